@@ -1,0 +1,1 @@
+"""Speed, memory and statistical targets. The figures are in docs/."""
