@@ -1,0 +1,83 @@
+"""What every rule provides."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from itertools import pairwise
+from typing import ClassVar
+
+import numpy as np
+
+from tasksim._typing import Array, Floats, Integers
+from tasksim.rules._voters import CellVoter, Voter, majority_by_task
+
+
+class Transformer(ABC):
+    """A rule fitted to one task: it sends rows to cells."""
+
+    #: Set when cells are numbered from 0 to below this, which spares the voter a sort.
+    cell_bound: int | None = None
+
+    @abstractmethod
+    def transform(self, X: Floats) -> Array:
+        """Return each row's cells, of shape (rows, partitions): a forest has many partitions."""
+
+    def fit_voter(
+        self, Z: Array, codes: Integers, n_classes: int, *, balanced: bool = False
+    ) -> Voter:
+        """Let transformed rows ``Z`` vote; with ``balanced``, all classes weigh the same."""
+        return CellVoter(Z, codes, n_classes, balanced=balanced)
+
+    def cells(self, Z: Array) -> Integers:
+        """Return the cells that evidence and pictures show, of shape (rows, partitions)."""
+        return Z
+
+    def relabel(self, Z: Array, codes: Integers, bounds: Integers) -> Integers:
+        """Return the class that each row is given by the votes of its own task's rows.
+
+        Task ``i`` holds rows ``bounds[i]`` to ``bounds[i + 1]``.
+        """
+        if self.cell_bound is not None and Z.shape[1] == 1:
+            decided = majority_by_task(Z[:, 0], self.cell_bound, codes, bounds)
+            if decided is not None:
+                return decided
+        parts = []
+        for start, stop in pairwise(bounds):
+            rows, labels = Z[start:stop], codes[start:stop]
+            parts.append(self.fit_voter(rows, labels, int(labels.max()) + 1).decide(rows))
+        return np.concatenate(parts)
+
+
+class Rule(ABC):
+    """A way to learn cells from labelled rows. Rules are immutable and can be reused."""
+
+    #: False where the cells come from the rows' positions alone.
+    uses_labels: ClassVar[bool] = True
+
+    #: The precision that the rule computes in; rows given in it are not copied.
+    dtype: ClassVar[type] = np.float64
+
+    @abstractmethod
+    def fit(self, X: Floats, codes: Integers, seed: int = 0) -> Transformer:
+        """Fit the transformer to encoded rows and class numbers."""
+
+    def fit_like(
+        self, reference: Transformer, X: Floats, codes: Integers, seed: int = 0
+    ) -> Transformer:
+        """Fit cells as fine as those of ``reference``, typically to shuffled labels."""
+        return self.fit(X, codes, seed)
+
+
+def standardiser(X: Floats) -> tuple[Floats, Floats]:
+    """Return the centre and scale of each column; a constant column gets scale 1."""
+    return X.mean(axis=0), np.where(np.ptp(X, axis=0) > 0, X.std(axis=0), 1.0)
+
+
+def cell_keys(coordinates: Array) -> Integers:
+    """Name each row of small integers by a 64-bit hash, the same in every call.
+
+    A grid or a network has too many possible cells to number them. Among a million
+    occupied cells, two share a key with a chance of about one in ten million.
+    """
+    factors = np.random.default_rng(0).integers(2**64, size=coordinates.shape[1], dtype=np.uint64)
+    return np.asarray(coordinates.astype(np.uint64) @ factors).view(np.int64)[:, None]

@@ -1,0 +1,57 @@
+"""The built-in rules by name, with the size setting that commands, links and widgets offer."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from tasksim._errors import InputError, check_choice
+from tasksim.rules._base import Rule
+from tasksim.rules._estimator import Estimator
+from tasksim.rules._geometric import Histogram, Neighbors
+from tasksim.rules._network import Network
+from tasksim.rules._trees import Forest, PrunedTree, Tree
+
+
+@dataclass(frozen=True)
+class RuleKind:
+    """A family of rules. ``sizes`` runs from coarse to overpartitioning."""
+
+    title: str
+    build: Callable[..., Rule]
+    size_title: str
+    sizes: tuple[float, ...]
+    default: float
+
+
+#: The keys appear in commands and links, so they never change.
+RULES = {
+    "pruned": RuleKind(
+        "Pruned tree", PrunedTree, "Pruning", (0.02, 0.01, 0.005, 0.002, 0.001, 0.0005, 0), 0.005
+    ),
+    "tree": RuleKind("Plain tree", Tree, "Depth", (1, 2, 3, 4, 6, 8, 12, 16, 24), 6),
+    "forest": RuleKind("Forest", Forest, "Depth", (1, 2, 3, 4, 6, 8, 12, 16), 4),
+    "knn": RuleKind("Nearest neighbours", Neighbors, "Neighbours", (200, 100, 50, 15, 5, 2, 1), 15),
+    "histogram": RuleKind("Histogram", Histogram, "Bins", (1, 2, 3, 4, 6, 8, 16, 32, 64), 4),
+    "network": RuleKind("ReLU network", Network, "Hidden units", (2, 3, 4, 8, 16, 32, 64), 4),
+}
+
+
+def as_rule(rule: Any) -> Rule:
+    """Resolve ``rule=``: None, a rule, ``"name"``, ``"name:size"`` or an estimator."""
+    if rule is None:
+        return PrunedTree()
+    if isinstance(rule, Rule):
+        return rule
+    if not isinstance(rule, str):
+        return Estimator(rule)
+    name, colon, text = rule.partition(":")
+    kind = RULES[check_choice("rule", name.strip().lower(), RULES)]
+    try:
+        size = float(text) if colon else float(kind.default)
+    except ValueError:
+        raise InputError(
+            f"The size in rule {rule!r} is not a number. Write it as {name}:{kind.default}."
+        ) from None
+    return kind.build(int(size) if size.is_integer() else size)

@@ -1,0 +1,111 @@
+"""A user's own scikit-learn estimator or transformer as a rule."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import clone
+
+from tasksim._errors import InputError, check_integer
+from tasksim._typing import Array, Floats, Integers
+from tasksim.rules._base import Rule, Transformer
+from tasksim.rules._voters import NeighbourVoter, Voter
+
+_FEATURE_CELLS = 64
+
+
+@dataclass(frozen=True)
+class Estimator(Rule):
+    """Any scikit-learn estimator, transformer or pipeline. It is cloned for each task.
+
+    The first of these methods that it has defines the representation: ``apply`` (cells are
+    leaves), ``predict`` (cells are predicted classes or clusters), ``transform`` (features,
+    in which the nearest target rows vote). Its own parameters set its size.
+
+    Parameters
+    ----------
+    estimator : estimator
+        Any ``random_state`` left at None is set from ``seed``.
+    k : int or None
+        For features only: how many rows vote. None takes the square root of the row count.
+    """
+
+    estimator: Any
+    k: int | None = None
+
+    def __post_init__(self) -> None:
+        has = [hasattr(self.estimator, name) for name in ("fit", "get_params")]
+        uses = [hasattr(self.estimator, name) for name in ("apply", "predict", "transform")]
+        if isinstance(self.estimator, type) or not all(has) or not any(uses):
+            raise InputError(
+                "rule must be a rule such as rules.Tree(max_depth=6), or a scikit-learn estimator "
+                f"instance with fit and one of apply, predict or transform; got {self.estimator!r}."
+            )
+        if self.k is not None:
+            check_integer("k", self.k, 1)
+
+    def fit(self, X: Floats, codes: Integers, seed: int = 0) -> Transformer:
+        model = clone(self.estimator)
+        unseeded = [
+            name
+            for name, value in model.get_params().items()
+            if name.rpartition("__")[2] == "random_state" and value is None
+        ]
+        try:
+            model.set_params(**dict.fromkeys(unseeded, seed)).fit(X, codes)
+        except ValueError as error:
+            raise InputError(f"{self.estimator!r} could not be fitted: {error}") from error
+        last = model[-1] if hasattr(model, "steps") else model
+        if hasattr(last, "apply"):
+            return _AppliedLeaves(model)
+        if hasattr(model, "predict"):
+            return _Predictions(model)
+        return Features(model.transform, self.k)
+
+
+class _AppliedLeaves(Transformer):
+    def __init__(self, model: Any) -> None:
+        self._model = model
+
+    def transform(self, X: Floats) -> Integers:
+        model = self._model
+        if hasattr(model, "steps"):
+            X, model = model[:-1].transform(X) if len(model) > 1 else X, model[-1]
+        leaves = np.asarray(model.apply(X), dtype=np.int64).reshape(X.shape[0], -1)
+        return np.asarray(leaves * leaves.shape[1] + np.arange(leaves.shape[1]))
+
+
+class _Predictions(Transformer):
+    def __init__(self, model: Any) -> None:
+        self._model = model
+
+    def transform(self, X: Floats) -> Integers:
+        return np.rint(self._model.predict(X)).astype(np.int64).reshape(len(X), 1)
+
+
+class Features(Transformer):
+    """Sends rows to features, through any function; the ``k`` nearest target rows vote."""
+
+    def __init__(self, function: Any, k: int | None = None) -> None:
+        self._function = function
+        self._k = k
+
+    def transform(self, X: Floats) -> Floats:
+        features = self._function(X)
+        dense = features.toarray() if sparse.issparse(features) else features
+        return np.asarray(dense, dtype=float).reshape(len(X), -1)
+
+    def fit_voter(
+        self, Z: Array, codes: Integers, n_classes: int, *, balanced: bool = False
+    ) -> Voter:
+        return NeighbourVoter(Z, codes, n_classes, balanced=balanced, k=self._k)
+
+    def cells(self, Z: Array) -> Integers:
+        """Features have no cells, so show the Voronoi cells of some evenly spaced rows."""
+        from sklearn.metrics import pairwise_distances_argmin
+
+        anchors = Z[:: -(-len(Z) // _FEATURE_CELLS)]
+        return np.asarray(pairwise_distances_argmin(Z, anchors))[:, None]

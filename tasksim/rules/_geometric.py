@@ -1,0 +1,79 @@
+"""Rules whose cells come from where the rows lie, whatever their labels."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from tasksim._errors import check_integer
+from tasksim._typing import Floats, Integers
+from tasksim.rules._base import Rule, Transformer, cell_keys, standardiser
+
+
+@dataclass(frozen=True)
+class Neighbors(Rule):
+    """k nearest neighbours: each source row's neighbourhood is a cell.
+
+    A point lies in the cells of its ``k`` nearest source rows, in standardised columns,
+    and averages their votes.
+
+    Parameters
+    ----------
+    k : int
+        Smaller is finer; 1 gives the Voronoi cells of the source rows.
+    """
+
+    k: int = 15
+    uses_labels: ClassVar[bool] = False
+
+    def __post_init__(self) -> None:
+        check_integer("k", self.k, 1)
+
+    def fit(self, X: Floats, codes: Integers, seed: int = 0) -> Transformer:
+        return _Neighbourhoods(np.asarray(X, dtype=float), min(self.k, len(X)))
+
+
+class _Neighbourhoods(Transformer):
+    def __init__(self, X: Floats, k: int) -> None:
+        from sklearn.neighbors import NearestNeighbors
+
+        self._centre, self._scale = standardiser(X)
+        self._index = NearestNeighbors(n_neighbors=k).fit((X - self._centre) / self._scale)
+        self.cell_bound = len(X)
+
+    def transform(self, X: Floats) -> Integers:
+        scaled = (X - self._centre) / self._scale
+        return np.asarray(self._index.kneighbors(scaled, return_distance=False))
+
+
+@dataclass(frozen=True)
+class Histogram(Rule):
+    """A regular grid over the source's range; the outer boxes extend without end.
+
+    Parameters
+    ----------
+    bins : int
+        Boxes along each column. More is finer.
+    """
+
+    bins: int = 4
+    uses_labels: ClassVar[bool] = False
+
+    def __post_init__(self) -> None:
+        check_integer("bins", self.bins, 1, 1_000_000)
+
+    def fit(self, X: Floats, codes: Integers, seed: int = 0) -> Transformer:
+        return _Grid(np.asarray(X, dtype=float), self.bins)
+
+
+class _Grid(Transformer):
+    def __init__(self, X: Floats, bins: int) -> None:
+        span = np.ptp(X, axis=0)
+        self._low = X.min(axis=0)
+        self._width = np.where(span > 0, span / bins, np.inf)
+        self._bins = bins
+
+    def transform(self, X: Floats) -> Integers:
+        return cell_keys(np.clip(np.floor((X - self._low) / self._width), 0, self._bins - 1))

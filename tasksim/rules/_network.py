@@ -1,0 +1,82 @@
+"""The rule whose cells are the activation regions of a ReLU network."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import optimize, special
+
+from tasksim._errors import check_integer
+from tasksim._typing import Floats, Integers
+from tasksim.rules._base import Rule, Transformer, cell_keys, standardiser
+
+_WEIGHT_DECAY = 1e-4
+_ITERATIONS = 150
+
+
+@dataclass(frozen=True)
+class Network(Rule):
+    """A ReLU network with one hidden layer, trained on standardised columns.
+
+    A cell is a convex region in which the same units are active and the same class is
+    predicted.
+
+    Parameters
+    ----------
+    width : int
+        Hidden units. More is finer.
+    """
+
+    width: int = 4
+
+    def __post_init__(self) -> None:
+        check_integer("width", self.width, 1)
+
+    def fit(self, X: Floats, codes: Integers, seed: int = 0) -> Transformer:
+        return _ActivationRegions(np.asarray(X, dtype=float), codes, self.width, seed)
+
+
+class _ActivationRegions(Transformer):
+    """Trained here by L-BFGS on a fixed budget.
+
+    ``MLPClassifier`` warns whenever it reaches its budget, and warnings cannot be silenced
+    safely from the threads that matrices and the dashboard run in.
+    """
+
+    def __init__(self, X: Floats, codes: Integers, width: int, seed: int) -> None:
+        self._centre, self._scale = standardiser(X)
+        self._shapes = (X.shape[1] + 1, width), (width + 1, int(codes.max()) + 1)
+        rng = np.random.default_rng(seed)
+        start = [rng.normal(0, shape[0] ** -0.5, shape).ravel() for shape in self._shapes]
+        self._weights = optimize.minimize(
+            self._loss,
+            np.concatenate(start),
+            args=((X - self._centre) / self._scale, codes),
+            jac=True,
+            method="L-BFGS-B",
+            options={"maxiter": _ITERATIONS},
+        ).x
+
+    def transform(self, X: Floats) -> Integers:
+        hidden, logits, _ = self._forward(self._weights, (X - self._centre) / self._scale)
+        return cell_keys(np.column_stack([hidden > 0, logits.argmax(axis=1)]))
+
+    def _forward(self, weights: Floats, X: Floats) -> tuple[Floats, Floats, Floats]:
+        """Return activations, logits and output weights. A layer's last row is its bias."""
+        first, second = np.split(weights, [int(np.prod(self._shapes[0]))])
+        first, second = first.reshape(self._shapes[0]), second.reshape(self._shapes[1])
+        hidden = np.maximum(X @ first[:-1] + first[-1], 0)
+        return hidden, hidden @ second[:-1] + second[-1], second[:-1]
+
+    def _loss(self, weights: Floats, X: Floats, codes: Integers) -> tuple[float, Floats]:
+        hidden, logits, outgoing = self._forward(weights, X)
+        log_shares = special.log_softmax(logits, axis=1)
+        truth = np.arange(len(X)), codes
+        error = np.exp(log_shares)
+        error[truth] -= 1
+        back = (error @ outgoing.T) * (hidden > 0)
+        parts = X.T @ back, back.sum(axis=0), hidden.T @ error, error.sum(axis=0)
+        gradient = np.concatenate([part.ravel() for part in parts]) / len(X)
+        loss = -log_shares[truth].mean() + _WEIGHT_DECAY / 2 * (weights @ weights)
+        return float(loss), gradient + _WEIGHT_DECAY * weights

@@ -1,0 +1,105 @@
+"""Voters turn transformed rows into class shares; the decider takes the greatest."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+from scipy import sparse
+
+from tasksim._typing import Array, Floats, Integers
+
+#: The most entries that a dense scratch array may hold.
+DENSE_LIMIT = 4_000_000
+
+#: Shares closer than this are tied, so that the order of summation decides nothing.
+_TIE = 1e-12
+
+
+class Voter(ABC):
+    """Class shares learned from labelled, transformed rows."""
+
+    def __init__(self, codes: Integers, n_classes: int, balanced: bool) -> None:
+        counts = np.bincount(codes, minlength=n_classes)
+        self.n_classes = n_classes
+        self._class_weight = 1 / np.maximum(counts, 1) if balanced else np.ones(n_classes)
+        self._prior = counts * self._class_weight / (counts @ self._class_weight)
+
+    @abstractmethod
+    def vote(self, Z: Array) -> Floats:
+        """Return class shares of shape (rows, classes); each row sums to 1."""
+
+    def decide(self, Z: Array) -> Integers:
+        """Return each row's class of greatest share. Ties go to the first class."""
+        step = max(1, DENSE_LIMIT // max(self.n_classes, Z.shape[1]))
+        parts = []
+        for start in range(0, len(Z), step):
+            shares = self.vote(Z[start : start + step])
+            parts.append((shares >= shares.max(axis=1, keepdims=True) - _TIE).argmax(axis=1))
+        return np.concatenate(parts)
+
+
+class CellVoter(Voter):
+    """Each cell holds the class shares of its rows; a row averages over its cells.
+
+    Cells that hold no rows abstain. A row with only such cells gets the overall shares.
+    """
+
+    def __init__(self, Z: Integers, codes: Integers, n_classes: int, *, balanced: bool) -> None:
+        super().__init__(codes, n_classes, balanced)
+        self._keys, cells = np.unique(Z.ravel(), return_inverse=True)
+        labels = np.repeat(codes, Z.shape[1])
+        weights = self._class_weight[labels]
+        self._shares = sparse.csr_array(
+            (weights / np.bincount(cells, weights)[cells], (cells, labels)),
+            shape=(len(self._keys), n_classes),
+        )
+
+    def vote(self, Z: Array) -> Floats:
+        cells = np.minimum(np.searchsorted(self._keys, Z), len(self._keys) - 1)
+        known = self._keys[cells] == Z
+        membership = sparse.csr_array(
+            (known.ravel().astype(float), cells.ravel(), np.arange(0, Z.size + 1, Z.shape[1])),
+            shape=(len(Z), len(self._keys)),
+        )
+        shares = (membership @ self._shares).toarray()
+        shares[~known.any(axis=1)] = self._prior
+        return np.asarray(shares / shares.sum(axis=1, keepdims=True))
+
+
+class NeighbourVoter(Voter):
+    """For features in place of cells: the class shares of the nearest voting rows."""
+
+    def __init__(
+        self, Z: Floats, codes: Integers, n_classes: int, *, balanced: bool, k: int | None = None
+    ) -> None:
+        from sklearn.neighbors import NearestNeighbors
+
+        super().__init__(codes, n_classes, balanced)
+        k = round(len(Z) ** 0.5) if k is None else min(k, len(Z))
+        self._index = NearestNeighbors(n_neighbors=k).fit(Z)
+        self._codes = codes
+
+    def vote(self, Z: Array) -> Floats:
+        labels = self._codes[self._index.kneighbors(Z, return_distance=False)]
+        slots = labels + self.n_classes * np.arange(len(Z))[:, None]
+        counts = np.bincount(slots.ravel(), minlength=len(Z) * self.n_classes)
+        shares = counts.reshape(len(Z), self.n_classes) * self._class_weight
+        return np.asarray(shares / shares.sum(axis=1, keepdims=True))
+
+
+def majority_by_task(
+    cells: Integers, n_cells: int, codes: Integers, bounds: Integers
+) -> Integers | None:
+    """Give each row its cell's majority class within its task, for all tasks in one count.
+
+    Returns None where the tasks × cells × classes array would be too large.
+    """
+    n_tasks, n_classes = len(bounds) - 1, int(codes.max()) + 1
+    size = n_tasks * n_cells * n_classes
+    if size > DENSE_LIMIT:
+        return None
+    groups = np.repeat(np.arange(n_tasks) * n_cells, np.diff(bounds))
+    groups += cells
+    counts = np.bincount(groups * n_classes + codes, minlength=size)
+    return np.asarray(counts.reshape(-1, n_classes).argmax(axis=1)[groups])

@@ -1,0 +1,131 @@
+"""The cell × class table that every similarity is read from."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy import sparse
+
+from tasksim._typing import Array, Booleans, Floats, Integers
+
+
+class CellTable:
+    """How much of each target class lies in each of the source's cells.
+
+    Parameters
+    ----------
+    mass : dense or sparse array of shape (cells, classes)
+        Shares of the target; they sum to 1. Stored sparse.
+    classes : array of shape (classes,)
+        The target's labels.
+    tolerance : float or array of shape (cells,)
+        A class whose mass is within this of its cell's greatest is tied with it.
+    """
+
+    def __init__(self, mass: Any, classes: ArrayLike, tolerance: ArrayLike = 0.0) -> None:
+        self.mass: sparse.csr_array[Any] = sparse.csr_array(mass, dtype=float, copy=True)
+        self.mass.sum_duplicates()
+        self.mass.eliminate_zeros()
+        self.classes: Array = np.asarray(classes)
+        self.tolerance: Floats = np.broadcast_to(np.asarray(tolerance, dtype=float), len(self))
+
+    @classmethod
+    def tally(
+        cls,
+        cells: Integers,
+        codes: Integers,
+        classes: ArrayLike,
+        *,
+        weights: Floats | None = None,
+        n_cells: int | None = None,
+        tolerance: ArrayLike = 0.0,
+    ) -> CellTable:
+        """Add up pieces of the target, each with a cell number and a position in ``classes``.
+
+        ``weights`` are scaled to sum to 1; by default the pieces weigh the same.
+        """
+        weights = np.ones(len(cells)) if weights is None else weights
+        shape = (int(cells.max()) + 1 if n_cells is None else n_cells, len(np.asarray(classes)))
+        counts = sparse.coo_array((weights, (cells, codes)), shape=shape).tocsr()
+        return cls(counts / weights.sum(), classes, tolerance)
+
+    def __len__(self) -> int:
+        return int(self.mass.shape[0])
+
+    def __repr__(self) -> str:
+        return f"CellTable(cells={len(self)}, classes={len(self.classes)}, tied={self.tied.sum()})"
+
+    @cached_property
+    def total(self) -> Floats:
+        """Each cell's share of the target."""
+        return np.asarray(self.mass.sum(axis=1)).ravel()
+
+    @cached_property
+    def best(self) -> Floats:
+        """Each cell's greatest class mass: what it adds to TS."""
+        return np.asarray(self.mass.max(axis=1).toarray()).ravel()
+
+    @cached_property
+    def winner(self) -> Integers:
+        """Position in ``classes`` of each cell's leader: the first if tied, -1 if empty."""
+        rows, columns = self._leaders
+        winner = np.full(len(self), -1)
+        filled, first = np.unique(rows, return_index=True)
+        winner[filled] = columns[first]
+        return winner
+
+    @cached_property
+    def tied(self) -> Booleans:
+        """Whether several classes share each cell's lead. An empty cell is not tied."""
+        return np.asarray(np.bincount(self._leaders[0], minlength=len(self)) > 1)
+
+    @cached_property
+    def argmax(self) -> list[tuple[Any, ...]]:
+        """The labels that share each cell's lead; none for an empty cell."""
+        rows, columns = self._leaders
+        groups = np.split(self.classes[columns], np.searchsorted(rows, np.arange(1, len(self))))
+        return [tuple(group.tolist()) for group in groups]
+
+    @property
+    def ts(self) -> float:
+        """The sum of the cells' greatest masses (Eq. 1)."""
+        return min(float(self.best.sum()), 1.0)
+
+    @property
+    def ats(self) -> float:
+        """The same sum without the tied cells (Eq. 2)."""
+        return min(float(self.best[~self.tied].sum()), 1.0)
+
+    def masses(self, cell: int) -> pd.Series[float]:
+        """Return one cell's mass of each class."""
+        return pd.Series(self.mass[[cell]].toarray()[0], index=self.classes, name=cell)
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return one row for each class present in each cell: cell, class, mass, leads, tied."""
+        rows = self._rows
+        return pd.DataFrame(
+            {
+                "cell": rows,
+                "class": self.classes[self.mass.indices],
+                "mass": self.mass.data,
+                "leads": self._leads,
+                "tied": self.tied[rows],
+            }
+        )
+
+    @property
+    def _rows(self) -> Integers:
+        return np.repeat(np.arange(len(self)), np.diff(self.mass.indptr))
+
+    @property
+    def _leads(self) -> Booleans:
+        return np.asarray(self.mass.data >= (self.best - self.tolerance)[self._rows])
+
+    @cached_property
+    def _leaders(self) -> tuple[Integers, Integers]:
+        leads = self._leads
+        return self._rows[leads], self.mass.indices[leads]

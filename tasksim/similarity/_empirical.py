@@ -1,0 +1,116 @@
+"""Empirical task similarity (Eq. 3) of one pair."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from tasksim._encoder import Encoder
+from tasksim._errors import check_seed
+from tasksim._task import Task, check_tasks
+from tasksim._typing import Floats, Integers
+from tasksim.rules._base import Rule, Transformer
+from tasksim.rules._catalogue import as_rule
+from tasksim.similarity._cells import CellTable
+
+
+@dataclass(frozen=True, eq=False)
+class EmpiricalSimilarity:
+    """The result of :func:`empirical_similarity`.
+
+    Attributes
+    ----------
+    ets : float
+        The share of target rows on which the re-voted source cells and the target's own
+        rule agree.
+    cells : CellTable
+        Target rows by true label, in the source cells that hold any. Where a row has several
+        cells, as in a forest, its mass is split evenly between them.
+    trivial : bool
+        The target's own rule predicts one class, so ``ets`` says nothing of the source.
+    notes : tuple of str
+        What a reader should know before trusting the number.
+    rule : Rule
+        The rule that was used.
+    """
+
+    ets: float
+    cells: CellTable
+    trivial: bool
+    notes: tuple[str, ...]
+    rule: Rule
+    _target_transformer: Transformer = field(repr=False)
+    _source_transformer: Transformer = field(repr=False)
+
+
+def empirical_similarity(
+    target: Task, source: Task, rule: Any = None, *, seed: int = 0
+) -> EmpiricalSimilarity:
+    """Measure how well cells learned from ``source`` reproduce the rule learned on ``target``.
+
+    Parameters
+    ----------
+    target, source : Task
+        Tasks over the same columns. Their labels need not correspond.
+    rule : Rule, str, estimator or None
+        How cells are learned. None is ``rules.PrunedTree()``.
+    seed : int
+        Seeds the rule.
+
+    Examples
+    --------
+    >>> from tasksim import distributions as d
+    >>> target, source = d.xor().sample(750, seed=0), d.quads().sample(750, seed=1)
+    >>> empirical_similarity(target, source).ets > 0.95
+    True
+    """
+    tasks = check_tasks([target, source], one_class=True)
+    rule, seed, encoder = as_rule(rule), check_seed(seed), Encoder(tasks)
+    X = encoder.transform(target.X)
+    own = rule.fit(X, target.codes, seed)
+    borrowed = rule.fit(encoder.transform(source.X), source.codes, seed)
+    own_labels = revote(own, X, target.codes)
+    Z = borrowed.transform(X)
+    borrowed_labels = borrowed.relabel(Z, target.codes, np.array([0, len(X)]))
+
+    cells = borrowed.cells(Z)
+    numbers = np.unique(cells.ravel(), return_inverse=True)[1]
+    trivial = trivial_note(target.name, target, own_labels)
+    notes = [*target.notes, *source.notes, *encoder.notes, *rule_notes(rule), *trivial]
+    return EmpiricalSimilarity(
+        ets=float(np.mean(own_labels == borrowed_labels)),
+        cells=CellTable.tally(numbers, np.repeat(target.codes, cells.shape[1]), target.classes),
+        trivial=bool(trivial),
+        notes=tuple(dict.fromkeys(notes)),
+        rule=rule,
+        _target_transformer=own,
+        _source_transformer=borrowed,
+    )
+
+
+def revote(transformer: Transformer, X: Floats, codes: Integers) -> Integers:
+    """Return the class each row is given once these rows have voted in the cells."""
+    return transformer.relabel(transformer.transform(X), codes, np.array([0, len(X)]))
+
+
+def trivial_note(name: str, target: Task, own_labels: Integers) -> list[str]:
+    """Return a note if the target's own rule predicts a single class, else nothing."""
+    if np.any(own_labels != own_labels[0]):
+        return []
+    label = target.classes.tolist()[own_labels[0]]
+    return [
+        f"{name}: its own rule predicts one class ({label!r}) for every row, so ETS with it as "
+        "the target is trivially 1, or close to it, and says nothing about any source."
+    ]
+
+
+def rule_notes(rule: Rule) -> list[str]:
+    """Return what limits the meaning of ETS under this rule."""
+    if rule.uses_labels:
+        return []
+    return [
+        "This rule's cells ignore the source's labels, so ETS shows how fine the cells are "
+        "and where the source's rows lie, not how alike the labels are."
+    ]

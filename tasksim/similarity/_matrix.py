@@ -1,0 +1,117 @@
+"""ETS between all pairs of some tasks."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tasksim._encoder import Encoder
+from tasksim._errors import InputError, check_seed
+from tasksim._parallel import run_jobs
+from tasksim._task import Task, check_tasks, distinct_names
+from tasksim._typing import Floats, Integers, Progress
+from tasksim.rules._base import Rule
+from tasksim.rules._catalogue import as_rule
+from tasksim.similarity._empirical import rule_notes, trivial_note
+
+
+@dataclass(frozen=True, eq=False)
+class SimilarityMatrix:
+    """The result of :func:`similarity_matrix`.
+
+    Attributes
+    ----------
+    ets : DataFrame
+        Targets in rows, sources in columns.
+    notes : tuple of str
+        What a reader should know before trusting the numbers.
+    """
+
+    ets: pd.DataFrame
+    notes: tuple[str, ...]
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return what ``tasksim matrix --json`` prints."""
+        return {
+            "format_version": 1,
+            "tasks": list(self.ets.index),
+            "ets": self.ets.to_numpy().tolist(),
+            "notes": list(self.notes),
+        }
+
+
+def similarity_matrix(
+    tasks: Iterable[Task],
+    rule: Any = None,
+    n_jobs: int | None = None,
+    *,
+    seed: int = 0,
+    progress: Progress | None = None,
+) -> SimilarityMatrix:
+    """Compute ETS for every ordered pair of ``tasks``, fitting one transformer a task.
+
+    Parameters
+    ----------
+    tasks : iterable of Task
+        Two or more tasks over the same columns.
+    rule : Rule, str, estimator or None
+        How cells are learned. None is ``rules.PrunedTree()``.
+    n_jobs : int or None
+        Workers, as in scikit-learn. The result does not depend on it.
+    seed : int
+        Seeds the rule.
+    progress : callable or None
+        Called with (tasks done, tasks in all).
+    """
+    listed = check_tasks([tasks] if isinstance(tasks, Task) else tasks, one_class=True)
+    if len(listed) < 2:
+        raise InputError(f"A similarity matrix needs at least two tasks; got {len(listed)}.")
+    rule, seed, encoder = as_rule(rule), check_seed(seed), Encoder(listed)
+    bounds = np.cumsum([0] + [len(task) for task in listed])
+    X = np.concatenate([encoder.transform(task.X) for task in listed], dtype=rule.dtype)
+    codes = np.concatenate([task.codes for task in listed])
+    columns = run_jobs(
+        _relabel_all,
+        range(len(listed)),
+        _Stack(X, codes, bounds),
+        rule,
+        seed,
+        n_jobs=n_jobs,
+        progress=progress,
+    )
+
+    own = [column[a:b] for column, (a, b) in zip(columns, pairwise(bounds), strict=True)]
+    stacked = np.concatenate(own)
+    agreements = [np.add.reduceat(column == stacked, bounds[:-1], dtype=int) for column in columns]
+    names = distinct_names([task.name for task in listed])
+    notes = [note for task in listed for note in task.notes] + encoder.notes + rule_notes(rule)
+    for name, task, labels in zip(names, listed, own, strict=True):
+        notes += trivial_note(name, task, labels)
+    ets = pd.DataFrame(
+        np.transpose(agreements) / np.diff(bounds)[:, None],
+        index=pd.Index(names, name="target"),
+        columns=pd.Index(names, name="source"),
+    )
+    return SimilarityMatrix(ets, tuple(dict.fromkeys(notes)))
+
+
+@dataclass(frozen=True, eq=False)
+class _Stack:
+    """All tasks' rows; task ``i`` holds rows ``bounds[i]`` to ``bounds[i + 1]``."""
+
+    X: Floats
+    codes: Integers
+    bounds: Integers
+
+
+def _relabel_all(source: int, stack: _Stack, rule: Rule, seed: int) -> Integers:
+    """Fit one task's cells and let every task vote in them."""
+    rows = slice(stack.bounds[source], stack.bounds[source + 1])
+    transformer = rule.fit(stack.X[rows], stack.codes[rows], seed)
+    labels = transformer.relabel(transformer.transform(stack.X), stack.codes, stack.bounds)
+    return labels.astype(np.min_scalar_type(stack.codes.max()))
