@@ -1,0 +1,1 @@
+"""The Streamlit side of tasksim. Internal: nothing here is a supported name."""

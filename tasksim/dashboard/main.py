@@ -1,0 +1,13 @@
+"""The script that Streamlit runs for every page."""
+
+import streamlit as st
+
+from tasksim.dashboard._navigation import PAGES, page
+from tasksim.dashboard._ui import guard
+
+st.set_page_config(layout="wide")
+st.html("<style>.stMainBlockContainer { padding: 4rem min(2.5rem, 4vw) 3rem }</style>")
+current = st.navigation([page(name) for name in PAGES], position="top")
+st.set_page_config(page_title=f"{current.title} · tasksim")
+with guard():
+    current.run()

@@ -1,0 +1,3 @@
+from ._figure1 import figure1 as figure1
+from ._figure2 import figure2 as figure2
+from ._figure3 import figure3 as figure3

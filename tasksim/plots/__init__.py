@@ -1,0 +1,1 @@
+"""Results drawn as Plotly figures. Internal: nothing here is a supported name."""

@@ -1,0 +1,74 @@
+"""Matrices of similarities, with their values printed."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from tasksim.plots._theme import CLASS_COLOURS, SIGNED_SCALE, SIMILARITY_SCALE, new_figure, plain
+
+_MOST_PRINTED = 30
+_LONGEST_TICK = 24
+
+
+def heatmap(
+    matrix: pd.DataFrame,
+    title: str | None = None,
+    *,
+    signed: bool = False,
+    axes: tuple[str, str] = ("Target", "Source"),
+    marked: Sequence[tuple[int, int]] = (),
+    height: int | None = None,
+) -> go.Figure:
+    """Draw values from 0 to 1, or from -1 to 1 if ``signed``.
+
+    ``axes`` names the rows and the columns, and ``marked`` outlines (row, column) entries.
+    Entries sit at x = column number and y = row number.
+    """
+    values = matrix.to_numpy(dtype=float)
+    rows, columns = ([plain(name) for name in names] for names in matrix.axes)
+    size = max(values.shape)
+    printed = [["" if np.isnan(v) else f"{v:z.2f}" for v in row] for row in values]
+    if size > 10:
+        printed = [[v.replace("0.", ".").replace("1.00", "1") for v in row] for row in printed]
+    figure = new_figure(height or min(220 + 40 * len(rows), 900), title)
+    figure.add_heatmap(
+        z=values,
+        zmin=-1 if signed else 0,
+        zmax=1,
+        colorscale=SIGNED_SCALE if signed else SIMILARITY_SCALE,
+        showscale=size > _MOST_PRINTED,
+        text=printed,
+        texttemplate="%{text}" if size <= _MOST_PRINTED else None,
+        hovertext=[
+            [f"{axes[0]}: {row}<br>{axes[1]}: {column}" for column in columns] for row in rows
+        ],
+        hoverinfo="text+z",
+        zhoverformat=".3f",
+        xgap=1,
+        ygap=1,
+    )
+    for row, column in marked:
+        figure.add_shape(
+            type="rect",
+            x0=column - 0.46,
+            x1=column + 0.46,
+            y0=row - 0.46,
+            y1=row + 0.46,
+            line={"color": CLASS_COLOURS[1], "width": 3},
+        )
+    shared = {"showgrid": False, "zeroline": False, "constrain": "domain", "fixedrange": True}
+    figure.update_xaxes(title=axes[1], **_ticks(matrix.columns), **shared)
+    figure.update_yaxes(
+        title=axes[0], autorange="reversed", scaleanchor="x", **_ticks(matrix.index), **shared
+    )
+    return figure
+
+
+def _ticks(names: pd.Index) -> dict[str, object]:
+    half = _LONGEST_TICK // 2
+    short = [n if len(n) <= _LONGEST_TICK else f"{n[:half]}…{n[-half:]}" for n in map(str, names)]
+    return {"tickvals": list(range(len(short))), "ticktext": [plain(name) for name in short]}
