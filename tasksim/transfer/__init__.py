@@ -1,0 +1,5 @@
+"""Which source will help a task: comparisons, transfer models and transferability scores."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,9 @@
+from ._compare import compare as compare
+from ._model import TransferClassifier as TransferClassifier
+from ._result import Comparison as Comparison
+from ._scores import h_score as h_score
+from ._scores import leep as leep
+from ._scores import logme as logme
+from ._scores import nce as nce
+from ._scores import regularised_h_score as regularised_h_score
+from ._scores import transrate as transrate
