@@ -7,6 +7,7 @@ from typing import Any, Literal, TypeVar
 
 from joblib import Parallel, delayed
 
+from tasksim._cluster import active_client, iterate_remotely
 from tasksim._errors import InputError
 from tasksim._typing import Progress
 
@@ -29,6 +30,9 @@ def iterate_jobs(
         raise InputError(
             f"n_jobs must be a number of workers, or -1 for all cores; got {n_jobs!r}."
         )
+    if (client := active_client.get()) is not None:
+        yield from iterate_remotely(client, function, items, shared)
+        return
     parallel = Parallel(n_jobs=n_jobs, prefer=prefer, return_as="generator")
     yield from parallel(delayed(function)(item, *shared) for item in items)
 
