@@ -13,6 +13,7 @@ import tasksim
 from tasksim._errors import InputError
 from tasksim.cli import _classes, _compare, _inspect, _matrix, _reproduce, _serve
 from tasksim.cli._console import Parser
+from tasksim.cli._interrupt import INTERRUPTED, prompt_interrupt
 
 _EXAMPLES = """examples:
   tasksim                                          open the dashboard
@@ -47,14 +48,17 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         args = build_parser().parse_args(argv)
         address = getattr(args, "scheduler", None)
-        with nullcontext() if address is None else tasksim.cluster(address):
+        with (
+            nullcontext() if args.run is _serve.run else prompt_interrupt(),
+            nullcontext() if address is None else tasksim.cluster(address),
+        ):
             args.run(args)
         sys.stdout.flush()
     except InputError as error:
         print(f"tasksim: {error}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
-        print("tasksim: interrupted", file=sys.stderr)
+        print(INTERRUPTED, file=sys.stderr)
         return 130
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
