@@ -9,5 +9,6 @@ from pathlib import Path
 import streamlit as st
 
 import tasksim
+from tasksim.dashboard._preload import preload
 
-app = st.App(Path(tasksim.__file__).parent / "dashboard" / "main.py")
+app = st.App(Path(tasksim.__file__).parent / "dashboard" / "main.py", lifespan=preload)
