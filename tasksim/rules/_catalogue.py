@@ -28,13 +28,13 @@ class RuleKind:
 #: The keys appear in commands and links, so they never change.
 RULES = {
     "pruned": RuleKind(
-        "Pruned tree", PrunedTree, "Pruning", (0.02, 0.01, 0.005, 0.002, 0.001, 0.0005, 0), 0.005
+        "Pruned tree", PrunedTree, "Pruning", (0.03, 0.015, 0.0075, 0.004, 0.002, 0.001, 0), 0.0075
     ),
     "tree": RuleKind("Plain tree", Tree, "Depth", (1, 2, 3, 4, 6, 8, 12, 16, 24), 6),
     "forest": RuleKind("Forest", Forest, "Depth", (1, 2, 3, 4, 6, 8, 12, 16), 4),
     "knn": RuleKind("Nearest neighbours", Neighbors, "Neighbours", (200, 100, 50, 15, 5, 2, 1), 15),
     "histogram": RuleKind("Histogram", Histogram, "Bins", (1, 2, 3, 4, 6, 8, 16, 32, 64), 4),
-    "network": RuleKind("ReLU network", Network, "Hidden units", (2, 3, 4, 8, 16, 32, 64), 4),
+    "network": RuleKind("ReLU network", Network, "Hidden units", (2, 3, 4, 6, 8, 16, 32, 64), 6),
 }
 
 

@@ -28,7 +28,7 @@ class Network(Rule):
         Hidden units. More is finer.
     """
 
-    width: int = 4
+    width: int = 6
 
     def __post_init__(self) -> None:
         check_integer("width", self.width, 1)

@@ -94,7 +94,7 @@ class PrunedTree(_TreeRule):
         K > 4 classes it is scaled by 4 / K, since a whole class then removes only 1 / K.
     """
 
-    alpha: float = 0.005
+    alpha: float = 0.0075
 
     def __post_init__(self) -> None:
         check_number("alpha", self.alpha, 0)
