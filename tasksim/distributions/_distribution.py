@@ -1,0 +1,272 @@
+"""A classification distribution in the plane that knows its optimal partition."""
+
+from __future__ import annotations
+
+import json
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import shapely
+from numpy.typing import ArrayLike
+
+from tasksim._errors import InputError, check_integer, check_seed
+from tasksim._typing import Array, Floats, Integers
+from tasksim.distributions import _checks as check
+from tasksim.distributions import _geometry as geometry
+from tasksim.distributions._checks import Label
+from tasksim.distributions._model import Model
+from tasksim.distributions._recipe import Family, Modifier, build, motion_of
+
+if TYPE_CHECKING:
+    from tasksim._task import Task
+
+FORMAT, FORMAT_VERSION = "tasksim.distribution", 1
+MOST_MODIFIERS = 32
+
+_DESCRIPTIONS = {
+    "rotate": "turned {0:g}°",
+    "shift": "shifted by ({0:g}, {1:g})",
+    "merge_classes": "classes merged",
+    "permute_classes": "classes permuted",
+    "with_priors": "reweighted",
+    "with_label_noise": "label noise {0:g}",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Cell:
+    """The part of one cell that lies in a picture.
+
+    Attributes
+    ----------
+    number : int
+        The cell's row in the table of :func:`tasksim.exact_similarity`.
+    label : int or str
+        Its Bayes label.
+    polygon : shapely geometry
+        Empty if the cell is out of view.
+    """
+
+    number: int
+    label: Label
+    polygon: shapely.Geometry = field(repr=False)
+
+    @property
+    def centre(self) -> tuple[float, float] | None:
+        """A point well inside the cell, or None if it is out of view."""
+        if self.polygon.is_empty:
+            return None
+        inside = shapely.centroid(self.polygon)
+        room = shapely.area(self.polygon) / shapely.length(self.polygon)
+        if not self.polygon.contains(inside.buffer(room / 2, quad_segs=2)):
+            inside = shapely.maximum_inscribed_circle(self.polygon, max(room / 10, 1e-4))
+        x, y = shapely.get_coordinates(inside)[0].tolist()
+        return x, y
+
+    @property
+    def outline(self) -> Floats:
+        """Closed rings of (x, y), parted by rows of NaN. Holes run clockwise."""
+        plain = shapely.orient_polygons(shapely.simplify(self.polygon, 2e-4))
+        rings = shapely.get_rings(shapely.get_parts(plain))
+        points, ring = shapely.get_coordinates(rings, return_index=True)
+        return np.insert(points, np.flatnonzero(np.diff(ring)) + 1, np.nan, axis=0)
+
+
+@dataclass(frozen=True, repr=False)
+class Distribution:
+    """Points in the plane with labels. Make one with a function of :mod:`tasksim.distributions`.
+
+    Distributions are immutable: each modifier returns a new one. Two are equal when the same
+    calls made them.
+
+    Attributes
+    ----------
+    name : str
+        What pictures and samples call it.
+    modifiers : tuple of (str, tuple)
+        The methods that were applied, with their arguments.
+    """
+
+    name: str
+    _family: Family
+    modifiers: tuple[Modifier, ...] = ()
+
+    def __repr__(self) -> str:
+        code = self.to_python()
+        return code if len(code) <= 200 else f"<Distribution {self.name!r}: d.{self.family}(...)>"
+
+    @property
+    def family(self) -> str:
+        """The name of the function that made it."""
+        return self._family.name
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        """That function's arguments."""
+        return dict(self._family.parameters)
+
+    @property
+    def classes(self) -> Array:
+        """The labels, sorted."""
+        return self._model.classes.copy()
+
+    @property
+    def priors(self) -> Floats:
+        """The probability of each class."""
+        return np.asarray(self._model.joint.sum(axis=0))
+
+    @property
+    def n_cells(self) -> int:
+        """The number of cells in the optimal partition."""
+        return len(self._model.partition.cells)
+
+    @property
+    def support(self) -> shapely.Geometry | None:
+        """Where the mass lies; None for Gaussians, which cover the plane."""
+        support = self._model.support
+        return None if support is None else self._motion.move(np.array([support]))[0]
+
+    @property
+    def bounds(self) -> tuple[float, float, float, float]:
+        """A square (xmin, ymin, xmax, ymax) that holds [-1, 1]² and nearly all of the mass."""
+        shapes = np.append(self._motion.move(self._model.extent), geometry.SQUARE)
+        low, high = shapely.total_bounds(shapes).reshape(2, 2)
+        (x, y), half = (low + high) / 2, (high - low).max() / 2
+        left, bottom, right, top = np.round([x - half, y - half, x + half, y + half], 9).tolist()
+        return left, bottom, right, top
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What a reader should know before trusting a similarity."""
+        if not self._model.ambiguous:
+            return ()
+        return (
+            f"{self.name}: two classes are equally probable over a whole region, so the Bayes "
+            "label is not unique there. The first of them is used.",
+        )
+
+    def sample(self, n: int, seed: int = 0) -> Task:
+        """Draw ``n`` labelled points."""
+        from tasksim._task import Task
+
+        rng = np.random.default_rng(check_seed(seed))
+        X, codes = self._model.sample(check_integer("n", n, 1), rng)
+        return Task(self._motion(X), self.classes[codes], name=self.name)
+
+    def cell_index(self, X: ArrayLike) -> Integers:
+        """Return the number of the cell that holds each row of ``X``, of shape (n, 2)."""
+        try:
+            points = np.asarray(X, dtype=float)
+        except (TypeError, ValueError) as error:
+            raise InputError(f"X must hold rows of two numbers: {error}.") from error
+        if points.ndim != 2 or points.shape[1] != 2 or not np.isfinite(points).all():
+            raise InputError(f"X must hold rows of two finite numbers; got shape {points.shape}.")
+        return self._model.partition.locate(self._motion.inverse()(points))
+
+    def bayes_label(self, X: ArrayLike) -> Array:
+        """Return the most probable label at each row of ``X``, of shape (n, 2)."""
+        return self.classes[self._model.partition.codes[self.cell_index(X)]]
+
+    def cells(self, bounds: Sequence[float] | None = None) -> tuple[Cell, ...]:
+        """Return every cell, cut to (xmin, ymin, xmax, ymax); by default to :attr:`bounds`."""
+        sides = check.items("bounds", self.bounds if bounds is None else bounds, 4, 4)
+        view = shapely.box(*(check.number("bounds", side, -1e6, 1e6) for side in sides))
+        partition = self._model.partition
+        shapes = geometry.areal(shapely.intersection(self._motion.move(partition.cells), view))
+        shapes[shapely.area(shapes) < 1e-12] = shapely.Polygon()
+        labels = self.classes[partition.codes].tolist()
+        return tuple(map(Cell, range(len(shapes)), labels, shapes))
+
+    def rotate(self, degrees: float) -> Distribution:
+        """Turn anticlockwise about the origin. A pattern turns under its square, which stays."""
+        return self._with("rotate", check.number("degrees", degrees, -3600, 3600))
+
+    def shift(self, dx: float, dy: float) -> Distribution:
+        """Move right by ``dx`` and up by ``dy``. A pattern slides under its square, which stays."""
+        moved = self._with("shift", *check.point("The shift", (dx, dy)))
+        motion = motion_of(moved.modifiers)
+        if math.hypot(motion.dx, motion.dy) > check.LIMIT:
+            raise InputError(f"Shifts may add up to a distance of at most {check.LIMIT:g}.")
+        return moved
+
+    def merge_classes(self, *groups: Sequence[Label]) -> Distribution:
+        """Make each group of labels one class, which takes the group's first label."""
+        most = check.MOST_CLASSES
+        checked = [check.labels("A group of classes", group, 1, most) for group in groups]
+        named, classes = [label for group in checked for label in group], self.classes.tolist()
+        if not named or len(set(named)) < len(named) or not set(named) <= set(classes):
+            raise InputError(
+                f"merge_classes needs groups of labels from {classes}, with no label twice; "
+                f"got {named}."
+            )
+        return self._with("merge_classes", *checked)
+
+    def permute_classes(self, labels: Sequence[Label]) -> Distribution:
+        """Give the class ``classes[i]`` the label ``labels[i]``."""
+        classes = self.classes.tolist()
+        checked = check.labels("labels", labels, len(classes), len(classes))
+        if set(checked) != set(classes):
+            raise InputError(f"labels must be {classes} in some order; got {list(checked)}.")
+        return self._with("permute_classes", checked)
+
+    def with_priors(self, priors: Sequence[float]) -> Distribution:
+        """Give the classes these positive probabilities, scaled to sum to 1.
+
+        Each class keeps its shape. The marginal changes, and so do the Bayes labels wherever
+        classes overlap.
+        """
+        return self._with("with_priors", check.positives("priors", priors, len(self.classes)))
+
+    def with_label_noise(self, rate: float) -> Distribution:
+        """Replace each label, with probability ``rate``, by one of the others at random."""
+        return self._with("with_label_noise", check.number("rate", rate, 0, 1))
+
+    def named(self, name: str) -> Distribution:
+        """Return the same distribution under another name."""
+        return self._with("named", check.text("name", name))
+
+    def to_python(self) -> str:
+        """Return the code that rebuilds it, after ``from tasksim import distributions as d``."""
+        given = ", ".join(f"{key}={_lists(value)!r}" for key, value in self._family.parameters)
+        calls = [f".{name}({repr(_lists(values))[1:-1]})" for name, values in self.modifiers]
+        return f"d.{self.family}({given}){''.join(calls)}"
+
+    def to_json(self) -> str:
+        """Return the text that :func:`from_json` reads."""
+        document = {
+            "format": FORMAT,
+            "format_version": FORMAT_VERSION,
+            "family": self.family,
+            "parameters": self.parameters,
+            "modifiers": [[name, *values] for name, values in self.modifiers],
+        }
+        return json.dumps(document, separators=(",", ":"))
+
+    @property
+    def _model(self) -> Model:
+        return build(self._family, self.modifiers)[0]
+
+    @property
+    def _motion(self) -> geometry.Motion:
+        return build(self._family, self.modifiers)[1]
+
+    def _with(self, modifier: str, *values: Any) -> Distribution:
+        if len(self.modifiers) >= MOST_MODIFIERS:
+            raise InputError(f"A distribution takes at most {MOST_MODIFIERS} modifiers.")
+        if modifier == "named":
+            name = values[0]
+        else:
+            name = f"{self.name}, {_DESCRIPTIONS[modifier].format(*values)}"
+        return replace(self, name=name, modifiers=(*self.modifiers, (modifier, values)))
+
+
+def make(family: str, title: str, builder: Callable[..., Model], **checked: Any) -> Distribution:
+    """Return the distribution that ``builder(**checked)`` builds when it is first needed."""
+    return Distribution(title, Family(family, tuple(checked.items()), builder))
+
+
+def _lists(value: Any) -> Any:
+    return [_lists(entry) for entry in value] if isinstance(value, tuple) else value

@@ -1,0 +1,90 @@
+"""What a distribution is made of: weighted parts, each carrying a share of every class."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import shapely
+
+from tasksim._typing import Array, Floats, Integers
+from tasksim.distributions._geometry import Partition, Slivers
+
+#: Class weights that differ by less than this share of the greater are equal.
+EQUAL = 1e-12
+
+
+@dataclass(frozen=True, eq=False)
+class Model(ABC):
+    """A joint distribution of points and labels.
+
+    ``weights[part, class]`` times the part's size is proportional to their joint probability,
+    so merging classes, priors and label noise are all products of ``weights`` with a matrix.
+    """
+
+    classes: Array
+    weights: Floats
+
+    @cached_property
+    def joint(self) -> Floats:
+        """The probability of each part and class."""
+        mass = self.weights * self.sizes[:, None]
+        return np.asarray(mass / mass.sum())
+
+    @property
+    @abstractmethod
+    def sizes(self) -> Floats:
+        """What each part's weights are multiplied by."""
+
+    @property
+    @abstractmethod
+    def partition(self) -> Partition:
+        """The optimal partition."""
+
+    @property
+    @abstractmethod
+    def ambiguous(self) -> bool:
+        """Whether several classes may be the most probable throughout some region."""
+
+    @property
+    @abstractmethod
+    def support(self) -> shapely.Geometry | None:
+        """Where the mass lies; None for the whole plane."""
+
+    @property
+    @abstractmethod
+    def extent(self) -> Array:
+        """Shapes that a picture should hold."""
+
+    @property
+    @abstractmethod
+    def slivers(self) -> Slivers:
+        """The doubt in where the mass of each Bayes label lies."""
+
+    @abstractmethod
+    def sample(self, n: int, rng: np.random.Generator) -> tuple[Floats, Integers]:
+        """Draw points, and the positions of their labels in ``classes``."""
+
+    @abstractmethod
+    def split(self, cells: Array) -> tuple[Integers, Integers, Floats]:
+        """Cut the mass along ``cells``: return each fragment's cell, Bayes label and mass."""
+
+    @abstractmethod
+    def density_along(self, segments: Array) -> Floats:
+        """Return the marginal density beside each short segment."""
+
+
+def choose(weights: Floats, uniform: Floats) -> Integers:
+    """Pick a column of each row in proportion to its weight, given a uniform number a row."""
+    cumulative = weights.cumsum(axis=1)
+    return np.asarray((cumulative[:, :-1] <= (uniform * cumulative[:, -1])[:, None]).sum(axis=1))
+
+
+def one_hot(labels: Array, weights: Floats | float = 1.0) -> tuple[Array, Floats]:
+    """Return the classes and the weights of parts that have one label each."""
+    classes, codes = np.unique(labels, return_inverse=True)
+    table = np.zeros((len(codes), len(classes)))
+    table[np.arange(len(codes)), codes] = weights
+    return classes, table

@@ -1,0 +1,139 @@
+"""Task similarity and adjusted task similarity (Eqs. 1 and 2), computed from geometry."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from tasksim._errors import InputError
+from tasksim.distributions._distribution import Distribution
+from tasksim.distributions._geometry import touching
+from tasksim.similarity._cells import CellTable
+
+#: Class masses this close are tied even between polygons, whose only error is rounding.
+TIE_TOLERANCE = 1e-9
+#: A fragment lighter than this is left by rounding, where two borders coincide.
+_DUST = 1e-13
+
+
+@dataclass(frozen=True, eq=False)
+class ExactSimilarity:
+    """The result of :func:`exact_similarity`.
+
+    Attributes
+    ----------
+    ts : float
+        The share of the target that gets its Bayes label when each of the source's cells takes
+        the best one.
+    ats : float
+        The same, counting nothing for cells in which the best label is tied.
+    error : float
+        An estimate, on the high side, of what curved borders add to the error of ``ts``, and of
+        ``ats`` given its ties. It is 0 when all borders are straight.
+    cells : CellTable
+        The target's mass by Bayes label in each source cell; row i is ``source.cells()[i]``.
+    symmetric : bool
+        Whether ``ts``, ``ats`` and ``error`` are averages of both directions. All else describes
+        the direction that was asked for.
+    target, source : Distribution
+        What was compared.
+    """
+
+    ts: float
+    ats: float
+    error: float
+    cells: CellTable
+    symmetric: bool = field(repr=False)
+    target: Distribution = field(repr=False)
+    source: Distribution = field(repr=False)
+
+    @property
+    def tolerance(self) -> float:
+        """The widest gap between class masses that counts as a tie in any cell."""
+        return float(self.cells.tolerance.max())
+
+    @property
+    def adversarial(self) -> bool:
+        """Whether the source is adversarial for the target: ATS is 0 (Definition 4.3)."""
+        return self.cells.ats <= self.tolerance
+
+    @property
+    def orthogonal(self) -> bool:
+        """Whether each is adversarial for the other (Definition 4.4)."""
+        return self.adversarial and self.reverse.adversarial
+
+    @cached_property
+    def reverse(self) -> ExactSimilarity:
+        """The result with target and source swapped, computed on first use."""
+        return exact_similarity(self.source, self.target, symmetric=self.symmetric)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What a reader should know before trusting the numbers."""
+        notes = [*self.target.notes, *self.source.notes]
+        if len(np.unique(self.cells.mass.indices)) == 1:
+            notes.append(
+                f"{self.target.name}: one class is the most probable everywhere, so with it as "
+                "the target TS and ATS are trivially 1 for every source."
+            )
+        return tuple(dict.fromkeys(notes))
+
+
+def exact_similarity(
+    target: Distribution, source: Distribution, *, symmetric: bool = False
+) -> ExactSimilarity:
+    """Measure how well the source's optimal cells, relabelled, give the target's Bayes rule.
+
+    Parameters
+    ----------
+    target, source : Distribution
+        From :mod:`tasksim.distributions`.
+    symmetric : bool
+        Average TS and ATS over both directions.
+
+    Examples
+    --------
+    >>> from tasksim import distributions as d
+    >>> result = exact_similarity(d.xor(), d.rotated_xor())
+    >>> round(result.ts, 9), result.ats, result.orthogonal
+    (0.5, 0.0, True)
+    """
+    for role, given in (("target", target), ("source", source)):
+        if not isinstance(given, Distribution):
+            raise InputError(
+                f"{role} must be a distribution, such as distributions.xor(); got "
+                f"{type(given).__name__}. For rows of data, use empirical_similarity or "
+                "recovered_similarity."
+            )
+    cells, error = _table(target, source)
+    ts, ats = cells.ts, cells.ats
+    if symmetric:
+        back, back_error = _table(source, target)
+        ts, ats, error = (ts + back.ts) / 2, (ats + back.ats) / 2, (error + back_error) / 2
+    return ExactSimilarity(ts, ats, error, cells, bool(symmetric), target, source)
+
+
+def _table(target: Distribution, source: Distribution) -> tuple[CellTable, float]:
+    """Return the cell table, and the mass that straightened curves may have misplaced."""
+    model = target._model
+    partition = source._model.partition.moved(source._motion.then(target._motion.inverse()))
+    n_cells = len(partition.cells)
+    cell, codes, mass = model.split(partition.cells)
+    real = mass > _DUST
+    cell, codes, mass = cell[real], codes[real], mass[real]
+
+    error, tolerance = 0.0, np.full(n_cells, TIE_TOLERANCE)
+    slivers = model.slivers + partition.slivers
+    if len(slivers.areas):
+        doubt = slivers.areas * model.density_along(slivers.segments)
+        beside, sliver = touching(partition.cells, slivers.segments)
+        error = float(doubt.sum())
+        # A sliver moves mass from one class to another, and slightly rescales all the rest.
+        tolerance += 2 * np.bincount(beside, doubt[sliver], n_cells)
+        tolerance += error * np.bincount(cell, mass, n_cells)
+    table = CellTable.tally(
+        cell, codes, target.classes, weights=mass, n_cells=n_cells, tolerance=tolerance
+    )
+    return table, error
