@@ -1,0 +1,125 @@
+"""Which columns a task's labels depend on, and how much each should weigh in distances."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from itertools import combinations
+
+import numpy as np
+
+from tasksim._typing import Floats, Integers
+from tasksim.similarity._recovered._votes import brier, left_out_shares
+
+MOST_COLUMNS = 8
+#: Subsets of one size that are screened. All pairs of 100 columns fit.
+_SUBSETS = 5000
+_SCREENED_ROWS = 5000
+_PROBES = 1500
+_SIZES = (3, 8, 24)
+_ADDITIONS = 8
+_LEAST_WEIGHT = 0.25
+
+Weights = tuple[float, ...]
+
+
+def choose_weights(ranks: Floats, codes: Integers) -> Floats:
+    """Return a weight for each column of shuffled, distinct rows; 0 leaves it out.
+
+    No column of XOR says anything alone, so a search that adds one column at a time never
+    starts. Contingency tables of whole subsets supply the starting points; from the best,
+    columns are dropped, added and reweighted while nearest neighbours predict better.
+    """
+    width = ranks.shape[1]
+    if width == 1:
+        return np.ones(1)
+    losses: dict[Weights, Floats] = {}
+
+    def loss(weights: Weights) -> Floats:
+        if weights not in losses:
+            used = np.flatnonzero(weights)
+            losses[weights] = _row_losses(ranks[:, used] * np.take(weights, used), codes)
+        return losses[weights]
+
+    screen = _Screen(ranks[:_SCREENED_ROWS], codes[:_SCREENED_ROWS])
+    starts = [tuple(float(j in subset) for j in range(width)) for subset in screen.leaders()]
+    current = min(starts, key=lambda weights: loss(weights).mean())
+    visited = {current}
+    for moves in (_drops, screen.additions, _drops, _halvings):
+        while options := [w for w in moves(current) if w not in visited]:
+            best = min(options, key=lambda weights: loss(weights).mean())
+            gain = loss(current) - loss(best)
+            # A column must earn its place: doubt favours the simpler choice.
+            errors = -1.0 if moves is _drops else 2.0
+            if gain.mean() < errors * gain.std() / math.sqrt(len(gain)) + errors * 1e-12:
+                break
+            visited.add(current := best)
+    return np.array(current)
+
+
+def _row_losses(points: Floats, codes: Integers) -> Floats:
+    votes = left_out_shares(points, codes, _PROBES, _SIZES)
+    return min((brier(predicted, codes[:_PROBES]) for _, predicted in votes), key=np.mean)
+
+
+def _with(weights: Weights, column: int, weight: float) -> Weights:
+    return (*weights[:column], weight, *weights[column + 1 :])
+
+
+def _drops(weights: Weights) -> list[Weights]:
+    used = [j for j, weight in enumerate(weights) if weight]
+    return [_with(weights, j, 0.0) for j in used] if len(used) > 1 else []
+
+
+def _halvings(weights: Weights) -> list[Weights]:
+    halved = [_with(weights, j, w / 2) for j, w in enumerate(weights) if w > _LEAST_WEIGHT]
+    return [option for option in halved if max(option) == 1]
+
+
+class _Screen:
+    """Scores subsets of columns by how far labels depend on the boxes of a grid over them."""
+
+    def __init__(self, ranks: Floats, codes: Integers) -> None:
+        self.ranks = ranks
+        self.codes = np.unique(codes, return_inverse=True)[1]
+        self.counts = np.bincount(self.codes)
+        self.binned: dict[int, Integers] = {}
+
+    def leaders(self) -> Iterator[tuple[int, ...]]:
+        """Yield the most promising subsets of each size."""
+        rows, width = self.ranks.shape
+        for size in range(1, min(width, 5) + 1):
+            if math.comb(width, size) > _SUBSETS or (size > 2 and rows < 10 * 2**size):
+                break
+            subsets = sorted(combinations(range(width), size), key=self.score, reverse=True)
+            yield from subsets[: 2 if 1 < size < 4 else 1]
+
+    def additions(self, weights: Weights) -> list[Weights]:
+        """Return ``weights`` with each of the most promising further columns."""
+        used = tuple(j for j, weight in enumerate(weights) if weight)
+        if len(used) >= MOST_COLUMNS:
+            return []
+        unused = [j for j, weight in enumerate(weights) if not weight]
+        unused.sort(key=lambda j: self.score((*used, j)), reverse=True)
+        return [_with(weights, j, w) for j in unused[:_ADDITIONS] for w in (1.0, _LEAST_WEIGHT)]
+
+    def score(self, subset: tuple[int, ...]) -> float:
+        """Return the greater standardised chi-squared of two grids.
+
+        One grid can be blind: halving the columns of a 4 × 4 checkerboard shows nothing.
+        """
+        finest = int(np.clip((len(self.codes) / 4) ** (1 / len(subset)), 3, 12))
+        return max(self._chi_squared(subset, bins) for bins in {finest, max(2, finest // 2)})
+
+    def _chi_squared(self, subset: tuple[int, ...], bins: int) -> float:
+        if bins not in self.binned:
+            self.binned[bins] = np.clip(self.ranks.T * bins, 0, bins - 1).astype(int, order="C")
+        slots = self.codes
+        for column in subset:
+            slots = slots * bins + self.binned[bins][column]
+        boxes = bins ** len(subset)
+        table = np.bincount(slots, minlength=len(self.counts) * boxes).reshape(-1, boxes)
+        totals = table.sum(axis=0)
+        ratio = (1 / self.counts) @ table**2 @ (1 / np.maximum(totals, 1))
+        freedom = max((np.count_nonzero(totals) - 1) * (len(self.counts) - 1), 1)
+        return float((len(self.codes) * (ratio - 1) - freedom) / math.sqrt(2 * freedom))

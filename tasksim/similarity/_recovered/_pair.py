@@ -1,0 +1,197 @@
+"""Recovered TS and ATS of one pair, and whether to believe them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from tasksim._task import Task
+from tasksim._typing import Progress
+from tasksim.similarity._cells import CellTable
+from tasksim.similarity._recovered._fit import Recovery, recover_tasks
+from tasksim.similarity._recovered._table import Estimate, estimate
+
+_ROWS_PER_ORTHANT = 20
+_LEAST_SKILL = 0.02
+_MOST_OUTSIDE = 0.2
+_MOST_BLUR = 0.3
+_MOST_CHURN = 0.15
+_MOST_DRIFT = 0.04
+
+
+@dataclass(frozen=True, eq=False)
+class RecoveredSimilarity:
+    """The result of :func:`recovered_similarity`.
+
+    Attributes
+    ----------
+    ts, ats : float
+        Estimates of the true task similarity and adjusted task similarity.
+    ts_interval, ats_interval : tuple of float
+        Approximate 95% intervals; (0, 1) where the estimate is not reliable. No sample can
+        show a tie to be exact, so the second reaches as high as the first.
+    reliable : bool
+        Whether the estimate passed its checks. If not, do not report it.
+    reason : str
+        Why it is not reliable; empty if it is.
+    cells : CellTable
+        The target's estimated Bayes labels in the source's recovered cells, largest cell first.
+    target_columns, source_columns : tuple of str
+        The features that each task's labels were found to depend on.
+    notes : tuple of str
+        What else a reader should know.
+    """
+
+    ts: float
+    ats: float
+    ts_interval: tuple[float, float]
+    ats_interval: tuple[float, float]
+    reliable: bool
+    reason: str
+    cells: CellTable
+    target_columns: tuple[str, ...]
+    source_columns: tuple[str, ...]
+    notes: tuple[str, ...]
+    _target: Recovery = field(repr=False)
+    _source: Recovery = field(repr=False)
+
+    def __repr__(self) -> str:
+        verdict = "reliable=True" if self.reliable else f"reliable=False, reason={self.reason!r}"
+        return (
+            f"RecoveredSimilarity(ts={self.ts:.3f}, ats={self.ats:.3f}, "
+            f"cells={len(self.cells)}, {verdict})"
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the numbers and the verdict as values that JSON can hold."""
+        return {
+            "ts": self.ts,
+            "ts_interval": list(self.ts_interval),
+            "ats": self.ats,
+            "ats_interval": list(self.ats_interval),
+            "reliable": self.reliable,
+            "reason": self.reason,
+            "cells": len(self.cells),
+            "tied_cells": int(self.cells.tied.sum()),
+            "target_columns": list(self.target_columns),
+            "source_columns": list(self.source_columns),
+        }
+
+
+def recovered_similarity(
+    target: Task, source: Task, *, seed: int = 0, progress: Progress | None = None
+) -> RecoveredSimilarity:
+    """Estimate the true TS and ATS (Eq. 1 and 2) from rows.
+
+    The source's connected Bayes cells are estimated from its rows and filled with the
+    target's estimated Bayes labels. Unlike ETS, the result does not drift toward 1 as rows
+    are added. It needs labels that depend on a few columns; other data give a result with
+    ``reliable=False`` and a reason, not an error.
+
+    Parameters
+    ----------
+    target, source : Task
+        Tasks over the same columns. Their labels need not correspond, nor depend on the
+        same columns. The columns' units do not matter.
+    seed : int
+        Seeds the resampling.
+    progress : callable or None
+        Called with (steps done, steps in all).
+
+    Examples
+    --------
+    >>> from tasksim import distributions as d
+    >>> target, source = d.rotated_xor().sample(2000, seed=0), d.xor().sample(2000, seed=1)
+    >>> result = recovered_similarity(target, source)
+    >>> round(result.ts, 1), result.ats, len(result.cells), result.reliable
+    (0.5, 0.0, 4, True)
+    """
+    return recovered_pair(*recover_tasks([target, source], seed=seed, progress=progress))
+
+
+def recovered_pair(target: Recovery, source: Recovery) -> RecoveredSimilarity:
+    """Compare two tasks that one call of :func:`recover_tasks` fitted."""
+    notes = [*target.notes, *source.notes, *target.encoder.notes]
+    ts_interval = ats_interval = 0.0, 1.0
+    if reason := target.declined or source.declined:
+        everywhere = np.zeros_like(target.codes)
+        table = CellTable.tally(everywhere, target.codes, target.classes, n_cells=source.n_cells)
+    else:
+        found = estimate(target, source)
+        table = found.table
+        reason = task_doubt(target) or task_doubt(source) or _pair_doubt(target, source, found)
+    if not reason:
+        ts_interval, ats_interval = found.ts_interval, found.ats_interval
+        notes += _lost_classes(target, source)
+    return RecoveredSimilarity(
+        ts=table.ts,
+        ats=table.ats,
+        ts_interval=ts_interval,
+        ats_interval=ats_interval,
+        reliable=not reason,
+        reason=reason,
+        cells=table,
+        target_columns=target.columns,
+        source_columns=source.columns,
+        notes=tuple(dict.fromkeys(notes)),
+        _target=target,
+        _source=source,
+    )
+
+
+def task_doubt(task: Recovery) -> str:
+    """Return why no pair with this task is reliable, or an empty string."""
+    if task.declined:
+        return task.declined
+    rows, dimension = len(task.X), len(task.columns)
+    skill, error = task.skill
+    if skill < max(_LEAST_SKILL, 3.5 * error):
+        return (
+            f"The labels of {task.name} look like noise: nearby rows predict them no better "
+            "than chance would allow. More rows or other columns may reveal a pattern."
+        )
+    if rows < (needed := _ROWS_PER_ORTHANT * 2**dimension):
+        return (
+            f"{task.name} has too few rows ({rows:,}) for the {dimension} columns that its "
+            f"labels depend on; at least {needed:,} are needed."
+        )
+    if rows - np.bincount(task.labels).max() < 10:
+        return (
+            f"One class of {task.name} is the likeliest nearly everywhere, so its labels are "
+            "mostly noise around that class and no boundary can be traced."
+        )
+    return ""
+
+
+def _pair_doubt(target: Recovery, source: Recovery, found: Estimate) -> str:
+    if (outside := source.share_outside(target.X)) > _MOST_OUTSIDE:
+        return (
+            f"{outside:.0%} of the rows of {target.name} lie beyond those of {source.name}, "
+            "where its cells are unknown."
+        )
+    if found.churn > _MOST_CHURN or found.drift > _MOST_DRIFT:
+        return (
+            f"The cells of {source.name} are unstable under resampling: they split or merge "
+            f"for {found.churn:.0%} of the target's rows, which moves TS by {found.drift:.2f}."
+        )
+    if found.blur > _MOST_BLUR:
+        return (
+            f"The boundaries are unstable under resampling: {found.blur:.0%} of the rows of "
+            f"{target.name} change cell or label. There are too few rows for such fine or "
+            "noisy boundaries."
+        )
+    return ""
+
+
+def _lost_classes(target: Recovery, source: Recovery) -> list[str]:
+    notes = []
+    for task, present in (target, target.labels), (source, source.cell_labels):
+        if lost := np.delete(task.classes, present).tolist():
+            listed = ", ".join(map(repr, lost[:5])) + (", …" if len(lost) > 5 else "")
+            notes.append(
+                f"{task.name}: no region was found in which these classes are the likeliest, "
+                f"so recovered similarity does not count them: {listed}."
+            )
+    return notes

@@ -1,0 +1,128 @@
+"""A pair's recovered cell table, and the measures of how far it can be trusted."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from tasksim._typing import Booleans, Floats, Integers
+from tasksim.similarity._cells import CellTable
+from tasksim.similarity._recovered._fit import PARTS, Recovery
+
+#: A lead below this many standard errors is a tie...
+_TIE_ERRORS = 4.0
+#: ...unless it is three to one, for a small cell could otherwise never be won.
+_CLEAR_LEAD = 0.5
+_INTERVAL_ERRORS = 2.5
+
+
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    """A table with intervals.
+
+    Attributes
+    ----------
+    blur : float
+        The share of target rows whose cell or label changes given a part of the rows.
+    churn : float
+        The share of target rows whose cell is split or merged under resampling.
+    drift : float
+        How far that moves TS, on average.
+    """
+
+    table: CellTable
+    ts_interval: tuple[float, float]
+    ats_interval: tuple[float, float]
+    blur: float
+    churn: float
+    drift: float
+
+
+def estimate(target: Recovery, source: Recovery) -> Estimate:
+    """Count the target's estimated Bayes labels in the source's cells, less two biases."""
+    cells, blurred, resampled = source.assign(target.X)
+    labels, rows = target.labels, len(cells)
+    shape = source.n_cells, len(target.classes)
+    counts = _count(cells, labels, shape)
+    rough = np.mean([_count(version, target.part_labels, shape) for version in blurred], axis=0)
+    moved = np.mean([version != cells for version in blurred], axis=0)
+    relabelled = target.part_labels != labels
+
+    # A lead varies with the rows drawn and with where the estimated boundaries fall.
+    second, best = np.sort(counts, axis=1)[:, -2:].T
+    unsure = np.bincount(cells, np.maximum(moved, relabelled), len(counts))
+    error = np.sqrt(best + second + 2 * unsure)
+    tolerance = np.minimum(_TIE_ERRORS * error, _CLEAR_LEAD * (best + second))
+    won = best - second > tolerance
+
+    dimension = np.average(
+        [len(source.columns), len(target.columns)], weights=[moved.mean() + 1e-9, relabelled.mean()]
+    )
+    sharp = _sharpen(counts, rough, won, float(dimension))
+    table = CellTable(_level(sharp, ~won, error) / rows, target.classes, tolerance / rows)
+
+    some = len(resampled[0])
+    base = _purity(cells[:some], labels[:some])
+    shifts = np.array([_purity(version, labels[:some]) - base for version in resampled])
+    churn = [1 - min(_purity(v, cells[:some]), _purity(cells[:some], v)) for v in resampled]
+    blur = float(np.maximum(moved, relabelled).mean())
+
+    counted, corrected = best.sum() / rows, sharp.max(axis=1).sum() / rows
+    sampling = (counted * (1 - counted) + 2 * blur + 1 / rows) / rows
+    margin = _INTERVAL_ERRORS * math.sqrt(sampling)
+    low = min(counted, table.ts) - margin + min(shifts.min(), 0)
+    high = corrected + (corrected - counted) / 2 + margin + max(shifts.max(), 0)
+    # No sample shows a tie to be exact, so the top of ATS's interval counts every cell; its
+    # foot leaves out the tied ones and those won narrowly.
+    narrow = won & (best - second <= np.minimum(1.5 * _TIE_ERRORS * error, 1.5 * tolerance))
+    doubtful = (table.ts - table.ats) + table.best[narrow].sum()
+    return Estimate(
+        table,
+        (max(float(low), 1 / shape[1]), min(float(high), 1.0)),
+        (max(float(low - doubtful), 0.0), min(float(high), 1.0)),
+        blur,
+        float(np.mean(churn)),
+        float(np.abs(shifts).mean()),
+    )
+
+
+def _count(cells: Integers, labels: Integers, shape: tuple[int, int]) -> Floats:
+    slots = cells * shape[1] + labels
+    return np.bincount(slots, minlength=math.prod(shape)).reshape(shape).astype(float)
+
+
+def _purity(cells: Integers, labels: Integers) -> float:
+    """Return the share of rows that have their cell's commonest label."""
+    return CellTable.tally(cells, labels, np.arange(labels.max() + 1)).ts
+
+
+def _sharpen(counts: Floats, rough: Floats, won: Booleans, dimension: float) -> Floats:
+    """Give back to the winners the rows that only boundary errors took from them.
+
+    Where the tasks share a boundary, every error in placing it lowers TS, in proportion to
+    the spacing of the rows; elsewhere errors cancel. ``rough`` was counted at a known, wider
+    spacing, so the loss can be extrapolated to none (Richardson's method).
+    """
+    winners = np.arange(len(counts)), counts.argmax(axis=1)
+    strays, more = ((table.sum(axis=1) - table[winners])[won].sum() for table in (counts, rough))
+    if not strays:
+        return counts
+    errors = np.clip((more - strays) / (PARTS ** (1 / dimension) - 1), 0, strays)
+    taken = counts * won[:, None] * (errors / strays)
+    sharp = counts - taken
+    sharp[winners] += taken.sum(axis=1)
+    return np.asarray(sharp)
+
+
+def _level(counts: Floats, tied: Booleans, error: Floats) -> Floats:
+    """Shrink the lead in tied cells, since the greater of two noisy counts is too great."""
+    cells = np.flatnonzero(tied)
+    second, best = np.argsort(counts[cells], axis=1)[:, -2:].T
+    lead = counts[cells, best] - counts[cells, second]
+    excess = (lead - np.sqrt(np.maximum(lead**2 - error[cells] ** 2, 0))) / 2
+    level = counts.copy()
+    level[cells, best] -= excess
+    level[cells, second] += excess
+    return level
