@@ -1,0 +1,229 @@
+"""Figure 3: ETS between language-detection tasks."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tasksim._errors import InputError, check_integer, check_number, check_seed
+from tasksim._output import check_writable, write_file
+from tasksim._parallel import run_jobs
+from tasksim._typing import Floats, Integers, Progress
+from tasksim.data import _languages
+from tasksim.data._tatoeba import read_sentences
+from tasksim.rules._base import Rule, Transformer
+from tasksim.rules._catalogue import as_rule
+from tasksim.similarity import _classes
+from tasksim.similarity._empirical import revote, rule_notes
+
+PAPER_LANGUAGES = ("por", "spa", "jpn", "cmn", "swe", "dan", "rus", "ukr")
+SHARES = (0.1, 0.5, 1.0)
+_DIMENSIONS = 16
+_MOST_POOLED = 30
+_MOST_SLICES = 10
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class LanguageSimilarity(_classes.ClassSimilarity):
+    """The result of :func:`figure3`.
+
+    Attributes
+    ----------
+    ets : DataFrame
+        Target languages in rows, sources in columns, at the greatest share.
+    notes : tuple of str
+        What a reader should know before trusting the numbers.
+    by_share : dict
+        Such a matrix for each share of the target's rows.
+    """
+
+    by_share: Mapping[float, pd.DataFrame]
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return what ``tasksim reproduce figure3 --json`` prints."""
+        shares = [
+            {
+                "share": share,
+                "ets": ets.to_numpy().tolist(),
+                "nearest": _classes.nearest(ets).to_dict(),
+            }
+            for share, ets in self.by_share.items()
+        ]
+        return super().to_dict() | {"shares": shares}
+
+
+def figure3(
+    data: str | os.PathLike[str] | None = None,
+    *,
+    languages: Iterable[str] = PAPER_LANGUAGES,
+    rule: Any = None,
+    sample: int = 1000,
+    shares: Iterable[float] = SHARES,
+    model: str | os.PathLike[str] | None = None,
+    dimensions: int = _DIMENSIONS,
+    save_vectors: str | os.PathLike[str] | None = None,
+    seed: int = 0,
+    n_jobs: int | None = None,
+    progress: Progress | None = None,
+) -> LanguageSimilarity:
+    """Set each language against the pooled remaining ones, and measure ETS between these tasks.
+
+    Parameters
+    ----------
+    data : path or None
+        Tab-separated sentences, such as Tatoeba's export. None takes the shipped vectors.
+    languages : iterable of str
+        Two or more of the data's language codes.
+    rule : Rule, str, estimator or None
+        How cells are learned. None is ``rules.Tree(max_depth=6)``.
+    sample : int
+        The most sentences of a language. As many are drawn from the pool.
+    shares : iterable of float
+        Shares of the target's rows to use; sources use all theirs. ETS is averaged over up to
+        ten disjoint slices of that share.
+    model, dimensions
+        The embedding, as in :class:`tasksim.data.TextEmbedder`. They need ``data``.
+    save_vectors : path or None
+        A ``.npz`` file to write the vectors to, one array a language.
+    seed : int
+        Seeds the draws, the embedding and the rule.
+    n_jobs : int or None
+        Workers, as in scikit-learn. The result does not depend on it.
+    progress : callable or None
+        Called with (steps done, steps in all).
+
+    Examples
+    --------
+    >>> figure3(languages=["por", "spa", "rus", "ukr"], sample=200).nearest.tolist()
+    ['spa', 'por', 'ukr', 'rus']
+    """
+    given = languages.split(",") if isinstance(languages, str) else languages
+    codes = list(dict.fromkeys(filter(None, (str(code).strip() for code in given))))
+    if len(codes) < 2:
+        raise InputError("Choose at least two languages, such as por and spa.")
+    rule, seed = _classes.DEFAULT_RULE if rule is None else as_rule(rule), check_seed(seed)
+    sample = check_integer("sample", sample, _classes.FEWEST_ROWS)
+    parts = sorted({check_number("Each of shares", share, 0.001, 1) for share in shares})
+    if not parts:
+        raise InputError("shares is empty. Give shares of the target's rows, such as [0.1, 1].")
+    if save_vectors is not None:
+        check_writable(save_vectors)
+    report = progress or (lambda done, total: None)
+    report(0, len(codes) + 1)
+
+    vectors, notes = _vectors(data, codes, sample, model, dimensions, seed)
+    if save_vectors is not None:
+        write_file(save_vectors, _languages.pack_vectors(vectors))
+    rng = np.random.default_rng(seed)
+    drawn = {code: rng.permutation(rows)[:sample].astype(float) for code, rows in vectors.items()}
+    pool = rng.permutation(np.concatenate([drawn[code] for code in drawn if code not in codes]))
+    tasks = [_classes.against_pool(drawn[code], pool) for code in codes]
+    short = [
+        f"{code} ({len(y) // 2:,})"
+        for code, (_, y) in zip(codes, tasks, strict=True)
+        if len(y) < 2 * sample
+    ]
+    if short:
+        notes.append(f"Fewer than {sample:,} sentences could be used for: {', '.join(short)}.")
+
+    sources = run_jobs(_fit, tasks, rule, seed, n_jobs=n_jobs)
+    rows = run_jobs(
+        _measure_target,
+        list(zip(tasks, range(len(tasks)), strict=True)),
+        sources,
+        parts,
+        rule,
+        seed,
+        n_jobs=n_jobs,
+        progress=lambda done, total: report(done + 1, total + 1),
+    )
+    matrices = np.stack([values for values, _ in rows], axis=1)
+    by_share = {s: _classes.labelled(m, codes) for s, m in zip(parts, matrices, strict=True)}
+    trivial = [code for code, (_, constant) in zip(codes, rows, strict=True) if constant]
+    ets = by_share[parts[-1]]
+    notes += rule_notes(rule) + _classes.trivial_notes(trivial) + _classes.tie_notes(ets)
+    return LanguageSimilarity(ets, tuple(notes), by_share)
+
+
+def _vectors(
+    data: str | os.PathLike[str] | None,
+    codes: list[str],
+    sample: int,
+    model: str | os.PathLike[str] | None,
+    dimensions: int,
+    seed: int,
+) -> tuple[Mapping[str, Floats], list[str]]:
+    if data is None:
+        if model is not None or dimensions != _DIMENSIONS:
+            raise InputError(
+                "Another model or number of dimensions needs sentences, and only vectors are "
+                "shipped. Give a file of sentences as the data."
+            )
+        vectors = _languages.shipped_vectors()
+        _check_languages(
+            codes, {code: len(rows) for code, rows in vectors.items()}, "The shipped sample"
+        )
+        return vectors, []
+
+    corpus = read_sentences(data, max(sample, _languages.SHIPPED_SENTENCES), seed)
+    _check_languages(codes, corpus.counts, str(data))
+    others = [code for code, _ in corpus.counts.most_common() if code not in codes]
+    notes = list(corpus.notes)
+    if len(others) > _MOST_POOLED:
+        notes.append(
+            f"The pool is the {_MOST_POOLED} commonest of {len(others):,} other languages."
+        )
+    used = {code: corpus.sample[code] for code in sorted(codes + others[:_MOST_POOLED])}
+    return _languages.embed_languages(used, model, dimensions, seed), notes
+
+
+def _check_languages(codes: Collection[str], counts: Mapping[str, int], name: str) -> None:
+    fewest = _classes.FEWEST_ROWS
+    for code in codes:
+        if counts.get(code, 0) < fewest:
+            usable = sorted((c for c in counts if counts[c] >= fewest), key=lambda c: -counts[c])
+            listed = ", ".join(sorted(usable[:40])) + (" and more" if len(usable) > 40 else "")
+            raise InputError(
+                f"{name} has {counts.get(code, 'no')} sentences of the language {code!r}, and "
+                f"{fewest} are needed. " + (f"Choose from: {listed}." if usable else "Give more.")
+            )
+    if sum(count for code, count in counts.items() if code not in codes) < fewest:
+        raise InputError(
+            "No other languages remain to set the chosen ones against. Leave at least one out."
+        )
+
+
+def _fit(task: tuple[Floats, Integers], rule: Rule, seed: int) -> Transformer:
+    return rule.fit(*task, seed)
+
+
+def _measure_target(
+    target: tuple[tuple[Floats, Integers], int],
+    sources: list[Transformer],
+    shares: list[float],
+    rule: Rule,
+    seed: int,
+) -> tuple[Floats, bool]:
+    """Return ETS by share and source, and whether the target's own rule was ever constant."""
+    (X, y), position = target
+    transformed = [source.transform(X) for source in sources]
+    ets, constant = np.empty((len(shares), len(sources))), False
+    for row, share in zip(ets, shares, strict=True):
+        size = 2 * max(round(share * len(y) / 2), 2)
+        bounds = size * np.arange(min(len(y) // size, _MOST_SLICES) + 1)
+        labels = []
+        for start in bounds[:-1]:
+            part = X[start : start + size], y[start : start + size]
+            labels.append(
+                revote(sources[position] if size == len(y) else rule.fit(*part, seed), *part)
+            )
+            constant |= not np.ptp(labels[-1])
+        own = np.concatenate(labels)
+        for column, (source, Z) in enumerate(zip(sources, transformed, strict=True)):
+            row[column] = np.mean(own == source.relabel(Z[: len(own)], y[: len(own)], bounds))
+    return ets, constant

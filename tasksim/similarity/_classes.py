@@ -1,0 +1,239 @@
+"""Which classes are alike: ETS between tasks that each tell one class from the rest."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tasksim._encoder import Encoder
+from tasksim._errors import InputError, check_integer, check_seed
+from tasksim._parallel import run_jobs
+from tasksim._task import Task, check_tasks, distinct_names
+from tasksim._typing import Floats, Integers, Progress
+from tasksim.rules._base import Rule
+from tasksim.rules._catalogue import as_rule
+from tasksim.rules._trees import Tree
+from tasksim.similarity._empirical import revote, rule_notes
+from tasksim.similarity._matrix import SimilarityMatrix
+
+#: The rule of Figure 3.
+DEFAULT_RULE = Tree(max_depth=6)
+FEWEST_ROWS = 10
+MOST_CLASSES = 100
+_FEW_ROWS = 50
+_TIE = 1e-9
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ClassSimilarity(SimilarityMatrix):
+    """The result of :func:`class_similarity`.
+
+    Attributes
+    ----------
+    ets : DataFrame
+        Target classes in rows, source classes in columns, named as text.
+    notes : tuple of str
+        What a reader should know before trusting the numbers.
+    """
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}(classes={len(self.ets)})"
+
+    @property
+    def nearest(self) -> pd.Series[Any]:
+        """Each class's nearest neighbour: the other class of greatest ETS as its source."""
+        return nearest(self.ets)
+
+    @property
+    def linkage(self) -> Floats:
+        """SciPy's average linkage, with 1 minus the mean of both directions as distance."""
+        from scipy.cluster.hierarchy import linkage
+
+        values = self.ets.to_numpy()
+        distances = (1 - (values + values.T) / 2)[np.triu_indices(len(values), 1)]
+        return np.asarray(linkage(distances, "average", optimal_ordering=True))
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return what ``tasksim classes --json`` prints."""
+        return super().to_dict() | {
+            "nearest": self.nearest.to_dict(),
+            "linkage": self.linkage.tolist(),
+        }
+
+
+def class_similarity(
+    task: Task,
+    rule: Any = None,
+    *,
+    classes: Iterable[Any] | None = None,
+    sample: int = 300,
+    repeats: int = 3,
+    seed: int = 0,
+    n_jobs: int | None = None,
+    progress: Progress | None = None,
+) -> ClassSimilarity:
+    """Measure how alike the classes of one task are.
+
+    For each pair, both classes become two-class tasks against a pool of all other classes, and
+    ETS is measured both ways: about 0.5 is unrelated, 1 is indistinguishable from the pool's side.
+
+    Parameters
+    ----------
+    task : Task
+        Three or more classes. Those with fewer than 10 rows only join the pool.
+    rule : Rule, str, estimator or None
+        How cells are learned. None is ``rules.Tree(max_depth=6)``, as for Figure 3.
+    classes : iterable or None
+        The labels to compare; all by default. The others still join the pool.
+    sample : int
+        The most rows drawn of a class. As many are drawn from the pool.
+    repeats : int
+        How many draws are averaged.
+    seed : int
+        Seeds the draws and the rule.
+    n_jobs : int or None
+        Workers, as in scikit-learn. The result does not depend on it.
+    progress : callable or None
+        Called with (pairs done, pairs in all).
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> iris = load_iris()
+    >>> result = class_similarity(Task(iris.data, iris.target_names[iris.target]))
+    >>> result.nearest["virginica"]
+    'versicolor'
+    """
+    (task,) = check_tasks([task])
+    rule, seed = DEFAULT_RULE if rule is None else as_rule(rule), check_seed(seed)
+    sample = check_integer("sample", sample, FEWEST_ROWS)
+    repeats = check_integer("repeats", repeats, 1)
+    names = distinct_names([str(label) for label in task.classes.tolist()])
+    chosen, notes = _choose(task, names, classes)
+    encoder = Encoder([task])
+    X = np.asarray(encoder.transform(task.X), dtype=rule.dtype)
+    pairs = list(combinations(chosen, 2))
+    shared = X, task.codes, rule, sample, repeats, seed
+    scores = run_jobs(_measure_pair, pairs, *shared, n_jobs=n_jobs, progress=progress)
+
+    ets, trivial = np.eye(len(names)), set()
+    for (a, b), (values, constant) in zip(pairs, scores, strict=True):
+        ets[a, b], ets[b, a] = values
+        trivial |= constant
+    frame = labelled(ets[np.ix_(chosen, chosen)], [names[code] for code in chosen])
+    notes += trivial_notes([names[code] for code in sorted(trivial)]) + tie_notes(frame)
+    notes = [*task.notes, *encoder.notes, *rule_notes(rule), *notes]
+    return ClassSimilarity(frame, tuple(dict.fromkeys(notes)))
+
+
+def _choose(
+    task: Task, names: list[str], classes: Iterable[Any] | None
+) -> tuple[list[int], list[str]]:
+    """Return the positions of the classes to compare, and notes on them."""
+    counts = np.bincount(task.codes)
+    wanted = list(range(len(names)))
+    if classes is not None:
+        given = [str(label) for label in ([classes] if isinstance(classes, str) else classes)]
+        if unknown := [label for label in given if label not in names]:
+            raise InputError(f"{task.name} has no class {unknown[0]!r}. It has {_listed(names)}.")
+        wanted = [names.index(label) for label in dict.fromkeys(given)]
+    chosen = [code for code in wanted if counts[code] >= FEWEST_ROWS]
+    if len(chosen) < 2 or len(task) - np.sort(counts[chosen])[-2:].sum() < FEWEST_ROWS:
+        raise InputError(
+            f"{task.name}: comparing classes needs two with at least {FEWEST_ROWS} rows each, and "
+            f"as many rows of other classes to set them against; it has {len(names):,} classes, and "
+            f"{len(chosen)} of those asked for are that large. Choose a label with three or more "
+            "common values."
+        )
+    if len(chosen) > MOST_CLASSES:
+        raise InputError(
+            f"{task.name} has {len(chosen):,} classes, and at most {MOST_CLASSES} are compared at "
+            "once. Choose some of them, or cut a numeric label into ranges."
+        )
+    notes = []
+    if rare := [names[code] for code in wanted if code not in chosen]:
+        notes.append(f"Too rare to compare, with under {FEWEST_ROWS} rows: {_listed(rare)}.")
+    if few := [names[code] for code in chosen if counts[code] < _FEW_ROWS]:
+        notes.append(
+            f"Under {_FEW_ROWS} rows, so ETS is noisy, and runs high as the target: {_listed(few)}."
+        )
+    return chosen, notes
+
+
+def _measure_pair(
+    pair: tuple[int, int],
+    X: Floats,
+    codes: Integers,
+    rule: Rule,
+    sample: int,
+    repeats: int,
+    seed: int,
+) -> tuple[Floats, set[int]]:
+    """Return ETS with each class as the target, and those whose own rule was constant."""
+    rng = np.random.default_rng([seed, *sorted(pair)])
+    members = {code: np.flatnonzero(codes == code) for code in sorted(pair)}
+    others = np.flatnonzero(~np.isin(codes, pair))
+    ets, trivial = np.zeros((repeats, 2)), set()
+    for scores in ets:
+        pool = rng.choice(others, min(sample, len(others)), replace=False)
+        tasks = {
+            code: against_pool(
+                X[rng.choice(rows, min(len(rows), len(pool)), replace=False)], X[pool]
+            )
+            for code, rows in members.items()
+        }
+        fitted = {code: rule.fit(*task, seed) for code, task in tasks.items()}
+        for position, (target, source) in enumerate((pair, pair[::-1])):
+            own = revote(fitted[target], *tasks[target])
+            scores[position] = np.mean(own == revote(fitted[source], *tasks[target]))
+            if not np.ptp(own):
+                trivial.add(target)
+    return ets.mean(axis=0), trivial
+
+
+def against_pool(members: Floats, pool: Floats) -> tuple[Floats, Integers]:
+    """Return a balanced two-class task in which a member (1) and a pooled row (0) take turns."""
+    count = min(len(members), len(pool))
+    rows = np.stack([members[:count], pool[:count]], axis=1).reshape(2 * count, -1)
+    return rows, np.tile([1, 0], count)
+
+
+def labelled(values: Floats, names: list[str]) -> pd.DataFrame:
+    """Return a square matrix with targets in rows and sources in columns."""
+    return pd.DataFrame(values, pd.Index(names, name="target"), pd.Index(names, name="source"))
+
+
+def nearest(ets: pd.DataFrame) -> pd.Series[Any]:
+    """Return each row's greatest column off the diagonal; the first, if several tie."""
+    return pd.Series(ets.columns[_leaders(ets).argmax(axis=1)], ets.index, name="nearest")
+
+
+def tie_notes(ets: pd.DataFrame) -> list[str]:
+    """Return a note if any nearest neighbour is one of several."""
+    tied = list(ets.index[_leaders(ets).sum(axis=1) > 1])
+    note = f"Several sources tie as the nearest, and the first is named, for: {_listed(tied)}."
+    return [note] if tied else []
+
+
+def trivial_notes(names: list[str]) -> list[str]:
+    """Return a note on targets whose own rule predicted one class."""
+    note = (
+        "The rule could not always tell these from the pool, so ETS with them as the target says "
+        f"little: {_listed(names)}. Try a finer rule."
+    )
+    return [note] if names else []
+
+
+def _leaders(ets: pd.DataFrame) -> Any:
+    values = np.where(np.eye(len(ets), dtype=bool), -np.inf, ets.to_numpy())
+    return values >= values.max(axis=1, keepdims=True) - _TIE
+
+
+def _listed(names: list[str], most: int = 12) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more

@@ -1,0 +1,169 @@
+"""What a fitted model makes of the target's rows: features, and perhaps cells or probabilities."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse, special
+from sklearn.neural_network import MLPClassifier, MLPRegressor
+
+from tasksim._errors import InputError
+from tasksim._typing import Array, Floats, Integers
+
+_BATCH = 64
+#: A layer's map of positions is flattened up to this size, and averaged beyond it.
+_WIDEST = 4096
+_ACTIVATIONS: dict[str, Any] = {
+    "identity": np.asarray,
+    "logistic": special.expit,
+    "relu": lambda values: np.maximum(values, 0),
+    "tanh": np.tanh,
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Representation:
+    """Rows vote within ``cells`` if there are any, and otherwise among neighbours in features."""
+
+    kind: str
+    features: Floats
+    probabilities: Floats | None = None
+    cells: Integers | None = None
+
+
+def represent(name: str, model: Any, X: Any) -> Representation:
+    """Run a scikit-learn model, a PyTorch module, a (module, layer) pair or a function."""
+    module, layer = model if isinstance(model, tuple) and len(model) == 2 else (model, None)
+    torch = sys.modules.get("torch")  # whoever holds a module has imported it
+    try:
+        if torch is not None and isinstance(module, torch.nn.Module):
+            found = _from_module(torch, module, layer, X)
+        elif hasattr(model, "fit") and not isinstance(model, type):
+            found = _from_estimator(model, X)
+        elif callable(model) and not isinstance(model, type):
+            found = Representation("features", _numbers(model(X)))
+        else:
+            raise InputError(
+                "it must be a fitted scikit-learn model, a PyTorch module, a (module, layer) pair "
+                f"or a function from rows to features; got {type(model).__name__}"
+            )
+    except (ValueError, TypeError, RuntimeError, AttributeError, LookupError) as error:
+        raise InputError(
+            f"The model {name!r} could not be applied to the target's rows: {str(error).rstrip('.')}. "
+            "Give rows in the form that it was fitted to, or wrap it in a function that converts them."
+        ) from error
+    if len(found.features) != len(X) or not found.features.size:
+        raise InputError(
+            f"The model {name!r} gave features of shape {found.features.shape} for {len(X):,} rows. "
+            "It must give one row of features for each."
+        )
+    if not np.isfinite(found.features).all():
+        raise InputError(f"The model {name!r} gave missing or infinite features. Fill in the rows.")
+    return found
+
+
+def _numbers(values: Any) -> Floats:
+    if hasattr(values, "detach"):
+        values = values.detach().cpu().double().numpy()
+    array = np.asarray(values.toarray() if sparse.issparse(values) else values, dtype=float)
+    return array.reshape(len(array), -1)
+
+
+def _from_estimator(model: Any, X: Any) -> Representation:
+    columns = getattr(model, "feature_names_in_", None)
+    if columns is not None and isinstance(X, pd.DataFrame):
+        X = X[list(columns)]
+    while hasattr(model, "steps") or hasattr(model, "best_estimator_"):
+        if not hasattr(model, "steps"):
+            model = model.best_estimator_
+        else:
+            X, model = model[:-1].transform(X) if len(model) > 1 else X, model[-1]
+    shares = _numbers(model.predict_proba(X)) if hasattr(model, "predict_proba") else None
+    if shares is not None and not np.allclose(shares.sum(axis=1), 1, atol=1e-3):
+        raise InputError("it predicts several labels a row, and one is needed")
+
+    if hasattr(model, "apply"):
+        leaves = _numbers(model.apply(X)).astype(np.int64)
+        cells = leaves * leaves.shape[1] + np.arange(leaves.shape[1])
+        outputs = model.predict if hasattr(model, "predict") else model.transform
+        return Representation(
+            "leaves", _numbers(outputs(X)) if shares is None else shares, shares, cells
+        )
+    if isinstance(model, MLPClassifier | MLPRegressor):
+        hidden = _numbers(X)
+        for weights, bias in zip(model.coefs_[:-1], model.intercepts_[:-1], strict=True):
+            hidden = _ACTIVATIONS[model.activation](hidden @ weights + bias)
+        return Representation("last hidden layer", hidden, shares)
+    for method in ("transform", "decision_function", "predict_proba"):
+        if hasattr(model, method):
+            return Representation(method, _numbers(getattr(model, method)(X)), shares)
+    predicted = np.asarray(model.predict(X))
+    if not hasattr(model, "classes_"):
+        return Representation("predict", _numbers(predicted))
+    classes, cells = np.unique(predicted, return_inverse=True)
+    return Representation("predict", np.eye(len(classes))[cells], cells=cells[:, None])
+
+
+def _from_module(torch: Any, module: Any, layer: Any, X: Any) -> Representation:
+    layers = dict(module.named_modules())
+    name = next(
+        (key for key, part in layers.items() if part is layer), "" if layer is None else layer
+    )
+    if not isinstance(name, str) or name not in layers:
+        listed = ", ".join(repr(key) for key in list(layers)[1:][-12:])
+        raise InputError(f"it has no layer {layer!r}; its last layers are {listed}")
+    rows = X if torch.is_tensor(X) else torch.tensor(np.ascontiguousarray(X))
+    like = next((p for p in module.parameters() if p.is_floating_point()), torch.zeros(0))
+
+    seen: list[Any] = []
+    # The copy is needed because a later layer may work in place.
+    hook = layers[name].register_forward_hook(lambda _, __, out: seen.append(_tensor(out).clone()))
+    modes = [(part, part.training) for part in layers.values()]
+    features, outputs = [], []
+    try:
+        module.eval()
+        with torch.no_grad():
+            for batch in rows.split(_BATCH):
+                dtype = like.dtype if batch.is_floating_point() else batch.dtype
+                output = _tensor(module(batch.to(like.device, dtype)))
+                if not seen:
+                    raise InputError(f"its layer {name!r} is never called")
+                features.append(_numbers(_pool(seen[-1])))
+                outputs += [_numbers(output)] if name and output.ndim == 2 else []
+                seen.clear()
+    finally:
+        hook.remove()
+        for part, training in modes:
+            part.training = training
+    shares = _probabilities(np.concatenate(outputs)) if outputs else None
+    return Representation(f"layer {name}" if name else "output", np.concatenate(features), shares)
+
+
+def _tensor(output: Any) -> Any:
+    """Return the main tensor of an output that may be a tuple or a mapping."""
+    if isinstance(output, Mapping):
+        return output["logits"] if "logits" in output else next(iter(output.values()))
+    return _tensor(output[0]) if isinstance(output, tuple | list) else output
+
+
+def _pool(values: Any) -> Any:
+    """Average a large (rows, tokens, units) or (rows, channels, positions...) over positions."""
+    if values.ndim < 3 or values[0].numel() <= _WIDEST:
+        return values
+    return values.mean(dim=1) if values.ndim == 3 else values.flatten(2).mean(dim=2)
+
+
+def _probabilities(outputs: Array) -> Floats:
+    """Read a network's outputs as class probabilities, whether they are so already or logits."""
+    inside = outputs.min() >= 0 and outputs.max() <= 1
+    if outputs.shape[1] == 1:
+        positive = outputs if inside else special.expit(outputs)
+        return np.hstack([1 - positive, positive])
+    if inside and np.allclose(outputs.sum(axis=1), 1, atol=1e-3):
+        return outputs
+    return np.asarray(special.softmax(outputs, axis=1))
