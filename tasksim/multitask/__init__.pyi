@@ -1,1 +1,14 @@
-from ._kernel import KernelClassifier as KernelClassifier
+from ._bayes._optimiser import BayesianOptimiser as BayesianOptimiser
+from ._bayes._space import Integer as Integer
+from ._bayes._space import Real as Real
+from ._evolution._problems import benchmark_pair as benchmark_pair
+from ._evolution._search import Objective as Objective
+from ._evolution._search import evolve as evolve
+from ._evolution._selection import select_features as select_features
+from ._family import toy_family as toy_family
+from ._gradients._aggregate import aggregate as aggregate
+from ._gradients._network import NetworkClassifier as NetworkClassifier
+from ._gradients._torch import backward as backward
+from ._kernel._estimators import KernelClassifier as KernelClassifier
+from ._kernel._estimators import KernelRegressor as KernelRegressor
+from ._prior import similarity_prior as similarity_prior

@@ -1,0 +1,122 @@
+"""The tasks that every tab works on, and each visitor's finished results."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import streamlit as st
+
+from tasksim._task import Task, check_tasks
+from tasksim._typing import Progress
+from tasksim.dashboard._navigation import page
+from tasksim.dashboard._ui import cancellable, progress
+from tasksim.dashboard._uploads import uploaded_tasks
+from tasksim.multitask._family import toy_family
+from tasksim.multitask._prior import SimilarityPrior, similarity_prior
+from tasksim.multitask._split import split_tasks
+
+Result = TypeVar("Result")
+
+_TOY_TRAINING_ROWS = 40
+_TOY_TEST_ROWS = 400
+_RESULTS_KEPT = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """Tasks with distinct names, split once so that all tabs hold out the same rows."""
+
+    tasks: tuple[Task, ...]
+    train: tuple[Task, ...]
+    test: tuple[Task, ...]
+    toy: bool
+    seed: int
+    #: Changes whenever the tasks or the seed do.
+    key: str
+
+    def prior(self) -> SimilarityPrior:
+        """Return the similarity prior of the training rows."""
+        kept = _kept("prior")
+        if self.key not in kept:
+            with progress("Measuring how alike the tasks are") as advance:
+                _keep(
+                    kept, self.key, similarity_prior(self.train, seed=self.seed, progress=advance)
+                )
+        prior: SimilarityPrior = kept[self.key]
+        return prior
+
+    def result(
+        self,
+        name: str,
+        settings: Hashable,
+        compute: Callable[[Progress], Result],
+        *,
+        label: str,
+        button: str | None = None,
+    ) -> Result | None:
+        """Return ``compute(progress)``, which runs once for these tasks and ``settings``.
+
+        With a ``button``, keyed ``{name}_run``, the result is None until that is clicked.
+        """
+        kept, key = _kept(name), (self.key, settings)
+        if key not in kept:
+            slot = st.empty()
+            if button and not slot.button(button, key=f"{name}_run", type="primary"):
+                return None
+            slot.empty()
+            with cancellable(label, name) if button else progress(label) as advance:
+                _keep(kept, key, compute(advance))
+        result: Result = kept[key]
+        return result
+
+
+def choose_study() -> Study:
+    """Draw the choice of tasks and seed. Uploads are chosen as soon as there are any."""
+    uploads = uploaded_tasks()
+    with st.container(horizontal=True, vertical_alignment="bottom", horizontal_alignment="right"):
+        if uploads is None:
+            own = False
+            st.page_link(page("compare"), label="Upload your own tasks", icon=":material/upload:")
+        else:
+            options = ["Your uploads", "Toy family"]
+            source = st.radio(
+                "Tasks", options, horizontal=True, key="together_tasks", persist_state="session"
+            )
+            own = source == options[0]
+        seed = st.number_input("Seed", 0, 9999, key="seed", bind="query-params", width=130)
+    return (
+        uploaded_study(uploads.tasks, uploads.digest, seed) if uploads and own else toy_study(seed)
+    )
+
+
+@st.cache_resource(max_entries=8, show_spinner=False)
+def toy_study(seed: int) -> Study:
+    """Return the toy family, with few rows to learn from and many to test on."""
+    tasks = toy_family(_TOY_TRAINING_ROWS + _TOY_TEST_ROWS, seed=seed)
+    train, test = split_tasks(tasks, _TOY_TRAINING_ROWS, seed)
+    return Study(tuple(tasks), tuple(train), tuple(test), True, seed, f"toy-{seed}")
+
+
+def uploaded_study(uploaded: Sequence[Task], digest: str, seed: int) -> Study:
+    """Return a visitor's own tasks, 70% of each for training."""
+    kept, key = _kept("study"), f"{digest}-{seed}"
+    if key not in kept:
+        tasks = check_tasks(uploaded)
+        train, test = split_tasks(tasks, seed=seed)
+        kept.clear()
+        kept[key] = Study(tuple(tasks), tuple(train), tuple(test), False, seed, key)
+    study: Study = kept[key]
+    return study
+
+
+def _kept(name: str) -> dict[Hashable, Any]:
+    kept: dict[Hashable, Any] = st.session_state.setdefault(f"_together_{name}", {})
+    return kept
+
+
+def _keep(kept: dict[Hashable, Any], key: Hashable, value: Any) -> None:
+    kept[key] = value
+    if len(kept) > _RESULTS_KEPT:
+        del kept[next(iter(kept))]

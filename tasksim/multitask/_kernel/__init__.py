@@ -1,0 +1,1 @@
+"""Kernel multi-task learning with separable kernels."""

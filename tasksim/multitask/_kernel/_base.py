@@ -1,0 +1,135 @@
+"""What the kernel classifier and regressor share: parameters, fitting and predicting."""
+
+from __future__ import annotations
+
+import warnings
+from dataclasses import fields
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted
+
+from tasksim._errors import InputError, check_choice
+from tasksim._task import Task
+from tasksim._typing import Array, Floats, Integers, Progress
+from tasksim.multitask._estimator import TaskEstimator, refusing, scaling
+from tasksim.multitask._kernel._fit import Options, fit_functions
+from tasksim.multitask._kernel._search import Rows
+from tasksim.multitask._prior import SimilarityPrior, similarity_prior
+from tasksim.multitask._separable import check_task_matrix
+
+
+class KernelModel(TaskEstimator):
+    """Least squares with the kernel k(x, x′) A[s, t]; see :class:`KernelClassifier`."""
+
+    def __init__(
+        self,
+        structure: Any = "learned",
+        *,
+        regularisation: float | None = None,
+        kernel: Any = "rbf",
+        gamma: float | None = None,
+        coupling: Any = None,
+        clusters: Any = None,
+        graph: Any = None,
+        prior: Any = None,
+        penalty: str = "auto",
+        penalty_weight: float | None = None,
+        power: float = 2.0,
+        barrier: float = 1e-4,
+        tol: float = 1e-6,
+        max_iter: int = 200,
+        cv: int = 5,
+        rank: int | None = None,
+        standardise: bool = True,
+        fit_intercept: bool = True,
+        task_column: str | int | None = None,
+        unseen: str = "error",
+        random_state: int | np.random.RandomState | None = 0,
+    ) -> None:
+        self.structure = structure
+        self.regularisation = regularisation
+        self.kernel = kernel
+        self.gamma = gamma
+        self.coupling = coupling
+        self.clusters = clusters
+        self.graph = graph
+        self.prior = prior
+        self.penalty = penalty
+        self.penalty_weight = penalty_weight
+        self.power = power
+        self.barrier = barrier
+        self.tol = tol
+        self.max_iter = max_iter
+        self.cv = cv
+        self.rank = rank
+        self.standardise = standardise
+        self.fit_intercept = fit_intercept
+        self.task_column = task_column
+        self.unseen = unseen
+        self.random_state = random_state
+
+    def _outputs(self, y: Array, tasks: Integers, prior: SimilarityPrior | None) -> Floats:
+        """Return the columns to fit."""
+        raise NotImplementedError
+
+    def _classes_of(self, y: Array, tasks: Integers) -> Array:
+        """Return labels that stand for ``y`` in balancing folds and in measuring similarity."""
+        raise NotImplementedError
+
+    def _fit(self, X: Any, y: Array, task: ArrayLike | None, progress: Progress | None) -> None:
+        options = Options(**{field.name: getattr(self, field.name) for field in fields(Options)})
+        check_choice("unseen", self.unseen, ("error", "average"))
+        X, ids = self._read(X, task, reset=True)
+        if len(y) != len(X):
+            raise InputError(f"X has {len(X)} rows but y has {len(y)}. Give one value a row.")
+        tasks, self.tasks_ = pd.factorize(np.zeros(len(X), int) if ids is None else ids, sort=True)
+        names = self.tasks_.tolist()
+        with refusing():
+            seed = int(check_random_state(self.random_state).randint(2**31))
+
+        self._centre, self._scale = scaling(X) if self.standardise else (0.0, 1.0)
+        X = (X - self._centre) / self._scale
+        classes = self._classes_of(y, tasks)
+        prior = self.prior if options.needs_prior and len(names) > 1 else None
+        if prior is None and options.needs_prior and len(names) > 1:
+            own = (Task(X[tasks == t], classes[tasks == t], n) for t, n in enumerate(names))
+            prior = similarity_prior(own, seed=seed)
+        self.prior_ = prior if isinstance(prior, SimilarityPrior) else None
+        if prior is not None:
+            prior = check_task_matrix("prior", self.prior_.matrix if self.prior_ else prior, names)
+
+        Y = self._outputs(y, tasks, self.prior_)
+        self._offset = Y.mean(axis=0) * bool(self.fit_intercept)
+        self._spread = (float(np.sqrt(Y.var(axis=0).sum())) or 1) if self.standardise else 1
+        rows = Rows(X, (Y - self._offset) / self._spread, tasks, len(names))
+        fit = fit_functions(options, rows, names, pd.factorize(classes)[0], prior, seed, progress)
+
+        self._basis, self._weights = fit.basis, fit.descent.solution.weights
+        self.task_matrix_ = fit.descent.A
+        self.regularisation_ = fit.setting.strength
+        self.gamma_ = fit.setting.kernel.gamma
+        self.penalty_ = fit.penalty
+        self.cv_error_ = fit.setting.error * self._spread**2
+        self.objective_ = np.array(fit.descent.objective)
+        self.n_iter_ = max(len(self.objective_), 1)
+        self.rank_ = fit.rank
+        if not fit.descent.converged:
+            message = f"The task matrix was still changing after max_iter={self.max_iter} steps."
+            warnings.warn(message, ConvergenceWarning, stacklevel=3)
+
+    def _predict(self, X: Any, task: ArrayLike | None) -> tuple[Floats, Integers]:
+        """Return the fitted columns at each row, and the row's task; -1 is an unseen one."""
+        check_is_fitted(self, "task_matrix_")
+        X, ids = self._read(X, task, reset=False)
+        tasks = self._positions(ids, len(X))
+        X = (X - self._centre) / self._scale
+        outputs = np.empty((len(X), self._weights.shape[2]))
+        for position, rows in pd.Series(tasks).groupby(tasks).indices.items():
+            weights = self._weights[position] if position != -1 else self._weights.mean(axis=0)
+            outputs[rows] = self._basis.combine(X[rows], weights)
+        return outputs * self._spread + self._offset, tasks

@@ -1,0 +1,197 @@
+"""Choose the kernel's width, the coupling and λ by cross-validation within each task."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+
+import numpy as np
+
+from tasksim._typing import Floats, Integers
+from tasksim.multitask._kernel._barrier import Penalty, descend
+from tasksim.multitask._kernel._bases import Kernel, feature_basis, moments_of
+from tasksim.multitask._kernel._problems import (
+    DualProblem,
+    PrimalProblem,
+    Problem,
+    Solution,
+)
+from tasksim.multitask._kernel._structures import Family
+
+#: Widths are powers of 4 times the default. These are all tried, then further ones at an edge.
+WIDTH_STEPS = (0, -1, -2, 1, 2)
+_WIDEST, _NARROWEST = -4, 4
+#: λ moves in half decades, the couplings in the steps of their family.
+_STRENGTH_STEPS, _COUPLING_STEPS = (-12, 8), (-4, 5)
+#: A step must lower the error by this share, which keeps the search off plateaus.
+_WORTHWHILE = 1e-4
+#: Predictions settle long before S does, so the folds descend loosely.
+_FOLD_TOLERANCE, _FOLD_ITERATIONS = 1e-3, 10
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """The stacked training rows of ``count`` tasks."""
+
+    X: Floats
+    Y: Floats
+    tasks: Integers
+    count: int
+
+
+@dataclass(frozen=True, eq=False)
+class Setting:
+    """Everything that a fit needs. With a ``penalty``, ``A`` is where the descent starts."""
+
+    kernel: Kernel
+    strength: float
+    A: Floats
+    penalty: Penalty | None = None
+    error: float = np.nan
+
+
+class Folds:
+    """One kernel's training problems, and the errors on the rows that each leaves out."""
+
+    def __init__(self, rows: Rows, dealt: Integers, kernel: Kernel, rank: int | None, seed: int):
+        self.problems: list[Problem] = []
+        self.errors: list[Callable[[Floats], Floats]] = []
+        held = [dealt == fold for fold in range(dealt.max() + 1)]
+        X, Y, tasks, count = rows.X, rows.Y, rows.tasks, rows.count
+        if rank is None:
+            K = kernel(X, X)
+            for out in held:
+                self.problems.append(
+                    DualProblem(K[np.ix_(~out, ~out)], tasks[~out], Y[~out], count)
+                )
+                self.errors.append(
+                    _errors_on(Rows(K[np.ix_(out, ~out)], Y[out], tasks[out], count))
+                )
+        else:
+            basis = feature_basis(kernel, X, rank, seed)
+            parts = [moments_of(basis, X[out], Y[out], tasks[out], count) for out in held]
+            whole = sum(parts[1:], parts[0])
+            self.problems += [PrimalProblem(whole - part, 1e-4) for part in parts]
+            self.errors += [part.squared_errors for part in parts]
+        self.sizes = np.bincount(tasks)
+        self.latest: list[Solution | None] = [None] * len(held)
+
+    def error(self, setting: Setting, barriers: Sequence[float] = ()) -> float:
+        """Return the held-out squared error, averaged within each task and then over tasks."""
+        total = np.zeros(len(self.sizes))
+        for fold, problem in enumerate(self.problems):
+            if setting.penalty is None:
+                solution = problem.solve(setting.A, setting.strength, self.latest[fold])
+                self.latest[fold] = solution
+            else:
+                solution = descend(
+                    problem,
+                    setting.strength,
+                    setting.penalty,
+                    setting.A,
+                    barriers,
+                    tol=_FOLD_TOLERANCE,
+                    max_iter=_FOLD_ITERATIONS,
+                ).solution
+            total += self.errors[fold](solution.weights)
+        return float(np.mean(total / self.sizes))
+
+
+@dataclass(frozen=True, eq=False)
+class Search:
+    """Searches whatever the user left open; ``tick`` is called after each setting tried."""
+
+    folds: Callable[[Kernel], Folds]
+    strength: float | None
+    #: The λ to start from, for a task matrix with a unit diagonal.
+    usual_strength: float
+    tick: Callable[[], None]
+
+    def fixed_matrix(self, kernel: Kernel, family: Family, *, widths: bool) -> Setting:
+        """Return the best of ``family``, over the kernel's widths too if asked."""
+        found: dict[int, tuple[Setting, tuple[int, ...]]] = {}
+
+        def try_width(step: int) -> None:
+            nearest = min(found, key=lambda other: abs(other - step), default=None)
+            start = (0,) * (1 + family.axes) if nearest is None else found[nearest][1]
+            scaled = replace(kernel, gamma=kernel.gamma * 4.0**step)
+            found[step] = self._at_width(scaled, family, start)
+
+        def best() -> int:
+            return min(found, key=lambda step: found[step][0].error)
+
+        for step in WIDTH_STEPS if widths else (0,):
+            try_width(step)
+        while widths and best() == min(found) > _WIDEST:
+            try_width(best() - 1)
+        while widths and best() == max(found) < _NARROWEST:
+            try_width(best() + 1)
+        return found[best()][0]
+
+    def learned_matrix(
+        self,
+        base: Setting,
+        candidates: Sequence[tuple[Callable[[float], Penalty], Floats]],
+        barriers: Sequence[float],
+    ) -> Setting:
+        """Return the best (penalty for λ, starting matrix) at the kernel of ``base``."""
+        folds = self.folds(base.kernel)
+
+        def best_with(penalty: Callable[[float], Penalty], start: Floats) -> Setting:
+            def setting(steps: tuple[int, ...]) -> Setting:
+                strength = self.strength or base.strength * 10 ** (steps[0] / 2)
+                return Setting(base.kernel, strength, start, penalty(strength))
+
+            limits = [(0, 0) if self.strength else (-4, 6)]
+            return self._climb(folds, setting, (0,), limits, barriers)[0]
+
+        return min((best_with(*each) for each in candidates), key=lambda setting: setting.error)
+
+    def _at_width(
+        self, kernel: Kernel, family: Family, start: tuple[int, ...]
+    ) -> tuple[Setting, tuple[int, ...]]:
+        def setting(steps: tuple[int, ...]) -> Setting:
+            A = family.matrix(*steps[1:])
+            usual = self.usual_strength * float(np.mean(np.diag(A)))
+            return Setting(kernel, self.strength or usual * 10 ** (steps[0] / 2), A)
+
+        limits = [(0, 0) if self.strength else _STRENGTH_STEPS] + [_COUPLING_STEPS] * family.axes
+        return self._climb(self.folds(kernel), setting, start, limits)
+
+    def _climb(
+        self,
+        folds: Folds,
+        setting: Callable[[tuple[int, ...]], Setting],
+        here: tuple[int, ...],
+        limits: Sequence[tuple[int, int]],
+        barriers: Sequence[float] = (),
+    ) -> tuple[Setting, tuple[int, ...]]:
+        """Walk along one axis after another while the error falls."""
+
+        @cache
+        def error(steps: tuple[int, ...]) -> float:
+            self.tick()
+            return folds.error(setting(steps), barriers)
+
+        before = None
+        while here != before:
+            before = here
+            for axis, (low, high) in enumerate(limits):
+                for move in (1, -1):
+                    while low <= here[axis] + move <= high:
+                        there = (*here[:axis], here[axis] + move, *here[axis + 1 :])
+                        if error(here) * (1 - _WORTHWHILE) <= error(there):
+                            break
+                        here = there
+        return replace(setting(here), error=error(here)), here
+
+
+def _errors_on(held: Rows) -> Callable[[Floats], Floats]:
+    """Return each task's squared error as a function of weights; ``held.X`` holds the basis."""
+
+    def errors(weights: Floats) -> Floats:
+        predicted = np.einsum("nb,nbc->nc", held.X, weights[held.tasks])
+        return np.bincount(held.tasks, ((predicted - held.Y) ** 2).sum(axis=1), held.count)
+
+    return errors

@@ -1,0 +1,125 @@
+"""Task matrices of known form, and the families of them that cross-validation searches."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.spatial.distance import cdist
+
+from tasksim._errors import InputError, check_number
+from tasksim._typing import Floats, Integers
+from tasksim.multitask._kernel._bases import Kernel, feature_basis, moments_of
+from tasksim.multitask._prior import group_tasks
+from tasksim.multitask._separable import find_tasks
+
+STRUCTURES = ("independent", "pooled", "mean", "clustered", "graph", "similarity", "learned")
+_EMBEDDING_RANK = 60
+
+
+@dataclass(frozen=True)
+class Family:
+    """Task matrices indexed by ``axes`` whole numbers. Zeros are moderate; larger shares more."""
+
+    matrix: Callable[..., Floats]
+    axes: int = 0
+
+
+def fixed(A: Floats) -> Family:
+    """Return the family of one matrix."""
+    return Family(lambda: A)
+
+
+def mean_regularised(count: int, coupling: Any) -> Family:
+    """A⁻¹ = I + ρ(I − J)."""
+
+    def matrix(rho: float) -> Floats:
+        return np.asarray((np.eye(count) + rho / count) / (1 + rho))
+
+    if coupling is not None:
+        return fixed(matrix(check_number("coupling", coupling, 0)))
+    return Family(lambda step: matrix(count * 3.0**step), 1)
+
+
+def graph_regularised(weights: Floats, coupling: Any) -> Family:
+    """A⁻¹ = I + ρL, with the signed Laplacian L = diag(|W|1) − W."""
+    weights = weights - np.diag(np.diag(weights))
+    degrees = np.abs(weights).sum(axis=1)
+    values, vectors = np.linalg.eigh(np.diag(degrees) - weights)
+
+    def matrix(rho: float) -> Floats:
+        return np.asarray((vectors / (1 + rho * np.maximum(values, 0))) @ vectors.T)
+
+    if coupling is not None:
+        return fixed(matrix(check_number("coupling", coupling, 0)))
+    unit = len(weights) / (degrees.mean() or 1)
+    return Family(lambda step: matrix(unit * 3.0**step), 1)
+
+
+def clustered(labels: Integers, signs: Floats, coupling: Any) -> Family:
+    """A⁻¹ = ε_mean J + ε_between (Π − J) + ε_within (I − Π), for the tasks times their signs."""
+    count = len(labels)
+    same = labels[:, None] == labels
+    within, overall = same / same.sum(axis=1), np.full((count, count), 1 / count)
+
+    def matrix(mean: float, between: float, inside: float) -> Floats:
+        A = overall / mean + (within - overall) / between + (np.eye(count) - within) / inside
+        return np.asarray(A * np.outer(signs, signs))
+
+    if coupling is None:
+        size = count / len(np.unique(labels))
+        return Family(lambda i, j: matrix(1, 1 + 3.0**j, (1 + 3.0**j) * (1 + size * 3.0**i)), 2)
+    if np.ndim(coupling) == 0:
+        return fixed(matrix(1, 1, 1 + check_number("coupling", coupling, 0)))
+    if len(coupling) != 3:
+        raise InputError(
+            f"coupling must be one number or three (mean, between, within); got {coupling!r}."
+        )
+    return fixed(matrix(*(check_number("coupling", value, 1e-12) for value in coupling)))
+
+
+def given_clusters(clusters: Any, tasks: Sequence[Hashable]) -> Integers:
+    """Number the clusters of a mapping from task to cluster, or of one label a task."""
+    if isinstance(clusters, Mapping | pd.Series):
+        keys, values = zip(*clusters.items(), strict=True) if len(clusters) else ((), ())
+        clusters = [values[position] for position in find_tasks("clusters", keys, tasks)]
+    labels = np.asarray(clusters, dtype=object)
+    if labels.shape != (len(tasks),) or not all(isinstance(label, Hashable) for label in labels):
+        raise InputError(
+            f"clusters must map each of the {len(tasks)} tasks to its cluster, as a dict or as "
+            "one label a task in sorted order of the task ids."
+        )
+    return np.asarray(pd.factorize(labels, use_na_sentinel=False)[0])
+
+
+def clusters_of(similarity: Floats) -> tuple[Integers, Floats]:
+    """Group tasks by a signed similarity, and give the signs that make each group agree."""
+    labels, signs = group_tasks(similarity), np.ones(len(similarity))
+    for label in np.unique(labels):
+        members = np.flatnonzero(labels == label)
+        leading = np.linalg.eigh(similarity[np.ix_(members, members)])[1][:, -1]
+        own = np.where(leading * leading[0] < 0, -1, 1)
+        signs[members] = own if own.sum() >= 0 else -own
+    return labels, signs
+
+
+def alike_inputs(X: Floats, tasks: Integers, count: int, seed: int) -> Family:
+    """Couple all tasks, and most of all those whose rows look alike. Labels play no part.
+
+    The distance between two tasks is the maximum mean discrepancy of their rows. As far as
+    sampling noise explains the distances, every pair is coupled equally instead.
+    """
+    kernel = Kernel("rbf", 1 / (float(X.var(axis=0).sum()) or 1), 0)
+    basis = feature_basis(kernel, X, _EMBEDDING_RANK, seed)
+    sums = moments_of(basis, X, np.ones((len(X), 1)), tasks, count)
+    means = sums.cross[:, :, 0] / sums.size[:, None]
+    spread = np.einsum("trr->", sums.gram) - sums.size @ (means**2).sum(axis=1)
+    noise = 2 * spread / max(len(X) - count, 1) * np.mean(1 / sums.size)
+    distances = cdist(means, means, "sqeuclidean")
+    typical = max(distances.sum() / (count * (count - 1)), 1e-12)
+    trust = float(np.clip(1 - noise / typical, 0, 1))
+    distances = trust * distances / typical + (1 - trust) * (1 - np.eye(count))
+    return Family(lambda step: 0.99 * np.exp(-distances / 2.0**step) + 0.01 * np.eye(count), 1)

@@ -1,0 +1,217 @@
+"""From similarities between tasks to a matrix that multi-task methods can start from."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.cluster import hierarchy
+from scipy.optimize import linear_sum_assignment
+from scipy.spatial.distance import squareform
+from sklearn.kernel_ridge import KernelRidge
+from sklearn.preprocessing import StandardScaler
+
+from tasksim._encoder import Encoder
+from tasksim._errors import InputError, check_number, check_seed
+from tasksim._task import Task, check_tasks, distinct_names
+from tasksim._typing import Floats, Integers, Progress
+from tasksim.multitask._separable import correlation, spectral
+from tasksim.transfer._all_pairs import pairwise_similarity
+
+#: The identity's share of the prior. It keeps the matrix invertible.
+_SHRINKAGE = 0.1
+_SHUFFLES = 9
+_MOST_FITTED_ROWS = 600
+_MOST_SCORED_ROWS = 2000
+#: How much better two labels must correlate to be matched against their names.
+_NAME_BONUS = 0.1
+#: A pair this similar whose predictions correlate this little has no meaningful sign.
+_SIMILAR, _UNCORRELATED = 0.5, 0.15
+
+
+@dataclass(frozen=True, eq=False)
+class SimilarityPrior:
+    """The result of :func:`similarity_prior`. Every frame is labelled with the tasks' names.
+
+    Attributes
+    ----------
+    directed : DataFrame
+        Chance-corrected similarity from 0 to 1, targets in rows. Use it to choose sources.
+    similarity : DataFrame
+        Both directions averaged, and negative where two tasks' labels run opposite ways.
+    matrix : DataFrame
+        ``similarity`` made positive definite, with a unit diagonal: the prior for predictions.
+    unsigned : DataFrame
+        The same without signs: the prior for tuning, where swapped labels do not matter.
+    columns : dict
+        For each task, the output column of each label. Matched labels share a column.
+    correction : float
+        The largest change to an entry of ``similarity`` that making it PSD took.
+    notes : tuple of str
+        What a reader should know before trusting the numbers.
+    """
+
+    directed: pd.DataFrame
+    similarity: pd.DataFrame
+    matrix: pd.DataFrame
+    unsigned: pd.DataFrame
+    columns: dict[str, dict[Any, int]]
+    correction: float
+    notes: tuple[str, ...]
+
+    def __repr__(self) -> str:
+        return f"SimilarityPrior(tasks={len(self.matrix)}, correction={self.correction:.3f})"
+
+    def groups(self, threshold: float = 0.5) -> list[list[str]]:
+        """Group tasks whose similarity, signs aside, averages at least ``threshold``."""
+        labels = group_tasks(self.similarity.to_numpy(), check_number("threshold", threshold, 0, 1))
+        return [list(self.similarity.index[labels == label]) for label in pd.unique(labels)]
+
+
+def similarity_prior(
+    tasks: Iterable[Task], *, rule: Any = None, seed: int = 0, progress: Progress | None = None
+) -> SimilarityPrior:
+    """Measure how alike ``tasks`` are, in the form that multi-task methods need.
+
+    Similarity ignores the names of labels, but a model that shares predictions cannot. Signs
+    are therefore restored from the correlation of single-task predictions. With more than two
+    classes the labels are matched instead, and all signs are positive.
+
+    Parameters
+    ----------
+    tasks : iterable of Task
+        Two or more tasks over the same columns. Give training rows only.
+    rule : Rule, str, estimator or None
+        How cells are learned, as in :func:`tasksim.compare`.
+    seed : int
+        Seeds the rule and the splits.
+    progress : callable or None
+        Called with (steps done, steps in all).
+    """
+    listed = check_tasks([tasks] if isinstance(tasks, Task) else tasks, one_class=True)
+    if len(listed) < 2:
+        raise InputError(f"A similarity prior needs at least two tasks; got {len(listed)}.")
+    names, seed = distinct_names([task.name for task in listed]), check_seed(seed)
+    encoder = Encoder(listed)
+    measured = pairwise_similarity(
+        listed, rule=rule, shuffles=_SHUFFLES, seed=seed, progress=progress
+    )
+    directed = np.clip(measured.to_numpy(dtype=float), 0, 1)
+    notes = [
+        f"{name} has one class, so it counts as similar to no other task."
+        for name, task in zip(names, listed, strict=True)
+        if len(task.classes) < 2
+    ]
+    unsigned = (directed + directed.T) / 2
+    scores = _single_task_scores(listed, encoder, seed)
+    if max(len(task.classes) for task in listed) > 2:
+        signed, columns = unsigned, _match_labels(listed, scores, unsigned)
+    else:
+        agreement = np.array([score[:, -1] for score in scores])
+        agreement = agreement @ agreement.T
+        signed = np.where(agreement < 0, -unsigned, unsigned) + 0.0
+        columns = [np.arange(len(task.classes)) for task in listed]
+        notes += _unsignable(names, unsigned, agreement)
+    matrix, correction = make_prior(signed)
+    if correction >= 0.005:
+        notes.append(
+            "The similarities were not positive semi-definite; repairing them changed no entry "
+            f"by more than {correction:.2f}."
+        )
+
+    def frame(values: Floats, axes: Sequence[str] = ("task", "task")) -> pd.DataFrame:
+        return pd.DataFrame(values, pd.Index(names, name=axes[0]), pd.Index(names, name=axes[1]))
+
+    return SimilarityPrior(
+        directed=frame(directed, ("target", "source")),
+        similarity=frame(signed),
+        matrix=frame(matrix),
+        unsigned=frame(_non_negative_prior(unsigned)),
+        columns={
+            name: dict(zip(task.classes.tolist(), own.tolist(), strict=True))
+            for name, task, own in zip(names, listed, columns, strict=True)
+        },
+        correction=correction,
+        notes=tuple(dict.fromkeys([*encoder.notes, *notes])),
+    )
+
+
+def make_prior(similarity: Floats) -> tuple[Floats, float]:
+    """Return A₀ = 0.9 PSD(similarity) + 0.1 I, and the largest change that the repair made."""
+    repaired = correlation(spectral(similarity, np.asarray))
+    matrix = (1 - _SHRINKAGE) * repaired + _SHRINKAGE * np.eye(len(repaired))
+    return matrix, float(np.abs(repaired - similarity).max())
+
+
+def group_tasks(similarity: Floats, threshold: float = 0.5) -> Integers:
+    """Label each task's group, by average linkage on the size of the similarities."""
+    if len(similarity) < 2:
+        return np.ones(len(similarity), dtype=int)
+    distances = squareform(np.clip(1 - np.abs(similarity), 0, 1), checks=False)
+    tree = hierarchy.linkage(distances, "average")
+    return np.asarray(hierarchy.fcluster(tree, 1 - threshold, "distance"))
+
+
+def _non_negative_prior(similarity: Floats) -> Floats:
+    """The repair can turn a zero slightly negative; clip it, and make up on the diagonal."""
+    matrix = np.maximum(make_prior(similarity)[0], 0)
+    shortfall = max(_SHRINKAGE - np.linalg.eigvalsh(matrix)[0], 0)
+    return correlation(matrix + shortfall * np.eye(len(matrix)))
+
+
+def _single_task_scores(tasks: Sequence[Task], encoder: Encoder, seed: int) -> list[Floats]:
+    """Return each task's class scores on one sample of all rows, centred and of unit length."""
+    generator = np.random.default_rng(seed)
+    samples = [task.take(_sample(task.codes, generator)) for task in tasks]
+    encoded = [np.asarray(encoder.transform(sample.X), dtype=float) for sample in samples]
+    scaler = StandardScaler().fit(pooled := np.concatenate(encoded))
+    scored = scaler.transform(generator.permutation(pooled)[:_MOST_SCORED_ROWS])
+    scores = []
+    for sample, X in zip(samples, encoded, strict=True):
+        indicators = np.eye(len(sample.classes))[sample.codes]
+        model = KernelRidge(alpha=0.5, kernel="rbf")
+        score = model.fit(scaler.transform(X), indicators - indicators.mean(0)).predict(scored)
+        score -= score.mean(axis=0)
+        scores.append(score / np.maximum(np.linalg.norm(score, axis=0), 1e-12))
+    return scores
+
+
+def _sample(codes: Integers, generator: np.random.Generator) -> Integers:
+    """Return a limited number of rows, with every class among them."""
+    firsts = np.unique(codes, return_index=True)[1]
+    return np.union1d(generator.permutation(len(codes))[:_MOST_FITTED_ROWS], firsts)
+
+
+def _match_labels(
+    tasks: Sequence[Task], scores: Sequence[Floats], similarity: Floats
+) -> list[Integers]:
+    """Give each label a column, matching each task to the most similar one already matched."""
+    labels = dict.fromkeys(label for task in tasks for label in task.classes.tolist())
+    position = {label: column for column, label in enumerate(labels)}
+    columns = [np.array([position[label] for label in task.classes.tolist()]) for task in tasks]
+    done = [int(np.argmax([len(task.classes) for task in tasks]))]
+    while waiting := [task for task in range(len(tasks)) if task not in done]:
+        links = similarity[np.ix_(waiting, done)]
+        row, column = np.unravel_index(links.argmax(), links.shape)
+        task, guide = waiting[row], done[column]
+        gain = np.zeros((len(columns[task]), len(labels)))
+        gain[:, columns[guide]] = scores[task].T @ scores[guide]
+        gain[np.arange(len(gain)), columns[task]] += _NAME_BONUS
+        columns[task] = linear_sum_assignment(gain, maximize=True)[1]
+        done.append(task)
+    return columns
+
+
+def _unsignable(names: Sequence[str], similarity: Floats, agreement: Floats) -> list[str]:
+    pairs = np.argwhere(np.triu((similarity >= _SIMILAR) & (np.abs(agreement) < _UNCORRELATED), 1))
+    if not len(pairs):
+        return []
+    others = f" The same holds for {len(pairs) - 1} more pairs." if len(pairs) > 1 else ""
+    return [
+        f"{names[pairs[0, 0]]} and {names[pairs[0, 1]]} are similar, yet their predictions hardly "
+        "correlate: they may label the same cells differently. No task matrix captures that; "
+        f"transfer the cells with compare instead.{others}"
+    ]

@@ -1,0 +1,117 @@
+"""Separable kernels k(x, x′) A[s, t], shared by kernel learning and the Gaussian process."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import linalg
+
+from tasksim._errors import InputError
+from tasksim._typing import Floats, Integers
+
+#: Asymmetry and negative eigenvalues up to this share of the largest entry count as rounding.
+_ROUNDING = 1e-8
+
+
+def matern(distance: Floats) -> Floats:
+    """Return the Matérn 5/2 kernel at distances measured in length scales."""
+    r = np.sqrt(5) * distance
+    return np.asarray((1 + r + r * r / 3) * np.exp(-r))
+
+
+def joint_kernel(K: Floats, A: Floats, rows: Integers, columns: Integers) -> Floats:
+    """Return K ∘ A[s, t], given the tasks of K's rows and of its columns."""
+    joint = A[:, columns].take(rows, axis=0)
+    joint *= K
+    return joint
+
+
+def factorise(
+    K: Floats, A: Floats, tasks: Integers, noise: Floats, extra: Floats | None = None
+) -> Floats:
+    """Return the lower Cholesky factor of K ∘ A[t, t] + diag(noise) + ``extra``."""
+    joint = joint_kernel(K, A, tasks, tasks)
+    if extra is not None:
+        joint += extra
+    joint.flat[:: len(joint) + 1] += noise
+    # The transpose is the same matrix in the memory order that LAPACK can overwrite.
+    return linalg.cholesky(joint.T, lower=True, overwrite_a=True, check_finite=False)
+
+
+def solve(factor: Floats, values: Floats) -> Floats:
+    """Solve the system that :func:`factorise` factorised."""
+    return np.asarray(linalg.cho_solve((factor, True), values, check_finite=False))
+
+
+def spectral(matrix: Floats, function: Callable[[Floats], Floats]) -> Floats:
+    """Apply ``function`` to a symmetric matrix's eigenvalues, negative ones clipped to zero."""
+    values, vectors = np.linalg.eigh(matrix)
+    result = (vectors * function(np.maximum(values, 0))) @ vectors.T
+    return np.asarray((result + result.T) / 2)
+
+
+def correlation(A: Floats) -> Floats:
+    """Rescale a PSD matrix to a unit diagonal. A task without variance is like no other."""
+    scale = np.sqrt(np.maximum(np.diag(A), np.finfo(float).tiny))
+    result = np.clip(A / scale[:, None] / scale, -1, 1)
+    np.fill_diagonal(result, 1)
+    return np.asarray(result)
+
+
+def check_task_matrix(
+    name: str, matrix: Any, tasks: Sequence[Hashable], *, psd: bool = True
+) -> Floats:
+    """Return a symmetric matrix in the order of ``tasks``. A frame is matched by its labels."""
+    if isinstance(matrix, pd.DataFrame):
+        matrix = matrix.iloc[
+            find_tasks(name, matrix.index, tasks), find_tasks(name, matrix.columns, tasks)
+        ]
+    try:
+        values = np.array(matrix, dtype=float)
+    except (TypeError, ValueError):
+        raise InputError(f"{name} must be a square matrix of numbers, one row a task.") from None
+    if values.shape != (len(tasks), len(tasks)):
+        raise InputError(
+            f"{name} must have a row and a column for each of the {len(tasks)} tasks; got shape "
+            f"{values.shape}. A DataFrame labelled with the tasks may hold more than are used."
+        )
+    if not np.isfinite(values).all():
+        raise InputError(f"{name} holds NaN or infinity. Put 0 where two tasks are unrelated.")
+    tolerance = _ROUNDING * np.abs(values).max()
+    if np.abs(values - values.T).max() > tolerance:
+        raise InputError(
+            f"{name} is not symmetric. Average it with its transpose, or turn similarities "
+            "into a valid matrix with multitask.similarity_prior(tasks)."
+        )
+    values = (values + values.T) / 2
+    if psd and (lowest := np.linalg.eigvalsh(values)[0]) < -tolerance * len(values):
+        raise InputError(
+            f"{name} is not positive semi-definite (PSD): its smallest eigenvalue is "
+            f"{lowest:.3g}. Add that much to its diagonal, or use "
+            "multitask.similarity_prior(tasks), which repairs the matrix."
+        )
+    if psd and not values.any():
+        raise InputError(f"{name} is all zeros. Use the identity for unrelated tasks.")
+    return values
+
+
+def find_tasks(name: str, labels: Sequence[Any] | pd.Index, tasks: Sequence[Hashable]) -> list[int]:
+    """Return each task's position in ``labels``. Ids match by their text: 1 is also "1"."""
+    positions = {str(label): position for position, label in enumerate(labels)}
+    if len(positions) < len(labels):
+        raise InputError(f"{name} names a task twice. Give each task one entry.")
+    if missing := [task for task in tasks if str(task) not in positions]:
+        raise InputError(
+            f"{name} has no entry for the task {missing[0]!r}; it names {listing(list(labels))}. "
+            "Label it with the same task ids as the rows."
+        )
+    return [positions[str(task)] for task in tasks]
+
+
+def listing(values: Sequence[Any], most: int = 8) -> str:
+    """Return the first few values, for a message."""
+    shown = ", ".join(map(repr, values[:most]))
+    return shown if len(values) <= most else f"{shown} and {len(values) - most} more"

@@ -1,0 +1,54 @@
+"""Splits that keep every task, and every class within it, on the training side."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from tasksim._errors import InputError
+from tasksim._task import Task
+from tasksim._typing import Integers
+
+
+def split_tasks(
+    tasks: Sequence[Task], share: float = 0.7, seed: int = 0
+) -> tuple[list[Task], list[Task]]:
+    """Return each task's training rows and test rows, with the classes in proportion.
+
+    ``share`` is the training share if below 1, and otherwise the training rows a task. Each
+    class trains on at least one row and, if it has two, is tested on at least one.
+    """
+    generator = np.random.default_rng(seed)
+    train, test = [], []
+    for task in tasks:
+        counts = np.bincount(task.codes)
+        if counts.max() < 2:
+            raise InputError(
+                f"{task.name}: no class has two rows, so none can be held out for testing. "
+                "Add rows, or choose a label with fewer classes."
+            )
+        fraction = share if share < 1 else share / len(task)
+        wanted = np.clip(np.round(fraction * counts), 1, np.maximum(counts - 1, 1))
+        chosen = _ranks(task.codes, generator) < wanted[task.codes]
+        train.append(task.take(np.flatnonzero(chosen)))
+        test.append(task.take(np.flatnonzero(~chosen)))
+    return train, test
+
+
+def deal_folds(
+    tasks: Integers, classes: Integers, folds: int, generator: np.random.Generator
+) -> Integers:
+    """Give each row a fold, spreading each task and each of its classes evenly."""
+    order = np.lexsort((generator.random(len(tasks)), classes, tasks))
+    dealt = np.empty(len(tasks), dtype=np.intp)
+    dealt[order] = np.arange(len(tasks)) % folds
+    return dealt
+
+
+def _ranks(groups: Integers, generator: np.random.Generator) -> Integers:
+    """Number the rows of each group from 0, in random order."""
+    order = np.lexsort((generator.random(len(groups)), groups))
+    ranks = np.empty(len(groups), dtype=np.intp)
+    ranks[order] = np.arange(len(groups)) - np.searchsorted(groups[order], groups[order])
+    return ranks
