@@ -1,0 +1,49 @@
+"""Explore: two toy tasks, their cells, and how similar they are."""
+
+import streamlit as st
+
+from tasksim.dashboard._drawing import drawing_pad
+from tasksim.dashboard._explore import _views as views
+from tasksim.dashboard._explore._settings import chosen_pair, controls, open_link, swap_button
+from tasksim.dashboard._share import share_bar, show_python
+from tasksim.dashboard._ui import literal
+from tasksim.dashboard._web import add_style
+
+add_style("toy")
+link = open_link()
+pair = chosen_pair(link)
+drawn = [role for role in ("target", "source") if link[role].drawn and not link.presenting]
+
+if not link.presenting:
+    with st.sidebar:
+        controls(link)
+
+with st.container(horizontal=True, vertical_alignment="center", key="title"):
+    target, source = literal(link["target"].title), literal(link["source"].title)
+    st.subheader(f"How well do the cells of *{source}* fit *{target}*?", anchor=False)
+    if not link.presenting:
+        swap_button(link)
+    share_bar(link, "explore")
+
+with st.spinner("Measuring"):
+    views.headline(pair)
+
+with st.container(key="pictures"):
+    if drawn:
+        *pads, last = st.columns(len(drawn) + 1)
+        for role, column in zip(drawn, pads, strict=True):
+            with column:
+                drawing_pad(link, role)
+        with last:
+            views.overlay(link, pair)
+        views.partitions(link, pair)
+    else:
+        left, right = st.columns([3, 4] if link["recovered"] else 2)
+        with left:
+            views.overlay(link, pair)
+        with right:
+            views.partitions(link, pair)
+
+if not link.presenting:
+    views.details(pair)
+    show_python(lambda: pair.python(link["recovered"]))

@@ -1,0 +1,189 @@
+"""Figure 1: exact and empirical similarity between toy distributions."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tasksim import distributions as d
+from tasksim._errors import InputError, check_integer
+from tasksim._task import Task, distinct_names
+from tasksim._typing import Progress
+from tasksim.rules._base import Rule
+from tasksim.rules._catalogue import as_rule
+from tasksim.similarity._exact import exact_similarity
+from tasksim.similarity._matrix import similarity_matrix
+
+FINE_RULE = "histogram:32"
+
+
+@dataclass(frozen=True, eq=False)
+class RecoveredMatrices:
+    """The result of :meth:`Figure1.recover`. Targets are rows and sources are columns.
+
+    Attributes
+    ----------
+    ts, ats : DataFrame
+        Estimates of the true values, from the samples alone.
+    reasons : DataFrame of str
+        Why an estimate is not reliable; empty where it is.
+    """
+
+    ts: pd.DataFrame = field(repr=False)
+    ats: pd.DataFrame = field(repr=False)
+    reasons: pd.DataFrame = field(repr=False)
+
+    @property
+    def reliable(self) -> pd.DataFrame:
+        """Whether each estimate can be trusted."""
+        return self.reasons == ""
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """Each reason for distrust, once."""
+        return tuple(dict.fromkeys(filter(None, self.reasons.to_numpy().ravel())))
+
+
+@dataclass(frozen=True, eq=False)
+class Figure1:
+    """The result of :func:`figure1`. In each matrix, targets are rows and sources are columns.
+
+    Attributes
+    ----------
+    ts, ats : DataFrame
+        The exact values.
+    ets_coarse, ets_fine : DataFrame
+        ETS under the rules ``coarse`` and ``fine``.
+    targets, sources : tuple of Task
+        The two independent samples of each distribution.
+    notes : tuple of str
+        What a reader should know before trusting the numbers.
+    """
+
+    ts: pd.DataFrame = field(repr=False)
+    ats: pd.DataFrame = field(repr=False)
+    ets_coarse: pd.DataFrame = field(repr=False)
+    ets_fine: pd.DataFrame = field(repr=False)
+    targets: tuple[Task, ...]
+    sources: tuple[Task, ...] = field(repr=False)
+    coarse: Rule
+    fine: Rule
+    seed: int
+    notes: tuple[str, ...] = field(repr=False)
+
+    def recover(self, *, progress: Progress | None = None) -> RecoveredMatrices:
+        """Estimate TS and ATS from the same samples, as ``recovered_similarity`` does."""
+        from tasksim.similarity._recovered import recover_tasks, recovered_pair
+
+        fits = recover_tasks([*self.targets, *self.sources], seed=self.seed, progress=progress)
+        size = len(self.targets)
+        pairs = [recovered_pair(target, source) for target in fits[:size] for source in fits[size:]]
+        names = list(self.ts.index)
+        return RecoveredMatrices(
+            ts=_matrix([pair.ts for pair in pairs], names),
+            ats=_matrix([pair.ats for pair in pairs], names),
+            reasons=_matrix([pair.reason for pair in pairs], names),
+        )
+
+
+def figure1(
+    distributions: Iterable[d.Distribution] | None = None,
+    *,
+    rows: int = 750,
+    coarse: Any = None,
+    fine: Any = FINE_RULE,
+    seed: int = 0,
+    n_jobs: int | None = None,
+    progress: Progress | None = None,
+) -> Figure1:
+    """Compute TS, ATS and ETS under two rules, for every ordered pair of some distributions.
+
+    Parameters
+    ----------
+    distributions : iterable of Distribution or None
+        Two or more. By default the paper's: XOR, Quads, R-XOR and F-XOR.
+    rows : int
+        The size of each sample.
+    coarse, fine : Rule, str, estimator or None
+        A rule that learns few cells, by default ``rules.PrunedTree()``, and one that
+        overpartitions.
+    seed : int
+        Seeds the rules and the targets' samples. The sources' samples use ``seed + 1``, so
+        that a distribution is compared with a fresh sample of itself.
+    n_jobs : int or None
+        Workers, as in scikit-learn. The result does not depend on it.
+    progress : callable or None
+        Called with (steps done, steps in all).
+
+    Examples
+    --------
+    >>> figure1(rows=100).ats.loc["R-XOR"].round(2).tolist()
+    [0.0, 0.0, 1.0, 0.5]
+    """
+    chosen = _checked(distributions)
+    rows, seed = check_integer("rows", rows, 1), check_integer("seed", seed, 0, 2**32 - 2)
+    rules = as_rule(coarse), as_rule(fine)
+    names, size = distinct_names([one.name for one in chosen]), len(chosen)
+    targets, sources = (
+        tuple(_sample(one, name, rows, draw) for one, name in zip(chosen, names, strict=True))
+        for draw in (seed, seed + 1)
+    )
+    steps = iter(range(1, size * size + 4 * size + 1))
+
+    def advance(*_: int) -> None:
+        if progress is not None:
+            progress(next(steps), size * size + 4 * size)
+
+    exact = []
+    for target in chosen:
+        for source in chosen:
+            exact.append(exact_similarity(target, source))
+            advance()
+    notes = [note for result in exact for note in result.notes]
+    ets = []
+    for rule in rules:
+        both = similarity_matrix([*targets, *sources], rule, n_jobs, seed=seed, progress=advance)
+        ets.append(_matrix(both.ets.to_numpy()[:size, size:], names))
+        # The source samples are never targets here, so notes on them in that role are left out.
+        unused = tuple(f"{name}: its own rule" for name in both.ets.index[size:])
+        notes += [f"{rule!r}: {note}" for note in both.notes if not note.startswith(unused)]
+    return Figure1(
+        ts=_matrix([result.ts for result in exact], names),
+        ats=_matrix([result.ats for result in exact], names),
+        ets_coarse=ets[0],
+        ets_fine=ets[1],
+        targets=targets,
+        sources=sources,
+        coarse=rules[0],
+        fine=rules[1],
+        seed=seed,
+        notes=tuple(dict.fromkeys(notes)),
+    )
+
+
+def _checked(distributions: Iterable[d.Distribution] | None) -> list[d.Distribution]:
+    if distributions is None:
+        return [d.xor(), d.quads(), d.rotated_xor(), d.finer_xor()]
+    chosen = list(distributions) if isinstance(distributions, Iterable) else []
+    if len(chosen) < 2 or not all(isinstance(one, d.Distribution) for one in chosen):
+        raise InputError(
+            "distributions must list two or more distributions, such as [d.xor(), d.rings()]."
+        )
+    return chosen
+
+
+def _sample(distribution: d.Distribution, name: str, rows: int, seed: int) -> Task:
+    task = distribution.sample(rows, seed=seed)
+    return Task(task.X, task.y, name)
+
+
+def _matrix(values: Any, names: list[str]) -> pd.DataFrame:
+    return pd.DataFrame(
+        np.reshape(values, (len(names), len(names))),
+        index=pd.Index(names, name="target"),
+        columns=pd.Index(names, name="source"),
+    )

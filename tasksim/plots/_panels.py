@@ -1,0 +1,166 @@
+"""Square panels of regions, lines and dots, laid out as one light figure.
+
+A browser pays for every axis and every SVG node, so all panels share one pair of hidden
+axes, and all regions or dots of one colour are a single path.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+
+from tasksim._typing import Floats, Integers
+from tasksim.plots._theme import NEUTRAL, new_figure
+
+#: A panel's side on the hidden axes. Positions are rounded to whole units, to keep paths short.
+_SIDE = 1000
+_GAP = 50
+_TITLE_PIXELS = 26
+#: A circle of radius 1, as the points of one quadratic curve and three smooth continuations.
+_CIRCLE = np.array([(1, 0), (1, 1), (0, 1), (-1, 0), (0, -1), (1, 0)])
+_CIRCLE_PATH = "M%d,%dQ%d,%d %d,%dT%d,%dT%d,%dT%d,%d"
+_DOT_PIXELS = 2.0
+_FEW_DOTS = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Paths:
+    """Lines, or the rings of a region if ``fill`` is given, in the unit square."""
+
+    parts: Sequence[Floats]
+    fill: str | None = None
+    stroke: str = NEUTRAL
+    width: float = 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class Dots:
+    """Points in the unit square."""
+
+    points: Floats
+    colour: str
+
+
+@dataclass(frozen=True, eq=False)
+class Panel:
+    """What one square shows: layers from the bottom up, then (x, y, text) labels.
+
+    A click reports the ``numbers`` entry of the nearest of ``hotspots``.
+    """
+
+    title: str
+    layers: Sequence[Paths | Dots]
+    labels: Sequence[tuple[float, float, str]] = ()
+    hotspots: Floats | None = None
+    numbers: Integers | None = None
+
+
+_FRAME = Paths([np.array([(0, 0), (1, 0), (1, 1), (0, 1), (0, 0)])], width=1)
+
+
+def partition_figure(
+    panels: Sequence[Panel], *, columns: int | None = None, height: int = 420, type_size: int = 14
+) -> go.Figure:
+    """Lay panels out row by row. Their titles and labels are trusted as Plotly text."""
+    columns = min(columns or len(panels), len(panels))
+    rows = -(-len(panels) // columns)
+    title_pixels = _TITLE_PIXELS * type_size / 14
+    pixel = _SIDE / (height / rows - title_pixels)
+    headroom = round(title_pixels * pixel)
+    shapes, annotations, traces = [], [], []
+    for position, panel in enumerate(panels):
+        row, column = divmod(position, columns)
+        corner = np.array([column * (_SIDE + _GAP), (rows - 1 - row) * (_SIDE + headroom)])
+        n_dots = sum(len(layer.points) for layer in panel.layers if isinstance(layer, Dots))
+        radius = _DOT_PIXELS * (pixel * 3.5) ** 0.5 * (1.6 if n_dots <= _FEW_DOTS else 1)
+        for layer in (*panel.layers, _FRAME):
+            shape = (
+                _dots(layer, corner, radius) if isinstance(layer, Dots) else _paths(layer, corner)
+            )
+            if shape["path"]:
+                shapes.append({"type": "path", "layer": "below", "opacity": 1, **shape})
+        annotations += _texts(panel, corner, type_size)
+        if panel.hotspots is not None:
+            traces.append(_hotspots(panel.hotspots * _SIDE + corner, panel.numbers))
+
+    hidden = {"visible": False, "fixedrange": True}
+    width, top = columns * (_SIDE + _GAP) - _GAP, rows * (_SIDE + headroom)
+    layout = new_figure(height).layout.to_plotly_json() | {
+        "template": {},
+        "margin": {"l": 0, "r": 0, "t": 0, "b": 0},
+        "xaxis": {"range": [-8, width + 8], **hidden},
+        "yaxis": {"range": [-8, top], "scaleanchor": "x", **hidden},
+        "shapes": shapes,
+        "annotations": annotations,
+        "showlegend": False,
+        "hovermode": "closest",
+        "hoverdistance": -1,
+    }
+    # Plotly's check of every property would take longer than all the computing.
+    return go.Figure({"data": traces, "layout": layout}, _validate=False)
+
+
+def _format(template: str, points: Floats) -> str:
+    return template % tuple(np.rint(points).astype(int).ravel().tolist())
+
+
+def _paths(layer: Paths, corner: Integers) -> dict[str, Any]:
+    parts = [part for part in layer.parts if len(part) > 1]
+    template = "".join("M%d,%d" + "L%d,%d" * (len(part) - 1) for part in parts)
+    return {
+        "path": _format(template, np.concatenate(parts) * _SIDE + corner) if parts else "",
+        "fillcolor": layer.fill or "rgba(0,0,0,0)",
+        "fillrule": "evenodd",
+        "line": {"color": layer.stroke, "width": layer.width},
+    }
+
+
+def _dots(layer: Dots, corner: Integers, radius: float) -> dict[str, Any]:
+    centres = np.rint(layer.points * _SIDE + corner)
+    return {
+        "path": _format(_CIRCLE_PATH * len(centres), centres[:, None] + _CIRCLE * round(radius)),
+        "fillcolor": layer.colour,
+        "fillrule": "nonzero",
+        "line": {"width": 0},
+    }
+
+
+def _texts(panel: Panel, corner: Integers, size: int) -> Iterable[dict[str, Any]]:
+    left, bottom = corner.tolist()
+    yield {
+        "x": left + _SIDE / 2,
+        "y": bottom + _SIDE,
+        "yanchor": "bottom",
+        "text": panel.title,
+        "font": {"size": size},
+        "showarrow": False,
+    }
+    for x, y, text in panel.labels:
+        yield {
+            "x": left + float(x) * _SIDE,
+            "y": bottom + float(y) * _SIDE,
+            "text": text,
+            "font": {"size": size, "color": "white"},
+            "bgcolor": "rgba(38,43,52,0.75)",
+            "borderpad": 1,
+            "width": 0.6 * size * max(len(text), 2) + 2,
+            "showarrow": False,
+        }
+
+
+def _hotspots(points: Floats, numbers: Integers | None) -> dict[str, Any]:
+    """Plotly reports clicks on markers only. All of these answer, though just one is drawn."""
+    x, y = np.rint(points).astype(int).T.tolist()
+    return {
+        "type": "scatter",
+        "x": x,
+        "y": y,
+        "customdata": None if numbers is None else numbers.tolist(),
+        "mode": "markers",
+        "marker": {"opacity": 0, "maxdisplayed": 1},
+        "hoverinfo": "none",
+    }

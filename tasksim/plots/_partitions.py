@@ -1,0 +1,189 @@
+"""Panels of true, learned and recovered cells, and of one task's cells laid over another."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from numbers import Integral
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+import shapely
+
+from tasksim._typing import Array, Floats, Integers
+from tasksim.plots._outlines import grid_points, hatching, lines, trace_borders, trace_region
+from tasksim.plots._panels import Dots, Panel, Paths, partition_figure
+from tasksim.plots._theme import NEUTRAL, class_colour, translucent
+
+if TYPE_CHECKING:
+    from tasksim._task import Task
+    from tasksim.distributions import Distribution
+    from tasksim.rules._base import Transformer
+    from tasksim.similarity._exact import ExactSimilarity
+    from tasksim.similarity._recovered import Recovery
+
+__all__ = [
+    "MOST_DOTS",
+    "Panel",
+    "class_slots",
+    "common_bounds",
+    "learned_panel",
+    "overlay_panel",
+    "partition_figure",
+    "recovered_panel",
+    "true_panel",
+]
+
+#: A square in view: (left, bottom, right, top).
+Bounds: TypeAlias = tuple[float, float, float, float]
+
+#: Larger samples are thinned to this for drawing.
+MOST_DOTS = 750
+
+_CHOSEN = "#E0245E"
+_TINT = 0.22
+_MOST_LABELS = 16
+#: Learned cells have no geometry, so they are traced on a grid: coarser where cells overlap,
+#: since each point then costs many look-ups.
+_GRID, _COARSE_GRID = 160, 80
+_HOTSPOT_GRID = 40
+
+
+def common_bounds(*distributions: Distribution) -> Bounds:
+    """Return the smallest square that shows all these distributions."""
+    corners = np.array([distribution.bounds for distribution in distributions]).reshape(-1, 2)
+    centre = (corners.min(axis=0) + corners.max(axis=0)) / 2
+    reach = np.ptp(corners, axis=0).max() / 2
+    left, bottom, right, top = map(float, (*(centre - reach), *(centre + reach)))
+    return left, bottom, right, top
+
+
+def class_slots(classes: Array) -> list[int]:
+    """Return each class's place in the palette. Numbered classes keep their own colours."""
+    labels = classes.tolist()
+    numbered = all(isinstance(label, Integral) for label in labels)
+    return list(labels if numbered else range(len(labels)))
+
+
+def true_panel(
+    title: str, distribution: Distribution, task: Task | None = None, bounds: Bounds | None = None
+) -> Panel:
+    """Show a distribution's optimal cells, paler where it has no mass, under a sample."""
+    bounds = bounds or distribution.bounds
+    cells = distribution.cells(bounds)
+    polygons = _scaled([cell.polygon for cell in cells], bounds)
+    slots = dict(zip(distribution.classes.tolist(), class_slots(distribution.classes), strict=True))
+    colours = np.array([slots[cell.label] for cell in cells])
+    support = None if distribution.support is None else _scaled(distribution.support, bounds)
+    if support is None or shapely.area(support) > 1 - 1e-6:
+        layers = _fills(polygons, colours, _TINT)
+    else:
+        within = shapely.intersection(shapely.make_valid(polygons), shapely.make_valid(support))
+        layers = _fills(polygons, colours, _TINT / 3) + _fills(within, colours, _TINT * 2 / 3)
+    return Panel(title, [*layers, Paths(lines(polygons), width=1), *_dots(task, bounds)])
+
+
+def learned_panel(title: str, transformer: Transformer, task: Task, bounds: Bounds) -> Panel:
+    """Show a rule's cells, coloured by the vote of ``task``'s rows.
+
+    Where cells overlap, as in a forest, only the borders of the vote are drawn.
+    """
+    Z = transformer.transform(np.asarray(task.X, dtype=float))
+    overlapping = Z.shape[1] > 1
+    on_grid = transformer.transform(_grid(_COARSE_GRID if overlapping else _GRID, bounds))
+    votes = transformer.fit_voter(Z, task.codes, len(task.classes)).decide(on_grid)
+    return _traced(title, votes if overlapping else on_grid[:, 0], votes, task, bounds)
+
+
+def recovered_panel(title: str, recovery: Recovery, task: Task, bounds: Bounds) -> Panel:
+    """Show the connected cells recovered from ``task``."""
+    cells = recovery.cell_at(_grid(_GRID, bounds))
+    return _traced(title, cells, recovery.cell_labels[cells], task, bounds)
+
+
+def overlay_panel(
+    title: str,
+    target: Distribution,
+    source: Distribution,
+    result: ExactSimilarity,
+    chosen: int | None = None,
+    task: Task | None = None,
+    bounds: Bounds | None = None,
+) -> Panel:
+    """Show the source's cells over the target, coloured by winning class and hatched if tied.
+
+    ``chosen`` is a row of ``result.cells`` to outline; labels count cells from 1.
+    """
+    bounds = bounds or common_bounds(target, source)
+    table, cells = result.cells, source.cells(bounds)
+    polygons = _scaled([cell.polygon for cell in cells], bounds)
+    won = (table.winner >= 0) & ~table.tied
+    colours = np.array(class_slots(table.classes))[table.winner[won]]
+    beneath = _scaled([cell.polygon for cell in target.cells(bounds)], bounds)
+    layers: list[Paths | Dots] = [
+        *_fills(polygons[won], colours, 0.36),
+        Paths(lines(polygons[table.tied]), fill=translucent(NEUTRAL, 0.1)),
+        Paths(hatching(polygons[table.tied]), stroke=translucent(NEUTRAL, 0.55), width=1),
+        Paths(lines(beneath), stroke=translucent(NEUTRAL, 0.4), width=1),
+        *_dots(task, bounds),
+        Paths(lines(polygons), width=3 if len(cells) <= 40 else 1.5),
+    ]
+    if chosen is not None:
+        layers.append(Paths(lines(polygons[chosen]), stroke=_CHOSEN, width=4))
+
+    seen = np.flatnonzero(~shapely.is_empty(polygons))
+    centres = shapely.get_coordinates(shapely.point_on_surface(polygons[seen]))
+    if len(seen) <= _MOST_LABELS:
+        centres = _to_unit(np.array([cells[number].centre for number in seen]), bounds)
+    labels = [
+        (x, y, str(number + 1))
+        for number, (x, y) in zip(seen, centres, strict=True)
+        if len(seen) <= _MOST_LABELS or number == chosen
+    ]
+    hotspots = np.concatenate([grid_points(_HOTSPOT_GRID), centres])
+    return Panel(title, layers, labels, hotspots, source.cell_index(_from_unit(hotspots, bounds)))
+
+
+def _to_unit(points: Floats, bounds: Bounds) -> Floats:
+    return np.asarray((points - bounds[:2]) / (bounds[2] - bounds[0]))
+
+
+def _from_unit(points: Floats, bounds: Bounds) -> Floats:
+    return np.asarray(points * (bounds[2] - bounds[0]) + bounds[:2])
+
+
+def _grid(side: int, bounds: Bounds) -> Floats:
+    return _from_unit(grid_points(side), bounds)
+
+
+def _scaled(geometries: Any, bounds: Bounds) -> Any:
+    return shapely.transform(geometries, lambda points: _to_unit(points, bounds))
+
+
+def _fills(polygons: Array, colours: Integers, opacity: float) -> list[Paths]:
+    return [
+        Paths(lines(polygons[colours == slot]), fill=class_colour(slot, opacity))
+        for slot in np.unique(colours)
+    ]
+
+
+def _dots(task: Task | None, bounds: Bounds) -> Sequence[Dots]:
+    if task is None:
+        return []
+    rows = np.linspace(0, len(task) - 1, min(len(task), MOST_DOTS)).astype(int)
+    points = _to_unit(np.asarray(task.X, dtype=float)[rows], bounds)
+    in_view = ((points >= 0) & (points <= 1)).all(axis=1)
+    return [
+        Dots(points[in_view & (task.codes[rows] == code)], class_colour(slot))
+        for code, slot in enumerate(class_slots(task.classes))
+    ]
+
+
+def _traced(title: str, cells: Integers, codes: Integers, task: Task, bounds: Bounds) -> Panel:
+    side = round(len(cells) ** 0.5)
+    fills = [
+        Paths(trace_region(codes.reshape(side, side) == code), fill=class_colour(slot, _TINT))
+        for code, slot in enumerate(class_slots(task.classes))
+    ]
+    borders = trace_borders(cells.reshape(side, side))
+    outline = Paths(borders, width=1 if len(borders) < 300 else 0.5)
+    return Panel(title, [*fills, outline, *_dots(task, bounds)])
