@@ -6,10 +6,11 @@ import pickle
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import partial
 from importlib import metadata
 from typing import Any, TypeVar
 
-from joblib import Parallel, delayed, parallel_config
+from joblib import Parallel, ParallelBackendBase, delayed
 
 from tasksim._errors import InputError, check_number, import_extra
 
@@ -73,24 +74,53 @@ def iterate_remotely(
     """Yield ``function(item, *shared)`` for each item, computed by the client's workers."""
     import cloudpickle
     import dask
+    from distributed import KilledWorker
+    from distributed.client import ClosedClientError, FutureCancelledError
+    from distributed.comm import CommClosedError
 
     # Scattered data is lost with the workers that hold it. As a task's argument it stays on
     # the scheduler, which can then hand it to any worker at any time.
-    with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 EB"}):
+    with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"}):
         data = client.submit(pickle.loads, cloudpickle.dumps(shared), pure=False)
-    with parallel_config(backend="dask", client=client):
-        parallel = Parallel(n_jobs=-1, return_as="generator", batch_size=1)
+    backend = _Backend(client, data)
+    parallel = Parallel(n_jobs=-1, backend=backend, return_as="generator", batch_size=1)
     try:
-        yield from parallel(delayed(_run_alone)(function, item, data) for item in items)
-    except Exception as error:
-        if data.status != "cancelled":
-            raise
+        yield from parallel(delayed(function)(item) for item in items)
+    except (FutureCancelledError, CommClosedError, ClosedClientError) as error:
         raise InputError(
             "The connection to the Dask scheduler was lost. Restart it and run again."
         ) from error
+    except KilledWorker as error:
+        raise InputError(
+            "Every worker that took one of the jobs died, most often for want of memory. "
+            "Give the workers more with 'dask worker --memory-limit'."
+        ) from error
 
 
-def _run_alone(function: Callable[..., Result], item: Any, shared: tuple[Any, ...]) -> Result:
-    """Keep a job's own joblib calls, such as a forest's, from going back to the cluster."""
-    with parallel_config(backend="sequential"):
-        return function(item, *shared)
+class _Backend(ParallelBackendBase):  # type: ignore[misc]
+    """Runs each job on a worker, with the shared data as its further arguments.
+
+    joblib's own Dask backend scatters data, and runs jobs in this process when the cluster
+    has a single thread.
+    """
+
+    supports_retrieve_callback = True
+
+    def __init__(self, client: Any, data: Any) -> None:
+        super().__init__(nesting_level=0)
+        self._client, self._data = client, data
+
+    def effective_n_jobs(self, n_jobs: int) -> int:
+        return max(2, int(sum(self._client.nthreads().values())))
+
+    def submit(self, func: Any, callback: Any = None) -> Any:
+        future = self._client.submit(partial(_run_batch, func.items), self._data, pure=False)
+        future.add_done_callback(callback)
+        return future
+
+    def retrieve_result_callback(self, out: Any) -> Any:
+        return out.result()
+
+
+def _run_batch(calls: list[Any], shared: tuple[Any, ...]) -> list[Any]:
+    return [function(*arguments, *shared) for function, arguments, _ in calls]

@@ -26,6 +26,8 @@ LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127
 def start(*arguments):
     process = subprocess.Popen(
         [sys.executable, "-m", "dask", *arguments, *LOOPBACK],
+        # By default Dask tries an ended worker for 30 seconds before it looks elsewhere.
+        env=os.environ | {"DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT": "4s"},
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
     )
