@@ -1,0 +1,42 @@
+"""Every page opens on a picture, offline, starting with a deep link to a cold server.
+
+TASKSIM_COMMAND names the ``tasksim`` of another installation to check in place of this one.
+"""
+
+import os
+import tempfile
+
+import pytest
+
+from tasksim.dashboard._navigation import PAGES
+from tests.browser.driver import TASKSIM, serve, settle
+
+
+@pytest.fixture(scope="module")
+def cold_server(browser):
+    command = os.environ.get("TASKSIM_COMMAND")
+    with tempfile.TemporaryDirectory() as elsewhere:
+        with serve([command] if command else TASKSIM, cwd=elsewhere) as address:
+            yield address
+
+
+@pytest.fixture(scope="module")
+def context(browser):
+    with browser.new_context(viewport={"width": 1280, "height": 720}) as context:
+        yield context
+
+
+@pytest.mark.parametrize("name", reversed(PAGES))
+def test_page_opens_with_a_picture_in_view(context, cold_server, name):
+    requested = []
+    with context.new_page() as page:
+        page.on("request", lambda request: requested.append(request.url))
+        page.goto(f"{cold_server}/{'' if name == 'explore' else name}")
+        settle(page)
+        picture = page.locator(".js-plotly-plot").first
+        picture.wait_for(timeout=60_000)
+        assert picture.bounding_box()["y"] < 560
+        assert page.title() == f"{PAGES[name]} · tasksim"
+        assert page.get_by_test_id("stAlertContentError").count() == 0
+        assert "Page not found" not in page.inner_text("body")
+    assert not [url for url in requested if url.startswith("http") and cold_server not in url]
