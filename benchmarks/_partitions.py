@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from scipy import ndimage, sparse
@@ -43,6 +44,7 @@ def uniform(
     return Known(draw, label, cell)
 
 
+@lru_cache(maxsize=16)
 def truth(target: Known, source: Known) -> tuple[float, float]:
     """Return TS and ATS from 200,000 points. A lead under 4 standard errors is a tie."""
     X = target.draw(200_000, np.random.default_rng(0))[0]

@@ -72,7 +72,8 @@ class Recovery:
 
     def __init__(self, task: Task, encoder: Encoder, seed: int, most_rows: int) -> None:
         self.name, self.classes, self.encoder = task.name, task.classes, encoder
-        self.notes = [*task.notes]
+        self.inherited_notes = [*task.notes, *encoder.notes]
+        self.notes = [*self.inherited_notes]
         self._seed = seed
         random = np.random.default_rng(seed)
         self.declined = _obstacle(task, len(encoder.feature_names))
@@ -192,9 +193,7 @@ class Recovery:
         """
         Z = self.embed(X)
         near, labels = self.regions.locate(Z), self._voter(Z)
-        blurred = []
-        for voter in self._part_voters:
-            blurred.append(self.regions.pick(near, voter(Z)))
+        blurred = [self.regions.pick(near, voter(Z)) for voter in self._part_voters]
         some = slice(_MOST_NODES)
         resampled = [r.pick(r.locate(Z[some]), labels[some]) for r in self._resampled_regions]
         return self.regions.pick(near, labels), blurred, resampled
@@ -209,7 +208,7 @@ class Recovery:
 
     @cached_property
     def regions(self) -> Regions:
-        nodes = self._nodes(len(self.X))
+        nodes = self._nodes
         return find_regions(self._points[:nodes], self.labels[:nodes])
 
     @cached_property
@@ -218,13 +217,15 @@ class Recovery:
         for _ in range(RESAMPLES):
             rows = random.permutation(len(self.X))[: int(RESAMPLED_SHARE * len(self.X))]
             voter = Voter.fit(self._points[rows], self.codes[rows], self.k)
-            nodes = rows[: self._nodes(len(self.X))]
+            nodes = rows[: self._nodes]
             found.append(find_regions(self._points[nodes], voter(self._exact[nodes])))
         return found
 
-    def _nodes(self, rows: int) -> int:
+    @property
+    def _nodes(self) -> int:
         """How many rows trace the cells. A wide vote resolves less, so it takes fewer."""
-        return min(rows, _MOST_NODES, max(400, 12 * rows // self.k))
+        rows = len(self.X)
+        return min(rows, _MOST_NODES, max(400, int(rows * math.sqrt(12 / self.k))))
 
     @cached_property
     def _voter(self) -> Voter:
@@ -233,7 +234,21 @@ class Recovery:
     @cached_property
     def _part_voters(self) -> list[Voter]:
         parts = [slice(part, None, PARTS) for part in range(PARTS)]
-        return [Voter.fit(self._points[part], self.codes[part], self.k) for part in parts]
+        return [Voter.fit(self._points[part], self.codes[part], self._part_k) for part in parts]
+
+    @property
+    def _part_k(self) -> int:
+        # A wide vote is limited by noise, not by spacing, and must shrink for that to show.
+        return max(self.k // PARTS, min(self.k, 24))
+
+    @property
+    def blur_ratio(self) -> float:
+        """How many times greater a boundary's error is when one part of the rows places it.
+
+        The error is proportional to the vote's radius over the square root of its size.
+        """
+        shrinkage = self._part_k / self.k
+        return float((PARTS * shrinkage) ** (1 / len(self.columns)) / math.sqrt(shrinkage))
 
 
 def _obstacle(task: Task, features: int) -> str:

@@ -108,12 +108,16 @@ def recovered_similarity(
     >>> round(result.ts, 1), result.ats, len(result.cells), result.reliable
     (0.5, 0.0, 4, True)
     """
-    return recovered_pair(*recover_tasks([target, source], seed=seed, progress=progress))
+    advance = progress or (lambda done, total: None)
+    fits = recover_tasks([target, source], seed=seed, progress=lambda done, _: advance(done, 4))
+    result = recovered_pair(*fits)
+    advance(4, 4)
+    return result
 
 
 def recovered_pair(target: Recovery, source: Recovery) -> RecoveredSimilarity:
     """Compare two tasks that one call of :func:`recover_tasks` fitted."""
-    notes = [*target.notes, *source.notes, *target.encoder.notes]
+    notes = [*target.notes, *source.notes]
     ts_interval = ats_interval = 0.0, 1.0
     if reason := target.declined or source.declined:
         everywhere = np.zeros_like(target.codes)

@@ -23,6 +23,8 @@ from tasksim.similarity._recovered._votes import blocks, nearest
 _DEEPEST = 48
 #: A neck joins two regions if its depth is this share of the shallower one's peak.
 _NECK = 0.4
+#: A neck of this share may be real, or may be the blurred point where two corners meet.
+_NARROW_NECK = 0.2
 #: A region whose peak is below this joins whatever it touches.
 _LEAST_PEAK = 8
 _LEAST_POINTS = 5
@@ -32,11 +34,16 @@ _PIERS = 120
 
 @dataclass(frozen=True, eq=False)
 class Regions:
-    """Points with their region numbers, largest region first, and each region's label."""
+    """Points with their region numbers, largest region first.
+
+    ``labels`` holds each region's label. Regions that would be one if narrow necks were real
+    have the same number in ``clusters``.
+    """
 
     tree: KDTree
     numbers: Integers
     labels: Integers
+    clusters: Integers
 
     def locate(self, points: Floats) -> Integers:
         """Return, for each point, the regions of a few points near it, nearest first."""
@@ -57,36 +64,50 @@ def find_regions(points: Floats, labels: Integers) -> Regions:
     # A link never leaves the ball around its start in which all points share one label.
     starts, places = np.nonzero(np.arange(_LINKS) < depth[:, None])
     ends = neighbours[starts, places]
-    groups = _join(depth, starts, ends, np.minimum(depth[starts], depth[ends]))
+    groups = _join(depth, starts, ends, np.minimum(depth[starts], depth[ends]), _NECK)
 
-    peaks = np.zeros(groups.max() + 1, dtype=int)
-    np.maximum.at(peaks, groups, depth)
-    starts, ends = _bridges(points, labels, groups, depth, peaks)
-    necks = _shallowest(tree, labels, starts, ends, depth)
-    groups = _join(peaks, groups[starts], groups[ends], necks)[groups]
+    across = groups[starts] != groups[ends]
+    starts, ends = starts[across], ends[across]
+    peaks = _peaks(groups, depth)
+    near, far = _bridges(points, labels, groups, depth, peaks)
+    links = (
+        groups[np.append(starts, near)],
+        groups[np.append(ends, far)],
+        np.append(np.minimum(depth[starts], depth[ends]), _necks(tree, labels, near, far, depth)),
+    )
+    groups, clusters = (_join(peaks, *links, neck)[groups] for neck in (_NECK, _NARROW_NECK))
 
     sizes = np.bincount(groups)
     kept = sizes[groups] >= min(_LEAST_POINTS, sizes.max())
     _, first, numbers = np.unique(groups[kept], return_index=True, return_inverse=True)
     order = np.lexsort((first, -np.bincount(numbers)))
-    return Regions(KDTree(points[kept]), np.argsort(order)[numbers], labels[kept][first][order])
+    examples = np.flatnonzero(kept)[first[order]]
+    return Regions(
+        KDTree(points[kept]), np.argsort(order)[numbers], labels[examples], clusters[examples]
+    )
+
+
+def _peaks(groups: Integers, depth: Integers) -> Integers:
+    peaks = np.zeros(groups.max() + 1, dtype=int)
+    np.maximum.at(peaks, groups, depth)
+    return peaks
 
 
 def _leading(same: Booleans) -> Integers:
     return np.asarray(np.logical_and.accumulate(same, axis=1).sum(axis=1))
 
 
-def _join(depth: Integers, starts: Integers, ends: Integers, necks: Integers) -> Integers:
+def _join(
+    depth: Integers, starts: Integers, ends: Integers, necks: Integers, share: float
+) -> Integers:
     """Merge items along links, deepest neck first, and return each item's group."""
 
     def graph(a: Integers, b: Integers, values: Integers, size: int) -> sparse.csr_array:
         return sparse.csr_array((values, (a.astype(np.int32), b.astype(np.int32))), (size, size))
 
-    sure = necks >= _NECK * _DEEPEST
+    sure = necks >= share * _DEEPEST
     links = graph(starts[sure], ends[sure], necks[sure], len(depth))
     count, groups = connected_components(links, directed=False)
-    peaks = np.zeros(count, dtype=int)
-    np.maximum.at(peaks, groups, depth)
 
     # Of all other links, only those of a maximum spanning forest can decide anything.
     order = np.argsort(-necks, kind="stable")
@@ -95,7 +116,7 @@ def _join(depth: Integers, starts: Integers, ends: Integers, necks: Integers) ->
     once = np.unique(a.astype(np.int64) * count + b, return_index=True)[1]
     forest = minimum_spanning_tree(graph(a[once], b[once], once + 1, count))
     chosen = np.sort(forest.data).astype(int) - 1
-    parent, peak = list(range(count)), peaks.tolist()
+    parent, peak = list(range(count)), _peaks(groups, depth).tolist()
 
     def root(item: int) -> int:
         while parent[item] != item:
@@ -107,7 +128,7 @@ def _join(depth: Integers, starts: Integers, ends: Integers, necks: Integers) ->
         low, high = root(start), root(end)
         if peak[low] > peak[high]:
             low, high = high, low
-        if peak[low] < _LEAST_PEAK or neck >= _NECK * peak[low]:
+        if peak[low] < _LEAST_PEAK or neck >= share * peak[low]:
             parent[low] = high
     return np.unique([root(item) for item in range(count)], return_inverse=True)[1][groups]
 
@@ -136,7 +157,7 @@ def _bridges(
     return starts[shortest], ends[shortest]
 
 
-def _shallowest(
+def _necks(
     tree: KDTree, labels: Integers, starts: Integers, ends: Integers, depth: Integers
 ) -> Integers:
     """Return the least depth on each straight line, halving it until one-label balls cover it."""

@@ -43,7 +43,15 @@ class RecoveredSources:
                 f"No recovered TS or ATS for {self._list(list(self.withheld))}: the estimates "
                 "are not reliable. tasksim.recovered_similarity gives each one's reason."
             ]
-        lines += [note for result in self.reliable.values() for note in result.notes]
+        return lines + self.remarks
+
+    @property
+    def remarks(self) -> list[str]:
+        """The reliable estimates' own notes, without those of their tasks and columns."""
+        lines = []
+        for result in self.reliable.values():
+            inherited = {*result._target.inherited_notes, *result._source.inherited_notes}
+            lines += [note for note in result.notes if note not in inherited]
         return list(dict.fromkeys(lines))
 
     def _list(self, names: list[str]) -> str:

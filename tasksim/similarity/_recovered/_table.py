@@ -9,7 +9,7 @@ import numpy as np
 
 from tasksim._typing import Booleans, Floats, Integers
 from tasksim.similarity._cells import CellTable
-from tasksim.similarity._recovered._fit import PARTS, Recovery
+from tasksim.similarity._recovered._fit import Recovery
 
 #: A lead below this many standard errors is a tie...
 _TIE_ERRORS = 4.0
@@ -57,10 +57,9 @@ def estimate(target: Recovery, source: Recovery) -> Estimate:
     tolerance = np.minimum(_TIE_ERRORS * error, _CLEAR_LEAD * (best + second))
     won = best - second > tolerance
 
-    dimension = np.average(
-        [len(source.columns), len(target.columns)], weights=[moved.mean() + 1e-9, relabelled.mean()]
-    )
-    sharp = _sharpen(counts, rough, won, float(dimension))
+    weights = [moved.mean() + 1e-9, relabelled.mean()]
+    ratio = float(np.average([source.blur_ratio, target.blur_ratio], weights=weights))
+    sharp = _sharpen(counts, rough, won, ratio)
     table = CellTable(_level(sharp, ~won, error) / rows, target.classes, tolerance / rows)
 
     some = len(resampled[0])
@@ -72,11 +71,14 @@ def estimate(target: Recovery, source: Recovery) -> Estimate:
     counted, corrected = best.sum() / rows, sharp.max(axis=1).sum() / rows
     sampling = (counted * (1 - counted) + 2 * blur + 1 / rows) / rows
     margin = _INTERVAL_ERRORS * math.sqrt(sampling)
-    low = min(counted, table.ts) - margin + min(shifts.min(), 0)
+    joined = _purity(source.regions.clusters[cells], labels)
+    low = min(joined, table.ts, counted + shifts.min()) - margin
     high = corrected + (corrected - counted) / 2 + margin + max(shifts.max(), 0)
     # No sample shows a tie to be exact, so the top of ATS's interval counts every cell; its
     # foot leaves out the tied ones and those won narrowly.
     narrow = won & (best - second <= np.minimum(1.5 * _TIE_ERRORS * error, 1.5 * tolerance))
+    necked = np.bincount(source.regions.clusters)[source.regions.clusters] > 1
+    narrow |= won & necked & (joined < counted - margin)
     doubtful = (table.ts - table.ats) + table.best[narrow].sum()
     return Estimate(
         table,
@@ -98,18 +100,18 @@ def _purity(cells: Integers, labels: Integers) -> float:
     return CellTable.tally(cells, labels, np.arange(labels.max() + 1)).ts
 
 
-def _sharpen(counts: Floats, rough: Floats, won: Booleans, dimension: float) -> Floats:
+def _sharpen(counts: Floats, rough: Floats, won: Booleans, ratio: float) -> Floats:
     """Give back to the winners the rows that only boundary errors took from them.
 
-    Where the tasks share a boundary, every error in placing it lowers TS, in proportion to
-    the spacing of the rows; elsewhere errors cancel. ``rough`` was counted at a known, wider
-    spacing, so the loss can be extrapolated to none (Richardson's method).
+    Where the tasks share a boundary, every error in placing it lowers TS, and
+    elsewhere errors cancel. ``rough`` was counted with errors ``ratio`` times as great, so the
+    loss can be extrapolated to none (Richardson's method).
     """
     winners = np.arange(len(counts)), counts.argmax(axis=1)
     strays, more = ((table.sum(axis=1) - table[winners])[won].sum() for table in (counts, rough))
     if not strays:
         return counts
-    errors = np.clip((more - strays) / (PARTS ** (1 / dimension) - 1), 0, strays)
+    errors = np.clip((more - strays) / (ratio - 1), 0, strays)
     taken = counts * won[:, None] * (errors / strays)
     sharp = counts - taken
     sharp[winners] += taken.sum(axis=1)

@@ -1,0 +1,91 @@
+"""Recovered similarity: intervals by source, and its convergence beside ETS."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from tasksim.plots._theme import ACCENT, CLASS_COLOURS, NEUTRAL, new_figure, plain, translucent
+
+if TYPE_CHECKING:
+    from tasksim.similarity._recovered import RecoveredSimilarity
+
+_SECOND = CLASS_COLOURS[1]
+
+
+def interval_figure(results: Mapping[str, RecoveredSimilarity]) -> go.Figure:
+    """Draw each source's TS and ATS with their intervals."""
+    figure = new_figure(height=120 + 44 * len(results))
+    measures = (
+        ("TS", [(r.ts, *r.ts_interval) for r in results.values()], ACCENT, "circle", -0.16),
+        ("ATS", [(r.ats, *r.ats_interval) for r in results.values()], _SECOND, "diamond", 0.16),
+    )
+    for name, rows, colour, symbol, offset in measures:
+        figure.add_scatter(
+            x=[value for value, _, _ in rows],
+            y=[place + offset for place in range(len(rows))],
+            error_x={
+                "array": [high - value for value, _, high in rows],
+                "arrayminus": [value - low for value, low, _ in rows],
+            },
+            name=name,
+            mode="markers",
+            marker={"color": colour, "size": 11, "symbol": symbol},
+            hovertemplate="%{x:.2f}",
+        )
+    names = [plain(name if len(name) <= 24 else name[:23] + "…") for name in results]
+    figure.update_xaxes(range=[-0.02, 1.02], title="Similarity to the target", showgrid=True)
+    figure.update_yaxes(
+        tickvals=list(range(len(names))),
+        ticktext=names,
+        range=[len(names) - 0.5, -0.5],
+        zeroline=False,
+        showgrid=False,
+    )
+    return figure
+
+
+def convergence_figure(curves: pd.DataFrame, truth: float, type_size: int = 14) -> go.Figure:
+    """Draw ETS and recovered TS against the rows drawn, over the true TS.
+
+    ``curves`` is what ``experiments._convergence.convergence`` returns.
+    """
+    figure = new_figure(height=360)
+    rows, sure = curves.index.tolist(), curves[curves["reliable"]]
+    figure.add_scatter(
+        x=[*sure.index, *sure.index[::-1]],
+        y=[*sure["ts_low"], *sure["ts_high"][::-1]],
+        mode="none",
+        fill="toself",
+        fillcolor=translucent(ACCENT, 0.18),
+        hoverinfo="skip",
+        showlegend=False,
+    )
+    figure.add_scatter(
+        x=[rows[0], rows[-1]],
+        y=[truth, truth],
+        name="True TS",
+        mode="lines",
+        line={"color": NEUTRAL, "dash": "dash", "width": 2},
+        hovertemplate="%{y:.2f}",
+    )
+    hollow = ["circle" if reliable else "circle-open" for reliable in curves["reliable"]]
+    for name, column, colour, symbol in (
+        ("ETS", "ets", _SECOND, "square"),
+        ("Recovered TS", "ts", ACCENT, hollow),
+    ):
+        figure.add_scatter(
+            x=rows,
+            y=curves[column].tolist(),
+            name=name,
+            line={"color": colour, "width": 3},
+            marker={"size": 10, "symbol": symbol},
+            hovertemplate="%{y:.2f} from %{x:,} rows",
+            cliponaxis=False,
+        )
+    figure.update_xaxes(type="log", title="Rows a task", tickvals=rows, tickformat=",")
+    figure.update_yaxes(range=[0, 1.03], title="Similarity", dtick=0.25)
+    return figure.update_layout(font_size=type_size)
