@@ -1,0 +1,149 @@
+"""A source turning over its target. Every angle is a frame, so the browser needs no server."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import plotly.graph_objects as go
+
+from tasksim._task import Task
+from tasksim._typing import Progress
+from tasksim.plots._lesson_curves import CONTRAST, axis_style
+from tasksim.plots._panels import Dots, Panel, partition_figure
+from tasksim.plots._partitions import common_bounds, overlay_panel, true_panel
+from tasksim.plots._theme import ACCENT, NEUTRAL
+from tasksim.similarity._exact import ExactSimilarity
+
+_MILLISECONDS_A_DEGREE = 70
+#: Playing lingers for this many frames wherever ATS is 0.
+_LINGER = 12
+_CONTROLS_PIXELS = 70
+
+
+def turning_frames(
+    results: Sequence[ExactSimilarity], task: Task, progress: Progress | None = None
+) -> list[list[dict[str, Any]]]:
+    """Return the shapes for each whole degree from 0, all as many, and then the target's dots."""
+    target = results[0].target
+    bounds = common_bounds(*(result.source for result in results))
+    frames = []
+    for done, result in enumerate(results, 1):
+        panel = overlay_panel("", target, result.source, result, bounds=bounds)
+        frames.append(_shapes(panel.layers))
+        if progress is not None:
+            progress(done, len(results))
+    # Frames are merged into the layout by position, so each must overwrite the last in full.
+    most = max(map(len, frames))
+    frames = [shapes + [{"visible": False}] * (most - len(shapes)) for shapes in frames]
+    layers = true_panel("", target, task, bounds).layers
+    return [*frames, _shapes([layer for layer in layers if isinstance(layer, Dots)])]
+
+
+def turning_figure(
+    results: Sequence[ExactSimilarity],
+    shapes: Sequence[list[dict[str, Any]]],
+    angle: int,
+    *,
+    height: int,
+    type_size: int,
+) -> go.Figure:
+    """Show the picture beside TS and ATS, with a slider at ``angle`` and a play button."""
+    angles = list(range(len(results)))
+    frames = [
+        {
+            "name": str(degrees),
+            "data": [{"x": [degrees] * 2, "y": [result.ts, result.ats]}],
+            "traces": [2],
+            "layout": {"shapes": shapes[degrees], "title": {"text": _reading(degrees, result)}},
+        }
+        for degrees, result in enumerate(results)
+    ]
+    on_chart = {"type": "scatter", "xaxis": "x2", "yaxis": "y2", "hoverinfo": "skip"}
+    ts, ats = [result.ts for result in results], [result.ats for result in results]
+    data = [
+        {"x": angles, "y": ts, "name": "TS", "line": {"color": ACCENT, "width": 6}},
+        {"x": angles, "y": ats, "name": "ATS", "line": {"color": CONTRAST, "width": 2}},
+        {
+            "x": [angle] * 2,
+            "y": [ts[angle], ats[angle]],
+            "mode": "markers",
+            "marker": {"color": [ACCENT, CONTRAST], "size": [20, 12], "opacity": 1},
+            "showlegend": False,
+            "cliponaxis": False,
+        },
+    ]
+    layout = partition_figure([Panel("", [])]).layout.to_plotly_json()
+    layout["xaxis"] |= {"domain": [0, 0.44]}
+    layout["yaxis"] |= {"range": [-8, 1008]}
+    font = {"size": type_size}
+    layout |= {
+        "height": height,
+        "margin": {"l": 0, "r": 16, "t": 2.6 * type_size, "b": _CONTROLS_PIXELS + 2 * type_size},
+        "title": {"text": _reading(angle, results[angle]), "font": {"size": type_size + 4}},
+        "shapes": shapes[angle] + shapes[-1],
+        "annotations": [],
+        "showlegend": True,
+        "legend": {"x": 1, "xanchor": "right", "y": 0.04, "yanchor": "bottom", "font": font},
+        "xaxis2": axis_style("", type_size)
+        | {"domain": [0.56, 1], "anchor": "y2", "range": [0, 90], "dtick": 45, "ticksuffix": "°"},
+        "yaxis2": axis_style("", type_size) | {"anchor": "x2", "range": [0, 1.04], "dtick": 0.5},
+        **_controls(results, angle, type_size),
+    }
+    traces = [on_chart | {"mode": "lines"} | trace for trace in data]
+    return go.Figure({"data": traces, "layout": layout, "frames": frames}, _validate=False)
+
+
+def _shapes(layers: Any) -> list[dict[str, Any]]:
+    shapes = partition_figure([Panel("", layers)]).to_dict()["layout"]["shapes"]
+    return [shape | {"visible": True} for shape in shapes]
+
+
+def _reading(angle: int, result: ExactSimilarity) -> str:
+    return f"{angle}°: TS {result.ts:.3f}, ATS {result.ats:.3f}"
+
+
+def _animate(names: list[str | None], milliseconds: int = 0) -> dict[str, Any]:
+    timing = {"frame": {"duration": milliseconds, "redraw": True}, "transition": {"duration": 0}}
+    return {"method": "animate", "args": [names, {"mode": "immediate", **timing}]}
+
+
+def _controls(results: Sequence[ExactSimilarity], angle: int, type_size: int) -> dict[str, Any]:
+    names = [str(degrees) for degrees in range(len(results))]
+    film: list[str | None] = []
+    for name, result in zip(names, results, strict=True):
+        film += [name] * (_LINGER if result.adversarial else 1)
+    play = {"label": "▶ Play", **_animate(film, _MILLISECONDS_A_DEGREE)}
+    pause = {"label": "Pause", **_animate([None])}
+    below = {"x": 0, "xanchor": "left", "y": 0, "yanchor": "top"}
+    top = 2 * type_size + 8
+    return {
+        "updatemenus": [
+            {
+                "type": "buttons",
+                "direction": "right",
+                "buttons": [play, pause],
+                "showactive": False,
+                "bgcolor": "#F4F8FB",
+                "bordercolor": NEUTRAL,
+                "font": {"size": 14, "color": "#262B34"},
+                "pad": {"t": top},
+                **below,
+            }
+        ],
+        "sliders": [
+            {
+                "active": angle,
+                "steps": [{"label": f"{name}°", **_animate([name])} for name in names],
+                "currentvalue": {"visible": False},
+                "transition": {"duration": 0},
+                "ticklen": 0,
+                "minorticklen": 0,
+                "bgcolor": NEUTRAL,
+                "activebgcolor": ACCENT,
+                "font": {"size": 1, "color": "rgba(0,0,0,0)"},
+                "pad": {"t": top + 8, "l": 150},
+                **below,
+            }
+        ],
+    }
