@@ -26,6 +26,8 @@ _WINDOW, _TAIL = 4.0, 6.0
 _STEP, _MOST_LINES = 0.0125, 640
 #: Regions meet at a point when the log ratio at their saddle is within this of zero.
 _LEVEL = 1e-9
+#: Gaussians with this standard deviation give a ratio that is smooth at the grid's scale.
+_SMOOTH = 0.15
 
 
 @dataclass(frozen=True, eq=False)
@@ -170,17 +172,10 @@ class _Grid:
 
     def _saddles(self, weights: Floats, points: Floats) -> list[tuple[Floats, float, float]]:
         """Return the place, value and reach of each saddle too fine for the grid to settle."""
-        starts, reach = points, 3 * self.step(points)
-        for _ in range(60):
-            value, gradient, hessian = self.gaussians.log_ratio(weights, points)
-            a, b, c = hessian[:, 0, 0], hessian[:, 0, 1], hessian[:, 1, 1]
-            determinant = a * c - b * b
-            move = np.column_stack([c, a]) * gradient - b[:, None] * gradient[:, ::-1]
-            move /= np.where(np.abs(determinant) > 1e-100, determinant, np.inf)[:, None]
-            near = np.linalg.norm(points - move - starts, axis=1) < reach
-            if near.all() and not (np.abs(move) > 1e-12).any():
-                break
-            points, starts, reach = (points - move)[near], starts[near], reach[near]
+        # Between narrow Gaussians the ratio has creases, which Newton's method cannot follow
+        # until it is very near. So it is also run on wider ones, which then shrink back.
+        widenings = {1.0, max(1.0, (_SMOOTH / float(self.gaussians.spreads.min())) ** 2)}
+        points = np.concatenate([self._level(weights, points, w) for w in sorted(widenings)])
         value, gradient, hessian = self.gaussians.log_ratio(weights, points)
         step, (low, high) = self.step(points), np.linalg.eigvalsh(hessian).T
         narrow = (low < 0) & (high > 0) & (np.abs(value) < np.maximum(-low, high) * step**2 / 2)
@@ -190,6 +185,25 @@ class _Grid:
             if all(np.linalg.norm(points[i] - place) > 2 * radius for place, _, radius in found):
                 found.append((points[i], float(value[i]), 4 * float(step[i])))
         return found
+
+    def _level(self, weights: Floats, starts: Floats, widening: float) -> Floats:
+        """Run Newton's method towards a level point; keep the runs that stay near their start."""
+        points, reach = starts, 3 * self.step(starts)
+        for turn in range(60):
+            factor = max(widening / 1.5**turn, 1.0)
+            gaussians = Gaussians(self.gaussians.means, self.gaussians.covariances * factor)
+            _, gradient, hessian = gaussians.log_ratio(weights, points)
+            a, b, c = hessian[:, 0, 0], hessian[:, 0, 1], hessian[:, 1, 1]
+            determinant = a * c - b * b
+            move = np.column_stack([c, a]) * gradient - b[:, None] * gradient[:, ::-1]
+            curved = np.abs(determinant) > 1e-100
+            move /= np.where(curved, determinant, np.inf)[:, None]
+            near = np.linalg.norm(points - move - starts, axis=1) < reach
+            near &= curved | (np.abs(gradient) < _LEVEL).all(axis=1)
+            points, starts, reach = (points - move)[near], starts[near], reach[near]
+            if not len(points) or (factor == 1 and np.abs(move[near]).max() < 1e-12):
+                break
+        return points
 
 
 def _redraw(

@@ -117,9 +117,11 @@ def _doubt(
     ends, ridge = geometry.edges(shapely.segmentize(near, reach / 100))
     outside = geometry.locate(np.array([support]), ends.mean(axis=1)) < 0
     ends, ridge = ends[outside], ridge[outside]
-    middle = ends.mean(axis=1)
-    distances = shapely.distance(np.asarray(shapely.points(middle))[:, None], cells[owners[ridge]])
-    gap = np.abs(distances[:, 0] - distances[:, 1])
+    probes = np.stack([ends[:, 0], ends.mean(axis=1), ends[:, 1]])
+    distances = shapely.distance(
+        np.asarray(shapely.points(probes))[..., None], cells[owners[ridge]]
+    )
+    gap = np.abs(distances[..., 0] - distances[..., 1]).max(axis=0, initial=0)
     apart = np.linalg.norm(sites[ridge, 0] - sites[ridge, 1], axis=1)
-    slope = apart / np.linalg.norm(middle - sites[ridge, 0], axis=1)
+    slope = apart / np.linalg.norm(probes[1] - sites[ridge, 0], axis=1)
     return Slivers.along(ends, np.where(gap > TOUCH, np.minimum(gap / slope, apart), 0.0))
