@@ -11,4 +11,5 @@ from ._gradients._network import NetworkClassifier as NetworkClassifier
 from ._gradients._torch import backward as backward
 from ._kernel._estimators import KernelClassifier as KernelClassifier
 from ._kernel._estimators import KernelRegressor as KernelRegressor
+from ._kernel._gains import kernel_gains as kernel_gains
 from ._prior import similarity_prior as similarity_prior

@@ -19,6 +19,7 @@ from tasksim._errors import InputError, check_number, check_seed
 from tasksim._task import Task, check_tasks, distinct_names
 from tasksim._typing import Floats, Integers, Progress
 from tasksim.multitask._separable import correlation, spectral
+from tasksim.multitask._split import sample_rows
 from tasksim.transfer._all_pairs import pairwise_similarity
 
 #: The identity's share of the prior. It keeps the matrix invertible.
@@ -165,7 +166,7 @@ def _non_negative_prior(similarity: Floats) -> Floats:
 def _single_task_scores(tasks: Sequence[Task], encoder: Encoder, seed: int) -> list[Floats]:
     """Return each task's class scores on one sample of all rows, centred and of unit length."""
     generator = np.random.default_rng(seed)
-    samples = [task.take(_sample(task.codes, generator)) for task in tasks]
+    samples = [sample_rows(task, _MOST_FITTED_ROWS, generator) for task in tasks]
     encoded = [np.asarray(encoder.transform(sample.X), dtype=float) for sample in samples]
     scaler = StandardScaler().fit(pooled := np.concatenate(encoded))
     scored = scaler.transform(generator.permutation(pooled)[:_MOST_SCORED_ROWS])
@@ -177,12 +178,6 @@ def _single_task_scores(tasks: Sequence[Task], encoder: Encoder, seed: int) -> l
         score -= score.mean(axis=0)
         scores.append(score / np.maximum(np.linalg.norm(score, axis=0), 1e-12))
     return scores
-
-
-def _sample(codes: Integers, generator: np.random.Generator) -> Integers:
-    """Return a limited number of rows, with every class among them."""
-    firsts = np.unique(codes, return_index=True)[1]
-    return np.union1d(generator.permutation(len(codes))[:_MOST_FITTED_ROWS], firsts)
 
 
 def _match_labels(

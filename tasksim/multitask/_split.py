@@ -36,6 +36,12 @@ def split_tasks(
     return train, test
 
 
+def sample_rows(task: Task, most: int, generator: np.random.Generator) -> Task:
+    """Return about ``most`` of a task's rows, with every class among them."""
+    firsts = np.unique(task.codes, return_index=True)[1]
+    return task.take(np.union1d(generator.permutation(len(task))[:most], firsts))
+
+
 def deal_folds(
     tasks: Integers, classes: Integers, folds: int, generator: np.random.Generator
 ) -> Integers:

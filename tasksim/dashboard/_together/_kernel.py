@@ -1,0 +1,147 @@
+"""The tab on kernel multi-task learning."""
+
+from __future__ import annotations
+
+import streamlit as st
+
+from tasksim._output import to_csv, to_json
+from tasksim.dashboard._together._study import Study
+from tasksim.dashboard._ui import chart, notes
+from tasksim.multitask._kernel._gains import KernelGains, kernel_gains
+from tasksim.plots._heatmap import heatmap
+from tasksim.plots._together import gains_figure
+
+_HEIGHT = 350
+#: Each choice's options for the classifier, and what it assumes.
+_STRUCTURES = {
+    "Learned": ({"structure": "learned"}, "The rows decide which tasks borrow from which."),
+    "Similarity": ({"structure": "similarity"}, "Tasks borrow as much as they are similar."),
+    "Similarity without signs": ({}, "The pitfall: swapped labels are borrowed the wrong way."),
+    "Clustered": ({"structure": "clustered"}, "Similar tasks form groups that borrow within."),
+    "Graph": ({"structure": "graph"}, "Each task is pulled towards its similar neighbours."),
+    "Mean": ({"structure": "mean"}, "Every task is pulled towards the mean of all."),
+    "Pooled": ({"structure": "pooled"}, "One model for all rows, whatever their task."),
+    "Independent": ({"structure": "independent"}, "No borrowing: this is the baseline itself."),
+}
+_PENALTIES = {
+    "Cross-validated": "auto",
+    "Few shared functions": "trace",
+    "Small entries": "schatten",
+    "Near the similarity": "prior",
+}
+_PENALTY_MEANINGS = {
+    "trace": "favours a few functions that all tasks share, tr A = T",
+    "schatten": "keeps the entries small, γ tr(A²)",
+    "prior": "keeps the matrix near a prior, γ tr(A₀⁻¹A + A⁻¹A₀)",
+}
+
+
+def show(study: Study) -> None:
+    """Fit one model to all tasks, and test it against a model for each."""
+    controls, numbers = st.columns(2, gap="large")
+    with controls, st.container(horizontal=True):
+        name = st.selectbox(
+            "Task matrix", list(_STRUCTURES), key="kernel_structure", bind="query-params"
+        )
+        penalty = st.selectbox(
+            "Penalty on a learned matrix",
+            list(_PENALTIES),
+            key="kernel_penalty",
+            bind="query-params",
+            disabled=name != "Learned",
+        )
+    controls.caption(_STRUCTURES[name][1])
+    prior = study.prior()
+    options = _STRUCTURES[name][0] or {"structure": prior.unsigned}
+    chosen = _PENALTIES[penalty] if name == "Learned" else "auto"
+    result = study.result(
+        "kernel",
+        (name, chosen),
+        lambda progress: kernel_gains(
+            study.train,
+            study.test,
+            seed=study.seed,
+            progress=progress,
+            prior=prior,
+            penalty=chosen,
+            **options,
+        ),
+        label="Fitting the tasks alone and together",
+        button=None if study.toy else "Fit the tasks together",
+    )
+    left, middle, right = st.columns(3)
+    height = max(_HEIGHT, min(14 * len(study.tasks), 520))
+    shared = {"signed": True, "axes": ("Task", "Task"), "height": height}
+    with left:
+        chart(heatmap(prior.similarity, "Similarity, with signs", **shared), "similarity")  # type: ignore[arg-type]
+    if result is None:
+        notes(prior.notes)
+        return
+    with numbers, st.container(horizontal=True):
+        st.metric("Accuracy alone", f"{result.table['alone'].mean():.1%}")
+        st.metric("Accuracy together", f"{result.table['together'].mean():.1%}")
+        st.metric("Gain in points", f"{100 * result.gain:+z.1f}")
+    numbers.caption(_verdict(result))
+    with middle:
+        title = "Learned task matrix" if name == "Learned" else "Task matrix used"
+        chart(heatmap(result.task_matrix, title, **shared), "task_matrix")  # type: ignore[arg-type]
+    with right:
+        chart(gains_figure(result.table, height), "gains")
+    left.caption(
+        "Measured on training rows. 1 is the same task, 0 no better than chance, and −1 the "
+        "same task with its labels swapped."
+    )
+    middle.caption(
+        "How much the model lets two tasks borrow from each other. A negative entry borrows "
+        "with the labels swapped."
+    )
+    right.caption(
+        "Accuracy together minus accuracy alone, on held-out rows. A 95% interval that "
+        "crosses zero leaves the gain unclear."
+    )
+    _details(study, result)
+    notes([*result.notes, *prior.notes])
+
+
+def _verdict(result: KernelGains) -> str:
+    finding = "No clear difference"
+    if result.gain_low > 0 or result.gain_high < 0:
+        finding = "Learning together helps" if result.gain > 0 else "Learning together hurts"
+    interval = f"{100 * result.gain_low:+z.1f} to {100 * result.gain_high:+z.1f}"
+    return f"**{finding}**: the mean gain on held-out rows is {interval} points (95%)."
+
+
+def _details(study: Study, result: KernelGains) -> None:
+    with st.container(horizontal=True):
+        for label, text, name, key in (
+            ("Download the gains (CSV)", to_csv(result.table), "kernel_gains.csv", ""),
+            ("Download with the matrix (JSON)", to_json(result.to_dict()), "kernel.json", "_json"),
+        ):
+            st.download_button(label, text, name, key=f"kernel_download{key}", on_click="ignore")
+    with st.expander("Each task's numbers"):
+        shares = result.table.columns[2:]
+        percent = st.column_config.NumberColumn(format="percent")
+        st.dataframe(result.table.round(3), column_config=dict.fromkeys(shares, percent))
+    with st.expander("How it works, and the same in Python"):
+        settings = result.settings
+        penalty = _PENALTY_MEANINGS.get(settings["penalty"])
+        st.markdown(
+            "One kernel ridge model covers all tasks, with the kernel *k*(*x*, *x′*) *A*[*s*, *t*]. "
+            "*A* is the task matrix, shown with its diagonal scaled to 1; *alone* is the same "
+            "model with *A* = *I*. Cross-validation on the training rows chose the regularisation "
+            f"{settings['regularisation']:.2g} and the RBF width gamma = {settings['gamma']:.2g}."
+            + (f" The penalty {penalty}." if penalty else "")
+        )
+        source = "multitask.toy_family()" if study.toy else "...  # see Compare for the code"
+        structure = settings["structure"]
+        st.code(
+            "from tasksim import multitask\n\n"
+            f"tasks = {source}\n"
+            "result = multitask.kernel_gains(tasks, structure="
+            + (
+                "multitask.similarity_prior(tasks).unsigned"
+                if structure == "given"
+                else repr(structure)
+            )
+            + ")\n"
+        )

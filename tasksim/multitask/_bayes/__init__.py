@@ -1,0 +1,1 @@
+"""Bayesian optimisation over a multi-task Gaussian process."""

@@ -1,0 +1,194 @@
+"""What each task gains from kernel multi-task learning, on rows that it did not learn from."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from tasksim._encoder import Encoder
+from tasksim._errors import InputError, check_seed
+from tasksim._task import Task, check_tasks, distinct_names
+from tasksim._typing import Array, Floats, Progress
+from tasksim.multitask._kernel._estimators import KernelClassifier
+from tasksim.multitask._prior import SimilarityPrior
+from tasksim.multitask._separable import check_task_matrix, correlation
+from tasksim.multitask._split import split_tasks
+
+#: The options that also bind the single-task baseline.
+_SHARED = ("kernel", "gamma", "cv", "rank", "standardise", "fit_intercept")
+
+
+@dataclass(frozen=True, eq=False)
+class KernelGains:
+    """The result of :func:`kernel_gains`.
+
+    Attributes
+    ----------
+    table : DataFrame
+        For each task: ``train_rows``, ``test_rows``, the test accuracy ``alone`` and
+        ``together``, their difference ``gain``, and its 95% interval ``gain_low``, ``gain_high``.
+    gain, gain_low, gain_high : float
+        The mean gain over tasks, and its 95% interval.
+    task_matrix : DataFrame
+        The task matrix, rescaled to a unit diagonal.
+    settings : dict
+        The structure, and what cross-validation chose.
+    notes : tuple of str
+        What a reader should know before trusting the numbers.
+    """
+
+    table: pd.DataFrame
+    gain: float
+    gain_low: float
+    gain_high: float
+    task_matrix: pd.DataFrame
+    settings: dict[str, Any]
+    notes: tuple[str, ...]
+
+    def __repr__(self) -> str:
+        return f"KernelGains(tasks={len(self.table)}, gain={self.gain:+.3f})"
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the result as plain lists and dictionaries."""
+        return {
+            "format_version": 1,
+            "tasks": self.table.reset_index().to_dict("records"),
+            "gain": self.gain,
+            "gain_low": self.gain_low,
+            "gain_high": self.gain_high,
+            "task_matrix": self.task_matrix.to_numpy().tolist(),
+            "settings": self.settings,
+            "notes": list(self.notes),
+        }
+
+
+def kernel_gains(
+    tasks: Iterable[Task],
+    test: Iterable[Task] | None = None,
+    *,
+    seed: int = 0,
+    progress: Progress | None = None,
+    **options: Any,
+) -> KernelGains:
+    """Test a :class:`KernelClassifier` against the same model fitted to each task alone.
+
+    Parameters
+    ----------
+    tasks : iterable of Task
+        Two or more tasks. Their columns are encoded as in :func:`tasksim.compare`.
+    test : iterable of Task or None
+        Each task's test rows. None holds out 30% of ``tasks``.
+    seed : int
+        Seeds the split and the models.
+    progress : callable or None
+        Called with (steps done, steps in all).
+    **options
+        Parameters of :class:`KernelClassifier`, such as ``structure``.
+    """
+    train = check_tasks([tasks] if isinstance(tasks, Task) else tasks, one_class=True)
+    seed = check_seed(seed)
+    if len(train) < 2:
+        raise InputError(f"Learning together needs at least two tasks; got {len(train)}.")
+    if test is None:
+        train, test = split_tasks(train, seed=seed)
+    test = check_tasks(test, one_class=True)
+    if len(test) != len(train):
+        raise InputError(f"test must hold one task for each of {len(train)}; got {len(test)}.")
+    names, encoder = distinct_names([task.name for task in train]), Encoder(train)
+    numbers, notes = _number_labels(train, test)
+    notes += [note for task in train for note in task.notes] + encoder.notes
+    X, y, ids = _stack(train, names, encoder, numbers)
+    X_test, y_test, ids_test = _stack(test, names, encoder, numbers)
+    for name in ("structure", "graph", "prior"):
+        if name in options:
+            options[name] = _labelled(name, options[name], names, numbers)
+    together = KernelClassifier(random_state=seed, **options)
+    shared = {name: options[name] for name in _SHARED if name in options}
+    alone = KernelClassifier("independent", random_state=seed, **shared)
+    right = []
+    for model, start, share in ((alone, 0, 30), (together, 30, 70)):
+        model.fit(X, y, task=ids, progress=_part_of(progress, start, share))
+        right.append(model.predict(X_test, task=ids_test) == y_test)
+
+    index = pd.Index(names, name="task")
+    outcomes = pd.DataFrame({"alone": right[0], "together": right[1]}, dtype=float)
+    table = outcomes.groupby(ids_test).mean().reindex(index)
+    table.insert(0, "train_rows", [len(task) for task in train])
+    table.insert(1, "test_rows", [len(task) for task in test])
+    table["gain"] = table["together"] - table["alone"]
+    changed = pd.Series(right[0] != right[1]).groupby(ids_test).sum().reindex(index)
+    # Paired differences, with one pseudo-row so that full agreement is not certainty.
+    rows = table["test_rows"]
+    variance = ((changed + 1) / (rows + 1) - table["gain"] ** 2).clip(lower=0) / rows
+    z, gain = stats.norm.ppf(0.975), float(table["gain"].mean())
+    table["gain_low"] = table["gain"] - z * np.sqrt(variance)
+    table["gain_high"] = table["gain"] + z * np.sqrt(variance)
+    margin = float(z * np.sqrt(variance.sum()) / len(names))
+    matrix = pd.DataFrame(correlation(together.task_matrix_), together.tasks_, together.tasks_)
+    if together.rank_:
+        notes.append(f"The kernel is approximated by {together.rank_} features, to save memory.")
+    return KernelGains(
+        table,
+        gain,
+        gain - margin,
+        gain + margin,
+        matrix.reindex(index=index, columns=index),
+        {
+            "structure": together.structure if isinstance(together.structure, str) else "given",
+            "penalty": together.penalty_,
+            "regularisation": together.regularisation_,
+            "gamma": together.gamma_,
+            "seed": seed,
+        },
+        tuple(dict.fromkeys([*notes, *(together.prior_.notes if together.prior_ else ())])),
+    )
+
+
+def _number_labels(
+    train: Sequence[Task], test: Sequence[Task]
+) -> tuple[list[dict[Any, int]], list[str]]:
+    """Number each task's labels: by name if the tasks share names, and otherwise in order."""
+    labels = [
+        list(dict.fromkeys([*one.classes.tolist(), *other.classes.tolist()]))
+        for one, other in zip(train, test, strict=True)
+    ]
+    if all(set(own) & set(max(labels, key=len)) for own in labels):
+        every = list(dict.fromkeys(label for own in labels for label in own))
+        return [{label: every.index(label) for label in own} for own in labels], []
+    note = "The tasks name their classes differently, so the classes are matched in sorted order."
+    return [{label: number for number, label in enumerate(own)} for own in labels], [note]
+
+
+def _stack(
+    tasks: Sequence[Task], names: Sequence[str], encoder: Encoder, numbers: list[dict[Any, int]]
+) -> tuple[Floats, Array, Array]:
+    X = np.concatenate([encoder.transform(task.X) for task in tasks])
+    y = [own[label] for task, own in zip(tasks, numbers, strict=True) for label in task.y.tolist()]
+    return X, np.array(y), np.repeat(names, [len(task) for task in tasks])
+
+
+def _labelled(option: str, value: Any, names: list[str], numbers: list[dict[Any, int]]) -> Any:
+    """Restate a matrix or prior in terms of the task names and label numbers."""
+    if value is None or isinstance(value, str):
+        return value
+    if not isinstance(value, SimilarityPrior):
+        matrix = check_task_matrix(option, value, names, psd=option != "graph")
+        return pd.DataFrame(matrix, names, names)
+    check_task_matrix(option, value.matrix, names)
+    columns = {
+        name: {own[label]: at for label, at in value.columns[name].items() if label in own}
+        for name, own in zip(names, numbers, strict=True)
+    }
+    return replace(value, columns=columns) if option == "prior" else value.matrix
+
+
+def _part_of(progress: Progress | None, start: int, share: int) -> Progress | None:
+    """Report a fit's progress as ``share`` hundredths of the whole, from ``start``."""
+    if progress is None:
+        return None
+    return lambda done, total: progress(start + share * done // total, 100)

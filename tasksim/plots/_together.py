@@ -1,0 +1,101 @@
+"""Pictures of kernel multi-task learning and of Bayesian tuning."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from tasksim.plots._theme import ACCENT, CLASS_COLOURS, NEUTRAL, new_figure, plain
+
+_LONGEST_NAME = 20
+_COLOURS = {"Alone": NEUTRAL, "Together": ACCENT}
+
+
+def gains_figure(table: pd.DataFrame, height: int) -> go.Figure:
+    """Draw each task's gain in accuracy, with its interval and its value."""
+    rows = list(range(len(table)))
+    gain, margin = 100 * table["gain"], 100 * (table["gain_high"] - table["gain"])
+    figure = new_figure(max(height, 110 + 20 * len(rows)), "Each task's gain")
+    figure.add_bar(
+        x=gain,
+        y=rows,
+        orientation="h",
+        width=0.6,
+        marker_color=np.where(gain < 0, CLASS_COLOURS[5], CLASS_COLOURS[4]),
+        error_x={"array": margin, "color": NEUTRAL, "thickness": 1.5},
+        hoverinfo="skip",
+    )
+    for row, value in zip(rows, gain, strict=True):
+        figure.add_annotation(
+            x=1, xref="paper", xanchor="left", y=row, text=f"{value:+z.1f}", showarrow=False
+        )
+    figure.add_vline(0, line={"color": NEUTRAL, "width": 1})
+    names = [n if len(n) <= _LONGEST_NAME else f"{n[:9]}…{n[-10:]}" for n in map(str, table.index)]
+    figure.update_yaxes(tickvals=rows, ticktext=list(map(plain, names)), autorange="reversed")
+    figure.update_xaxes(title="Points of test accuracy")
+    return figure.update_layout(margin_r=50)
+
+
+def best_so_far_figure(curves: Mapping[str, pd.Series], unit: str, height: int) -> go.Figure:
+    """Draw the error of each search's best setting against the cost spent."""
+    figure = new_figure(height, "Best so far")
+    for name, curve in curves.items():
+        dash = "dash" if name == "Alone" else "solid"
+        figure.add_scatter(
+            x=curve.index,
+            y=curve,
+            name=name,
+            mode="lines+markers",
+            line={"color": _COLOURS[name], "shape": "hv", "width": 3, "dash": dash},
+        )
+    figure.update_xaxes(title=unit)
+    return figure.update_yaxes(title="Validation error", tickformat=".1~%")
+
+
+def posterior_figure(
+    posterior: pd.DataFrame,
+    column: str,
+    history: pd.DataFrame,
+    judged: Sequence[str],
+    best: Mapping[str, float],
+    height: int,
+) -> go.Figure:
+    """Draw the posterior's ``column`` over C and gamma, and where it was evaluated."""
+    surface = posterior.pivot_table(column, index="gamma", columns="C").clip(0, 1)
+    title = "Predicted validation error" if column == "mean" else "Uncertainty (standard deviation)"
+    figure = new_figure(height, title)
+    figure.add_contour(
+        x=surface.columns,
+        y=surface.index,
+        z=surface.to_numpy(),
+        colorscale="Cividis",
+        reversescale=True,
+        line_width=0,
+        colorbar={"tickformat": ".1~%", "thickness": 12},
+        hovertemplate="C %{x:.3g}, gamma %{y:.3g}: %{z:.1%}<extra></extra>",
+    )
+    own = history["task"].isin(judged)
+    marks = {
+        "Other tasks": (history[~own], "circle", 6, NEUTRAL),
+        "Tried": (history[own], "circle", 10, "white"),
+        "Best": (pd.DataFrame([best]), "star", 18, CLASS_COLOURS[5]),
+    }
+    for name, (points, symbol, size, colour) in marks.items():
+        edge = {"color": "white" if name == "Other tasks" else "black", "width": 1}
+        marker = {"symbol": symbol, "size": size, "color": colour, "line": edge}
+        figure.add_scatter(
+            x=points["C"],
+            y=points["gamma"],
+            name=name,
+            mode="markers",
+            marker=marker,
+            cliponaxis=False,
+            hoverinfo="x+y",
+        )
+    for update, name in ((figure.update_xaxes, "C"), (figure.update_yaxes, "gamma")):
+        ends = np.log10([posterior[name].min(), posterior[name].max()])
+        update(title=name, type="log", range=ends, dtick=1, tickformat="~g", showgrid=False)
+    return figure
