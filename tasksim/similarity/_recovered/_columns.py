@@ -11,20 +11,23 @@ import numpy as np
 from tasksim._typing import Floats, Integers
 from tasksim.similarity._recovered._votes import brier, left_out_shares
 
-MOST_COLUMNS = 8
+_MOST_COLUMNS = 8
 #: Subsets of one size that are screened. All pairs of 100 columns fit.
 _SUBSETS = 5000
 _SCREENED_ROWS = 5000
 _PROBES = 1500
 _SIZES = (3, 8, 24)
-_ADDITIONS = 8
+_ADDITIONS = 6
+_RIVALS = 2
 _LEAST_WEIGHT = 0.25
 
 Weights = tuple[float, ...]
 
 
-def choose_weights(ranks: Floats, codes: Integers) -> Floats:
-    """Return a weight for each column of shuffled, distinct rows; 0 leaves it out.
+def choose_weights(ranks: Floats, codes: Integers) -> list[Floats]:
+    """Weigh each column of shuffled, distinct rows; 0 leaves it out.
+
+    The first weights are the choice. Any others use other columns and predict about as well.
 
     No column of XOR says anything alone, so a search that adds one column at a time never
     starts. Contingency tables of whole subsets supply the starting points; from the best,
@@ -32,7 +35,7 @@ def choose_weights(ranks: Floats, codes: Integers) -> Floats:
     """
     width = ranks.shape[1]
     if width == 1:
-        return np.ones(1)
+        return [np.ones(1)]
     losses: dict[Weights, Floats] = {}
 
     def loss(weights: Weights) -> Floats:
@@ -48,13 +51,23 @@ def choose_weights(ranks: Floats, codes: Integers) -> Floats:
     for moves in (_drops, screen.additions, _drops, _halvings):
         while options := [w for w in moves(current) if w not in visited]:
             best = min(options, key=lambda weights: loss(weights).mean())
-            gain = loss(current) - loss(best)
             # A column must earn its place: doubt favours the simpler choice.
-            errors = -1.0 if moves is _drops else 2.0
-            if gain.mean() < errors * gain.std() / math.sqrt(len(gain)) + errors * 1e-12:
+            if not _better(loss(best), loss(current), -1.0 if moves is _drops else 2.0):
                 break
             visited.add(current := best)
-    return np.array(current)
+
+    def difference(weights: Weights) -> int:
+        return sum(bool(a) != bool(b) for a, b in zip(weights, current, strict=True))
+
+    rivals = [w for w in losses if difference(w) and _better(loss(w), loss(current), -1.0)]
+    rivals.sort(key=difference, reverse=True)
+    return [np.array(weights) for weights in (current, *rivals[:_RIVALS])]
+
+
+def _better(losses: Floats, others: Floats, errors: float) -> bool:
+    """Whether ``losses`` are lower by this many standard errors, which may be negative."""
+    gain = others - losses
+    return bool(gain.mean() >= errors * (gain.std() / math.sqrt(len(gain)) + 1e-12))
 
 
 def _row_losses(points: Floats, codes: Integers) -> Floats:
@@ -97,7 +110,7 @@ class _Screen:
     def additions(self, weights: Weights) -> list[Weights]:
         """Return ``weights`` with each of the most promising further columns."""
         used = tuple(j for j, weight in enumerate(weights) if weight)
-        if len(used) >= MOST_COLUMNS:
+        if len(used) >= _MOST_COLUMNS:
             return []
         unused = [j for j, weight in enumerate(weights) if not weight]
         unused.sort(key=lambda j: self.score((*used, j)), reverse=True)

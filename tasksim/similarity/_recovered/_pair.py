@@ -19,6 +19,7 @@ _MOST_OUTSIDE = 0.2
 _MOST_BLUR = 0.3
 _MOST_CHURN = 0.15
 _MOST_DRIFT = 0.04
+_MOST_SWAY = 0.12
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,11 +120,12 @@ def recovered_pair(target: Recovery, source: Recovery) -> RecoveredSimilarity:
     """Compare two tasks that one call of :func:`recover_tasks` fitted."""
     notes = [*target.notes, *source.notes]
     ts_interval = ats_interval = 0.0, 1.0
-    if reason := target.declined or source.declined:
+    if target.partition is None or source.partition is None:
+        reason = target.declined or source.declined
         everywhere = np.zeros_like(target.codes)
         table = CellTable.tally(everywhere, target.codes, target.classes, n_cells=source.n_cells)
     else:
-        found = estimate(target, source)
+        found = estimate(target.partition, source.partition, target.classes)
         table = found.table
         reason = task_doubt(target) or task_doubt(source) or _pair_doubt(target, source, found)
     if not reason:
@@ -147,21 +149,21 @@ def recovered_pair(target: Recovery, source: Recovery) -> RecoveredSimilarity:
 
 def task_doubt(task: Recovery) -> str:
     """Return why no pair with this task is reliable, or an empty string."""
-    if task.declined:
+    if task.partition is None:
         return task.declined
-    rows, dimension = len(task.X), len(task.columns)
-    skill, error = task.skill
+    rows, dimension = len(task.codes), len(task.columns)
+    skill, error = task.partition.skill
     if skill < max(_LEAST_SKILL, 3.5 * error):
         return (
-            f"The labels of {task.name} look like noise: nearby rows predict them no better "
-            "than chance would allow. More rows or other columns may reveal a pattern."
+            f"The labels of {task.name} look like noise: nearby rows predict them little "
+            "better than a guess. More rows or other columns may reveal a pattern."
         )
     if rows < (needed := _ROWS_PER_ORTHANT * 2**dimension):
         return (
             f"{task.name} has too few rows ({rows:,}) for the {dimension} columns that its "
             f"labels depend on; at least {needed:,} are needed."
         )
-    if rows - np.bincount(task.labels).max() < 10:
+    if rows - np.bincount(task.partition.labels).max() < 10:
         return (
             f"One class of {task.name} is the likeliest nearly everywhere, so its labels are "
             "mostly noise around that class and no boundary can be traced."
@@ -170,15 +172,20 @@ def task_doubt(task: Recovery) -> str:
 
 
 def _pair_doubt(target: Recovery, source: Recovery, found: Estimate) -> str:
-    if (outside := source.share_outside(target.X)) > _MOST_OUTSIDE:
+    if found.outside > _MOST_OUTSIDE:
         return (
-            f"{outside:.0%} of the rows of {target.name} lie beyond those of {source.name}, "
+            f"{found.outside:.0%} of the rows of {target.name} lie away from those of {source.name}, "
             "where its cells are unknown."
         )
     if found.churn > _MOST_CHURN or found.drift > _MOST_DRIFT:
         return (
             f"The cells of {source.name} are unstable under resampling: they split or merge "
             f"for {found.churn:.0%} of the target's rows, which moves TS by {found.drift:.2f}."
+        )
+    if found.sway > _MOST_SWAY:
+        return (
+            f"The cells are unstable: other columns predict the labels of {target.name} or "
+            f"{source.name} as well as those chosen, and move TS by {found.sway:.2f}."
         )
     if found.blur > _MOST_BLUR:
         return (
@@ -191,7 +198,8 @@ def _pair_doubt(target: Recovery, source: Recovery, found: Estimate) -> str:
 
 def _lost_classes(target: Recovery, source: Recovery) -> list[str]:
     notes = []
-    for task, present in (target, target.labels), (source, source.cell_labels):
+    assert target.partition is not None
+    for task, present in (target, target.partition.labels), (source, source.cell_labels):
         if lost := np.delete(task.classes, present).tolist():
             listed = ", ".join(map(repr, lost[:5])) + (", …" if len(lost) > 5 else "")
             notes.append(

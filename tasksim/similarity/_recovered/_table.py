@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tasksim._typing import Booleans, Floats, Integers
+from tasksim._typing import Array, Booleans, Floats, Integers
 from tasksim.similarity._cells import CellTable
-from tasksim.similarity._recovered._fit import Recovery
+from tasksim.similarity._recovered._partition import Partition
 
 #: A lead below this many standard errors is a tie...
 _TIE_ERRORS = 4.0
@@ -30,6 +30,10 @@ class Estimate:
         The share of target rows whose cell is split or merged under resampling.
     drift : float
         How far that moves TS, on average.
+    sway : float
+        How far TS moves if other columns, which predict as well, are used instead.
+    outside : float
+        The share of target rows that lie where the source has none.
     """
 
     table: CellTable
@@ -38,13 +42,15 @@ class Estimate:
     blur: float
     churn: float
     drift: float
+    sway: float
+    outside: float
 
 
-def estimate(target: Recovery, source: Recovery) -> Estimate:
+def estimate(target: Partition, source: Partition, classes: Array) -> Estimate:
     """Count the target's estimated Bayes labels in the source's cells, less two biases."""
     cells, blurred, resampled = source.assign(target.X)
     labels, rows = target.labels, len(cells)
-    shape = source.n_cells, len(target.classes)
+    shape = len(source.regions.labels), len(classes)
     counts = _count(cells, labels, shape)
     rough = np.mean([_count(version, target.part_labels, shape) for version in blurred], axis=0)
     moved = np.mean([version != cells for version in blurred], axis=0)
@@ -60,7 +66,7 @@ def estimate(target: Recovery, source: Recovery) -> Estimate:
     weights = [moved.mean() + 1e-9, relabelled.mean()]
     ratio = float(np.average([source.blur_ratio, target.blur_ratio], weights=weights))
     sharp = _sharpen(counts, rough, won, ratio)
-    table = CellTable(_level(sharp, ~won, error) / rows, target.classes, tolerance / rows)
+    table = CellTable(_level(sharp, ~won, error) / rows, classes, tolerance / rows)
 
     some = len(resampled[0])
     base = _purity(cells[:some], labels[:some])
@@ -72,8 +78,12 @@ def estimate(target: Recovery, source: Recovery) -> Estimate:
     sampling = (counted * (1 - counted) + 2 * blur + 1 / rows) / rows
     margin = _INTERVAL_ERRORS * math.sqrt(sampling)
     joined = _purity(source.regions.clusters[cells], labels)
-    low = min(joined, table.ts, counted + shifts.min()) - margin
-    high = corrected + (corrected - counted) / 2 + margin + max(shifts.max(), 0)
+    X = target.X[:some]
+    rivals = [_purity(rival.cells(X), labels[:some]) - base for rival in source.rivals]
+    rivals += [_purity(cells[:some], rival.label(X)) - base for rival in target.rivals]
+    outside = source.share_outside(X)
+    low = min(joined, table.ts, counted + min([*shifts, *rivals])) - margin - outside / 2
+    high = corrected + (corrected - counted) / 2 + max([0, *shifts, *rivals]) + margin + outside / 2
     # No sample shows a tie to be exact, so the top of ATS's interval counts every cell; its
     # foot leaves out the tied ones and those won narrowly.
     narrow = won & (best - second <= np.minimum(1.5 * _TIE_ERRORS * error, 1.5 * tolerance))
@@ -87,6 +97,8 @@ def estimate(target: Recovery, source: Recovery) -> Estimate:
         blur,
         float(np.mean(churn)),
         float(np.abs(shifts).mean()),
+        max(map(abs, rivals), default=0.0),
+        outside,
     )
 
 
