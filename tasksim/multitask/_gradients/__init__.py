@@ -1,0 +1,1 @@
+"""Gradient bargaining: one descent direction from several tasks' gradients."""

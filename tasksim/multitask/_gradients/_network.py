@@ -1,0 +1,237 @@
+"""A scikit-learn classifier whose tasks share the hidden layers of a network."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterable
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.base import ClassifierMixin
+from sklearn.metrics import accuracy_score
+from sklearn.utils import check_random_state
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted
+
+from tasksim._errors import InputError, check_choice, check_integer, check_number
+from tasksim._task import Task
+from tasksim._typing import Array, Floats, Integers, Progress
+from tasksim.multitask._affinity import check_affinity
+from tasksim.multitask._estimator import TaskEstimator, read_y, refusing, scaling
+from tasksim.multitask._gradients._aggregate import METHODS
+from tasksim.multitask._gradients._training import Network, Recipe, train
+from tasksim.multitask._prior import group_tasks, similarity_prior
+
+
+class NetworkClassifier(ClassifierMixin, TaskEstimator):  # type: ignore[misc]
+    """Classify the rows of several tasks with shared hidden layers and one head a task.
+
+    At each step every task computes its own gradient for the shared trunk, and
+    :func:`aggregate` makes one direction of them. A task's loss is a mean over its rows, so
+    tasks count equally whatever their size. A head chooses among the classes that its task's
+    rows had; a task with one class always predicts it, and has no say in any trunk.
+
+    Parameters
+    ----------
+    method : {"nash", "mean", "mgda", "pcgrad", "cagrad", "upgrad"}
+        How the gradients are combined.
+    structure : {"shared", "similarity", "independent"}
+        One trunk for all tasks; one for each group of similar tasks; or one a task, which is
+        the single-task baseline.
+    prior : result of similarity_prior, matrix or None
+        The similarities that form the groups; signs are ignored. If it is needed and None, it
+        is measured on the rows given to ``fit``.
+    threshold : float
+        The mean similarity at which two groups join.
+    hidden_layer_sizes : int or sequence of int
+        The width of each of the trunk's ReLU layers.
+    alpha : float
+        The L2 penalty, divided by the number of rows that train a weight.
+    learning_rate : float
+        Adam's first step size. It falls to zero along a cosine.
+    max_iter : int
+        The number of steps.
+    batch_size : int
+        The most rows that a task brings to a step.
+    task_column : str, int or None
+        The column of X that holds task ids, in place of the ``task`` argument.
+    unseen : {"error", "average"}
+        For a task that ``fit`` did not see: refuse, or average all tasks' probabilities.
+    random_state : int, RandomState or None
+        Seeds the weights, the batches and the similarity.
+
+    Attributes
+    ----------
+    tasks_, classes_ : ndarray
+        The task ids and the labels, sorted.
+    groups_ : list of list
+        The ids of the tasks on each trunk.
+    cosines_ : ndarray of shape (tasks, tasks)
+        The cosine between two tasks' gradients, averaged over the steps. It is NaN for tasks
+        that share no trunk.
+    loss_curve_ : ndarray of shape (steps, tasks)
+        Each task's cross-entropy on each step's rows; ``n_iter_`` counts the steps.
+
+    Examples
+    --------
+    >>> X, y = [[0], [1], [2], [3]] * 2, list("aabb" "bbaa")
+    >>> model = NetworkClassifier().fit(X, y, task=[1, 1, 1, 1, 2, 2, 2, 2])
+    >>> model.predict([[0], [0]], task=[1, 2]).tolist()
+    ['a', 'b']
+    """
+
+    __metadata_request__predict_proba: ClassVar = {"task": True}
+
+    def __init__(
+        self,
+        method: str = "nash",
+        *,
+        structure: str = "shared",
+        prior: Any = None,
+        threshold: float = 0.5,
+        hidden_layer_sizes: int | Iterable[int] = (32,),
+        alpha: float = 1.0,
+        learning_rate: float = 0.03,
+        max_iter: int = 300,
+        batch_size: int = 128,
+        task_column: str | int | None = None,
+        unseen: str = "error",
+        random_state: int | np.random.RandomState | None = 0,
+    ) -> None:
+        self.method = method
+        self.structure = structure
+        self.prior = prior
+        self.threshold = threshold
+        self.hidden_layer_sizes = hidden_layer_sizes
+        self.alpha = alpha
+        self.learning_rate = learning_rate
+        self.max_iter = max_iter
+        self.batch_size = batch_size
+        self.task_column = task_column
+        self.unseen = unseen
+        self.random_state = random_state
+
+    def fit(
+        self,
+        X: ArrayLike | pd.DataFrame,
+        y: ArrayLike,
+        task: ArrayLike | None = None,
+        *,
+        progress: Progress | None = None,
+    ) -> Self:
+        """Fit all tasks at once. ``task`` holds each row's task id; None means one task."""
+        recipe = self._recipe()
+        with refusing():
+            labels = read_y(self, y, None)
+            check_classification_targets(labels)
+        rows, ids = self._read(X, task, reset=True)
+        if len(labels) != len(rows):
+            raise InputError(
+                f"X has {len(rows)} rows but y has {len(labels)}. Give one label a row."
+            )
+        self.classes_, codes = np.unique(labels, return_inverse=True)
+        if len(self.classes_) == 1:
+            raise InputError(
+                f"y has one class: every row is {self.classes_.tolist()[0]!r}. At least one task "
+                "needs rows of another class."
+            )
+        tasks, self.tasks_ = pd.factorize(np.zeros_like(codes) if ids is None else ids, sort=True)
+        count = len(self.tasks_)
+        self._centre, self._scale = scaling(rows)
+        rows = (rows - self._centre) / self._scale
+        self._present = np.zeros((count, len(self.classes_)), dtype=bool)
+        self._present[tasks, codes] = True
+        members = np.split(np.argsort(tasks, kind="stable"), np.cumsum(np.bincount(tasks))[:-1])
+        groups = self._groups(rows, codes, members, recipe.seed)
+        done = itertools.count(1)
+
+        def advance() -> None:
+            if progress is not None:
+                progress(next(done), len(groups) * recipe.steps)
+
+        self.cosines_ = np.where(np.eye(count), 1, np.nan)
+        self.loss_curve_ = np.zeros((recipe.steps, count))
+        heads: dict[int, tuple[Network, int]] = {}
+        for group in groups:
+            own = [members[task] for task in group]
+            trained = train(rows, codes, own, self._present[group], recipe, advance)
+            heads |= {task: (trained.network, head) for head, task in enumerate(group.tolist())}
+            self.cosines_[np.ix_(group, group)] = trained.cosines
+            self.loss_curve_[:, group] = trained.losses
+        self._heads, self.n_iter_ = heads, recipe.steps
+        self.groups_ = [self.tasks_[group].tolist() for group in groups]
+        return self
+
+    def predict_proba(self, X: ArrayLike | pd.DataFrame, task: ArrayLike | None = None) -> Floats:
+        """Return each class's probability. ``task`` is each row's task id, or one id for all."""
+        check_is_fitted(self, "groups_")
+        rows, ids = self._read(X, task, reset=False)
+        tasks = self._positions(ids, len(rows))
+        rows = (rows - self._centre) / self._scale
+        probabilities = np.zeros((len(rows), len(self.classes_)))
+        for position in np.unique(tasks).tolist():
+            chosen = tasks == position
+            voters = range(len(self.tasks_)) if position == -1 else [position]
+            for voter in voters:
+                probabilities[chosen] += self._probabilities(rows[chosen], voter) / len(voters)
+        return probabilities
+
+    def predict(self, X: ArrayLike | pd.DataFrame, task: ArrayLike | None = None) -> Array:
+        """Return each row's class in its task."""
+        chosen = self.predict_proba(X, task).argmax(axis=1)
+        return np.asarray(self.classes_[chosen])
+
+    def score(
+        self,
+        X: ArrayLike | pd.DataFrame,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        task: ArrayLike | None = None,
+    ) -> float:
+        """Return the accuracy over all rows."""
+        return float(accuracy_score(y, self.predict(X, task), sample_weight=sample_weight))
+
+    def _probabilities(self, X: Floats, task: int) -> Floats:
+        if task not in self._heads:
+            return np.asarray(self._present[task], dtype=float)
+        network, head = self._heads[task]
+        return network.probabilities(X, head)
+
+    def _recipe(self) -> Recipe:
+        check_choice("structure", self.structure, ("shared", "similarity", "independent"))
+        check_choice("unseen", self.unseen, ("error", "average"))
+        check_number("threshold", self.threshold, 0, 1)
+        if self.prior is not None and self.structure == "shared":
+            raise InputError("prior has no effect on one shared trunk. Set structure='similarity'.")
+        sizes = self.hidden_layer_sizes
+        widths = list(sizes) if isinstance(sizes, Iterable) else [sizes]
+        if not widths:
+            raise InputError("hidden_layer_sizes is empty, which leaves no trunk. Try (32,).")
+        with refusing():
+            seed = int(check_random_state(self.random_state).randint(2**31))
+        return Recipe(
+            method=check_choice("method", self.method, METHODS),
+            widths=tuple(check_integer("Each of hidden_layer_sizes", w, 1) for w in widths),
+            alpha=check_number("alpha", self.alpha, 0),
+            rate=check_number("learning_rate", self.learning_rate, 1e-12),
+            steps=check_integer("max_iter", self.max_iter, 1),
+            batch=check_integer("batch_size", self.batch_size, 1),
+            seed=seed,
+        )
+
+    def _groups(
+        self, X: Floats, codes: Integers, members: list[Integers], seed: int
+    ) -> list[Integers]:
+        """Return the positions of the tasks on each trunk."""
+        varied = np.flatnonzero(self._present.sum(axis=1) > 1)
+        labels: Integers = varied if self.structure == "independent" else np.zeros_like(varied)
+        if self.structure == "similarity" and len(varied) > 1:
+            names, prior = self.tasks_.tolist(), self.prior
+            if prior is None:
+                tasks = (Task(X[m], codes[m], n) for m, n in zip(members, names, strict=True))
+                prior = similarity_prior(tasks, seed=seed)
+            alike = check_affinity("prior", prior, names)
+            labels = group_tasks(alike[np.ix_(varied, varied)], self.threshold)
+        return [varied[labels == label] for label in pd.unique(labels)]
