@@ -1,0 +1,1 @@
+"""Evolutionary multitasking: one population searches several objectives."""

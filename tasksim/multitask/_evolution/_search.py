@@ -1,0 +1,196 @@
+"""Minimise several objectives together, and each alone for comparison."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tasksim._errors import InputError, check_choice, check_integer, check_number, check_seed
+from tasksim._task import distinct_names
+from tasksim._typing import Floats, Progress
+from tasksim.multitask._affinity import check_affinity
+from tasksim.multitask._evolution._objective import Objective, decode
+from tasksim.multitask._evolution._population import TRANSFER_EVERY, Run, Settings, run
+
+#: Each method's argument, and its name in print.
+METHODS = {"mfea2": "MFEA-II", "mfea": "MFEA", "explicit": "Explicit transfer", "alone": "Alone"}
+
+
+@dataclass(frozen=True, eq=False)
+class Evolution:
+    """The result of :func:`evolve`.
+
+    Attributes
+    ----------
+    method : str
+        The method that was run.
+    solutions : dict
+        The best point found for each objective, by name.
+    history : DataFrame
+        Each objective's best cost after each generation, indexed by the evaluations spent on
+        all objectives. It is NaN until an evaluation has succeeded.
+    rate_history : ndarray of shape (generations, objectives, objectives)
+        Each generation's transfer rates, receivers in rows, before any safeguard.
+    alone : Evolution or None
+        The single-task search with the same budget and first generation, unless declined.
+    notes : tuple of str
+        What a reader should know before trusting the numbers.
+    """
+
+    method: str
+    solutions: dict[str, Floats]
+    history: pd.DataFrame
+    rate_history: Floats
+    alone: Evolution | None
+    notes: tuple[str, ...]
+
+    def __repr__(self) -> str:
+        spent, objectives = self.history.index[-1], len(self.solutions)
+        return f"Evolution({self.method!r}, objectives={objectives}, evaluations={spent})"
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """Each objective's best ``cost``, beside ``cost_alone`` if the baseline was run."""
+        table = pd.DataFrame({"cost": self.history.iloc[-1]})
+        if self.alone is not None:
+            table["cost_alone"] = self.alone.history.iloc[-1]
+        return table
+
+    @property
+    def transfer_rates(self) -> pd.DataFrame:
+        """The transfer rates, averaged over the generations that were bred."""
+        names = self.history.columns
+        return pd.DataFrame(
+            self.rate_history[1:].mean(axis=0), names.rename("target"), names.rename("source")
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the result as plain values, ready for JSON."""
+        history = self.history.astype(object).where(self.history.notna(), None)
+        return {
+            "format_version": 1,
+            "method": self.method,
+            "tasks": list(self.solutions),
+            "costs": self.history.iloc[-1].tolist(),
+            "solutions": [point.tolist() for point in self.solutions.values()],
+            "transfer_rates": self.transfer_rates.to_numpy().tolist(),
+            "evaluations": self.history.index.tolist(),
+            "history": history.to_numpy().tolist(),
+            "alone": None if self.alone is None else self.alone.to_dict(),
+            "notes": list(self.notes),
+        }
+
+
+def evolve(
+    objectives: Iterable[Objective],
+    method: str = "mfea2",
+    *,
+    evaluations: int = 100_000,
+    population: int = 50,
+    rate: float = 0.3,
+    safeguards: bool = True,
+    similarity: Any = None,
+    baseline: bool = True,
+    seed: int = 0,
+    progress: Progress | None = None,
+) -> Evolution:
+    """Minimise several objectives with one population, so that they can share discoveries.
+
+    Parameters
+    ----------
+    objectives : iterable of Objective
+        Two or more, each with its own dimensions and bounds.
+    method : {"mfea2", "mfea", "explicit", "alone"}
+        MFEA-II learns how often each pair of objectives should interbreed. MFEA does so at the
+        fixed ``rate``. Explicit transfer maps good points from one objective to another every
+        ten generations. "alone" is MFEA-II with every rate held at zero.
+    evaluations : int
+        The budget of all objectives together. It is spent exactly.
+    population : int
+        Individuals an objective.
+    rate : float
+        MFEA's random mating probability.
+    safeguards : bool
+        Two additions to MFEA-II, whose learned rates never look at costs. Every ten generations
+        each objective tries another's best point, within the budget; and an objective takes
+        fewer mixed children when they rarely survive. False gives MFEA-II without them.
+    similarity : SimilarityPrior, DataFrame, array or None
+        How alike the objectives are; signs are ignored, and a frame is matched by name. MFEA-II
+        starts from these rates, MFEA multiplies ``rate`` by them, and explicit transfer draws
+        its sources by them.
+    baseline : bool
+        Whether to search alone as well, which spends ``evaluations`` a second time.
+    seed : int
+        Seeds both searches.
+    progress : callable or None
+        Called with (evaluations spent, evaluations in all).
+
+    Examples
+    --------
+    >>> wide = Objective(lambda x: ((x - 1) ** 2).sum(), [(-5, 5)] * 3, "wide")
+    >>> narrow = Objective(lambda x: abs(x - 0.2).sum(), [(-1, 1)] * 2, "narrow")
+    >>> evolve([wide, narrow], evaluations=4000).solutions["narrow"].round(1)
+    array([0.2, 0.2])
+    """
+    listed = _check_objectives(objectives)
+    names = distinct_names([objective.name for objective in listed])
+    method, seed = check_choice("method", method, METHODS), check_seed(seed)
+    size, rate = check_integer("population", population, 2), check_number("rate", rate, 0, 1)
+    budget = check_integer("evaluations", evaluations, 1)
+    if budget < 2 * size * len(listed):
+        raise InputError(
+            f"evaluations must cover two generations: {2 * size * len(listed)} for {len(listed)} "
+            f"objectives with a population of {size}; got {budget}. Raise it, or lower population."
+        )
+    prior = None if similarity is None else check_affinity("similarity", similarity, names)
+    settings = Settings(budget, size, rate, bool(safeguards), prior, seed)
+    methods = [method, "alone"] if baseline and method != "alone" else [method]
+
+    results = []
+    for turn, name in enumerate(methods):
+
+        def advance(spent: int, before: int = turn * budget) -> None:
+            if progress is not None:
+                progress(before + spent, len(methods) * budget)
+
+        found = run(listed, name, settings, advance)
+        results.append(_describe(found, name, listed, names))
+    return replace(results[0], alone=results[-1] if baseline else None)
+
+
+def _check_objectives(objectives: Iterable[Objective]) -> list[Objective]:
+    listed = list(objectives) if isinstance(objectives, Iterable) else [objectives]
+    for objective in listed:
+        if not isinstance(objective, Objective):
+            raise InputError(
+                f"Expected an Objective; got {type(objective).__name__}. Wrap a function as "
+                "multitask.Objective(function, bounds), or give tasks to multitask.select_features."
+            )
+    if len(listed) < 2:
+        raise InputError(f"Evolving together needs at least two objectives; got {len(listed)}.")
+    return listed
+
+
+def _describe(
+    found: Run, method: str, objectives: Sequence[Objective], names: Sequence[str]
+) -> Evolution:
+    history = pd.DataFrame(
+        np.where(np.isinf(found.costs), np.nan, found.costs),
+        index=pd.Index(found.evaluations, name="evaluations"),
+        columns=pd.Index(names, name="task"),
+    )
+    notes = [
+        f"{name}: {failures} of the evaluations failed and ranked last."
+        for name, failures in zip(names, found.failures, strict=True)
+        if failures
+    ]
+    if method == "explicit" and len(history) <= TRANSFER_EVERY:
+        notes.append(
+            f"Nothing was transferred: the budget ran out before generation {TRANSFER_EVERY}."
+        )
+    solutions = dict(zip(names, map(decode, objectives, found.genes), strict=True))
+    return Evolution(method, solutions, history, found.rates, None, tuple(notes))

@@ -1,0 +1,200 @@
+"""Choose each task's columns, with all tasks searching together."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tasksim._encoder import Encoder
+from tasksim._errors import InputError, check_choice, check_integer, check_number, check_seed
+from tasksim._task import Task, check_tasks, distinct_names
+from tasksim._typing import Booleans, Floats, Progress
+from tasksim.multitask._affinity import check_affinity
+from tasksim.multitask._evolution._judges import EstimatorJudge, Judge, NeighbourJudge, Rows
+from tasksim.multitask._evolution._objective import Objective
+from tasksim.multitask._evolution._search import METHODS, Evolution, evolve
+from tasksim.multitask._prior import similarity_prior
+from tasksim.multitask._split import split_tasks
+
+_GENERATIONS = 25
+
+
+@dataclass(frozen=True, eq=False)
+class FeatureSelection:
+    """The result of :func:`select_features`.
+
+    Attributes
+    ----------
+    selected, selected_alone : DataFrame of bool
+        Whether each task (row) keeps each column, searching together and searching alone.
+    table : DataFrame
+        For each task, the held-out ``error`` with the selected columns, ``error_alone`` with
+        those selected alone and ``error_all`` with every column; and the counts ``columns``
+        and ``columns_alone``.
+    search : Evolution
+        The search itself: costs, transfer rates and the single-task baseline.
+    notes : tuple of str
+        What a reader should know before trusting the numbers.
+    """
+
+    selected: pd.DataFrame
+    selected_alone: pd.DataFrame
+    table: pd.DataFrame
+    search: Evolution
+    notes: tuple[str, ...]
+
+    def __repr__(self) -> str:
+        return "FeatureSelection(tasks={}, columns={})".format(*self.selected.shape)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the result as plain values, ready for JSON."""
+        columns = self.selected.columns
+        return {
+            "format_version": 1,
+            "tasks": [
+                {
+                    "name": name,
+                    "selected": columns[self.selected.iloc[row].to_numpy()].tolist(),
+                    "selected_alone": columns[self.selected_alone.iloc[row].to_numpy()].tolist(),
+                    **figures,
+                }
+                for row, (name, figures) in enumerate(self.table.to_dict("index").items())
+            ],
+            "search": self.search.to_dict(),
+            "notes": list(self.notes),
+        }
+
+
+def select_features(
+    tasks: Iterable[Task],
+    method: str = "mfea2",
+    *,
+    test: Iterable[Task] | None = None,
+    estimator: Any = None,
+    penalty: float = 0.005,
+    evaluations: int | None = None,
+    population: int = 20,
+    rate: float = 0.3,
+    similarity: Any = None,
+    seed: int = 0,
+    progress: Progress | None = None,
+) -> FeatureSelection:
+    """Find the columns that each task needs, by :func:`evolve` over sets of columns.
+
+    A set's cost is its validation loss on the training rows, plus ``penalty`` for each column.
+    The sets found are then tested on rows that the search never saw.
+
+    Parameters
+    ----------
+    tasks : iterable of Task
+        Two or more tasks over the same columns, each with two or more classes.
+    method, population, rate
+        As in :func:`evolve`.
+    test : iterable of Task or None
+        Held-out rows of the same tasks, in the same order. None holds out 30% of ``tasks``.
+    estimator : scikit-learn classifier or None
+        Judges a set of columns by its 3-fold error. None is much faster: the leave-one-out
+        Brier score of nearest neighbours, on at most 400 rows a task.
+    penalty : float
+        The loss that a column must save to be worth keeping.
+    evaluations : int or None
+        The budget of all tasks together. None allows 25 generations.
+    similarity : "similarity", SimilarityPrior, DataFrame, array or None
+        As in :func:`evolve`. "similarity" measures it on the training rows.
+    seed : int
+        Seeds the split and the searches.
+    progress : callable or None
+        Called with (evaluations spent, evaluations in all).
+    """
+    listed = check_tasks([tasks] if isinstance(tasks, Task) else tasks)
+    if len(listed) < 2:
+        raise InputError(f"Selecting columns together needs at least two tasks; got {len(listed)}.")
+    names, seed = distinct_names([task.name for task in listed]), check_seed(seed)
+    method, penalty = check_choice("method", method, METHODS), check_number("penalty", penalty, 0)
+    if evaluations is None:
+        evaluations = _GENERATIONS * check_integer("population", population, 2) * len(listed)
+    train, held = split_tasks(listed, seed=seed) if test is None else (listed, _pair(listed, test))
+    if isinstance(similarity, str):
+        check_choice("similarity", similarity, ["similarity"])
+        similarity = similarity_prior(train, seed=seed)
+    if similarity is not None:
+        similarity = check_affinity("similarity", similarity, names)
+
+    encoder = Encoder(train)
+    columns = list(dict.fromkeys(feature.column for feature in encoder.features))
+    owners = np.array([columns.index(feature.column) for feature in encoder.features])
+    judges: list[Judge] = []
+    for name, task in zip(names, train, strict=True):
+        rows = Rows(name, encoder.transform(task.X), task.codes, owners)
+        judges.append(
+            NeighbourJudge(rows, seed)
+            if estimator is None
+            else EstimatorJudge(rows, estimator, seed)
+        )
+    objectives = [
+        Objective(_cost(judge, penalty), [(0, 1)] * len(columns), name)
+        for judge, name in zip(judges, names, strict=True)
+    ]
+    search = evolve(
+        objectives,
+        method,
+        evaluations=evaluations,
+        population=population,
+        rate=rate,
+        similarity=similarity,
+        seed=seed,
+        progress=progress,
+    )
+
+    index = pd.Index(names, name="task")
+    together, alone = (
+        pd.DataFrame(_mask(np.array(list(found.solutions.values()))), index, columns)
+        for found in (search, search.alone or search)
+    )
+    errors = []
+    for name, judge, task, rest in zip(names, judges, train, held, strict=True):
+        X = encoder.transform(rest.X)
+        truth = pd.Index(task.classes).get_indexer(pd.Index(rest.y))
+        masks = together.loc[name], alone.loc[name], np.ones(len(columns))
+        errors.append([np.mean(judge.predict(np.asarray(m, bool), X) != truth) for m in masks])
+    table = pd.DataFrame(errors, index, ["error", "error_alone", "error_all"])
+    table["columns"], table["columns_alone"] = together.sum(axis=1), alone.sum(axis=1)
+
+    notes = [note for task in listed for note in task.notes] + encoder.notes
+    notes += [note for judge in judges for note in judge.notes]
+    notes += [
+        f"{name}: no set of columns did better than always guessing the commonest class."
+        for name in index[table["columns"] == 0]
+    ]
+    notes += search.notes
+    return FeatureSelection(together, alone, table, search, tuple(dict.fromkeys(notes)))
+
+
+def _pair(train: list[Task], test: Iterable[Task]) -> list[Task]:
+    held = check_tasks([test] if isinstance(test, Task) else test, one_class=True)
+    expected, given = ([task.name for task in tasks] for tasks in (train, held))
+    if given != expected:
+        raise InputError(
+            f"test must hold the same tasks in the same order, {expected}; got {given}."
+        )
+    return held
+
+
+def _mask(genes: Floats) -> Booleans:
+    return genes > 0.5
+
+
+def _cost(judge: Judge, penalty: float) -> Callable[[Floats], float]:
+    known: dict[bytes, float] = {}
+
+    def cost(genes: Floats) -> float:
+        mask = _mask(genes)
+        if (key := np.packbits(mask).tobytes()) not in known:
+            known[key] = judge.loss(mask) + penalty * int(mask.sum())
+        return known[key]
+
+    return cost
