@@ -1,0 +1,46 @@
+"""``tasksim inspect``: show how a file is read."""
+
+from __future__ import annotations
+
+import argparse
+
+from tasksim.cli._console import Commands, print_notes
+from tasksim.cli._task_options import add_reader_options, table_from
+
+
+def register(commands: Commands) -> None:
+    """Add the subcommand."""
+    parser = commands.add_parser(
+        "inspect",
+        help="show how a file is read",
+        description="List a file's columns with their kinds and gaps, and note what was left\n"
+        "out, converted or guessed. Reads CSV, TSV, space-aligned, xlsx and Parquet files.",
+    )
+    parser.add_argument("file", metavar="FILE")
+    parser.add_argument("--json", action="store_true", help="print strict JSON")
+    add_reader_options(parser)
+    parser.set_defaults(run=run)
+
+
+def run(args: argparse.Namespace) -> None:
+    """Print the file's columns."""
+    from tasksim._columns._spelling import count, printable, quote
+    from tasksim._output import to_json
+    from tasksim.data._suggest import suggest_label
+
+    table = table_from(args, args.file)
+    columns, label = table.describe(), suggest_label(table)
+    print_notes(table.notes)
+    if args.json:
+        records = columns.drop(columns="examples").reset_index().to_dict("records")
+        report = {"format_version": 1, "rows": len(table.frame), "columns": records}
+        print(to_json(report | {"suggested_label": label, "notes": table.notes}))
+        return
+    print(f"{table.name}: {count(len(table.frame), 'row')}, {count(len(columns), 'column')}\n")
+    names = [printable(name) for name in columns.index]
+    width = max(map(len, [*names, "name"]))
+    rows = [("#", "name", *columns.columns)]
+    rows += [(k + 1, names[k], *row) for k, row in enumerate(columns.to_numpy().tolist())]
+    for position, name, kind, missing, distinct, examples in rows:
+        print(f"{position:>4}  {name:<{width}}  {kind:<8}  {missing:>7}  {distinct:>8}  {examples}")
+    print(f"\nLikely label: {quote(label)}")

@@ -1,0 +1,139 @@
+"""The options that turn files into tasks, shared by the commands that take files."""
+
+from __future__ import annotations
+
+import argparse
+import csv
+from collections.abc import Sequence
+from pathlib import PurePath
+from typing import TYPE_CHECKING, Any
+
+from tasksim._errors import InputError
+
+if TYPE_CHECKING:
+    from tasksim.data import Table, Tasks
+
+
+def add_reader_options(parser: argparse.ArgumentParser) -> None:
+    """Add the options of ``read_table``."""
+    add = parser.add_argument_group("reading files (each is detected unless given)").add_argument
+    add("--header", type=_header, metavar="yes|no|ROW", help="whether or where there is a header")
+    add("--names", metavar="A,B,...", help="column names for files without a header")
+    add("--sheet", help="a workbook's sheet, by name or position")
+    add("--separator", metavar="SEP", help="a character, or comma, semicolon, tab, pipe or space")
+    add("--encoding", metavar="CODEC", help="such as utf-16 or cp1250")
+    add("--decimal", choices=["point", "comma"], help="the decimal mark")
+    add("--dates", choices=["day-first", "month-first"], help="how to read 01/02/2024")
+    add("--missing", metavar="A,B,...", help="cells that mean no value, in place of NA, ? and kin")
+
+
+def add_task_options(parser: argparse.ArgumentParser) -> None:
+    """Add the options of ``read_tasks``."""
+    group = parser.add_argument_group(
+        "making tasks",
+        "COL is a name, a position from 1, 'first' or 'last'. COLS is one or more, with commas.",
+    )
+
+    def add_columns(flag: str, text: str, metavar: str = "COLS") -> None:
+        group.add_argument(flag, action="append", default=[], metavar=metavar, help=text)
+
+    add_columns(
+        "--label",
+        "the label; each file makes a task of each of these that it has. FILE=COL sets one file's",
+    )
+    group.add_argument("--by", metavar="COL", help="make a task of each value of this column")
+    add_columns(
+        "--cut",
+        "cut a numeric label: 5 (above 5 against the rest), '>=6', 4,6, median, quartiles, q0.9; "
+        "or none, if each of many values is a class",
+        "AT",
+    )
+    add_columns("--drop", "columns to leave out")
+    add_columns("--keep", "columns to use though they look like ids, free text or constants")
+    add_columns("--rename", "match a column that files name differently", "OLD=NEW")
+    add_columns("--text", "free text to embed as features")
+    group.add_argument(
+        "--text-model",
+        metavar="NAME",
+        help="embed --text with fasttext or a sentence-transformers model (default: n-grams)",
+    )
+    add_reader_options(parser)
+
+
+def table_from(args: argparse.Namespace, path: str) -> Table:
+    """Read one file under the options of :func:`add_reader_options`."""
+    from tasksim.data import read_table
+
+    return read_table(path, **_reader_options(args))
+
+
+def tasks_from(args: argparse.Namespace, paths: Sequence[str]) -> Tasks:
+    """Read tasks under the options of :func:`add_task_options`."""
+    from tasksim.data import read_tasks
+    from tasksim.data._limits import check_task_count
+
+    check_task_count(len(paths), "These files")
+    tables = [table_from(args, str(path)) for path in paths]
+
+    def columns(values: list[str]) -> list[str]:
+        """Split at commas, except within a name that a file has."""
+        whole = {value for value in values if any(table._find(value) for table in tables)}
+        return [name for value in values for name in ([value] if value in whole else _split(value))]
+
+    return read_tasks(
+        tables,
+        _labels(args.label, tables, columns),
+        by=args.by,
+        cut=",".join(args.cut) if args.cut else None,
+        drop=columns(args.drop),
+        keep=columns(args.keep),
+        rename=dict(pair for value in args.rename for pair in _renames(value)),
+        text=columns(args.text),
+        text_model=args.text_model,
+        seed=getattr(args, "seed", 0),
+        **_reader_options(args),
+    )
+
+
+def _reader_options(args: argparse.Namespace) -> dict[str, Any]:
+    plain = ("header", "sheet", "separator", "encoding", "decimal", "dates")
+    options = {key: getattr(args, key) for key in plain}
+    for key in ("names", "missing"):
+        options[key] = None if getattr(args, key) is None else _split(getattr(args, key))
+    return options
+
+
+def _header(text: str) -> bool | int:
+    if text.lower() in ("yes", "no"):
+        return text.lower() == "yes"
+    if text.isdecimal() and int(text) > 0:
+        return int(text)
+    raise argparse.ArgumentTypeError(f"give yes, no or a row's number from 1, not {text!r}")
+
+
+def _split(text: str) -> list[str]:
+    return [part.strip() for row in csv.reader(text.splitlines()) for part in row]
+
+
+def _labels(values: list[str], tables: list[Table], columns: Any) -> Any:
+    """Return the labels for all files, or a mapping if any is given as FILE=COL."""
+    from tasksim.data._align import task_names
+
+    paths = [table.name for table in tables]
+    files = {*paths, *task_names(paths), *(PurePath(path).name for path in paths)}
+    labels: dict[str, list[str]] = {}
+    for value in columns(values):
+        file, _, column = value.partition("=")
+        own = bool(column) and file in files
+        labels.setdefault(file if own else "*", []).append(column if own else value)
+    if labels.keys() - {"*"}:
+        return labels
+    shared = labels.get("*", [])
+    return shared[0] if len(shared) == 1 else shared
+
+
+def _renames(value: str) -> list[tuple[str, str]]:
+    pairs = [part.partition("=") for part in ([value] if value.count("=") == 1 else _split(value))]
+    if not all(old.strip() and new.strip() for old, _, new in pairs):
+        raise InputError(f"--rename takes OLD=NEW, such as gender=sex; got {value!r}.")
+    return [(old.strip(), new.strip()) for old, _, new in pairs]

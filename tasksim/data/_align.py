@@ -1,0 +1,92 @@
+"""Give the tables of several files the same names for the same columns."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import PurePath
+
+from tasksim._columns._spelling import count, distinct_names, listing, match_names, quote
+from tasksim._errors import InputError
+from tasksim.data._formats._bytes import stem
+from tasksim.data._table import Table, conventions
+
+
+def task_names(files: Sequence[str]) -> list[str]:
+    """Name tasks after their files' stems, with the folder or a number where stems repeat."""
+    stems = [stem(file) for file in files]
+    folders = [PurePath(file).parent.name for file in files]
+    variety = Counter(name for name, _ in set(zip(stems, folders, strict=True)))
+    return distinct_names(
+        [
+            f"{folder}/{name}" if folder and variety[name] > 1 else name
+            for name, folder in zip(stems, folders, strict=True)
+        ]
+    )
+
+
+def align(tables: Sequence[Table], rename: Mapping[str, str]) -> list[Table]:
+    """Settle doubts by the other files, name headerless columns, and apply ``rename``."""
+    shown = conventions(tables)
+    model = next((table for table in tables if table.has_header), tables[0])
+    aligned = [_by_position(table._settled(shown), model) for table in tables]
+    for old in rename:
+        if not any(match_names([old], table._names) for table in aligned):
+            raise InputError(
+                f"No file has a column {quote(old)} to rename. {aligned[-1].name} has "
+                f"{listing(aligned[-1]._names, 20)}."
+            )
+    return [renamed(table, rename) for table in aligned]
+
+
+def _by_position(table: Table, model: Table) -> Table:
+    if table.has_header:
+        return table
+    width, expected = table.frame.shape[1], model.frame.shape[1]
+    if width != expected:
+        raise InputError(
+            f"{table.name} has no header, so its columns match by position, but it has "
+            f"{count(width, 'column')} and {model.name} has {expected:,}. Give both files a header."
+        )
+    if not model.has_header:
+        return table
+    remark = f"found no header, so columns took the names of {model.name} by position."
+    return table._renamed(model.frame.columns, remark)
+
+
+def renamed(table: Table, rename: Mapping[str, str]) -> Table:
+    """Return ``table`` with those of the old names that it has replaced by the new."""
+    found = match_names(list(rename), table._names)
+    changes = {table._names[position]: rename[old] for old, position in found.items()}
+    changes = {old: new for old, new in changes.items() if old != new}
+    if not changes:
+        return table
+    names = [changes.get(name, name) for name in table.frame.columns]
+    if repeated := [name for name, times in Counter(names).items() if times > 1]:
+        raise InputError(
+            f"{table.name}: renaming would give two columns the name {quote(repeated[0])}. "
+            "Choose a name that the file does not have."
+        )
+    pairs = listing((f"{quote(old)} to {quote(new)}" for old, new in changes.items()), quoted=False)
+    return table._renamed(names, f"renamed {pairs}.")
+
+
+def find_in_any(tables: Sequence[Table], key: str | int) -> list[str | None]:
+    """Return each table's column for ``key``, refusing a key that none of them has."""
+    found = [table._find(key) for table in tables]
+    # A name such as "3" in one file is no position in another.
+    named = [isinstance(key, str) and bool(match_names([key], t._names)) for t in tables]
+    if any(named):
+        return [name if by_name else None for name, by_name in zip(found, named, strict=True)]
+    if not any(found):
+        tables[0].column(key)
+    return found
+
+
+def find_all(tables: Sequence[Table], keys: Iterable[str | int]) -> list[list[str]]:
+    """Return the columns that each table has among ``keys``."""
+    found = [find_in_any(tables, key) for key in keys]
+    return [
+        list(dict.fromkeys(name for names in found if (name := names[k])))
+        for k in range(len(tables))
+    ]

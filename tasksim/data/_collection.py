@@ -1,0 +1,140 @@
+"""The tasks that came from some files, with what is needed to read more rows like theirs."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, overload
+
+import pandas as pd
+
+from tasksim._columns._cells import Form, read_column, stray_note
+from tasksim._columns._spelling import count, listing, match_names, quote, value_key
+from tasksim._encoder import Encoder
+from tasksim._errors import InputError
+from tasksim._task import Task, column_names
+from tasksim.data._align import renamed
+from tasksim.data._formats._bytes import File
+from tasksim.data._reader import read
+from tasksim.data._table import Table
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How the files were read. ``layouts`` lists the columns that a headerless file may have."""
+
+    options: Mapping[str, Any] = field(default_factory=dict)
+    conventions: Mapping[Form, str] = field(default_factory=dict)
+    rename: Mapping[str, str] = field(default_factory=dict)
+    layouts: Sequence[Sequence[str]] = ()
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Tasks(Sequence[Task]):
+    """The result of :func:`read_tasks`: a sequence of tasks with distinct names.
+
+    Attributes
+    ----------
+    names : list of str
+        The tasks' names, in order.
+    notes : tuple of str
+        What was left out, converted or guessed, and what looks wrong. Results repeat these.
+    code : str
+        A Python statement that makes these tasks again from the same files.
+    """
+
+    _tasks: tuple[Task, ...]
+    code: str
+    _recipe: Recipe = field(default_factory=Recipe)
+    _refused: Mapping[str, str] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self._tasks)
+
+    @overload
+    def __getitem__(self, index: int) -> Task: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Task]: ...
+    def __getitem__(self, index: int | slice) -> Task | list[Task]:
+        return list(self._tasks[index]) if isinstance(index, slice) else self._tasks[index]
+
+    def __repr__(self) -> str:
+        return f"Tasks({listing(self.names)})"
+
+    @property
+    def names(self) -> list[str]:
+        return [task.name for task in self]
+
+    @cached_property
+    def notes(self) -> tuple[str, ...]:
+        own = [note for task in self for note in task.notes]
+        return tuple(dict.fromkeys(own + self._encoder.notes))
+
+    @cached_property
+    def _encoder(self) -> Encoder:
+        return Encoder(self._tasks)
+
+    def named(self, name: object) -> Task:
+        """Return the task with this name, whatever its case or spacing."""
+        found = [task for task in self if task.name == str(name)]
+        found = found or [task for task in self if value_key(task.name) == value_key(name)]
+        if len(found) == 1:
+            return found[0]
+        for refused, reason in self._refused.items():
+            if value_key(refused) == value_key(name):
+                raise InputError(f"{refused}: {reason}. Choose another task.")
+        raise InputError(
+            f"There is no task {quote(name)}. The tasks are {listing(self.names, 30)}."
+        )
+
+    def read_rows(self, file: File | pd.DataFrame, name: str | None = None) -> Table:
+        """Read new rows, with or without a label, as the tasks' files were read.
+
+        A model that was fitted to these tasks can predict the result's ``frame``.
+        """
+        recipe, needed = self._recipe, column_names(self[0].X)
+        options = {key: value for key, value in recipe.options.items() if key != "names"}
+        table = read(file, name, options, [*needed, *recipe.rename])._settled(recipe.conventions)
+        if not table.has_header:
+            table = table._renamed(self._layout_for(table, needed))
+        elif len(match_names(needed, table._names)) < len(needed):
+            table = renamed(table, recipe.rename)
+        found = match_names(needed, table._names)
+        if absent := [column for column in needed if column not in found]:
+            raise InputError(
+                f"{table.name} lacks {count(len(absent), 'column')} that the tasks have: "
+                f"{listing(absent, 12)}. Its columns are {listing(table.frame, 12)}."
+            )
+        return replace(table, _remarks=(*table._remarks, *self._surprises(table, found)))
+
+    def _layout_for(self, table: Table, needed: list[str]) -> Sequence[str]:
+        layouts = [*self._recipe.layouts, needed]
+        for layout in layouts:
+            if len(layout) == table.frame.shape[1]:
+                return layout
+        widths = " or ".join(map(str, dict.fromkeys(map(len, layouts))))
+        raise InputError(
+            f"{table.name} has no header and {count(table.frame.shape[1], 'column')}, but the "
+            f"tasks need {widths}. Give it a header, or the columns of the tasks' files."
+        )
+
+    def _surprises(self, table: Table, positions: dict[str, int]) -> list[str]:
+        """Note the cells that a model must treat as missing or as no known category."""
+        notes, style = [], self[0]._hints.style
+        kinds = {f.column: f.kind for f in self._encoder.features if f.kind != "missing"}
+        for name, kind in kinds.items():
+            cells = table.frame.iloc[:, positions[name]]
+            if kind == "level":
+                known = {
+                    value_key(value)
+                    for task in self
+                    for value in pd.DataFrame(task.X)[name].dropna().unique()
+                }
+                if new := [v for v in cells.dropna().unique() if value_key(v) not in known]:
+                    notes.append(
+                        f"column {quote(name)} has categories that no task has: {listing(new)}."
+                    )
+            elif kind in ("number", "date"):
+                notes += stray_note(name, read_column(cells, style, kind), style)
+        return notes

@@ -1,0 +1,1 @@
+"""From bytes to cells: unpacking, decoding and each file format."""

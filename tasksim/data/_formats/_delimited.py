@@ -1,0 +1,181 @@
+"""Split a text file into a grid. Arrow parses it; the csv module takes the odd rows."""
+
+from __future__ import annotations
+
+import csv
+import io
+import re
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv as arrow_csv
+
+from tasksim._errors import InputError
+from tasksim._typing import Integers
+from tasksim.data._formats._decode import to_utf8
+from tasksim.data._formats._dialect import Delimited, Spaced, as_separator, sniff
+from tasksim.data._formats._grid import Grid
+from tasksim.data._limits import check_bytes, check_columns
+
+_SEPARATOR_LINE = re.compile(rb'"?sep=([^\r\n"])"?[,;\t ]*(?=[\r\n])', re.IGNORECASE)
+_SAMPLE_BYTES = (2**16, 2**19, 2**22)
+_BLOCK_BYTES = 2**23
+
+
+def read_delimited(data: bytes, name: str, separator: str | None, encoding: str | None) -> Grid:
+    """Return the cells of a CSV, TSV or space-aligned file."""
+    data, notes = to_utf8(data, name, encoding)
+    separator = None if separator is None else as_separator(separator)
+    if declared := _SEPARATOR_LINE.match(data):
+        separator = separator or as_separator(declared[1].decode())
+        data = data[declared.end() :]
+    if not re.search(rb"\S", data):
+        raise InputError(f"{name} is empty. Export the table again.")
+    dialect, width = sniff(_sample(data), separator)
+    check_columns(width, name)
+    if not data.endswith((b"\n", b"\r")):
+        data += b"\n"
+    try:
+        cells, lengths = _split(data, dialect, width, name)
+        if isinstance(dialect, Delimited) and (line := _open_quote(data, dialect, cells)):
+            cells, lengths, note = _split_otherwise(data, dialect, width, name, line)
+            notes += note
+    except (csv.Error, pa.ArrowException) as error:
+        raise InputError(
+            f"{name} cannot be split into cells: a quotation mark is never closed, or a row is "
+            "far too long. Mend the file, or set --separator."
+        ) from error
+    frame = pd.DataFrame({k: pd.array(c, "str") for k, c in enumerate(cells.columns)}, copy=False)
+    return Grid(frame, lengths, dialect.separator, notes)
+
+
+def _sample(data: bytes) -> str:
+    start = re.search(rb"\S", data)
+    offset = data.rfind(b"\n", 0, start.start()) + 1 if start else 0
+    for size in _SAMPLE_BYTES:
+        sample = data[offset : offset + size]
+        if max(sample.count(b"\n"), sample.count(b"\r")) >= 20:
+            break
+    if len(data) > offset + len(sample):
+        sample = sample[: max(sample.rfind(b"\n"), sample.rfind(b"\r")) + 1] or sample
+    return sample.decode(errors="ignore")
+
+
+def _lines(data: bytes) -> io.TextIOWrapper:
+    return io.TextIOWrapper(io.BytesIO(data), encoding="utf-8", newline="")
+
+
+def _split(data: bytes, dialect: Delimited | Spaced, width: int, name: str) -> tuple[Any, Integers]:
+    """Return an Arrow table of strings, and the number of cells in each row."""
+    if isinstance(dialect, Spaced) or _pads_quotes(data, dialect):
+        standard = io.StringIO()
+        csv.writer(standard).writerows(dialect.rows(_lines(data)))
+        data, dialect = standard.getvalue().encode(), Delimited(",")
+    # Every cell costs memory even if it is empty, as in a file of nothing but line ends.
+    if len(data) * width > 2**28:
+        check_bytes(8 * width * (data.count(b"\n") or data.count(b"\r")), name)
+    odd: dict[int, str] = {}
+
+    def set_aside(row: Any) -> str:
+        odd[row.number - 1] = row.text
+        return "skip"
+
+    names = [str(k) for k in range(width)]
+    table = arrow_csv.read_csv(
+        pa.BufferReader(data),
+        arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=_BLOCK_BYTES),
+        arrow_csv.ParseOptions(
+            delimiter=dialect.separator,
+            quote_char=dialect.quote or False,
+            escape_char=dialect.escape or False,
+            newlines_in_values=_may_span_lines(data, dialect),
+            ignore_empty_lines=False,
+            invalid_row_handler=set_aside,
+        ),
+        arrow_csv.ConvertOptions(
+            column_types=dict.fromkeys(names, pa.large_string()), check_utf8=False
+        ),
+    )
+    lengths = np.full(len(table) + len(odd), width)
+    if not odd:
+        return table, lengths
+    rows = [next(dialect.rows([text]), []) for text in odd.values()]
+    lengths[list(odd)] = [len(row) for row in rows]
+    return _splice(table, list(odd), rows, name), lengths
+
+
+def _pads_quotes(data: bytes, dialect: Delimited) -> bool:
+    """Return whether spaces precede opening quotes, which Arrow would take for text."""
+    if not dialect.quote or dialect.quote.encode() not in data:
+        return False
+    return bool(re.search(f"{re.escape(dialect.separator)} +{dialect.quote}".encode(), data))
+
+
+def _may_span_lines(data: bytes, dialect: Delimited) -> bool:
+    return any(mark and mark.encode() in data for mark in (dialect.quote, dialect.escape))
+
+
+def _splice(table: Any, positions: list[int], rows: list[list[str]], name: str) -> Any:
+    """Put rows of other lengths back where they stood."""
+    size, width = len(table) + len(rows), max(table.num_columns, *map(len, rows))
+    check_columns(width, name)
+    check_bytes(8 * size * width, name)
+    is_odd = np.zeros(size, bool)
+    is_odd[positions] = True
+    order = np.argsort(np.argsort(is_odd, kind="stable"))
+    columns = {}
+    for k in range(width):
+        extra = pa.array([row[k] if k < len(row) else "" for row in rows], pa.large_string())
+        empty = pa.scalar("", pa.large_string())
+        usual = table[k].chunks if k < table.num_columns else [pa.repeat(empty, len(table))]
+        columns[str(k)] = pa.chunked_array([*usual, extra]).take(order)
+    return pa.table(columns)
+
+
+def _open_quote(data: bytes, dialect: Delimited, cells: Any) -> int | None:
+    """Return the line on which a stray quotation mark starts to swallow rows, if one does."""
+    if not _may_span_lines(data, dialect):
+        return None
+    if len(cells) >= data.count(b"\n") + data.count(b"\r") - data.count(b"\r\n"):
+        return None
+    lines = _lines(data).readlines()
+    reader: Any = dialect.rows(lines)
+    start = 0
+    try:
+        for row in reader:
+            if reader.line_num > start + 1:
+                spanned = lines[start : reader.line_num]
+                next(dialect.rows(spanned, strict=True))
+                # Tab-separated files often leave quotes unescaped, and two may happen to pair.
+                if dialect.separator == "\t" and all(
+                    s.count("\t") == len(row) - 1 for s in spanned
+                ):
+                    return start + 1
+            start = reader.line_num
+    except csv.Error:
+        return start + 1
+    return None
+
+
+def _split_otherwise(
+    data: bytes, dialect: Delimited, width: int, name: str, line: int
+) -> tuple[Any, Integers, list[str]]:
+    """Try backslash escapes, then quotes as ordinary characters."""
+    if b'\\"' in data and not dialect.escape:
+        escaped = replace(dialect, escape="\\")
+        cells, lengths = _split(data, escaped, width, name)
+        if not _open_quote(data, escaped, cells):
+            return cells, lengths, []
+    cells, lengths = _split(data, replace(dialect, quote=None), width, name)
+    if np.any((lengths != width) & (lengths > 1)):
+        raise InputError(
+            f"{name}, line {line:,}: a quotation mark opens a cell and never closes it. Remove "
+            "the mark or close the cell."
+        )
+    bare = [pc.replace_substring_regex(column, '^"([^"]*)"$', r"\1") for column in cells.columns]
+    note = f"quotation marks do not pair up (line {line:,}), so they were read as ordinary text."
+    return pa.table(bare, cells.column_names), lengths, [note]

@@ -1,0 +1,24 @@
+"""A file's cells as text, before anything is known of what the rows mean."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from tasksim._typing import Integers
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Every row of a file, padded with empty strings.
+
+    The index of ``cells`` counts rows from 0. ``lengths`` holds how many cells each row had;
+    it and ``separator`` are None for a workbook.
+    """
+
+    cells: pd.DataFrame
+    lengths: Integers | None = None
+    separator: str | None = None
+    notes: list[str] = field(default_factory=list)
+    sheets: tuple[str, ...] = ()

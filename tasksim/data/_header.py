@@ -1,0 +1,216 @@
+"""Find the header among a file's first rows."""
+
+from __future__ import annotations
+
+import re
+import statistics
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise, takewhile
+
+from tasksim._columns._dates import DATE
+from tasksim._columns._spelling import MISSING, PLACEHOLDERS, name_key
+
+_CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹]|USD|EUR|GBP|CHF)"
+_VALUE = re.compile(
+    rf"[(+\-−]?(?:{_CURRENCY}\s?[+\-−]?)?[.,]?\d[\d.,'’\s]*(?:[eE][+-]?\d+)?"
+    rf"\s?(?:%|{_CURRENCY})?\)?|{DATE}|(?i:true|false)"
+)
+_BRACKETED = re.compile(r"[(\[].*[)\]]")
+_BODY_ROWS = 40
+_MOST_PREAMBLE = 15
+
+
+def is_value(cell: str) -> bool:
+    """Return whether a cell looks like a number, a date or a boolean."""
+    return bool(_VALUE.fullmatch(cell))
+
+
+def is_gap(cell: str) -> bool:
+    """Return whether a cell may stand for a missing value."""
+    return cell in MISSING or cell.lower() in PLACEHOLDERS
+
+
+@dataclass(frozen=True)
+class Row:
+    """A row's position in the file, counted from 0, and its trimmed cells."""
+
+    position: int
+    cells: list[str]
+
+    @property
+    def filled(self) -> list[str]:
+        return [cell for cell in self.cells if cell]
+
+    @property
+    def hashed(self) -> bool:
+        return self.cells[0].startswith("#") and self.cells[0] not in MISSING
+
+
+@dataclass(frozen=True)
+class Top:
+    """What precedes the data: ``above`` the header, the header, and ``units`` below it."""
+
+    above: list[Row]
+    header: Row | None
+    units: list[Row]
+    doubtful: bool = False
+
+
+class Body:
+    """What ordinary rows look like, judged from the later of a file's first rows."""
+
+    def __init__(self, rows: Sequence[Row]) -> None:
+        plain = [row for row in rows if not row.cells[0].startswith("# ")] or list(rows)
+        self.rows = [row for row in plain if len(row.filled) > 1] or plain
+        later = self.rows[len(self.rows) // 2 :][-_BODY_ROWS:]
+        self.usual = statistics.median_low(len(row.filled) for row in later)
+        columns = list(zip(*(row.cells for row in later), strict=True))
+        self.used = sum(any(column) for column in columns)
+        self.typed = set()
+        for position, column in enumerate(columns):
+            present = [is_value(cell) for cell in column if not is_gap(cell)]
+            if present and 2 * sum(present) >= len(present):
+                self.typed.add(position)
+
+    def tally(self, row: Row) -> tuple[int, int]:
+        """Count the words and the values that ``row`` has in columns of values."""
+        found = [is_value(row.cells[k]) for k in self.typed if not is_gap(row.cells[k])]
+        return len(found) - sum(found), sum(found)
+
+    def recurring(self, row: Row) -> list[bool]:
+        """For each word of ``row`` in a column of categories, return whether other rows have it."""
+        others = [o.cells for o in self.rows if o.position > row.position and o.cells != row.cells]
+        found = []
+        for position, cell in enumerate(row.cells):
+            if cell and position not in self.typed:
+                values = {cells[position] for cells in others}
+                if cell in values or 2 * len(values) <= len(others):
+                    found.append(cell in values)
+        return found
+
+    def is_full(self, row: Row) -> bool:
+        """Return whether ``row`` has about as many cells as a row of data."""
+        return len(row.filled) >= max(0.6 * self.usual, min(2, self.usual))
+
+    def is_comment(self, row: Row) -> bool:
+        """Return whether ``row`` is a remark after #, and no data such as #ff0000."""
+        wordy = bool(self.typed) and not self.tally(row)[1]
+        return row.hashed and (row.cells[0].startswith("# ") or wordy or not self.is_full(row))
+
+
+def find_top(rows: list[Row], body: Body, header: bool | None, names: Sequence[str]) -> Top:
+    """Split off what precedes the data. ``names`` are columns that the caller expects."""
+    if header is not False and (top := _words_above_values(rows, body)):
+        return top
+    above = list(takewhile(lambda row: _is_title(row, rows, body), rows[:-1]))
+    first = rows[len(above)]
+    doubtful = False
+    if header is None:
+        header, doubtful = _is_header(first, body, names)
+    return Top(above, first if header else None, [], doubtful)
+
+
+def units_below(header: Row, rows: list[Row], body: Body) -> list[Row]:
+    """Return the rows of units or descriptions that follow ``header``."""
+
+    def describes(row: Row) -> bool:
+        words, values = body.tally(row)
+        if 2 * values >= words or row.cells == header.cells or any(body.recurring(row)):
+            return False
+        rest = [cell for k, cell in enumerate(row.cells) if k not in body.typed]
+        return words > 1 or all(is_gap(cell) or _BRACKETED.fullmatch(cell) for cell in rest)
+
+    return list(takewhile(describes, [row for row in rows if row.position > header.position][:3]))
+
+
+def _words_above_values(rows: list[Row], body: Body) -> Top | None:
+    """Find a header by its words in columns that go on with numbers or dates."""
+
+    def wordy(row: Row) -> bool:
+        words, values = body.tally(row)
+        return words > values and body.is_full(row)
+
+    first = next((k for k, row in enumerate(rows) if wordy(row)), None)
+    if first is None:
+        return None
+    run = list(takewhile(lambda row: wordy(row) or not body.tally(row)[1], rows[first:]))
+    run = [row for row in run if wordy(row)]
+    # A title with commas may be as wide as the table. It is a comment, or a gap follows it.
+    run = [row for row in run if not row.cells[0].startswith("# ")] or [
+        row for row in run[-1:] if len(row.filled) == body.used
+    ]
+    if not run:
+        return None
+    gaps = [k for k in range(1, len(run)) if run[k].position > run[k - 1].position + 1]
+    run = run[gaps[0] if gaps and not _mostly_bracketed(run[gaps[0]]) else 0 :][:4]
+    header = max(run, key=lambda row: _naming(row, body))
+    above = rows[: rows.index(header)]
+    set_apart = 0 < len(above) <= _MOST_PREAMBLE and above[-1].position < header.position - 1
+    data_above = [row for row in above if not row.hashed and not _is_title(row, rows, body)]
+    if not set_apart and any(body.tally(row)[1] for row in data_above):
+        return None
+    if (recurring := body.recurring(header)) and all(recurring) and len(body.rows) > 3:
+        return None
+    return Top(above, header, units_below(header, rows, body))
+
+
+def _mostly_bracketed(row: Row) -> bool:
+    return 2 * sum(bool(_BRACKETED.fullmatch(cell)) for cell in row.filled) > len(row.filled)
+
+
+def _naming(row: Row, body: Body) -> float:
+    """Score a row as a header. Rows of groups or units repeat themselves or have gaps."""
+    if row.cells[0].endswith(":") or _mostly_bracketed(row):
+        return 0
+    distinct = len(set(row.filled)) + (not row.cells[0])
+    return (min(distinct, body.used) + min(len(row.filled) + (not row.cells[0]), body.used)) / 2
+
+
+def _is_title(row: Row, rows: list[Row], body: Body) -> bool:
+    if body.is_comment(row):
+        return True
+    if body.usual < 2 or is_value(row.filled[0]) or is_gap(row.filled[0]):
+        return False
+    if row.cells[0] and any(row.cells[0] == other.cells[0] for other in rows[len(rows) // 2 + 1 :]):
+        return False
+    detail = len(row.filled) == 2 and (
+        row.cells[0].endswith(":") or (body.usual > 2 and bool(row.cells[0]))
+    )
+    return len(row.filled) == 1 or detail or (not body.is_full(row) and not body.tally(row)[1])
+
+
+def _is_header(row: Row, body: Body, names: Sequence[str]) -> tuple[bool, bool]:
+    """Judge a first row that has no plain words above values. Returns (header, doubtful)."""
+    if names and {name_key(name) for name in names} & {name_key(cell) for cell in row.filled}:
+        return True, False
+    words, values = body.tally(row)
+    recurring = body.recurring(row)
+    if not values:
+        if recurring:
+            return 2 * sum(recurring) < len(recurring), False
+        return not names and not (body.typed and not words), False
+    if len(body.rows) < 2 or any(recurring):
+        return False, False
+    numbers = _integers(row, body)
+    steps = {b - a for a, b in pairwise(numbers)}
+    odd_word = bool(recurring) or (words > 0 and len(body.rows) > 4) or not row.cells[0]
+    counted = len(steps) == 1 and min(steps) > 0 and len(set(row.filled)) == len(row.filled)
+    alike = sum(len({b - a for a, b in pairwise(_integers(o, body))}) == 1 for o in body.rows[1:])
+    if counted and len(numbers) > 2 and 10 * alike < len(body.rows) - 1:
+        return odd_word or numbers[0] in (0, 1) or len(numbers) > 3, not odd_word
+    if words and len(body.rows) > 4:
+        return words >= values or counted or _increasing(row, body), True
+    return bool(recurring) and ((counted and min(numbers) > 1800) or _increasing(row, body)), False
+
+
+def _integers(row: Row, body: Body) -> list[int]:
+    cells = (row.cells[k] for k in sorted(body.typed))
+    return [int(cell) for cell in cells if cell.isdecimal() and len(cell) < 19]
+
+
+def _increasing(row: Row, body: Body) -> bool:
+    """Return whether the row holds a long rising series, such as wavelengths."""
+    cells = (row.cells[k] for k in sorted(body.typed))
+    numbers = [float(cell) for cell in cells if re.fullmatch(r"\d+(\.\d+)?", cell)]
+    return len(numbers) > 7 and all(a < b for a, b in pairwise(numbers))

@@ -1,0 +1,254 @@
+"""Cut the table out of a grid: drop titles, blanks, totals and footnotes, and name the columns."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tasksim._columns._cells import trim
+from tasksim._columns._spelling import count, distinct_names, listing, position_name, quote
+from tasksim._errors import InputError
+from tasksim._typing import Booleans, Integers
+from tasksim.data._formats._grid import Grid
+from tasksim.data._header import Body, Row, Top, find_top, is_gap, is_value, units_below
+
+_HEAD_ROWS = 240
+_TAIL_ROWS = 40
+_TOTAL = r"(?:(?:grand|sub|overall)[ -]?)?(?:tota+l[se]?|sum|summe|(?:ins)?gesamt|合[计計]|итого)"
+_SUMMARY = re.compile(
+    rf"(?:{_TOTAL}|all|mean|average|avg|median|count):?(?: ?\(.*\))?", re.IGNORECASE
+)
+_RULE = re.compile(r"[:=+\- ]{3,}")
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The data's cells under their column names, and notes on what surrounded them."""
+
+    columns: dict[str, pd.Series[str]]
+    has_header: bool
+    notes: list[str]
+
+
+def cut_table(grid: Grid, name: str, header: bool | int | None, expected: Sequence[str]) -> Layout:
+    """Return the table in ``grid``. ``expected`` names columns that help to spot a header."""
+    blank = _blank_rows(grid.cells)
+    filled = np.flatnonzero(~blank)
+    head = [r for r in _rows(grid, filled[:_HEAD_ROWS]) if not all(map(_RULE.fullmatch, r.filled))]
+    if not head:
+        raise InputError(f"{name} is empty: no cell holds a value. Export the table again.")
+    body = Body(head)
+    if header is None or isinstance(header, bool):
+        top = find_top(head, body, header, expected)
+    else:
+        top = _top_at(header, grid, filled, name)
+    last_above = max(
+        (row.position for row in [*top.above, top.header, *top.units] if row), default=-1
+    )
+    start = next((row.position for row in head if row.position > last_above), last_above + 1)
+    keep = ~blank
+    keep[:start] = False
+
+    foot = _foot(grid, np.flatnonzero(keep), body)
+    keep[[row.position for row in foot]] = False
+    inner = _interruptions(grid, keep, top.header, body)
+    keep[[row.position for rows in inner.values() for row in rows]] = False
+    if not keep.any():
+        raise InputError(
+            f"{name} has a header but no rows of data. Export it again with its rows, or set "
+            "--header no if its one line is data."
+        )
+    notes = []
+    dropped = {"above the table": top.above, "of units below the header": top.units}
+    for what, rows in (dropped | inner | {"of totals or footnotes": foot}).items():
+        if rows:
+            texts = listing((" ".join(row.filled) for row in rows), 2)
+            notes.append(f"left out {count(len(rows), 'row')} {what}: {texts}.")
+    kept = np.flatnonzero(keep)
+    if gaps := int(blank[kept[0] : kept[-1]].sum()):
+        notes.append(f"left out {count(gaps, 'blank row')}.")
+    whole = len(kept) == kept[-1] - kept[0] + 1
+    cells = grid.cells.iloc[kept[0] : kept[-1] + 1] if whole else grid.cells.iloc[kept]
+    columns = _name_columns(grid, cells, top, name, notes)
+    return Layout(columns, top.header is not None, notes)
+
+
+def _rows(grid: Grid, positions: Integers) -> list[Row]:
+    block = grid.cells.iloc[positions].to_numpy(object)
+    cells = trim(pd.Series(block.ravel(), dtype="str")).to_numpy(object).reshape(block.shape)
+    return list(map(Row, positions.tolist(), cells.tolist()))
+
+
+def _blank_rows(cells: pd.DataFrame) -> Booleans:
+    blank = np.ones(len(cells), bool)
+    for _, column in cells.items():
+        if not blank.any():
+            break
+        blank[blank] = (trim(column if blank.all() else column[blank]) == "").to_numpy(bool)
+    return blank
+
+
+def _top_at(number: int, grid: Grid, filled: Integers, name: str) -> Top:
+    if number - 1 not in filled:
+        raise InputError(f"{name}: row {number:,} is blank or absent, so it is not the header.")
+    rows = _rows(grid, filled[filled >= number - 1][:_HEAD_ROWS])
+    above = _rows(grid, filled[filled < number - 1])
+    return Top(above, rows[0], units_below(rows[0], rows, Body(rows)))
+
+
+def _foot(grid: Grid, positions: Integers, body: Body) -> list[Row]:
+    """Return the totals and footnotes that end the file."""
+    rows = _rows(grid, positions[-_TAIL_ROWS - 1 :])
+
+    def is_unique(row: Row) -> bool:
+        column = grid.cells.iloc[positions, row.cells.index(row.filled[0])]
+        return int((column == row.filled[0]).sum()) <= 1
+
+    def is_footnote(row: Row, set_apart: bool) -> bool:
+        text = row.filled[0]
+        if body.is_comment(row) or all(map(_RULE.fullmatch, row.filled)):
+            return True
+        if body.usual < 2 or is_value(text) or is_gap(text) or not is_unique(row):
+            return False
+        if len(row.filled) > 1:
+            prose = (set_apart or not body.tally(row)[1]) and _is_prose(row, body)
+            return len(row.filled) < body.usual and (prose or text.endswith(":"))
+        short = grid.lengths is not None and grid.lengths[row.position] == 1
+        misplaced = row.cells.index(text) in body.typed
+        return set_apart or short or misplaced or (body.usual > 2 and " " in text)
+
+    def is_total(row: Row) -> bool:
+        if not _SUMMARY.fullmatch(row.filled[0]) or not is_unique(row):
+            return False
+        words = [cell for cell in row.filled[1:] if not is_value(cell) and not is_gap(cell)]
+        # "Average" or "All" may be a category, in a row that is as complete as any other.
+        plain = re.fullmatch(rf"{_TOTAL}\W*", row.filled[0], re.IGNORECASE)
+        sparse = len(row.filled) < body.usual or row.cells.index(row.filled[0]) in body.typed
+        return not words and bool(plain or sparse)
+
+    breaks = [k for k in range(1, len(rows)) if rows[k].position > rows[k - 1].position + 1]
+    apart = next((k for k in breaks if not any(map(body.is_full, rows[k + 1 :]))), len(rows))
+    end = len(rows)
+    while end > 1 and (is_total(rows[end - 1]) or is_footnote(rows[end - 1], end > apart)):
+        end -= 1
+    return rows[end:]
+
+
+def _is_prose(row: Row, body: Body) -> bool:
+    """Return whether ``row`` is a sentence that its commas split over the first columns."""
+    if row.cells[: len(row.filled)] != row.filled:
+        return False
+    return 0 in body.typed or (" " in row.filled[0] and not body.is_full(row))
+
+
+def _interruptions(
+    grid: Grid, keep: Booleans, header: Row | None, body: Body
+) -> dict[str, list[Row]]:
+    """Find comments, subtotals and repeated headers between the rows of data."""
+    first = grid.cells[0]
+    suspect = first.str.match(r"(?i)\s*(?:#|sub|total)").to_numpy(bool)
+    if header:
+        column = header.cells.index(header.filled[0])
+        suspect = suspect | (grid.cells[column] == header.filled[0]).to_numpy(bool)
+    rows = _rows(grid, np.flatnonzero(suspect & keep))
+    repeats = [row for row in rows if header and row.cells == header.cells]
+    rows = [row for row in rows if not header or row.cells != header.cells]
+
+    def is_subtotal(row: Row) -> bool:
+        if re.fullmatch(r"sub[ -]?totals?:?", row.cells[0], re.IGNORECASE):
+            return True
+        return 0 in body.typed and bool(_SUMMARY.fullmatch(row.cells[0]))
+
+    return {
+        "repeating the header": repeats,
+        "of comments": [row for row in rows if body.is_comment(row)],
+        "of subtotals": [row for row in rows if is_subtotal(row)],
+    }
+
+
+def _name_columns(
+    grid: Grid, cells: pd.DataFrame, top: Top, name: str, notes: list[str]
+) -> dict[str, pd.Series[str]]:
+    columns = [column.reset_index(drop=True) for _, column in cells.items()]
+    titles = [" ".join(cell.split()) for cell in top.header.cells] if top.header else []
+    titles = titles or [""] * len(columns)
+    titles[0] = titles[0].removeprefix("# ") if not titles[0].startswith("# of") else titles[0]
+
+    def is_void(k: int) -> bool:
+        return not titles[k] and not (trim(columns[k]) != "").any()
+
+    end = len(columns)
+    while is_void(end - 1):
+        end -= 1
+    if grid.lengths is not None:
+        lengths = np.minimum(grid.lengths[cells.index], end)
+        width = int(np.bincount(lengths).argmax())
+        if top.header:
+            width = min(int(grid.lengths[top.header.position]), end)
+            if np.all(lengths == width + 1) and all(titles[:width]) and columns[0].is_unique:
+                titles, width = ["", *titles], width + 1  # R writes no name above its row names
+        notes += _check_lengths(grid, cells, lengths, width, name)
+
+    if not top.header:
+        first = next(k for k in range(end) if grid.separator in (",", ";") or not is_void(k))
+        notes.append(
+            "found no header, so columns go by position. If the first row names them, set "
+            "--header yes."
+        )
+        return {position_name(k): column for k, column in enumerate(columns[first:end])}
+    if top.doubtful:
+        notes.append(
+            f"took the row {quote(' '.join(top.header.filled))} as the header, though it holds "
+            "numbers. If it is data, set --header no."
+        )
+    used = [k for k in range(end) if not is_void(k)]
+    return label_columns([titles[k] for k in used], [columns[k] for k in used], notes)
+
+
+def _check_lengths(
+    grid: Grid, cells: pd.DataFrame, lengths: Integers, width: int, name: str
+) -> list[str]:
+    """Refuse rows with cells beyond the last column, and note those that stop short."""
+    overflow = ~_blank_rows(cells.iloc[:, width:])
+    short = lengths < width
+    wrong = overflow | short if grid.separator == " " else overflow
+    if wrong.any():
+        first = int(wrong.argmax())
+        row = _rows(grid, cells.index[first : first + 1].to_numpy())[0]
+        remedy = (
+            "Mark empty cells with NA" if short[first] else "Quote cells that hold the separator"
+        )
+        raise InputError(
+            f"{name}, row {row.position + 1:,} ({quote(' '.join(row.filled))}) has "
+            f"{count(int(lengths[first]), 'cell')} where the table has {width:,}. {remedy}, or set "
+            "--separator or --header."
+        )
+    if not short.any():
+        return []
+    return [
+        f"{count(int(short.sum()), 'row')} ended early (first: row "
+        f"{cells.index[int(short.argmax())] + 1:,}); the last cells were read as missing."
+    ]
+
+
+def label_columns(
+    titles: list[str], columns: list[pd.Series[Any]], notes: list[str]
+) -> dict[str, pd.Series[Any]]:
+    """Give every column a distinct name, dropping an unnamed first one that counts the rows."""
+    while len(columns) > 1 and re.fullmatch(r"(Unnamed: 0(\.\d+)?)?", titles[0]):
+        numbers = pd.to_numeric(columns[0], errors="coerce").astype(float)
+        counts = numbers.is_unique or (numbers.diff() == 1).mean() > 0.8
+        if not (counts and (numbers % 1 == 0).all()):
+            break
+        titles, columns = titles[1:], columns[1:]
+        notes.append("left out the unnamed first column, which numbers the rows.")
+    given = [title or position_name(k) for k, title in enumerate(titles)]
+    names = distinct_names(given)
+    if repeated := [new for old, new in zip(given, names, strict=True) if old != new]:
+        notes.append(f"numbered repeated column names: {listing(repeated)}.")
+    return dict(zip(names, columns, strict=True))

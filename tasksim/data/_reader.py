@@ -1,0 +1,190 @@
+"""The one reader behind ``read_table``, the commands and the pages."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from tasksim._columns._cells import Style
+from tasksim._columns._spelling import count, distinct_names, listing, match_names
+from tasksim._errors import InputError, check_choice, check_integer
+from tasksim._task import has_names
+from tasksim.data._formats._bytes import File, file_name, load
+from tasksim.data._formats._delimited import read_delimited
+from tasksim.data._layout import cut_table, label_columns
+from tasksim.data._limits import check_columns
+from tasksim.data._table import Column, Table, conventions, without_total
+
+_DECIMALS = {"point": ".", "comma": ",", ".": ".", ",": ","}
+_ORDERS = {"day-first": "day", "month-first": "month"}
+_OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
+
+
+def read_table(
+    file: File | pd.DataFrame,
+    *,
+    name: str | None = None,
+    sheet: str | int | None = None,
+    header: bool | int | None = None,
+    names: Sequence[str] | None = None,
+    separator: str | None = None,
+    encoding: str | None = None,
+    decimal: str | None = None,
+    dates: str | None = None,
+    missing: Iterable[str] | None = None,
+) -> Table:
+    """Read a CSV, TSV, space-aligned, xlsx or Parquet file, and say what was read.
+
+    Every option is found from the content unless it is given.
+
+    Parameters
+    ----------
+    file : path, bytes, open file or DataFrame
+        It may be compressed with gzip or zip.
+    name : str
+        What messages call the file. The default is its path.
+    sheet : str or int
+        A workbook's sheet, by name or position from 1.
+    header : bool or int
+        Whether the file has a header, or the number of its row, from 1.
+    names : sequence of str
+        Column names for a file without a header.
+    separator : str
+        One character, or "comma", "semicolon", "tab", "pipe", "colon" or "space".
+    encoding : str
+        A codec such as "cp1250".
+    decimal : {"point", "comma"}
+        The decimal mark.
+    dates : {"day-first", "month-first"}
+        How to read 01/02/2024.
+    missing : iterable of str
+        The cells, besides empty ones, that mean "no value", in place of ``NA``, ``?`` and
+        their kin.
+
+    Examples
+    --------
+    >>> table = read_table(b"Prices\\nitem;price\\ntea;1,50\\nrice;?\\n", name="shop.csv")
+    >>> table.frame["price"].tolist()
+    [1.5, nan]
+    >>> table.notes[0]
+    "shop.csv: left out 1 row above the table: 'Prices'."
+    """
+    options = {"sheet": sheet, "header": header, "names": names, "separator": separator}
+    return read(
+        file,
+        name,
+        options | {"encoding": encoding, "decimal": decimal, "dates": dates, "missing": missing},
+    )
+
+
+def as_list(values: Any) -> list[Any]:
+    """Return an option that takes one value or several as a list."""
+    if values is None:
+        return []
+    return (
+        list(values) if isinstance(values, Iterable) and not isinstance(values, str) else [values]
+    )
+
+
+def style_of(options: Mapping[str, Any]) -> Style:
+    """Return the style of cells that the reader's options prescribe."""
+    style = Style()
+    if options.get("decimal") is not None:
+        style = replace(
+            style, decimal=_DECIMALS[check_choice("decimal", options["decimal"], _DECIMALS)]
+        )
+    if options.get("dates") is not None:
+        style = replace(style, order=_ORDERS[check_choice("dates", options["dates"], _ORDERS)])
+    if options.get("missing") is not None:
+        cells = frozenset(str(cell).strip() for cell in as_list(options["missing"]))
+        style = replace(style, missing=cells | {""})
+    return style
+
+
+def read(
+    file: File | pd.DataFrame,
+    name: str | None,
+    options: Mapping[str, Any],
+    expected: Sequence[str] = (),
+) -> Table:
+    """Do the work of :func:`read_table`. ``expected`` names columns that a header may have."""
+    options = {key: value for key, value in options.items() if value is not None}
+    name, style, header = name or file_name(file), style_of(options), options.get("header")
+    if header is not None and not isinstance(header, bool):
+        check_integer("header (a row's number, or True or False)", header, 1)
+    names = [str(each).strip() for each in as_list(options.get("names"))]
+    data = file if isinstance(file, pd.DataFrame) else load(file, name)
+    if isinstance(data, pd.DataFrame):
+        table = _from_frame(data, name, style)
+    elif data.startswith(b"PAR1") and (data.endswith(b"PAR1") or data[4:5] < b"\x20"):
+        from tasksim.data._formats._parquet import read_parquet
+
+        table = _from_frame(read_parquet(data, name), name, style)
+    else:
+        table = _from_cells(data, name, style, options, names or expected)
+    table = table._settled(conventions([table]))
+    return replace(_apply_names(table, names) if names else table, _call=options)
+
+
+def _from_cells(
+    data: bytes, name: str, style: Style, options: Mapping[str, Any], expected: Sequence[str]
+) -> Table:
+    if data.startswith(_OLD_WORKBOOK):
+        raise InputError(
+            f"{name} is an old (xls) or password-protected workbook. Save it as xlsx or CSV."
+        )
+    if data.startswith(b"PK\x03\x04"):
+        from tasksim.data._formats._workbook import read_workbook
+
+        grid = read_workbook(data, name, options.get("sheet"))
+    else:
+        grid = read_delimited(data, name, options.get("separator"), options.get("encoding"))
+    layout = cut_table(grid, name, options.get("header"), expected)
+    columns = {key: _convert(raw, style, grid.separator) for key, raw in layout.columns.items()}
+    notes = (*grid.notes, *layout.notes)
+    return without_total(Table(name, columns, notes, layout.has_header, grid.sheets))
+
+
+def _convert(raw: pd.Series[Any], style: Style, separator: str | None) -> Column:
+    """Read a column, letting the file's separator hint at its conventions."""
+    column = Column.read(raw, replace(style, usual_order="day") if separator == ";" else style)
+    if column.reading.form != "number" or column.reading.doubt is None:
+        return column
+    if separator == ";" and "," in column.reading.doubt:
+        return Column.read(raw, replace(style, usual_decimal=","))
+    return replace(column, settled=separator == "," and "." in column.reading.doubt)
+
+
+def _from_frame(frame: pd.DataFrame, name: str, style: Style) -> Table:
+    check_columns(frame.shape[1], name)
+    if frame.empty:
+        raise InputError(f"{name} has no {'columns' if len(frame) else 'rows of data'}.")
+    notes: list[str] = []
+    raw = label_columns(
+        [" ".join(str(title).split()) for title in frame.columns],
+        [column.reset_index(drop=True) for _, column in frame.items()],
+        notes,
+    )
+    table = Table(name, {key: Column.read(cells, style) for key, cells in raw.items()}, (*notes,))
+    return table if has_names(frame) else table._without_header()
+
+
+def _apply_names(table: Table, names: list[str]) -> Table:
+    own = list(table._columns)
+    if table.has_header:
+        if len(match_names(names, own)) == len(names):
+            return table
+        return table._renamed(
+            own,
+            "has a header of its own, so --names was not used. --rename changes names; "
+            "--header no reads that row as data.",
+        )
+    if len(names) != len(own) or not all(names):
+        raise InputError(
+            f"{table.name} has {count(len(own), 'column')}, but --names gives "
+            f"{count(sum(map(bool, names)), 'name')}: {listing(names)}. Name them all, in order."
+        )
+    return table._renamed(distinct_names(names))

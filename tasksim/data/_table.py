@@ -1,0 +1,271 @@
+"""A table as it was read: typed columns, and notes on how they came about."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
+from functools import cached_property
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tasksim._columns._cells import (
+    Form,
+    Reading,
+    Style,
+    as_text,
+    doubt_note,
+    is_whole,
+    read_column,
+    stray_note,
+    trim,
+)
+from tasksim._columns._dates import from_days
+from tasksim._columns._kinds import kind_of
+from tasksim._columns._spelling import count, listing, match_names, position_name, printable, quote
+from tasksim._errors import InputError
+
+_EXACT_INTEGERS = 2**53
+
+
+@dataclass(frozen=True)
+class Column:
+    """A column whose ``reading.values`` have their final dtype.
+
+    ``raw`` is kept where it may be needed again: cells were lost, or can be read in two ways.
+    """
+
+    reading: Reading
+    style: Style
+    raw: pd.Series[Any] | None
+    settled: bool = False
+
+    @classmethod
+    def read(cls, raw: pd.Series[Any], style: Style) -> Column:
+        reading = read_column(raw, style)
+        needed = reading.doubt is not None or bool(reading.strays(style))
+        return cls(replace(reading, values=_typed(reading, raw)), style, raw if needed else None)
+
+
+def _typed(reading: Reading, raw: pd.Series[Any]) -> pd.Series[Any]:
+    values = reading.values
+    if reading.form == "words":
+        return values
+    numbers = values.to_numpy()
+    if reading.form == "date":
+        return from_days(numbers)
+    if reading.form == "boolean":
+        return values.astype("boolean" if values.hasnans else bool)
+    if not is_whole(numbers):
+        return values
+    if np.fmax.reduce(np.abs(numbers)) < _EXACT_INTEGERS:
+        return values if values.hasnans else values.astype(np.int64)
+    try:
+        return trim(as_text(raw)).mask(values.isna()).astype("int64[pyarrow]").astype("Int64")
+    except ValueError:
+        return values
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Table:
+    """The result of :func:`read_table`.
+
+    Attributes
+    ----------
+    name : str
+        What messages call the file.
+    frame : DataFrame
+        The rows, with numbers, dates and booleans in their own dtypes.
+    notes : tuple of str
+        What was left out, converted or guessed.
+    kinds : dict
+        Each column's kind: number, category, date, text, id or empty.
+    has_header : bool
+        Whether the columns have names. If not, they are "column 1", "column 2" and so on.
+    sheets : tuple of str
+        The sheets of a workbook.
+    """
+
+    name: str
+    _columns: Mapping[str, Column]
+    _remarks: tuple[str, ...] = ()
+    has_header: bool = True
+    sheets: tuple[str, ...] = ()
+    _call: Mapping[str, Any] = field(default_factory=dict)
+
+    @cached_property
+    def frame(self) -> pd.DataFrame:
+        values = {name: column.reading.values for name, column in self._columns.items()}
+        return pd.DataFrame(values, copy=False)
+
+    @cached_property
+    def kinds(self) -> dict[str, str]:
+        kinds: dict[str, str] = {}
+        for name, column in self._columns.items():
+            form, values = column.reading.form, column.reading.values
+            kinds[name] = kind_of(name, form, values.astype(float) if form == "number" else values)
+        return kinds
+
+    @cached_property
+    def notes(self) -> tuple[str, ...]:
+        notes, gaps = list(self._remarks), set[str]()
+        converted: dict[str, list[str]] = {}
+        doubts: dict[Form, list[str]] = {}
+        for name, column in self._columns.items():
+            reading = column.reading
+            notes += stray_note(name, reading, column.style)
+            gaps |= reading.lost.keys() - reading.strays(column.style).keys()
+            if not column.settled and reading.doubt:
+                doubts.setdefault(reading.form, doubt_note(name, reading, column.style))
+            for remark in reading.remarks:
+                converted.setdefault(remark, []).append(name)
+        notes += [f"read {what} in {listing(names)}." for what, names in converted.items()]
+        notes += [note for found in doubts.values() for note in found]
+        if gaps:
+            notes.append(f"read {listing(sorted(gaps))} as missing.")
+        return tuple(f"{self.name}: {note}" for note in notes)
+
+    @property
+    def _names(self) -> list[str]:
+        return list(self._columns)
+
+    def __repr__(self) -> str:
+        rows, columns = self.frame.shape
+        return f"Table({self.name!r}, rows={rows}, columns={columns}, notes={len(self.notes)})"
+
+    def describe(self) -> pd.DataFrame:
+        """Return each column's kind, numbers of missing and distinct values, and examples."""
+        rows = []
+        for name, kind in self.kinds.items():
+            values = self.frame[name]
+            distinct = values.dropna().drop_duplicates()
+            examples = distinct.iloc[:3].astype("str").str.removesuffix(".0")
+            shown = ", ".join(printable(v[:19] + "…" if len(v) > 20 else v) for v in examples)
+            rows.append((name, kind, int(values.isna().sum()), len(distinct), shown))
+        columns = ["name", "kind", "missing", "distinct", "examples"]
+        return pd.DataFrame(rows, columns=columns).set_index("name")
+
+    def column(self, key: str | int) -> str:
+        """Return the name of the column given by name, position from 1, "first" or "last"."""
+        if (name := self._find(key)) is not None:
+            return name
+        names = self._names
+        if not self.has_header:
+            remedy = (
+                f"It has no header, so give a position from 1 to {len(names):,} or 'last', or "
+                "name the columns with --names."
+            )
+        else:
+            close = get_close_matches(str(key), names, 1)
+            remedy = f"Did you mean {quote(close[0])}? " if close else ""
+            remedy += f"Its columns are {listing(names, 20)}."
+        raise InputError(f"{self.name} has no column {quote(key)}. {remedy}")
+
+    def _find(self, key: object) -> str | None:
+        names = self._names
+        if isinstance(key, str):
+            if found := match_names([key], names):
+                return names[found[key]]
+            text = {"first": "1", "last": "-1"}.get(key.strip().lower(), key.strip())
+            key = int(text) if text.removeprefix("-").isdecimal() and len(text) < 9 else None
+        if isinstance(key, Integral) and 0 < abs(position := int(key)) <= len(names):
+            return names[position - (position > 0)]
+        return None
+
+    def _renamed(self, names: Iterable[str], remark: str | None = None) -> Table:
+        """Return the table with these column names, as if they were its header."""
+        columns = dict(zip(names, self._columns.values(), strict=True))
+        remarks = [note for note in self._remarks if not note.startswith("found no header")]
+        remarks += [remark] if remark else []
+        return replace(self, _columns=columns, _remarks=tuple(remarks), has_header=True)
+
+    def _without_header(self) -> Table:
+        names = map(position_name, range(len(self._columns)))
+        return replace(self._renamed(names), has_header=False)
+
+    def _settled(self, shown: Mapping[Form, str]) -> Table:
+        """Read the doubtful columns again, under conventions that other columns have shown."""
+        columns = dict(self._columns)
+        for name, column in self._columns.items():
+            convention = shown.get(column.reading.form)
+            if (
+                convention
+                and column.reading.doubt
+                and not column.settled
+                and column.raw is not None
+            ):
+                if column.reading.form == "number":
+                    style = replace(column.style, decimal=convention)
+                else:
+                    style = replace(column.style, order=convention)
+                columns[name] = Column.read(column.raw, style)
+        unchanged = all(
+            new is old for new, old in zip(columns.values(), self._columns.values(), strict=True)
+        )
+        return self if unchanged else replace(self, _columns=columns)
+
+    def _labels(self, name: str) -> pd.Series[Any]:
+        """Return a column as labels, in which a word such as "None" among numbers is a class."""
+        column = self._columns[name]
+        reading, values = column.reading, column.reading.values
+        if reading.form == "date":
+            return values.astype("str")
+        if (
+            reading.form == "number"
+            and values.hasnans
+            and is_whole(values.to_numpy(float, na_value=np.nan))
+        ):
+            values = values.astype("Int64") if values.abs().max() < 2**63 else values
+        words = [
+            cell
+            for cell in reading.strays(column.style)
+            if any(map(str.isalnum, cell))
+            and not cell.startswith("#")
+            and "inf" not in cell.lower()
+        ]
+        if not words or column.raw is None:
+            return values
+        text = trim(as_text(column.raw))
+        return values.astype("str").mask(text.isin(words), text)
+
+
+def conventions(tables: Iterable[Table]) -> dict[Form, str]:
+    """Return the decimal mark and the date order on which all columns that show one agree."""
+    shown: dict[Form, set[str]] = {}
+    for table in tables:
+        for column in table._columns.values():
+            if column.reading.shown:
+                shown.setdefault(column.reading.form, set()).add(column.reading.shown)
+    return {form: found.pop() for form, found in shown.items() if len(found) == 1}
+
+
+def without_total(table: Table) -> Table:
+    """Drop an unlabelled last row in which every number is the sum of those above."""
+    readings = [column.reading for column in table._columns.values()]
+    sums = 0
+    for reading in readings:
+        last = reading.values.iloc[-1]
+        if len(reading.values) < 5:
+            return table
+        if pd.isna(last):
+            continue
+        if reading.form != "number" or not np.isclose(
+            reading.values.iloc[:-1].astype(float).clip(-1e100, 1e100).sum(), float(last), rtol=1e-4
+        ):
+            return table
+        sums += bool(abs(last) > reading.values.iloc[:-1].abs().max())
+    if sums < 2:
+        return table
+    columns = {
+        name: replace(
+            column,
+            reading=replace(column.reading, values=column.reading.values.iloc[:-1]),
+            raw=None if column.raw is None else column.raw.iloc[:-1],
+        )
+        for name, column in table._columns.items()
+    }
+    remark = f"left out the last row, which holds the totals of {count(sums, 'column')}."
+    return replace(table, _columns=columns, _remarks=(*table._remarks, remark))
