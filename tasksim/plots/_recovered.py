@@ -8,12 +8,11 @@ from typing import TYPE_CHECKING
 import pandas as pd
 import plotly.graph_objects as go
 
-from tasksim.plots._theme import ACCENT, CLASS_COLOURS, NEUTRAL, new_figure, plain, translucent
+from tasksim.plots._lesson_curves import CONTRAST
+from tasksim.plots._theme import ACCENT, NEUTRAL, new_figure, plain, translucent
 
 if TYPE_CHECKING:
     from tasksim.similarity._recovered import RecoveredSimilarity
-
-_SECOND = CLASS_COLOURS[1]
 
 
 def interval_figure(results: Mapping[str, RecoveredSimilarity]) -> go.Figure:
@@ -21,7 +20,7 @@ def interval_figure(results: Mapping[str, RecoveredSimilarity]) -> go.Figure:
     figure = new_figure(height=120 + 44 * len(results))
     measures = (
         ("TS", [(r.ts, *r.ts_interval) for r in results.values()], ACCENT, "circle", -0.16),
-        ("ATS", [(r.ats, *r.ats_interval) for r in results.values()], _SECOND, "diamond", 0.16),
+        ("ATS", [(r.ats, *r.ats_interval) for r in results.values()], CONTRAST, "diamond", 0.16),
     )
     for name, rows, colour, symbol, offset in measures:
         figure.add_scatter(
@@ -48,12 +47,14 @@ def interval_figure(results: Mapping[str, RecoveredSimilarity]) -> go.Figure:
     return figure
 
 
-def convergence_figure(curves: pd.DataFrame, truth: float, type_size: int = 14) -> go.Figure:
+def convergence_figure(
+    curves: pd.DataFrame, truth: float, *, height: int, type_size: int
+) -> go.Figure:
     """Draw ETS and recovered TS against the rows drawn, over the true TS.
 
-    ``curves`` is what ``experiments._convergence.convergence`` returns.
+    ``curves`` has the columns ets, ts, ts_low, ts_high and reliable, and is indexed by rows.
     """
-    figure = new_figure(height=360)
+    figure = new_figure(height)
     rows, sure = curves.index.tolist(), curves[curves["reliable"]]
     figure.add_scatter(
         x=[*sure.index, *sure.index[::-1]],
@@ -74,7 +75,7 @@ def convergence_figure(curves: pd.DataFrame, truth: float, type_size: int = 14) 
     )
     hollow = ["circle" if reliable else "circle-open" for reliable in curves["reliable"]]
     for name, column, colour, symbol in (
-        ("ETS", "ets", _SECOND, "square"),
+        ("ETS", "ets", CONTRAST, "square"),
         ("Recovered TS", "ts", ACCENT, hollow),
     ):
         figure.add_scatter(

@@ -156,7 +156,7 @@ def task_doubt(task: Recovery) -> str:
     if skill < max(_LEAST_SKILL, 3.5 * error):
         return (
             f"The labels of {task.name} look like noise: nearby rows predict them little "
-            "better than a guess. More rows or other columns may reveal a pattern."
+            "better than a guess."
         )
     if rows < (needed := _ROWS_PER_ORTHANT * 2**dimension):
         return (
