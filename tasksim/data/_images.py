@@ -98,7 +98,8 @@ def _opened(path: Path) -> Iterator[_Entry]:
         archive = zipfile.ZipFile(path)
     except _DAMAGE as error:
         raise InputError(
-            f"{path} is damaged or is no zip file ({error}). Zip the images again, or give their folder."
+            f"{path} is damaged or is no zip file ({error}). Zip the images again, or give "
+            "their folder."
         ) from error
     with archive:
         yield zipfile.Path(archive)

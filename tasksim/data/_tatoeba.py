@@ -64,7 +64,7 @@ def _open(path: Path, stack: ExitStack) -> IO[bytes]:
     stream.seek(0)
     if not is_tar:
         return stream
-    archive = stack.enter_context(tarfile.open(fileobj=stream, mode="r:"))
+    archive = stack.enter_context(tarfile.open(fileobj=stream, mode="r:"))  # noqa: SIM115
     for member in archive:
         wanted = member.name.endswith((".csv", ".tsv")) and Path(member.name).name[0] != "."
         if wanted and (content := archive.extractfile(member)):

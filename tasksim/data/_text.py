@@ -22,6 +22,8 @@ from tasksim.data._hub import sentence_model
 #: Vocabulary and directions settle well within this many distinct strings.
 _MOST_FITTED = 60_000
 _MOST_GRAMS = 100_000
+#: fastText's usual five passes leave a small corpus untrained, so it gets more.
+_TRAINING_TOKENS = 1_000_000
 #: Chinese and Japanese leave no spaces, so each of their characters is a token.
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 _TOKEN = re.compile(rf"[{_UNSPACED}]|[^\s{_UNSPACED}]+")
@@ -150,12 +152,14 @@ class _Skipgram:
     def __init__(self, strings: list[str], dimensions: int, seed: int) -> None:
         models = import_extra("gensim.models", "fasttext", "The fastText embedding")
         sentences = [_TOKEN.findall(string.lower()) for string in strings]
+        tokens = sum(map(len, sentences))
         # More than one worker would make training depend on timing.
         self._vectors = models.FastText(
             sentences,
             sg=1,
             vector_size=dimensions,
             alpha=0.05,
+            epochs=min(max(_TRAINING_TOKENS // tokens, 5), 50),
             min_count=1,
             bucket=200_000,
             workers=1,

@@ -80,7 +80,7 @@ def class_similarity(
     """Measure how alike the classes of one task are.
 
     For each pair, both classes become two-class tasks against a pool of all other classes, and
-    ETS is measured both ways: about 0.5 is unrelated, 1 is indistinguishable from the pool's side.
+    ETS is measured both ways: near 0.5 the source is no help, and at 1 it is all the help there is.
 
     Parameters
     ----------
@@ -146,7 +146,7 @@ def _choose(
     if len(chosen) < 2 or len(task) - np.sort(counts[chosen])[-2:].sum() < FEWEST_ROWS:
         raise InputError(
             f"{task.name}: comparing classes needs two with at least {FEWEST_ROWS} rows each, and "
-            f"as many rows of other classes to set them against; it has {len(names):,} classes, and "
+            f"as many rows of other classes to set them against. It has {len(names):,} classes; "
             f"{len(chosen)} of those asked for are that large. Choose a label with three or more "
             "common values."
         )

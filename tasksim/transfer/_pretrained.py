@@ -92,7 +92,7 @@ def rank_models(
     >>> from sklearn.tree import DecisionTreeClassifier
     >>> from tasksim import distributions as d
     >>> sources = {"quads": d.quads().sample(500), "rotated": d.rotated_xor().sample(500)}
-    >>> models = {k: DecisionTreeClassifier(random_state=0).fit(t.X, t.y) for k, t in sources.items()}
+    >>> models = {name: DecisionTreeClassifier().fit(t.X, t.y) for name, t in sources.items()}
     >>> rank_models(d.xor().sample(200, seed=1), models).best
     'quads'
     """

@@ -54,13 +54,13 @@ def represent(name: str, model: Any, X: Any) -> Representation:
             )
     except (ValueError, TypeError, RuntimeError, AttributeError, LookupError) as error:
         raise InputError(
-            f"The model {name!r} could not be applied to the target's rows: {str(error).rstrip('.')}. "
-            "Give rows in the form that it was fitted to, or wrap it in a function that converts them."
+            f"The model {name!r} could not be applied to the target: {str(error).rstrip('.')}. "
+            "Give rows as the model takes them, or wrap it in a function that converts them."
         ) from error
     if len(found.features) != len(X) or not found.features.size:
         raise InputError(
-            f"The model {name!r} gave features of shape {found.features.shape} for {len(X):,} rows. "
-            "It must give one row of features for each."
+            f"The model {name!r} gave features of shape {found.features.shape} for {len(X):,} "
+            "rows. It must give one row of features for each."
         )
     if not np.isfinite(found.features).all():
         raise InputError(f"The model {name!r} gave missing or infinite features. Fill in the rows.")

@@ -1,0 +1,1 @@
+"""The tabs of the Languages and Pre-training pages."""

@@ -1,0 +1,58 @@
+"""ETS between classes, with each one's nearest neighbour marked."""
+
+from __future__ import annotations
+
+import html
+
+import pandas as pd
+import plotly.graph_objects as go
+from scipy.cluster.hierarchy import leaves_list
+
+from tasksim.plots._dendrogram import dendrogram
+from tasksim.plots._heatmap import heatmap
+from tasksim.similarity._classes import ClassSimilarity, nearest
+
+READING = (
+    "For each pair, both classes are set against all the others. ETS is how often cells learned to "
+    "spot the source reproduce the decisions learned for the target: near 0.5 they are no help, "
+    "and at 1 they are all the help there is. Each target's nearest neighbour is outlined."
+)
+
+
+def neighbour_heatmap(
+    ets: pd.DataFrame,
+    title: str | None = None,
+    *,
+    order: list[int] | None = None,
+    height: int | None = None,
+) -> go.Figure:
+    """Outline the greatest entry off the diagonal in each row. ``order`` rearranges both axes."""
+    shown = ets if order is None else ets.iloc[order, order]
+    columns = shown.columns.get_indexer(pd.Index(nearest(ets)[shown.index]))
+    return heatmap(shown, title, marked=list(enumerate(columns.tolist())), height=height)
+
+
+def class_figures(result: ClassSimilarity) -> tuple[go.Figure, go.Figure]:
+    """Return the heatmap and the dendrogram, with the classes in the same order."""
+    linkage, names = result.linkage, list(result.ets.index)
+    tree = dendrogram(linkage, names, "Alike classes join first")
+    height = min(max(400, 120 + 26 * len(names)), 900)
+    order = leaves_list(linkage).tolist()
+    return neighbour_heatmap(result.ets, "ETS between classes", order=order, height=height), tree
+
+
+def classes_page(result: ClassSimilarity, name: str) -> str:
+    """Return both figures and the notes as one HTML page that needs no network."""
+    figures = [
+        figure.update_layout(template="plotly_white").to_html(
+            full_html=False, include_plotlyjs=not position, div_id=f"figure{position}"
+        )
+        for position, figure in enumerate(class_figures(result))
+    ]
+    title = html.escape(f"Which classes of {name} are alike")
+    notes = "".join(f"<li>{html.escape(note)}</li>" for note in result.notes)
+    return (
+        f'<!doctype html><html lang="en"><meta charset="utf-8"><title>{title}</title>'
+        '<body style="font-family: sans-serif; max-width: 60rem; margin: auto">'
+        f"<h1>{title}</h1><p>{READING}</p>{''.join(figures)}<ul>{notes}</ul></body></html>"
+    )

@@ -1,0 +1,46 @@
+"""Classes as a tree in which the most alike join first."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import plotly.graph_objects as go
+from scipy.cluster import hierarchy
+
+from tasksim._typing import Floats
+from tasksim.plots._theme import CLASS_COLOURS, new_figure, plain
+
+_LONGEST_NAME = 24
+
+
+def dendrogram(linkage: Floats, names: Sequence[str], title: str | None = None) -> go.Figure:
+    """Draw a linkage whose distances are 1 minus ETS, with its leaves from top to bottom."""
+    tree = hierarchy.dendrogram(linkage, no_plot=True)
+    x: list[float | None] = []
+    y: list[float | None] = []
+    for heights, places in zip(tree["dcoord"], tree["icoord"], strict=True):
+        x += [1 - height for height in heights] + [None]
+        # SciPy puts leaves at 5, 15, 25 and so on.
+        y += [(place - 5) / 10 for place in places] + [None]
+    figure = new_figure(max(380, 100 + 18 * len(names)), title)
+    figure.add_scatter(
+        x=x, y=y, mode="lines", line={"color": CLASS_COLOURS[4], "width": 2.5}, hoverinfo="x"
+    )
+    leaves = [names[leaf] for leaf in tree["leaves"]]
+    short = [n if len(n) <= _LONGEST_NAME else f"{n[:12]}…{n[-12:]}" for n in leaves]
+    figure.update_xaxes(
+        title="Mean ETS at which groups join",
+        range=[1, min(0.95, 0.98 - linkage[:, 2].max())],
+        hoverformat=".3f",
+        showgrid=True,
+        fixedrange=True,
+    )
+    figure.update_yaxes(
+        tickvals=list(range(len(short))),
+        ticktext=[plain(name) for name in short],
+        range=[len(short) - 0.5, -0.5],
+        showgrid=False,
+        zeroline=False,
+        fixedrange=True,
+    )
+    return figure

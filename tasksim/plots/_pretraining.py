@@ -1,0 +1,61 @@
+"""Figure 2: a measure against the number of target rows, for both kinds of source."""
+
+from __future__ import annotations
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from tasksim.plots._theme import CLASS_COLOURS, NEUTRAL, new_figure
+
+_TITLES = {
+    "ets": "ETS on held-out rows",
+    "ets_in_sample": "ETS on the training rows",
+    "accuracy": "Accuracy on held-out rows",
+    "transfer_efficiency": "Transfer efficiency (lower is better)",
+}
+_STYLES = {
+    "similar": ("Similar source", CLASS_COLOURS[0], "circle", -0.06),
+    "dissimilar": ("Dissimilar source", CLASS_COLOURS[1], "square", 0.06),
+}
+
+
+def pretraining_curves(summary: pd.DataFrame, measure: str, height: int = 330) -> go.Figure:
+    """Draw means and intervals from one method's summary, indexed by rows and source."""
+    sizes = summary.index.unique("rows").tolist()
+    places = np.arange(len(sizes))
+    figure = new_figure(height, _TITLES[measure])
+    for source, (name, colour, symbol, shift) in _STYLES.items():
+        part = summary.xs(source, level="source")
+        figure.add_scatter(
+            x=places + shift,
+            y=part[measure],
+            error_y={
+                "array": part[f"{measure}_high"] - part[measure],
+                "arrayminus": part[measure] - part[f"{measure}_low"],
+                "thickness": 1.5,
+            },
+            name=name,
+            mode="lines+markers",
+            line={"color": colour, "width": 2.5},
+            marker={"symbol": symbol, "size": 9},
+            hovertemplate="%{y:.3f}",
+        )
+    if measure in ("accuracy", "transfer_efficiency"):
+        figure.add_scatter(
+            x=places,
+            y=part["accuracy_alone"] if measure == "accuracy" else np.ones(len(sizes)),
+            name="No pre-training",
+            mode="lines" if len(sizes) > 1 else "markers",
+            line={"color": NEUTRAL, "dash": "dash"},
+            hovertemplate="%{y:.3f}",
+        )
+    figure.update_xaxes(
+        title="Target rows",
+        tickvals=places,
+        ticktext=[f"{size:,}" for size in sizes],
+        zeroline=False,
+        fixedrange=True,
+    )
+    figure.update_yaxes(fixedrange=True)
+    return figure

@@ -1,0 +1,91 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from sklearn.tree import DecisionTreeClassifier
+
+import tasksim
+from tasksim import InputError, rules
+from tasksim.data._languages import NAMES, shipped_vectors
+from tasksim.experiments import figure3
+from tasksim.experiments._figure3 import _measure_target
+from tasksim.similarity._classes import against_pool
+from tests.experiments import corpora
+
+PAIRS = ["spa", "por", "cmn", "jpn", "dan", "swe", "ukr", "rus"]
+
+
+def test_the_shipped_vectors_pair_all_eight_at_every_share():
+    shares = figure3().to_dict()["shares"]
+    assert [entry["share"] for entry in shares] == [0.1, 0.5, 1]
+    assert [list(entry["nearest"].values()) for entry in shares] == [PAIRS] * 3
+
+
+def test_only_small_vectors_are_shipped():
+    assert (Path(tasksim.data.__file__).parent / "vectors" / "languages.npz").stat().st_size < 2e6
+    assert list(shipped_vectors()) == list(NAMES)
+    assert {(v.dtype.name, v.shape[1]) for v in shipped_vectors().values()} == {("float16", 16)}
+
+
+def test_the_documented_command_rebuilds_the_shipped_vectors(real_data, command, tmp_path):
+    data, saved = real_data / "tatoeba" / "sentences.tsv.gz", tmp_path / "languages.npz"
+    code, out, _ = command(
+        "reproduce", "figure3", "--data", data, "--save-vectors", saved, "--json"
+    )
+    assert (code, list(json.loads(out)["nearest"].values())) == (0, PAIRS)
+    with np.load(saved) as rebuilt:
+        for language, vectors in shipped_vectors().items():
+            np.testing.assert_allclose(rebuilt[language], vectors, atol=0.005)
+
+
+def test_a_share_is_equation_3_averaged_over_slices():
+    vectors = {code: rows[:100].astype(float) for code, rows in shipped_vectors().items()}
+    (X, y), source = (against_pool(vectors[code], vectors["cat"]) for code in ("por", "spa"))
+    tree = DecisionTreeClassifier(max_depth=2, random_state=0)
+    leaves, agreed = tree.fit(*source).apply(X), []
+    for part in np.split(np.arange(200), 4):
+        borrowed = [np.bincount(y[part][leaves[part] == leaf]).argmax() for leaf in leaves[part]]
+        agreed.append(np.mean(tree.fit(X[part], y[part]).predict(X[part]) == borrowed))
+    rule = rules.Tree(2)
+    ets, _ = _measure_target(((X, y), 0), [rule.fit(X, y), rule.fit(*source)], [0.25], rule, 0)
+    assert ets[0, 1] == pytest.approx(np.mean(agreed))
+
+
+@pytest.mark.parametrize("layout", [corpora.export, corpora.headed])
+def test_the_command_runs_from_sentences(command, tmp_path, layout):
+    (tmp_path / "file.tsv").write_bytes(layout(corpora.sentences()))
+    options = "--data", tmp_path / "file.tsv", "--languages", "aa1,aa2,bb1,bb2"
+    code, out, err = command("reproduce", "figure3", *options, "--json")
+    printed = json.loads(out)
+    assert (code, printed["tasks"]) == (0, ["aa1", "aa2", "bb1", "bb2"])
+    assert np.array(printed["ets"])[[0, 1, 2, 3], [1, 0, 3, 2]].min() > 0.95
+    assert printed["ets"] == figure3(options[1], languages=printed["tasks"]).ets.to_numpy().tolist()
+    assert "aa1 (40)" in err
+    assert command("reproduce", "figure3", *options)[1].count("nearest") == 3
+
+
+@pytest.mark.parametrize("rule", ["pruned", "forest:2", "knn", "histogram", "network:2"])
+def test_any_rule_gives_one_result_whatever_the_workers(rule):
+    options = {"languages": "por,spa", "rule": rule, "sample": 20, "shares": [0.5, 1]}
+    result = figure3(**options)
+    assert np.diag(result.ets).tolist() == [1, 1]
+    assert result.to_dict() == figure3(**options, n_jobs=2).to_dict()
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"languages": ["por", "por"]}, "at least two"),
+        ({"languages": ["por", "xyz"]}, "'xyz'.*Choose from: ara"),
+        ({"languages": NAMES}, "Leave at least one out"),
+        ({"shares": [1.5]}, "shares"),
+        ({"shares": []}, "shares"),
+        ({"sample": 3}, "sample"),
+        ({"model": "fasttext"}, "needs sentences"),
+        ({"data": "absent.tsv"}, "no file absent.tsv.*tatoeba.org"),
+    ],
+)
+def test_bad_settings_are_refused(options, message):
+    with pytest.raises(InputError, match=message):
+        figure3(**options)

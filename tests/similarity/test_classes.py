@@ -1,0 +1,83 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.cluster.hierarchy import fcluster
+
+from tasksim import InputError, Task, class_similarity
+from tasksim.plots._classes import class_figures
+from tests.experiments import corpora
+
+
+def twins(seed=0, names="abcxyz"):
+    """Six classes in three places: the first and fourth coincide, and so on."""
+    codes = np.arange(360) % 6
+    X = np.random.default_rng(seed).normal(size=(360, 3)) + 5 * np.eye(3)[codes % 3]
+    return Task(X, np.array(list(names))[codes])
+
+
+def test_classes_on_a_line_have_known_values():
+    x = np.tile([0, 1, 3], 50)
+    result = class_similarity(Task(x[:, None], x), "tree:1")
+    # A source is cut halfway to the pool, which either splits the target from it or does not.
+    assert result.ets.to_numpy().tolist() == [[1, 1, 0.5], [1, 1, 0.5], [0.5, 1, 1]]
+
+
+def test_a_tie_for_the_nearest_is_noted():
+    x = np.tile([0, 1, 2, 9], 50)
+    result = class_similarity(Task(x[:, None], x), "knn:1", repeats=1)
+    assert any(note.startswith("Several sources tie") for note in result.notes)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_twins_are_nearest_and_join_first(seed):
+    result = class_similarity(twins(seed), repeats=1, seed=seed)
+    assert "".join(result.nearest) == "xyzabc"
+    groups = fcluster(result.linkage, 3, "maxclust")
+    assert groups[:3].tolist() == groups[3:].tolist()
+
+
+def test_chosen_classes_and_workers_change_no_value():
+    whole = class_similarity(twins(), repeats=1).ets
+    part = class_similarity(twins(), classes=["z", "a", "b"], repeats=1, n_jobs=2).ets
+    pd.testing.assert_frame_equal(part, whole.loc[list("zab"), list("zab")])
+
+
+def test_rare_classes_only_join_the_pool():
+    task = twins()
+    result = class_similarity(
+        task.take(np.flatnonzero((task.y != "z") | (np.arange(360) < 30))), repeats=1
+    )
+    assert list(result.ets) == list("abcxy")
+    assert "Too rare to compare, with under 10 rows: z." in result.notes
+
+
+def test_what_cannot_be_compared_is_refused():
+    with pytest.raises(InputError, match="three or more"):
+        class_similarity(twins(names="ababab"))
+    with pytest.raises(InputError, match="no class 'q'"):
+        class_similarity(twins(), classes=["a", "q"])
+
+
+def test_the_figures_mark_the_nearest_in_the_dendrograms_order():
+    result = class_similarity(twins(), repeats=1)
+    heatmap, tree = class_figures(result)
+    names = heatmap.layout.yaxis.ticktext
+    assert names == tree.layout.yaxis.ticktext
+    marked = {names[round(box.y0)]: names[round(box.x0)] for box in heatmap.layout.shapes}
+    assert marked == result.nearest.to_dict()
+    assert min(x for x in tree.data[0].x if x is not None) == 1 - result.linkage[-1, 2]
+
+
+def test_the_command_embeds_text_and_writes_an_inert_page(command, tmp_path):
+    frame = pd.DataFrame(corpora.sentences(), columns=["kind", "words"]).replace(
+        "cc3", "<img src=x>"
+    )
+    frame.to_csv(table := tmp_path / "table.csv", index=False)
+    options = "--label", "kind", "--text", "words", "--repeats", 1
+    code, out, _ = command("classes", table, *options, "--json", "--html", tmp_path / "page.html")
+    nearest = json.loads(out)["nearest"]
+    assert (code, nearest["aa1"], nearest["bb2"]) == (0, "aa2", "bb1")
+    assert "<img src=x>" not in (tmp_path / "page.html").read_text(encoding="utf-8")
+    assert command("classes", table)[0] == 2

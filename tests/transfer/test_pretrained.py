@@ -1,0 +1,148 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import softmax
+from sklearn.datasets import load_digits
+from sklearn.decomposition import PCA
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.neural_network import MLPClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.tree import DecisionTreeClassifier
+
+from tasksim import InputError, Task, empirical_similarity, rank_models, rules
+from tasksim.transfer import leep, logme
+
+X, Y = load_digits(return_X_y=True)
+X = X / 16
+TARGET = Task(X[:200], Y[:200])
+REST = X[200:700], Y[200:700]
+
+
+def test_in_sample_ets_is_equation_3():
+    tree, rule = DecisionTreeClassifier(max_depth=5, random_state=0).fit(*REST), rules.Tree(5)
+    row = rank_models(TARGET, tree, rule=rule).table.iloc[0]
+    assert row["ets_in_sample"] == empirical_similarity(TARGET, Task(*REST), rule).ets
+    assert row["leep"] == leep(tree.predict_proba(TARGET.X), TARGET.y)
+
+
+def test_a_forest_of_noise_wins_only_in_sample():
+    noise = np.random.default_rng(0).normal(size=(2000, 64))
+    models = {
+        "noise": RandomForestClassifier(20, random_state=0).fit(noise, noise[::-1, 0] > 0),
+        "cut": DecisionTreeClassifier().fit(noise, noise[:, 0] > 0),
+    }
+    rows = np.random.default_rng(1).normal(size=(100, 64))
+    table = rank_models(Task(rows, rows[:, 0] > 0), models).table
+    assert list(table.index) == ["cut", "noise"]
+    assert table.loc["noise", "ets_in_sample"] > 0.95
+    assert table.loc["noise", "ets"] < 0.7
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+def test_every_kind_of_scikit_learn_model_and_a_function():
+    network = MLPClassifier((20,), max_iter=30, learning_rate_init=0.02, random_state=0).fit(*REST)
+    models = {
+        "corner": lambda rows: rows[:, :3],
+        "network": network,
+        "pca": PCA(15).fit(REST[0]),
+        "linear": make_pipeline(StandardScaler(), LogisticRegression()).fit(*REST),
+    }
+    result = rank_models(TARGET, models, by="logme")
+    table = result.table
+    assert table["logme"].is_monotonic_decreasing
+    assert result.ranks.loc["corner", ["ets", "accuracy", "logme", "h_score"]].tolist() == [4] * 4
+    hidden = np.maximum(TARGET.X @ network.coefs_[0] + network.intercepts_[0], 0)
+    assert table.loc["network", "logme"] == pytest.approx(logme(hidden, TARGET.y))
+    assert table.loc["pca", "leep"] is pd.NA
+    assert any("corner, pca" in note for note in result.notes)
+
+
+def test_frames_reach_a_model_by_column_name():
+    frame = pd.DataFrame(X[:300]).add_prefix("p")
+    model = LogisticRegression().fit(frame.iloc[200:, 10:50], Y[200:300])
+    forwards, backwards = (
+        rank_models(Task(rows, Y[:200]), [model]).table["logme"]
+        for rows in (frame[:200], frame.iloc[:200, ::-1])
+    )
+    assert forwards["LogisticRegression"] == backwards["LogisticRegression"]
+
+
+def test_a_pytorch_layer_is_read_and_the_module_left_alone():
+    torch = pytest.importorskip("torch", reason='install the extra: pip install -e ".[torch]"')
+    nn = torch.nn
+    torch.manual_seed(0)
+    trained, fresh = (
+        nn.Sequential(
+            nn.Flatten(), nn.Dropout(0.1), nn.Linear(64, 8), nn.ReLU(True), nn.Linear(8, 10)
+        )
+        for _ in range(2)
+    )
+    optimiser = torch.optim.Adam(trained.parameters(), 0.05)
+    for _ in range(60):
+        optimiser.zero_grad()
+        nn.functional.cross_entropy(
+            trained(torch.tensor(REST[0]).float()), torch.tensor(REST[1])
+        ).backward()
+        optimiser.step()
+
+    images = TARGET.X.reshape(-1, 1, 8, 8)
+    result = rank_models(
+        (images, TARGET.y), {"fresh": (fresh, fresh[2]), "trained": (trained, "2")}
+    )
+    assert result.ranks.loc["trained", ["ets", "accuracy", "logme", "leep"]].tolist() == [1] * 4
+    assert all(part.training and not part._forward_hooks for part in trained.modules())
+    with torch.no_grad():
+        rows = torch.tensor(TARGET.X).float()
+        features, logits = trained.eval()[:3](rows).numpy(), trained(rows).numpy()
+    expected = [logme(features, TARGET.y), leep(softmax(logits, axis=1), TARGET.y)]
+    assert result.table.loc["trained", ["logme", "leep"]].tolist() == pytest.approx(
+        expected, rel=1e-4
+    )
+    with pytest.raises(InputError, match=r"no layer 'fc'.*'3', '4'"):
+        rank_models(TARGET, [(trained, "fc")])
+
+
+def test_a_real_sentence_model_beats_counting_letters():
+    pytest.importorskip(
+        "sentence_transformers", reason='install the extra: pip install -e ".[embed]"'
+    )
+    from tasksim.data._hub import sentence_model
+
+    animals = ["horse", "dog", "wolf", "sheep", "tiger", "rabbit", "goat", "mouse", "lion", "fox"]
+    cities = [
+        "paris",
+        "rome",
+        "oslo",
+        "london",
+        "tokyo",
+        "madrid",
+        "lima",
+        "cairo",
+        "berlin",
+        "vienna",
+    ]
+    models = {
+        "letters": lambda words: [[word.count(letter) for letter in "aeiou"] for word in words],
+        "minilm": sentence_model("sentence-transformers/all-MiniLM-L6-v2").encode,
+    }
+    result = rank_models((animals + cities, ["animal"] * 10 + ["city"] * 10), models)
+    assert result.best == "minilm"
+    assert result.table.loc["minilm", "ets"] == result.table.loc["minilm", "accuracy"] > 0.9
+
+
+@pytest.mark.parametrize(
+    ("models", "message"),
+    [
+        ({}, "no models"),
+        ({"m": LogisticRegression()}, "'m'.*not fitted"),
+        ({"m": PCA(2).fit(X[:, :9])}, "'m'.*64 features"),
+        ({"m": "resnet50"}, "'m'.*got str"),
+        ({"m": lambda rows: rows[:5]}, "one row of features for each"),
+        ({"m": lambda rows: np.full(len(rows), np.nan)}, "missing or infinite"),
+    ],
+)
+def test_a_bad_model_is_named(models, message):
+    with pytest.raises(InputError, match=message):
+        rank_models(TARGET, models)
