@@ -127,7 +127,7 @@ def compare(
         scores=frame[[*PROBABILITY_SCORES, *FEATURE_SCORES]],
         balanced=plan.balanced,
         notes=tuple(dict.fromkeys(notes)),
-        _study=Study(task, dict(zip(names[1:], others, strict=True)), plan, rule),
+        _study=Study(task, dict(zip(names[1:], others, strict=True)), plan, rule, max_rows),
     )
 
 
@@ -165,10 +165,14 @@ def _similarities(
     cells = list(partitions(rule, pair.source_X, pair.source_codes, SHUFFLES, seed))
     ets = [np.mean(revote(partition, X, codes) == own_labels) for partition in cells]
     ballot = Ballot.of(X, [holdout])
-    if pair.overlap.in_source.any():
+    if len(pair.overlap.blocks) > 1:
         source = pair.source_X, pair.source_codes
         credits = held_out_credits(rule, ballot, *source, pair.overlap, SHUFFLES, seed)
     else:
+        # Shuffled labels have nothing to leak, so only the real cells must forget shared rows.
+        if (shared := pair.overlap.in_source).any() and rule.uses_labels:
+            labels = np.unique(pair.source_codes[~shared], return_inverse=True)[1]
+            cells[0] = rule.fit(pair.source_X[~shared], labels, seed)
         credits = np.array([ballot.credit(partition) for partition in cells])
     similarity, low, high = similarity_interval(credits, holdout)
     return {

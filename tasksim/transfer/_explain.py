@@ -50,7 +50,7 @@ class Explanation:
     out_of_range: pd.Series[float]
     #: The target's and the source's encoded rows, columns that matter most to the source first.
     _rows: tuple[pd.DataFrame, pd.DataFrame]
-    _tasks: tuple[Task, Task]
+    _target: Task
 
     def __repr__(self) -> str:
         return f"Explanation(cells={len(self.cells)}, outside={self.outside:.2f})"
@@ -106,7 +106,7 @@ def explain(target: Task, source: Task, rule: Rule, plan: Target) -> Explanation
             pd.DataFrame(X[:, important], columns=names),
             pd.DataFrame(source_X[:, important], columns=names),
         ),
-        _tasks=(target, source),
+        _target=target,
     )
 
 

@@ -15,6 +15,8 @@ from tasksim._typing import Floats, Integers
 _SMALL = 2_000
 #: Leaves grow beyond one row so that a tree's leaves × classes stay under about this.
 _LARGEST_TREE = 60_000
+_UNEVENNESS = 2
+_LEAST_DRAWN = 20
 
 
 class _SmallTree(ExtraTreeRegressor):  # type: ignore[misc]
@@ -27,7 +29,12 @@ class _SmallTree(ExtraTreeRegressor):  # type: ignore[misc]
 
 
 class ExtraTrees:
-    """Extremely randomised trees. A comparison grows thousands, most of them tiny."""
+    """Extremely randomised trees. A comparison grows thousands, most of them tiny.
+
+    A share ``coarse`` of the trees keep several rows in a leaf, which suits noisy labels. With
+    ``even``, each tree sees only a sample of any class much larger than the median one;
+    otherwise a rare class would win nowhere but right beside its own rows.
+    """
 
     def __init__(
         self,
@@ -37,25 +44,31 @@ class ExtraTrees:
         n_trees: int,
         random: np.random.RandomState,
         *,
-        leaf: int = 1,
+        coarse: float = 0,
+        even: bool = True,
     ) -> None:
         X = np.ascontiguousarray(X, dtype=np.float32)
         self._n_classes = n_classes
-        self._present, codes, self._sizes = np.unique(
-            codes, return_inverse=True, return_counts=True
-        )
-        size = len(X) * len(self._present)
-        small = size < _SMALL
-        y = np.eye(len(self._present))[codes] if small else codes
+        self._present, codes, sizes = np.unique(codes, return_inverse=True, return_counts=True)
+        most = max(_UNEVENNESS * np.sort(sizes)[(len(sizes) - 1) // 2], _LEAST_DRAWN)
+        self._sizes = np.minimum(sizes, most) if even else sizes
+        members = [np.flatnonzero(codes == code) for code in range(len(sizes))]
+        n_rows = int(self._sizes.sum())
+        small = n_rows * len(sizes) < _SMALL
+        y = np.eye(len(sizes))[codes] if small else codes
         grower = (_SmallTree if small else ExtraTreeClassifier)(
-            max_features="sqrt",
-            min_samples_leaf=max(leaf, size // _LARGEST_TREE),
-            random_state=random,
+            max_features="sqrt", random_state=random
         )
+        fine_leaf = max(1, n_rows * len(sizes) // _LARGEST_TREE)
+        coarse_leaf = max(2, fine_leaf, round(n_rows**0.5 / 4))
+        self._trees: list[Any] = []
         with sklearn.config_context(skip_parameter_validation=True):
-            self._trees: list[Any] = [
-                grower.fit(X, y, check_input=False).tree_ for _ in range(n_trees)
-            ]
+            for number in range(n_trees):
+                rows: Any = slice(None)
+                if n_rows < len(X):
+                    rows = np.concatenate([random.permutation(each)[:most] for each in members])
+                grower.min_samples_leaf = coarse_leaf if number < coarse * n_trees else fine_leaf
+                self._trees.append(grower.fit(X[rows], y[rows], check_input=False).tree_)
 
     def leaves(self, X: Floats) -> Integers:
         """Return each row's leaf in each tree, of shape (rows, trees)."""

@@ -40,6 +40,7 @@ class Study:
     sources: dict[str, Task]
     plan: Target
     rule: Rule
+    max_rows: int | None
 
     @property
     def tasks(self) -> list[Task]:

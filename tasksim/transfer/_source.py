@@ -89,7 +89,7 @@ class SourceModel:
         self._forests, self._trees = [], []
         for learned, _ in pair.overlap.blocks:
             X, codes = pair.source_X[learned], pair.source_codes[learned]
-            self._forests.append(ExtraTrees(X, codes, n_classes, _TREES, random))
+            self._forests.append(ExtraTrees(X, codes, n_classes, _TREES, random, coarse=0.5))
             self._trees.append(PrunedTree().fit(X, codes, seed))
 
     def view(self, X: Floats, overlap: Overlap | None = None) -> View:

@@ -73,10 +73,9 @@ class Own:
         effort: float,
         random: np.random.RandomState,
     ) -> None:
-        leaf = max(2, round(len(X) ** 0.5 / 4))
         self._forests = (
-            ExtraTrees(X, codes, n_classes, _trees(100, effort), random),
-            ExtraTrees(X, codes, n_classes, _trees(50, effort), random, leaf=leaf),
+            ExtraTrees(X, codes, n_classes, _trees(100, effort), random, even=False),
+            ExtraTrees(X, codes, n_classes, _trees(50, effort), random, coarse=1),
         )
 
     def evidence(self, X: Floats) -> Floats:

@@ -15,7 +15,7 @@ from scipy import special
 
 from tasksim._encoder import Encoder
 from tasksim._task import Task
-from tasksim._typing import Booleans, Floats
+from tasksim._typing import Booleans, Floats, Integers
 from tasksim.transfer._blend import Blend
 from tasksim.transfer._holdout import FOLDS, REPEATS, Holdout, identities, is_imbalanced
 from tasksim.transfer._source import Pool, View
@@ -107,22 +107,26 @@ def nested_losses(target: Target, *parts: Sequence[Floats]) -> Losses:
     """Blend and judge. Each of ``parts`` holds one array of evidence for each split."""
     evidence = dict(zip(target.splits(), zip(*parts, strict=True), strict=True))
     codes = target.holdout.codes
-    wrong, smooth = np.zeros((2, len(codes)))
-    width = min(2.0, 15 / len(codes) ** 0.5)
+    logits = np.zeros((target.repeats, len(codes), target.holdout.n_classes))
     for repeat, folds in enumerate(target.holdout.folds[: target.repeats]):
         for fold in np.unique(folds).tolist():
             inner, labels = [], []
-            for other in set(range(FOLDS)) - {fold}:
+            for other in sorted(set(range(FOLDS)) - {fold}):
                 split = Split(repeat, (min(fold, other), max(fold, other)))
                 rows = (folds == other) & target.trainable & target.holdout.scored
                 inner.append(np.concatenate(evidence[split], axis=-1)[rows[target.held(split)]])
                 labels.append(codes[rows])
             blend = Blend.fit(np.concatenate(inner), np.concatenate(labels), target.balanced)
-            logits = blend.logits(np.concatenate(evidence[Split(repeat, (fold,))], axis=-1))
-            held = folds == fold
-            truth = np.arange(len(logits)), codes[held]
-            wrong[held] += logits.argmax(axis=1) != codes[held]
-            right = logits[truth]
-            logits[truth] = -np.inf
-            smooth[held] += special.expit((logits.max(axis=1) - right) / width)
-    return Losses(wrong / target.repeats, smooth / target.repeats)
+            outer = np.concatenate(evidence[Split(repeat, (fold,))], axis=-1)
+            logits[repeat, folds == fold] = blend.logits(outer)
+    return _losses(logits, codes)
+
+
+def _losses(logits: Floats, codes: Integers) -> Losses:
+    truth = codes[:, None] == np.arange(logits.shape[-1])
+    margins = logits[:, truth] - np.where(truth, -np.inf, logits).max(axis=-1)
+    # Margins are measured against the model's usual lead, so that boldness alone earns nothing.
+    lead = np.diff(np.sort(logits, axis=-1)[..., -2:]).mean()
+    width = max(lead, 1e-9) * min(0.5, 4 / len(codes) ** 0.5)
+    wrong = logits.argmax(axis=-1) != codes
+    return Losses(wrong.mean(axis=0), special.expit(-margins / width).mean(axis=0))

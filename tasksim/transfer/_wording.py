@@ -19,7 +19,7 @@ from tasksim.transfer._validation import Target
 
 _FEW_IN_A_CLASS = 20
 _FEW_ROWS = 150
-_HIGH_ETS = 0.9
+_HIGH_ETS = 0.8
 
 
 def require_rows(task: Task, holdout: Holdout) -> None:
@@ -40,12 +40,12 @@ def reason(gain: Gain, error_alone: float, task: Task, plan: Target, n_sources: 
         return "the target alone makes no errors"
     sizes = plan.holdout.class_sizes
     rarest = int(np.where(sizes > 1, sizes, sizes.max() + 1).argmin())
-    if gain.mean <= 1e-12:
-        return "no gain was measured"
     if plan.balanced and sizes[rarest] < _FEW_IN_A_CLASS:
         label = task.classes.tolist()[rarest]
         shown = quote(label) if isinstance(label, str) else label
         return f"there are only {sizes[rarest]} rows of class {shown}"
+    if gain.mean <= 1e-12:
+        return "no gain was measured"
     if gain.clear_by_itself:
         return f"one of {n_sources} sources could gain as much by luck"
     if sizes.sum() < _FEW_ROWS:
@@ -104,7 +104,7 @@ def sampling_notes(names: list[str], given: Sequence[Task], used: Sequence[Task]
     """State any subsampling."""
     return [
         f"{name}: every number and the model use a random subsample of {len(part):,} of its "
-        f"{len(whole):,} rows, which spares rare classes. Raise max_rows (--max-rows) to use more."
+        f"{len(whole):,} rows, which spares rare classes. Raise --max-rows to use more."
         for name, whole, part in zip(names, given, used, strict=True)
         if len(part) < len(whole)
     ]
@@ -143,8 +143,7 @@ def holdout_notes(names: list[str], task: Task, plan: Target, pairs: Sequence[Pa
 
 def chance_notes(frame: pd.DataFrame) -> list[str]:
     """Warn where ETS looks like a finding and is not."""
-    hollow = frame[(frame["ets"] >= _HIGH_ETS) & (frame["similarity_low"] <= 0)]
-    hollow = hollow[hollow["ets_chance"] >= hollow["ets"] - 0.05]
+    hollow = frame[(frame["ets"] >= _HIGH_ETS) & (frame["ets_chance"] >= frame["ets"] - 0.03)]
     if hollow.empty:
         return []
     return [
