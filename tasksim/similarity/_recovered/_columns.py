@@ -8,10 +8,11 @@ from itertools import combinations
 
 import numpy as np
 
-from tasksim._typing import Floats, Integers
+from tasksim._typing import Booleans, Floats, Integers
 from tasksim.similarity._recovered._votes import brier, left_out_shares
 
-_MOST_COLUMNS = 8
+#: In more dimensions, no practical number of rows shows which regions are connected.
+MOST_COLUMNS = 6
 #: Subsets of one size that are screened. All pairs of 100 columns fit.
 _SUBSETS = 5000
 _SCREENED_ROWS = 5000
@@ -28,6 +29,7 @@ def choose_weights(ranks: Floats, codes: Integers) -> list[Floats]:
     """Weigh each column of shuffled, distinct rows; 0 leaves it out.
 
     The first weights are the choice. Any others use other columns and predict about as well.
+    The search stops as soon as it holds more than ``MOST_COLUMNS``.
 
     No column of XOR says anything alone, so a search that adds one column at a time never
     starts. Contingency tables of whole subsets supply the starting points; from the best,
@@ -55,6 +57,8 @@ def choose_weights(ranks: Floats, codes: Integers) -> list[Floats]:
             if not _better(loss(best), loss(current), -1.0 if moves is _drops else 2.0):
                 break
             visited.add(current := best)
+            if np.count_nonzero(current) > MOST_COLUMNS:
+                return [np.array(current)]
 
     def difference(weights: Weights) -> int:
         return sum(bool(a) != bool(b) for a, b in zip(weights, current, strict=True))
@@ -64,6 +68,31 @@ def choose_weights(ranks: Floats, codes: Integers) -> list[Floats]:
     return [np.array(weights) for weights in (current, *rivals[:_RIVALS])]
 
 
+def overlooks_columns(ranks: Floats, codes: Integers, used: Integers, wrong: Booleans) -> bool:
+    """Whether the columns left out help together, though none earned a place alone.
+
+    ``wrong`` marks the rows that neighbours in the ``used`` columns mislabel. A linear rule on
+    all columns has to beat both them and a linear rule on those columns.
+    """
+    if len(used) == ranks.shape[1]:
+        return False
+    everything = _linear_mistakes(ranks, codes)
+    return all(
+        others.mean() - everything.mean() > 0.02 and _better(everything, others, 2.0)
+        for others in (wrong.astype(float), _linear_mistakes(ranks[:, used], codes))
+    )
+
+
+def _linear_mistakes(ranks: Floats, codes: Integers) -> Floats:
+    """Return 1 for each row that ridge regression on the other rows mislabels, else 0."""
+    design = np.column_stack([np.ones(len(ranks)), ranks - 0.5])
+    truth = np.eye(codes.max() + 1)[codes]
+    solved = np.linalg.solve(design.T @ design + np.eye(design.shape[1]), design.T)
+    leverage = np.einsum("ij,ji->i", design, solved)
+    left_out = truth - (truth - design @ (solved @ truth)) / (1 - leverage[:, None])
+    return np.asarray(left_out.argmax(axis=1) != codes, dtype=float)
+
+
 def _better(losses: Floats, others: Floats, errors: float) -> bool:
     """Whether ``losses`` are lower by this many standard errors, which may be negative."""
     gain = others - losses
@@ -71,7 +100,7 @@ def _better(losses: Floats, others: Floats, errors: float) -> bool:
 
 
 def _row_losses(points: Floats, codes: Integers) -> Floats:
-    votes = left_out_shares(points, codes, _PROBES, _SIZES)
+    votes = left_out_shares(points, codes, _PROBES, _SIZES, slack=float(points.shape[1] > 3))
     return min((brier(predicted, codes[:_PROBES]) for _, predicted in votes), key=np.mean)
 
 
@@ -110,11 +139,10 @@ class _Screen:
     def additions(self, weights: Weights) -> list[Weights]:
         """Return ``weights`` with each of the most promising further columns."""
         used = tuple(j for j, weight in enumerate(weights) if weight)
-        if len(used) >= _MOST_COLUMNS:
-            return []
         unused = [j for j, weight in enumerate(weights) if not weight]
         unused.sort(key=lambda j: self.score((*used, j)), reverse=True)
-        return [_with(weights, j, w) for j in unused[:_ADDITIONS] for w in (1.0, _LEAST_WEIGHT)]
+        light = [_with(weights, j, _LEAST_WEIGHT) for j in unused[: _ADDITIONS // 2]]
+        return [_with(weights, j, 1.0) for j in unused[:_ADDITIONS]] + light
 
     def score(self, subset: tuple[int, ...]) -> float:
         """Return the greater standardised chi-squared of two grids.

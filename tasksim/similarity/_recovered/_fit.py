@@ -14,14 +14,14 @@ from tasksim._errors import check_seed
 from tasksim._parallel import run_jobs
 from tasksim._task import Task, check_tasks
 from tasksim._typing import Floats, Integers, Progress
-from tasksim.similarity._recovered._columns import choose_weights
+from tasksim.similarity._recovered._columns import MOST_COLUMNS, choose_weights
 from tasksim.similarity._recovered._partition import Partition, Ranks, jitter
 
-_MOST_ROWS = 200_000
+_MOST_ROWS = 100_000
 _MOST_FEATURES = 100
 _MOST_CLASSES = 100
 _LEAST_ROWS = 40
-_SELECTION_ROWS = 20_000
+_SELECTION_ROWS = 10_000
 
 
 class Recovery:
@@ -57,6 +57,12 @@ class Recovery:
 
         ranks, some = Ranks(X), slice(_SELECTION_ROWS)
         options = choose_weights(jitter(ranks(X[some], varying), seed), codes[some])
+        if np.count_nonzero(options[0]) > MOST_COLUMNS:
+            self.declined = (
+                f"The labels of {self.name} depend on more than {MOST_COLUMNS} columns, and the "
+                "rows are too few to trace cells in so many dimensions."
+            )
+            return
         weights = np.zeros((len(options), X.shape[1]))
         weights[:, varying] = options
         rivals = [Partition(X, codes, ranks, option, seed) for option in weights[1:]]

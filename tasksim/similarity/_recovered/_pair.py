@@ -20,6 +20,7 @@ _MOST_BLUR = 0.3
 _MOST_CHURN = 0.15
 _MOST_DRIFT = 0.04
 _MOST_SWAY = 0.12
+_WIDEST = 1 / 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -163,6 +164,11 @@ def task_doubt(task: Recovery) -> str:
             f"{task.name} has too few rows ({rows:,}) for the {dimension} columns that its "
             f"labels depend on; at least {needed:,} are needed."
         )
+    if task.partition.incomplete:
+        return (
+            f"The labels of {task.name} depend a little on each of many columns, and the rows "
+            "are too few to trace cells in so many dimensions."
+        )
     if rows - np.bincount(task.partition.labels).max() < 10:
         return (
             f"One class of {task.name} is the likeliest nearly everywhere, so its labels are "
@@ -174,8 +180,8 @@ def task_doubt(task: Recovery) -> str:
 def _pair_doubt(target: Recovery, source: Recovery, found: Estimate) -> str:
     if found.outside > _MOST_OUTSIDE:
         return (
-            f"{found.outside:.0%} of the rows of {target.name} lie away from those of {source.name}, "
-            "where its cells are unknown."
+            f"{found.outside:.0%} of the rows of {target.name} lie away from those of "
+            f"{source.name}, where its cells are unknown."
         )
     if found.churn > _MOST_CHURN or found.drift > _MOST_DRIFT:
         return (
@@ -192,6 +198,11 @@ def _pair_doubt(target: Recovery, source: Recovery, found: Estimate) -> str:
             f"The boundaries are unstable under resampling: {found.blur:.0%} of the rows of "
             f"{target.name} change cell or label. There are too few rows for such fine or "
             "noisy boundaries."
+        )
+    if (low := found.ts_interval[0]) + _WIDEST < (high := found.ts_interval[1]):
+        return (
+            f"The cells of {source.name} are too unstable for these rows to settle TS, which "
+            f"could be anywhere from {low:.2f} to {high:.2f}."
         )
     return ""
 

@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from tasksim._typing import Floats, Integers
+from tasksim.similarity._recovered._columns import overlooks_columns
 from tasksim.similarity._recovered._regions import Regions, find_regions
 from tasksim.similarity._recovered._votes import (
     Voter,
@@ -101,13 +102,22 @@ class Partition:
         return self._voter(self._exact)
 
     @cached_property
+    def _left_out(self) -> Floats:
+        return next(left_out_shares(self._points, self.codes, _PROBES, (self.k,)))[1]
+
+    @cached_property
+    def incomplete(self) -> bool:
+        """Whether the labels plainly depend on further columns too."""
+        ranks, codes = self._ranks(self.X[:_PROBES], range(self.X.shape[1])), self.codes[:_PROBES]
+        return overlooks_columns(ranks, codes, self.used, self._left_out.argmax(axis=1) != codes)
+
+    @cached_property
     def skill(self) -> tuple[float, float]:
         """The share of the labels' variance that neighbours explain, and its standard error."""
         codes = self.codes[:_PROBES]
         prior = np.bincount(self.codes) / len(self.codes)
         guess = brier(np.tile(prior, (len(codes), 1)), codes)
-        votes = left_out_shares(self._points, self.codes, _PROBES, (self.k,))
-        gain = (guess - brier(next(votes)[1], codes)) / max(guess.mean(), 1e-12)
+        gain = (guess - brier(self._left_out, codes)) / max(guess.mean(), 1e-12)
         return float(gain.mean()), float(gain.std() / math.sqrt(len(gain)))
 
     # Cells

@@ -112,8 +112,10 @@ def recover_sources(
     for done, (name, source) in enumerate(zip(names, sources, strict=True), start=1):
         if progress is not None:
             progress(done, len(tasks))
-        result = recovered_pair(fitted, Recovery(source, *settings))
-        if result.reliable:
+        other = Recovery(source, *settings)
+        if doubt := task_doubt(other):
+            found.withheld[name] = doubt
+        elif (result := recovered_pair(fitted, other)).reliable:
             found.reliable[name] = result
         else:
             found.withheld[name] = result.reason

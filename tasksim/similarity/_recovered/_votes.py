@@ -14,10 +14,13 @@ SIZES = (1, 3, 5, 8, 12, 18, 27, 40, 60, 90, 135, 200)
 _BLOCK = 4096
 
 
-def nearest(tree: KDTree, points: Floats, k: int) -> tuple[Floats, Integers]:
-    """Return distances to, and positions of, up to ``k`` rows for each point, nearest first."""
+def nearest(tree: KDTree, points: Floats, k: int, slack: float = 0.0) -> tuple[Floats, Integers]:
+    """Return distances to, and positions of, up to ``k`` rows for each point, nearest first.
+
+    With ``slack``, rows may be that much further than the nearest, which is faster.
+    """
     k = min(k, tree.n)
-    distances, rows = tree.query(points, k)
+    distances, rows = tree.query(points, k, eps=slack)
     return np.reshape(distances, (-1, k)), np.reshape(rows, (-1, k))
 
 
@@ -45,12 +48,12 @@ def brier(predicted: Floats, codes: Integers) -> Floats:
 
 
 def left_out_shares(
-    points: Floats, codes: Integers, probes: int, sizes: tuple[int, ...]
+    points: Floats, codes: Integers, probes: int, sizes: tuple[int, ...], slack: float = 0.0
 ) -> Iterator[tuple[int, Floats]]:
     """Yield, for each size of vote, what the other rows predict for the first ``probes`` rows."""
     usable = [k for k in sizes if k <= max(sizes[0], len(points) // 4)]
     tree = KDTree(points, balanced_tree=False)
-    labels = codes[nearest(tree, points[:probes], usable[-1] + 1)[1][:, 1:]]
+    labels = codes[nearest(tree, points[:probes], usable[-1] + 1, slack)[1][:, 1:]]
     for k in usable:
         yield k, shares(labels[:, :k], int(codes.max()) + 1)
 
