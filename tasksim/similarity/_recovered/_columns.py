@@ -33,7 +33,7 @@ def choose_weights(ranks: Floats, codes: Integers) -> list[Floats]:
 
     No column of XOR says anything alone, so a search that adds one column at a time never
     starts. Contingency tables of whole subsets supply the starting points; from the best,
-    columns are dropped, added and reweighted while nearest neighbours predict better.
+    columns are dropped, added, swapped and reweighted while nearest neighbours predict better.
     """
     width = ranks.shape[1]
     if width == 1:
@@ -50,7 +50,7 @@ def choose_weights(ranks: Floats, codes: Integers) -> list[Floats]:
     starts = [tuple(float(j in subset) for j in range(width)) for subset in screen.leaders()]
     current = min(starts, key=lambda weights: loss(weights).mean())
     visited = {current}
-    for moves in (_drops, screen.additions, _drops, _halvings):
+    for moves in (_drops, screen.additions, screen.swaps, _drops, _halvings):
         while options := [w for w in moves(current) if w not in visited]:
             best = min(options, key=lambda weights: loss(weights).mean())
             # A column must earn its place: doubt favours the simpler choice.
@@ -143,6 +143,17 @@ class _Screen:
         unused.sort(key=lambda j: self.score((*used, j)), reverse=True)
         light = [_with(weights, j, _LEAST_WEIGHT) for j in unused[: _ADDITIONS // 2]]
         return [_with(weights, j, 1.0) for j in unused[:_ADDITIONS]] + light
+
+    def swaps(self, weights: Weights) -> list[Weights]:
+        """Return ``weights`` with each column in turn replaced by its likeliest substitute."""
+        used = [j for j, weight in enumerate(weights) if weight]
+        unused = [j for j, weight in enumerate(weights) if not weight]
+        swapped = []
+        for old in used if unused else ():
+            rest = [j for j in used if j != old]
+            new = unused[np.argmax([self.score((*rest, j)) for j in unused])]
+            swapped.append(_with(_with(weights, old, 0.0), new, weights[old]))
+        return swapped
 
     def score(self, subset: tuple[int, ...]) -> float:
         """Return the greater standardised chi-squared of two grids.
