@@ -29,7 +29,11 @@ def neighbour_heatmap(
     """Outline the greatest entry off the diagonal in each row. ``order`` rearranges both axes."""
     shown = ets if order is None else ets.iloc[order, order]
     columns = shown.columns.get_indexer(pd.Index(nearest(ets)[shown.index]))
-    return heatmap(shown, title, marked=list(enumerate(columns.tolist())), height=height)
+    figure = heatmap(shown, title, marked=list(enumerate(columns.tolist())), height=height)
+    if max(len(str(name)) for name in shown) > 3:
+        # Slanted the other way, the last name runs off the figure and is hidden.
+        figure.update_xaxes(tickangle=-45)
+    return figure
 
 
 def class_figures(result: ClassSimilarity) -> tuple[go.Figure, go.Figure]:

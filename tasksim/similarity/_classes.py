@@ -187,7 +187,8 @@ def _measure_pair(
             )
             for code, rows in members.items()
         }
-        fitted = {code: rule.fit(*task, seed) for code, task in tasks.items()}
+        # A new seed each time: where several columns split equally well, the seed decides.
+        fitted = {code: rule.fit(*task, int(rng.integers(2**32))) for code, task in tasks.items()}
         for position, (target, source) in enumerate((pair, pair[::-1])):
             own = revote(fitted[target], *tasks[target])
             scores[position] = np.mean(own == revote(fitted[source], *tasks[target]))

@@ -37,12 +37,8 @@ def test_the_page_opens_on_the_papers_pairs_and_follows_its_controls(open_app):
     assert "at least two" in app.info[0].value
 
 
-def test_a_table_of_text_replaces_the_example():
-    from streamlit.testing.v1 import AppTest
-
-    from tests.conftest import ROOT
-
-    app = run_classes(AppTest.from_file(str(ROOT / "pages" / "languages.py"), default_timeout=120))
+def test_a_table_of_text_replaces_the_example(open_app):
+    app = run_classes(open_app("languages"))
     assert len(app.get("plotly_chart")) == 2
 
     frame = pd.DataFrame(corpora.sentences(), columns=["label", "words"]).replace("aa1", "![a](b)")

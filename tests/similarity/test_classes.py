@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from scipy.cluster.hierarchy import fcluster
 
-from tasksim import InputError, Task, class_similarity
+from tasksim import InputError, Task, class_similarity, read_tasks
 from tasksim.plots._classes import class_figures
 from tests.experiments import corpora
 
@@ -36,6 +36,12 @@ def test_twins_are_nearest_and_join_first(seed):
     assert "".join(result.nearest) == "xyzabc"
     groups = fcluster(result.linkage, 3, "maxclust")
     assert groups[:3].tolist() == groups[3:].tolist()
+
+
+def test_the_two_small_penguins_join_first(real_data):
+    (task,) = read_tasks(real_data / "penguins" / "penguins.csv", "species")
+    result = class_similarity(task)
+    assert set(result.ets.index[result.linkage[0, :2].astype(int)]) == {"Adelie", "Chinstrap"}
 
 
 def test_chosen_classes_and_workers_change_no_value():

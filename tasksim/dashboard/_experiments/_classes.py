@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 
+import numpy as np
 import streamlit as st
 
 from tasksim._output import to_csv, to_json
 from tasksim._task import Task
 from tasksim.dashboard import _ui
 from tasksim.dashboard._experiments._controls import KEPT, computed, pick_rule, pick_seed, slowness
-from tasksim.dashboard._experiments._languages import describe_pairs
 from tasksim.dashboard._uploads import Upload, single_file
 from tasksim.data import Table, Tasks, read_table, read_tasks
 from tasksim.data._suggest import suggest_label
@@ -123,8 +123,18 @@ def _pick_columns(
     return label, tuple(name for name in text if name not in drop), tuple(drop), cut or None
 
 
+def _closest_pairs(result: ClassSimilarity, most: int = 3) -> str:
+    names, values = [_ui.literal(name) for name in result.ets], result.ets.to_numpy()
+    rows, columns = np.triu_indices(len(names), 1)
+    means = (values[rows, columns] + values[columns, rows]) / 2
+    best = np.argsort(-means, kind="stable")[: min(most, len(names) // 2)]
+    return "; ".join(
+        f"**{names[rows[k]]}** and **{names[columns[k]]}** ({means[k]:.2f})" for k in best
+    )
+
+
 def _show(result: ClassSimilarity, code: str) -> None:
-    st.markdown(describe_pairs(result.nearest))
+    st.markdown(f"Most alike, by the mean ETS of both directions: {_closest_pairs(result)}.")
     few = len(result.ets) <= _MOST_SIDE_BY_SIDE
     slots = st.columns([3, 2]) if few else [st.container(), st.container()]
     for slot, figure, key in zip(slots, class_figures(result), ("ets", "dendrogram"), strict=True):

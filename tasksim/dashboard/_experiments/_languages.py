@@ -69,7 +69,7 @@ def _show(result: LanguageSimilarity, command: str) -> None:
     )
     steady = int((neighbours.nunique(axis=1) == 1).sum())
     st.markdown(
-        f"{describe_pairs(neighbours.iloc[:, -1])} **{steady} of {len(neighbours)}** keep their "
+        f"{_mutual_pairs(neighbours.iloc[:, -1])} **{steady} of {len(neighbours)}** keep their "
         "nearest neighbour (outlined) at every share of the target's rows."
     )
     few = len(neighbours) <= _MOST_SIDE_BY_SIDE
@@ -78,13 +78,13 @@ def _show(result: LanguageSimilarity, command: str) -> None:
         with slot:
             title = f"ETS with {share:.0%} of the target's rows"
             _ui.chart(
-                neighbour_heatmap(ets, title, height=400 if few else None),
+                neighbour_heatmap(ets, title, height=380 if few else None),
                 f"languages_{100 * share:.0f}",
             )
     st.caption(
         "Each language is a task: tell its sentences from those of the ones not chosen. ETS is "
         "how often the source's cells reproduce the target's own decisions: 0.5 is no help, and 1 "
-        "is all the help there is. Few target rows are easy to fit, so they raise every value."
+        "is all the help there is. Compare within a row: some languages are easier to spot."
     )
     _ui.notes(result.notes, expanded=True)
     left, right = st.columns(2)
@@ -113,12 +113,12 @@ def _show(result: LanguageSimilarity, command: str) -> None:
     )
 
 
-def describe_pairs(neighbours: pd.Series[str], most: int = 5) -> str:
-    """Name, in Markdown, the classes that are each other's nearest neighbour."""
+def _mutual_pairs(neighbours: pd.Series[str], most: int = 5) -> str:
+    """Name, in Markdown, the languages that are each other's nearest neighbour."""
     nearest_to = neighbours.to_dict()
     order = list(nearest_to)
     pairs = [
-        f"**{_ui.literal(a)}** and **{_ui.literal(b)}**"
+        f"**{a}** and **{b}**"
         for a, b in nearest_to.items()
         if nearest_to[b] == a and order.index(a) < order.index(b)
     ]

@@ -52,7 +52,7 @@ def show_miniature() -> None:
         )
         seed = pick_seed("miniature")
         st.caption(
-            "**Computed just now** on 8 × 8 digits. The target is five digits in one style of "
+            "**Computed live** on 8 × 8 digits. The target is five digits in one style of "
             "writing; the similar source is the same digits in another; the dissimilar source is "
             "the other five."
         )
@@ -110,10 +110,14 @@ def _show(result: Pretraining, method: str, key: str) -> None:
         pd.DataFrame(table.loc[method]) for table in (result.summary, result.lead, result.choice)
     )
     first = lead.iloc[0]
+    efficiency = summary.xs("similar", level="source")["transfer_efficiency"].iloc[0]
+    against_none = f" Its error is **{efficiency:.2f}** times that of learning alone."
     st.markdown(
-        f"With {lead.index[0]:,} target rows, the similar source {_lead(first, 'ets', 1, 3)} in "
-        f"ETS and {_lead(first, 'accuracy', 100, 1)} in points of accuracy. The source of "
-        f"greater ETS was the more accurate in **{choice['right'].iloc[0]:.0%}** of replications."
+        f"With {lead.index[0]:,} target rows, the similar source's ETS is "
+        f"{_lead(first, 'ets', '{:.3f}')} than the dissimilar one's, and its accuracy "
+        f"{_lead(first, 'accuracy', '{:.1%}').replace('%', ' points')}."
+        f"{'' if pd.isna(efficiency) else against_none} The source of greater ETS was the more "
+        f"accurate in **{choice['right'].iloc[0]:.0%}** of replications."
     )
     _charts(summary, ("ets", "transfer_efficiency"), key)
     st.caption(
@@ -158,12 +162,10 @@ def _charts(summary: pd.DataFrame, measures: tuple[str, str], key: str) -> None:
             _ui.chart(pretraining_curves(summary, measure), f"{key}_{measure}")
 
 
-def _lead(row: pd.Series[float], measure: str, scale: int, digits: int) -> str:
+def _lead(row: pd.Series[float], measure: str, form: str) -> str:
     clear = row[f"{measure}_low"] > 0 or row[f"{measure}_high"] < 0
-    verb = "trails" if row[measure] < 0 else "leads"
-    return f"{verb} by **{abs(scale * row[measure]):.{digits}f}**" + (
-        "" if clear else " (within noise)"
-    )
+    words = f"**{form.format(abs(row[measure]))}** {'lower' if row[measure] < 0 else 'higher'}"
+    return words if clear else f"{words} (within noise)"
 
 
 def _interval(row: pd.Series[float], measure: str, scale: int, digits: int) -> str:
