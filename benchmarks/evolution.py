@@ -56,9 +56,10 @@ def selection(seeds: range) -> None:
         multitask.select_features(multitask.toy_family(200, noise_columns=30, seed=seed), seed=seed)
         for seed in seeds
     ]
-    for column in ("error", "error_alone", "error_all", "columns", "columns_alone"):
+    family = "Feature selection, 2 of 32 columns matter"
+    for column in ("together", "alone", "all_columns"):
         mean = np.mean([result.table[column] for result in results])
-        report(f"Feature selection, 2 of 32 columns matter: {column}", float(mean))
+        report(f"{family}: accuracy, {column}", float(mean))
 
 
 def main() -> None:

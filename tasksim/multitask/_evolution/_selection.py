@@ -10,21 +10,21 @@ import numpy as np
 import pandas as pd
 
 from tasksim._encoder import Encoder
-from tasksim._errors import InputError, check_choice, check_integer, check_number, check_seed
-from tasksim._task import Task, check_tasks, distinct_names
+from tasksim._errors import check_choice, check_integer, check_number, check_seed
+from tasksim._task import Task, distinct_names
 from tasksim._typing import Booleans, Floats, Progress
 from tasksim.multitask._affinity import check_affinity
 from tasksim.multitask._evolution._judges import EstimatorJudge, Judge, NeighbourJudge, Rows
 from tasksim.multitask._evolution._objective import Objective
 from tasksim.multitask._evolution._search import METHODS, Evolution, evolve
+from tasksim.multitask._gains import Gains, hold_out, measure_gains
 from tasksim.multitask._prior import similarity_prior
-from tasksim.multitask._split import split_tasks
 
 _GENERATIONS = 25
 
 
-@dataclass(frozen=True, eq=False)
-class FeatureSelection:
+@dataclass(frozen=True, eq=False, repr=False)
+class FeatureSelection(Gains):
     """The result of :func:`select_features`.
 
     Attributes
@@ -32,9 +32,11 @@ class FeatureSelection:
     selected, selected_alone : DataFrame of bool
         Whether each task (row) keeps each column, searching together and searching alone.
     table : DataFrame
-        For each task, the held-out ``error`` with the selected columns, ``error_alone`` with
-        those selected alone and ``error_all`` with every column; and the counts ``columns``
-        and ``columns_alone``.
+        For each task: ``train_rows``, ``test_rows``, the test accuracy with the columns found
+        ``alone`` and ``together``, their difference ``gain``, its 95% interval ``gain_low``,
+        ``gain_high``, and the accuracy with ``all_columns``.
+    gain, gain_low, gain_high : float
+        The mean gain over tasks, and its 95% interval.
     search : Evolution
         The search itself: costs, transfer rates and the single-task baseline.
     notes : tuple of str
@@ -43,27 +45,18 @@ class FeatureSelection:
 
     selected: pd.DataFrame
     selected_alone: pd.DataFrame
-    table: pd.DataFrame
     search: Evolution
     notes: tuple[str, ...]
 
-    def __repr__(self) -> str:
-        return "FeatureSelection(tasks={}, columns={})".format(*self.selected.shape)
-
     def to_dict(self) -> dict[str, Any]:
-        """Return the result as plain values, ready for JSON."""
-        columns = self.selected.columns
-        return {
-            "format_version": 1,
-            "tasks": [
-                {
-                    "name": name,
-                    "selected": columns[self.selected.iloc[row].to_numpy()].tolist(),
-                    "selected_alone": columns[self.selected_alone.iloc[row].to_numpy()].tolist(),
-                    **figures,
-                }
-                for row, (name, figures) in enumerate(self.table.to_dict("index").items())
-            ],
+        """Return the result as plain lists and dictionaries."""
+        together, alone = (
+            {name: kept.index[kept].tolist() for name, kept in frame.iterrows()}
+            for frame in (self.selected, self.selected_alone)
+        )
+        return super().to_dict() | {
+            "selected": together,
+            "selected_alone": alone,
             "search": self.search.to_dict(),
             "notes": list(self.notes),
         }
@@ -110,14 +103,11 @@ def select_features(
     progress : callable or None
         Called with (evaluations spent, evaluations in all).
     """
-    listed = check_tasks([tasks] if isinstance(tasks, Task) else tasks)
-    if len(listed) < 2:
-        raise InputError(f"Selecting columns together needs at least two tasks; got {len(listed)}.")
-    names, seed = distinct_names([task.name for task in listed]), check_seed(seed)
+    train, held = hold_out(tasks, test, check_seed(seed), one_class=False)
+    names = distinct_names([task.name for task in train])
     method, penalty = check_choice("method", method, METHODS), check_number("penalty", penalty, 0)
     if evaluations is None:
-        evaluations = _GENERATIONS * check_integer("population", population, 2) * len(listed)
-    train, held = split_tasks(listed, seed=seed) if test is None else (listed, _pair(listed, test))
+        evaluations = _GENERATIONS * check_integer("population", population, 2) * len(train)
     if isinstance(similarity, str):
         check_choice("similarity", similarity, ["similarity"])
         similarity = similarity_prior(train, seed=seed)
@@ -155,33 +145,23 @@ def select_features(
         pd.DataFrame(_mask(np.array(list(found.solutions.values()))), index, columns)
         for found in (search, search.alone or search)
     )
-    errors = []
+    right: list[list[Booleans]] = [[], [], []]
     for name, judge, task, rest in zip(names, judges, train, held, strict=True):
-        X = encoder.transform(rest.X)
-        truth = pd.Index(task.classes).get_indexer(pd.Index(rest.y))
-        masks = together.loc[name], alone.loc[name], np.ones(len(columns))
-        errors.append([np.mean(judge.predict(np.asarray(m, bool), X) != truth) for m in masks])
-    table = pd.DataFrame(errors, index, ["error", "error_alone", "error_all"])
-    table["columns"], table["columns_alone"] = together.sum(axis=1), alone.sum(axis=1)
+        X, truth = encoder.transform(rest.X), pd.Index(task.classes).get_indexer(pd.Index(rest.y))
+        masks = alone.loc[name], together.loc[name], np.ones(len(columns))
+        for outcomes, mask in zip(right, masks, strict=True):
+            outcomes.append(judge.predict(np.asarray(mask, dtype=bool), X) == truth)
+    gains = measure_gains(train, right[0], right[1])
+    gains[0]["all_columns"] = [outcomes.mean() for outcomes in right[2]]
 
-    notes = [note for task in listed for note in task.notes] + encoder.notes
+    notes = [note for task in train for note in task.notes] + encoder.notes
     notes += [note for judge in judges for note in judge.notes]
     notes += [
         f"{name}: no set of columns did better than always guessing the commonest class."
-        for name in index[table["columns"] == 0]
+        for name in index[~together.any(axis=1)]
     ]
     notes += search.notes
-    return FeatureSelection(together, alone, table, search, tuple(dict.fromkeys(notes)))
-
-
-def _pair(train: list[Task], test: Iterable[Task]) -> list[Task]:
-    held = check_tasks([test] if isinstance(test, Task) else test, one_class=True)
-    expected, given = ([task.name for task in tasks] for tasks in (train, held))
-    if given != expected:
-        raise InputError(
-            f"test must hold the same tasks in the same order, {expected}; got {given}."
-        )
-    return held
+    return FeatureSelection(*gains, together, alone, search, tuple(dict.fromkeys(notes)))
 
 
 def _mask(genes: Floats) -> Booleans:

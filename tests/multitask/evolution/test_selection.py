@@ -22,10 +22,10 @@ def test_finds_the_two_columns_of_xor_among_noise():
     tasks = toy_family(120, noise_columns=6)[:3]
     result = select_features(tasks, similarity="similarity")
     assert kept(result.selected) == [["x1", "x2"]] * 3
-    assert result.table.error.mean() < result.table.error_all.mean() - 0.1
+    assert result.table.together.mean() > result.table.all_columns.mean() + 0.1
     stored = json.loads(json.dumps(result.to_dict(), allow_nan=False))
-    assert stored["tasks"][0]["selected"] == ["x1", "x2"]
-    assert stored["tasks"][0]["error_alone"] == result.table.error_alone.iloc[0]
+    assert stored["selected"]["0°"] == ["x1", "x2"]
+    assert stored["tasks"][0]["alone"] == result.table.alone.iloc[0]
 
 
 @pytest.mark.parametrize("estimator", [None, DecisionTreeClassifier(max_depth=2)])
@@ -42,7 +42,7 @@ def test_tasks_keep_their_own_sizes_labels_and_raw_columns(estimator):
     tasks = [Task(small, small["size"] > 0, "small"), Task(large, large["colour"], "large")]
     result = select_features(tasks, estimator=estimator, evaluations=160)
     assert kept(result.selected) == kept(result.selected_alone) == [["size"], ["colour"]]
-    assert result.table.error["large"] == 0
+    assert result.table.together["large"] == 1
     assert any("400 of its rows" in note for note in result.notes) == (estimator is None)
 
 
@@ -51,7 +51,7 @@ def test_held_out_labels_do_not_steer_the_search():
     flipped = [Task(task.X, 1 - task.y, task.name) for task in test]
     first, second = (select_features(train, test=held, evaluations=200) for held in (test, flipped))
     assert first.search.history.equals(second.search.history)
-    np.testing.assert_allclose(first.table.error + second.table.error, 1)
+    np.testing.assert_allclose(first.table.together + second.table.together, 1)
 
 
 def test_the_neighbour_loss_is_the_leave_one_out_brier_score():

@@ -1,3 +1,4 @@
+import json
 import pickle
 
 import numpy as np
@@ -11,11 +12,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
-from tasksim import InputError
-from tasksim.multitask import NetworkClassifier, toy_family
+from tasksim import InputError, Task
+from tasksim.multitask import NetworkClassifier, network_gains, toy_family
 from tasksim.multitask._gradients._aggregate import METHODS
 from tasksim.multitask._gradients._training import Network
-from tasksim.multitask._gradients._trial import try_network
 from tasksim.multitask._split import split_tasks
 
 
@@ -68,8 +68,21 @@ def test_the_baseline_does_not_depend_on_the_method_or_on_other_tasks_labels():
 
 
 def test_a_shared_trunk_beats_single_task_networks_on_related_tasks():
-    trial = try_network(NetworkClassifier(max_iter=100), *split_tasks(toy_family(440), 40))
-    assert trial.table.error.mean() < trial.table.error_alone.mean() - 0.01
+    result = network_gains(*split_tasks(toy_family(440), 40), max_iter=100)
+    assert result.gain_low > 0
+
+
+def test_gains_follow_the_order_of_the_tasks_whatever_their_labels():
+    X, y, task = stack()
+    tasks = [Task(X[task == name], y[task == name], name) for name in "cba"]
+    tasks.append(Task(X[:9], np.full(9, 7), "constant"))
+    prior = np.eye(4) + np.diag([1, 0, 0], 1) + np.diag([1, 0, 0], -1)
+    result = network_gains(tasks, structure="similarity", prior=prior, max_iter=60)
+    assert result.groups == [["c", "b"], ["a"]]
+    assert result.table.together.min() > 0.8
+    assert result.table.gain["a"] == 0
+    assert any("constant has one class" in note for note in result.notes)
+    assert json.loads(json.dumps(result.to_dict(), allow_nan=False))["cosines"][0][2] is None
 
 
 def test_similarity_decides_who_shares_a_trunk():

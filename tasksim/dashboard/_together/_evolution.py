@@ -1,0 +1,189 @@
+"""The tab on evolutionary multitasking."""
+
+from __future__ import annotations
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from tasksim._output import to_csv, to_json
+from tasksim.dashboard._together._gains import GAINS_CAPTION, downloads, headline
+from tasksim.dashboard._together._study import Study
+from tasksim.dashboard._ui import chart, notes
+from tasksim.multitask._evolution._problems import PAIRS, benchmark_pair
+from tasksim.multitask._evolution._search import METHODS, evolve
+from tasksim.multitask._evolution._selection import select_features
+from tasksim.multitask._family import toy_family
+from tasksim.plots._evolution import chosen_columns, convergence, rate_curve
+from tasksim.plots._heatmap import heatmap
+from tasksim.plots._together import gains_figure
+
+_PAIR, _SELECTION = "Benchmark pair", "Feature selection"
+_HEIGHT = 330
+_QUICK = 20_000
+_TOY = {"rows": 100, "noise_columns": 20}
+_RATES = {
+    "mfea2": "MFEA-II learns how often two tasks should interbreed, from how much their "
+    "populations overlap: 0 is never, 1 is freely.",
+    "mfea": "MFEA lets tasks interbreed at a fixed rate, whether that helps or not.",
+    "explicit": "Every ten generations, a fifth of a task's children are mapped from another "
+    "task's best.",
+}
+_OPTIMA = {"CI": "coincide", "PI": "partly coincide", "NI": "differ"}
+_LANDSCAPES = {"HS": "much alike", "MS": "somewhat alike", "LS": "unalike"}
+
+
+def show(study: Study) -> None:
+    """Search several objectives with one population, beside a search for each alone."""
+    controls, numbers = st.columns(2, gap="large")
+    row = controls.container(horizontal=True)
+    views = [_PAIR, _SELECTION] if study.toy else [_SELECTION, _PAIR]
+    key = "evolution_view" if study.toy else "evolution_own_view"
+    view = row.selectbox("Search", views, key=key, bind="query-params")
+    method = row.selectbox(
+        "Method", list(_RATES), format_func=METHODS.get, key="evolution_method", bind="query-params"
+    )
+    (_pair if view == _PAIR else _selection)(study, method, controls, numbers)
+
+
+def _pair(study: Study, method: str, controls: DeltaGenerator, numbers: DeltaGenerator) -> None:
+    row = controls.container(horizontal=True)
+    name = row.selectbox("Pair", list(PAIRS), index=1, key="evolution_pair", bind="query-params")
+    budget = row.selectbox(
+        "Evaluations",
+        [_QUICK, 50_000, 100_000],
+        format_func="{:,}".format,
+        key="evolution_evaluations",
+        bind="query-params",
+    )
+    objectives = benchmark_pair(name, seed=study.seed)
+    result = study.result(
+        "evolution",
+        (name, method, budget),
+        lambda progress: evolve(
+            objectives, method, evaluations=budget, seed=study.seed, progress=progress
+        ),
+        label="Evolving together, then alone",
+        button=None if budget == _QUICK else "Evolve",
+    )
+    if result is None:
+        return
+    with numbers.container(horizontal=True):
+        for task, (cost, alone) in result.table.iterrows():
+            st.metric(
+                f"{task}: cost together",
+                _number(cost),
+                f"{cost / alone - 1:+.0%}",
+                delta_color="inverse",
+                delta_description=f"alone: {_number(alone)}",
+            )
+    numbers.caption(
+        f"Lower is better, and 0 is perfect. The two optima {_OPTIMA[name[:2]]}, and the "
+        f"landscapes are {_LANDSCAPES[name[3:]]}. This is one run: try other seeds."
+    )
+    left, right = st.columns([3, 2])
+    with left:
+        chart(convergence(result, height=_HEIGHT), "convergence")
+        st.caption(
+            "Both searches spend the same evaluations. Try PI-LS with MFEA: forced interbreeding "
+            "traps Ackley at 20, and MFEA-II escapes."
+        )
+    with right:
+        chart(rate_curve(result, height=_HEIGHT), "transfer_rate")
+        st.caption(_RATES[method])
+    assert result.alone is not None
+    curves = result.history.join(result.alone.history, rsuffix=" alone")
+    with st.container(horizontal=True):
+        for label, text, file, key in (
+            ("Download the curves (CSV)", to_csv(curves), "evolution_curves.csv", ""),
+            ("Download everything (JSON)", to_json(result.to_dict()), "evolution.json", "_json"),
+        ):
+            st.download_button(label, text, file, key=f"evolution_download{key}", on_click="ignore")
+    _explain(
+        f"objectives = multitask.benchmark_pair({name!r}, seed={study.seed})\n"
+        f"result = multitask.evolve(objectives, {method!r}, evaluations={budget}, "
+        f"seed={study.seed})"
+    )
+
+
+def _selection(
+    study: Study, method: str, controls: DeltaGenerator, numbers: DeltaGenerator
+) -> None:
+    informed = controls.toggle(
+        "Start from the similarity", True, key="evolution_similarity", bind="query-params"
+    )
+    controls.caption(
+        f"Which columns does each task need? Here x1 and x2 hide among {_TOY['noise_columns']} "
+        f"columns of noise, in {_TOY['rows']} rows a task."
+        if study.toy
+        else "Which columns does each task need? Tasks that need the same ones find them sooner."
+    )
+    prior = study.prior()
+    result = study.result(
+        "evolution",
+        (_SELECTION, method, informed),
+        lambda progress: select_features(
+            toy_family(**_TOY, seed=study.seed) if study.toy else study.train,
+            method,
+            test=None if study.toy else study.test,
+            similarity=prior if informed else None,
+            seed=study.seed,
+            progress=progress,
+        ),
+        label="Searching together, then alone",
+        button=None if study.toy else "Select columns",
+    )
+    left, middle, right = st.columns(3)
+    height = max(_HEIGHT, min(14 * len(study.tasks), 520))
+    with left:
+        sizes = prior.similarity.abs()
+        chart(heatmap(sizes, "Similarity", axes=("Task", "Task"), height=height), "similarity")
+        st.caption(
+            "Measured on training rows" + (" without the noise" if study.toy else "") + ". 1 is "
+            "the same task, whatever its labels are called, and 0 is no better than chance."
+        )
+    if result is None:
+        notes(prior.notes)
+        return
+    with numbers:
+        headline(result)
+    with middle:
+        chart(heatmap(result.search.transfer_rates, "Mean transfer rate", height=height), "rates")
+        st.caption(_RATES[method])
+    with right:
+        chart(convergence(result.search, average=True, height=height), "convergence")
+        st.caption(
+            "A set of columns costs its nearest-neighbour loss on the training rows, plus a "
+            "little for each column. Lower is better."
+        )
+    wide, narrow = st.columns([2, 1])
+    with wide:
+        chart(chosen_columns(result), "columns_kept")
+        st.caption(f"With every column, accuracy is {result.table['all_columns'].mean():.1%}.")
+    with narrow:
+        chart(gains_figure(result.table, height), "gains")
+        st.caption(GAINS_CAPTION)
+    downloads(result, "evolution")
+    source, similarity = "...  # see Compare for the code", '"similarity"'
+    if study.toy:
+        source = "multitask.toy_family({rows}, noise_columns={noise_columns}, seed={seed})"
+        source = source.format(**_TOY, seed=study.seed)
+    _explain(
+        f"tasks = {source}\nresult = multitask.select_features(tasks, {method!r}, "
+        f"similarity={similarity if informed else None}, seed={study.seed})"
+    )
+    notes([*result.notes, *prior.notes])
+
+
+def _explain(code: str) -> None:
+    with st.expander("How it works, and the same in Python"):
+        st.markdown(
+            "Each task keeps a population of candidates, and each generation the best of parents "
+            "and children survive. *Together*, parents from two tasks can have children, so that "
+            "one task's discoveries reach the other. *Alone* is MFEA-II with that forbidden. "
+            "`multitask.Objective` wraps any function of your own for the same search."
+        )
+        st.code(f"from tasksim import multitask\n\n{code}\nprint(result.table)")
+
+
+def _number(value: float) -> str:
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"

@@ -1,0 +1,211 @@
+"""The tab on gradient bargaining."""
+
+from __future__ import annotations
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from tasksim._output import to_csv
+from tasksim._typing import Floats
+from tasksim.dashboard._together._gains import GAINS_CAPTION, downloads, headline
+from tasksim.dashboard._together._study import Study
+from tasksim.dashboard._ui import chart, literal, notes, progress
+from tasksim.multitask._gradients._aggregate import METHODS, aggregate
+from tasksim.multitask._gradients._gains import network_gains
+from tasksim.multitask._gradients._toy import STARTS, STEPS, arrived, descend, pareto_front
+from tasksim.plots._gradients import arrows, paths
+from tasksim.plots._heatmap import heatmap
+from tasksim.plots._together import gains_figure
+
+_ARROWS, _PATHS, _NETWORK = "Two gradients", "Two losses", "Shared network"
+_HEIGHT = 350
+_MEANINGS = {
+    "nash": "Nash maximises the product of the tasks' gains, so a long gradient has no more say.",
+    "mean": "The mean is ordinary training: the longer gradient has more say.",
+    "mgda": "MGDA takes the shortest mixture of the gradients, which favours the shorter one.",
+    "pcgrad": "PCGrad strips from each gradient what opposes another, and adds them up.",
+    "cagrad": "CAGrad stays near the mean, and leans towards the task that gains least.",
+    "upgrad": "UPGrad turns each gradient until it harms no task, and averages them.",
+}
+_RIVALS = {"first": "Loss 1 alone", "second": "Loss 2 alone"}
+_TRUNKS = {"shared": "One for all", "similarity": "By similarity"}
+
+
+def show(study: Study) -> None:
+    """Show how gradients are combined: in one step, along a path, and in a network."""
+    views = [_ARROWS, _PATHS, _NETWORK] if study.toy else [_NETWORK, _ARROWS, _PATHS]
+    controls, beside = st.columns(2, gap="large")
+    row = controls.container(horizontal=True)
+    key = "gradients_view" if study.toy else "gradients_own_view"
+    view = row.selectbox("Show", views, key=key, bind="query-params")
+    method = row.selectbox(
+        "Method",
+        list(METHODS),
+        format_func=METHODS.get,
+        key="gradients_method",
+        bind="query-params",
+    )
+    controls.caption(_MEANINGS[method])
+    if view == _ARROWS:
+        _arrows(method, controls, beside)
+    elif view == _PATHS:
+        _paths(method, row, beside)
+    else:
+        _network(study, method, row, beside)
+
+
+def _arrows(method: str, controls: DeltaGenerator, beside: DeltaGenerator) -> None:
+    angle = controls.slider(
+        "Angle between the gradients", 0, 180, 130, 5, "%d°", "gradients_angle", bind="query-params"
+    )
+    length = controls.slider(
+        "Length of task 2's gradient, if task 1's is 1",
+        0.0,
+        5.0,
+        3.0,
+        0.1,
+        "%.1f",
+        "gradients_length",
+        bind="query-params",
+    )
+    turns = np.radians([90 + angle / 2, 90 - angle / 2])
+    units = np.column_stack([np.cos(turns), np.sin(turns)])
+    gradients = units * [[1], [length]]
+    directions = {name: aggregate(gradients, key).direction for key, name in METHODS.items()}
+    steps = np.array(list(directions.values()))
+    sizes = np.linalg.norm(steps, axis=1, keepdims=True)
+    shares = np.divide(steps @ units.T, sizes, out=np.zeros_like(steps), where=sizes > 1e-9)
+    table = pd.DataFrame(shares, pd.Index(directions, name="Method"), ["Task 1", "Task 2"])
+    if not length:
+        table = table.drop(columns="Task 2")
+
+    name = METHODS[method]
+    with controls.container(horizontal=True):
+        for task, share in table.loc[name].items():
+            st.metric(f"{task}'s progress", _percent(share))
+    controls.caption(
+        "Alone, a task would step along its own gradient: that is 100%. Below zero its loss rises."
+        if directions[name].round(9).any()
+        else "No step lowers both losses, so this method stays put: the point is Pareto-stationary."
+    )
+    with beside:
+        chart(arrows(gradients, {name: directions[name], "Mean": directions["Mean"]}), "gradients")
+        st.caption("Lengthen task 2's gradient: the mean leaves the green wedge, and Nash stays.")
+    with st.expander("Every method's progress"):
+        st.table(table.map(_percent))
+    table[["x", "y"]] = steps
+    _download("Download the directions (CSV)", to_csv(table), "directions.csv")
+
+
+def _percent(share: float) -> str:
+    return f"{share:z.0%}".replace("-", "−")
+
+
+def _paths(method: str, row: DeltaGenerator, beside: DeltaGenerator) -> None:
+    names = METHODS | _RIVALS
+    rival = row.selectbox(
+        "Beside", list(names), 1, names.get, key="gradients_rival", bind="query-params"
+    )
+    routes: dict[str, list[Floats]] = {method: [], rival: []}
+    with progress("Descending from five starts") as advance:
+        for turn, (key, found) in enumerate(routes.items()):
+            for start in STARTS:
+                found.append(_descend(key, start))
+                advance(turn * len(STARTS) + len(found), len(routes) * len(STARTS))
+    front = pareto_front()
+    numbers = beside.container(horizontal=True)
+    beside.caption("On the Pareto front, neither loss can fall unless the other rises.")
+    for column, (key, found) in zip(st.columns(2), routes.items(), strict=False):
+        arrivals = [arrived(route, front) for route in found]
+        numbers.metric(f"{names[key]} reaches the front", f"{sum(arrivals)} of {len(found)}")
+        with column:
+            chart(paths(found, arrivals, front, names[key]), f"paths_{key}")
+    st.caption(
+        f"Each path is {STEPS:,} steps of Adam from a ring; a cross marks one that is stranded. "
+        "Grey lines are contours of the two losses' sum. Loss 2 is ten times the size of loss 1."
+    )
+    frames = [
+        pd.DataFrame(route, columns=["x", "y", "loss_1", "loss_2"]).assign(
+            method=names[key], start=start, step=np.linspace(0, STEPS, len(route), dtype=int)
+        )
+        for key, found in routes.items()
+        for start, route in enumerate(found, 1)
+    ]
+    _download("Download the paths (CSV)", to_csv(pd.concat(frames), index=False), "paths.csv")
+
+
+@st.cache_data(max_entries=(len(METHODS) + len(_RIVALS)) * len(STARTS), show_spinner=False)
+def _descend(method: str, start: tuple[float, float]) -> Floats:
+    return descend(method, start)
+
+
+def _download(label: str, text: str, file: str) -> None:
+    st.download_button(label, text, file, key="gradients_download", on_click="ignore")
+
+
+def _network(study: Study, method: str, row: DeltaGenerator, beside: DeltaGenerator) -> None:
+    structure = row.selectbox(
+        "Trunks",
+        list(_TRUNKS),
+        format_func=_TRUNKS.get,
+        key="gradients_trunks",
+        bind="query-params",
+    )
+    prior = study.prior()
+    result = study.result(
+        "gradients",
+        (method, structure),
+        lambda advance: network_gains(
+            study.train,
+            study.test,
+            seed=study.seed,
+            progress=advance,
+            method=method,
+            structure=structure,
+            prior=prior if structure == "similarity" else None,
+        ),
+        label="Training together, then alone",
+        button=None if study.toy else "Train the networks",
+    )
+    left, middle, right = st.columns(3)
+    height, axes = max(_HEIGHT, min(14 * len(study.tasks), 520)), ("Task", "Task")
+    with left:
+        chart(heatmap(prior.similarity.abs(), "Similarity", axes=axes, height=height), "similarity")
+        st.caption(
+            "Measured on training rows. 1 is the same task, and 0 no better than chance. Signs "
+            "do not matter here, since each task has its own head."
+        )
+    if result is None:
+        notes(prior.notes)
+        return
+    with beside:
+        headline(result)
+    with middle:
+        title = "Agreement of gradients"
+        chart(heatmap(result.cosines, title, signed=True, axes=axes, height=height), "cosines")
+        st.caption(
+            "The mean cosine between two tasks' gradients: 1 pulls the trunk the same way, and "
+            "−1 the opposite way. Tasks on different trunks are left blank."
+        )
+    with right:
+        chart(gains_figure(result.table, height), "gains")
+        st.caption(GAINS_CAPTION)
+    if structure == "similarity":
+        groups = "; ".join(" + ".join(group) for group in result.groups)
+        st.caption(f"**Trunks:** {literal(groups)}")
+    downloads(result, "gradients")
+    with st.expander("How it works, and the same in Python"):
+        st.markdown(
+            "The tasks share a hidden layer, the *trunk*, and each has its own output layer, its "
+            "*head*. At each step every task computes a gradient for the trunk, and the method "
+            "makes one direction of them. *Alone* gives each task a trunk of its own."
+        )
+        source = "multitask.toy_family()" if study.toy else "...  # see Compare for the code"
+        st.code(
+            f"from tasksim import multitask\n\ntasks = {source}\nresult = multitask.network_gains("
+            f"tasks, method={method!r}, structure={structure!r}, seed={study.seed})\n"
+            "print(result.table)"
+        )
+    notes([*result.notes, *prior.notes])

@@ -1,0 +1,122 @@
+"""A shared network beside single-task ones, on held-out rows."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+
+from tasksim._encoder import Encoder
+from tasksim._errors import check_seed
+from tasksim._task import Task, distinct_names
+from tasksim._typing import Progress
+from tasksim.multitask._affinity import check_affinity
+from tasksim.multitask._gains import Gains, hold_out, measure_gains
+from tasksim.multitask._gradients._network import NetworkClassifier
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class NetworkGains(Gains):
+    """The result of :func:`network_gains`.
+
+    Attributes
+    ----------
+    table : DataFrame
+        For each task: ``train_rows``, ``test_rows``, the test accuracy ``alone`` and
+        ``together``, their difference ``gain``, and its 95% interval ``gain_low``, ``gain_high``.
+    gain, gain_low, gain_high : float
+        The mean gain over tasks, and its 95% interval.
+    method : str
+        How the gradients were combined.
+    groups : list of list of str
+        The tasks on each trunk.
+    cosines : DataFrame
+        The mean cosine between two tasks' gradients; NaN if they share no trunk.
+    notes : tuple of str
+        What a reader should know before trusting the numbers.
+    """
+
+    method: str
+    groups: list[list[str]]
+    cosines: pd.DataFrame
+    notes: tuple[str, ...]
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the result as plain lists and dictionaries."""
+        cosines = self.cosines.to_numpy()
+        return super().to_dict() | {
+            "method": self.method,
+            "groups": self.groups,
+            "cosines": np.where(np.isnan(cosines), np.array(None), cosines).tolist(),
+            "notes": list(self.notes),
+        }
+
+
+def network_gains(
+    tasks: Iterable[Task],
+    test: Iterable[Task] | None = None,
+    *,
+    seed: int = 0,
+    progress: Progress | None = None,
+    **options: Any,
+) -> NetworkGains:
+    """Test a :class:`NetworkClassifier` against the same network fitted to each task alone.
+
+    Parameters
+    ----------
+    tasks : iterable of Task
+        Two or more tasks. Their columns are encoded as in :func:`tasksim.compare`.
+    test : iterable of Task or None
+        Each task's test rows. None holds out 30% of ``tasks``.
+    seed : int
+        Seeds the split and the networks.
+    progress : callable or None
+        Called with (steps done, steps in all).
+    **options
+        Parameters of :class:`NetworkClassifier`, such as ``method``.
+    """
+    train, held = hold_out(tasks, test, check_seed(seed), one_class=True)
+    names, encoder = distinct_names([task.name for task in train]), Encoder(train)
+    if options.get("prior") is not None:
+        options["prior"] = check_affinity("prior", options["prior"], names)
+    X = np.concatenate([encoder.transform(task.X) for task in train])
+    # Each head has its own classes, so tasks need not agree on what their labels are.
+    y = np.concatenate([task.codes for task in train])
+    ids = np.repeat(np.arange(len(train)), [len(task) for task in train])
+    together = NetworkClassifier(random_state=seed).set_params(**options)
+    alone = clone(together).set_params(structure="independent")
+    for turn, model in enumerate((together, alone)):
+
+        def advance(done: int, total: int, turn: int = turn) -> None:
+            if progress is not None:
+                progress(turn * total + done, 2 * total)
+
+        model.fit(X, y, ids, progress=advance)
+
+    right_alone, right_together = [], []
+    for position, (task, rest) in enumerate(zip(train, held, strict=True)):
+        rows, truth = (
+            encoder.transform(rest.X),
+            pd.Index(task.classes).get_indexer(pd.Index(rest.y)),
+        )
+        right_alone.append(alone.predict(rows, position) == truth)
+        right_together.append(together.predict(rows, position) == truth)
+    notes = [note for task in train for note in task.notes] + encoder.notes
+    notes += [
+        f"{name} has one class, so it always predicts that class and shares no trunk."
+        for name, task in zip(names, train, strict=True)
+        if len(task.classes) == 1
+    ]
+    if len(together.groups_) == len(alone.groups_):
+        notes.append("No two tasks share a trunk, so together is the same as alone.")
+    return NetworkGains(
+        *measure_gains(train, right_alone, right_together),
+        method=together.method,
+        groups=[[names[position] for position in group] for group in together.groups_],
+        cosines=pd.DataFrame(together.cosines_, names, names),
+        notes=tuple(dict.fromkeys(notes)),
+    )
