@@ -59,13 +59,15 @@ class Gaussians:
         return above[0] - below[0], above[1] - below[1], above[2] - below[2]
 
     def _terms(self, weights: Floats, x: Floats, y: Floats) -> Floats:
-        terms = []
-        for i in np.flatnonzero(weights > 0):
+        used = np.flatnonzero(weights > 0)
+        terms = np.empty((len(used), *np.broadcast_shapes(x.shape, y.shape)))
+        for term, i in zip(terms, used, strict=True):
             u, v, precision = x - self.means[i, 0], y - self.means[i, 1], self.precisions[i]
             scale = np.log(weights[i] / (2 * np.pi * self.spreads[i].prod()))
-            term = (scale - precision[0, 0] / 2 * u * u) - precision[1, 1] / 2 * v * v
-            terms.append(term - precision[0, 1] * u * v if precision[0, 1] else term)
-        return np.stack(terms)
+            np.subtract(scale - precision[0, 0] / 2 * u * u, precision[1, 1] / 2 * v * v, out=term)
+            if precision[0, 1]:
+                term -= precision[0, 1] * u * v
+        return terms
 
     def _expand(self, weights: Floats, points: Floats) -> tuple[Floats, Floats, Floats]:
         terms = self._terms(weights, points[:, 0], points[:, 1])

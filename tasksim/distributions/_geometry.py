@@ -55,7 +55,10 @@ class Motion:
 
 @dataclass(frozen=True, eq=False)
 class Slivers:
-    """Straight segments that stand in for curves, and the area between each and its curve."""
+    """Straight segments that stand in for curves, and the area between each and its curve.
+
+    Each is stored very slightly askew, so that it enters the shapes on both of its sides.
+    """
 
     segments: Array = field(default_factory=lambda: np.empty(0, dtype=object))
     areas: Floats = field(default_factory=lambda: np.empty(0))
@@ -64,8 +67,16 @@ class Slivers:
     def along(cls, ends: Floats, deviations: Floats) -> Slivers:
         """Make slivers from ends of shape (n, 2, 2) and each midpoint's distance to its curve."""
         curved = deviations > TOUCH
-        segments = np.asarray(shapely.linestrings(ends[curved]))
-        return cls(segments, shapely.length(segments) * deviations[curved])
+        ends, deviations = ends[curved], deviations[curved]
+        step = ends[:, 1] - ends[:, 0]
+        lengths = np.linalg.norm(step, axis=1)
+        aside = step[:, ::-1] * [TOUCH, -TOUCH] / lengths[:, None].clip(TOUCH)
+        crossing = ends + np.stack([aside, -aside], axis=1)
+        return cls(np.asarray(shapely.linestrings(crossing)), lengths * deviations)
+
+    def beside(self, shapes: Array) -> Integers:
+        """Return the positions of the shapes and of the slivers in each pair that meets."""
+        return shapely.STRtree(self.segments).query(shapes, predicate="intersects")
 
     def __add__(self, other: Slivers) -> Slivers:
         return Slivers(

@@ -65,8 +65,8 @@ class Mixture(Model):
             mass += weight * _triangle_mass((ends - mean) @ whitener.T)
         return cell, self.partition.codes[own], np.bincount(fragment, mass, len(shared))
 
-    def density_along(self, segments: Array) -> Floats:
-        x, y = shapely.get_coordinates(segments).reshape(-1, 2, 2).mean(axis=1).T
+    def density_along(self, slivers: Slivers) -> Floats:
+        x, y = shapely.get_coordinates(slivers.segments).reshape(-1, 2, 2).mean(axis=1).T
         return np.exp(self.gaussians.log_density(self.joint.sum(axis=1), x, y))
 
 

@@ -72,8 +72,8 @@ class Model(ABC):
         """Cut the mass along ``cells``: return each fragment's cell, Bayes label and mass."""
 
     @abstractmethod
-    def density_along(self, segments: Array) -> Floats:
-        """Return the marginal density beside each short segment."""
+    def density_along(self, slivers: Slivers) -> Floats:
+        """Return the marginal density beside each sliver."""
 
 
 def choose(weights: Floats, uniform: Floats) -> Integers:

@@ -83,10 +83,10 @@ class Patches(Model):
         patch = filled[patch]
         return cell, self._codes[patch], shapely.area(shared) * self._densities[patch]
 
-    def density_along(self, segments: Array) -> Floats:
-        patch, segment = geometry.touching(self.polygons, segments)
-        density = np.zeros(len(segments))
-        np.maximum.at(density, segment, self._densities[patch])
+    def density_along(self, slivers: Slivers) -> Floats:
+        patch, sliver = slivers.beside(self.polygons)
+        density = np.zeros(len(slivers.areas))
+        np.maximum.at(density, sliver, self._densities[patch])
         return density
 
     @cached_property

@@ -12,7 +12,7 @@ from tasksim._typing import Progress
 from tasksim.plots._lesson_curves import CONTRAST, axis_style
 from tasksim.plots._panels import Dots, Panel, partition_figure
 from tasksim.plots._partitions import common_bounds, overlay_panel, true_panel
-from tasksim.plots._theme import ACCENT, NEUTRAL
+from tasksim.plots._theme import ACCENT, NEUTRAL, translucent
 from tasksim.similarity._exact import ExactSimilarity
 
 _MILLISECONDS_A_DEGREE = 70
@@ -62,8 +62,25 @@ def turning_figure(
     on_chart = {"type": "scatter", "xaxis": "x2", "yaxis": "y2", "hoverinfo": "skip"}
     ts, ats = [result.ts for result in results], [result.ats for result in results]
     data = [
-        {"x": angles, "y": ts, "name": "TS", "line": {"color": ACCENT, "width": 6}},
-        {"x": angles, "y": ats, "name": "ATS", "line": {"color": CONTRAST, "width": 2}},
+        {
+            "x": angles,
+            "y": ts,
+            "name": "TS",
+            "line": {"color": translucent(ACCENT, 0.45), "width": 11},
+        },
+        {
+            "x": angles,
+            "y": ats,
+            "name": "ATS",
+            "mode": "markers",  # a line would bridge its jumps
+            "marker": {
+                "color": CONTRAST,
+                "size": [9 if result.adversarial else 4 for result in results],
+                "opacity": 1,
+                "line": {"width": 0},
+            },
+            "cliponaxis": False,
+        },
         {
             "x": [angle] * 2,
             "y": [ts[angle], ats[angle]],
@@ -84,19 +101,27 @@ def turning_figure(
         "shapes": shapes[angle] + shapes[-1],
         "annotations": [],
         "showlegend": True,
-        "legend": {"x": 1, "xanchor": "right", "y": 0.04, "yanchor": "bottom", "font": font},
+        "legend": {
+            "x": 1,
+            "xanchor": "right",
+            "y": 0.04,
+            "yanchor": "bottom",
+            "font": font,
+            "bgcolor": "rgba(0,0,0,0)",
+        },
         "xaxis2": axis_style("", type_size)
         | {"domain": [0.56, 1], "anchor": "y2", "range": [0, 90], "dtick": 45, "ticksuffix": "°"},
         "yaxis2": axis_style("", type_size) | {"anchor": "x2", "range": [0, 1.04], "dtick": 0.5},
         **_controls(results, angle, type_size),
     }
     traces = [on_chart | {"mode": "lines"} | trace for trace in data]
+    traces.append({"x": [0], "y": [0], "mode": "none", "showlegend": False, "hoverinfo": "skip"})
     return go.Figure({"data": traces, "layout": layout, "frames": frames}, _validate=False)
 
 
 def _shapes(layers: Any) -> list[dict[str, Any]]:
     shapes = partition_figure([Panel("", layers)]).to_dict()["layout"]["shapes"]
-    return [shape | {"visible": True} for shape in shapes]
+    return [shape | {"visible": True, "xref": "x", "yref": "y"} for shape in shapes]
 
 
 def _reading(angle: int, result: ExactSimilarity) -> str:

@@ -9,7 +9,6 @@ import numpy as np
 
 from tasksim._errors import InputError
 from tasksim.distributions._distribution import Distribution
-from tasksim.distributions._geometry import touching
 from tasksim.similarity._cells import CellTable
 
 #: Class masses this close are tied even between polygons, whose only error is rounding.
@@ -127,8 +126,8 @@ def _table(target: Distribution, source: Distribution) -> tuple[CellTable, float
     error, tolerance = 0.0, np.full(n_cells, TIE_TOLERANCE)
     slivers = model.slivers + partition.slivers
     if len(slivers.areas):
-        doubt = slivers.areas * model.density_along(slivers.segments)
-        beside, sliver = touching(partition.cells, slivers.segments)
+        doubt = slivers.areas * model.density_along(slivers)
+        beside, sliver = slivers.beside(partition.cells)
         error = float(doubt.sum())
         # A sliver moves mass from one class to another, and slightly rescales all the rest.
         tolerance += 2 * np.bincount(beside, doubt[sliver], n_cells)

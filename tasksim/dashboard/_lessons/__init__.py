@@ -3,6 +3,7 @@
 from tasksim.dashboard._lessons import (
     _cells,
     _challenges,
+    _convergence,
     _finer,
     _overpartition,
     _rules,
@@ -11,6 +12,6 @@ from tasksim.dashboard._lessons import (
     _why,
 )
 
-_MODULES = (_why, _cells, _ties, _turn, _finer, _rules, _overpartition, _challenges)
+_MODULES = (_why, _cells, _ties, _turn, _finer, _rules, _overpartition, _convergence, _challenges)
 
 LESSONS = {module.LESSON.key: module.LESSON for module in _MODULES}

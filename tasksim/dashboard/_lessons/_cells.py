@@ -94,11 +94,13 @@ LESSON = Lesson(
     lead="A **cell** is a connected region with one best label. Give each source cell the target "
     "class that it holds most of. The share of the target that is then right is the **task "
     "similarity**, TS.",
-    try_this="Press **Next cell** until every cell has a colour, and watch the tallest bars add up.",
+    try_this="Press **Next cell** until all have a colour, and watch the tallest bars add up.",
     formula=r"""Let $m(A, k)$ be the probability that a target point lies in the source's cell $A$
 and that its best target label is $k$: the height of one bar. Then
 
-$$\mathrm{TS}(\text{target}, \text{source}) = \sum_A \max_k \, m(A, k)$$
+$$
+\mathrm{TS}(\text{target}, \text{source}) = \sum_A \max_k \, m(A, k)
+$$
 
 The source's own labels appear nowhere, so renaming them changes nothing, and the two tasks may
 have different numbers of classes.""",

@@ -63,8 +63,10 @@ LESSON = Lesson(
     try_this="Solve all four. **Share** gives a link that holds your drawing.",
     formula=r"""With $m(A, k)$ the target's mass of class $k$ in your cell $A$,
 
-$$\mathrm{TS} = \sum_A \max_k \, m(A, k) \qquad
-\mathrm{ATS} = \sum_{A \text{ not tied}} \max_k \, m(A, k)$$
+$$
+\mathrm{TS} = \sum_A \max_k \, m(A, k) \qquad
+\mathrm{ATS} = \sum_{A \text{ not tied}} \max_k \, m(A, k)
+$$
 
 Squares of one colour that share an edge are one cell. A source is adversarial when ATS is 0, and
 orthogonal when ATS is also 0 with the two tasks swapped.""",

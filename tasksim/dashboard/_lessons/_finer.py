@@ -68,7 +68,9 @@ LESSON = Lesson(
     formula=r"""If a cell $A$ is split into parts $B$, with $m(\cdot, k)$ the target's mass of class
 $k$, then
 
-$$\max_k \, m(A, k) = \max_k \sum_B m(B, k) \;\le\; \sum_B \max_k \, m(B, k)$$
+$$
+\max_k \, m(A, k) = \max_k \sum_B m(B, k) \;\le\; \sum_B \max_k \, m(B, k)
+$$
 
 so splitting never lowers TS (Theorem 4.2). More cells are not enough: a board of 5 does not split
 a board of 4. TS tends to 1 whenever the best labelling of the cells approaches the target's least

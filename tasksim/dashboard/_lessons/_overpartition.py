@@ -65,7 +65,8 @@ def _show(link: Link) -> None:
     )
     if best != position:
         text += (
-            f" The least error, {least['error_with']:.0%}, comes at {ticks[best]}, where ETS is "
+            f" The least error, {least['error_with']:.0%}, comes at "
+            f"{rule_title(sweep.rules[best]).rpartition(', ')[2]}, where ETS is "
             f"{least['ets']:.2f}."
         )
     st.markdown(text + sweeps.trivial_remark(table[table["rule"] == position]))
@@ -88,13 +89,14 @@ LESSON = Lesson(
     title="High ETS is not good transfer",
     lead="A fine rule cuts a noisy source into tiny cells. Each target row then has a cell to "
     "itself, so ETS is 1. But most cells get no vote at all, and new rows in them are guessed.",
-    try_this="Slide the depth down to 2 and back to 24. Then see how many target rows it takes to "
-    "mend the fine cells.",
+    try_this="Slide the depth down to 2 and up to 24. Do more target rows mend the fine cells?",
     formula=r"""ETS is measured on the very rows that voted, and the error on new ones. If the target
 has mass $p_A$ in the source's cell $A$, and $n$ target rows vote, a new row falls in a cell
 without a vote with probability
 
-$$\sum_A p_A (1 - p_A)^n$$
+$$
+\sum_A p_A (1 - p_A)^n
+$$
 
 which nears 1 once the cells far outnumber the rows. Such a row gets the commonest class. Lines are
 means over the repeated draws, and bands hold the middle 90%.""",

@@ -74,11 +74,10 @@ def controls(link: Link, lesson: Lesson) -> None:
 
 def pads(link: Link, lesson: Lesson) -> None:
     """Show a drawing pad for each drawn distribution."""
-    drawn = {name: role for name, role in _distributions(lesson).items() if link[name].drawn}
+    drawn = [name for name in _distributions(lesson) if link[name].drawn]
     if drawn and not lesson.own_pad:
-        for (name, role), column in zip(drawn.items(), st.columns(3), strict=False):
+        for name, column in zip(drawn, st.columns(3), strict=False):
             with column:
-                st.markdown(f"**Draw the {role.lower()}**")
                 drawing_pad(link, name)
 
 

@@ -55,8 +55,8 @@ def _show(link: Link) -> None:
         draw(figure, "rule_rows", "ETS against the number of rows")
     means, here = by_size.groupby("rule")["ets"].mean(), by_size[by_size["rule"] == position]
     st.markdown(
-        f"The exact TS is **{ts:.3f}**. At the dotted lines ({rule_title(rule)}, {rows:,} rows) ETS "
-        f"averages **{means[position]:.3f}**; across the rule's sizes it runs from "
+        f"The exact TS is **{ts:.3f}**. At the dotted lines ({rule_title(rule)}, {rows:,} rows) "
+        f"ETS averages **{means[position]:.3f}**; across the rule's sizes it runs from "
         f"{means.min():.3f} to {means.max():.3f}.{sweeps.trivial_remark(here)}"
     )
 
@@ -80,13 +80,16 @@ LESSON = Lesson(
     key="rules",
     tab="ETS",
     title="ETS depends on the rule",
-    lead="With only samples, cells must be learned. **Empirical** task similarity, ETS, uses those. "
-    "A finer rule makes smaller cells, so ETS climbs past TS, and more rows need not bring it back.",
+    lead="With only samples, cells must be learned, and they give the **empirical** task "
+    "similarity, ETS. A finer rule makes smaller cells, so ETS climbs past TS. More rows need not "
+    "bring it back.",
     try_this="Change the rule to **Histogram**. The tasks are the same; what happens to ETS?",
     formula=r"""Learn a rule $h$ from the $n$ target rows. Learn cells from the source, and let the
 target rows vote in them to make a second rule $g$. Then
 
-$$\mathrm{ETS} = \frac1n \sum_{i=1}^n \mathbf{1}\{h(x_i) = g(x_i)\}$$
+$$
+\mathrm{ETS} = \frac1n \sum_{i=1}^n \mathbf{1}\{h(x_i) = g(x_i)\}
+$$
 
 ETS estimates the TS of the cells that were *learned*, which are seldom the source's true ones.
 Each band runs from the 5th to the 95th percentile of the repeated draws.""",

@@ -86,10 +86,12 @@ LESSON = Lesson(
     title="Ties and ATS",
     lead="A hatched cell is **tied**: it holds as much of one class as of another, so its label is "
     "a guess. TS counts the lucky half. **Adjusted** task similarity, ATS, counts nothing.",
-    try_this="Go through the four pairs. Which ones give another answer when the tasks are swapped?",
+    try_this="Go through the four pairs. Which give another answer when swapped?",
     formula=r"""With $m(A, k)$ the target's mass of class $k$ in the source's cell $A$,
 
-$$\mathrm{ATS} = \sum_{A \text{ not tied}} \max_k \, m(A, k) \;\le\; \mathrm{TS}$$
+$$
+\mathrm{ATS} = \sum_{A \text{ not tied}} \max_k \, m(A, k) \;\le\; \mathrm{TS}
+$$
 
 A source is **adversarial** for a target when ATS is 0. Two tasks are **orthogonal** when each is
 adversarial for the other. For one number that has no direction, average the two ways.""",

@@ -83,10 +83,12 @@ LESSON = Lesson(
     lead="The source is the target itself, turned. TS changes smoothly with the angle. ATS equals "
     "TS while each cell has a winner, however narrow, and drops only at an exact tie.",
     try_this="Drag the slider slowly through 44°, 45° and 46°, or press **Play**.",
-    formula=r"""Turn XOR by $\theta \le 45°$. Each turned quadrant gives up one triangle to the other
-class, and the four triangles make up $\tfrac12 \tan\theta$ of the square, so
+    formula=r"""Turn XOR by $\theta \le 45^\circ$. Each turned quadrant gives up one triangle to the
+other class, and the four triangles make up $\tfrac12 \tan\theta$ of the square, so
 
-$$\mathrm{TS} = 1 - \tfrac12 \tan\theta$$
+$$
+\mathrm{TS} = 1 - \tfrac12 \tan\theta
+$$
 
 Past 45° the cells swap labels and TS climbs back. ATS is the same, except at 45° itself, where it
 is 0. That jump is why ATS is so hard to estimate from samples.""",

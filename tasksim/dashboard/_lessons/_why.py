@@ -8,12 +8,18 @@ from tasksim.dashboard._lessons._lesson import Lesson, draw, pair, pair_fields, 
 from tasksim.dashboard._lessons._sweeps import DRAWS, Sweep, measure
 from tasksim.dashboard._link import Choice, Link
 from tasksim.dashboard._sampling import rule_text
+from tasksim.dashboard._ui import literal
 from tasksim.experiments._sweep import Draw
 from tasksim.plots._partitions import common_bounds, learned_panel, partition_figure
 from tasksim.rules._catalogue import as_rule
 
 _RULE, _SOURCE_ROWS = rule_text("pruned"), 750
 _ROWS = Choice(40, (10, 20, 40, 100, 200, 400))
+_PICTURES = {
+    "alone": "Cells learned from the target's rows",
+    "source": "Cells learned from the source's rows",
+    "borrowed": "The source's cells, with the votes of the target's rows",
+}
 
 
 def _sweep(link: Link) -> Sweep:
@@ -36,15 +42,18 @@ def _show(link: Link) -> None:
     alone, helped = tables[0]["error_alone"], tables[0]["error_with"]
     panels = [
         learned_panel(f"Alone: <b>{alone[0]:.0%}</b> error", own, first.target, bounds),
-        learned_panel("The source", borrowed, first.source, bounds),
-        learned_panel(f"With it: <b>{helped[0]:.0%}</b> error", borrowed, first.target, bounds),
+        learned_panel("The source's cells", borrowed, first.source, bounds),
+        learned_panel(f"With them: <b>{helped[0]:.0%}</b> error", borrowed, first.target, bounds),
     ]
-    alt = "Cells learned from the target's rows, from the source's, and the source's relabelled"
-    draw(partition_figure(panels, **size(link)), "why", alt)
+    for (key, alt), panel, column in zip(_PICTURES.items(), panels, st.columns(3), strict=True):
+        with column:
+            draw(partition_figure([panel], **size(link)), key, alt)
     st.markdown(
-        f"Over {sweep.draws} draws, a tree grown on the {link['why.rows']} target rows gets "
+        f"Over {sweep.draws} draws, a tree grown on {link['why.rows']} rows of "
+        f"{literal(sweep.target.name)} gets "
         f"**{alone.mean():.0%}** of new rows wrong. When the same rows only vote in the cells "
-        f"learned from {_SOURCE_ROWS} source rows, it is **{helped.mean():.0%}**."
+        f"learned from {_SOURCE_ROWS} rows of {literal(sweep.source.name)}, "
+        f"it is **{helped.mean():.0%}**."
     )
 
 
@@ -61,15 +70,17 @@ LESSON = Lesson(
     key="why",
     tab="Why",
     title="Why transfer?",
-    lead="A few rows of the **target** task (XOR, to begin with) cannot show where its borders "
-    "lie. A **source** task (Quads) with many rows can lend its cells, although its labels differ.",
+    lead="A few rows of the **target** task cannot show where its borders lie. A **source** task "
+    "with many rows can lend its cells, although its labels differ.",
     try_this="Cut the target rows to 10, then raise them to 400. When does the source stop "
     "mattering?",
     formula=r"""A learned rule first sends a point to a **cell**, then gives it the label that the
 training rows in that cell vote for. To transfer, take the cells from the source and the votes
 from the target. The gain is summed up by
 
-$$\text{transfer efficiency} = \frac{\text{error with the source}}{\text{error alone}}$$
+$$
+\text{transfer efficiency} = \frac{\text{error with the source}}{\text{error alone}}
+$$
 
 which is below 1 when the source helps. Errors here are measured on 2,000 new target rows.""",
     fields=pair_fields("why", "xor", "quads") | {"why.rows": _ROWS},

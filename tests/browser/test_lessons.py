@@ -1,0 +1,54 @@
+"""The turning figure follows the drag by itself, and a challenge is checked as it is painted."""
+
+import math
+import re
+
+from tests.browser.driver import settle
+
+TITLE = "document.querySelector('.gtitle').textContent"
+PICTURE = "[...document.querySelectorAll('.shapelayer path')].map(p => p.getAttribute('d')).join()"
+
+
+def test_the_picture_follows_the_drag_without_the_server(visit):
+    page, sent = visit("/lessons?lesson=ties"), []
+    page.on("websocket", lambda socket: socket.on("framesent", lambda frame: sent.append(frame)))
+    page.goto(page.url.split("?")[0] + "?lesson=turn&turn.angle=0")
+    page.locator(".slider-grip-rect").wait_for()
+    settle(page)
+    grip, rail = (page.locator(f".slider-{p}-rect").bounding_box() for p in ("grip", "rail"))
+    start, y = grip["x"] + grip["width"] / 2, grip["y"] + grip["height"] / 2
+    length = rail["width"] - 2 * (start - rail["x"])
+
+    before, pictures = len(sent), {page.evaluate(PICTURE)}
+    page.mouse.move(start, y)
+    page.mouse.down()
+    for angle in (44, 45, 30):
+        page.mouse.move(start + length * angle / 90, y)
+        ts = 1 - math.tan(math.radians(angle)) / 2
+        expected = f"{angle}°: TS {ts:.3f}, ATS {0 if angle == 45 else ts:.3f}"
+        page.wait_for_function(f"{TITLE} === '{expected}'")
+        pictures.add(page.evaluate(PICTURE))
+    assert len(pictures) == 4
+    assert 0 < before == len(sent)
+
+    page.mouse.up()
+    page.wait_for_url(re.compile(r"turn\.angle=30"))
+    settle(page)
+    assert page.evaluate(TITLE) == expected
+
+    page.locator(".updatemenu-button", has_text="Play").click()
+    page.wait_for_function(f"{TITLE}.startsWith('45°')")
+
+
+def test_painting_solves_a_challenge(visit):
+    page = visit("/lessons?lesson=challenges&challenges.source=painted~rows_00x00")
+    canvas = page.locator("canvas")
+    canvas.scroll_into_view_if_needed()
+    box = canvas.bounding_box()
+    x = box["x"] + box["width"] / 4
+    page.mouse.move(x, box["y"] + box["height"] / 4)
+    page.mouse.down()
+    page.mouse.move(x, box["y"] + box["height"] * 3 / 4, steps=3)
+    page.mouse.up()
+    page.get_by_text("Solved.").wait_for()
+    assert "rows_10x10" in page.url

@@ -1,0 +1,101 @@
+"""The Lessons page: its numbers, its Python, its links and its controls."""
+
+import re
+
+import pytest
+
+from tasksim.dashboard._lessons import LESSONS
+
+QUICK = {
+    "rules": {"rules.draws": "5", "rules.rows": "40", "rules.rule": "histogram:4"},
+    "transfer": {"transfer.draws": "5"},
+}
+ONE_CLASS = "painted~rows_3.x.3"
+
+
+def text(app):
+    assert not app.exception
+    assert not app.error
+    assert not app.warning
+    return "\n".join(element.value for element in app.markdown)
+
+
+def reading(app, lesson):
+    """Return what the page says of its figure, without the lesson's fixed words."""
+    shown = text(app)
+    for fixed in (lesson.lead, lesson.try_this, lesson.formula):
+        shown = shown.replace(fixed, "")
+    return shown
+
+
+@pytest.mark.parametrize("key", LESSONS)
+def test_the_python_prints_the_pages_numbers(open_app, capsys, key):
+    app = open_app("lessons", lesson=key, **QUICK.get(key, {}))
+    assert app.get("plotly_chart")
+    app.session_state["python"] = True
+    exec(app.run().code[0].value, {})
+    printed = capsys.readouterr().out
+    shown = reading(app, LESSONS[key]) + "".join(c.proto.spec for c in app.get("plotly_chart"))
+    numbers = re.findall(r"(?:\*\*|ATS |it is )(\d\.\d+|\d+%)(?:\*\*|<|\))", shown)
+    assert numbers
+    assert [number for number in numbers if number not in printed] == []
+
+
+@pytest.mark.parametrize("key", LESSONS)
+def test_a_drawing_with_one_class_and_the_fewest_rows_can_be_presented(open_app, key):
+    fields = LESSONS[key].fields
+    query = QUICK.get(key, {}) | {"rules.rows": "20", "why.rows": "10", "transfer.rows": "10"}
+    query = {name: value for name, value in query.items() if name in fields}
+    query |= {name: ONE_CLASS for name in fields if name.endswith(("target", "source"))}
+    app = open_app("lessons", lesson=key, present="1", **query)
+    assert "nan" not in reading(app, LESSONS[key]).lower().split()
+    assert app.get("plotly_chart")
+    assert not app.sidebar.children
+
+
+def test_stepping_through_the_cells_adds_up_to_ts(open_app):
+    app = open_app("lessons", lesson="cells")
+    assert "Right so far: **0.192**" in text(app)
+    assert "0.192 + 0.192 = **0.383**" in text(app.button(key="cells.Next cell").click().run())
+    # Turned by 25°, TS is 1 - tan(25°) / 2.
+    assert re.search(r"TS: .* = \*\*0.767\*\*", text(app.button(key="cells.All").click().run()))
+    assert app.query_params["cells.step"] in ("4", ["4"])
+
+
+@pytest.mark.parametrize(
+    ("case", "words"),
+    [
+        ("XOR and Quads", "The same cells"),
+        ("XOR and R-XOR", "Orthogonal"),
+        ("F-XOR and XOR", "Swapped, ATS is 1.000"),
+        ("F-XOR and R-XOR", "Swapped, ATS is 0.500"),
+    ],
+)
+def test_the_four_cases(open_app, case, words):
+    app = open_app("lessons", lesson="ties")
+    assert words in text(app.button_group(key="ties.case").set_value(case).run())
+
+
+def test_a_presenter_moves_between_lessons(open_app):
+    app = open_app("lessons", lesson="cells", present="1")
+    assert "Ties and ATS" in app.button(key="lesson_forward").click().run().subheader[0].value
+
+
+def test_slow_settings_wait_for_a_button(open_app):
+    settings = {"transfer.rule": "histogram:4", "transfer.draws": "20"}
+    app = open_app("lessons", lesson="transfer", **settings)
+    assert not app.get("plotly_chart")
+    assert len(app.button(key="run").click().run().get("plotly_chart")) == 2
+    assert len(app.run().get("plotly_chart")) == 2
+
+
+def test_a_challenge_is_solved_by_a_link_with_the_drawing(open_app):
+    assert not open_app("lessons", lesson="challenges").success
+    app = open_app("lessons", lesson="challenges", **{"challenges.source": "painted~rows_01x01"})
+    assert app.success[0].value == "Solved."
+
+
+def test_a_damaged_link_falls_back_with_a_notice(open_app):
+    app = open_app("lessons", lesson="finer", **{"finer.side": "7"})
+    assert "could not be used" in app.warning[0].value
+    assert app.select_slider(key="finer.side").value == 4
