@@ -150,7 +150,7 @@ def _words_above_values(rows: list[Row], body: Body) -> Top | None:
     data_above = [row for row in above if not row.hashed and not _is_title(row, rows, body)]
     if not set_apart and any(body.tally(row)[1] for row in data_above):
         return None
-    if (recurring := body.recurring(header)) and all(recurring) and len(body.rows) > 3:
+    if sum(body.recurring(header)) > body.tally(header)[0]:
         return None
     return Top(above, header, units_below(header, rows, body))
 

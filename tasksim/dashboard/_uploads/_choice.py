@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from tasksim._columns._spelling import count
 from tasksim._errors import InputError
@@ -47,30 +48,31 @@ def uploaded_tasks() -> Choice | None:
     return choice
 
 
-def choose_tasks() -> Choice | None:
-    """Draw the panel and return its tasks, or None after saying what is still needed."""
-    left, right = st.columns([2, 3], vertical_alignment="bottom")
-    with left:
-        uploads = uploader(
-            "Upload two or more tables, or one with a task column",
-            _FILES,
-            several=True,
-            help="CSV, TSV, xlsx or Parquet, plain or gzipped. Files stay in memory, for you only.",
-        )
+def choose_tasks(details: DeltaGenerator | None = None) -> Choice | None:
+    """Draw the panel and return its tasks, or None after saying what is still needed.
+
+    The controls suit a narrow column. Previews and messages need width, and go to ``details``.
+    """
+    uploads = uploader(
+        "Your tables: two or more, or one with a task column",
+        _FILES,
+        several=True,
+        help="CSV, TSV, xlsx or Parquet, plain or gzipped. Files stay in memory, for you only.",
+    )
     choice = None
     if uploads:
-        with right:
-            remove_buttons(_FILES)
-        try:
-            check_task_count(len(uploads), "These files")
-            choice = _from_files(read_all(uploads))
-        except InputError as error:
-            st.error(literal(in_page_words(error)))
+        remove_buttons(_FILES)
+        controls = st.container()
+        with details or st.container():
+            try:
+                check_task_count(len(uploads), "These files")
+                choice = _from_files(read_all(uploads), controls)
+            except InputError as error:
+                st.error(literal(in_page_words(error)))
     else:
         read_all([])
         forget()
-        with right:
-            _introduce_example()
+        _introduce_example()
     st.session_state[_CHOICE] = choice
     return choice if uploads else _example()
 
@@ -81,30 +83,27 @@ def _example() -> Choice:
 
 
 def _introduce_example() -> None:
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.caption(
-            "**An example until you upload.** You have a few images of handwritten digits, "
-            "labelled odd or even. Three larger sets of images have other labels: which digit, "
-            "how much ink, a coin toss. Will any of them help?"
-        )
-        st.download_button(
-            "Example CSV",
-            lambda: to_csv(example_frame(), index=False),
-            "digits.csv",
-            "text/csv",
-            on_click="ignore",
-            type="tertiary",
-            icon=":material/download:",
-        )
+    st.caption(
+        "**Until you upload, an example:** a few handwritten digits labelled odd or even, and "
+        "three larger sets of other images with other labels. Will any of them help?"
+    )
+    st.download_button(
+        "The example as CSV",
+        lambda: to_csv(example_frame(), index=False),
+        "digits.csv",
+        "text/csv",
+        on_click="ignore",
+        type="tertiary",
+        icon=":material/download:",
+    )
 
 
-def _from_files(files: Sequence[File]) -> Choice | None:
+def _from_files(files: Sequence[File], controls: DeltaGenerator) -> Choice | None:
     good = [file for file in files if file.table is not None]
     for file in files:
         if file.table is None:
             rest = " The other files are used without it." if good else ""
             st.error(literal(in_page_words(file.refusal) + rest))
-    top = st.container()
     show_previews(files)
     if not good:
         return None
@@ -115,7 +114,7 @@ def _from_files(files: Sequence[File]) -> Choice | None:
         selection = st.container()
         rename = _controls.rename_controls(tables)
     tables = align(tables, rename)
-    with top:
+    with controls:
         options = _controls.label_controls(tables)
     with selection:
         options |= _controls.column_controls(tables, [*options["label"], options["by"]])

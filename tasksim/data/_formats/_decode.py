@@ -13,25 +13,17 @@ _MARKS = {
     codecs.BOM_UTF16_LE: "utf-16",
     codecs.BOM_UTF16_BE: "utf-16",
 }
-_LATIN_PAGES = ["cp1252", "cp1250", "cp1254", "cp1257"]
-_OTHER_PAGES = [
-    "cp1251",
-    "cp1253",
-    "cp1255",
-    "cp1256",
-    "cp874",
-    "cp932",
-    "gb18030",
-    "cp949",
-    "cp950",
-]
+#: The detector cannot tell Latin code pages apart on a few words; their alphabets can.
+_ALPHABETS = {
+    "cp1250": ("ąćęłńóśźż", "áčďéěíňóřšťúůýž", "áäčďéíĺľňóôŕšťúýž", "áéíóöőúüű", "ăâîşţ", "čćđšž"),
+    "cp1254": ("âçğıİîöşûü",),
+    "cp1257": ("ąčęėįšųūž", "āčēģīķļņšūž"),
+}
+_WESTERN = ("áðéíóúýþæöø", "àèéìòù", "àâçéèêëîïôœùûü", "áàâãçéêíóôõúüñºª", "äöüßåæøéè")
+_OTHER_PAGES = [*(f"cp{n}" for n in (1251, 1253, 1255, 1256, 874, 932, 949, 950)), "gb18030"]
 _SAMPLE = 2**16
 _CONTROLS = bytes([*range(1, 8), *range(14, 26), *range(28, 31)])
 _FOREIGN_WORD = re.compile(rb"[A-Za-z]{0,20}[\x80-\xff][\x40-\x7e\x80-\xff ]{0,200}")
-#: Symbols inside words: what Central European or Turkish letters look like in cp1252.
-_NOT_WESTERN = re.compile(
-    rb"[a-z][\xb3\xb9\xbf\xbe\x9f][a-z]|[\x81\x8d\x8f\x90\x9d]|[\xa3\xa5][a-z]{2}"
-)
 _STRAY_BYTES = {0xDC00 + b: bytes([b]).decode("cp1252", "replace") for b in range(128, 256)}
 
 
@@ -104,10 +96,25 @@ def _guess(data: bytes) -> tuple[str, str]:
     words = _FOREIGN_WORD.findall(data, max(start - 20, 0), start + 16 * _SAMPLE)
     sample = b" ".join(list(dict.fromkeys(words))[:500])
     in_runs = sum(map(len, re.findall(rb"[\x80-\xff]{3,}|(?:[\x81-\x9f][\x40-\xfc]){3,}", sample)))
-    latin = in_runs < 0.4 * len(re.findall(rb"[\x80-\xff]", sample))
-    page = "cp1252"
-    if not latin or _NOT_WESTERN.search(sample):
-        pages = _LATIN_PAGES[1:] if latin else _OTHER_PAGES
-        best = from_bytes(b" ".join([sample] * (1 + 200 // len(sample))), cp_isolation=pages).best()
+    foreign_bytes = re.findall(rb"[\x80-\xff]", sample)
+    page = _latin_page(bytes(set(b"".join(foreign_bytes))))
+    if page == "cp1252" and in_runs >= 0.4 * len(foreign_bytes):
+        repeated = b" ".join([sample] * (1 + 200 // len(sample)))
+        best = from_bytes(repeated, cp_isolation=_OTHER_PAGES).best()
         page = best.encoding if best else page
     return data.decode(page, errors="replace"), f"Windows text ({page})"
+
+
+def _latin_page(distinct: bytes) -> str:
+    """Return cp1252, unless another page turns these bytes into one language's letters."""
+
+    def fits(page: str, alphabets: tuple[str, ...]) -> bool:
+        letters = set(distinct.decode(page, errors="replace")) - set("€°–—‘’“”„…«»µ×\xa0")
+        return any(letters <= set(alphabet + alphabet.upper()) for alphabet in alphabets)
+
+    western = distinct.decode("cp1252", errors="replace")
+    for page, alphabets in _ALPHABETS.items():
+        changed = sum(map(str.__ne__, western, distinct.decode(page, errors="replace")))
+        if changed > 2 and fits(page, alphabets) and not fits("cp1252", _WESTERN):
+            return page
+    return "cp1252"

@@ -124,8 +124,8 @@ def _score(dialect: Delimited | Spaced, lines: Sequence[str]) -> tuple[float, in
         return 0, width
     cells = [cell.strip() for row in rows for cell in row[:50]]
     clean = sum(bool(_NUMBER.fullmatch(cell)) or not _UNSPLIT.search(cell) for cell in cells)
-    # Ordinary text has spaces too, so they win only by a margin.
-    handicap = 0.2 if isinstance(dialect, Spaced) else 0
+    # Ordinary text has spaces too, so they must split every line alike, or win by a margin.
+    handicap = 0.2 if isinstance(dialect, Spaced) and (share < 1 or dialect.cuts) else 0
     return share + clean / len(cells) - handicap, width
 
 

@@ -1,0 +1,76 @@
+"""The reader's speed against pandas, and how soon it refuses files beyond the limits."""
+
+from __future__ import annotations
+
+import argparse
+import gzip
+import io
+import tempfile
+import time
+import tracemalloc
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from pyarrow import csv
+
+import tasksim
+from benchmarks._common import report, time_pair
+
+
+def clean_tables(rows: int, seed: int) -> dict[str, dict[str, np.ndarray]]:
+    """Return tables of 20 columns, the last of them a label."""
+    rng = np.random.default_rng(seed)
+    label = {"label": rng.integers(0, 2, rows)}
+    words = np.array(["north", "south", "east", "west"])
+    mixed = [rng.normal(50, 10, rows).round(3) for _ in range(10)]
+    mixed += [rng.integers(0, 1000, rows) for _ in range(6)]
+    mixed += [rng.choice(words, rows) for _ in range(3)]
+    kinds = {
+        "floats at full precision": list(rng.normal(size=(19, rows))),
+        "floats with 4 decimals": list(rng.normal(size=(19, rows)).round(4)),
+        "small integers": list(rng.integers(0, 16, (19, rows))),
+        "floats, integers and words": mixed,
+    }
+    return {k: {f"x{n}": c for n, c in enumerate(cs)} | label for k, cs in kinds.items()}
+
+
+def refusal(what: str, work: Callable[[], object]) -> None:
+    """Report the time and the memory that ``work`` takes to be refused."""
+    tracemalloc.start()
+    start = time.perf_counter()
+    try:
+        work()
+    except tasksim.InputError:
+        report(f"refuse {what}: seconds", time.perf_counter() - start, at_most=10)
+        report(f"refuse {what}: peak MB in Python", tracemalloc.get_traced_memory()[1] / 1e6)
+    else:
+        raise SystemExit(f"Did not refuse {what}.")
+    finally:
+        tracemalloc.stop()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--rows", type=int, default=1_000_000)
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "clean.csv"
+        for kind, columns in clean_tables(args.rows, args.seed).items():
+            csv.write_csv(pa.table(columns), path, csv.WriteOptions(quoting_style="none"))
+            ours, theirs = time_pair(
+                lambda: tasksim.read_table(path).frame, lambda: pd.read_csv(path), repeats=3
+            )
+            report(f"read_table / read_csv, {args.rows:,} × 20, {kind}", ours / theirs, at_most=1.5)
+
+    packed = gzip.compress(b"0,1,2,3\n" * 2**21) * 160
+    refusal("2.5 GB in a gzip file", lambda: tasksim.read_table(io.BytesIO(packed)))
+    wide = (b"1," * 20_000 + b"1\n") * 4000
+    refusal("20,001 columns", lambda: tasksim.read_table(wide))
+
+
+if __name__ == "__main__":
+    main()
