@@ -1,6 +1,6 @@
 """Accuracy, reliability and cost of recovered_similarity.
 
-python -m benchmarks.recovered [figure1] [families] [real] [cost] [--seed N] [--repeats N]
+python -m benchmarks.recovered [figure1] [large] [families] [real] [cost] [--seed N] [--repeats N]
 """
 
 from __future__ import annotations
@@ -11,6 +11,7 @@ import tracemalloc
 from collections.abc import Callable
 from functools import partial
 from itertools import permutations, product
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -25,8 +26,8 @@ FIGURE1 = {
     "5,000 rows": (5000, {}, 0.04, 0.05),
     "5,000 rows, 10% of labels wrong": (5000, {"wrong": 0.1}, 0.06, 0.10),
     "5,000 rows, three irrelevant columns": (5000, {"extra": 3}, 0.06, 0.10),
-    "50,000 rows": (50_000, {}, 0.015, 0.02),
 }
+LARGE = {"50,000 rows": (50_000, {}, 0.015, 0.02)}
 FAMILIES: dict[str, Callable[[known.Random], list[known.Known]]] = {
     "Voronoi": known.voronoi_family,
     "rings": known.ring_family,
@@ -64,9 +65,9 @@ def report_intervals(name: str, sure: pd.DataFrame) -> None:
     report(f"{name}: when reliable, TS interval's median width", sure["width"].median())
 
 
-def figure1(seeds: range) -> None:
+def figure1(seeds: range, settings: dict[str, Any] = FIGURE1) -> None:
     family = known.figure1()
-    for name, (rows, spoil, *targets) in FIGURE1.items():
+    for name, (rows, spoil, *targets) in settings.items():
         runs = [all_pairs(family, rows, np.random.default_rng(seed), **spoil) for seed in seeds]
         for measure, target in zip(("TS", "ATS"), targets, strict=True):
             worst = np.mean([run[measure].max() for run in runs])
@@ -74,6 +75,10 @@ def figure1(seeds: range) -> None:
         scores = pd.concat(runs)
         report(f"{name}: share reliable", scores["reliable"].mean(), at_least=0.9)
         report_intervals(name, scores[scores["reliable"]])
+
+
+def large(seeds: range) -> None:
+    figure1(seeds, LARGE)
 
 
 def families(seeds: range) -> None:
@@ -139,7 +144,7 @@ def cost(seeds: range) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (figure1, families, real, cost)}
+    parts = {part.__name__: part for part in (figure1, large, families, real, cost)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)} (default: all)")
     parser.add_argument("--seed", type=int, default=0, help="the first seed")

@@ -20,6 +20,7 @@ _PROBES = 1500
 _SIZES = (3, 8, 24)
 _ADDITIONS = 6
 _RIVALS = 2
+_NEGLIGIBLE = 0.002
 _LEAST_WEIGHT = 0.25
 
 Weights = tuple[float, ...]
@@ -63,7 +64,9 @@ def choose_weights(ranks: Floats, codes: Integers) -> list[Floats]:
     def difference(weights: Weights) -> int:
         return sum(bool(a) != bool(b) for a, b in zip(weights, current, strict=True))
 
-    rivals = [w for w in losses if difference(w) and _better(loss(w), loss(current), -1.0)]
+    rivals = [
+        w for w in losses if difference(w) and _better(loss(w), loss(current) + _NEGLIGIBLE, -1.0)
+    ]
     rivals.sort(key=difference, reverse=True)
     return [np.array(weights) for weights in (current, *rivals[:_RIVALS])]
 
@@ -173,5 +176,5 @@ class _Screen:
         table = np.bincount(slots, minlength=len(self.counts) * boxes).reshape(-1, boxes)
         totals = table.sum(axis=0)
         ratio = (1 / self.counts) @ table**2 @ (1 / np.maximum(totals, 1))
-        freedom = max((np.count_nonzero(totals) - 1) * (len(self.counts) - 1), 1)
+        freedom = max((int(np.count_nonzero(totals)) - 1) * (len(self.counts) - 1), 1)
         return float((len(self.codes) * (ratio - 1) - freedom) / math.sqrt(2 * freedom))

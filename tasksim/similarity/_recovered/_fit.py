@@ -106,7 +106,7 @@ class Recovery:
     def cell_labels(self) -> Integers:
         """Each cell's class, as a position in ``classes``. Cells run from largest to smallest."""
         if self.partition is None:
-            return np.bincount(self.codes).argmax(keepdims=True)
+            return np.array([np.bincount(self.codes).argmax()])
         return self.partition.regions.labels
 
     @property

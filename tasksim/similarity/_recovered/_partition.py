@@ -143,7 +143,7 @@ class Partition:
         low, high = np.transpose([self._ranks.values[j][[0, -1]] for j in self.used])
         beyond = np.abs(X[:, self.used] - (low + high) / 2) > 0.6 * (high - low)
         spacing = nearest(self._voter.tree, self._points[:500], 2)[0][:, 1]
-        reach = max(2 * np.quantile(spacing, 0.95), 0.1)
+        reach = max(2 * float(np.quantile(spacing, 0.95)), 0.1)
         far = nearest(self._voter.tree, self._embed(X), 1)[0][:, 0] > reach
         return float(np.mean(beyond.any(axis=1) | far))
 
