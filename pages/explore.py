@@ -20,15 +20,26 @@ if not link.presenting:
 
 with st.container(horizontal=True, vertical_alignment="center", key="title"):
     target, source = literal(link["target"].title), literal(link["source"].title)
-    st.subheader(f"How well do the cells of *{source}* fit *{target}*?", anchor=False)
+    st.subheader(
+        f"How well do the cells of :primary[{source}] fit :primary[{target}]?", anchor=False
+    )
     if not link.presenting:
         swap_button(link)
     share_bar(link, "explore")
 
-with st.spinner("Measuring"):
-    views.headline(pair)
+if link.presenting:  # the numbers move aside, to leave the pictures the whole height
+    views.verdict(pair)
+    numbers, pictures = st.columns([1, 4])
+else:
+    st.container(key="narrow_hint").caption("The controls are behind » at the top left.")
+    numbers, pictures = st.container(), st.container()
 
-with st.container(key="pictures"):
+with numbers, st.spinner("Measuring"):
+    views.headline(link, pair)
+    if not link.presenting:
+        views.verdict(pair)
+
+with pictures, st.container(key="pictures"):
     if drawn:
         *pads, last = st.columns(len(drawn) + 1)
         for role, column in zip(drawn, pads, strict=True):

@@ -15,14 +15,17 @@ settings = parts.Settings.of(link)
 with st.container(horizontal=True, vertical_alignment="center", key="title"):
     with st.container(gap=None):
         st.subheader("Figure 1: every pair, exact and estimated", anchor=False)
-        st.markdown("Rows are targets and columns are sources; the paper has it the other way.")
+        st.markdown(
+            "Rows are targets and columns are sources; the paper has them the other way round. "
+            "Click an entry to explore it."
+        )
     share_bar(link, "figure1")
 if not link.presenting:
     parts.controls(link)
 
 if len(settings.tasks) < 2:
     st.info("Choose at least two distributions to compare.")
-else:
+elif parts.wanted(settings):
     result = parts.compute(settings)
     parts.samples(link, result)
     parts.matrices(link, result)

@@ -82,7 +82,7 @@ class _Blobs(Field):
         )
 
     def format(self, value: tuple[tuple[float, ...], ...]) -> str:
-        return _AND.join(f"{number:.12g}" for blob in value for number in blob)
+        return _AND.join(Field.format(self, number) for blob in value for number in blob)
 
 
 @dataclass(frozen=True)

@@ -41,6 +41,7 @@ FIELDS = {
     "seed": SEED,
 }
 
+_QUICK_ROWS = 12_000
 _NO_TOOLBAR = {"displayModeBar": False}
 
 
@@ -82,6 +83,14 @@ class _Results:
 def _kept(settings: Settings) -> _Results:
     """Return where results go. Work is done outside the cache, so that it can show progress."""
     return _Results()
+
+
+def wanted(settings: Settings) -> bool:
+    """Return whether to compute now. What takes many seconds waits for a button."""
+    if settings.rows * len(settings.tasks) <= _QUICK_ROWS or _kept(settings).figure is not None:
+        return True
+    st.info("This many rows take a while. Press Compute when the settings are ready.")
+    return st.button("Compute", key="compute", type="primary")
 
 
 def compute(settings: Settings) -> Figure1:
@@ -143,7 +152,7 @@ def matrices(link: Link, result: Figure1) -> None:
         "ets_coarse": ("ETS, coarse rule", f"From samples ({coarse}). {gap(result.ets_coarse)}"),
         "ets_fine": (
             "ETS, overpartitioning",
-            f"Tiny cells fit anything ({fine}). {gap(result.ets_fine)}",
+            f"From samples ({fine}). {gap(result.ets_fine)}",
         ),
     }
     with st.container(horizontal=True, key="matrices"):

@@ -20,10 +20,11 @@ def rule_text(kind: str, size: float | None = None) -> str:
 
 
 def rule_title(rule: str) -> str:
-    """Return a rule in words: ``tree:6`` is "plain tree, depth 6"."""
+    """Return a rule in words: ``tree:6`` is "plain tree, depth = 6"."""
     kind, _, size = rule.partition(":")
     title = RULES[kind].title
-    return f"{title if 'ReLU' in title else title.lower()}, {RULES[kind].size_title.lower()} {size}"
+    title = title if "ReLU" in title else title.lower()
+    return f"{title}, {RULES[kind].size_title.lower()} = {size}"
 
 
 def rule_code(rule: str) -> str:

@@ -39,7 +39,7 @@ def choosable_heatmap(
     """Draw similarities. A click reports x = column and y = row; ``doubtful`` entries get a ?."""
     size = len(matrix)
     short = matrix.rename(index=_short, columns=_short)
-    figure = heatmap(short, title, height=max(19 * type_size, 130 + 34 * size))
+    figure = heatmap(short, title, height=max(20 * type_size, 130 + 34 * size))
     if doubtful is not None:
         figure.data[0].text = np.char.add(figure.data[0].text, np.where(doubtful, "?", ""))
     figure.update_traces(hoverinfo="skip", textfont_size=type_size - 1)
@@ -55,7 +55,12 @@ def choosable_heatmap(
         ],
         hoverinfo="text",
     )
-    axis = {"tickfont_size": type_size - 2, "title_font_size": type_size - 1, "title_standoff": 4}
+    axis: dict[str, object] = {
+        "tickfont_size": type_size - 2,
+        "title_font_size": type_size - 1,
+        "title_standoff": 8,
+    }
+    axis["ticks"] = ""
     figure.update_xaxes(range=[-0.5, size - 0.5], **axis)
     figure.update_yaxes(range=[size - 0.5, -0.5], autorange=False, **axis)
     return figure.update_layout(

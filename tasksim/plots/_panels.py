@@ -14,7 +14,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from tasksim._typing import Floats, Integers
-from tasksim.plots._theme import NEUTRAL, new_figure
+from tasksim.plots._theme import NEUTRAL
 
 #: A panel's side on the hidden axes. Positions are rounded to whole units, to keep paths short.
 _SIDE = 1000
@@ -89,7 +89,11 @@ def partition_figure(
 
     hidden = {"visible": False, "fixedrange": True}
     width, top = columns * (_SIDE + _GAP) - _GAP, rows * (_SIDE + headroom)
-    layout = new_figure(height).layout.to_plotly_json() | {
+    layout = {
+        "height": height,
+        "dragmode": False,
+        # Streamlit hands each figure to Plotly twice. This says that the data is the same.
+        "datarevision": 1,
         "template": {},
         "margin": {"l": 0, "r": 0, "t": 0, "b": 0},
         "xaxis": {"range": [-8, width + 8], **hidden},
@@ -154,7 +158,7 @@ def _texts(panel: Panel, corner: Integers, size: int) -> Iterable[dict[str, Any]
 
 def _hotspots(points: Floats, numbers: Integers | None) -> dict[str, Any]:
     """Plotly reports clicks on markers only. All of these answer, though just one is drawn."""
-    x, y = np.rint(points).astype(int).T.tolist()
+    x, y = np.rint(points).astype(np.int16).T
     return {
         "type": "scatter",
         "x": x,

@@ -45,7 +45,7 @@ _MOST_LABELS = 16
 #: Learned cells have no geometry, so they are traced on a grid: coarser where cells overlap,
 #: since each point then costs many look-ups.
 _GRID, _COARSE_GRID = 160, 80
-_HOTSPOT_GRID = 40
+_HOTSPOT_GRID = 48
 
 
 def common_bounds(*distributions: Distribution) -> Bounds:

@@ -98,6 +98,7 @@ class Pad {
 
   receive(data, send) {
     Object.assign(this, { colours: data.colours, limits: data.limits, send });
+    this.root.querySelector("b").textContent = data.title;
     const text = JSON.stringify(data.drawing);
     // An echo of an earlier stroke must not wipe the strokes made since.
     const echo = this.unconfirmed.indexOf(text);

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from tasksim.dashboard._ui import literal
 from tasksim.plots._partitions import class_slots
 from tasksim.plots._theme import CLASS_COLOURS
@@ -111,7 +109,7 @@ def precision(exact: ExactSimilarity) -> str:
 
 def mass(share: float) -> str:
     """Write a share of the target without rounding a small one to nothing."""
-    return "under 0.0001" if 0 < share < 5e-5 else np.format_float_positional(share, 4, trim="-")
+    return "under 0.0001" if 0 < share < 1e-4 else f"{round(share, 5):.4g}"
 
 
 def _percent(share: float) -> str:

@@ -6,7 +6,7 @@ visitors share the caches.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
@@ -20,13 +20,14 @@ from tasksim._task import Task
 from tasksim.dashboard._sampling import rule_code
 from tasksim.distributions import Distribution
 from tasksim.plots import _partitions as plots
+from tasksim.rules._base import Transformer
 from tasksim.similarity._empirical import EmpiricalSimilarity
 from tasksim.similarity._exact import ExactSimilarity
 
 if TYPE_CHECKING:
     from tasksim.similarity._recovered import RecoveredSimilarity
 
-_HEIGHT = 360
+_HEIGHT = 368
 _KEPT = 32
 
 
@@ -131,6 +132,21 @@ def _true_panel(title: str, sample: Sample, bounds: plots.Bounds) -> plots.Panel
     return plots.true_panel(title, sample.distribution, sample.task, bounds)
 
 
+@dataclass(frozen=True)
+class _Fit:
+    """A transformer, known by what it was fitted from."""
+
+    sample: Sample
+    rule: str
+    seed: int
+    transformer: Transformer = field(compare=False)
+
+
+@lru_cache(_KEPT)
+def _learned_panel(fit: _Fit, bounds: plots.Bounds) -> plots.Panel:
+    return plots.learned_panel("learned", fit.transformer, fit.sample.task, bounds)
+
+
 @lru_cache(_KEPT)
 def _overlay(target: Sample, source: Distribution, cell: int | None, type_size: int) -> go.Figure:
     result = _exact(target.distribution, source)
@@ -149,7 +165,7 @@ def _partitions(pair: Pair, recovered: bool, type_size: int) -> go.Figure:
     ):
         panels += [
             _true_panel(f"<b>{role}</b>, true", sample, bounds),
-            plots.learned_panel("learned", transformer, sample.task, bounds),
+            _learned_panel(_Fit(sample, pair.rule, pair.target.seed, transformer), bounds),
         ]
         if recovered:
             recovery = pair.recovered._target if role == "Target" else pair.recovered._source

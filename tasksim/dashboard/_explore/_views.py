@@ -16,13 +16,17 @@ from tasksim.plots._partitions import MOST_DOTS
 _NO_TOOLBAR = {"displayModeBar": False}
 
 
-def headline(pair: Pair) -> None:
-    """Show TS, ATS and ETS, and what they mean together."""
-    with st.container(horizontal=True, wrap=False, key="measures"):
+def headline(link: Link, pair: Pair) -> None:
+    """Show TS, ATS and ETS, each with its meaning."""
+    with st.container(horizontal=not link.presenting, wrap=link.presenting, key="measures"):
         for name, value, sentence in meaning.measures(pair.exact, pair.empirical):
             with st.container(gap=None):
                 st.metric(name, f"{value:.3f}")
                 st.caption(sentence)
+
+
+def verdict(pair: Pair) -> None:
+    """Say how the two tasks are related."""
     st.markdown(meaning.verdict(pair.exact))
 
 
@@ -44,7 +48,7 @@ def overlay(link: Link, pair: Pair) -> None:
         config=_NO_TOOLBAR,
         alt="The source's cells over the target's sample, coloured by winning class",
     )
-    with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
+    with st.container(horizontal=True, vertical_alignment="center", key="chosen"):
         if not link.presenting:
             st.selectbox(
                 "Cell",
@@ -119,5 +123,5 @@ def _cell_table(pair: Pair) -> None:
         "in the cells learned from the source; it is the share of those rows on which that vote "
         "agrees with the rule learned from the target."
     )
-    st.dataframe(frame.round(4).assign(Tied=table.tied))
+    st.dataframe(frame.round(5).assign(Tied=table.tied))
     st.caption(meaning.precision(pair.exact))

@@ -1,0 +1,188 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as some
+
+import tasksim
+from tasksim import distributions as d
+from tasksim.dashboard._explore import _meaning as meaning
+from tasksim.dashboard._explore._pair import Pair, Sample
+from tasksim.dashboard._families import FAMILIES
+from tasksim.dashboard._sampling import rule_text
+from tasksim.rules._catalogue import RULES
+from tests.dashboard.toy import query, recipes, run_python, text
+
+
+def numbers(app):
+    return [metric.value for metric in app.metric]
+
+
+def test_it_opens_on_an_example_with_its_whole_state_in_the_address(open_app):
+    app = open_app("explore")
+    assert numbers(app)[:2] == ["0.750", "0.500"]
+    assert "8 tied cells" in text(app)
+    assert len(app.get("plotly_chart")) == 2
+    assert query(app).items() >= {"v": "1", "target": "rxor", "source": "fxor", "seed": "0"}.items()
+
+
+@pytest.mark.parametrize(
+    ("target", "source", "verdict"),
+    [
+        (d.xor(), d.rotated_xor(), "Orthogonal"),
+        (d.finer_xor(), d.xor(), "Adversarial"),
+        (d.xor(), d.quads(), "A perfect match"),
+        (d.xor(), d.finer_xor(), "A perfect source"),
+        (d.rotated_xor(), d.finer_xor(), "Partly similar"),
+        (d.painted(["001"]), d.painted(["0", "1"]), "No help"),
+        (d.painted(["1"]), d.xor(), "Trivial"),
+    ],
+)
+def test_the_relation_is_named(target, source, verdict):
+    assert meaning.verdict(tasksim.exact_similarity(target, source)).startswith(f"**{verdict}:")
+
+
+def test_swap_exchanges_distributions_and_sample_sizes(open_app):
+    app = open_app("explore", target_rows="40").button("swap").click().run()
+    assert numbers(app)[:2] == ["0.500", "0.000"]
+    assert (query(app)["target"], query(app)["source_rows"]) == ("fxor", "40")
+    assert app.pills("target").value == "fxor"
+
+
+def test_a_chosen_cell_shows_its_masses_and_its_part(open_app):
+    app = open_app("explore").selectbox("cell").select(6).run()
+    assert text(app).count(":&nbsp;0.03125") == 2
+    assert "**0.03125 to TS** and **0 to ATS**" in text(app)
+    assert "**0.0625 to TS and ATS**" in text(app.selectbox("cell").select(2).run())
+
+
+def test_a_cell_that_is_gone_is_dropped_with_a_notice_only_for_a_link(open_app):
+    app = open_app("explore", cell="16").pills("source").set_value("xor").run()
+    assert (query(app)["cell"], len(app.warning)) == ("0", 0)
+    app = open_app("explore", cell="17")
+    assert "from 0 to 16" in app.warning[0].value
+    assert not app.number_input("seed").set_value(1).run().warning
+
+
+def test_controls_reach_the_link_and_the_link_reopens_the_same_picture(open_app):
+    app = open_app("explore").pills("target").set_value("quads").run()
+    app.session_state["target.modify"] = True
+    app.run()
+    for control, key, value in [
+        ("slider", "target.rotate", 20.0),
+        ("multiselect", "target.merge", [0, 1]),
+        ("toggle", "target.priors", True),
+        ("slider", "target.prior2", 9),
+        ("selectbox", "rule", "tree"),
+    ]:
+        app.session_state["target.modify"] = True
+        getattr(app, control)(key).set_value(value).run()
+    assert query(app)["target"] == "quads~rotate_20~merge_0x1~priors_5x9x5"
+    again = open_app("explore", **query(app))
+    assert numbers(again) == numbers(app)
+    first, second = ([c.proto.spec for c in one.get("plotly_chart")] for one in (app, again))
+    assert first == second
+
+
+def test_the_python_gives_the_numbers_on_the_page(open_app):
+    app = open_app(
+        "explore",
+        target="mixture~noise_0.1",
+        source="painted~rotate_10",
+        rule="forest:2",
+        target_rows="200",
+        source_rows="400",
+        seed="5",
+        recovered="1",
+    )
+    made = run_python(app)
+    values = made["exact"].ts, made["exact"].ats, made["empirical"].ets
+    assert numbers(app) == [f"{value:.3f}" for value in values]
+    assert f"**TS {made['recovered'].ts:.3f}**" in text(app)
+
+
+def test_presenting_hides_the_controls_and_keeps_their_values(open_app):
+    app = open_app("explore", seed="3", target="painted")
+    before = numbers(app)
+    app.button("present").click().run()
+    assert [button.key for button in app.button] == ["present"]
+    assert not [*app.sidebar.children, *app.selectbox, *app.toggle]
+    assert numbers(app) == before
+    assert app.button("present").click().run().number_input("seed").value == 3
+
+
+def test_a_drawing_is_cleared_resized_undone_and_kept(open_app):
+    drawing = "painted~rows_01x10~noise_0.1"
+    app = open_app("explore", target=drawing, target_rows="10")
+    assert app.button("target.undo").disabled
+    app.select_slider("target.side").set_value(4).run()
+    assert query(app)["target"] == "painted~rows_0011x0011x1100x1100~noise_0.1"
+    assert "Trivial" in text(app.button("target.clear").click().run())
+    app.button("target.undo").click().run().button("target.undo").click().run()
+    assert query(app)["target"] == drawing
+    app.pills("target").set_value("xor").run().pills("target").set_value("painted").run()
+    assert query(app)["target"] == drawing
+
+
+def test_a_bad_file_leaves_the_drawing_and_a_good_one_replaces_it(open_app):
+    def load(content):
+        app.session_state["target.files"] = True
+        app.run()
+        app.session_state["target.files"] = True
+        app.file_uploader[0].upload("mine.json", content).run()
+
+    app = open_app("explore", target="painted~rows_01")
+    load(b"{")
+    assert "not loaded" in app.error[0].value
+    assert query(app)["target"] == "painted~rows_01"
+    load(d.blobs([(0, 0.5, 0.2, 1)]).to_json().encode())
+    assert query(app)["target"] == "blobs~blobs_0x0.5x0.2x1"
+    assert not app.error
+
+
+def test_the_cell_table_adds_up(open_app):
+    app = open_app("explore")
+    app.session_state["cells"] = True
+    table = app.run().dataframe[0].value
+    assert table[["Adds to TS", "Adds to ATS"]].sum().tolist() == pytest.approx([0.75, 0.5])
+
+
+def test_a_downloaded_sample_is_read_back_whole(tmp_path):
+    samples = [Sample(d.quads(), 100, 0), Sample(d.moons(), 40, 1)]
+    paths = [tmp_path / "target.csv", tmp_path / "source.csv"]
+    for sample, path in zip(samples, paths, strict=True):
+        path.write_text(sample.to_csv())
+    for sample, task in zip(samples, tasksim.read_tasks(paths, label="label"), strict=True):
+        np.testing.assert_allclose(np.asarray(task.X, dtype=float), sample.task.X)
+        np.testing.assert_array_equal(task.codes, sample.task.codes)
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_every_thumbnail_works_at_the_smallest_sample(open_app, family):
+    app = open_app("explore", target=family, source=family, target_rows="10", source_rows="10")
+    assert "perfect match" in text(app)
+    assert not app.warning
+
+
+def show_everything(pair):
+    figures = pair.overlay(pair.source.distribution.n_cells - 1, 14), pair.partitions(True, 14)
+    assert all(figure.layout.shapes for figure in figures)
+    words = [meaning.verdict(pair.exact), meaning.recovered_sentence(pair.recovered)]
+    words += [meaning.cell_sentence(pair.exact.cells, 0), meaning.precision(pair.exact)]
+    assert "nan" not in " ".join(words).split()
+    assert all(0 <= value <= 1 for _, value, _ in meaning.measures(pair.exact, pair.empirical))
+
+
+@pytest.mark.parametrize("kind", RULES)
+@pytest.mark.parametrize("end", [0, -1])
+def test_every_rule_copes_with_one_class_and_ten_rows(kind, end):
+    one, many = Sample(d.painted(["3"]), 10, 0), Sample(d.quads(), 10, 1)
+    pair = Pair(one, many, rule_text(kind, RULES[kind].sizes[end]))
+    show_everything(pair)
+    assert "predicts one class" in meaning.measures(pair.exact, pair.empirical)[2][2]
+
+
+@settings(max_examples=15)
+@given(recipes(), recipes(), some.sampled_from(list(RULES)), some.sampled_from([10, 100]))
+def test_no_combination_of_controls_raises(target, source, kind, rows):
+    samples = Sample(target.build(), rows, 0), Sample(source.build(), rows, 1)
+    show_everything(Pair(*samples, rule_text(kind)))

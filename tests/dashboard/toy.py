@@ -1,0 +1,56 @@
+"""What the tests of the toy pages share."""
+
+from hypothesis import strategies as some
+
+from tasksim.dashboard._families import FAMILIES
+from tasksim.dashboard._recipe import Recipe
+
+_CLASSES = some.lists(some.integers(0, 4), max_size=3, unique=True).map(tuple)
+_PLACE = some.integers(-100, 100).map(lambda value: value / 100)
+_BLOB = some.tuples(_PLACE, _PLACE, some.sampled_from([0.05, 0.2, 0.6]), some.integers(0, 9))
+_LISTS = {
+    "merge": _CLASSES,
+    "order": _CLASSES,
+    "priors": some.lists(some.integers(1, 20), max_size=3).map(tuple),
+    "rows": some.lists(some.text("019", min_size=3, max_size=3), min_size=1, max_size=3).map(tuple),
+    "blobs": some.lists(_BLOB, min_size=1, max_size=4).map(tuple),
+}
+
+
+@some.composite
+def recipes(draw):
+    """Anything that the picker's controls can make."""
+    recipe = Recipe(draw(some.sampled_from(list(FAMILIES))))
+    for key, setting in recipe.settings.items():
+        if draw(some.booleans()):
+            recipe = recipe.but(**{key: draw(_LISTS[key] if key in _LISTS else _stops(setting))})
+    return recipe
+
+
+def _stops(setting):
+    low, step = setting.field.minimum, setting.step
+    count = round((setting.field.maximum - low) / step)
+    return some.integers(0, count).map(lambda stop: round(low + stop * step, 9))
+
+
+def query(app):
+    """Return an AppTest's address as a plain dictionary."""
+    return {
+        name: value if isinstance(value, str) else value[-1]
+        for name, value in app.query_params.items()
+    }
+
+
+def text(app):
+    """Return all the Markdown on a page that ran without a fault."""
+    assert not app.exception
+    assert not app.error
+    return "\n".join(element.value for element in [*app.markdown, *app.caption])
+
+
+def run_python(app):
+    """Run the Python that a page shows, and return its variables."""
+    app.session_state["python"] = True
+    variables = {}
+    exec(app.run().code[0].value, variables)
+    return variables
