@@ -28,7 +28,7 @@ from tasksim.transfer._holdout import Holdout, is_imbalanced, subsample
 from tasksim.transfer._inference import paired_gain, row_weights
 from tasksim.transfer._result import COLUMNS, DETAILS, Comparison, Study
 from tasksim.transfer._scores import FEATURE_SCORES, PROBABILITY_SCORES
-from tasksim.transfer._source import Pair, Pool, SourceModel, View
+from tasksim.transfer._source import Lender, Pair
 from tasksim.transfer._validation import Losses, Split, Target, held_out_evidence, nested_losses
 
 MAX_ROWS = 20_000
@@ -94,19 +94,19 @@ def compare(
         return steps.count(iterate_jobs(function, items, *shared, n_jobs=n_jobs))
 
     similarities = list(run(_similarities, pairs, plan.holdout, X, own_labels, rule, seed))
-    borrowed = list(run(_look_through, pairs, seed))
+    borrowed = list(run(Lender.of, pairs, seed))
     own = list(run(held_out_evidence, splits, plan))
     alone = nested_losses(plan, own)
     jobs = [(number, split) for number in range(len(pairs)) for split in splits]
     evidence = run(_borrowed_evidence, jobs, plan, borrowed)
     rows = []
-    for similarity, (view, _) in zip(similarities, borrowed, strict=True):
+    for similarity, lender in zip(similarities, borrowed, strict=True):
         losses = nested_losses(plan, own, list(islice(evidence, len(splits))))
         scores = PROBABILITY_SCORES | FEATURE_SCORES
         rows.append(
             similarity
             | _errors(task, plan, alone, losses, len(pairs))
-            | {name: score(view.shares, task.codes) for name, score in scores.items()}
+            | {name: score(lender.view.shares, task.codes) for name, score in scores.items()}
         )
     next(evidence, None)  # lets the workers be released
 
@@ -184,13 +184,7 @@ def _similarities(
     }
 
 
-def _look_through(pair: Pair, seed: int) -> tuple[View, Pool]:
-    return SourceModel(pair, seed).view(pair.target_X, pair.overlap), Pool.of(pair)
-
-
-def _borrowed_evidence(
-    job: tuple[int, Split], target: Target, sources: list[tuple[View, Pool]]
-) -> Floats:
+def _borrowed_evidence(job: tuple[int, Split], target: Target, sources: list[Lender]) -> Floats:
     return held_out_evidence(job[1], target, sources[job[0]])
 
 

@@ -12,7 +12,7 @@ from tasksim._task import Task
 from tasksim._typing import Floats, Progress
 from tasksim.transfer._holdout import FOLDS, draw_rows
 from tasksim.transfer._inference import row_weights
-from tasksim.transfer._source import Pair, Pool, SourceModel, View
+from tasksim.transfer._source import Lender, Pair
 from tasksim.transfer._validation import Split, Target, held_out_evidence, nested_losses
 
 _POINTS = 4
@@ -37,8 +37,7 @@ def learning_curve(
         if len(rows) < 0.9 * n:
             plans[_learned(len(rows))] = replace(plan, trainable=np.isin(np.arange(n), rows))
 
-    pair = Pair.of(target, source, plan.seed)
-    borrowed = SourceModel(pair, plan.seed).view(pair.target_X, pair.overlap), Pool.of(pair)
+    borrowed = Lender.of(Pair.of(target, source, plan.seed), plan.seed)
     jobs = [(size, split) for size in plans for split in plan.splits()]
     found = run_jobs(_evidence, jobs, plans, borrowed, n_jobs=n_jobs, progress=progress)
     evidence = dict(zip(jobs, found, strict=True))
@@ -57,7 +56,7 @@ def _learned(rows: int) -> int:
 
 
 def _evidence(
-    job: tuple[int, Split], plans: dict[int, Target], source: tuple[View, Pool]
+    job: tuple[int, Split], plans: dict[int, Target], source: Lender
 ) -> tuple[Floats, Floats]:
     plan, split = plans[job[0]], job[1]
     return held_out_evidence(split, plan), held_out_evidence(split, plan, source)

@@ -114,23 +114,23 @@ class Overlap:
 
     Attributes
     ----------
-    in_target, in_source : ndarray of bool
-        Which rows of each task are also in the other.
+    target, source : ndarray of int
+        The :func:`identities` of both tasks' rows, numbered together.
     blocks : list of (ndarray of bool, ndarray of bool)
         Source rows to learn from, and the target rows that may then be judged. Every target
         row is judged in one block, whose source rows hold no copy of it.
     """
 
-    in_target: Booleans
-    in_source: Booleans
+    target: Integers
+    source: Integers
     blocks: list[tuple[Booleans, Booleans]]
 
     @classmethod
     def find(cls, target: Integers, source: Integers, seed: int) -> Overlap:
-        """Compare the :func:`identities` of two tasks, numbered together."""
-        in_target, in_source = np.isin(target, source), np.isin(source, target)
+        """Drop a few shared rows from the source; split many between two blocks."""
+        in_source = np.isin(source, target)
         if in_source.mean() <= FEW_SHARED:
-            return cls(in_target, in_source, [(~in_source, np.ones(len(target), dtype=bool))])
+            return cls(target, source, [(~in_source, np.ones(len(target), dtype=bool))])
         order = np.random.default_rng(seed).permutation(np.unique(target))
         order = order[np.argsort(~np.isin(order, source), kind="stable")]
         blocks = []
@@ -138,7 +138,26 @@ class Overlap:
             learned = ~np.isin(source, half)
             # Only a source of one distinct row can be emptied, and it has no cells to leak.
             blocks.append((learned if learned.any() else ~learned, np.isin(target, half)))
-        return cls(in_target, in_source, blocks)
+        return cls(target, source, blocks)
+
+    @property
+    def in_target(self) -> Booleans:
+        """Which of the target's rows are also the source's."""
+        return np.isin(self.target, self.source)
+
+    @property
+    def in_source(self) -> Booleans:
+        """Which of the source's rows are also the target's."""
+        return np.isin(self.source, self.target)
+
+    def without(self, held: Booleans) -> Overlap:
+        """Take the copies of these target rows out of every block, so that all may judge them."""
+        kept = ~np.isin(self.source, self.target[held])
+        blocks = [
+            (learned & kept, judged | held) if (learned & kept).any() else (learned, judged)
+            for learned, judged in self.blocks
+        ]
+        return Overlap(self.target, self.source, blocks)
 
 
 def draw_rows(codes: Integers, size: int, least: int, seed: int) -> Array:

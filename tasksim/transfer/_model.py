@@ -16,7 +16,7 @@ from tasksim._task import Task, as_rows, check_tasks, column_names, has_names
 from tasksim._typing import Array, Floats, Progress
 from tasksim.transfer._blend import Blend
 from tasksim.transfer._holdout import FOLDS
-from tasksim.transfer._source import Pair, Pool, SourceModel
+from tasksim.transfer._source import Lender, Pair, SourceModel
 from tasksim.transfer._strategies import Borrowed, Own
 from tasksim.transfer._validation import Split, Target, held_out_evidence
 
@@ -67,13 +67,13 @@ class TransferClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         seed = check_seed(self.random_state)
         target, random = Target.of(task, self.balanced, seed), np.random.RandomState(seed)
         self._encoder, self._borrowed = target.encoder, None
-        sources: list[Any] = [None]
+        sources: list[Lender | None] = [None]
         if self.source is not None:
             pair = Pair.of(task, self.source, seed)
             self._pair_encoder, self._source_model = pair.encoder, SourceModel(pair, seed)
-            view, pool = self._source_model.view(pair.target_X, pair.overlap), Pool.of(pair)
-            self._borrowed = Borrowed(target.X, view, task.codes, pool, _EFFORT, random)
-            sources.append((view, pool))
+            lent = Lender.of(pair, seed, self._source_model)
+            self._borrowed = Borrowed(target.X, lent.view, task.codes, lent.pool, _EFFORT, random)
+            sources.append(lent)
         self._own = Own(target.X, task.codes, len(task.classes), _EFFORT, random)
 
         parts, labels = [], []

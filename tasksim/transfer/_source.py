@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
@@ -86,10 +86,11 @@ class SourceModel:
     def __init__(self, pair: Pair, seed: int) -> None:
         random = np.random.RandomState([seed, 2])
         n_classes = int(pair.source_codes.max()) + 1
+        n_trees = _TREES // len(pair.overlap.blocks)
         self._forests, self._trees = [], []
         for learned, _ in pair.overlap.blocks:
             X, codes = pair.source_X[learned], pair.source_codes[learned]
-            self._forests.append(ExtraTrees(X, codes, n_classes, _TREES, random, coarse=0.5))
+            self._forests.append(ExtraTrees(X, codes, n_classes, n_trees, random, coarse=0.5))
             self._trees.append(PrunedTree().fit(X, codes, seed))
 
     def view(self, X: Floats, overlap: Overlap | None = None) -> View:
@@ -106,10 +107,37 @@ class SourceModel:
             X.astype(np.float32),
             (shares * judged[..., None]).sum(axis=1) / judged.sum(axis=1, keepdims=True),
             (leaves * leaves.shape[1] + np.arange(leaves.shape[1])).astype(np.int32),
-            np.column_stack([judged, np.repeat(judged, _TREES, axis=1)]),
+            np.column_stack([judged, np.repeat(judged, _TREES // len(self._forests), axis=1)]),
         )
+
+
+@dataclass(frozen=True, eq=False)
+class Lender:
+    """What a source lends to the cross-validation of a target."""
+
+    view: View
+    pool: Pool
+    #: Kept if the tasks share so many rows that the source is fitted again for each split.
+    overlapping: Pair | None
+    seed: int
+
+    @classmethod
+    def of(cls, pair: Pair, seed: int, model: SourceModel | None = None) -> Lender:
+        view = (model or SourceModel(pair, seed)).view(pair.target_X, pair.overlap)
+        return cls(view, Pool.of(pair), pair if len(pair.overlap.blocks) > 1 else None, seed)
+
+    def view_without(self, held: Booleans) -> View:
+        """Return the view through a source that has seen no copy of the ``held`` rows.
+
+        Judging each row by the other block is not enough: the training rows' predictions
+        would still carry the labels of the held rows' copies.
+        """
+        if self.overlapping is None:
+            return self.view
+        pair = replace(self.overlapping, overlap=self.overlapping.overlap.without(held))
+        return SourceModel(pair, self.seed).view(pair.target_X, pair.overlap)
 
 
 def pruned_columns(view: View) -> int:
     """Return how many of the first columns of ``view.cells`` come from pruned trees."""
-    return int(view.cells.shape[1]) // (_TREES + 1)
+    return int(view.cells.shape[1]) - _TREES

@@ -18,7 +18,7 @@ from tasksim._task import Task
 from tasksim._typing import Booleans, Floats, Integers
 from tasksim.transfer._blend import Blend
 from tasksim.transfer._holdout import FOLDS, REPEATS, Holdout, identities, is_imbalanced
-from tasksim.transfer._source import Pool, View
+from tasksim.transfer._source import Lender
 from tasksim.transfer._strategies import BORROWED, OWN, Borrowed, Own
 
 #: Larger targets are steady enough with one round of folds, and with fewer trees.
@@ -71,9 +71,7 @@ class Target:
         return np.isin(self.holdout.folds[split.repeat], split.folds)
 
 
-def held_out_evidence(
-    split: Split, target: Target, source: tuple[View, Pool] | None = None
-) -> Floats:
+def held_out_evidence(split: Split, target: Target, source: Lender | None = None) -> Floats:
     """Fit the target's own strategies, or else a source's, and apply them to the rows left out."""
     held = target.held(split)
     train, n_classes = target.trainable & ~held, target.holdout.n_classes
@@ -86,8 +84,8 @@ def held_out_evidence(
     X, codes = target.X[train], target.holdout.codes[train]
     if source is None:
         return Own(X, codes, n_classes, effort, random).evidence(target.X[held])
-    view, pool = source
-    fitted = Borrowed(X, view[train], codes, pool, effort, random)
+    view = source.view_without(held)
+    fitted = Borrowed(X, view[train], codes, source.pool, effort, random)
     return fitted.evidence(target.X[held], view[held])
 
 

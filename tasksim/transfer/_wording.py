@@ -104,7 +104,7 @@ def sampling_notes(names: list[str], given: Sequence[Task], used: Sequence[Task]
     """State any subsampling."""
     return [
         f"{name}: every number and the model use a random subsample of {len(part):,} of its "
-        f"{len(whole):,} rows, which spares rare classes. Raise --max-rows to use more."
+        f"{len(whole):,} rows, which spares rare classes. Raise max_rows (--max-rows) to use more."
         for name, whole, part in zip(names, given, used, strict=True)
         if len(part) < len(whole)
     ]

@@ -1,0 +1,121 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+from sklearn.preprocessing import StandardScaler
+
+from tasksim import Task, rules
+from tasksim._encoder import Encoder
+from tasksim.transfer._all_pairs import pairwise_similarity
+from tasksim.transfer._chance import Ballot
+from tasksim.transfer._holdout import FOLDS, Holdout, Overlap, identities
+from tasksim.transfer._inference import estimate, paired_gain, wilson
+from tasksim.transfer._source import Lender, Pair
+from tasksim.transfer._strategies import correspondence
+from tasksim.transfer._validation import Split, Target, held_out_evidence, nested_losses
+from tests.transfer.tasks import square
+
+
+def plain(codes):
+    return Holdout.plan(np.asarray(codes), np.arange(len(codes)), 0)
+
+
+@given(st.lists(st.tuples(st.integers(0, 15), st.integers(0, 3)), min_size=2, max_size=60))
+def test_copies_share_a_fold_whatever_the_labels_are_called(rows):
+    groups, codes = (np.unique(column, return_inverse=True)[1] for column in np.transpose(rows))
+    for folds in Holdout.plan(codes, groups, 0).folds:
+        assert pd.Series(folds).groupby(groups).nunique().max() == 1
+    assert np.array_equal(plain(codes).folds, plain(codes.max() - codes).folds)
+    for code in np.unique(codes):
+        assert np.ptp(np.bincount(plain(codes).folds[0, codes == code], minlength=FOLDS)) <= 1
+
+
+@given(*[st.lists(st.integers(0, 12), min_size=2, max_size=30, unique=True)] * 2)
+def test_each_target_row_is_judged_once_and_never_by_its_copy(target, source):
+    target, source = np.array(target), np.array(source)
+    blocks = Overlap.find(target, source, 0).blocks
+    assert (sum(judged for _, judged in blocks) == 1).all()
+    for learned, judged in blocks:
+        assert not set(source[learned]) & set(target[judged])
+
+
+def test_rows_that_repeat_by_coincidence_are_not_copies():
+    rng = np.random.default_rng(0)
+    for X, distinct in (
+        (rng.integers(2, size=(300, 3)).astype(float), 300),
+        (np.tile(rng.random((20, 3)), (15, 1)), 20),
+    ):
+        assert len(set(identities(X, Encoder([Task(X, np.arange(300) % 2)])))) == distinct
+
+
+def test_a_fold_is_judged_without_its_own_labels_even_if_the_source_holds_them():
+    task = square("xor", 30, 0)
+    target, pair = replace(Target.of(task, False, 0), repeats=1), Pair.of(task, task, 0)
+    held = target.held(Split(0, (0,)))
+
+    def wrong(codes):
+        plan = replace(target, holdout=replace(target.holdout, codes=codes))
+        source = Lender.of(replace(pair, source_codes=codes), 0)
+        parts = [[held_out_evidence(s, plan, use) for s in plan.splits()] for use in (None, source)]
+        return nested_losses(plan, *parts).wrong[held]
+
+    # The same predictions are wrong for exactly one of two opposite labellings.
+    assert (wrong(task.codes) + wrong(task.codes ^ held) == 1).all()
+
+
+def test_intervals_match_scipy():
+    expected = stats.binomtest(7, 20).proportion_ci(0.9, "wilson")
+    assert wilson(7 / 20, 20) == pytest.approx(tuple(expected))
+    values = np.random.default_rng(0).normal(0.1, 1, 2000)
+    gain = paired_gain(values, plain(np.arange(2000) % 2), False, 5)
+    expected = stats.t.interval(1 - 0.1 / 5, 1999, values.mean(), stats.sem(values) * 2**0.5)
+    assert (gain.low, gain.high) == pytest.approx(expected, abs=1e-4)
+
+
+def test_the_verdict_allows_for_the_number_of_sources():
+    holdout, differences = plain(np.arange(100) % 2), np.arange(100) < 8
+    cases = [(1.0, 1), (1.0, 20), (-1.0, 1)]
+    verdicts = [paired_gain(sign * differences, holdout, False, n).verdict for sign, n in cases]
+    assert verdicts == ["helps", "unclear", "hurts"]
+
+
+def test_balancing_weighs_classes_equally():
+    codes = np.array([0] * 95 + [1] * 5)
+    found = estimate(codes.astype(float), plain(codes), balanced=True)
+    assert (found.mean, found.rows) == pytest.approx((0.5, 4 / (1 / 95 + 1 / 5)))
+
+
+def test_counting_all_tasks_at_once_gives_the_voters_answer():
+    tasks = [square("xor", 40, 0), square("quads", 50, 1)]
+    ballot = Ballot.of(np.concatenate([t.X for t in tasks]), [plain(t.codes) for t in tasks])
+    source = square("noise", 80, 2)
+    cells = rules.Tree(4).fit(source.X.to_numpy(), source.codes)
+    assert ballot.credit(cells) == pytest.approx(ballot._vote(cells, cells.transform(ballot.X)))
+
+
+def test_all_pairs():
+    tasks = [square(kind, 200, seed) for seed, kind in enumerate(["xor", "quads", "turned"])]
+    tasks += [square("noise", 200, 4), square("noise", 200, 4, "copy"), square("noise", 3, 5, "3")]
+    matrix = pairwise_similarity(tasks, shuffles=5)
+    assert matrix.loc["xor", "quads"] > 0.9
+    assert matrix.loc["xor", "turned"] < 0.3
+    assert abs(matrix.loc["noise", "copy"]) < 0.25
+    assert matrix.loc["3"].tolist() == [0, 0, 0, 0, 0, 1]
+
+
+@pytest.mark.parametrize("rule", [rules.Histogram(), rules.Neighbors(), StandardScaler()])
+def test_cells_that_ignore_labels_are_at_chance(rule):
+    tasks = [square("xor", 40, 0), square("quads", 40, 1)]
+    assert pairwise_similarity(tasks, rule=rule, shuffles=2).iloc[0, 1] == pytest.approx(0)
+
+
+def test_classes_correspond_by_name_unless_the_rows_disagree():
+    agreeing, unnamed = np.array([[0.45, 0.55], [0.2, 0.8]]), np.array([-1, -1])
+    assert correspondence(agreeing, np.array([0, 1])).tolist() == [0, 1]
+    assert correspondence(agreeing, unnamed) is None
+    assert correspondence(np.array([[0.1, 0.9], [0.8, 0.2]]), np.array([0, 1])).tolist() == [1, 0]
+    assert correspondence(np.full((3, 2), 0.5), np.array([0, 1, -1])) is None
