@@ -2,29 +2,76 @@
 
 from __future__ import annotations
 
+import gc
 import importlib
 import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-_FIRST_PICTURE = ("tasksim.similarity._empirical", "tasksim.distributions", "tasksim.plots._theme")
+import streamlit as st
 
-_loading = threading.Lock()
+
+class _Imports:
+    """Modules that one thread imports while any others wait.
+
+    Two threads that enter a package with circular imports together can each see it half
+    initialised.
+    """
+
+    def __init__(self, *names: str) -> None:
+        self._names = names
+        self._lock = threading.Lock()
+        self.done = False
+
+    def load(self) -> None:
+        with self._lock:
+            if not self.done:
+                for name in self._names:
+                    importlib.import_module(name)
+                self.done = True
+
+
+_DRAWING = _Imports("numpy", "pandas", "plotly.graph_objects")
+_COMPUTING = _Imports(
+    "tasksim.similarity._empirical",
+    "tasksim.distributions",
+    "scipy.sparse.csgraph",
+    "scipy.spatial",
+    "contourpy",
+    "PIL.PngImagePlugin",
+)
+
+_HIDDEN = {"visible": False}
+_WAITING = {
+    "data": [{"type": "scatter"}],
+    "layout": {
+        "height": 120,
+        "xaxis": _HIDDEN,
+        "yaxis": _HIDDEN,
+        "annotations": [{"text": "Starting…", "showarrow": False}],
+    },
+}
 
 
 @asynccontextmanager
 async def preload(app: object) -> AsyncIterator[None]:
     """Start the imports with the server; pass this as ``st.App``'s ``lifespan``."""
-    threading.Thread(target=load_libraries, daemon=True).start()
+
+    def load() -> None:
+        _DRAWING.load()
+        _COMPUTING.load()
+        gc.freeze()  # modules live for ever, so spare the collector from visiting them
+
+    threading.Thread(target=load, daemon=True).start()
     yield
 
 
-def load_libraries() -> None:
-    """Return once the libraries are loaded, by this thread or another.
-
-    Scripts call this first: two threads that enter a package with circular imports at the
-    same time can each see it half initialised.
-    """
-    with _loading:
-        for name in _FIRST_PICTURE:
-            importlib.import_module(name)
+def wait_for_libraries() -> None:
+    """Return once the libraries are loaded. Call this before a page imports anything."""
+    _DRAWING.load()
+    slot = st.empty()
+    if not _COMPUTING.done:
+        # A chart, because the browser fetches Plotly only when it first meets one.
+        slot.plotly_chart(_WAITING, config={"staticPlot": True})
+        _COMPUTING.load()
+        slot.empty()

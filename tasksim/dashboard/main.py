@@ -3,13 +3,13 @@
 import streamlit as st
 
 from tasksim.dashboard._navigation import PAGES, page
-from tasksim.dashboard._preload import load_libraries
+from tasksim.dashboard._preload import wait_for_libraries
 
 st.set_page_config(layout="wide")
 st.html("<style>.stMainBlockContainer { padding: 4rem min(2.5rem, 4vw) 3rem }</style>")
 current = st.navigation([page(name) for name in PAGES], position="top")
 st.set_page_config(page_title=f"{current.title} · tasksim")
-load_libraries()
+wait_for_libraries()
 
 from tasksim.dashboard._ui import guard  # noqa: E402  (needs the libraries loaded above)
 

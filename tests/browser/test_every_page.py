@@ -15,9 +15,9 @@ from tests.browser.driver import TASKSIM, serve, settle
 @pytest.fixture(scope="module")
 def cold_server(browser):
     command = os.environ.get("TASKSIM_COMMAND")
-    with tempfile.TemporaryDirectory() as elsewhere:
-        with serve([command] if command else TASKSIM, cwd=elsewhere) as address:
-            yield address
+    launch = [command] if command else TASKSIM
+    with tempfile.TemporaryDirectory() as elsewhere, serve(launch, cwd=elsewhere) as address:
+        yield address
 
 
 @pytest.fixture(scope="module")
