@@ -20,6 +20,8 @@ POINT = 1e-6
 #: Unions round to this grid, which closes the cracks that floating point leaves along edges.
 SNAP = 2.0**-38
 
+_FEW_SHAPES = 8
+
 FRAME = shapely.box(-FAR, -FAR, FAR, FAR)
 SQUARE = shapely.box(-1, -1, 1, 1)
 
@@ -110,7 +112,13 @@ class Partition:
 
 def locate(shapes: Array, points: Floats) -> Integers:
     """Return the first shape that holds each point, or -1."""
-    # The tree holds the points, so that shapes shared between threads are never prepared.
+    # Shapes are shared between threads, and preparing one in place is not safe: so few shapes
+    # are copied, and for many the tree holds the points.
+    if len(shapes) <= _FEW_SHAPES:
+        copies = shapely.from_wkb(shapely.to_wkb(shapes))
+        shapely.prepare(copies)
+        inside = shapely.intersects_xy(copies[:, None], points[:, 0], points[:, 1])
+        return np.where(inside.any(axis=0), inside.argmax(axis=0), -1)
     shape, point = shapely.STRtree(shapely.points(points)).query(shapes, predicate="intersects")
     found = np.full(len(points), len(shapes))
     np.minimum.at(found, point, shape)

@@ -116,11 +116,22 @@ def turning_figure(
     }
     traces = [on_chart | {"mode": "lines"} | trace for trace in data]
     traces.append({"x": [0], "y": [0], "mode": "none", "showlegend": False, "hoverinfo": "skip"})
-    return go.Figure({"data": traces, "layout": layout, "frames": frames}, _validate=False)
+    return _Film(traces, layout, frames)
+
+
+class _Film(go.Figure):  # type: ignore[misc]
+    """A figure whose frames stay plain data: Plotly would take a second to check them."""
+
+    def __init__(self, data: list[Any], layout: dict[str, Any], frames: list[Any]) -> None:
+        super().__init__({"data": data, "layout": layout}, _validate=False)
+        self._plain_frames = frames
+
+    def to_dict(self) -> dict[str, Any]:
+        return {**super().to_dict(), "frames": self._plain_frames}
 
 
 def _shapes(layers: Any) -> list[dict[str, Any]]:
-    shapes = partition_figure([Panel("", layers)]).to_dict()["layout"]["shapes"]
+    shapes = partition_figure([Panel("", layers)]).layout.to_plotly_json()["shapes"]
     return [shape | {"visible": True, "xref": "x", "yref": "y"} for shape in shapes]
 
 

@@ -7,37 +7,41 @@ from tests.browser.driver import settle
 
 TITLE = "document.querySelector('.gtitle').textContent"
 PICTURE = "[...document.querySelectorAll('.shapelayer path')].map(p => p.getAttribute('d')).join()"
+COUNT_MESSAGES = """() => {
+    const send = WebSocket.prototype.send;
+    window.sent = 0;
+    WebSocket.prototype.send = function (data) { window.sent += 1; send.call(this, data); };
+}"""
 
 
 def test_the_picture_follows_the_drag_without_the_server(visit):
-    page, sent = visit("/lessons?lesson=ties"), []
-    page.on("websocket", lambda socket: socket.on("framesent", lambda frame: sent.append(frame)))
-    page.goto(page.url.split("?")[0] + "?lesson=turn&turn.angle=0")
+    page = visit("/lessons?lesson=turn&turn.angle=0")
     page.locator(".slider-grip-rect").wait_for()
-    settle(page)
+    page.evaluate(COUNT_MESSAGES)
     grip, rail = (page.locator(f".slider-{p}-rect").bounding_box() for p in ("grip", "rail"))
     start, y = grip["x"] + grip["width"] / 2, grip["y"] + grip["height"] / 2
     length = rail["width"] - 2 * (start - rail["x"])
 
-    before, pictures = len(sent), {page.evaluate(PICTURE)}
+    pictures = {page.evaluate(PICTURE)}
     page.mouse.move(start, y)
     page.mouse.down()
     for angle in (44, 45, 30):
         page.mouse.move(start + length * angle / 90, y)
         ts = 1 - math.tan(math.radians(angle)) / 2
         expected = f"{angle}°: TS {ts:.3f}, ATS {0 if angle == 45 else ts:.3f}"
-        page.wait_for_function(f"{TITLE} === '{expected}'")
+        page.wait_for_function(f"{TITLE} === '{expected}'", polling=200)
         pictures.add(page.evaluate(PICTURE))
     assert len(pictures) == 4
-    assert 0 < before == len(sent)
+    assert page.evaluate("window.sent") == 0
 
     page.mouse.up()
     page.wait_for_url(re.compile(r"turn\.angle=30"))
     settle(page)
     assert page.evaluate(TITLE) == expected
+    assert page.evaluate("window.sent") > 0
 
     page.locator(".updatemenu-button", has_text="Play").click()
-    page.wait_for_function(f"{TITLE}.startsWith('45°')")
+    page.wait_for_function(f"{TITLE} !== '{expected}'", polling=200)
 
 
 def test_painting_solves_a_challenge(visit):

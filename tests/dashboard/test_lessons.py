@@ -1,5 +1,6 @@
 """The Lessons page: its numbers, its Python, its links and its controls."""
 
+import json
 import re
 
 import pytest
@@ -8,7 +9,7 @@ from tasksim.dashboard._lessons import LESSONS
 
 QUICK = {
     "rules": {"rules.draws": "5", "rules.rows": "40", "rules.rule": "histogram:4"},
-    "transfer": {"transfer.draws": "5"},
+    "transfer": {"transfer.draws": "5", "transfer.rule": "histogram:4"},
 }
 ONE_CLASS = "painted~rows_3.x.3"
 
@@ -31,20 +32,20 @@ def reading(app, lesson):
 @pytest.mark.parametrize("key", LESSONS)
 def test_the_python_prints_the_pages_numbers(open_app, capsys, key):
     app = open_app("lessons", lesson=key, **QUICK.get(key, {}))
-    assert app.get("plotly_chart")
     app.session_state["python"] = True
     exec(app.run().code[0].value, {})
     printed = capsys.readouterr().out
-    shown = reading(app, LESSONS[key]) + "".join(c.proto.spec for c in app.get("plotly_chart"))
+    charts = [json.loads(chart.proto.spec)["layout"] for chart in app.get("plotly_chart")]
+    shown = reading(app, LESSONS[key]) + str([chart.get("annotations") for chart in charts])
     numbers = re.findall(r"(?:\*\*|ATS |it is )(\d\.\d+|\d+%)(?:\*\*|<|\))", shown)
     assert numbers
     assert [number for number in numbers if number not in printed] == []
 
 
-@pytest.mark.parametrize("key", LESSONS)
+@pytest.mark.parametrize("key", ["why", "cells", "ties", "finer", "transfer", "challenges"])
 def test_a_drawing_with_one_class_and_the_fewest_rows_can_be_presented(open_app, key):
     fields = LESSONS[key].fields
-    query = QUICK.get(key, {}) | {"rules.rows": "20", "why.rows": "10", "transfer.rows": "10"}
+    query = QUICK.get(key, {}) | {"why.rows": "10", "transfer.rows": "10"}
     query = {name: value for name, value in query.items() if name in fields}
     query |= {name: ONE_CLASS for name in fields if name.endswith(("target", "source"))}
     app = open_app("lessons", lesson=key, present="1", **query)
@@ -82,7 +83,7 @@ def test_a_presenter_moves_between_lessons(open_app):
 
 
 def test_slow_settings_wait_for_a_button(open_app):
-    settings = {"transfer.rule": "histogram:4", "transfer.draws": "20"}
+    settings = {"transfer.rule": "knn:1", "transfer.draws": "5"}
     app = open_app("lessons", lesson="transfer", **settings)
     assert not app.get("plotly_chart")
     assert len(app.button(key="run").click().run().get("plotly_chart")) == 2

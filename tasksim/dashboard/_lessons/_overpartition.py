@@ -90,8 +90,8 @@ LESSON = Lesson(
     lead="A fine rule cuts a noisy source into tiny cells. Each target row then has a cell to "
     "itself, so ETS is 1. But most cells get no vote at all, and new rows in them are guessed.",
     try_this="Slide the depth down to 2 and up to 24. Do more target rows mend the fine cells?",
-    formula=r"""ETS is measured on the very rows that voted, and the error on new ones. If the target
-has mass $p_A$ in the source's cell $A$, and $n$ target rows vote, a new row falls in a cell
+    formula=r"""ETS is measured on the very rows that voted, and the error on new ones. If the
+target has mass $p_A$ in the source's cell $A$, and $n$ target rows vote, a new row falls in a cell
 without a vote with probability
 
 $$
