@@ -52,7 +52,7 @@ def network(seed: int) -> None:
     }
     variants = [("nash", "similarity"), *((method, "shared") for method in METHODS)]
     for family, (tasks, share) in families.items():
-        splits = [split_tasks(tasks, share, seed + repeat) for repeat in range(5)]
+        splits = [split_tasks(tasks, share, seed + repeat) for repeat in range(3)]
         for method, structure in variants:
             options = {"method": method, "structure": structure, "seed": seed}
             table = pd.concat(multitask.network_gains(*split, **options).table for split in splits)

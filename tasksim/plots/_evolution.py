@@ -8,54 +8,48 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from tasksim.plots._theme import ACCENT, NEUTRAL, class_colour, new_figure, plain
+from tasksim.plots._theme import ACCENT, NEUTRAL, new_figure, plain, translucent
 
 if TYPE_CHECKING:
     from tasksim.multitask._evolution._search import Evolution
     from tasksim.multitask._evolution._selection import FeatureSelection
 
 _MOST_COLUMNS = 30
+_SPENT = "Evaluations, all tasks"
 
 
-def convergence(result: Evolution, *, average: bool = False, height: int = 340) -> go.Figure:
-    """Draw the best cost so far, together and alone: for each task, or averaged over them."""
-    figure = new_figure(height, "Best cost so far")
-    searches = [(result, "together", "solid"), (result.alone, "alone", "dot")]
-    for position, task in enumerate([None] if average else result.history.columns):
-        for search, label, dash in searches:
-            if search is None:
-                continue
-            costs = search.history.mean(axis=1) if task is None else search.history[task]
-            colour = NEUTRAL if average and label == "alone" else class_colour(position)
-            figure.add_scatter(
-                x=costs.index,
-                y=costs,
-                mode="lines",
-                name=label.capitalize() if task is None else f"{plain(task)}, {label}",
-                line={"color": colour, "dash": dash, "width": 2.5},
-            )
-    figure.update_xaxes(title="Evaluations, all tasks")
-    if average:
-        figure.update_yaxes(title="Mean cost")
-    else:
-        figure.update_yaxes(title="Cost (log scale)", type="log", exponentformat="SI")
-    return figure
-
-
-def rate_curve(result: Evolution, *, height: int = 340) -> go.Figure:
-    """Draw the transfer rate between two tasks, generation by generation."""
-    figure = new_figure(height, "Transfer rate")
-    rates = result.rate_history[1:]
-    figure.add_scatter(
-        x=result.history.index[1:],
-        y=(rates[:, 0, 1] + rates[:, 1, 0]) / 2,
-        mode="lines",
-        name="Rate",
-        line={"color": ACCENT, "width": 1.5},
+def convergence(result: Evolution, task: str | None, height: int) -> go.Figure:
+    """Draw the best cost so far, together and alone: one task's, or the mean of all."""
+    figure = new_figure(
+        height, "Best cost so far" if task is None else f"{plain(task)}: best so far"
     )
-    figure.update_xaxes(title="Evaluations, all tasks")
-    figure.update_yaxes(range=[-0.03, 1.03])
-    return figure
+    for search, name, colour, dash in (
+        (result, "Together", ACCENT, "solid"),
+        (result.alone, "Alone", NEUTRAL, "dash"),
+    ):
+        if search is not None:
+            costs = search.history.mean(axis=1) if task is None else search.history[task]
+            line = {"color": colour, "dash": dash, "width": 3}
+            figure.add_scatter(x=costs.index, y=costs, mode="lines", name=name, line=line)
+    figure.update_xaxes(title=_SPENT)
+    if task is None:
+        return figure.update_yaxes(title="Mean cost")
+    return figure.update_yaxes(title="Cost (log scale)", type="log", minorloglabels="complete")
+
+
+def rate_curve(result: Evolution, height: int) -> go.Figure:
+    """Draw the transfer rate between two tasks, generation by generation and smoothed."""
+    figure = new_figure(height, "Transfer rate")
+    both_ways = result.rate_history[1:, [0, 1], [1, 0]]
+    rates = pd.Series(both_ways.mean(axis=1), result.history.index[1:])
+    smooth = rates.rolling(max(len(rates) // 10, 1), min_periods=1, center=True).mean()
+    for values, name, line in (
+        (rates, "Each generation", {"color": translucent(ACCENT, 0.3), "width": 1}),
+        (smooth, "Smoothed", {"color": ACCENT, "width": 3}),
+    ):
+        figure.add_scatter(x=values.index, y=values, mode="lines", name=name, line=line)
+    figure.update_xaxes(title=_SPENT)
+    return figure.update_yaxes(range=[-0.03, 1.03])
 
 
 def chosen_columns(result: FeatureSelection) -> go.Figure:

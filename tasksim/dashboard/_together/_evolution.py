@@ -13,6 +13,7 @@ from tasksim.multitask._evolution._problems import PAIRS, benchmark_pair
 from tasksim.multitask._evolution._search import METHODS, evolve
 from tasksim.multitask._evolution._selection import select_features
 from tasksim.multitask._family import toy_family
+from tasksim.multitask._prior import SimilarityPrior, similarity_prior
 from tasksim.plots._evolution import chosen_columns, convergence, rate_curve
 from tasksim.plots._heatmap import heatmap
 from tasksim.plots._together import gains_figure
@@ -20,7 +21,7 @@ from tasksim.plots._together import gains_figure
 _PAIR, _SELECTION = "Benchmark pair", "Feature selection"
 _HEIGHT = 330
 _QUICK = 20_000
-_TOY = {"rows": 100, "noise_columns": 20}
+_ROWS, _TEST_ROWS, _NOISE = 100, 300, 30
 _RATES = {
     "mfea2": "MFEA-II learns how often two tasks should interbreed, from how much their "
     "populations overlap: 0 is never, 1 is freely.",
@@ -80,18 +81,20 @@ def _pair(study: Study, method: str, controls: DeltaGenerator, numbers: DeltaGen
         f"Lower is better, and 0 is perfect. The two optima {_OPTIMA[name[:2]]}, and the "
         f"landscapes are {_LANDSCAPES[name[3:]]}. This is one run: try other seeds."
     )
-    left, right = st.columns([3, 2])
-    with left:
-        chart(convergence(result, height=_HEIGHT), "convergence")
-        st.caption(
-            "Both searches spend the same evaluations. Try PI-LS with MFEA: forced interbreeding "
-            "traps Ackley at 20, and MFEA-II escapes."
-        )
-    with right:
-        chart(rate_curve(result, height=_HEIGHT), "transfer_rate")
+    columns = st.columns(3)
+    hints = (
+        "Both searches spend the same number of evaluations.",
+        "Try PI-LS: MFEA's fixed rate traps Ackley at 20, and MFEA-II escapes.",
+    )
+    for column, task, hint in zip(columns, result.solutions, hints, strict=False):
+        with column:
+            chart(convergence(result, task, _HEIGHT), f"convergence_{task}")
+            st.caption(hint)
+    with columns[2]:
+        chart(rate_curve(result, _HEIGHT), "transfer_rate")
         st.caption(_RATES[method])
     assert result.alone is not None
-    curves = result.history.join(result.alone.history, rsuffix=" alone")
+    curves = result.history.join(result.alone.history.add_suffix(" alone"))
     with st.container(horizontal=True):
         for label, text, file, key in (
             ("Download the curves (CSV)", to_csv(curves), "evolution_curves.csv", ""),
@@ -112,19 +115,21 @@ def _selection(
         "Start from the similarity", True, key="evolution_similarity", bind="query-params"
     )
     controls.caption(
-        f"Which columns does each task need? Here x1 and x2 hide among {_TOY['noise_columns']} "
-        f"columns of noise, in {_TOY['rows']} rows a task."
+        f"Which columns does each task need? Here x1 and x2 hide among {_NOISE} "
+        f"columns of noise, in {_ROWS} rows a task."
         if study.toy
         else "Which columns does each task need? Tasks that need the same ones find them sooner."
     )
-    prior = study.prior()
+    if study.toy:
+        study = _noisy_study(study.seed)
+    prior = _noiseless_prior(study.seed) if study.toy else study.prior()
     result = study.result(
         "evolution",
         (_SELECTION, method, informed),
         lambda progress: select_features(
-            toy_family(**_TOY, seed=study.seed) if study.toy else study.train,
+            study.train,
             method,
-            test=None if study.toy else study.test,
+            test=study.test,
             similarity=prior if informed else None,
             seed=study.seed,
             progress=progress,
@@ -150,7 +155,7 @@ def _selection(
         chart(heatmap(result.search.transfer_rates, "Mean transfer rate", height=height), "rates")
         st.caption(_RATES[method])
     with right:
-        chart(convergence(result.search, average=True, height=height), "convergence")
+        chart(convergence(result.search, None, height), "convergence")
         st.caption(
             "A set of columns costs its nearest-neighbour loss on the training rows, plus a "
             "little for each column. Lower is better."
@@ -163,15 +168,31 @@ def _selection(
         chart(gains_figure(result.table, height), "gains")
         st.caption(GAINS_CAPTION)
     downloads(result, "evolution")
-    source, similarity = "...  # see Compare for the code", '"similarity"'
+    setup = "tasks = ...  # see Compare for the code\ntest, prior = None, 'similarity'"
     if study.toy:
-        source = "multitask.toy_family({rows}, noise_columns={noise_columns}, seed={seed})"
-        source = source.format(**_TOY, seed=study.seed)
+        setup = (
+            f"tasks = multitask.toy_family({_ROWS}, noise_columns={_NOISE}, seed={study.seed})\n"
+            f"test = multitask.toy_family({_TEST_ROWS}, noise_columns={_NOISE}, "
+            f"seed={study.seed + 1})\nprior = multitask.similarity_prior("
+            f"multitask.toy_family({_ROWS}, seed={study.seed}), seed={study.seed})"
+        )
     _explain(
-        f"tasks = {source}\nresult = multitask.select_features(tasks, {method!r}, "
-        f"similarity={similarity if informed else None}, seed={study.seed})"
+        f"{setup}\nresult = multitask.select_features(tasks, {method!r}, test=test, "
+        f"similarity={'prior' if informed else None}, seed={study.seed})"
     )
     notes([*result.notes, *prior.notes])
+
+
+@st.cache_resource(max_entries=8, show_spinner=False)
+def _noisy_study(seed: int) -> Study:
+    train = tuple(toy_family(_ROWS, noise_columns=_NOISE, seed=seed))
+    test = tuple(toy_family(_TEST_ROWS, noise_columns=_NOISE, seed=seed + 1))
+    return Study(train, train, test, True, seed, f"noisy-{seed}")
+
+
+@st.cache_resource(max_entries=8, show_spinner="Measuring how alike the tasks are")
+def _noiseless_prior(seed: int) -> SimilarityPrior:
+    return similarity_prior(toy_family(_ROWS, seed=seed), seed=seed)
 
 
 def _explain(code: str) -> None:

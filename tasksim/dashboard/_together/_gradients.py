@@ -92,7 +92,7 @@ def _arrows(method: str, controls: DeltaGenerator, beside: DeltaGenerator) -> No
     )
     with beside:
         chart(arrows(gradients, {name: directions[name], "Mean": directions["Mean"]}), "gradients")
-        st.caption("Lengthen task 2's gradient: the mean leaves the green wedge, and Nash stays.")
+        st.caption("Change task 2's length: the mean swings in and out of the wedge; Nash stays.")
     with st.expander("Every method's progress"):
         st.table(table.map(_percent))
     table[["x", "y"]] = steps

@@ -1,0 +1,31 @@
+import pytest
+
+
+def shown_and_recomputed(open_app, **query):
+    """Return the tab's headline numbers, and the result of the Python that it shows."""
+    app = open_app("learn_together", method="Evolution", **query)
+    assert not app.exception
+    assert app.get("download_button")
+    names = {}
+    exec(app.code[0].value, names)
+    return [float(metric.value.strip("%").replace(",", "")) for metric in app.metric], names[
+        "result"
+    ]
+
+
+def test_opens_on_a_benchmark_pair(open_app):
+    shown, result = shown_and_recomputed(open_app)
+    assert shown == pytest.approx(result.table["cost"].tolist(), rel=0.005)
+
+
+def test_selects_the_toy_familys_columns(open_app):
+    shown, result = shown_and_recomputed(open_app, evolution_view="Feature selection")
+    assert shown[:2] == pytest.approx(
+        100 * result.table[["alone", "together"]].mean().values, abs=0.06
+    )
+
+
+def test_a_long_search_waits_for_its_button(open_app):
+    app = open_app("learn_together", method="Evolution", evolution_evaluations="100,000")
+    assert app.button("evolution_run").label == "Evolve"
+    assert not app.metric

@@ -1,0 +1,41 @@
+import pytest
+
+
+@pytest.fixture
+def tab(open_app):
+    def run(**query):
+        app = open_app("learn_together", method="Gradient bargaining", **query)
+        assert not app.exception
+        assert not app.error
+        assert app.get("download_button")
+        return app
+
+    return run
+
+
+def values(app):
+    return [metric.value for metric in app.metric]
+
+
+def test_sliders_set_the_gradients(tab):
+    app = tab()
+    app.slider("gradients_angle").set_value(120).run()
+    assert values(app) == ["50%", "50%"]  # Nash bisects the angle, and cos 60° is a half
+    app.slider("gradients_angle").set_value(180).run()
+    assert values(app) == ["0%", "0%"]
+    assert any("Pareto-stationary" in caption.value for caption in app.caption)
+    app.selectbox("gradients_method").set_value("mean").run()
+    assert values(app) == ["−100%", "100%"]
+    app.slider("gradients_length").set_value(0.0).run()
+    assert values(app) == ["100%"]
+
+
+def test_paths_count_the_arrivals(tab):
+    assert values(tab(gradients_view="Two losses")) == ["5 of 5", "3 of 5"]
+
+
+def test_the_network_stands_beside_its_baseline(tab):
+    app = tab(gradients_view="Shared network", gradients_trunks="By similarity")
+    alone, together, gain = (float(value.rstrip("%")) for value in values(app))
+    assert gain == pytest.approx(together - alone, abs=0.11)
+    assert any("Trunks:" in caption.value for caption in app.caption)
