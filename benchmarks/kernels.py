@@ -109,13 +109,13 @@ def memory(seeds):
     report("100,000 rows, 20 tasks: peak GB of the whole process", peak, at_most=2)
 
 
-PARTS = {"memory": (memory, 1), "toy": (toy, 10), "landmine": (landmine, 10), "school": (school, 3)}
+PARTS = {"memory": (memory, 1), "toy": (toy, 10), "landmine": (landmine, 8), "school": (school, 3)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=PARTS)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--splits", type=int, help="random splits to average (default: 10, or 3)")
+    parser.add_argument("--splits", type=int, help="random splits to average")
     arguments = parser.parse_args()
     for part in [arguments.only] if arguments.only else PARTS:
         function, splits = PARTS[part]

@@ -15,12 +15,13 @@ TABS = {
     "Gradient bargaining": "_gradients",
 }
 
-title, choice = st.columns([5, 4], vertical_alignment="bottom")
-with title:
-    header("Learn together", "Do related tasks learn better together than each one alone?")
+title, choice = st.columns([2, 1], vertical_alignment="bottom")
 study = None
 with choice, guard():
     study = choose_study()
+with title:
+    question = "Do related tasks learn better together?"
+    header("Learn together", f"{question} {study.describe()}" if study else question)
 
 if study is not None:
     tabs = st.tabs(list(TABS), key="method", on_change="rerun", bind="query-params")

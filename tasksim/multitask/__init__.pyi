@@ -7,9 +7,11 @@ from ._evolution._search import evolve as evolve
 from ._evolution._selection import select_features as select_features
 from ._family import toy_family as toy_family
 from ._gradients._aggregate import aggregate as aggregate
+from ._gradients._gains import network_gains as network_gains
 from ._gradients._network import NetworkClassifier as NetworkClassifier
 from ._gradients._torch import backward as backward
 from ._kernel._estimators import KernelClassifier as KernelClassifier
 from ._kernel._estimators import KernelRegressor as KernelRegressor
 from ._kernel._gains import kernel_gains as kernel_gains
 from ._prior import similarity_prior as similarity_prior
+from ._split import split_tasks as split_tasks

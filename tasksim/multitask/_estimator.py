@@ -97,8 +97,9 @@ def _task_ids(task: ArrayLike, length: int) -> Array:
         raise InputError(
             f"task must be one id, or one for each of the {length} rows; got shape {ids.shape}."
         )
-    if pd.isna(ids).any():
-        raise InputError(f"task is missing in {pd.isna(ids).sum()} rows. Give every row a task.")
+    # Among words, NumPy would read a list's NaN as the word "nan".
+    if missing := np.sum(pd.isna(np.array(task, dtype=object) if isinstance(task, list) else ids)):
+        raise InputError(f"task is missing in {missing} of {length} rows. Give every row a task.")
     # Ids that came through an array of floats should still match a matrix labelled 1, 2, 3.
     if ids.dtype.kind == "f" and np.abs(ids).max() < 2**53 and (ids == np.round(ids)).all():
         return ids.astype(np.int64)

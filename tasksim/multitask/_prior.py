@@ -24,6 +24,8 @@ from tasksim.transfer._all_pairs import pairwise_similarity
 
 #: The identity's share of the prior. It keeps the matrix invertible.
 _SHRINKAGE = 0.1
+#: The mean similarity from which tasks form a group. Small tasks seldom reach much more.
+_GROUPED = 0.25
 _SHUFFLES = 9
 _MOST_FITTED_ROWS = 600
 _MOST_SCORED_ROWS = 2000
@@ -66,7 +68,7 @@ class SimilarityPrior:
     def __repr__(self) -> str:
         return f"SimilarityPrior(tasks={len(self.matrix)}, correction={self.correction:.3f})"
 
-    def groups(self, threshold: float = 0.5) -> list[list[str]]:
+    def groups(self, threshold: float = _GROUPED) -> list[list[str]]:
         """Group tasks whose similarity, signs aside, averages at least ``threshold``."""
         labels = group_tasks(self.similarity.to_numpy(), check_number("threshold", threshold, 0, 1))
         return [list(self.similarity.index[labels == label]) for label in pd.unique(labels)]
@@ -147,7 +149,7 @@ def make_prior(similarity: Floats) -> tuple[Floats, float]:
     return matrix, float(np.abs(repaired - similarity).max())
 
 
-def group_tasks(similarity: Floats, threshold: float = 0.5) -> Integers:
+def group_tasks(similarity: Floats, threshold: float = _GROUPED) -> Integers:
     """Label each task's group, by average linkage on the size of the similarities."""
     if len(similarity) < 2:
         return np.ones(len(similarity), dtype=int)

@@ -2,26 +2,36 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 import numpy as np
 
-from tasksim._errors import InputError
-from tasksim._task import Task
+from tasksim._errors import InputError, check_number, check_seed
+from tasksim._task import Task, check_tasks
 from tasksim._typing import Integers
 
 
 def split_tasks(
-    tasks: Sequence[Task], share: float = 0.7, seed: int = 0
+    tasks: Iterable[Task], share: float = 0.7, seed: int = 0
 ) -> tuple[list[Task], list[Task]]:
     """Return each task's training rows and test rows, with the classes in proportion.
 
-    ``share`` is the training share if below 1, and otherwise the training rows a task. Each
-    class trains on at least one row and, if it has two, is tested on at least one.
+    Each class trains on at least one row and, if it has two, is tested on at least one.
+
+    Parameters
+    ----------
+    tasks : iterable of Task
+        The tasks to split.
+    share : float
+        The training share if below 1, and otherwise the training rows a task.
+    seed : int
+        Seeds the choice of rows.
     """
-    generator = np.random.default_rng(seed)
+    if check_number("share", share) <= 0:
+        raise InputError(f"share must be above 0; got {share!r}.")
+    generator = np.random.default_rng(check_seed(seed))
     train, test = [], []
-    for task in tasks:
+    for task in check_tasks(tasks, one_class=True):
         counts = np.bincount(task.codes)
         if counts.max() < 2:
             raise InputError(

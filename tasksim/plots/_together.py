@@ -8,10 +8,17 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from tasksim.plots._heatmap import heatmap
 from tasksim.plots._theme import ACCENT, CLASS_COLOURS, NEUTRAL, new_figure, plain
 
 _LONGEST_NAME = 20
 _COLOURS = {"Alone": NEUTRAL, "Together": ACCENT}
+
+
+def task_heatmap(matrix: pd.DataFrame, title: str, height: int) -> go.Figure:
+    """Draw a signed, symmetric matrix of tasks, with slanted names that fit a narrow column."""
+    figure = heatmap(matrix, title, signed=True, axes=("Task", "Task"), height=height)
+    return figure.update_xaxes(title=None, tickangle=-40).update_yaxes(title=None)
 
 
 def gains_figure(table: pd.DataFrame, height: int) -> go.Figure:

@@ -8,8 +8,7 @@ from tasksim._output import to_csv, to_json
 from tasksim.dashboard._together._study import Study
 from tasksim.dashboard._ui import chart, notes
 from tasksim.multitask._kernel._gains import KernelGains, kernel_gains
-from tasksim.plots._heatmap import heatmap
-from tasksim.plots._together import gains_figure
+from tasksim.plots._together import gains_figure, task_heatmap
 
 _HEIGHT = 350
 #: Each choice's options for the classifier, and what it assumes.
@@ -71,9 +70,8 @@ def show(study: Study) -> None:
     )
     left, middle, right = st.columns(3)
     height = max(_HEIGHT, min(14 * len(study.tasks), 520))
-    shared = {"signed": True, "axes": ("Task", "Task"), "height": height}
     with left:
-        chart(heatmap(prior.similarity, "Similarity, with signs", **shared), "similarity")  # type: ignore[arg-type]
+        chart(task_heatmap(prior.similarity, "Similarity, with signs", height), "similarity")
     if result is None:
         notes(prior.notes)
         return
@@ -81,10 +79,10 @@ def show(study: Study) -> None:
         st.metric("Accuracy alone", f"{result.table['alone'].mean():.1%}")
         st.metric("Accuracy together", f"{result.table['together'].mean():.1%}")
         st.metric("Gain in points", f"{100 * result.gain:+z.1f}")
-    numbers.caption(_verdict(result))
+    numbers.markdown(_verdict(result))
     with middle:
         title = "Learned task matrix" if name == "Learned" else "Task matrix used"
-        chart(heatmap(result.task_matrix, title, **shared), "task_matrix")  # type: ignore[arg-type]
+        chart(task_heatmap(result.task_matrix, title, height), "task_matrix")
     with right:
         chart(gains_figure(result.table, height), "gains")
     left.caption(
@@ -99,7 +97,7 @@ def show(study: Study) -> None:
         "Accuracy together minus accuracy alone, on held-out rows. A 95% interval that "
         "crosses zero leaves the gain unclear."
     )
-    _details(study, result)
+    _details(study, result, chosen)
     notes([*result.notes, *prior.notes])
 
 
@@ -108,10 +106,10 @@ def _verdict(result: KernelGains) -> str:
     if result.gain_low > 0 or result.gain_high < 0:
         finding = "Learning together helps" if result.gain > 0 else "Learning together hurts"
     interval = f"{100 * result.gain_low:+z.1f} to {100 * result.gain_high:+z.1f}"
-    return f"**{finding}**: the mean gain on held-out rows is {interval} points (95%)."
+    return f"**{finding}**: {interval} points on held-out rows (95% interval)."
 
 
-def _details(study: Study, result: KernelGains) -> None:
+def _details(study: Study, result: KernelGains, chosen: str) -> None:
     with st.container(horizontal=True):
         for label, text, name, key in (
             ("Download the gains (CSV)", to_csv(result.table), "kernel_gains.csv", ""),
@@ -126,22 +124,19 @@ def _details(study: Study, result: KernelGains) -> None:
         settings = result.settings
         penalty = _PENALTY_MEANINGS.get(settings["penalty"])
         st.markdown(
-            "One kernel ridge model covers all tasks, with the kernel *k*(*x*, *x′*) *A*[*s*, *t*]. "
+            "One ridge model covers all tasks, with the kernel *k*(*x*, *x′*) *A*[*s*, *t*]. "
             "*A* is the task matrix, shown with its diagonal scaled to 1; *alone* is the same "
             "model with *A* = *I*. Cross-validation on the training rows chose the regularisation "
             f"{settings['regularisation']:.2g} and the RBF width gamma = {settings['gamma']:.2g}."
             + (f" The penalty {penalty}." if penalty else "")
         )
-        source = "multitask.toy_family()" if study.toy else "...  # see Compare for the code"
-        structure = settings["structure"]
+        structure = (
+            "prior.unsigned" if settings["structure"] == "given" else repr(settings["structure"])
+        )
         st.code(
-            "from tasksim import multitask\n\n"
-            f"tasks = {source}\n"
-            "result = multitask.kernel_gains(tasks, structure="
-            + (
-                "multitask.similarity_prior(tasks).unsigned"
-                if structure == "given"
-                else repr(structure)
-            )
-            + ")\n"
+            f"import tasksim\nfrom tasksim import multitask\n\n{study.code}\n"
+            f"prior = multitask.similarity_prior(train, seed={study.seed})\n"
+            "result = multitask.kernel_gains(\n"
+            f"    train, test, structure={structure}, penalty={chosen!r}, prior=prior, "
+            f"seed={study.seed}\n)"
         )

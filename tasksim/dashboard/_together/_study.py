@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -12,7 +12,7 @@ from tasksim._task import Task, check_tasks
 from tasksim._typing import Progress
 from tasksim.dashboard._navigation import page
 from tasksim.dashboard._ui import cancellable, progress
-from tasksim.dashboard._uploads import uploaded_tasks
+from tasksim.dashboard._uploads import Choice, uploaded_tasks
 from tasksim.multitask._family import toy_family
 from tasksim.multitask._prior import SimilarityPrior, similarity_prior
 from tasksim.multitask._split import split_tasks
@@ -35,6 +35,17 @@ class Study:
     seed: int
     #: Changes whenever the tasks or the seed do.
     key: str
+    #: Python that makes ``train`` and ``test``.
+    code: str = ""
+
+    def describe(self) -> str:
+        """Say in a sentence which tasks these are."""
+        if self.toy:
+            return (
+                f"Here: six XORs, turned by the angle shown, with {_TOY_TRAINING_ROWS} training "
+                "rows each."
+            )
+        return f"Here: your {len(self.tasks)} tasks, with 30% of each held out."
 
     def prior(self) -> SimilarityPrior:
         """Return the similarity prior of the training rows."""
@@ -86,9 +97,7 @@ def choose_study() -> Study:
             )
             own = source == options[0]
         seed = st.number_input("Seed", 0, 9999, key="seed", bind="query-params", width=130)
-    return (
-        uploaded_study(uploads.tasks, uploads.digest, seed) if uploads and own else toy_study(seed)
-    )
+    return uploaded_study(uploads, seed) if uploads and own else toy_study(seed)
 
 
 @st.cache_resource(max_entries=8, show_spinner=False)
@@ -96,17 +105,22 @@ def toy_study(seed: int) -> Study:
     """Return the toy family, with few rows to learn from and many to test on."""
     tasks = toy_family(_TOY_TRAINING_ROWS + _TOY_TEST_ROWS, seed=seed)
     train, test = split_tasks(tasks, _TOY_TRAINING_ROWS, seed)
-    return Study(tuple(tasks), tuple(train), tuple(test), True, seed, f"toy-{seed}")
+    code = (
+        f"tasks = multitask.toy_family({len(tasks[0])}, seed={seed})\n"
+        f"train, test = multitask.split_tasks(tasks, {_TOY_TRAINING_ROWS}, seed={seed})"
+    )
+    return Study(tuple(tasks), tuple(train), tuple(test), True, seed, f"toy-{seed}", code)
 
 
-def uploaded_study(uploaded: Sequence[Task], digest: str, seed: int) -> Study:
+def uploaded_study(uploads: Choice, seed: int) -> Study:
     """Return a visitor's own tasks, 70% of each for training."""
-    kept, key = _kept("study"), f"{digest}-{seed}"
+    kept, key = _kept("study"), f"{uploads.digest}-{seed}"
     if key not in kept:
-        tasks = check_tasks(uploaded)
+        tasks = check_tasks(uploads.tasks)
         train, test = split_tasks(tasks, seed=seed)
         kept.clear()
-        kept[key] = Study(tuple(tasks), tuple(train), tuple(test), False, seed, key)
+        code = f"{uploads.code}\ntrain, test = multitask.split_tasks(tasks, seed={seed})"
+        kept[key] = Study(tuple(tasks), tuple(train), tuple(test), False, seed, key, code)
     study: Study = kept[key]
     return study
 

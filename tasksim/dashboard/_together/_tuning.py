@@ -48,7 +48,8 @@ def show(study: Study) -> None:
         target = (
             names[0] if mode == "average" else st.selectbox("Target", names, key="tuning_target")
         )
-        budget = st.slider("Budget", 4, 20, _BUDGET, key="tuning_budget", help=unit)
+        budget = st.slider("Budget", 4, 20, _BUDGET, key="tuning_budget")
+        st.caption(f"{unit}, for each search.")
         cost = 0.25
         if mode == "cost_aware":
             cost = st.slider(
@@ -104,9 +105,9 @@ def _outcome(result: Tuning, judged: list[str], unit: str) -> None:
     if abs(together.value - alone.value) >= 0.0005:
         finding = f"Tuning together did {'better' if together.value < alone.value else 'worse'}"
     subject = "the mean over tasks" if len(judged) > 1 else literal(judged[0])
-    words.caption(
+    words.markdown(
         f"**{finding}** for {subject} on the same budget, choosing C = "
-        f"{together.parameters['C']:.3g} and gamma = {together.parameters['gamma']:.3g}. This is "
+        f"{together.parameters['C']:.4g} and gamma = {together.parameters['gamma']:.3g}. This is "
         "one run: change the seed to see how much it varies."
     )
     left, right = st.columns(2)

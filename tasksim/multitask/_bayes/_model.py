@@ -13,8 +13,10 @@ from tasksim.multitask._bayes._process import Evidence, Process, pattern_evidenc
 from tasksim.multitask._separable import correlation, matern
 
 #: A source with this many values is set aside unless a smooth function explains them better
-#: than noise does, by this log likelihood ratio.
-_JUDGED_FROM, _PATTERN = 12, 2.5
+#: than noise does. The log likelihood ratio asked for grows with their number, since a few
+#: values cannot show a pattern beyond doubt.
+_JUDGED_FROM = 12
+_PATTERN = ((16, 40), (0.0, 2.5))
 #: The most that a few values are taken to understate a deviation by.
 _UNDERSTATED = 20
 #: How far, in the unit cube, a failure casts doubt on its surroundings.
@@ -126,7 +128,7 @@ def _is_noise(own: Points) -> bool:
     if not np.ptp(own.values):
         return True
     y = (own.values - own.values.mean()) / own.values.std()
-    return _pattern(own.X.tobytes(), y.tobytes()) < _PATTERN
+    return _pattern(own.X.tobytes(), y.tobytes()) < float(np.interp(len(y), *_PATTERN))
 
 
 @lru_cache(maxsize=128)

@@ -22,9 +22,10 @@ _LENGTH = (np.log(0.5), 1.0, np.log(0.01), np.log(30))
 _OWN_VARIANCE = (np.log(0.02), 1.5, np.log(1e-6), np.log(100))
 _NOISE = (np.log(1e-3), 3.0, np.log(1e-7), np.log(4))
 _AMPLITUDE = (0.0, 1.0, -3.0, 3.0)
-_OWN_AMPLITUDE = (0.0, 1.0, -6.0, 6.0)
-#: The prior deviation of W's entries, before the amplitudes.
-_LOADING = 0.4
+_OWN_AMPLITUDE = (0.0, 0.3, -6.0, 6.0)
+#: The prior deviations of W's entries and of its rows' squared lengths, before the amplitudes.
+#: Rows stay near unit length, or a task with few values would be taken for flat.
+_LOADING, _ROW_LENGTH = 0.4, 0.15
 #: The prior variance of a task's level, and the least noise, as shares of the task's variance.
 _LEVEL, _JITTER = 1.0, 1e-10
 
@@ -155,7 +156,11 @@ class Evidence:
     def __call__(self, vector: Floats) -> tuple[float, Floats]:
         value, gradient = self.misfit(vector)
         z = (vector - self.centre) / self.deviation
-        return value + float(z @ z) / 2, gradient + z / self.deviation
+        gradient += z / self.deviation
+        W = vector[self.parts[5]].reshape(self.membership.shape[1], -1)
+        stretch = ((W**2).sum(axis=1) - 1) / _ROW_LENGTH
+        gradient[self.parts[5]] += (2 * stretch[:, None] * W / _ROW_LENGTH).ravel()
+        return value + float(z @ z + stretch @ stretch) / 2, gradient
 
     def best(self) -> Floats:
         """Return the better of two local optima: from little noise, and from much."""

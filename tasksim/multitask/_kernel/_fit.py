@@ -55,7 +55,7 @@ class _Budget:
 
 
 _FIT = _Budget(rows=2000, entries=1e7, ranks=(50, 500))
-_SEARCH = _Budget(rows=700, entries=6e5, ranks=(50, 300))
+_SEARCH = _Budget(rows=700, entries=2.5e5, ranks=(50, 300))
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,7 @@ class Options:
     fit_intercept: bool
 
     def __post_init__(self) -> None:
-        if isinstance(self.structure, str) or np.ndim(self.structure) == 0:
+        if self.structure is None or np.isscalar(self.structure):
             check_choice("structure, unless a matrix,", self.structure, structures.STRUCTURES)
         if not callable(self.kernel):
             check_choice("kernel, unless a function,", self.kernel, KERNELS)

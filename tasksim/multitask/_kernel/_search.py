@@ -22,8 +22,8 @@ from tasksim.multitask._kernel._structures import Family
 #: Widths are powers of 4 times the default. These are all tried, then further ones at an edge.
 WIDTH_STEPS = (0, -1, -2, 1, 2)
 _WIDEST, _NARROWEST = -4, 4
-#: λ moves in half decades, the couplings in the steps of their family.
-_STRENGTH_STEPS, _COUPLING_STEPS = (-12, 8), (-4, 5)
+#: λ moves in half decades.
+_STRENGTH_STEPS = (-12, 8)
 #: A step must lower the error by this share, which keeps the search off plateaus.
 _WORTHWHILE = 1e-4
 #: Predictions settle long before S does, so the folds descend loosely.
@@ -156,7 +156,7 @@ class Search:
             usual = self.usual_strength * float(np.mean(np.diag(A)))
             return Setting(kernel, self.strength or usual * 10 ** (steps[0] / 2), A)
 
-        limits = [(0, 0) if self.strength else _STRENGTH_STEPS] + [_COUPLING_STEPS] * family.axes
+        limits = [(0, 0) if self.strength else _STRENGTH_STEPS] + [family.steps] * family.axes
         return self._climb(self.folds(kernel), setting, start, limits)
 
     def _climb(

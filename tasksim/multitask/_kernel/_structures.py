@@ -26,6 +26,7 @@ class Family:
 
     matrix: Callable[..., Floats]
     axes: int = 0
+    steps: tuple[int, int] = (-4, 5)
 
 
 def fixed(A: Floats) -> Family:
@@ -122,4 +123,9 @@ def alike_inputs(X: Floats, tasks: Integers, count: int, seed: int) -> Family:
     typical = max(distances.sum() / (count * (count - 1)), 1e-12)
     trust = float(np.clip(1 - noise / typical, 0, 1))
     distances = trust * distances / typical + (1 - trust) * (1 - np.eye(count))
-    return Family(lambda step: 0.99 * np.exp(-distances / 2.0**step) + 0.01 * np.eye(count), 1)
+
+    def matrix(step: int) -> Floats:
+        return np.asarray(0.99 * np.exp(-distances / (0.7 * 2.0**step)) + 0.01 * np.eye(count))
+
+    # Learning adds to this prior, and mostly what all tasks share, so it starts loose.
+    return Family(matrix, 1, steps=(-2, 0))

@@ -1,0 +1,83 @@
+import pytest
+
+import tasksim
+from tasksim.dashboard._uploads import Choice
+from tasksim.multitask import toy_family
+
+TABS = {
+    "Kernel learning": "kernel",
+    "Bayesian tuning": "tuning",
+    "Evolution": "evolution",
+    "Gradient bargaining": "gradients",
+}
+
+
+@pytest.fixture
+def with_uploads(pytestconfig):
+    """Open a tab as a visitor who has uploaded tasks in Compare."""
+    from streamlit.testing.v1 import AppTest
+
+    def run(tasks, **query):
+        app = AppTest.from_file(
+            str(pytestconfig.rootpath / "pages/learn_together.py"), default_timeout=200
+        )
+        app.session_state["uploads_choice"] = Choice(tasks, "digest")
+        app.query_params.update(query)
+        return app.run()
+
+    return run
+
+
+def assert_result(app):
+    assert not app.exception
+    assert not app.error
+    assert app.get("plotly_chart")
+    assert app.get("download_button")
+    assert not any("nan" in metric.value.lower() for metric in app.metric)
+
+
+def test_kernel_tab_opens_on_a_gain_and_admits_a_loss(open_app):
+    app = open_app("learn_together")
+    assert_result(app)
+    assert float(app.metric[2].value) > 0
+    app.selectbox(key="kernel_structure").select("Pooled").run()
+    assert any("Learning together hurts" in text.value for text in app.markdown)
+    names = {}
+    exec(app.code[0].value, names)
+    assert f"{100 * names['result'].gain:+.1f}" == app.metric[2].value
+
+
+def test_tuning_tab_in_every_mode(open_app):
+    app = open_app("learn_together", method="Bayesian tuning")
+    assert_result(app)
+    app.slider(key="tuning_budget").set_value(4)
+    for mode in ("Best on average", "Cheap task"):
+        app.radio(key="tuning_mode").set_value(mode).run()
+        assert not app.metric
+        app.button(key="tuning_run").click().run()
+        assert_result(app)
+        assert [metric.label for metric in app.metric] == [
+            "Best error alone",
+            "Best error together",
+        ]
+
+
+def test_one_class_upload_is_named_and_the_toy_family_remains(with_uploads):
+    first, second = toy_family()[:2]
+    app = with_uploads([first, second.relabel([1] * len(second), "flat")])
+    assert "flat" in app.error[0].value
+    assert app.radio(key="together_tasks").options == ["Your uploads", "Toy family"]
+
+
+@pytest.mark.parametrize("tab", TABS)
+def test_heart_files_go_through_every_tab(real_data, with_uploads, tab):
+    paths = sorted((real_data / "heart_disease").glob("processed.*.data"))
+    assert len(paths) == 4
+    app = with_uploads(tasksim.read_tasks(paths, "last", cut=0), method=tab)
+    for button in app.button:
+        if button.key == f"{TABS[tab]}_run":
+            button.click().run()
+    assert_result(app)
+    assert any("cleveland" in chart.proto.spec for chart in app.get("plotly_chart"))
+    if tab == "Kernel learning":
+        assert 75 < float(app.metric[1].value.rstrip("%")) < 92

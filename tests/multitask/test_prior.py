@@ -1,0 +1,71 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tasksim import InputError, Task
+from tasksim.multitask import kernel_gains, similarity_prior, toy_family
+from tasksim.multitask._prior import _non_negative_prior, make_prior
+from tasksim.multitask._split import deal_folds, split_tasks
+
+
+@pytest.fixture(scope="module")
+def prior():
+    return similarity_prior(toy_family(150))
+
+
+def test_signs_and_groups_of_the_toy_family(prior):
+    signs = np.outer([1, 1, -1], [1, 1, -1])
+    for group in (slice(0, 3), slice(3, 6)):
+        assert (prior.matrix.to_numpy()[group, group] * signs).min() > 0.3
+    assert prior.groups() == [["0°", "4°", "8° flipped"], ["45°", "49°", "53° flipped"]]
+    assert np.allclose(prior.similarity.abs(), (prior.directed + prior.directed.T) / 2)
+
+
+def test_signs_are_worth_restoring(prior):
+    train, test = toy_family(40, seed=1), toy_family(200, seed=2)
+    signed, unsigned = (
+        kernel_gains(train, test, structure=matrix, gamma=0.5).gain
+        for matrix in (prior.matrix, prior.unsigned)
+    )
+    assert unsigned < 0 < signed
+
+
+def test_repair_of_a_known_matrix():
+    # Eigenvalues 2, 2 and −1: clipping the last leaves correlations of −1/2.
+    matrix, correction = make_prior(2 * np.eye(3) - 1)
+    assert matrix == pytest.approx(1.45 * np.eye(3) - 0.45)
+    assert correction == pytest.approx(0.5)
+
+
+@given(st.integers(2, 8), st.integers(0, 999))
+def test_any_similarities_give_valid_priors(count, seed):
+    upper = np.triu(np.random.default_rng(seed).choice([-1, 0, 0.4, 1], (count, count)), 1)
+    similarity = upper + upper.T + np.eye(count)
+    unsigned = _non_negative_prior(np.abs(similarity))
+    assert unsigned.min() >= 0
+    for matrix in (make_prior(similarity)[0], unsigned):
+        assert np.linalg.eigvalsh(matrix)[0] > 0.05
+        assert np.diag(matrix) == pytest.approx(1)
+
+
+def test_one_class_task_is_like_no_other():
+    first, second = toy_family(60)[:2]
+    result = similarity_prior([first, Task(second.X, ["only"] * 60, "flat")])
+    assert result.matrix.to_numpy() == pytest.approx(np.eye(2))
+    assert any("flat has one class" in note for note in result.notes)
+    with pytest.raises(InputError, match="at least two tasks"):
+        similarity_prior([first])
+
+
+def test_split_keeps_every_class_for_training():
+    task = Task(np.arange(23)[:, None], [0] * 20 + [1, 1, 2])
+    (train,), (test,) = split_tasks([task])
+    assert np.bincount(train.y).tolist() == [14, 1, 1]
+    assert sorted([*train.X[:, 0], *test.X[:, 0]]) == list(range(23))
+
+
+def test_folds_spread_each_task_and_class():
+    tasks, classes = np.repeat([0, 1], 15), np.tile([0, 0, 1], 10)
+    folds = deal_folds(tasks, classes, 5, np.random.default_rng(0))
+    assert sorted(folds[(tasks == 1) & (classes == 1)]) == [0, 1, 2, 3, 4]
