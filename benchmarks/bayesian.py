@@ -58,6 +58,9 @@ def warm_start(seeds):
         regret = np.median([warm_regret(source, seed) for seed in seeds])
         report(f"  with a source {name}", regret)
         report("    over single-task", regret / alone, at_most=target)
+
+
+def optuna_default(seeds):
     for evaluations in (10, 30):
         regret = np.median([optuna_regret(evaluations, seed) for seed in seeds])
         report(f"Median regret after {evaluations} evaluations: Optuna's default sampler", regret)
@@ -93,7 +96,12 @@ def cost_aware(seeds):
     report("Median regret at a cost of 10, with a cheap task at 0.1", np.median(regrets))
 
 
-PARTS = {"warm_start": warm_start, "average": average, "cost_aware": cost_aware}
+PARTS = {
+    "warm_start": warm_start,
+    "optuna": optuna_default,
+    "average": average,
+    "cost_aware": cost_aware,
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

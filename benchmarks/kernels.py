@@ -26,14 +26,14 @@ def random_rows(task, size, generator):
     return chosen
 
 
-def landmine(seeds):
+def landmine(seeds, structures):
     frame = pd.read_csv(real_data() / "landmine" / "landmine.csv")
     task, y = frame.pop("task").to_numpy(), frame.pop("label").to_numpy()
     X, foliated = frame.to_numpy(), np.arange(29) < 15
     same, pairs = foliated[:, None] == foliated, ~np.eye(29, dtype=bool)
-    models = {name: KernelClassifier(name) for name in ("independent", "pooled", "mean", "learned")}
-    models["learned, trace penalty"] = KernelClassifier(penalty="trace")
-    models["clustered by known terrain"] = KernelClassifier("clustered", clusters=foliated)
+    models = {name: KernelClassifier(name) for name in structures}
+    if "clustered" in models:
+        models["clustered"].set_params(clusters=foliated)
     runs = []
     for seed in seeds:
         train = random_rows(task, lambda _: 40, np.random.default_rng(seed))
@@ -59,11 +59,11 @@ def landmine(seeds):
     report("Landmine, tasks of 29 that two clusters of the matrix place", table["placed"].mean())
 
 
-def school(seeds):
+def school(seeds, structures):
     frame = pd.read_csv(real_data() / "school" / "school.csv")
     task, y = frame.pop("school").to_numpy(), frame.pop("score").to_numpy()
     X = frame.to_numpy()
-    for structure in ("independent", "pooled", "mean", "learned"):
+    for structure in structures:
         shares = []
         for seed in seeds:
             train = random_rows(task, lambda n: round(0.75 * n), np.random.default_rng(seed))
@@ -78,7 +78,7 @@ def school(seeds):
         report(f"School, % of within-school variance explained: {structure}", inside)
 
 
-def toy(seeds):
+def toy(seeds, structures):
     def stack(tasks):
         names = [task.name for task in tasks for _ in range(len(task))]
         return pd.concat([t.X for t in tasks]), np.concatenate([t.y for t in tasks]), names
@@ -87,7 +87,7 @@ def toy(seeds):
     for seed in seeds:
         X, y, task = stack(toy_family(40, seed=seed))
         X_test, y_test, task_test = stack(toy_family(1000, seed=seed + 1000))
-        names = ("independent", "pooled", "similarity", "learned")
+        names = dict.fromkeys([*structures, "pooled", "similarity"])
         models = {name: KernelClassifier(name).fit(X, y, task=task) for name in names}
         unsigned = models["similarity"].prior_.unsigned
         models["similarity without signs"] = KernelClassifier(unsigned).fit(X, y, task=task)
@@ -96,7 +96,7 @@ def toy(seeds):
         report(f"Toy family, accuracy: {name}", accuracy)
 
 
-def memory(seeds):
+def memory(seeds, structures):
     generator = np.random.default_rng(seeds[0])
     X, task = generator.normal(size=(110_000, 10)), generator.integers(20, size=110_000)
     y = np.sin(2 * X[:, 0]) + (task % 2) * X[:, 1] * X[:, 2] + X[:, 3] > 0
@@ -109,14 +109,16 @@ def memory(seeds):
     report("100,000 rows, 20 tasks: peak GB of the whole process", peak, at_most=2)
 
 
-PARTS = {"memory": (memory, 1), "toy": (toy, 10), "landmine": (landmine, 8), "school": (school, 3)}
+PARTS = {"memory": (memory, 1), "toy": (toy, 5), "landmine": (landmine, 5), "school": (school, 1)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=PARTS)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--splits", type=int, help="random splits to average")
+    parser.add_argument("--also", nargs="*", default=[], help="more structures, such as mean")
     arguments = parser.parse_args()
     for part in [arguments.only] if arguments.only else PARTS:
         function, splits = PARTS[part]
-        function(range(arguments.seed, arguments.seed + (arguments.splits or splits)))
+        seeds = range(arguments.seed, arguments.seed + (arguments.splits or splits))
+        function(seeds, ["independent", *arguments.also, "learned"])

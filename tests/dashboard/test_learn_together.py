@@ -41,7 +41,7 @@ def test_kernel_tab_opens_on_a_gain_and_admits_a_loss(open_app):
     assert_result(app)
     assert float(app.metric[2].value) > 0
     app.selectbox(key="kernel_structure").select("Pooled").run()
-    assert any("Learning together hurts" in text.value for text in app.markdown)
+    assert any("Learning together hurts" in text.value for text in app.caption)
     names = {}
     exec(app.code[0].value, names)
     assert f"{100 * names['result'].gain:+.1f}" == app.metric[2].value

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import streamlit as st
 
-from tasksim._output import to_csv, to_json
+from tasksim.dashboard._together._gains import GAINS_CAPTION, downloads, headline
 from tasksim.dashboard._together._study import Study
 from tasksim.dashboard._ui import chart, notes
 from tasksim.multitask._kernel._gains import KernelGains, kernel_gains
@@ -75,11 +75,8 @@ def show(study: Study) -> None:
     if result is None:
         notes(prior.notes)
         return
-    with numbers, st.container(horizontal=True):
-        st.metric("Accuracy alone", f"{result.table['alone'].mean():.1%}")
-        st.metric("Accuracy together", f"{result.table['together'].mean():.1%}")
-        st.metric("Gain in points", f"{100 * result.gain:+z.1f}")
-    numbers.markdown(_verdict(result))
+    with numbers:
+        headline(result)
     with middle:
         title = "Learned task matrix" if name == "Learned" else "Task matrix used"
         chart(task_heatmap(result.task_matrix, title, height), "task_matrix")
@@ -93,33 +90,13 @@ def show(study: Study) -> None:
         "How much the model lets two tasks borrow from each other. A negative entry borrows "
         "with the labels swapped."
     )
-    right.caption(
-        "Accuracy together minus accuracy alone, on held-out rows. A 95% interval that "
-        "crosses zero leaves the gain unclear."
-    )
+    right.caption(GAINS_CAPTION)
+    downloads(result, "kernel")
     _details(study, result, chosen)
     notes([*result.notes, *prior.notes])
 
 
-def _verdict(result: KernelGains) -> str:
-    finding = "No clear difference"
-    if result.gain_low > 0 or result.gain_high < 0:
-        finding = "Learning together helps" if result.gain > 0 else "Learning together hurts"
-    interval = f"{100 * result.gain_low:+z.1f} to {100 * result.gain_high:+z.1f}"
-    return f"**{finding}**: {interval} points on held-out rows (95% interval)."
-
-
 def _details(study: Study, result: KernelGains, chosen: str) -> None:
-    with st.container(horizontal=True):
-        for label, text, name, key in (
-            ("Download the gains (CSV)", to_csv(result.table), "kernel_gains.csv", ""),
-            ("Download with the matrix (JSON)", to_json(result.to_dict()), "kernel.json", "_json"),
-        ):
-            st.download_button(label, text, name, key=f"kernel_download{key}", on_click="ignore")
-    with st.expander("Each task's numbers"):
-        shares = result.table.columns[2:]
-        percent = st.column_config.NumberColumn(format="percent")
-        st.dataframe(result.table.round(3), column_config=dict.fromkeys(shares, percent))
     with st.expander("How it works, and the same in Python"):
         settings = result.settings
         penalty = _PENALTY_MEANINGS.get(settings["penalty"])

@@ -8,32 +8,28 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
 from tasksim._encoder import Encoder
-from tasksim._errors import InputError, check_seed
-from tasksim._task import Task, check_tasks, distinct_names
+from tasksim._errors import check_seed
+from tasksim._task import Task, distinct_names
 from tasksim._typing import Array, Floats, Progress
+from tasksim.multitask._gains import Gains, hold_out, measure_gains
 from tasksim.multitask._kernel._estimators import KernelClassifier
 from tasksim.multitask._prior import SimilarityPrior
 from tasksim.multitask._separable import check_task_matrix, correlation
-from tasksim.multitask._split import split_tasks
 
 #: The options that also bind the single-task baseline.
 _SHARED = ("kernel", "gamma", "cv", "rank", "standardise", "fit_intercept")
 
 
-@dataclass(frozen=True, eq=False)
-class KernelGains:
+@dataclass(frozen=True, eq=False, repr=False)
+class KernelGains(Gains):
     """The result of :func:`kernel_gains`.
 
     Attributes
     ----------
-    table : DataFrame
-        For each task: ``train_rows``, ``test_rows``, the test accuracy ``alone`` and
-        ``together``, their difference ``gain``, and its 95% interval ``gain_low``, ``gain_high``.
-    gain, gain_low, gain_high : float
-        The mean gain over tasks, and its 95% interval.
+    table, gain, gain_low, gain_high
+        Each task's test accuracy alone and together; the mean gain and its 95% interval.
     task_matrix : DataFrame
         The task matrix, rescaled to a unit diagonal.
     settings : dict
@@ -42,25 +38,13 @@ class KernelGains:
         What a reader should know before trusting the numbers.
     """
 
-    table: pd.DataFrame
-    gain: float
-    gain_low: float
-    gain_high: float
     task_matrix: pd.DataFrame
     settings: dict[str, Any]
     notes: tuple[str, ...]
 
-    def __repr__(self) -> str:
-        return f"KernelGains(tasks={len(self.table)}, gain={self.gain:+.3f})"
-
     def to_dict(self) -> dict[str, Any]:
         """Return the result as plain lists and dictionaries."""
-        return {
-            "format_version": 1,
-            "tasks": self.table.reset_index().to_dict("records"),
-            "gain": self.gain,
-            "gain_low": self.gain_low,
-            "gain_high": self.gain_high,
+        return super().to_dict() | {
             "task_matrix": self.task_matrix.to_numpy().tolist(),
             "settings": self.settings,
             "notes": list(self.notes),
@@ -90,15 +74,8 @@ def kernel_gains(
     **options
         Parameters of :class:`KernelClassifier`, such as ``structure``.
     """
-    train = check_tasks([tasks] if isinstance(tasks, Task) else tasks, one_class=True)
     seed = check_seed(seed)
-    if len(train) < 2:
-        raise InputError(f"Learning together needs at least two tasks; got {len(train)}.")
-    if test is None:
-        train, test = split_tasks(train, seed=seed)
-    test = check_tasks(test, one_class=True)
-    if len(test) != len(train):
-        raise InputError(f"test must hold one task for each of {len(train)}; got {len(test)}.")
+    train, test = hold_out(tasks, test, seed, one_class=True)
     names, encoder = distinct_names([task.name for task in train]), Encoder(train)
     numbers, notes = _number_labels(train, test)
     notes += [note for task in train for note in task.notes] + encoder.notes
@@ -113,30 +90,15 @@ def kernel_gains(
     right = []
     for model, start, share in ((alone, 0, 30), (together, 30, 70)):
         model.fit(X, y, task=ids, progress=_part_of(progress, start, share))
-        right.append(model.predict(X_test, task=ids_test) == y_test)
+        correct = model.predict(X_test, task=ids_test) == y_test
+        right.append([correct[ids_test == name] for name in names])
 
     index = pd.Index(names, name="task")
-    outcomes = pd.DataFrame({"alone": right[0], "together": right[1]}, dtype=float)
-    table = outcomes.groupby(ids_test).mean().reindex(index)
-    table.insert(0, "train_rows", [len(task) for task in train])
-    table.insert(1, "test_rows", [len(task) for task in test])
-    table["gain"] = table["together"] - table["alone"]
-    changed = pd.Series(right[0] != right[1]).groupby(ids_test).sum().reindex(index)
-    # Paired differences, with one pseudo-row so that full agreement is not certainty.
-    rows = table["test_rows"]
-    variance = ((changed + 1) / (rows + 1) - table["gain"] ** 2).clip(lower=0) / rows
-    z, gain = stats.norm.ppf(0.975), float(table["gain"].mean())
-    table["gain_low"] = table["gain"] - z * np.sqrt(variance)
-    table["gain_high"] = table["gain"] + z * np.sqrt(variance)
-    margin = float(z * np.sqrt(variance.sum()) / len(names))
     matrix = pd.DataFrame(correlation(together.task_matrix_), together.tasks_, together.tasks_)
     if together.rank_:
         notes.append(f"The kernel is approximated by {together.rank_} features, to save memory.")
     return KernelGains(
-        table,
-        gain,
-        gain - margin,
-        gain + margin,
+        *measure_gains(train, right[0], right[1]),
         matrix.reindex(index=index, columns=index),
         {
             "structure": together.structure if isinstance(together.structure, str) else "given",
