@@ -41,7 +41,11 @@ def show(study: Study) -> None:
     key = "evolution_view" if study.toy else "evolution_own_view"
     view = row.selectbox("Search", views, key=key, bind="query-params")
     method = row.selectbox(
-        "Method", list(_RATES), format_func=METHODS.get, key="evolution_method", bind="query-params"
+        "Method",
+        list(_RATES),
+        format_func=METHODS.__getitem__,
+        key="evolution_method",
+        bind="query-params",
     )
     (_pair if view == _PAIR else _selection)(study, method, controls, numbers)
 
@@ -168,17 +172,11 @@ def _selection(
         chart(gains_figure(result.table, height), "gains")
         st.caption(GAINS_CAPTION)
     downloads(result, "evolution")
-    setup = "tasks = ...  # see Compare for the code\ntest, prior = None, 'similarity'"
-    if study.toy:
-        setup = (
-            f"tasks = multitask.toy_family({_ROWS}, noise_columns={_NOISE}, seed={study.seed})\n"
-            f"test = multitask.toy_family({_TEST_ROWS}, noise_columns={_NOISE}, "
-            f"seed={study.seed + 1})\nprior = multitask.similarity_prior("
-            f"multitask.toy_family({_ROWS}, seed={study.seed}), seed={study.seed})"
-        )
+    plain = f"multitask.toy_family({_ROWS}, seed={study.seed})" if study.toy else "train"
     _explain(
-        f"{setup}\nresult = multitask.select_features(tasks, {method!r}, test=test, "
-        f"similarity={'prior' if informed else None}, seed={study.seed})"
+        f"{study.code}\nprior = multitask.similarity_prior({plain}, seed={study.seed})\n"
+        f"result = multitask.select_features(\n    train, {method!r}, test=test, "
+        f"similarity={'prior' if informed else None}, seed={study.seed}\n)"
     )
     notes([*result.notes, *prior.notes])
 
@@ -187,7 +185,11 @@ def _selection(
 def _noisy_study(seed: int) -> Study:
     train = tuple(toy_family(_ROWS, noise_columns=_NOISE, seed=seed))
     test = tuple(toy_family(_TEST_ROWS, noise_columns=_NOISE, seed=seed + 1))
-    return Study(train, train, test, True, seed, f"noisy-{seed}")
+    code = (
+        f"train = multitask.toy_family({_ROWS}, noise_columns={_NOISE}, seed={seed})\n"
+        f"test = multitask.toy_family({_TEST_ROWS}, noise_columns={_NOISE}, seed={seed + 1})"
+    )
+    return Study(train, train, test, True, seed, f"noisy-{seed}", code)
 
 
 @st.cache_resource(max_entries=8, show_spinner="Measuring how alike the tasks are")
@@ -203,7 +205,7 @@ def _explain(code: str) -> None:
             "one task's discoveries reach the other. *Alone* is MFEA-II with that forbidden. "
             "`multitask.Objective` wraps any function of your own for the same search."
         )
-        st.code(f"from tasksim import multitask\n\n{code}\nprint(result.table)")
+        st.code(f"import tasksim\nfrom tasksim import multitask\n\n{code}\nprint(result.table)")
 
 
 def _number(value: float) -> str:

@@ -43,7 +43,7 @@ def show(study: Study) -> None:
     method = row.selectbox(
         "Method",
         list(METHODS),
-        format_func=METHODS.get,
+        format_func=METHODS.__getitem__,
         key="gradients_method",
         bind="query-params",
     )
@@ -83,7 +83,7 @@ def _arrows(method: str, controls: DeltaGenerator, beside: DeltaGenerator) -> No
 
     name = METHODS[method]
     with controls.container(horizontal=True):
-        for task, share in table.loc[name].items():
+        for task, share in table.to_dict("index")[name].items():
             st.metric(f"{task}'s progress", _percent(share))
     controls.caption(
         "Alone, a task would step along its own gradient: that is 100%. Below zero its loss rises."
@@ -106,7 +106,7 @@ def _percent(share: float) -> str:
 def _paths(method: str, row: DeltaGenerator, beside: DeltaGenerator) -> None:
     names = METHODS | _RIVALS
     rival = row.selectbox(
-        "Beside", list(names), 1, names.get, key="gradients_rival", bind="query-params"
+        "Beside", list(names), 1, names.__getitem__, key="gradients_rival", bind="query-params"
     )
     routes: dict[str, list[Floats]] = {method: [], rival: []}
     with progress("Descending from five starts") as advance:
@@ -149,11 +149,11 @@ def _network(study: Study, method: str, row: DeltaGenerator, beside: DeltaGenera
     structure = row.selectbox(
         "Trunks",
         list(_TRUNKS),
-        format_func=_TRUNKS.get,
+        format_func=_TRUNKS.__getitem__,
         key="gradients_trunks",
         bind="query-params",
     )
-    prior = study.prior()
+    prior, grouped = study.prior(), structure == "similarity"
     result = study.result(
         "gradients",
         (method, structure),
@@ -164,7 +164,7 @@ def _network(study: Study, method: str, row: DeltaGenerator, beside: DeltaGenera
             progress=advance,
             method=method,
             structure=structure,
-            prior=prior if structure == "similarity" else None,
+            prior=prior if grouped else None,
         ),
         label="Training together, then alone",
         button=None if study.toy else "Train the networks",
@@ -174,8 +174,8 @@ def _network(study: Study, method: str, row: DeltaGenerator, beside: DeltaGenera
     with left:
         chart(heatmap(prior.similarity.abs(), "Similarity", axes=axes, height=height), "similarity")
         st.caption(
-            "Measured on training rows. 1 is the same task, and 0 no better than chance. Signs "
-            "do not matter here, since each task has its own head."
+            f"{study.describe()} 1 is the same task, whatever its labels are called, and 0 is no "
+            "better than chance."
         )
     if result is None:
         notes(prior.notes)
@@ -192,7 +192,7 @@ def _network(study: Study, method: str, row: DeltaGenerator, beside: DeltaGenera
     with right:
         chart(gains_figure(result.table, height), "gains")
         st.caption(GAINS_CAPTION)
-    if structure == "similarity":
+    if grouped:
         groups = "; ".join(" + ".join(group) for group in result.groups)
         st.caption(f"**Trunks:** {literal(groups)}")
     downloads(result, "gradients")
@@ -202,10 +202,10 @@ def _network(study: Study, method: str, row: DeltaGenerator, beside: DeltaGenera
             "*head*. At each step every task computes a gradient for the trunk, and the method "
             "makes one direction of them. *Alone* gives each task a trunk of its own."
         )
-        source = "multitask.toy_family()" if study.toy else "...  # see Compare for the code"
         st.code(
-            f"from tasksim import multitask\n\ntasks = {source}\nresult = multitask.network_gains("
-            f"tasks, method={method!r}, structure={structure!r}, seed={study.seed})\n"
-            "print(result.table)"
+            f"import tasksim\nfrom tasksim import multitask\n\n{study.code}\n"
+            f"prior = multitask.similarity_prior(train, seed={study.seed})\n"
+            f"result = multitask.network_gains(\n    train, test, method={method!r}, "
+            f"structure={structure!r}, prior={'prior' if grouped else None}, seed={study.seed}\n)"
         )
     notes([*result.notes, *prior.notes])

@@ -50,7 +50,8 @@ def run(
     prior, size, budget = settings.prior, settings.size, settings.budget
     population = _Population(objectives, size, np.random.default_rng(settings.seed))
     tasks, rng = len(objectives), population.rng
-    apart, guarded = np.eye(tasks), method == "mfea2" and settings.safeguards
+    apart: Floats = np.eye(tasks)
+    guarded = method == "mfea2" and settings.safeguards
     alike = np.ones((tasks, tasks)) if prior is None else prior
     founders = population.genes * population.used[:, None]
     spent, costs, history = [tasks * size], [population.costs[:, 0]], [apart]
@@ -145,8 +146,8 @@ class _Population:
         a, b = genes[couples]
         child = cross(a, b, rng)
         coin = rng.random(couples.shape) < 0.5
-        heirs = np.where(coin, *couples).ravel()
-        donors = self.skills[np.where(~coin, *couples).ravel()]
+        heirs = np.where(coin, couples[0], couples[1]).ravel()
+        donors = self.skills[np.where(coin, couples[1], couples[0]).ravel()]
         taken = rng.random(len(heirs)) < admitted[self.skills[heirs], donors]
         crossed = np.concatenate([child, a + b - child])[taken]
 

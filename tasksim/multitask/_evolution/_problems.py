@@ -18,7 +18,7 @@ def _sphere(z: Array) -> Array:
 
 
 def _rosenbrock(z: Array) -> Array:
-    return 100 * _sphere(z[..., 1:] - z[..., :-1] ** 2) + _sphere(z[..., :-1] - 1)
+    return np.asarray(100 * _sphere(z[..., 1:] - z[..., :-1] ** 2) + _sphere(z[..., :-1] - 1))
 
 
 def _ackley(z: Array) -> Array:

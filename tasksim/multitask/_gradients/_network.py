@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -90,7 +90,7 @@ class NetworkClassifier(ClassifierMixin, TaskEstimator):  # type: ignore[misc]
         *,
         structure: str = "shared",
         prior: Any = None,
-        threshold: float = 0.5,
+        threshold: float = 0.25,
         hidden_layer_sizes: int | Iterable[int] = (32,),
         alpha: float = 1.0,
         learning_rate: float = 0.03,
@@ -222,7 +222,7 @@ class NetworkClassifier(ClassifierMixin, TaskEstimator):  # type: ignore[misc]
         )
 
     def _groups(
-        self, X: Floats, codes: Integers, members: list[Integers], seed: int
+        self, X: Floats, codes: Integers, members: Sequence[Integers], seed: int
     ) -> list[Integers]:
         """Return the positions of the tasks on each trunk."""
         varied = np.flatnonzero(self._present.sum(axis=1) > 1)

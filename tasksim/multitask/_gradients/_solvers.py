@@ -50,7 +50,7 @@ def nash(units: Floats, lengths: Floats) -> Floats:
         b *= 1 - step / (1 + decrement)
         if decrement < _NEWTON_TOLERANCE:
             break
-    return b / lengths
+    return np.asarray(b / lengths)
 
 
 def mgda(units: Floats, lengths: Floats) -> Floats:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from itertools import pairwise
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -41,9 +41,8 @@ def backward(
     """
     torch = import_extra("torch", "torch", "multitask.backward")
     parameters = _trainable(shared)
-    listed = (
-        [losses] if torch.is_tensor(losses) and not getattr(losses, "ndim", 0) else list(losses)
-    )
+    single = getattr(losses, "ndim", None) == 0 or not isinstance(losses, Iterable)
+    listed: list[Any] = [losses] if single else list(losses)
     if not listed or not all(
         torch.is_tensor(loss) and loss.numel() == 1 and loss.requires_grad for loss in listed
     ):
@@ -84,7 +83,9 @@ def _trainable(shared: Module | Iterable[Tensor]) -> list[Tensor]:
 
     if isinstance(shared, torch.nn.Module):
         shared = shared.parameters()
-    listed = [shared] if torch.is_tensor(shared) or not isinstance(shared, Iterable) else shared
+    listed: Any = (
+        [shared] if torch.is_tensor(shared) or not isinstance(shared, Iterable) else shared
+    )
     distinct = {id(parameter): parameter for parameter in listed}.values()
     if not all(torch.is_tensor(p) and p.is_leaf and not p.is_complex() for p in distinct):
         raise InputError(

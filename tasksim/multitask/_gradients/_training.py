@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-from scipy.special import log_softmax
+from scipy.special import log_softmax, softmax
 
 from tasksim._errors import InputError
 from tasksim._typing import Booleans, Floats, Integers
@@ -55,7 +55,7 @@ class Network:
         """Return one task's class probabilities."""
         head = self.heads[task]
         scores = self._activations(X)[-1] @ head[:-1] + head[-1] + self._barred[task]
-        return np.exp(log_softmax(scores, axis=1))
+        return softmax(scores, axis=1)
 
     def gradients(
         self, X: Floats, codes: Integers, shares: Floats
