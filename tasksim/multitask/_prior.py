@@ -27,6 +27,7 @@ _SHRINKAGE = 0.1
 #: The mean similarity from which tasks form a group. Small tasks seldom reach much more.
 _GROUPED = 0.25
 _SHUFFLES = 9
+_MOST_ROWS = 3000
 _MOST_FITTED_ROWS = 600
 _MOST_SCORED_ROWS = 2000
 #: How much better two labels must correlate to be matched against their names.
@@ -86,7 +87,8 @@ def similarity_prior(
     Parameters
     ----------
     tasks : iterable of Task
-        Two or more tasks over the same columns. Give training rows only.
+        Two or more tasks over the same columns. Give training rows only. At most 3,000 rows
+        of each are used.
     rule : Rule, str, estimator or None
         How cells are learned, as in :func:`tasksim.compare`.
     seed : int
@@ -99,8 +101,10 @@ def similarity_prior(
         raise InputError(f"A similarity prior needs at least two tasks; got {len(listed)}.")
     names, seed = distinct_names([task.name for task in listed]), check_seed(seed)
     encoder = Encoder(listed)
+    generator = np.random.default_rng(seed)
+    samples = [sample_rows(task, _MOST_ROWS, generator) for task in listed]
     measured = pairwise_similarity(
-        listed, rule=rule, shuffles=_SHUFFLES, seed=seed, progress=progress
+        samples, rule=rule, shuffles=_SHUFFLES, seed=seed, progress=progress
     )
     directed = np.clip(measured.to_numpy(dtype=float), 0, 1)
     notes = [

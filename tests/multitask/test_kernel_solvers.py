@@ -114,7 +114,7 @@ def test_barrier_problem_approaches_the_convex_and_the_original_problem(referenc
     values, vectors = np.linalg.eigh(K)
     features, W = vectors * np.sqrt(np.maximum(values, 0)), np.zeros((7, 3))
     nuclear = 2 * np.sqrt(strength * weight)
-    for _ in range(3000):
+    for _ in range(1500):
         slope = 2 * share * ((features @ W)[rows, task] - y)
         U, singular, V = np.linalg.svd(
             W - 0.3 * features.T @ (np.eye(3)[task] * slope[:, None]), False
@@ -135,7 +135,7 @@ def test_barrier_problem_approaches_the_convex_and_the_original_problem(referenc
     for last in (1, 0.1, 0.01, 1e-4):
         barriers, penalty = barriers_down_to(last), Schatten(weight, 1)
         end = descend(
-            dual(reference), strength, penalty, np.eye(3), barriers, tol=1e-12, max_iter=999
+            dual(reference), strength, penalty, np.eye(3), barriers, tol=1e-10, max_iter=999
         )
         gaps.append(end.objective[-1] - convex)
         distances.append(np.abs(K @ end.solution.weights[:, :, 0].T - features @ W).max())

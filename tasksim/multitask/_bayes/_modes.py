@@ -6,8 +6,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.stats import qmc
 
-from tasksim._typing import Floats
+from tasksim._typing import Booleans, Floats
 from tasksim.multitask._bayes._acquisition import (
     information_gains,
     log_expected_improvement,
@@ -23,6 +24,13 @@ _REPRESENTATIVES = 50
 _NEGLIGIBLE_NATS = 0.02
 #: The log worth of an evaluation that was made already.
 _REPEAT = -1e18
+
+
+def design_point(space: Space, told: Points, waiting: Points, seed: list[int]) -> Floats:
+    """Return the first point of a Sobol sequence that has not been tried."""
+    sequence = qmc.Sobol(len(space), rng=np.random.default_rng(seed))
+    points = space.snap(sequence.random_base2((len(told) + len(waiting)).bit_length() + 3))
+    return np.asarray(points[np.argmin(told.covers(points) | waiting.covers(points))])
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,7 +97,7 @@ class Situation:
 
         return worth
 
-    def _tried(self, task: int, X: Floats) -> np.ndarray:
+    def _tried(self, task: int, X: Floats) -> Booleans:
         return self.told.of(task).covers(X) | self.waiting.of(task).covers(X)
 
     def _leaders(self, weights: Floats) -> Floats:

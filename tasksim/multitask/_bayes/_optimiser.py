@@ -8,18 +8,14 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy.stats import qmc
 
 from tasksim._errors import InputError, check_choice, check_integer, check_number, check_seed
 from tasksim._typing import Floats, Progress
+from tasksim.multitask._bayes._checks import check_costs, check_names, check_prior, read_outcome
 from tasksim.multitask._bayes._model import Model, Points
-from tasksim.multitask._bayes._modes import MODES, Situation
+from tasksim.multitask._bayes._modes import MODES, Situation, design_point
 from tasksim.multitask._bayes._space import Real, Space
-from tasksim.multitask._prior import SimilarityPrior
-from tasksim.multitask._separable import check_task_matrix, correlation, find_tasks, listing
-
-#: The correlation between tasks that is assumed until evaluations say otherwise.
-_USUAL_CORRELATION = 0.8
+from tasksim.multitask._separable import listing
 
 
 @dataclass(frozen=True)
@@ -93,10 +89,10 @@ class BayesianOptimiser:
         seed: int = 0,
     ) -> None:
         self._space = Space(space)
-        self.tasks = _check_names(tasks)
+        self.tasks = check_names(tasks)
         self.mode = check_choice("mode", mode, MODES)
-        self._costs = _check_costs(costs, self.tasks, self.mode)
-        self._prior = _check_prior(prior, self.tasks)
+        self._costs = check_costs(costs, self.tasks, self.mode)
+        self._prior = check_prior(prior, self.tasks)
         self._nonnegative, self._sign = bool(nonnegative), -1.0 if maximise else 1.0
         self._drift = check_number("drift", drift, 0, 1)
         self._seed = check_seed(seed)
@@ -113,7 +109,7 @@ class BayesianOptimiser:
         told, waiting = self._points(), self._encode([(trial, np.nan) for trial in self._waiting])
         task = self._unexplored(told, waiting)
         if task is not None:
-            point = self._design_point(task, told, waiting)
+            point = design_point(self._space, told.of(task), waiting.of(task), [self._seed, task])
         else:
             # Counting only the goal's trials keeps a source that is set aside without effect.
             step = sum(len(told.of(t)) + len(waiting.of(t)) for t in self._evaluable)
@@ -256,6 +252,8 @@ class BayesianOptimiser:
     def _position(self, task: Hashable | None) -> int:
         if task is None:
             return 0
+        if task in self.tasks:
+            return self.tasks.index(task)
         names = [str(name) for name in self.tasks]
         if str(task) not in names:
             raise InputError(
@@ -269,7 +267,9 @@ class BayesianOptimiser:
     ) -> tuple[Trial, float, str]:
         if isinstance(trial, Trial):
             trial, task = trial.parameters, trial.task if task is None else task
-        return Trial(self.tasks[self._position(task)], self._space.check(trial)), *_outcome(value)
+        return Trial(self.tasks[self._position(task)], self._space.check(trial)), *read_outcome(
+            value
+        )
 
     def _record(self, trial: Trial, value: float, error: str) -> None:
         if trial in self._waiting:
@@ -320,63 +320,3 @@ class BayesianOptimiser:
         """Return the other tasks that have values worth learning from."""
         others = set(seen.tasks.tolist()) - {0}
         return others - set(self._model().set_aside) if others else others
-
-    def _design_point(self, task: int, told: Points, waiting: Points) -> Floats:
-        """Return the first point of a Sobol sequence that this task has not tried."""
-        told, waiting = told.of(task), waiting.of(task)
-        sequence = qmc.Sobol(len(self._space), rng=np.random.default_rng([self._seed, task]))
-        points = self._space.snap(
-            sequence.random_base2((len(told) + len(waiting)).bit_length() + 3)
-        )
-        return np.asarray(points[np.argmin(told.covers(points) | waiting.covers(points))])
-
-
-def _outcome(value: Any) -> tuple[float, str]:
-    """Return the value and no error, or NaN and what went wrong."""
-    if isinstance(value, Exception):
-        return np.nan, f"{type(value).__name__}: {value}"
-    if value is None or value is pd.NA:
-        return np.nan, "no value"
-    try:
-        number = float(value)
-    except (TypeError, ValueError):
-        raise InputError(
-            f"value must be one number, or None if it failed; got {value!r}."
-        ) from None
-    return (number, "") if abs(number) < 1e150 else (np.nan, f"the value was {number}")
-
-
-def _check_names(tasks: Iterable[Hashable]) -> list[Hashable]:
-    single = isinstance(tasks, str) or not isinstance(tasks, Iterable)
-    names = [] if single else list(tasks)
-    if not names or len(set(map(str, names))) < len(names) or any(name is None for name in names):
-        raise InputError(
-            f"tasks must be a list of distinct names, the target first; got {tasks!r}."
-        )
-    return names
-
-
-def _check_costs(costs: Any, tasks: list[Hashable], mode: str) -> Floats:
-    if costs is None:
-        if mode == "cost_aware":
-            raise InputError("mode='cost_aware' needs costs: what each task takes to evaluate.")
-        return np.ones(len(tasks))
-    if isinstance(costs, Mapping | pd.Series):
-        given = dict(costs.items())
-        costs = [list(given.values())[found] for found in find_tasks("costs", list(given), tasks)]
-    if np.shape(costs) != (len(tasks),):
-        raise InputError(f"costs must hold a number for each of {len(tasks)} tasks; got {costs!r}.")
-    return np.array([check_number("Each cost", cost, 1e-12) for cost in costs])
-
-
-def _check_prior(prior: Any, tasks: list[Hashable]) -> Floats:
-    """Return correlations halfway between the usual ones and ``prior``, if that is a similarity.
-
-    Tasks with unlike labels often still tune alike, so a similarity of 0 must not mean 0 here.
-    """
-    usual = _USUAL_CORRELATION + (1 - _USUAL_CORRELATION) * np.eye(len(tasks))
-    if prior is None:
-        return usual
-    if isinstance(prior, SimilarityPrior):
-        return (usual + check_task_matrix("prior", prior.unsigned, tasks)) / 2
-    return correlation(check_task_matrix("prior", prior, tasks))
