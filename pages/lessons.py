@@ -26,6 +26,6 @@ with st.container(key="lesson_body"):
 if not link.presenting:
     st.markdown(f":material/touch_app: **Try this:** {lesson.try_this}")
     _page.pads(link, lesson)
-st.expander("The formula", key="formula").markdown(lesson.formula)
+st.expander("The formula", key=f"formula.{lesson.key}").markdown(lesson.formula)
 if not link.presenting:
     show_python(lambda: lesson.code(link))

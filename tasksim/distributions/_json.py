@@ -76,7 +76,7 @@ def from_json(text: str | bytes, *, max_regions: int | None = None) -> Distribut
         for entry in check.items("modifiers", document.get("modifiers", []), 0, MOST_MODIFIERS):
             name, *values = check.items("A modifier", entry, 1, check.MOST_CLASSES)
             result = _call(getattr(result, check_choice("A modifier", name, MODIFIERS)), values, {})
-    except InputError as error:
+    except (InputError, RecursionError) as error:
         reason = str(error) if len(str(error)) <= 400 else f"{str(error)[:400]}…"
         raise InputError(f"The saved distribution cannot be used: {reason}") from error
     return result

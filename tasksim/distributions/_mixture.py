@@ -52,7 +52,7 @@ class Mixture(Model):
         part = rng.choice(len(self.joint), size=n, p=self.joint.sum(axis=1))
         roots = np.linalg.cholesky(self.gaussians.covariances)[part]
         X = self.gaussians.means[part] + np.einsum("nij,nj->ni", roots, rng.normal(size=(n, 2)))
-        return X, choose(self.joint[part], rng.random(n))
+        return X, choose(self.joint, part, rng.random(n))
 
     def split(self, cells: Array) -> tuple[Integers, Integers, Floats]:
         cell, own, shared = geometry.overlay(cells, self.partition.cells)

@@ -76,10 +76,14 @@ class Model(ABC):
         """Return the marginal density beside each sliver."""
 
 
-def choose(weights: Floats, uniform: Floats) -> Integers:
-    """Pick a column of each row in proportion to its weight, given a uniform number a row."""
-    cumulative = weights.cumsum(axis=1)
-    return np.asarray((cumulative[:, :-1] <= (uniform * cumulative[:, -1])[:, None]).sum(axis=1))
+def choose(weights: Floats, parts: Integers, uniform: Floats) -> Integers:
+    """Pick a class for each of ``parts`` in proportion to its weights, given a number in [0, 1)."""
+    used, rows = np.unique(parts, return_inverse=True)
+    cumulative = weights[used].cumsum(axis=1)
+    # Row i is laid over [2i, 2i + 1], so that one search serves all rows.
+    steps = cumulative / cumulative[:, -1:] + 2 * np.arange(len(used))[:, None]
+    found = np.searchsorted(steps.ravel(), 2 * rows + uniform.clip(1e-9, 1 - 1e-9))
+    return np.asarray(found - rows * weights.shape[1])
 
 
 def one_hot(labels: Array, weights: Floats | float = 1.0) -> tuple[Array, Floats]:

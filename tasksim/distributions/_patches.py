@@ -72,7 +72,7 @@ class Patches(Model):
             points = low + uniform[:, :2] * (high - low)
             patch = geometry.locate(self.polygons, points)
             keep = (patch >= 0) & (uniform[:, 2] * peak < self._densities[patch])
-            batches.append((points[keep], choose(self.weights[patch[keep]], uniform[keep, 3])))
+            batches.append((points[keep], choose(self.weights, patch[keep], uniform[keep, 3])))
             count += int(keep.sum())
         X, codes = zip(*batches, strict=True)
         return np.concatenate(X)[:n], np.concatenate(codes)[:n]
@@ -109,7 +109,7 @@ class Patches(Model):
         chosen = rng.choice(len(triangles), size=n, p=mass / mass.sum())
         corners = shapely.get_coordinates(triangles).reshape(-1, 4, 2)[chosen, :3]
         X = np.einsum("nc,ncd->nd", rng.dirichlet(np.ones(3), size=n), corners)
-        return X, choose(self.weights[patch[chosen]], rng.random(n))
+        return X, choose(self.weights, patch[chosen], rng.random(n))
 
 
 @dataclass(frozen=True, eq=False)

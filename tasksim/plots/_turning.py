@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import plotly.graph_objects as go
@@ -11,7 +12,7 @@ from tasksim._task import Task
 from tasksim._typing import Progress
 from tasksim.plots._lesson_curves import CONTRAST, axis_style
 from tasksim.plots._panels import Dots, Panel, partition_figure
-from tasksim.plots._partitions import common_bounds, overlay_panel, true_panel
+from tasksim.plots._partitions import Bounds, common_bounds, overlay_panel, true_panel
 from tasksim.plots._theme import ACCENT, NEUTRAL, translucent
 from tasksim.similarity._exact import ExactSimilarity
 
@@ -21,34 +22,35 @@ _LINGER = 12
 _CONTROLS_PIXELS = 70
 
 
-def turning_frames(
-    results: Sequence[ExactSimilarity], task: Task, progress: Progress | None = None
-) -> list[list[dict[str, Any]]]:
-    """Return the shapes for each whole degree from 0, all as many, and then the target's dots."""
-    target = results[0].target
+@dataclass(frozen=True, eq=False)
+class Turning:
+    """The similarity at each whole degree from 0, and the shapes that picture it."""
+
+    results: Sequence[ExactSimilarity]
+    bounds: Bounds
+    shapes: Sequence[list[dict[str, Any]]]
+
+
+def draw_turning(results: Sequence[ExactSimilarity], progress: Progress) -> Turning:
+    """Draw each result's source cells over its target."""
     bounds = common_bounds(*(result.source for result in results))
     frames = []
     for done, result in enumerate(results, 1):
-        panel = overlay_panel("", target, result.source, result, bounds=bounds)
+        panel = overlay_panel("", result.target, result.source, result, bounds=bounds)
         frames.append(_shapes(panel.layers))
-        if progress is not None:
-            progress(done, len(results))
+        progress(done, len(results))
     # Frames are merged into the layout by position, so each must overwrite the last in full.
     most = max(map(len, frames))
-    frames = [shapes + [{"visible": False}] * (most - len(shapes)) for shapes in frames]
-    layers = true_panel("", target, task, bounds).layers
-    return [*frames, _shapes([layer for layer in layers if isinstance(layer, Dots)])]
+    return Turning(results, bounds, [f + [{"visible": False}] * (most - len(f)) for f in frames])
 
 
 def turning_figure(
-    results: Sequence[ExactSimilarity],
-    shapes: Sequence[list[dict[str, Any]]],
-    angle: int,
-    *,
-    height: int,
-    type_size: int,
+    turning: Turning, task: Task, angle: int, *, height: int, type_size: int
 ) -> go.Figure:
     """Show the picture beside TS and ATS, with a slider at ``angle`` and a play button."""
+    results, shapes = turning.results, turning.shapes
+    layers = true_panel("", results[0].target, task, turning.bounds).layers
+    dots = _shapes([layer for layer in layers if isinstance(layer, Dots)])
     angles = list(range(len(results)))
     frames = [
         {
@@ -98,7 +100,7 @@ def turning_figure(
         "height": height,
         "margin": {"l": 0, "r": 16, "t": 2.6 * type_size, "b": _CONTROLS_PIXELS + 2 * type_size},
         "title": {"text": _reading(angle, results[angle]), "font": {"size": type_size + 4}},
-        "shapes": shapes[angle] + shapes[-1],
+        "shapes": shapes[angle] + dots,
         "annotations": [],
         "showlegend": True,
         "legend": {
@@ -136,7 +138,7 @@ def _shapes(layers: Any) -> list[dict[str, Any]]:
 
 
 def _reading(angle: int, result: ExactSimilarity) -> str:
-    return f"{angle}°: TS {result.ts:.3f}, ATS {result.ats:.3f}"
+    return f"<b>{angle}°: TS {result.ts:.3f}, ATS {result.ats:.3f}</b>"
 
 
 def _animate(names: list[str | None], milliseconds: int = 0) -> dict[str, Any]:

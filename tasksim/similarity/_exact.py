@@ -15,6 +15,8 @@ from tasksim.similarity._cells import CellTable
 TIE_TOLERANCE = 1e-9
 #: A fragment lighter than this is left by rounding, where two borders coincide.
 _DUST = 1e-13
+#: A greater error than this gets a note.
+_USUAL_ERROR = 1e-3
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,6 +78,11 @@ class ExactSimilarity:
             notes.append(
                 f"{self.target.name}: one class is the most probable everywhere, so with it as "
                 "the target TS and ATS are trivially 1 for every source."
+            )
+        if self.error > _USUAL_ERROR:
+            notes.append(
+                "These borders are too intricate to trace closely, so TS and ATS may be out by "
+                f"as much as {self.error:.2g}."
             )
         return tuple(dict.fromkeys(notes))
 

@@ -40,6 +40,11 @@ def test_the_picture_follows_the_drag_without_the_server(visit):
     assert page.evaluate(TITLE) == expected
     assert page.evaluate("window.sent") > 0
 
+    page.get_by_role("button", name="Present").click()
+    page.get_by_role("button", name="Stop presenting").wait_for()
+    settle(page)
+    assert page.evaluate(TITLE) == expected
+
     page.locator(".updatemenu-button", has_text="Play").click()
     page.wait_for_function(f"{TITLE} !== '{expected}'", polling=200)
 

@@ -17,7 +17,7 @@ from tasksim.dashboard._ui import chart
 from tasksim.distributions import Distribution
 from tasksim.similarity._exact import exact_similarity
 
-HEIGHT = 320
+_HEIGHT, _PRESENTING_HEIGHT = 320, 390
 
 exact = lru_cache(maxsize=128)(exact_similarity)
 
@@ -74,7 +74,8 @@ def dots(link: Link, distribution: Distribution) -> Task:
 
 def size(link: Link) -> dict[str, Any]:
     """Return the ``height`` and ``type_size`` of a figure."""
-    return {"height": HEIGHT, "type_size": type_size(link)}
+    height = _PRESENTING_HEIGHT if link.presenting else _HEIGHT
+    return {"height": height, "type_size": type_size(link)}
 
 
 def draw(figure: go.Figure, key: str, alt: str) -> None:

@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Sequence
 
 import streamlit as st
 
 from tasksim._typing import Progress
 from tasksim.dashboard._lessons._cache import cached
-from tasksim.dashboard._lessons._lesson import HEIGHT, Lesson, dots, draw, script
+from tasksim.dashboard._lessons._lesson import Lesson, dots, draw, script, size
 from tasksim.dashboard._link import Integer, Link
 from tasksim.dashboard._recipe import RecipeField
-from tasksim.dashboard._share import type_size
 from tasksim.dashboard._web import component
-from tasksim.plots._turning import turning_figure, turning_frames
+from tasksim.plots._turning import Turning, draw_turning, turning_figure
 from tasksim.similarity._exact import ExactSimilarity, exact_similarity
 
 _ANGLES = range(91)
@@ -24,31 +23,25 @@ _QUICK_CELLS = 16
 def _show(link: Link) -> None:
     target = link["turn.target"].build()
 
-    def compute(progress: Progress) -> tuple[list[ExactSimilarity], list[list[dict[str, Any]]]]:
+    def compute(progress: Progress) -> Turning:
         results, n = [], len(_ANGLES)
         for angle in _ANGLES:
             results.append(exact_similarity(target, target.rotate(angle)))
             progress(angle, 2 * n)
-        task = dots(link, target)
-        return results, turning_frames(results, task, lambda done, _: progress(n + done, 2 * n))
+        return draw_turning(results, lambda done, _: progress(n + done, 2 * n))
 
     slow = target.n_cells > _QUICK_CELLS or exact_similarity(target, target).error > 0
-    turned = cached(("turn", target, link["seed"]), "Turning", compute, slow=slow)
-    if turned is None:
+    turning = cached(("turn", target), "Turning", compute, slow=slow)
+    if turning is None:
         return
-    results, shapes = turned
 
-    # The figure moves by itself and reports its angle afterwards. Sending it again at that
-    # angle would interrupt a drag that had begun meanwhile.
-    if not st.session_state.pop("turn.reported", False):
-        st.session_state["turn.opening"] = link["turn.angle"]
-    opening = st.session_state.get("turn.opening", link["turn.angle"])
-    figure = turning_figure(results, shapes, opening, height=HEIGHT + 70, type_size=type_size(link))
+    shape = size(link) | {"height": size(link)["height"] + 50}
+    figure = turning_figure(turning, dots(link, target), _opening_angle(link), **shape)
     draw(figure, "turn", "The turned cells over the target, beside TS and ATS at every angle")
-    st.markdown(_reading(results))
+    st.markdown(_reading(turning.results))
 
     def receive() -> None:
-        angle = st.session_state["turn_report"].get("angle")
+        angle = st.session_state.get("turn_report", {}).get("angle")
         if angle in _ANGLES:
             link.set(**{"turn.angle": int(angle)})
             st.session_state["turn.reported"] = True
@@ -58,7 +51,21 @@ def _show(link: Link) -> None:
     )
 
 
-def _reading(results: list[ExactSimilarity]) -> str:
+def _opening_angle(link: Link) -> int:
+    """Return the angle at which the figure is sent.
+
+    The figure moves by itself and reports its angle afterwards. If that is all that changed, it
+    is left as it was sent: a new figure would interrupt a drag that had begun meanwhile.
+    """
+    others = {name: text for name, text in link.query.items() if name != "turn.angle"}
+    sent_with, angle = st.session_state.get("turn.sent", (None, 0))
+    if not st.session_state.pop("turn.reported", False) or sent_with != others:
+        angle = link["turn.angle"]
+    st.session_state["turn.sent"] = others, angle
+    return int(angle)
+
+
+def _reading(results: Sequence[ExactSimilarity]) -> str:
     lowest = min(_ANGLES, key=lambda angle: round(results[angle].ts, 9))
     zeros = [f"{angle}°" for angle in _ANGLES if results[angle].adversarial]
     text = f"TS is lowest at {lowest}°, where **{results[lowest].ts:.3f}** of the target is right. "
