@@ -68,12 +68,14 @@ def estimate(target: Partition, source: Partition, classes: Array) -> Estimate:
     sharp = _sharpen(counts, rough, won, ratio)
     table = CellTable(_level(sharp, ~won, error) / rows, classes, tolerance / rows)
 
+    # Stability under resampling.
     some = len(resampled[0])
     base = _purity(cells[:some], labels[:some])
     shifts = np.array([_purity(version, labels[:some]) - base for version in resampled])
     churn = [1 - min(_purity(v, cells[:some]), _purity(cells[:some], v)) for v in resampled]
     blur = float(np.maximum(moved, relabelled).mean())
 
+    # The interval: sampling error, and every other answer that the rows leave open.
     counted, corrected = best.sum() / rows, sharp.max(axis=1).sum() / rows
     sampling = (counted * (1 - counted) + 2 * blur + 1 / rows) / rows
     margin = _INTERVAL_ERRORS * math.sqrt(sampling)
@@ -85,14 +87,14 @@ def estimate(target: Partition, source: Partition, classes: Array) -> Estimate:
     low = min(joined, table.ts, counted + min([*shifts, *rivals])) - margin - outside / 2
     high = corrected + (corrected - counted) / 2 + max([0, *shifts, *rivals]) + margin + outside / 2
     # No sample shows a tie to be exact, so the top of ATS's interval counts every cell; its
-    # foot leaves out the tied ones and those won narrowly.
+    # foot leaves out the tied ones and those won narrowly or thanks to a doubtful neck.
     narrow = won & (best - second <= np.minimum(1.5 * _TIE_ERRORS * error, 1.5 * tolerance))
     necked = np.bincount(source.regions.clusters)[source.regions.clusters] > 1
     narrow |= won & necked & (joined < counted - margin)
     doubtful = (table.ts - table.ats) + table.best[narrow].sum()
     return Estimate(
         table,
-        (max(float(low), 1 / shape[1]), min(float(high), 1.0)),
+        (min(max(float(low), 1 / len(classes)), table.ts), min(float(high), 1.0)),
         (max(float(low - doubtful), 0.0), min(float(high), 1.0)),
         blur,
         float(np.mean(churn)),
