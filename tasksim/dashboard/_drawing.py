@@ -40,7 +40,7 @@ def drawing_pad(link: Link, name: str) -> None:
     component("pad")(
         key=f"{name}_pad",
         data={
-            "title": f"Draw the {name}",
+            "title": f"Draw the {name.rpartition('.')[2]}",
             "drawing": _to_script(recipe),
             "colours": CLASS_COLOURS[:MOST_CLASSES],
             "limits": {"most": MOST_BLOBS, "spreads": SPREADS, "usual": _USUAL_SPREAD},

@@ -10,7 +10,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
-from urllib.parse import urlencode
+from urllib.parse import urlencode, urlsplit
 
 import streamlit as st
 
@@ -210,7 +210,8 @@ class Link:
     @property
     def url(self) -> str:
         """The whole address, as this visitor reaches the server."""
-        return f"{st.context.url or ''}?{urlencode(self.query)}"
+        parts = urlsplit(st.context.url or "")
+        return parts._replace(path=parts.path or "/", query=urlencode(self.query)).geturl()
 
     def set(self, **values: Any) -> None:
         """Change settings. Call it from a widget's callback, which runs before the page."""

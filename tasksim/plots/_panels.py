@@ -77,7 +77,7 @@ def partition_figure(
         corner = np.array([column * (_SIDE + _GAP), (rows - 1 - row) * (_SIDE + headroom)])
         n_dots = sum(len(layer.points) for layer in panel.layers if isinstance(layer, Dots))
         radius = _DOT_PIXELS * (pixel * 3.5) ** 0.5 * (1.6 if n_dots <= _FEW_DOTS else 1)
-        for layer in (*panel.layers, _FRAME):
+        for layer in (_FRAME, *panel.layers):
             shape = (
                 _dots(layer, corner, radius) if isinstance(layer, Dots) else _paths(layer, corner)
             )

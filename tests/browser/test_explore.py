@@ -4,6 +4,7 @@ import re
 from urllib.parse import parse_qsl, urlsplit
 from xml.etree import ElementTree
 
+import pytest
 from PIL import Image
 
 from tests.browser.driver import settle
@@ -91,7 +92,7 @@ def test_an_entry_of_figure_1_leads_to_its_pair_and_blobs_are_placed(visit):
     page.wait_for_selector("canvas")
     settle(page)
     assert [setting(page, name) for name in ("target", "source", "seed")] == ["xor", "blobs", "4"]
-    assert f"{float(numbers(page)[0]):.2f}" == shown[1]
+    assert float(numbers(page)[0]) == pytest.approx(float(shown[1]), abs=0.006)
 
     after(page, lambda: drag(page, "canvas", (0.9, 0.9), (0.9, 0.8)))
     assert re.search(r"x0\.8\d?x-0\.8\d?x0\.1x1$", setting(page, "source"))

@@ -2,7 +2,7 @@
 
 const SVG = "http://www.w3.org/2000/svg";
 const PNG_SCALE = 3;
-const MARGIN = 12;
+const MARGIN = 20;
 
 function element(name, attributes) {
   const node = document.createElementNS(SVG, name);
@@ -25,20 +25,46 @@ function copyChart(chart, x, y) {
   return group;
 }
 
+// The part of a chart's box that is drawn on, measured from the box's corner.
+function inked(chart) {
+  const box = chart.getBoundingClientRect();
+  const marks = [...chart.querySelectorAll(".main-svg :is(path, text, image)")]
+    .map((mark) => mark.getBoundingClientRect())
+    .filter((mark) => mark.width || mark.height);
+  const span = (start, end) => [
+    Math.max(marks.reduce((low, mark) => Math.min(low, mark[start]), box[end]), box[start]),
+    Math.min(marks.reduce((high, mark) => Math.max(high, mark[end]), box[start]), box[end]),
+  ];
+  const [[left, right], [top, bottom]] = [span("left", "right"), span("top", "bottom")];
+  const [x, y] = [left - box.left, top - box.top];
+  return { chart, box, x, y, width: right - left, height: bottom - top };
+}
+
+// Charts keep the rows that they have on the page, without the space between them.
 function drawCharts() {
-  const charts = [...document.querySelectorAll(".js-plotly-plot")].filter((c) => c.offsetWidth);
-  if (!charts.length) throw new Error("There is no figure on the page yet.");
-  const boxes = charts.map((chart) => chart.getBoundingClientRect());
-  const left = Math.min(...boxes.map((box) => box.left)) - MARGIN;
-  const top = Math.min(...boxes.map((box) => box.top)) - MARGIN;
-  const width = Math.ceil(Math.max(...boxes.map((box) => box.right)) + MARGIN - left);
-  const height = Math.ceil(Math.max(...boxes.map((box) => box.bottom)) + MARGIN - top);
+  const rows = [];
+  for (const part of [...document.querySelectorAll(".js-plotly-plot")].map(inked)) {
+    if (part.width <= 0) continue;
+    const row = rows.at(-1);
+    if (row && part.box.top < row[0].box.bottom - MARGIN) row.push(part);
+    else rows.push([part]);
+  }
+  if (!rows.length) throw new Error("There is no figure on the page yet.");
+  const rowWidth = (row) => row.reduce((sum, part) => sum + part.width + MARGIN, MARGIN);
+  const width = Math.ceil(Math.max(...rows.map(rowWidth)));
+  const copies = [];
+  let height = MARGIN;
+  for (const row of rows) {
+    let left = MARGIN + (width - rowWidth(row)) / 2;
+    for (const part of row) {
+      copies.push(copyChart(part.chart, left - part.x, height - part.y));
+      left += part.width + MARGIN;
+    }
+    height += Math.ceil(Math.max(...row.map((part) => part.height))) + MARGIN;
+  }
   const fill = getComputedStyle(document.querySelector(".stApp")).backgroundColor;
   const svg = element("svg", { width, height, viewBox: `0 0 ${width} ${height}` });
-  svg.append(
-    element("rect", { width, height, fill }),
-    ...charts.map((chart, i) => copyChart(chart, boxes[i].left - left, boxes[i].top - top)),
-  );
+  svg.append(element("rect", { width, height, fill }), ...copies);
   return new XMLSerializer().serializeToString(svg);
 }
 

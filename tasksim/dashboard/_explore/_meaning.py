@@ -49,13 +49,10 @@ def measures(
     """Return the name, value and meaning of TS, ATS and ETS."""
     tied = int(exact.cells.tied.sum())
     adjusted = "The same as TS here, since no cell has a tie for its best class."
-    if tied:
-        cells = (
-            "cell, with no single best class, counts"
-            if tied == 1
-            else ("cells, with no single best class, count")
-        )
-        adjusted = f"The same, but the {tied} tied {cells} for nothing."
+    if tied == 1:
+        adjusted = "The same, but the tied cell, with no single best class, counts for nothing."
+    elif tied:
+        adjusted = f"The same, but {tied} tied cells, with no single best class, count for nothing."
     estimated = "From samples: how often learned source cells agree with the target's own rule."
     if empirical.trivial:
         estimated = "**Says nothing here:** the target's own rule predicts one class everywhere."
