@@ -104,8 +104,9 @@ def read_cells(text: pd.Series[str], style: Style, form: Form | None = None) -> 
     """Convert a column of strings, to ``form`` if that is given."""
     if form in (None, "number") and (plain := _plain_numbers(text, style)):
         return plain
-    codes, distinct = pd.factorize(trim(text))
-    cells = pd.Series(distinct, dtype="str")
+    codes, distinct = pd.factorize(text)
+    merged, trimmed = pd.factorize(trim(pd.Series(distinct, dtype="str")))
+    codes, cells = merged[codes], pd.Series(trimmed, dtype="str")
     counts = np.bincount(codes, minlength=len(cells))
     missing = cells.isin(style.missing).to_numpy(bool)
     lower = cells.str.lower()
@@ -132,8 +133,20 @@ def read_cells(text: pd.Series[str], style: Style, form: Form | None = None) -> 
         parsed = parse_dates(cells, style.order, style.usual_order)
         if form or _mostly(parsed.values[present], counts[present]):
             return reading("date", parsed)
+    if not missing.any() and trimmed.equals(distinct):
+        return Reading("words", text)
     words = cells.mask(missing).take(codes).reset_index(drop=True)
     return Reading("words", words, _tally(cells, counts, missing))
+
+
+def plain_integers(column: pd.Series[Any], style: Style) -> pd.Series[int] | None:
+    """Convert quickly a column of strings that are all integers."""
+    if not isinstance(column.dtype, pd.StringDtype) or not style.missing <= MISSING:
+        return None
+    numbers = _cast(pa.array(column), pa.int64())
+    if numbers is None or numbers.null_count or column.iloc[0][:2].lower() == "0x":
+        return None
+    return pd.Series(numbers.to_numpy(zero_copy_only=False), copy=False)
 
 
 def _plain_numbers(text: pd.Series[str], style: Style) -> Reading | None:
@@ -141,13 +154,13 @@ def _plain_numbers(text: pd.Series[str], style: Style) -> Reading | None:
     if style.decimal == "," or not style.missing <= MISSING:
         return None
     cells, lost = pa.array(text), {}
-    if (numbers := _cast(cells)) is None:
+    if (numbers := _cast(cells, pa.float64())) is None:
         gaps = pa.array(sorted(style.missing), cells.type)
-        if _cast(_without(cells[:_SAMPLE], gaps)) is None:
+        if _cast(_without(cells[:_SAMPLE], gaps), pa.float64()) is None:
             return None
         lost = dict(Counter(text[text.isin(style.missing - {""})].tolist()))
         cells = _without(cells, gaps)
-        if (numbers := _cast(cells)) is None:
+        if (numbers := _cast(cells, pa.float64())) is None:
             return None
     values: Floats = numbers.to_numpy(zero_copy_only=False)
     if not 0 < np.count_nonzero(np.isfinite(values)) == len(values) - numbers.null_count:
@@ -169,10 +182,10 @@ def _plain_numbers(text: pd.Series[str], style: Style) -> Reading | None:
     return replace(plain, doubt=doubt) if style.usual_decimal == "." else None
 
 
-def _cast(cells: Any) -> Any:
+def _cast(cells: Any, dtype: Any) -> Any:
     try:
-        pc.cast(cells[:_SAMPLE], pa.float64())
-        return pc.cast(cells, pa.float64())
+        pc.cast(cells[:_SAMPLE], dtype)
+        return pc.cast(cells, dtype)
     except pa.ArrowInvalid:
         return None
 

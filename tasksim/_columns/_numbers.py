@@ -50,7 +50,7 @@ def parse_numbers(cells: pd.Series[str], decimal: str | None, fallback: str) -> 
     text = text.str.replace(r"^\((.*)\)$", r"-\1", regex=True)
     bare = text.str.replace(rf"^([+-]?) ?{_SIGN} ?", r"\1", regex=True)
     bare = bare.str.replace(rf" ?{_SIGN}$", "", regex=True)
-    bare = bare.str.replace(r"^\((.*)\)$", r"-\1", regex=True)
+    bare = bare.str.replace(r"^\((.*)\)$|^(.+)-$", r"-\1\2", regex=True)
     point = bare.str.fullmatch(WITH_POINT).to_numpy(bool)
     comma = bare.str.fullmatch(WITH_COMMA).to_numpy(bool)
     only_point, only_comma = int(np.sum(point & ~comma)), int(np.sum(comma & ~point))

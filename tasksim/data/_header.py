@@ -116,6 +116,7 @@ def units_below(header: Row, rows: list[Row], body: Body) -> list[Row]:
 
     def describes(row: Row) -> bool:
         words, values = body.tally(row)
+        words += sum(row.cells[k] in ("-", "–") for k in body.typed) * (not values)
         if 2 * values >= words or row.cells == header.cells or any(body.recurring(row)):
             return False
         rest = [cell for k, cell in enumerate(row.cells) if k not in body.typed]

@@ -79,7 +79,11 @@ def cut_table(grid: Grid, name: str, header: bool | int | None, expected: Sequen
 
 
 def _rows(grid: Grid, positions: Integers) -> list[Row]:
-    block = grid.cells.iloc[positions].to_numpy(object)
+    if not len(positions):
+        return []
+    # Picking rows copies every column whole, unless it is sliced first.
+    span = grid.cells.iloc[positions[0] : positions[-1] + 1]
+    block = span.iloc[positions - positions[0]].to_numpy(object)
     cells = trim(pd.Series(block.ravel(), dtype="str")).to_numpy(object).reshape(block.shape)
     return list(map(Row, positions.tolist(), cells.tolist()))
 
@@ -106,8 +110,8 @@ def _foot(grid: Grid, positions: Integers, body: Body) -> list[Row]:
     rows = _rows(grid, positions[-_TAIL_ROWS - 1 :])
 
     def is_unique(row: Row) -> bool:
-        column = grid.cells.iloc[positions, row.cells.index(row.filled[0])]
-        return int((column == row.filled[0]).sum()) <= 1
+        column = grid.cells[row.cells.index(row.filled[0])]
+        return int((column == row.filled[0]).to_numpy(bool)[positions].sum()) <= 1
 
     def is_footnote(row: Row, set_apart: bool) -> bool:
         text = row.filled[0]
@@ -151,7 +155,10 @@ def _interruptions(
 ) -> dict[str, list[Row]]:
     """Find comments, subtotals and repeated headers between the rows of data."""
     first = grid.cells[0]
-    suspect = first.str.match(r"(?i)\s*(?:#|sub|total)").to_numpy(bool)
+    # Comparing is far quicker than matching, and rules out numbers.
+    suspect = np.array((first < "$") | (first >= "S"))
+    if suspect.any():
+        suspect[suspect] = first[suspect].str.match(r"\s*(?:#|sub|total)", case=False)
     if header:
         column = header.cells.index(header.filled[0])
         suspect = suspect | (grid.cells[column] == header.filled[0]).to_numpy(bool)
@@ -180,7 +187,8 @@ def _name_columns(
     titles[0] = titles[0].removeprefix("# ") if not titles[0].startswith("# of") else titles[0]
 
     def is_void(k: int) -> bool:
-        return not titles[k] and not (trim(columns[k]) != "").any()
+        parts = (columns[k].iloc[:_HEAD_ROWS], columns[k])
+        return not titles[k] and not any((trim(part) != "").any() for part in parts)
 
     end = len(columns)
     while is_void(end - 1):

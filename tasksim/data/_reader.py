@@ -14,12 +14,15 @@ from tasksim._errors import InputError, check_choice, check_integer
 from tasksim._task import has_names
 from tasksim.data._formats._bytes import File, file_name, load
 from tasksim.data._formats._delimited import read_delimited
+from tasksim.data._formats._threads import map_threads
 from tasksim.data._layout import cut_table, label_columns
 from tasksim.data._limits import check_columns
-from tasksim.data._table import Column, Table, conventions, without_total
+from tasksim.data._table import Column, Table, conventions
+from tasksim.data._totals import without_total
 
 _DECIMALS = {"point": ".", "comma": ",", ".": ".", ",": ","}
 _ORDERS = {"day-first": "day", "month-first": "month"}
+_MANY_ROWS = 50_000
 _OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
 
 
@@ -143,7 +146,12 @@ def _from_cells(
     else:
         grid = read_delimited(data, name, options.get("separator"), options.get("encoding"))
     layout = cut_table(grid, name, options.get("header"), expected)
-    columns = {key: _convert(raw, style, grid.separator) for key, raw in layout.columns.items()}
+    converted = map_threads(
+        lambda raw: _convert(raw, style, grid.separator),
+        list(layout.columns.values()),
+        worthwhile=len(grid.cells) > _MANY_ROWS,
+    )
+    columns = dict(zip(layout.columns, converted, strict=True))
     notes = (*grid.notes, *layout.notes)
     return without_total(Table(name, columns, notes, layout.has_header, grid.sheets))
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
@@ -19,16 +20,18 @@ from tasksim._columns._cells import (
     as_text,
     doubt_note,
     is_whole,
+    plain_integers,
     read_column,
     stray_note,
     trim,
 )
 from tasksim._columns._dates import from_days
 from tasksim._columns._kinds import kind_of
-from tasksim._columns._spelling import count, listing, match_names, position_name, printable, quote
+from tasksim._columns._spelling import listing, match_names, position_name, printable, quote
 from tasksim._errors import InputError
 
 _EXACT_INTEGERS = 2**53
+_INFINITY = re.compile(r"[+-]?inf(inity)?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -45,9 +48,19 @@ class Column:
 
     @classmethod
     def read(cls, raw: pd.Series[Any], style: Style) -> Column:
+        if (integers := plain_integers(raw, style)) is not None:
+            return cls(Reading("number", integers), style, None)
         reading = read_column(raw, style)
         needed = reading.doubt is not None or bool(reading.strays(style))
         return cls(replace(reading, values=_typed(reading, raw)), style, raw if needed else None)
+
+    def lost_words(self) -> list[str]:
+        """Return the cells that became missing but could name a class."""
+        return [
+            cell
+            for cell in self.reading.strays(self.style)
+            if any(map(str.isalnum, cell)) and cell[0] != "#" and not _INFINITY.fullmatch(cell)
+        ]
 
 
 def _typed(reading: Reading, raw: pd.Series[Any]) -> pd.Series[Any]:
@@ -207,6 +220,15 @@ class Table:
         )
         return self if unchanged else replace(self, _columns=columns)
 
+    def _with_labels(self, names: Iterable[str]) -> Table:
+        """Return the table without its notes on words that :meth:`_labels` restores."""
+        columns = dict(self._columns)
+        for name in names:
+            column, words = columns[name], columns[name].lost_words()
+            lost = {cell: n for cell, n in column.reading.lost.items() if cell not in words}
+            columns[name] = replace(column, reading=replace(column.reading, lost=lost))
+        return replace(self, _columns=columns)
+
     def _labels(self, name: str) -> pd.Series[Any]:
         """Return a column as labels, in which a word such as "None" among numbers is a class."""
         column = self._columns[name]
@@ -219,13 +241,7 @@ class Table:
             and is_whole(values.to_numpy(float, na_value=np.nan))
         ):
             values = values.astype("Int64") if values.abs().max() < 2**63 else values
-        words = [
-            cell
-            for cell in reading.strays(column.style)
-            if any(map(str.isalnum, cell))
-            and not cell.startswith("#")
-            and "inf" not in cell.lower()
-        ]
+        words = column.lost_words()
         if not words or column.raw is None:
             return values
         text = trim(as_text(column.raw))
@@ -240,32 +256,3 @@ def conventions(tables: Iterable[Table]) -> dict[Form, str]:
             if column.reading.shown:
                 shown.setdefault(column.reading.form, set()).add(column.reading.shown)
     return {form: found.pop() for form, found in shown.items() if len(found) == 1}
-
-
-def without_total(table: Table) -> Table:
-    """Drop an unlabelled last row in which every number is the sum of those above."""
-    readings = [column.reading for column in table._columns.values()]
-    sums = 0
-    for reading in readings:
-        last = reading.values.iloc[-1]
-        if len(reading.values) < 5:
-            return table
-        if pd.isna(last):
-            continue
-        if reading.form != "number" or not np.isclose(
-            reading.values.iloc[:-1].astype(float).clip(-1e100, 1e100).sum(), float(last), rtol=1e-4
-        ):
-            return table
-        sums += bool(abs(last) > reading.values.iloc[:-1].abs().max())
-    if sums < 2:
-        return table
-    columns = {
-        name: replace(
-            column,
-            reading=replace(column.reading, values=column.reading.values.iloc[:-1]),
-            raw=None if column.raw is None else column.raw.iloc[:-1],
-        )
-        for name, column in table._columns.items()
-    }
-    remark = f"left out the last row, which holds the totals of {count(sums, 'column')}."
-    return replace(table, _columns=columns, _remarks=(*table._remarks, remark))

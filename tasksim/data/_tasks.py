@@ -111,6 +111,8 @@ def read_tasks(
     frames = _features(tables, labels, groups, find_all(tables, drop))
     targets, notes = make_targets(tables, labels, thresholds)
 
+    if not thresholds:
+        tables = [table._with_labels(own) for table, own in zip(tables, labels, strict=True)]
     style = _shared_style(tables, options)
     kept, embedded = (
         [n for found in find_all(tables, keys) for n in found] for keys in (keep, text)
@@ -223,9 +225,8 @@ def _build(
         table, X, y = tables[target.table], frames[target.table], target.y
         if rows is not None:
             X, y = X.iloc[rows], y.iloc[rows]
-        task = (
-            Task(X, y, name, notes=[*table.notes, *splits[target.table][1]]) if y.count() else None
-        )
+        own = [*table.notes, *splits[target.table][1]]
+        task = Task(X, y, name, notes=own) if y.count() else None
         if task is not None and len(task.classes) > 1:
             task._hints = hints
             tasks.append(task)

@@ -78,3 +78,10 @@ def test_bad_input_gets_one_message(command, arguments, cause):
     code, out, err = command(*arguments.split())
     assert (code, out, err.count("\n")) == (2, "", 1)
     assert cause in err
+
+
+def test_the_heart_files_as_published(command, real_data, monkeypatch):
+    monkeypatch.chdir(real_data / "heart_disease")
+    files = [f"processed.{name}.data" for name in ("switzerland", "cleveland", "hungarian", "va")]
+    code, out, err = command("compare", *files, "--label", "last", "--cut", "0")
+    assert (code, "processed.hungarian" in out, "(all 0)" in err) == (0, True, True)

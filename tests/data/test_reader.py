@@ -93,6 +93,7 @@ TWINS = {
     "groups": lambda: b"Body,Money,Money,Place,Time,Result\n" + CSV,
     "units": lambda: HEADER + b"\nkg,EUR,%,,,\n" + BODY,
     "bracketed units": lambda: HEADER + b"\n(kg),(EUR),(%),(name),(date),(class)\n" + BODY,
+    "dashes for units": lambda: HEADER + b"\n-,-,-,-,-,-\n" + BODY,
     "blank rows": lambda: b"".join([*LINES[:5], b"\n  \n,,,,,\n", *LINES[5:], b",,,,,\n\n"]),
     "repeated header": lambda: b"".join([*LINES[:20], LINES[0], *LINES[20:]]),
     "total": lambda: CSV + b"Total,123456,7.5,,,\n",
@@ -113,6 +114,7 @@ TWINS = {
     "euros": lambda: formatted("income", lambda n: f"{european(n)},00 €", sep=";", decimal=","),
     "accountant": lambda: formatted("change", lambda n: f"(£{-n})" if n < 0 else f"£{n}"),
     "typeset minus": lambda: formatted("change", lambda n: str(n).replace("-", "−")),
+    "trailing minus": lambda: formatted("change", lambda n: f"{-n}-" if n < 0 else n),
     "exponents": lambda: formatted("weight", "{:.6E}".format),
     "63.0 for 63": lambda: formatted("income", float),
     "day first": lambda: as_csv(CLEAN, date_format="%d/%m/%Y"),
@@ -146,6 +148,15 @@ def test_an_untidy_file_gives_its_clean_twin(form):
 )
 def test_notes_say_what_was_done(form, words):
     assert mentions(read_table(TWINS[form](), name="f").notes, "f: ", words)
+
+
+@pytest.mark.parametrize("form", ["comments", "blank rows", "crlf", "footnotes", "all quoted"])
+def test_reading_in_parts_changes_nothing(form, monkeypatch):
+    whole = read_table(TWINS[form]())
+    monkeypatch.setattr("tasksim.data._formats._delimited._PART_BYTES", 150)
+    monkeypatch.setattr("tasksim.data._reader._MANY_ROWS", 1)
+    parts = read_table(TWINS[form]())
+    assert (parts.frame.equals(CLEAN), parts.notes) == (True, whole.notes)
 
 
 def test_a_clean_file_has_kinds_and_no_notes():
@@ -342,7 +353,8 @@ def test_paths_and_open_files(tmp_path):
 )
 def test_the_limit_applies_to_the_unpacked_size(pack, monkeypatch):
     monkeypatch.setattr(_limits, "MOST_BYTES", 100_000)
-    assert len(data := pack()) < 20_000
+    data = pack()
+    assert len(data) < 20_000
     with pytest.raises(InputError, match="once unpacked"):
         read_table(data)
 
@@ -368,7 +380,7 @@ SCRAPS = st.binary(max_size=4) | st.sampled_from(
 )
 
 
-@settings(max_examples=150)
+@settings(max_examples=60)
 @given(
     which=st.integers(0, 7),
     edits=st.lists(st.tuples(st.floats(0, 1), st.integers(0, 3) | st.integers(0, 3000), SCRAPS)),

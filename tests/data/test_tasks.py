@@ -9,6 +9,7 @@ import pytest
 import tasksim
 from tasksim import InputError, read_table, read_tasks, similarity_matrix
 from tasksim._encoder import Encoder
+from tasksim._output import to_csv
 from tasksim.data._suggest import suggest_by, suggest_label
 from tests.data.clean import as_csv, clean_frame, mentions
 
@@ -72,6 +73,12 @@ def test_none_is_a_class_even_among_numbers():
     tasks = read(A.assign(outcome=["None", "NA"] + ["1", "2"] * 39))
     assert tasks[0].classes.tolist() == ["1", "2", "None"]
     assert mentions(tasks.notes, "a: left out 1 row with no label")
+    assert not mentions(tasks.notes, "'None'", "missing")
+
+
+def test_a_name_like_a_formula_is_exported_as_text():
+    tasks = read_tasks(as_csv(A.assign(site=["=1+1", "<b>x</b>"] * 40)), "outcome", by="site")
+    assert to_csv(similarity_matrix(tasks).ets).startswith("target,<b>x</b>,'=1+1\n")
 
 
 def test_a_class_is_spelled_alike_in_all_files():
@@ -104,7 +111,7 @@ def test_cuts(cut, sizes):
 
 def test_a_many_valued_label_needs_a_decision():
     frame = A.assign(outcome=np.arange(80) // 2)
-    with pytest.raises(InputError, match="takes 40 values in 80 rows. Cut it"):
+    with pytest.raises(InputError, match=r"takes 40 values in 80 rows. Cut it"):
         read(frame)
     assert len(read(frame, cut="none")[0].classes) == 40
 
@@ -116,7 +123,7 @@ def test_a_task_column_accounts_for_every_row():
     assert list(tasks.named(10.0).X) == FEATURES
     assert mentions(tasks.notes, "4 rows with no value in 'site'")
     assert mentions(tasks.notes, "'7' (1 row)", "one class")
-    with pytest.raises(InputError, match="7: .* one class"):
+    with pytest.raises(InputError, match=r"7: .* one class"):
         tasks.named(7)
     with pytest.raises(InputError, match="The tasks are '2' and '10'"):
         tasks.named(3)
@@ -189,7 +196,7 @@ def test_new_rows_need_no_label_and_no_header():
     notes = tasks.read_rows(as_csv(expected.assign(town="Oslo", weight=[1, "x", 2]))).notes
     assert mentions(notes, "'Oslo'")
     assert mentions(notes, "'weight'", "'x'")
-    with pytest.raises(InputError, match="new lacks 1 column .* 'town'"):
+    with pytest.raises(InputError, match=r"new lacks 1 column .* 'town'"):
         tasks.read_rows(as_csv(B.drop(columns="town")), "new")
 
 
@@ -215,7 +222,7 @@ def test_text_serves_as_features_and_stays_raw():
             }
         )
 
-    with pytest.raises(InputError, match="'story' is free text.*--text"):
+    with pytest.raises(InputError, match=r"'story' is free text.*--text"):
         read(told(A), told(B))
     tasks = read(told(A), told(B), text="story")
     assert ets(tasks) == [[1, 1], [1, 1]]

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from tasksim._columns._spelling import count
 from tasksim._errors import InputError
@@ -48,31 +47,30 @@ def uploaded_tasks() -> Choice | None:
     return choice
 
 
-def choose_tasks(details: DeltaGenerator | None = None) -> Choice | None:
-    """Draw the panel and return its tasks, or None after saying what is still needed.
-
-    The controls suit a narrow column. Previews and messages need width, and go to ``details``.
-    """
-    uploads = uploader(
-        "Your tables: two or more, or one with a task column",
-        _FILES,
-        several=True,
-        help="CSV, TSV, xlsx or Parquet, plain or gzipped. Files stay in memory, for you only.",
-    )
+def choose_tasks() -> Choice | None:
+    """Draw the panel and return its tasks, or None after saying what is still needed."""
+    left, right = st.columns([2, 3], vertical_alignment="bottom")
+    with left:
+        uploads = uploader(
+            "Your tables: two or more, or one with a task column",
+            _FILES,
+            several=True,
+            help="CSV, TSV, xlsx or Parquet, plain or gzipped. Files stay in memory, for you only.",
+        )
     choice = None
     if uploads:
-        remove_buttons(_FILES)
-        controls = st.container()
-        with details or st.container():
-            try:
-                check_task_count(len(uploads), "These files")
-                choice = _from_files(read_all(uploads), controls)
-            except InputError as error:
-                st.error(literal(in_page_words(error)))
+        with right:
+            remove_buttons(_FILES)
+        try:
+            check_task_count(len(uploads), "These files")
+            choice = _from_files(read_all(uploads))
+        except InputError as error:
+            st.error(literal(in_page_words(error)))
     else:
         read_all([])
         forget()
-        _introduce_example()
+        with right, st.container(horizontal=True, vertical_alignment="center"):
+            _introduce_example()
     st.session_state[_CHOICE] = choice
     return choice if uploads else _example()
 
@@ -88,7 +86,7 @@ def _introduce_example() -> None:
         "three larger sets of other images with other labels. Will any of them help?"
     )
     st.download_button(
-        "The example as CSV",
+        "Example CSV",
         lambda: to_csv(example_frame(), index=False),
         "digits.csv",
         "text/csv",
@@ -98,12 +96,13 @@ def _introduce_example() -> None:
     )
 
 
-def _from_files(files: Sequence[File], controls: DeltaGenerator) -> Choice | None:
+def _from_files(files: Sequence[File]) -> Choice | None:
     good = [file for file in files if file.table is not None]
     for file in files:
         if file.table is None:
             rest = " The other files are used without it." if good else ""
             st.error(literal(in_page_words(file.refusal) + rest))
+    controls = st.container()
     show_previews(files)
     if not good:
         return None

@@ -44,16 +44,17 @@ def label_controls(tables: Sequence[Table]) -> dict[str, Any]:
             suggested += [columns[position] for position in match_names([likely], columns).values()]
 
     text = "The column to predict. Each file makes a task of each of these that it has."
-    label = pick_many("Label", "label", columns, suggested, placeholder="Choose", help=text)
+    left, middle, right = st.columns([2, 1, 1])
+    with left:
+        label = pick_many("Label", "label", columns, suggested, placeholder="Choose", help=text)
     numeric = any(
         table._columns[name].reading.form == "number"
         for table in tables
         for key in label
         if (name := table._find(key))
     )
-    left, right = st.columns(2)
-    with left:
-        hint = "5, median, …" if numeric else "For numbers"
+    with middle:
+        hint = "Such as 5 or median" if numeric else "For numeric labels"
         cut = type_in("Cut", "cut", placeholder=hint, help=_CUT_HELP, disabled=not numeric)
     with right:
         text = "Makes a task of each value of this column."

@@ -6,6 +6,8 @@ import csv
 import io
 import re
 from dataclasses import replace
+from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -16,14 +18,18 @@ from pyarrow import csv as arrow_csv
 
 from tasksim._errors import InputError
 from tasksim._typing import Integers
+from tasksim.data import _limits
 from tasksim.data._formats._decode import to_utf8
 from tasksim.data._formats._dialect import Delimited, Spaced, as_separator, sniff
 from tasksim.data._formats._grid import Grid
+from tasksim.data._formats._threads import map_threads
 from tasksim.data._limits import check_bytes, check_columns
 
 _SEPARATOR_LINE = re.compile(rb'"?sep=([^\r\n"])"?[,;\t ]*(?=[\r\n])', re.IGNORECASE)
 _SAMPLE_BYTES = (2**16, 2**19, 2**22)
-_BLOCK_BYTES = 2**23
+_BLOCK_BYTES = 2**20
+_PART_BYTES = 2**23
+_LINE_END = re.compile(rb"[\r\n]")
 
 
 def read_delimited(data: bytes, name: str, separator: str | None, encoding: str | None) -> Grid:
@@ -76,30 +82,15 @@ def _split(data: bytes, dialect: Delimited | Spaced, width: int, name: str) -> t
         csv.writer(standard).writerows(dialect.rows(_lines(data)))
         data, dialect = standard.getvalue().encode(), Delimited(",")
     # Every cell costs memory even if it is empty, as in a file of nothing but line ends.
-    if len(data) * width > 2**28:
-        check_bytes(8 * width * (data.count(b"\n") or data.count(b"\r")), name)
-    odd: dict[int, str] = {}
-
-    def set_aside(row: Any) -> str:
-        odd[row.number - 1] = row.text
-        return "skip"
-
-    names = [str(k) for k in range(width)]
-    table = arrow_csv.read_csv(
-        pa.BufferReader(data),
-        arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=_BLOCK_BYTES),
-        arrow_csv.ParseOptions(
-            delimiter=dialect.separator,
-            quote_char=dialect.quote or False,
-            escape_char=dialect.escape or False,
-            newlines_in_values=_may_span_lines(data, dialect),
-            ignore_empty_lines=False,
-            invalid_row_handler=set_aside,
-        ),
-        arrow_csv.ConvertOptions(
-            column_types=dict.fromkeys(names, pa.large_string()), check_utf8=False
-        ),
-    )
+    if 8 * width * len(data) > _limits.MOST_BYTES:
+        check_bytes(8 * width * _count_lines(data), name)
+    parse = partial(_parse, data, dialect, width)
+    tables, odd = [], dict[int, str]()
+    for part, texts in map_threads(parse, _parts(data, dialect)):
+        before = sum(map(len, tables)) + len(odd)
+        odd |= {before + position: text for position, text in texts.items()}
+        tables.append(part)
+    table = pa.concat_tables(tables)
     lengths = np.full(len(table) + len(odd), width)
     if not odd:
         return table, lengths
@@ -108,15 +99,68 @@ def _split(data: bytes, dialect: Delimited | Spaced, width: int, name: str) -> t
     return _splice(table, list(odd), rows, name), lengths
 
 
+def _parts(data: bytes, dialect: Delimited) -> list[slice]:
+    """Cut a large file at line ends, if none can lie within a cell."""
+    if len(data) < _PART_BYTES or _may_span_lines(data, dialect):
+        return [slice(0, len(data))]
+    cuts = {data.find(b"\n", start) + 1 for start in range(_PART_BYTES, len(data), _PART_BYTES)}
+    return [slice(*ends) for ends in pairwise(sorted({0, *cuts, len(data)}))]
+
+
+def _parse(data: bytes, dialect: Delimited, width: int, part: slice) -> tuple[Any, dict[int, str]]:
+    """Return the rows of ``part`` that have ``width`` cells, and the others by position."""
+    odd = {}
+
+    def set_aside(row: Any) -> str:
+        odd[row.number - 1] = row.text
+        return "skip"
+
+    names, block = [str(k) for k in range(width)], max(_BLOCK_BYTES, 4096 * width)
+    quoted = dialect.quote and data.find(dialect.quote.encode(), part.start, part.stop) >= 0
+    table = arrow_csv.read_csv(
+        pa.BufferReader(pa.py_buffer(data)[part]),
+        # Arrow's own threads would lose the positions of the odd rows.
+        arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=block),
+        arrow_csv.ParseOptions(
+            delimiter=dialect.separator,
+            quote_char=dialect.quote if quoted else False,
+            escape_char=dialect.escape or False,
+            newlines_in_values=bool(quoted or dialect.escape),
+            ignore_empty_lines=False,
+            invalid_row_handler=set_aside,
+        ),
+        arrow_csv.ConvertOptions(
+            column_types=dict.fromkeys(names, pa.large_string()), check_utf8=False
+        ),
+    )
+    return table, odd
+
+
 def _pads_quotes(data: bytes, dialect: Delimited) -> bool:
     """Return whether spaces precede opening quotes, which Arrow would take for text."""
-    if not dialect.quote or dialect.quote.encode() not in data:
+    if not dialect.quote or b" " not in data:
         return False
-    return bool(re.search(f"{re.escape(dialect.separator)} +{dialect.quote}".encode(), data))
+    pattern = re.compile(f"{re.escape(dialect.separator)} +{dialect.quote}".encode())
+    return bool(pattern.search(data, 0, data.rfind(dialect.quote.encode()) + 1))
+
+
+def _count_lines(data: bytes) -> int:
+    octets, lines = np.frombuffer(data, np.uint8), 0
+    for start in range(0, len(octets), _BLOCK_BYTES):
+        block = octets[start : start + _BLOCK_BYTES + 1]
+        lines += np.count_nonzero(block[:_BLOCK_BYTES] == ord("\n"))
+        if data.find(b"\r", start, start + _BLOCK_BYTES) >= 0:
+            lines += np.count_nonzero((block[:-1] == ord("\r")) & (block[1:] != ord("\n")))
+    return int(lines) + data.endswith(b"\r")
 
 
 def _may_span_lines(data: bytes, dialect: Delimited) -> bool:
-    return any(mark and mark.encode() in data for mark in (dialect.quote, dialect.escape))
+    """Return False if there are no escapes, and no quotes but paired ones in the first line."""
+    if dialect.escape or not dialect.quote:
+        return bool(dialect.escape)
+    quote = dialect.quote.encode()
+    end = data.rfind(quote) + 1
+    return bool(_LINE_END.search(data, 0, end) or data.count(quote, 0, end) % 2)
 
 
 def _splice(table: Any, positions: list[int], rows: list[list[str]], name: str) -> Any:
@@ -140,7 +184,7 @@ def _open_quote(data: bytes, dialect: Delimited, cells: Any) -> int | None:
     """Return the line on which a stray quotation mark starts to swallow rows, if one does."""
     if not _may_span_lines(data, dialect):
         return None
-    if len(cells) >= data.count(b"\n") + data.count(b"\r") - data.count(b"\r\n"):
+    if len(cells) >= _count_lines(data):
         return None
     lines = _lines(data).readlines()
     reader: Any = dialect.rows(lines)

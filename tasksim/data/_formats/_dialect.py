@@ -88,6 +88,9 @@ def sniff(sample: str, separator: str | None) -> tuple[Delimited | Spaced, int]:
     scored = [(*_score(dialect, lines), dialect) for dialect in candidates]
     if scored:
         score, width, dialect = max(scored, key=lambda entry: entry[0])
+        if isinstance(dialect, Delimited) and dialect.quote is None:
+            # It showed the separator. Whether quotes can be ignored depends on the whole file.
+            dialect = Delimited(dialect.separator)
         if score > 0 or separator:
             return dialect, width
     return Delimited("\x1f"), 1
@@ -99,6 +102,8 @@ def _delimited(separator: str, sample: str) -> list[Delimited]:
         found.append(Delimited(separator, "'"))
     if "\\" in sample:
         found += [replace(dialect, escape="\\") for dialect in found]
+    if sample.count('"') % 2:
+        found.append(Delimited(separator, None))
     return found
 
 
