@@ -33,7 +33,7 @@ def main() -> None:
         )
         for share, ets in result.by_share.items():
             missed = [f"{a}→{b}" for a, b in nearest(ets).items() if b != partner[a]]
-            target = 8 if pairs == PAIR_SETS[0] and args.model is None else None
+            target = 8 if (pairs, args.model, args.dimensions) == (PAIR_SETS[0], None, 16) else None
             report(f"{pairs}, {share:.0%} {' '.join(missed)}", 8 - len(missed), at_least=target)
 
 

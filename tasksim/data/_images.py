@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, UnidentifiedImageError
 
 from tasksim._errors import InputError, import_extra
 from tasksim._task import Task
@@ -155,7 +155,7 @@ def _read_image(file: _Entry) -> Image.Image:
         with file.open("rb") as stream, Image.open(stream, formats=_FORMATS) as stored:
             image = ImageOps.exif_transpose(stored)
     except _DAMAGE as error:
-        cause = "unknown format" if isinstance(error, Image.UnidentifiedImageError) else error
+        cause = "unknown format" if isinstance(error, UnidentifiedImageError) else error
         raise InputError(
             f"Cannot read the image {file} ({cause}). Replace or remove it."
         ) from error

@@ -54,9 +54,8 @@ class Pretraining:
         lower is better. One replication gives no interval.
         """
         table = _intervals(self._measures()).clip(lower=0)
-        shares = [column for column in table if not str(column).startswith("transfer")]
-        table[shares] = table[shares].clip(upper=1)
-        return table
+        ratios = table.filter(like="transfer_efficiency")
+        return table.drop(columns=ratios.columns).clip(upper=1).join(ratios)
 
     @property
     def lead(self) -> pd.DataFrame:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse, special
+from scipy import special
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 
 from tasksim._errors import InputError
@@ -70,7 +70,7 @@ def represent(name: str, model: Any, X: Any) -> Representation:
 def _numbers(values: Any) -> Floats:
     if hasattr(values, "detach"):
         values = values.detach().cpu().double().numpy()
-    array = np.asarray(values.toarray() if sparse.issparse(values) else values, dtype=float)
+    array: Floats = np.asarray(values.toarray() if hasattr(values, "toarray") else values, float)
     return array.reshape(len(array), -1)
 
 

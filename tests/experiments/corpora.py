@@ -6,10 +6,10 @@ import tarfile
 import numpy as np
 
 ALPHABETS = {
-    "aa1": "abcdef",
-    "aa2": "abcdeg",
-    "bb1": "пртуфх",
-    "bb2": "пртуфц",
+    "aa1": "aaabbbcccddef",
+    "aa2": "aaabbbcccdeef",
+    "bb1": "пппррртттууфх",
+    "bb2": "пппррртттуффх",
     "cc1": "hijklm",
     "cc2": "αβγδεζ",
     "cc3": "nopqrs",
@@ -44,7 +44,7 @@ def tar(members, compression="gz"):
 
 
 def sentences(per_language=40):
-    """Return (language, sentence) pairs; languages with one prefix share most letters."""
+    """Return (language, sentence). Languages with one prefix differ only in how common two letters are."""
     rng = np.random.default_rng(0)
     return [
         (code, " ".join("".join(rng.choice(list(letters), 4)) for _ in range(5)))

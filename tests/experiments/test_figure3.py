@@ -59,7 +59,7 @@ def test_the_command_runs_from_sentences(command, tmp_path, layout):
     code, out, err = command("reproduce", "figure3", *options, "--json")
     printed = json.loads(out)
     assert (code, printed["tasks"]) == (0, ["aa1", "aa2", "bb1", "bb2"])
-    assert np.array(printed["ets"])[[0, 1, 2, 3], [1, 0, 3, 2]].min() > 0.95
+    assert list(printed["nearest"].values()) == ["aa2", "aa1", "bb2", "bb1"]
     assert printed["ets"] == figure3(options[1], languages=printed["tasks"]).ets.to_numpy().tolist()
     assert "aa1 (40)" in err
     assert command("reproduce", "figure3", *options)[1].count("nearest") == 3

@@ -87,3 +87,19 @@ def test_the_command_embeds_text_and_writes_an_inert_page(command, tmp_path):
     assert (code, nearest["aa1"], nearest["bb2"]) == (0, "aa2", "bb1")
     assert "<img src=x>" not in (tmp_path / "page.html").read_text(encoding="utf-8")
     assert command("classes", table)[0] == 2
+
+
+def test_the_command_takes_a_folder_of_images(command, tmp_path, monkeypatch):
+    from PIL import Image
+
+    from tasksim.data import _images
+
+    for name, colour in {"coal": 0, "slate": 40, "snow": 240}.items():
+        (tmp_path / name).mkdir()
+        for number in range(10):
+            Image.new("L", (2, 2), colour + number).save(tmp_path / name / f"{number}.png")
+    asked = []
+    monkeypatch.setattr(_images, "vision_model", lambda name: asked.append(name) or (None, None))
+    monkeypatch.setattr(_images, "_embed", lambda images, *_, name: np.mean(images, axis=(1, 2)))
+    code, out, _ = command("classes", tmp_path, "--image-model", "mine", "--json")
+    assert (code, asked, json.loads(out)["nearest"]["coal"]) == (0, ["mine"], "slate")

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
+from typing import Any
 
 import numpy as np
 import streamlit as st
 
+from tasksim._errors import InputError
 from tasksim._output import to_csv, to_json
 from tasksim._task import Task
 from tasksim.dashboard import _ui
 from tasksim.dashboard._experiments._controls import KEPT, computed, pick_rule, pick_seed, slowness
-from tasksim.dashboard._uploads import Upload, single_file
+from tasksim.dashboard._uploads import Upload, in_page_words, single_file
 from tasksim.data import Table, Tasks, read_table, read_tasks
 from tasksim.data._suggest import suggest_label
 from tasksim.plots._classes import READING, class_figures
@@ -35,41 +37,41 @@ def show_classes() -> None:
                 "Rows a class, at most", (50, 100, 300, 1000), 300, key="classes_sample", **KEPT
             )
             seed = pick_seed("classes")
-    with main, _ui.guard():
-        identity: Hashable = None
-        if upload is None:
-            choices.caption(
-                "Until you upload one, the example is handwritten digits, as 64 pixels."
-            )
-            task, code = _digits(), f"import sklearn.datasets\n\n{_DIGITS}"
-        else:
-            table = _table(upload.digest, upload.name, upload.data)
+    with main:
+        try:
             with choices:
-                identity = options = (
-                    upload.digest,
-                    upload.name,
-                    *_pick_columns(table, upload),
-                    seed,
-                )
-            tasks = _tasks(*options, table)
-            task, code = tasks[0], f"\n{tasks.code}\ntask = tasks[0]"
-        pairs = len(task.classes) * (len(task.classes) - 1) // 2
-        # Below some tens of columns a fit's fixed cost prevails; a text column becomes that many.
-        work = pairs * max(min(sample, len(task)), 200) * max(task.X.shape[1], 48) * slowness(rule)
-        result = computed(
-            "classes",
-            (identity, rule, sample, seed),
-            "Comparing pairs of classes",
-            lambda progress: class_similarity(
-                task, rule, sample=sample, seed=seed, progress=progress
-            ),
-            slow=work > _QUICK_WORK,
-        )
-        if result is not None:
-            call = (
-                f"result = tasksim.class_similarity(task, {rule!r}, sample={sample}, seed={seed})"
-            )
-            _show(result, f"import tasksim\n{code}\n{call}")
+                task, identity, code = _choose_task(upload, seed)
+            _compare(task, identity, code, rule, sample, seed)
+        except InputError as error:
+            st.error(_ui.literal(in_page_words(str(error))))
+
+
+def _choose_task(upload: Upload | None, seed: int) -> tuple[Task, Hashable, str]:
+    """Return the task, what identifies it, and the Python that makes it."""
+    if upload is None:
+        st.caption("Until you upload one, the example is handwritten digits, as 64 pixels.")
+        return _digits(), None, f"import sklearn.datasets\n\n{_DIGITS}"
+    table = _table(upload.digest, upload.name, upload.data)
+    options = _pick_columns(table, f"classes_{upload.digest[:12]}") | {"seed": seed}
+    identity = upload.digest, upload.name, *options.values()
+    tasks = _tasks(identity, table, options)
+    return tasks[0], identity, f"\n{tasks.code}\ntask = tasks[0]"
+
+
+def _compare(task: Task, identity: Hashable, code: str, rule: str, sample: int, seed: int) -> None:
+    pairs = len(task.classes) * (len(task.classes) - 1) // 2
+    # A small fit still has its fixed cost, and a column of text becomes some tens of columns.
+    size = max(min(sample, len(task)), 200) * max(task.X.shape[1], 48)
+    result = computed(
+        "classes",
+        (identity, rule, sample, seed),
+        "Comparing pairs of classes",
+        lambda progress: class_similarity(task, rule, sample=sample, seed=seed, progress=progress),
+        slow=pairs * size * slowness(rule) > _QUICK_WORK,
+    )
+    if result is not None:
+        call = f"result = tasksim.class_similarity(task, {rule!r}, sample={sample}, seed={seed})"
+        _show(result, f"import tasksim\n{code}\n{call}")
 
 
 @st.cache_resource(max_entries=1, show_spinner=False)
@@ -86,41 +88,39 @@ def _table(digest: str, name: str, _content: bytes) -> Table:
 
 
 @st.cache_resource(max_entries=2, scope="session", show_spinner="Preparing the columns")
-def _tasks(
-    digest: str,
-    name: str,
-    label: str,
-    text: tuple[str, ...],
-    drop: tuple[str, ...],
-    cut: str | None,
-    seed: int,
-    _table: Table,
-) -> Tasks:
-    return read_tasks(_table, label, text=text, drop=drop, cut=cut, seed=seed)
+def _tasks(identity: Hashable, _table: Table, _options: dict[str, Any]) -> Tasks:
+    return read_tasks(_table, **_options)
 
 
-def _pick_columns(
-    table: Table, upload: Upload
-) -> tuple[str, tuple[str, ...], tuple[str, ...], str | None]:
-    """Return the label, the columns to embed, those to leave out, and the label's cut."""
-    names, key = list(table.kinds), f"classes_{upload.digest[:12]}"
-    label = st.selectbox("Classes", names, names.index(suggest_label(table)), key=key, **KEPT)
+def _pick_columns(table: Table, key: str) -> dict[str, Any]:
+    """Show the controls for ``read_tasks``, named as its messages name them."""
+    names = list(table.kinds)
+    label = st.selectbox("Label", names, names.index(suggest_label(table)), key=key, **KEPT)
     key += f"_{names.index(label)}"
-    cut = None
+    cut = ""
     if table.kinds[label] == "number":
         cut = st.text_input(
-            "Cut into ranges at",
+            "Cut",
             placeholder="4, 6 or quartiles",
-            help="Leave empty if each value is a class. Write none to insist on that.",
+            help="Cuts a numeric label into ranges. Write none if each of many values is a class.",
             key=f"{key}_cut",
             **KEPT,
-        ).strip()
-    others = [name for name in names if name != label]
-    words = [name for name in others if table.kinds[name] in ("text", "category", "id")]
-    free = [name for name in words if table.kinds[name] == "text"]
-    text = st.multiselect("Use as text", words, free, key=f"{key}_text", **KEPT) if words else []
-    drop = st.multiselect("Leave out", others, key=f"{key}_drop", **KEPT)
-    return label, tuple(name for name in text if name not in drop), tuple(drop), cut or None
+        )
+
+    def columns(title: str, hint: str, kinds: set[str], chosen: str = "") -> tuple[str, ...]:
+        offered = [name for name in names if name != label and table.kinds[name] in kinds]
+        if not offered:
+            return ()
+        default = [name for name in offered if table.kinds[name] == chosen]
+        return tuple(
+            st.multiselect(title, offered, default, placeholder=hint, key=f"{key}_{title}", **KEPT)
+        )
+
+    text = columns("Text", "Columns to embed", {"text", "category", "id"}, chosen="text")
+    drop = columns("Drop", "Columns to leave out", set(table.kinds.values()))
+    keep = columns("Keep", "Ids or text to use as they are", {"text", "id"})
+    text, keep = (tuple(name for name in group if name not in drop) for group in (text, keep))
+    return {"label": label, "cut": cut.strip() or None, "text": text, "drop": drop, "keep": keep}
 
 
 def _closest_pairs(result: ClassSimilarity, most: int = 3) -> str:
@@ -141,7 +141,7 @@ def _show(result: ClassSimilarity, code: str) -> None:
         with slot:
             _ui.chart(figure, f"classes_{key}")
     st.caption(READING)
-    _ui.notes(result.notes)
+    _ui.notes(map(in_page_words, result.notes))
     with st.expander("Reproduce or save this"):
         st.code(code, wrap_lines=True)
         with st.container(horizontal=True):

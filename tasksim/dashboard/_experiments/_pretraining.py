@@ -95,7 +95,7 @@ def show_uploaded() -> None:
 
 
 def _pick_method(result: Pretraining, key: str) -> str:
-    return st.radio(
+    chosen: str = st.radio(
         "The source's network is",
         [method for method in _METHODS if method in set(result.records["method"])],
         format_func=_METHODS.__getitem__,
@@ -103,6 +103,7 @@ def _pick_method(result: Pretraining, key: str) -> str:
         key=f"{key}_method",
         **KEPT,
     )
+    return chosen
 
 
 def _show(result: Pretraining, method: str, key: str) -> None:
