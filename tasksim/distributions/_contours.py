@@ -40,7 +40,7 @@ class Gaussians:
     @cached_property
     def spreads(self) -> Floats:
         """Each one's least and greatest standard deviation."""
-        return np.sqrt(np.linalg.eigvalsh(self.covariances))
+        return np.asarray(np.sqrt(np.linalg.eigvalsh(self.covariances)))
 
     @cached_property
     def precisions(self) -> Floats:

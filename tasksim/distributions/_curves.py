@@ -55,7 +55,7 @@ def _rings(n: int, classes: int) -> Patches:
     circles = [polar((i + 1) / n, angles) for i in range(n)]
     holes = [[], *([circle[::2]] for circle in circles)]
     polygons = np.array([shapely.Polygon(circles[i][::2], holes[i]) for i in range(n)])
-    reach = np.append(polygons[:-1], shapely.Polygon(FRAME.exterior, holes[n - 1]))
+    reach = np.array([*polygons[:-1], shapely.Polygon(FRAME.exterior, holes[n - 1])])
     return Patches(*one_hot(np.arange(n) % classes), polygons, reach, _chords(*circles))
 
 

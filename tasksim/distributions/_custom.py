@@ -123,11 +123,11 @@ def _check_layout(shapes: Array) -> None:
         raise InputError("Together the shapes must be at least 0.01 across. Scale them up.")
     insides = shapely.buffer(shapes, -TOUCH, join_style="mitre")
     tree = shapely.STRtree(insides)
-    for i, inside in enumerate(insides):
-        for j in tree.query(inside, predicate="intersects"):
-            if j != i:
+    for first, inside in enumerate(insides):
+        for second in tree.query(inside, predicate="intersects"):
+            if second != first:
                 raise InputError(
-                    f"shapes[{i}] and shapes[{j}] overlap. Cut the part they share out of one."
+                    f"shapes[{first}] and shapes[{second}] overlap. Cut what they share out of one."
                 )
 
 

@@ -52,14 +52,14 @@ class Cell:
 
     number: int
     label: Label
-    polygon: shapely.Geometry = field(repr=False)
+    polygon: shapely.Polygon | shapely.MultiPolygon = field(repr=False)
 
     @property
     def centre(self) -> tuple[float, float] | None:
         """A point well inside the cell, or None if it is out of view."""
         if self.polygon.is_empty:
             return None
-        inside = shapely.centroid(self.polygon)
+        inside: shapely.Point | shapely.LineString = shapely.centroid(self.polygon)
         room = shapely.area(self.polygon) / shapely.length(self.polygon)
         if not self.polygon.contains(inside.buffer(room / 2, quad_segs=2)):
             inside = shapely.maximum_inscribed_circle(self.polygon, max(room / 10, 1e-4))
@@ -132,7 +132,7 @@ class Distribution:
     @property
     def bounds(self) -> tuple[float, float, float, float]:
         """A square (xmin, ymin, xmax, ymax) that holds [-1, 1]² and nearly all of the mass."""
-        shapes = np.append(self._motion.move(self._model.extent), geometry.SQUARE)
+        shapes = [*self._motion.move(self._model.extent), geometry.SQUARE]
         low, high = shapely.total_bounds(shapes).reshape(2, 2)
         (x, y), half = (low + high) / 2, (high - low).max() / 2
         left, bottom, right, top = np.round([x - half, y - half, x + half, y + half], 9).tolist()
@@ -173,7 +173,8 @@ class Distribution:
     def cells(self, bounds: Sequence[float] | None = None) -> tuple[Cell, ...]:
         """Return every cell, cut to (xmin, ymin, xmax, ymax); by default to :attr:`bounds`."""
         sides = check.items("bounds", self.bounds if bounds is None else bounds, 4, 4)
-        view = shapely.box(*(check.number("bounds", side, -1e6, 1e6) for side in sides))
+        left, bottom, right, top = (check.number("bounds", side, -1e6, 1e6) for side in sides)
+        view = shapely.box(left, bottom, right, top)
         partition = self._model.partition
         shapes = geometry.areal(shapely.intersection(self._motion.move(partition.cells), view))
         shapes[shapely.area(shapes) < 1e-12] = shapely.Polygon()

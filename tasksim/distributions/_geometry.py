@@ -34,7 +34,7 @@ class Motion:
     dx: float = 0.0
     dy: float = 0.0
 
-    def __call__(self, points: Floats) -> Floats:
+    def __call__(self, points: Floats) -> Array:
         radians = math.radians(self.angle % 360)
         cos, sin = math.cos(radians), math.sin(radians)
         if self.angle % 90 == 0:
@@ -119,7 +119,8 @@ def locate(shapes: Array, points: Floats) -> Integers:
         shapely.prepare(copies)
         inside = shapely.intersects_xy(copies[:, None], points[:, 0], points[:, 1])
         return np.where(inside.any(axis=0), inside.argmax(axis=0), -1)
-    shape, point = shapely.STRtree(shapely.points(points)).query(shapes, predicate="intersects")
+    tree = shapely.STRtree(np.asarray(shapely.points(points)))
+    shape, point = tree.query(shapes, predicate="intersects")
     found = np.full(len(points), len(shapes))
     np.minimum.at(found, point, shape)
     return np.where(found < len(shapes), found, -1)

@@ -63,7 +63,8 @@ class Mixture(Model):
             self.joint.sum(axis=1), self.gaussians.means, whiteners, strict=True
         ):
             mass += weight * _triangle_mass((ends - mean) @ whitener.T)
-        return cell, self.partition.codes[own], np.bincount(fragment, mass, len(shared))
+        masses = np.bincount(fragment, mass, len(shared)).astype(float)
+        return cell, self.partition.codes[own], masses
 
     def density_along(self, slivers: Slivers) -> Floats:
         x, y = shapely.get_coordinates(slivers.segments).reshape(-1, 2, 2).mean(axis=1).T

@@ -32,7 +32,7 @@ def extend(cells: Array) -> tuple[Array, Slivers]:
         return geometry.areal(grown), Slivers()
 
     ridges, pairs = _ridges(sites, owners)
-    lines = shapely.union_all(np.append(ridges, FRAME.boundary), grid_size=SNAP)
+    lines = shapely.union_all([*ridges, FRAME.boundary], grid_size=SNAP)
     faces = shapely.get_parts(shapely.polygonize(shapely.get_parts(lines)))
     # Ridges part the sites of different cells, so the sites in a face have one owner.
     face = geometry.locate(faces, sites)

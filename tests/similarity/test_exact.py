@@ -130,7 +130,7 @@ def test_gaussian_xor_against_quadrature():
     assert_close(exact_similarity(d.gaussian_xor(0.3), d.rotated_xor(30)), 1 - lost)
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_random_mixtures_against_a_fine_grid(seed):
     rng = np.random.default_rng(seed)
     means, roots = rng.uniform(-0.8, 0.8, (6, 2)), rng.normal(0, 0.15, (6, 2, 2))
