@@ -86,10 +86,10 @@ def advice(leader: pd.Series[Any], balanced: bool, n_sources: int, has_best: boo
     errors = f"{error_name(balanced)} {before} alone, {after} with it"
     if has_best:
         return (
-            f"{name} is the best bet ({errors}), but {why}. The model uses {name}; more "
+            f"The best bet is {name} ({errors}), but {why}. The model uses it; more "
             "labelled target rows would make the answer surer."
         )
-    closest = f"{name} comes closest ({errors})" if n_sources > 1 else errors.capitalize()
+    closest = f"The closest is {name} ({errors})" if n_sources > 1 else errors.capitalize()
     return f"{closest}, and {why}. No gain is expected, so the model uses the target alone."
 
 

@@ -58,7 +58,7 @@ def why(dossier: Dossier) -> None:
         explanation = dossier.explanation(source)
     st.markdown(text.CELLS)
     left, right = st.columns([3, 2])
-    left.table(text.largest_cells(explanation).map(_ui.literal))
+    left.table(text.largest_cells(explanation).reset_index().map(_ui.literal))
     with right:
         _ui.chart(draw.cell_mixes(explanation), "compare_cells")
     st.markdown(_ui.literal(text.reach(explanation)))
