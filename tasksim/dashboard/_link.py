@@ -8,11 +8,13 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlencode, urlsplit
 
 import streamlit as st
+from streamlit.errors import StreamlitAPIException
 
 from tasksim._errors import InputError, check_choice, check_integer, check_number
 from tasksim.dashboard._ui import literal
@@ -184,9 +186,12 @@ class Link:
             values, faults = read_query(stricter, write_query(stricter, state.values))
             state.values |= values
             state.faults += faults if arriving else []
-        state.written = self.query
-        if query != state.written:
-            st.query_params.from_dict(state.written)
+        state.written = query
+        if query != self.query:
+            # A widget of the page just left can hold one of our keys until this run ends.
+            with suppress(StreamlitAPIException):
+                st.query_params.from_dict(self.query)
+                state.written = self.query
         with st.container():  # always there, so that a notice does not renumber what follows
             if state.faults:
                 listed = "".join(f"\n- {literal(fault)}" for fault in state.faults[:5])

@@ -1,8 +1,9 @@
-"""The link format, without a page."""
+"""The link format."""
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as some
+from streamlit.testing.v1 import AppTest
 
 from tasksim import InputError
 from tasksim import distributions as d
@@ -11,7 +12,7 @@ from tasksim.dashboard._explore._settings import FIELDS
 from tasksim.dashboard._link import read_query, write_query
 from tasksim.dashboard._recipe import Recipe, RecipeField
 from tasksim.dashboard._share import is_local
-from tests.dashboard.toy import recipes
+from tests.dashboard.toy import query, recipes
 
 DEFAULTS = {name: field.default for name, field in FIELDS.items()}
 
@@ -97,6 +98,23 @@ def test_a_link_cut_short_is_read_or_refused(recipe, data):
     text = RecipeField("xor").format(recipe)
     values, faults = read_query(FIELDS, {"target": text[: data.draw(some.integers(0, len(text)))]})
     assert faults or values["target"].family == recipe.family
+
+
+def test_a_key_that_the_previous_page_bound_does_no_harm(tmp_path):
+    scripts = {
+        "main": "st.navigation([st.Page('bound.py'), st.Page('linked.py')]).run()",
+        "bound": "st.number_input('Seed', 0, 9, key='seed', bind='query-params')",
+        "linked": "from tasksim.dashboard._link import Integer, Link\n"
+        "link = Link('linked', {'seed': Integer(3, 0, 99)})\n"
+        "st.number_input('Seed', 0, 99, **link.bind('seed'))",
+    }
+    for name, script in scripts.items():
+        (tmp_path / f"{name}.py").write_text(f"import streamlit as st\n{script}")
+    app = AppTest.from_file(str(tmp_path / "main.py"), default_timeout=60).run()
+    app.switch_page("linked.py").run()
+    assert app.number_input("seed").value == 3
+    assert query(app.number_input("seed").set_value(50).run())["seed"] == "50"
+    assert not app.switch_page("bound.py").run().exception
 
 
 @pytest.mark.parametrize(
