@@ -68,7 +68,7 @@ class Holdout:
     @property
     def usable(self) -> bool:
         """Whether at least two classes can be scored."""
-        return np.count_nonzero(self.class_sizes > 1) > 1
+        return bool(np.count_nonzero(self.class_sizes > 1) > 1)
 
 
 def _distinct_rows(codes: Integers, groups: Integers) -> Integers:

@@ -56,7 +56,7 @@ def estimate(values: Floats, holdout: Holdout, balanced: bool) -> Estimate:
         freedoms.append(max(len(sums) - 1, 1))
         # Half an imagined contrary row keeps a few rows that all agree from seeming certain.
         variances.append((sums @ sums + shares.mean() ** 2 / 2) * len(sums) / freedoms[-1])
-        concentration += shares @ shares
+        concentration += float(shares @ shares)
     variance = float(np.sum(variances))
     freedom = variance**2 / float(np.sum(np.square(variances) / freedoms))
     return Estimate(float(weights @ values), variance, freedom, float(1 / concentration))

@@ -90,7 +90,7 @@ class TransferClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.classes_, self.balanced_ = task.classes, target.balanced
         self.strategies_ = self._blend.influence(evidence) if len(evidence) else {}
         self.n_features_in_ = task.X.shape[1]
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if has_names(task.X):
             self.feature_names_in_ = np.array(column_names(task.X), dtype=object)
         return self
