@@ -87,7 +87,7 @@ def test_shifted_source_helps_and_noise_changes_nothing():
 @pytest.mark.parametrize("nonnegative", [False, True])
 def test_opposed_source(nonnegative):
     optimiser = with_source(lambda x: -1000 * np.sin(7 * x), nonnegative=nonnegative, drift=0)
-    for x in np.linspace(0.05, 0.95, 8):
+    for x in np.linspace(0.05, 0.95, 14):
         optimiser.tell({"x": x}, np.sin(7 * x))
     learned = optimiser.task_matrix.loc["new", "old"]
     assert learned >= 0 if nonnegative else learned < -0.9

@@ -108,7 +108,7 @@ def descend(
         previous = np.inf
         for _ in range(max_iter):
             A = penalty.minimise(solution.products + barrier**2 * identity, strength)
-            solution = problem.solve(A, strength, solution)
+            solution = problem.solve(A, strength, solution, rough=True)
             coupling = np.trace(np.linalg.solve(A, solution.products + barrier**2 * identity))
             objective.append(solution.loss + strength * float(coupling) + penalty.value(A))
             if converged := previous - objective[-1] <= tol * objective[-1]:

@@ -54,7 +54,7 @@ class _Budget:
         return int(np.clip(np.sqrt(self.entries / rows.count), *self.ranks))
 
 
-_FIT = _Budget(rows=2000, entries=1e7, ranks=(50, 500))
+_FIT = _Budget(rows=2000, entries=3e6, ranks=(50, 500))
 _SEARCH = _Budget(rows=700, entries=2.5e5, ranks=(50, 300))
 
 

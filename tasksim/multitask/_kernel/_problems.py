@@ -17,6 +17,8 @@ from tasksim._typing import Floats, Integers
 from tasksim.multitask._separable import factorise, solve
 
 _MOST_CG_STEPS = 2000
+#: The share of the squared residual that a rough solution may leave.
+_ROUGH = 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,8 +37,13 @@ class Solution:
 class Problem(Protocol):
     """Training rows, in a form that can be solved for many A and λ."""
 
-    def solve(self, A: Floats, strength: float, start: Solution | None = None) -> Solution:
-        """Return the best functions. They are never worse than ``start``."""
+    def solve(
+        self, A: Floats, strength: float, start: Solution | None = None, *, rough: bool = False
+    ) -> Solution:
+        """Return the best functions. They are never worse than ``start``.
+
+        If ``rough``, it is enough to close nearly all of the gap between ``start`` and the best.
+        """
 
 
 class DualProblem:
@@ -47,7 +54,9 @@ class DualProblem:
         self.sizes = np.bincount(tasks)[tasks]
         self.membership = np.eye(count)[tasks]
 
-    def solve(self, A: Floats, strength: float, start: Solution | None = None) -> Solution:
+    def solve(
+        self, A: Floats, strength: float, start: Solution | None = None, *, rough: bool = False
+    ) -> Solution:
         noise = strength * self.sizes
         try:
             alpha = solve(factorise(self.K, A, self.tasks, noise), self.Y)
@@ -107,7 +116,9 @@ class PrimalProblem:
         spectrum, self.basis = np.linalg.eigh(mean_gram)
         self.spectrum = np.maximum(spectrum, 0)
 
-    def solve(self, A: Floats, strength: float, start: Solution | None = None) -> Solution:
+    def solve(
+        self, A: Floats, strength: float, start: Solution | None = None, *, rough: bool = False
+    ) -> Solution:
         values, vectors = np.linalg.eigh(A)
         kept = values > 1e-14 * values[-1]
         values, root = values[kept], vectors[:, kept] * np.sqrt(values[kept])
@@ -127,6 +138,8 @@ class PrimalProblem:
         residual = target - apply(v)
         direction = precondition(residual)
         size = np.vdot(residual, direction)
+        if rough:
+            enough = max(enough, _ROUGH * size)
         for _ in range(_MOST_CG_STEPS):
             if size <= enough:
                 break
