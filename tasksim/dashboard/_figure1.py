@@ -5,7 +5,6 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import lru_cache
 
-import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
@@ -170,7 +169,7 @@ def recovered_matrices(link: Link, result: Figure1, recovered: RecoveredMatrices
             ("TS", recovered.ts, result.ts),
             ("ATS", recovered.ats, result.ats),
         ):
-            worst = np.abs(estimate - truth).to_numpy().max()
+            worst = (estimate - truth).abs().to_numpy().max()
             sentence = f"From the samples' connected cells; at worst {worst:.2f} from exact {name}."
             if doubtful.any():
                 sentence += " Entries with ? are not reliable; the notes say why."

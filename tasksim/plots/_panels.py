@@ -71,7 +71,7 @@ def partition_figure(
     title_pixels = _TITLE_PIXELS * type_size / 14
     pixel = _SIDE / (height / rows - title_pixels)
     headroom = round(title_pixels * pixel)
-    shapes, annotations, traces = [], [], []
+    shapes, traces, annotations = [], [], list[dict[str, Any]]()
     for position, panel in enumerate(panels):
         row, column = divmod(position, columns)
         corner = np.array([column * (_SIDE + _GAP), (rows - 1 - row) * (_SIDE + headroom)])

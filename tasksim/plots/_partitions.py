@@ -143,7 +143,7 @@ def overlay_panel(
     return Panel(title, layers, labels, hotspots, source.cell_index(_from_unit(hotspots, bounds)))
 
 
-def _to_unit(points: Floats, bounds: Bounds) -> Floats:
+def _to_unit(points: Floats, bounds: Bounds) -> Array:
     return np.asarray((points - bounds[:2]) / (bounds[2] - bounds[0]))
 
 

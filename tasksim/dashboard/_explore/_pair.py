@@ -69,6 +69,11 @@ class Pair:
     def recovered(self) -> RecoveredSimilarity:
         return _recovered(self.target, self.source)
 
+    @property
+    def cells_overlap(self) -> bool:
+        """Whether the rule puts a point in several cells, as a forest does."""
+        return bool(self.empirical._source_transformer.transform(np.zeros((1, 2))).shape[1] > 1)
+
     def overlay(self, cell: int | None, type_size: int) -> go.Figure:
         """Draw the source's cells over the target."""
         return _overlay(self.target, self.source.distribution, cell, type_size)

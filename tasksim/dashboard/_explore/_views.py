@@ -79,7 +79,7 @@ def partitions(link: Link, pair: Pair) -> None:
         alt="Each sample over its own cells",
     )
     about = f"Learned by {rule_title(pair.rule)}."
-    if pair.empirical._source_transformer.transform(pair.source.task.X[:1]).shape[1] > 1:
+    if pair.cells_overlap:
         about += " Its cells overlap, so their joint vote is drawn."
     if max(pair.target.rows, pair.source.rows) > MOST_DOTS:
         about += f" At most {MOST_DOTS} rows are drawn; all are used."
