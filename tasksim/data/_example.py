@@ -9,8 +9,7 @@ from tasksim._errors import check_seed
 from tasksim.data._collection import Tasks
 from tasksim.data._tasks import read_tasks
 
-_TARGET_ROWS = 80
-_SOURCE_ROWS = 400
+_ROWS = (120, 900, 350, 350)
 
 
 def example_frame(seed: int = 0) -> pd.DataFrame:
@@ -26,7 +25,7 @@ def example_frame(seed: int = 0) -> pd.DataFrame:
         "Heavy or light ink": np.where(ink > np.median(ink), "heavy", "light"),
         "Coin toss": rng.choice(["heads", "tails"], len(digit)),
     }
-    ends = _TARGET_ROWS + _SOURCE_ROWS * np.arange(len(labels))
+    ends = np.cumsum(_ROWS)
     frame = pd.DataFrame(
         pixels.astype(int), columns=[f"pixel {k // 8 + 1}-{k % 8 + 1}" for k in range(64)]
     )

@@ -82,7 +82,7 @@ def _example() -> Choice:
 
 def _introduce_example() -> None:
     st.caption(
-        "**Until you upload, an example:** a few handwritten digits labelled odd or even, and "
+        "**Until you upload, an example:** 120 handwritten digits labelled odd or even, and "
         "three larger sets of other images with other labels. Will any of them help?"
     )
     st.download_button(
@@ -133,6 +133,9 @@ def _from_files(files: Sequence[File]) -> Choice | None:
     if len(choice.tasks) < 2:
         st.info("That makes one task. Upload another file, or choose a task column or more labels.")
         return None
+    used, widest = len(choice.tasks._encoder.columns), max(len(t._names) for t in tables)
+    if 2 * (used + len(options["drop"]) + 2) < widest:
+        st.warning(f"The tasks use {used:,} of {widest:,} columns; “Columns and tasks” says why.")
     if warnings := choice.tasks._encoder.warnings:
         more = count(len(warnings) - 1, "more warning")
         rest = f" See {more} under “Columns and tasks”." if len(warnings) > 1 else ""

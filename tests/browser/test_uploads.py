@@ -1,0 +1,31 @@
+"""Uploads in a real browser."""
+
+from tests.browser.driver import settle
+from tests.data.clean import as_csv, clean_frame
+
+IMAGE, BOLD = "![x](nowhere.png)", "<b>x</b>"
+
+
+def test_uploads_stay_text_and_survive_another_page(visit):
+    frame = clean_frame().rename(columns={"town": IMAGE, "change": BOLD})
+    frame["outcome"] = frame["outcome"].map({"ill": IMAGE, "well": "=1+1"})
+    files = {
+        "![a](b).csv": as_csv(frame.head(20).assign(**{BOLD: 0})),
+        "other.csv": as_csv(frame.tail(20).rename(columns={IMAGE: IMAGE * 2})),
+        "photo.csv": b"\x89PNG\r\n",
+    }
+    page = visit("/compare")
+    page.locator("input[type=file]").first.set_input_files(
+        [{"name": name, "mimeType": "text/csv", "buffer": data} for name, data in files.items()]
+    )
+    page.get_by_text("photo.csv is a picture").wait_for()
+    page.get_by_role("link", name="Lessons").first.click()
+    page.get_by_text("photo.csv is a picture").wait_for(state="detached")
+    page.get_by_role("link", name="Compare").first.click()
+    page.get_by_text("photo.csv is a picture").wait_for()
+    settle(page)
+    page.get_by_text("Columns and tasks: what is used").click()
+    page.get_by_text("Features: ").wait_for()
+    text = page.inner_text("body").replace("\u2060", "")
+    assert all(shown in text for shown in ("![a](b).csv", f"'{BOLD}' is constant", IMAGE * 2))
+    assert page.get_by_test_id("stMain").locator("img, b").count() == 0
