@@ -95,7 +95,7 @@ def check_task_matrix(
         )
     if psd and not values.any():
         raise InputError(f"{name} is all zeros. Use the identity for unrelated tasks.")
-    return values
+    return np.asarray(values)
 
 
 def find_tasks(name: str, labels: Sequence[Any] | pd.Index, tasks: Sequence[Hashable]) -> list[int]:

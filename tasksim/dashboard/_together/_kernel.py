@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import streamlit as st
 
 from tasksim.dashboard._together._gains import GAINS_CAPTION, downloads, headline
@@ -51,7 +53,7 @@ def show(study: Study) -> None:
         )
     controls.caption(_STRUCTURES[name][1])
     prior = study.prior()
-    options = _STRUCTURES[name][0] or {"structure": prior.unsigned}
+    options: dict[str, Any] = _STRUCTURES[name][0] or {"structure": prior.unsigned}
     chosen = _PENALTIES[penalty] if name == "Learned" else "auto"
     result = study.result(
         "kernel",

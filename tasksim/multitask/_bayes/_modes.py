@@ -92,7 +92,7 @@ class Situation:
 
         def worth(X: Floats) -> Floats:
             gain = log_expected_improvement(*self.model.predict(X, weights, process), best)
-            repeat = np.all([self._tried(task, X) for task in tasks], axis=0)
+            repeat = np.all([self._tried(task, X) for task in tasks.tolist()], axis=0)
             return np.where(repeat, _REPEAT, gain + np.log(told.chance_of_success(X)))
 
         return worth

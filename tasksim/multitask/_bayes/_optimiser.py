@@ -266,7 +266,7 @@ class BayesianOptimiser:
         self, trial: Trial | Mapping[str, Any], value: Any, task: Hashable | None
     ) -> tuple[Trial, float, str]:
         if isinstance(trial, Trial):
-            trial, task = trial.parameters, trial.task if task is None else task
+            return self._checked(trial.parameters, value, trial.task if task is None else task)
         return Trial(self.tasks[self._position(task)], self._space.check(trial)), *read_outcome(
             value
         )

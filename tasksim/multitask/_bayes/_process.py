@@ -7,6 +7,7 @@ the inputs, because related tasks seldom have their optimum in quite the same pl
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -108,7 +109,7 @@ class Evidence:
         self.X, self.tasks, self.y, self.drift = X, tasks, y, drift
         count, least = len(prior), 0 if nonnegative else -3
         self.membership = np.eye(count)[tasks]
-        parts = [
+        parts: list[Sequence[tuple[float, ...]]] = [
             [_LENGTH] * X.shape[1],
             [_OWN_VARIANCE] * count,
             [_NOISE] * count,

@@ -61,7 +61,7 @@ def tune_machine(
 
     ``budget`` counts evaluations of the target or, in "average" mode, of all tasks.
     """
-    ranked = prior.directed.loc[target].drop(target).sort_values(ascending=False, kind="stable")
+    ranked = prior.directed.T[target].drop(target).sort_values(ascending=False, kind="stable")
     names = [target, *ranked.index[: _MOST_TASKS[mode] - 1]]
     error = _validation_error(train, validation, seed)
     judged = names if mode == "average" else [target]
@@ -81,7 +81,7 @@ def tune_machine(
     curves, bests = {}, {}
     searches = {"Alone": (alone, goal, [1.0]), "Together": (together, error, costs)}
     for turn, (label, (optimiser, objective, prices)) in enumerate(searches.items()):
-        spent, curve = 0.0, {}
+        spent, curve = 0.0, dict[float, float]()
         while spent + max(prices) <= budget + 1e-9:
             last = optimiser.run(objective, 1).history["task"].iloc[-1]
             spent += prices[optimiser.tasks.index(last)]

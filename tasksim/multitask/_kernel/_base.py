@@ -92,7 +92,8 @@ class KernelModel(TaskEstimator):
         with refusing():
             seed = int(check_random_state(self.random_state).randint(2**31))
 
-        self._centre, self._scale = scaling(X) if self.standardise else (0.0, 1.0)
+        unchanged = np.zeros(X.shape[1]), np.ones(X.shape[1])
+        self._centre, self._scale = scaling(X) if self.standardise else unchanged
         X = (X - self._centre) / self._scale
         classes = self._classes_of(y, tasks)
         prior = self.prior if options.needs_prior and len(names) > 1 else None
@@ -129,7 +130,8 @@ class KernelModel(TaskEstimator):
         tasks = self._positions(ids, len(X))
         X = (X - self._centre) / self._scale
         outputs = np.empty((len(X), self._weights.shape[2]))
-        for position, rows in pd.Series(tasks).groupby(tasks).indices.items():
+        for position in np.unique(tasks):
+            rows = tasks == position
             weights = self._weights[position] if position != -1 else self._weights.mean(axis=0)
             outputs[rows] = self._basis.combine(X[rows], weights)
         return outputs * self._spread + self._offset, tasks

@@ -48,7 +48,7 @@ class _Budget:
             return asked
         length, width = rows.X.shape
         if kernel.kind == "linear" and width < length and rows.count * width**2 <= _FIT.entries:
-            return width
+            return int(width)
         if length <= self.rows:
             return None
         return int(np.clip(np.sqrt(self.entries / rows.count), *self.ranks))
@@ -124,7 +124,7 @@ class Fit:
 
     @property
     def penalty(self) -> str | None:
-        return _PENALTY_NAMES.get(type(self.setting.penalty))  # type: ignore[arg-type]
+        return _PENALTY_NAMES.get(type(self.setting.penalty))
 
 
 def fit_functions(

@@ -119,7 +119,8 @@ def _number_labels(
         list(dict.fromkeys([*one.classes.tolist(), *other.classes.tolist()]))
         for one, other in zip(train, test, strict=True)
     ]
-    if all(set(own) & set(max(labels, key=len)) for own in labels):
+    most = max(labels, key=len)
+    if all(set(own) & set(most) for own in labels):
         every = list(dict.fromkeys(label for own in labels for label in own))
         return [{label: every.index(label) for label in own} for own in labels], []
     note = "The tasks name their classes differently, so the classes are matched in sorted order."

@@ -192,6 +192,7 @@ def _errors_on(held: Rows) -> Callable[[Floats], Floats]:
 
     def errors(weights: Floats) -> Floats:
         predicted = np.einsum("nb,nbc->nc", held.X, weights[held.tasks])
-        return np.bincount(held.tasks, ((predicted - held.Y) ** 2).sum(axis=1), held.count)
+        squares = ((predicted - held.Y) ** 2).sum(axis=1)
+        return np.bincount(held.tasks, squares, held.count).astype(float)
 
     return errors
