@@ -33,7 +33,7 @@ def test_page_opens_with_a_picture_in_view(context, cold_server, name):
         page.on("request", lambda request: requested.append(request.url))
         page.goto(f"{cold_server}/{'' if name == 'explore' else name}")
         settle(page)
-        picture = page.locator(".js-plotly-plot").first
+        picture = page.locator(".js-plotly-plot:has(.point, .hm, .shapelayer path)").first
         picture.wait_for(timeout=60_000)
         assert picture.bounding_box()["y"] < 560
         assert page.title() == f"{PAGES[name]} · tasksim"
