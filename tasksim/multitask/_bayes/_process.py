@@ -115,7 +115,7 @@ class Evidence:
             [_NOISE] * count,
             [_OWN_AMPLITUDE] * count,
             [_AMPLITUDE],
-            [(max(w, least), _LOADING, least, 3) for w in spectral(prior, np.sqrt).flat],
+            [(max(float(w), least), _LOADING, least, 3) for w in spectral(prior, np.sqrt).flat],
             [(0, 1, -5, 5)] * (count * X.shape[1]),
         ]
         ends = np.cumsum([len(part) for part in parts])

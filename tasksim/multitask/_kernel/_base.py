@@ -93,8 +93,10 @@ class KernelModel(TaskEstimator):
             seed = int(check_random_state(self.random_state).randint(2**31))
 
         unchanged = np.zeros(X.shape[1]), np.ones(X.shape[1])
-        self._centre, self._scale = scaling(X) if self.standardise else unchanged
-        X = (X - self._centre) / self._scale
+        centre, scale = scaling(X) if self.standardise else unchanged
+        self._centre: Floats = centre
+        self._scale: Floats = scale
+        X = (X - centre) / scale
         classes = self._classes_of(y, tasks)
         prior = self.prior if options.needs_prior and len(names) > 1 else None
         if prior is None and options.needs_prior and len(names) > 1:
