@@ -113,10 +113,15 @@ def clustered_heatmaps(similarity: pd.DataFrame, ets: pd.DataFrame) -> tuple[go.
     order = hierarchy.leaves_list(hierarchy.linkage(distances, "average", optimal_ordering=True))
     off_diagonal = similarity.mask(np.eye(len(values), dtype=bool))
     height = min(300 + 25 * len(values), 900)
-    return (
-        heatmap(off_diagonal.iloc[order, order], "Similarity, corrected for chance", height=height),
-        heatmap(ets.iloc[order, order], "ETS, as in the paper", height=height),
+    corrected, raw = (
+        # Labels that lean to the right run off a narrow screen.
+        heatmap(matrix.iloc[order, order], title, height=height).update_xaxes(tickangle=-35)
+        for matrix, title in (
+            (off_diagonal, "Similarity, corrected for chance"),
+            (ets, "ETS, as in the paper"),
+        )
     )
+    return corrected, raw
 
 
 def cell_mixes(explanation: Explanation) -> go.Figure:

@@ -60,10 +60,12 @@ class Explanation:
         target, source = self._rows
         if columns is not None:
             return target[columns], source[columns]
+        if target.shape[1] <= 2:
+            return target, source
         X = np.concatenate([target, source])
         centre, scale = standardiser(X)
         X = (X - centre) / scale
-        axes = randomized_svd(X, min(2, X.shape[1]), random_state=0)[2]
+        axes = randomized_svd(X, 2, random_state=0)[2]
         flat = pd.DataFrame(X @ axes.T).rename(columns=lambda k: f"Principal component {k + 1}")
         return flat.iloc[: len(target)], flat.iloc[len(target) :]
 
