@@ -9,7 +9,7 @@ from tasksim._errors import check_seed
 from tasksim.data._collection import Tasks
 from tasksim.data._tasks import read_tasks
 
-_ROWS = (120, 900, 350, 350)
+_ROWS = (100, 1000, 300, 300)
 
 
 def example_frame(seed: int = 0) -> pd.DataFrame:

@@ -233,7 +233,7 @@ def test_text_serves_as_features_and_stays_raw():
 
 def test_the_example_has_a_small_target_and_one_source_that_helps():
     tasks = tasksim.data.example_tasks()
-    assert (tasks.names[0], [len(task) for task in tasks]) == ("Odd or even", [120, 900, 350, 350])
+    assert (tasks.names[0], [len(task) for task in tasks]) == ("Odd or even", [100, 1000, 300, 300])
     assert not pd.concat([task.X for task in tasks]).duplicated().any()
     verdicts = tasksim.compare(tasks[0], tasks[1:]).table["verdict"]
     assert verdicts[verdicts == "helps"].index.tolist() == ["Which digit"]

@@ -82,7 +82,7 @@ def _example() -> Choice:
 
 def _introduce_example() -> None:
     st.caption(
-        "**Until you upload, an example:** 120 handwritten digits labelled odd or even, and "
+        "**Until you upload, an example:** 100 handwritten digits labelled odd or even, and "
         "three larger sets of other images with other labels. Will any of them help?"
     )
     st.download_button(

@@ -85,7 +85,7 @@ def _split(data: bytes, dialect: Delimited | Spaced, width: int, name: str) -> t
     if 8 * width * len(data) > _limits.MOST_BYTES:
         check_bytes(8 * width * _count_lines(data), name)
     parse = partial(_parse, data, dialect, width)
-    tables, odd = [], dict[int, str]()
+    tables, odd = list[Any](), dict[int, str]()
     for part, texts in map_threads(parse, _parts(data, dialect)):
         before = sum(map(len, tables)) + len(odd)
         odd |= {before + position: text for position, text in texts.items()}
@@ -148,10 +148,10 @@ def _count_lines(data: bytes) -> int:
     octets, lines = np.frombuffer(data, np.uint8), 0
     for start in range(0, len(octets), _BLOCK_BYTES):
         block = octets[start : start + _BLOCK_BYTES + 1]
-        lines += np.count_nonzero(block[:_BLOCK_BYTES] == ord("\n"))
+        lines += int(np.count_nonzero(block[:_BLOCK_BYTES] == ord("\n")))
         if data.find(b"\r", start, start + _BLOCK_BYTES) >= 0:
-            lines += np.count_nonzero((block[:-1] == ord("\r")) & (block[1:] != ord("\n")))
-    return int(lines) + data.endswith(b"\r")
+            lines += int(np.count_nonzero((block[:-1] == ord("\r")) & (block[1:] != ord("\n"))))
+    return lines + data.endswith(b"\r")
 
 
 def _may_span_lines(data: bytes, dialect: Delimited) -> bool:
