@@ -87,7 +87,7 @@ def test_gains_follow_the_order_of_the_tasks_whatever_their_labels():
 
 def test_similarity_decides_who_shares_a_trunk():
     X, y, task = stack((150, 150, 150))
-    model = NetworkClassifier(structure="similarity", max_iter=1)
+    model = NetworkClassifier(structure="similarity", threshold=0.5, max_iter=1)
     assert model.fit(X, y, task=task).groups_ == [["a", "b"], ["c"]]
     not_psd = pd.DataFrame([[1, -1, 0.6], [-1, 1, 0], [0.6, 0, 1]], list("cab"), list("cab"))
     assert model.set_params(prior=not_psd).fit(X, y, task=task).groups_ == [["a", "c"], ["b"]]
