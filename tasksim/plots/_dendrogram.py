@@ -26,7 +26,7 @@ def dendrogram(linkage: Floats, names: Sequence[str], title: str | None = None) 
     figure.add_scatter(
         x=x, y=y, mode="lines", line={"color": CLASS_COLOURS[4], "width": 2.5}, hoverinfo="x"
     )
-    leaves = [names[leaf] for leaf in hierarchy.leaves_list(linkage)]
+    leaves = [names[leaf] for leaf in hierarchy.leaves_list(linkage).tolist()]
     short = [n if len(n) <= _LONGEST_NAME else f"{n[:12]}…{n[-12:]}" for n in leaves]
     figure.update_xaxes(
         title="Mean ETS at which groups join",

@@ -44,7 +44,7 @@ def tar(members, compression="gz"):
 
 
 def sentences(per_language=40):
-    """Return (language, sentence). Languages with one prefix differ only in how common two letters are."""
+    """Return (language, sentence) pairs. aa1 and aa2 barely differ, as do bb1 and bb2."""
     rng = np.random.default_rng(0)
     return [
         (code, " ".join("".join(rng.choice(list(letters), 4)) for _ in range(5)))
