@@ -25,7 +25,7 @@ from tasksim.transfer._chance import (
     similarity_interval,
 )
 from tasksim.transfer._holdout import Holdout, is_imbalanced, subsample
-from tasksim.transfer._inference import paired_gain, row_weights
+from tasksim.transfer._inference import luckiest_gain, paired_gain, row_weights
 from tasksim.transfer._result import COLUMNS, DETAILS, Comparison, Study
 from tasksim.transfer._scores import FEATURE_SCORES, PROBABILITY_SCORES
 from tasksim.transfer._source import Lender, Pair
@@ -125,6 +125,7 @@ def compare(
         table=frame[list(COLUMNS)],
         details=frame[list(DETAILS)],
         scores=frame[[*PROBABILITY_SCORES, *FEATURE_SCORES]],
+        best=str(frame.index[0]) if frame["promising"].iloc[0] else None,
         balanced=plan.balanced,
         notes=tuple(dict.fromkeys(notes)),
         _study=Study(task, dict(zip(names[1:], others, strict=True)), plan, rule, max_rows),
@@ -194,13 +195,16 @@ def _errors(
     weights = row_weights(plan.holdout, plan.balanced)
     before, after = (round(float(weights @ losses.wrong), 12) for losses in (alone, helped))
     gain = paired_gain(alone.wrong - helped.wrong, plan.holdout, plan.balanced, n_sources)
+    smooth = alone.smooth - helped.smooth
+    luck = luckiest_gain(smooth, plan.holdout, plan.balanced, n_sources)
     return {
+        "promising": gain.verdict == "helps" or (weights @ smooth > luck and after <= before),
         "error_alone": before,
         "error_with": after,
         "transfer_efficiency": after / before if before else np.inf if after else 1.0,
         "verdict": gain.verdict,
         "reason": _wording.reason(gain, before, task, plan, n_sources),
-        "expected_gain": weights @ (alone.smooth - helped.smooth),
+        "expected_gain": weights @ smooth,
         "gain_low": max(gain.low, before - 1),
         "gain_high": min(gain.high, before),
     }

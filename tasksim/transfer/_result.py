@@ -63,6 +63,8 @@ class Comparison:
         intervals hold for all sources together with 90% confidence.
     scores : DataFrame
         LEEP, NCE, LogME, both H-scores and TransRate, of the source model's probabilities.
+    best : str or None
+        The first source's name, even if its verdict is unclear; None if no gain is expected.
     balanced : bool
         Whether the errors weigh every class equally.
     notes : tuple of str
@@ -72,19 +74,13 @@ class Comparison:
     table: pd.DataFrame
     details: pd.DataFrame
     scores: pd.DataFrame
+    best: str | None
     balanced: bool
     notes: tuple[str, ...]
     _study: Study = field(repr=False)
 
     def __repr__(self) -> str:
         return f"Comparison({self.headline!r}, best={self.best!r}, sources={len(self.table)})"
-
-    @property
-    def best(self) -> str | None:
-        """The first source's name, even if its verdict is unclear; None if no gain is expected."""
-        leader = self.to_frame().iloc[0]
-        promising = leader["expected_gain"] > 0 and leader["error_with"] <= leader["error_alone"]
-        return str(leader.name) if promising or leader["verdict"] == "helps" else None
 
     @property
     def headline(self) -> str:

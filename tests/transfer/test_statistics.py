@@ -13,7 +13,7 @@ from tasksim._encoder import Encoder
 from tasksim.transfer._all_pairs import pairwise_similarity
 from tasksim.transfer._chance import Ballot
 from tasksim.transfer._holdout import FOLDS, Holdout, Overlap, identities
-from tasksim.transfer._inference import estimate, paired_gain, wilson
+from tasksim.transfer._inference import estimate, luckiest_gain, paired_gain, wilson
 from tasksim.transfer._source import Lender, Pair
 from tasksim.transfer._strategies import correspondence
 from tasksim.transfer._validation import Split, Target, held_out_evidence, nested_losses
@@ -81,6 +81,12 @@ def test_the_verdict_allows_for_the_number_of_sources():
     cases = [(1.0, 1), (1.0, 20), (-1.0, 1)]
     verdicts = [paired_gain(sign * differences, holdout, False, n).verdict for sign, n in cases]
     assert verdicts == ["helps", "unclear", "hurts"]
+
+
+def test_luck_is_the_expected_maximum_of_so_many_normal_draws():
+    values = np.random.default_rng(0).normal(size=2000)
+    luck = [luckiest_gain(values, plain(np.arange(2000) % 2), False, n) for n in (1, 10)]
+    assert np.divide(luck, stats.sem(values)) == pytest.approx([0, 1.539], abs=0.01)
 
 
 def test_balancing_weighs_classes_equally():
