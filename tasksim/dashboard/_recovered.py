@@ -38,7 +38,7 @@ def _show(found: RecoveredSources) -> None:
         st.markdown(_sentence(name, found.reliable[name]))
         st.dataframe(found.frame())
     if found.withheld:
-        reasons = "\n".join(f"- For {_ui.literal(reason)}" for reason in found.reasons)
+        reasons = "\n".join(f"- None for {_ui.literal(reason)}" for reason in found.reasons)
         st.info(
             "No estimate is shown where it would not be reliable. The comparison does not "
             f"depend on it.\n\n{reasons}"

@@ -32,7 +32,7 @@ class RecoveredSources:
         groups: dict[str, list[str]] = {}
         for name, reason in self.withheld.items():
             groups.setdefault(reason, []).append(name)
-        return [f"{self._list(names)}. {reason}" for reason, names in groups.items()]
+        return [f"{self._list(names)}: {reason}" for reason, names in groups.items()]
 
     @property
     def notes(self) -> list[str]:
