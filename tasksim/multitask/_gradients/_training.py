@@ -55,7 +55,7 @@ class Network:
         """Return one task's class probabilities."""
         head = self.heads[task]
         scores = self._activations(X)[-1] @ head[:-1] + head[-1] + self._barred[task]
-        return softmax(scores, axis=1)
+        return np.asarray(softmax(scores, axis=1))
 
     def gradients(
         self, X: Floats, codes: Integers, shares: Floats
