@@ -126,7 +126,7 @@ class _Pad:
             self._show(self.history.earlier.pop())
 
     def receive(self) -> None:
-        drawing = st.session_state[f"{self.name}_pad"].get("drawing")
+        drawing = st.session_state.get(f"{self.name}_pad", {}).get("drawing")
         if drawing:
             self._edit(_from_script(drawing))
 
@@ -158,7 +158,7 @@ class _Pad:
 
     def _load(self, key: str) -> None:
         self.history.fault = ""
-        if (file := st.session_state[key]) is not None:
+        if (file := st.session_state.get(key)) is not None:
             try:
                 self._edit(read_drawing(file.getvalue(), file.name))
             except InputError as error:

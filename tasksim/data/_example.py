@@ -21,7 +21,7 @@ def example_frame(seed: int = 0) -> pd.DataFrame:
     ink = pixels.sum(axis=1)
     labels = {
         "Odd or even": np.where(digit % 2, "odd", "even"),
-        "Which digit": digit.astype(str),
+        "All ten digits": digit.astype(str),
         "Heavy or light ink": np.where(ink > np.median(ink), "heavy", "light"),
         "Coin toss": rng.choice(["heads", "tails"], len(digit)),
     }
@@ -39,7 +39,7 @@ def example_frame(seed: int = 0) -> pd.DataFrame:
 def example_tasks(*, seed: int = 0) -> Tasks:
     """Return four tasks over 8 × 8 images of handwritten digits. No image is in two of them.
 
-    The first, "Odd or even", is a small target. "Which digit" has other labels, but its
+    The first, "Odd or even", is a small target. "All ten digits" has other labels, but its
     classes divide the target's. "Heavy or light ink" is learnable but beside the point, and
     "Coin toss" is noise.
     """

@@ -12,6 +12,8 @@ from tasksim.plots._theme import CLASS_COLOURS, SIGNED_SCALE, SIMILARITY_SCALE, 
 
 _MOST_PRINTED = 30
 _LONGEST_TICK = 24
+_DARK = 0.79
+_INKED = "<span style='color:%{customdata}'>%{text}</span>"
 
 
 def heatmap(
@@ -34,6 +36,8 @@ def heatmap(
     printed = [["" if np.isnan(v) else f"{v:z.2f}" for v in row] for row in values]
     if size > 10:
         printed = [[v.replace("0.", ".").replace("1.00", "1") for v in row] for row in printed]
+    # Plotly's own choice of ink is a grey that is hard to read on the middle of the scale.
+    inks = np.where(np.abs(values) > _DARK, "#fff", "#000")
     figure = new_figure(height or min(220 + 40 * len(rows), 900), title)
     figure.add_heatmap(
         z=values,
@@ -42,7 +46,8 @@ def heatmap(
         colorscale=SIGNED_SCALE if signed else SIMILARITY_SCALE,
         showscale=size > _MOST_PRINTED,
         text=printed,
-        texttemplate="%{text}" if size <= _MOST_PRINTED else None,
+        customdata=inks,
+        texttemplate=_INKED if size <= _MOST_PRINTED else None,
         hovertext=[
             [f"{axes[0]}: {row}<br>{axes[1]}: {column}" for column in columns] for row in rows
         ],
@@ -61,7 +66,9 @@ def heatmap(
             line={"color": CLASS_COLOURS[1], "width": 3},
         )
     shared = {"showgrid": False, "zeroline": False, "constrain": "domain", "fixedrange": True}
-    figure.update_xaxes(title=axes[1], **_ticks(matrix.columns), **shared)
+    figure.update_xaxes(
+        title=axes[1], autotickangles=[0, -45, -90], **_ticks(matrix.columns), **shared
+    )
     figure.update_yaxes(
         title=axes[0], autorange="reversed", scaleanchor="x", **_ticks(matrix.index), **shared
     )

@@ -236,7 +236,7 @@ def test_the_example_has_a_small_target_and_one_source_that_helps():
     assert (tasks.names[0], [len(task) for task in tasks]) == ("Odd or even", [100, 1000, 300, 300])
     assert not pd.concat([task.X for task in tasks]).duplicated().any()
     verdicts = tasksim.compare(tasks[0], tasks[1:]).table["verdict"]
-    assert verdicts[verdicts == "helps"].index.tolist() == ["Which digit"]
+    assert verdicts[verdicts == "helps"].index.tolist() == ["All ten digits"]
 
 
 def test_wine_as_published(real_data):
