@@ -1,8 +1,8 @@
 from ._bayes._optimiser import BayesianOptimiser as BayesianOptimiser
 from ._bayes._space import Integer as Integer
 from ._bayes._space import Real as Real
+from ._evolution._objective import Objective as Objective
 from ._evolution._problems import benchmark_pair as benchmark_pair
-from ._evolution._search import Objective as Objective
 from ._evolution._search import evolve as evolve
 from ._evolution._selection import select_features as select_features
 from ._family import toy_family as toy_family

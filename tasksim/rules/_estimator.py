@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 from sklearn.base import clone
 
 from tasksim._errors import InputError, check_integer
@@ -83,7 +82,7 @@ class _Predictions(Transformer):
         self._model = model
 
     def transform(self, X: Floats) -> Integers:
-        return np.rint(self._model.predict(X)).astype(np.int64).reshape(len(X), 1)
+        return np.asarray(np.rint(self._model.predict(X)), dtype=np.int64).reshape(len(X), 1)
 
 
 class Features(Transformer):
@@ -95,7 +94,7 @@ class Features(Transformer):
 
     def transform(self, X: Floats) -> Floats:
         features = self._function(X)
-        dense = features.toarray() if sparse.issparse(features) else features
+        dense = features.toarray() if hasattr(features, "toarray") else features
         return np.asarray(dense, dtype=float).reshape(len(X), -1)
 
     def fit_voter(
