@@ -6,10 +6,10 @@ from . import rules as rules
 from . import transfer as transfer
 from ._cluster import cluster as cluster
 from ._errors import InputError as InputError
+from ._report import write_report as write_report
 from ._task import Task as Task
 from .data import read_table as read_table
 from .data import read_tasks as read_tasks
-from .plots._report import write_report as write_report
 from .similarity._cells import CellTable as CellTable
 from .similarity._classes import class_similarity as class_similarity
 from .similarity._empirical import empirical_similarity as empirical_similarity

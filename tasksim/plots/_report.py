@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from importlib import resources
 
 import jinja2
@@ -10,34 +9,10 @@ import plotly.graph_objects as go
 from plotly.offline import get_plotlyjs
 
 import tasksim
-from tasksim._errors import InputError
-from tasksim._output import check_writable, write_file
 from tasksim._typing import Progress
 from tasksim.plots import _comparison as draw
 from tasksim.plots import _comparison_text as text
 from tasksim.transfer._dossier import Dossier
-from tasksim.transfer._result import Comparison
-
-
-def write_report(
-    result: Comparison, path: str | os.PathLike[str], *, source: str | None = None
-) -> None:
-    """Write a comparison, with its pictures, as one HTML file that opens offline.
-
-    The file holds some of the rows, as points in a picture.
-
-    Parameters
-    ----------
-    result : Comparison
-        From :func:`tasksim.compare`.
-    path : path
-        The file to write.
-    source : str or None
-        The source to explain in detail; by default the first.
-    """
-    if not isinstance(result, Comparison):
-        raise InputError(f"result must come from tasksim.compare; got {type(result).__name__}.")
-    write_file(check_writable(path), render_report(Dossier(result), source=source))
 
 
 def render_report(

@@ -26,7 +26,7 @@ def context(browser):
         yield context
 
 
-@pytest.mark.parametrize("name", reversed(PAGES))
+@pytest.mark.parametrize("name", list(PAGES)[::-1])
 def test_page_opens_with_a_picture_in_view(context, cold_server, name):
     requested = []
     with context.new_page() as page:
