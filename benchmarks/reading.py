@@ -62,7 +62,7 @@ def main() -> None:
         for kind, columns in clean_tables(args.rows, args.seed).items():
             csv.write_csv(pa.table(columns), path, csv.WriteOptions(quoting_style="none"))
             ours, theirs = time_pair(
-                lambda: tasksim.read_table(path).frame, lambda: pd.read_csv(path), repeats=3
+                lambda: tasksim.read_table(path).frame, lambda: pd.read_csv(path), repeats=5
             )
             report(f"read_table / read_csv, {args.rows:,} × 20, {kind}", ours / theirs, at_most=1.5)
 

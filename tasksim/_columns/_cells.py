@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 from tasksim._columns._dates import parse_dates, to_days
 from tasksim._columns._numbers import Parsed, parse_numbers
 from tasksim._columns._spelling import MISSING, PLACEHOLDERS, count, listing, quote
-from tasksim._typing import Booleans, Floats, Integers
+from tasksim._typing import Array, Booleans, Floats, Integers
 
 Form: TypeAlias = Literal["number", "date", "boolean", "words"]
 
@@ -89,6 +89,11 @@ def as_text(column: pd.Series[Any]) -> pd.Series[str]:
     return column.astype("str").fillna("").reset_index(drop=True)
 
 
+def as_series(values: Array) -> pd.Series[Any]:
+    """Wrap an array, copying it only if it is read-only, as those that Arrow lends are."""
+    return pd.Series(values, copy=not values.flags.writeable)
+
+
 def _printable(value: object) -> str:
     if isinstance(value, bytes):
         return value.decode(errors="replace")
@@ -146,7 +151,7 @@ def plain_integers(column: pd.Series[Any], style: Style) -> pd.Series[int] | Non
     numbers = _cast(pa.array(column), pa.int64())
     if numbers is None or numbers.null_count or column.iloc[0][:2].lower() == "0x":
         return None
-    return pd.Series(numbers.to_numpy(zero_copy_only=False), copy=False)
+    return as_series(numbers.to_numpy(zero_copy_only=False))
 
 
 def _plain_numbers(text: pd.Series[str], style: Style) -> Reading | None:
@@ -165,7 +170,7 @@ def _plain_numbers(text: pd.Series[str], style: Style) -> Reading | None:
     values: Floats = numbers.to_numpy(zero_copy_only=False)
     if not 0 < np.count_nonzero(np.isfinite(values)) == len(values) - numbers.null_count:
         return None
-    plain = Reading("number", pd.Series(values, copy=False), lost)
+    plain = Reading("number", as_series(values), lost)
 
     def all_grouped(some: Any) -> bool:
         return pc.all(pc.match_substring_regex(some, _GROUPED)).as_py() is not False
@@ -203,7 +208,7 @@ def _finite(form: Form, values: Floats) -> Reading:
     if (infinite := np.isinf(values)).any():
         finite = pd.Series(np.where(infinite, np.nan, values))
         return Reading(form, finite, {"inf": int(infinite.sum())})
-    return Reading(form, pd.Series(values, copy=False))
+    return Reading(form, as_series(values))
 
 
 def _tally(cells: pd.Series[str], counts: Integers, rows: Booleans) -> dict[str, int]:

@@ -12,8 +12,10 @@ from tasksim._columns._cells import Style
 from tasksim._columns._spelling import count, distinct_names, listing, match_names
 from tasksim._errors import InputError, check_choice, check_integer
 from tasksim._task import has_names
+from tasksim.data._clean import read_clean
 from tasksim.data._formats._bytes import File, file_name, load
 from tasksim.data._formats._delimited import read_delimited
+from tasksim.data._formats._grid import Grid
 from tasksim.data._formats._threads import map_threads
 from tasksim.data._layout import cut_table, label_columns
 from tasksim.data._limits import check_columns
@@ -119,22 +121,34 @@ def read(
     if header is not None and not isinstance(header, bool):
         check_integer("header (a row's number, or True or False)", header, 1)
     names = [str(each).strip() for each in as_list(options.get("names"))]
-    data = file if isinstance(file, pd.DataFrame) else load(file, name)
-    if isinstance(data, pd.DataFrame):
-        table = _from_frame(data, name, style)
-    elif data.startswith(b"PAR1") and (data.endswith(b"PAR1") or data[4:5] < b"\x20"):
-        from tasksim.data._formats._parquet import read_parquet
-
-        table = _from_frame(read_parquet(data, name), name, style)
+    if isinstance(file, pd.DataFrame):
+        table = _from_frame(file, name, style)
     else:
-        table = _from_cells(data, name, style, options, names or expected)
+        table = _from_file(file, name, style, options, names or expected)
     table = table._settled(conventions([table]))
     return replace(_apply_names(table, names) if names else table, _call=options)
 
 
-def _from_cells(
-    data: bytes, name: str, style: Style, options: Mapping[str, Any], expected: Sequence[str]
+def _from_file(
+    file: File, name: str, style: Style, options: Mapping[str, Any], expected: Sequence[str]
 ) -> Table:
+    def from_cells(data: bytes) -> tuple[Table, str | None]:
+        grid = _grid(data, name, options)
+        return _from_grid(grid, name, style, options.get("header"), expected), grid.separator
+
+    if not options.keys() & {"encoding", "decimal", "missing"}:
+        table = read_clean(file, from_cells, lambda raw, mark: _convert(raw, style, mark))
+        if table is not None:
+            return without_total(table)
+    data = load(file, name)
+    if data.startswith(b"PAR1") and (data.endswith(b"PAR1") or data[4:5] < b"\x20"):
+        from tasksim.data._formats._parquet import read_parquet
+
+        return _from_frame(read_parquet(data, name), name, style)
+    return without_total(from_cells(data)[0])
+
+
+def _grid(data: bytes, name: str, options: Mapping[str, Any]) -> Grid:
     if data.startswith(_OLD_WORKBOOK):
         raise InputError(
             f"{name} is an old (xls) or password-protected workbook. Save it as xlsx or CSV."
@@ -142,18 +156,21 @@ def _from_cells(
     if data.startswith(b"PK\x03\x04"):
         from tasksim.data._formats._workbook import read_workbook
 
-        grid = read_workbook(data, name, options.get("sheet"))
-    else:
-        grid = read_delimited(data, name, options.get("separator"), options.get("encoding"))
-    layout = cut_table(grid, name, options.get("header"), expected)
+        return read_workbook(data, name, options.get("sheet"))
+    return read_delimited(data, name, options.get("separator"), options.get("encoding"))
+
+
+def _from_grid(
+    grid: Grid, name: str, style: Style, header: bool | int | None, expected: Sequence[str]
+) -> Table:
+    layout = cut_table(grid, name, header, expected)
     converted = map_threads(
         lambda raw: _convert(raw, style, grid.separator),
         list(layout.columns.values()),
         worthwhile=len(grid.cells) > _MANY_ROWS,
     )
     columns = dict(zip(layout.columns, converted, strict=True))
-    notes = (*grid.notes, *layout.notes)
-    return without_total(Table(name, columns, notes, layout.has_header, grid.sheets))
+    return Table(name, columns, (*grid.notes, *layout.notes), layout.has_header, grid.sheets)
 
 
 def _convert(raw: pd.Series[Any], style: Style, separator: str | None) -> Column:

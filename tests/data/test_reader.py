@@ -414,3 +414,16 @@ def test_published_messy_files(real_data, file):
     shape, column, first = MESSY[file]
     frame = read_table(real_data / "messy" / file).frame
     assert (frame.shape, frame[column][0]) == (shape, first)
+
+
+@pytest.mark.parametrize("form", ["csv", "parquet", "frame"])
+def test_the_frame_can_be_edited(form):
+    given = pd.DataFrame({"a": [1, 2], "b": [0.5, 1.5], "c": [True, False], "d": ["x", "y"]})
+    file = {"csv": given.to_csv(index=False).encode(), "parquet": given.to_parquet()}.get(
+        form, given
+    )
+    frame = tasksim.read_table(file).frame
+    for column in range(4):
+        frame.iloc[0, column] = frame.iloc[1, column]
+    assert frame.iloc[0].tolist() == [2, 1.5, False, "y"]
+    assert given.iloc[0, 0] == 1
