@@ -422,7 +422,7 @@ def test_the_frame_can_be_edited(form):
     file = {"csv": given.to_csv(index=False).encode(), "parquet": given.to_parquet()}.get(
         form, given
     )
-    frame = tasksim.read_table(file).frame
+    frame = read_table(file).frame
     for column in range(4):
         frame.iloc[0, column] = frame.iloc[1, column]
     assert frame.iloc[0].tolist() == [2, 1.5, False, "y"]
