@@ -96,7 +96,7 @@ def redraws(browser, query, repeats):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--starts", type=int, default=3, help="server starts of each page")
+    parser.add_argument("--starts", type=int, default=5, help="server starts of each page")
     parser.add_argument("--redraws", type=int, default=9, help="changes of each control")
     args = parser.parse_args()
     query = f"/?seed={args.seed}"

@@ -14,6 +14,9 @@ link = open_link()
 pair = chosen_pair(link)
 drawn = [role for role in ("target", "source") if link[role].drawn and not link.presenting]
 
+with st.spinner("Measuring"):
+    views.prepare(link, pair)
+
 if not link.presenting:
     with st.sidebar:
         controls(link)
@@ -34,7 +37,7 @@ else:
     st.container(key="narrow_hint").caption("The controls are behind » at the top left.")
     numbers, pictures = st.container(), st.container()
 
-with numbers, st.spinner("Measuring"):
+with numbers:
     views.headline(link, pair)
     if not link.presenting:
         views.verdict(pair)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gc
 import importlib
+import sys
 import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -58,9 +59,17 @@ async def preload(app: object) -> AsyncIterator[None]:
     """Start the imports with the server; pass this as ``st.App``'s ``lifespan``."""
 
     def load() -> None:
-        _DRAWING.load()
-        _COMPUTING.load()
-        gc.freeze()  # modules live for ever, so spare the collector from visiting them
+        # The server sends the browser its scripts meanwhile, and needs frequent turns for that.
+        interval = sys.getswitchinterval()
+        sys.setswitchinterval(interval / 20)
+        gc.disable()  # modules live for ever, so spare the collector from visiting them
+        try:
+            _DRAWING.load()
+            _COMPUTING.load()
+        finally:
+            gc.freeze()
+            gc.enable()
+            sys.setswitchinterval(interval)
 
     threading.Thread(target=load, daemon=True).start()
     yield

@@ -6,8 +6,9 @@ axes, and all regions or dots of one colour are a single path.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -58,6 +59,21 @@ class Panel:
     hotspots: Floats | None = None
     numbers: Integers | None = None
 
+    @property
+    def n_dots(self) -> int:
+        return sum(len(layer.points) for layer in self.layers if isinstance(layer, Dots))
+
+    def thinned(self, most: int) -> Panel:
+        """Return the panel with about ``most`` dots, if it has more, and every colour kept."""
+        share = most / max(self.n_dots, most)
+        layers = [
+            replace(layer, points=layer.points[: math.ceil(share * len(layer.points))])
+            if isinstance(layer, Dots)
+            else layer
+            for layer in self.layers
+        ]
+        return replace(self, layers=layers)
+
 
 _FRAME = Paths([np.array([(0, 0), (1, 0), (1, 1), (0, 1), (0, 0)])], width=1)
 
@@ -75,8 +91,7 @@ def partition_figure(
     for position, panel in enumerate(panels):
         row, column = divmod(position, columns)
         corner = np.array([column * (_SIDE + _GAP), (rows - 1 - row) * (_SIDE + headroom)])
-        n_dots = sum(len(layer.points) for layer in panel.layers if isinstance(layer, Dots))
-        radius = _DOT_PIXELS * (pixel * 3.5) ** 0.5 * (1.6 if n_dots <= _FEW_DOTS else 1)
+        radius = _DOT_PIXELS * (pixel * 3.5) ** 0.5 * (1.6 if panel.n_dots <= _FEW_DOTS else 1)
         for layer in (_FRAME, *panel.layers):
             shape = (
                 _dots(layer, corner, radius) if isinstance(layer, Dots) else _paths(layer, corner)
@@ -163,7 +178,7 @@ def _hotspots(points: Floats, numbers: Integers | None) -> dict[str, Any]:
         "type": "scatter",
         "x": x,
         "y": y,
-        "customdata": None if numbers is None else numbers.tolist(),
+        "customdata": None if numbers is None else numbers.astype(np.int32),
         "mode": "markers",
         "marker": {"opacity": 0, "maxdisplayed": 1},
         "hoverinfo": "none",

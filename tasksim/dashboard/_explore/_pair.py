@@ -27,6 +27,9 @@ from tasksim.similarity._exact import ExactSimilarity
 if TYPE_CHECKING:
     from tasksim.similarity._recovered import RecoveredSimilarity
 
+#: The browser's cost of a redraw grows with the dots, and more would crowd the small panels.
+SMALL_PANEL_DOTS = 250
+
 _HEIGHT = 368
 _KEPT = 32
 
@@ -175,6 +178,7 @@ def _partitions(pair: Pair, recovered: bool, type_size: int) -> go.Figure:
         if recovered:
             recovery = pair.recovered._target if role == "Target" else pair.recovered._source
             panels.append(plots.recovered_panel("recovered", recovery, sample.task, bounds))
+    panels = [panel.thinned(SMALL_PANEL_DOTS) for panel in panels]
     return plots.partition_figure(
         panels, columns=len(panels) // 2, height=_HEIGHT, type_size=type_size
     )

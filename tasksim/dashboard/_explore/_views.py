@@ -6,14 +6,23 @@ import pandas as pd
 import streamlit as st
 
 from tasksim.dashboard._explore import _meaning as meaning
-from tasksim.dashboard._explore._pair import Pair
+from tasksim.dashboard._explore._pair import SMALL_PANEL_DOTS, Pair
 from tasksim.dashboard._link import Link
 from tasksim.dashboard._sampling import rule_title
 from tasksim.dashboard._share import type_size
 from tasksim.dashboard._ui import chart, notes
-from tasksim.plots._partitions import MOST_DOTS
 
 _NO_TOOLBAR = {"displayModeBar": False}
+
+
+def prepare(link: Link, pair: Pair) -> None:
+    """Fill the caches, so that the page reaches the browser in one burst and is laid out once."""
+    pair.overlay(_chosen_cell(link), type_size(link))
+    pair.partitions(link["recovered"], type_size(link))
+
+
+def _chosen_cell(link: Link) -> int | None:
+    return int(link["cell"]) - 1 if link["cell"] else None
 
 
 def headline(link: Link, pair: Pair) -> None:
@@ -38,7 +47,7 @@ def overlay(link: Link, pair: Pair) -> None:
             number = int(point["customdata"]) + 1
             link.set(cell=0 if number == link["cell"] else number)
 
-    table, cell = pair.exact.cells, link["cell"] - 1 if link["cell"] else None
+    table, cell = pair.exact.cells, _chosen_cell(link)
     chart(
         pair.overlay(cell, type_size(link)),
         "overlay",
@@ -69,10 +78,8 @@ def overlay(link: Link, pair: Pair) -> None:
 
 def partitions(link: Link, pair: Pair) -> None:
     """Show both samples over their true, learned and recovered cells."""
-    with st.spinner("Learning cells"):
-        figure = pair.partitions(link["recovered"], type_size(link))
     chart(
-        figure,
+        pair.partitions(link["recovered"], type_size(link)),
         "partitions",
         height="stretch",
         config=_NO_TOOLBAR,
@@ -81,8 +88,8 @@ def partitions(link: Link, pair: Pair) -> None:
     about = f"Learned by {rule_title(pair.rule)}."
     if pair.cells_overlap:
         about += " Its cells overlap, so their joint vote is drawn."
-    if max(pair.target.rows, pair.source.rows) > MOST_DOTS:
-        about += f" At most {MOST_DOTS} rows are drawn; all are used."
+    if max(pair.target.rows, pair.source.rows) > SMALL_PANEL_DOTS:
+        about += " Not every row is drawn; all are used."
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption(about)
         if not link.presenting:
