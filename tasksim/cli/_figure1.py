@@ -18,7 +18,7 @@ def register(commands: Commands) -> None:
         "--coarse", metavar="NAME[:SIZE]", help="a rule that learns few cells (default: pruned)"
     )
     parser.add_argument(
-        "--fine", metavar="NAME[:SIZE]", help="a rule that overpartitions (default: histogram:32)"
+        "--fine", metavar="NAME[:SIZE]", help="a rule that overpartitions (default: knn:1)"
     )
     add_run_options(parser)
     parser.set_defaults(run=run)

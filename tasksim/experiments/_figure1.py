@@ -18,7 +18,7 @@ from tasksim.rules._catalogue import as_rule
 from tasksim.similarity._exact import exact_similarity
 from tasksim.similarity._matrix import similarity_matrix
 
-FINE_RULE = "histogram:32"
+FINE_RULE = "knn:1"
 
 
 @dataclass(frozen=True, eq=False)

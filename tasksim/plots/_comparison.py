@@ -70,9 +70,7 @@ def _intervals(
         figure.add_scatter(
             x=value.iloc[chosen],
             y=chosen,
-            mode="markers+text",
-            text=[labels[row] for row in chosen],
-            textposition="top center",
+            mode="markers",
             cliponaxis=False,
             marker={"color": colour, "size": 11},
             error_x={
@@ -84,16 +82,22 @@ def _intervals(
             hovertext=[plain(name) for name in value.index[chosen]],
             hoverinfo="text",
         )
+    for row, label in enumerate(labels):  # in a column of their own, clear of every line
+        figure.add_annotation(
+            x=1, xref="paper", xanchor="left", xshift=4, y=row, text=label, showarrow=False
+        )
     figure.update_yaxes(
         tickvals=list(range(len(value))),
         ticktext=[plain(_short(name)) for name in value.index],
-        range=[len(value) - 0.5, -0.8],
+        range=[len(value) - 0.5, -0.5],
         zeroline=False,
         showgrid=False,
         fixedrange=True,
     )
     figure.update_xaxes(zeroline=False, fixedrange=True, showline=True)
-    return figure.update_layout(showlegend=False, margin={"t": 28, "r": 30})
+    return figure.update_layout(
+        showlegend=False, margin={"t": 28, "r": 12 + 7 * max(map(len, labels))}
+    )
 
 
 def _reference(figure: go.Figure, x: float, label: str) -> None:

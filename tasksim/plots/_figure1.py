@@ -39,9 +39,7 @@ def choosable_heatmap(
     """Draw similarities. A click reports x = column and y = row; ``doubtful`` entries get a ?."""
     size = len(matrix)
     short = matrix.rename(index=_short, columns=_short)
-    figure = heatmap(short, title, height=max(20 * type_size, 130 + 34 * size))
-    if doubtful is not None:
-        figure.data[0].text = np.char.add(figure.data[0].text, np.where(doubtful, "?", ""))
+    figure = heatmap(short, title, doubtful=doubtful, height=max(20 * type_size, 130 + 34 * size))
     figure.update_traces(hoverinfo="skip", textfont_size=type_size - 1)
     rows, columns = np.indices(matrix.shape).reshape(2, -1).tolist()
     figure.add_scatter(

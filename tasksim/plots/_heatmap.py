@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from tasksim._typing import Booleans
 from tasksim.plots._theme import CLASS_COLOURS, SIGNED_SCALE, SIMILARITY_SCALE, new_figure, plain
 
 _MOST_PRINTED = 30
 _LONGEST_TICK = 24
 _DARK = 0.79
-_INKED = "<span style='color:%{customdata}'>%{text}</span>"
+_CLEAR = ((0, "rgba(0,0,0,0)"), (1, "rgba(0,0,0,0)"))
 
 
 def heatmap(
@@ -23,12 +24,13 @@ def heatmap(
     signed: bool = False,
     axes: tuple[str, str] = ("Target", "Source"),
     marked: Sequence[tuple[int, int]] = (),
+    doubtful: Booleans | None = None,
     height: int | None = None,
 ) -> go.Figure:
     """Draw values from 0 to 1, or from -1 to 1 if ``signed``.
 
     ``axes`` names the rows and the columns, and ``marked`` outlines (row, column) entries.
-    Entries sit at x = column number and y = row number.
+    ``doubtful`` entries get a ?. Entries sit at x = column number and y = row number.
     """
     values = matrix.to_numpy(dtype=float)
     rows, columns = ([plain(name) for name in names] for names in matrix.axes)
@@ -36,8 +38,8 @@ def heatmap(
     printed = [["" if np.isnan(v) else f"{v:z.2f}" for v in row] for row in values]
     if size > 10:
         printed = [[v.replace("0.", ".").replace("1.00", "1") for v in row] for row in printed]
-    # Plotly's own choice of ink is a grey that is hard to read on the middle of the scale.
-    inks = np.where(np.abs(values) > _DARK, "#fff", "#000")
+    if doubtful is not None:
+        printed = np.char.add(printed, np.where(doubtful, "?", "")).tolist()
     figure = new_figure(height or min(220 + 40 * len(rows), 900), title)
     figure.add_heatmap(
         z=values,
@@ -45,9 +47,6 @@ def heatmap(
         zmax=1,
         colorscale=SIGNED_SCALE if signed else SIMILARITY_SCALE,
         showscale=size > _MOST_PRINTED,
-        text=printed,
-        customdata=inks,
-        texttemplate=_INKED if size <= _MOST_PRINTED else None,
         hovertext=[
             [f"{axes[0]}: {row}<br>{axes[1]}: {column}" for column in columns] for row in rows
         ],
@@ -56,6 +55,18 @@ def heatmap(
         xgap=1,
         ygap=1,
     )
+    # Plotly's own choice of ink is a grey that is hard to read on the middle of the scale.
+    dark = np.abs(values) > _DARK
+    for ink, where in (("black", ~dark), ("white", dark)) if size <= _MOST_PRINTED else ():
+        figure.add_heatmap(
+            z=np.zeros(values.shape, np.int8),
+            colorscale=_CLEAR,
+            showscale=False,
+            text=np.where(where, printed, "").tolist(),
+            texttemplate="%{text}",
+            textfont_color=ink,
+            hoverinfo="skip",
+        )
     for row, column in marked:
         figure.add_shape(
             type="rect",

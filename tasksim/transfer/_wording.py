@@ -54,10 +54,11 @@ def reason(gain: Gain, error_alone: float, task: Task, plan: Target, n_sources: 
 
 
 def percents(first: float, second: float) -> tuple[str, str]:
-    """Write two shares with as few decimals as show the step between them."""
+    """Write two shares as the table does, or more finely if that would hide the step."""
     step = abs(first - second)
-    decimals = 0 if step >= 0.02 or step < 1e-9 else 1 if step >= 0.001 else 2
-    return f"{first:.{decimals}%}", f"{second:.{decimals}%}"
+    decimals = 2 if 1e-9 < step < 0.001 else 1
+    before, after = (f"{share:.{decimals}%}".replace(".0%", "%") for share in (first, second))
+    return before, after
 
 
 def error_name(balanced: bool) -> str:
@@ -80,7 +81,7 @@ def advice(leader: pd.Series[Any], balanced: bool, n_sources: int, has_best: boo
     name, why = leader.name, leader["reason"]
     if leader["verdict"] == "helps":
         tried = f", allowing for the {n_sources} sources tried" if n_sources > 1 else ""
-        low, high = (f"{100 * leader[end]:.2g}" for end in ("gain_low", "gain_high"))
+        low, high = (f"{100 * leader[end]:.1f}" for end in ("gain_low", "gain_high"))
         return f"The gain is between {low} and {high} points, with 90% confidence{tried}."
     before, after = percents(leader["error_alone"], leader["error_with"])
     errors = f"{error_name(balanced)} {before} alone, {after} with it"

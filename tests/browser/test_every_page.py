@@ -4,6 +4,7 @@ TASKSIM_COMMAND names the ``tasksim`` of another installation to check in place 
 """
 
 import os
+import re
 import tempfile
 
 import pytest
@@ -39,4 +40,8 @@ def test_page_opens_with_a_picture_in_view(context, cold_server, name):
         assert page.title() == f"{PAGES[name]} · tasksim"
         assert page.get_by_test_id("stAlertContentError").count() == 0
         assert "Page not found" not in page.inner_text("body")
+        if page.locator(".hm").count():
+            printed = page.locator(".heatmap-label text").all_text_contents()
+            assert printed
+            assert all(re.fullmatch(r"(-?\d\.\d\d\??)?", value) for value in printed), printed
     assert not [url for url in requested if url.startswith("http") and cold_server not in url]

@@ -89,7 +89,7 @@ def partitions(link: Link, pair: Pair) -> None:
     if pair.cells_overlap:
         about += " Its cells overlap, so their joint vote is drawn."
     if max(pair.target.rows, pair.source.rows) > SMALL_PANEL_DOTS:
-        about += " Not every row is drawn; all are used."
+        about += " Some rows are not drawn."
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption(about)
         if not link.presenting:
