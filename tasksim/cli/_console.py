@@ -49,9 +49,16 @@ def add_run_options(parser: argparse.ArgumentParser) -> None:
 
 
 def print_notes(notes: Iterable[str]) -> None:
-    """Print each note once, on standard error."""
+    """Print each note once, on standard error. Files with the same remark share a line."""
+    subjects: dict[str, list[str]] = {}
     for note in dict.fromkeys(notes):
-        print(f"note: {note}", file=sys.stderr)
+        subject, colon, remark = note.partition(": ")
+        if colon:
+            subjects.setdefault(colon + remark, []).append(subject)
+        else:
+            subjects[note] = []
+    for remark, names in subjects.items():
+        print(f"note: {', '.join(names)}{remark}", file=sys.stderr)
 
 
 @contextmanager

@@ -18,7 +18,7 @@ def share_bar(link: Link, name: str) -> None:
         if link.presenting:
             add_style("present")
         else:
-            _share_menu(link, name)
+            share_menu(link, name)
         st.button(
             "Stop presenting" if link.presenting else "Present",
             icon=":material/close:" if link.presenting else ":material/present_to_all:",
@@ -34,7 +34,8 @@ def type_size(link: Link) -> int:
 
 
 @st.fragment
-def _share_menu(link: Link, name: str) -> None:
+def share_menu(link: Link, name: str) -> None:
+    """Show the Share button alone."""
     menu = st.popover("Share", icon=":material/share:", key="share", on_change="rerun")
     if not menu.open:
         return

@@ -4,9 +4,10 @@ import streamlit as st
 
 from tasksim.dashboard._navigation import PAGES, page
 from tasksim.dashboard._preload import wait_for_libraries
+from tasksim.dashboard._web import add_style
 
 st.set_page_config(layout="wide")
-st.html("<style>.stMainBlockContainer { padding: 4rem min(2.5rem, 4vw) 3rem }</style>")
+add_style("page")
 current = st.navigation([page(name) for name in PAGES], position="top")
 st.set_page_config(page_title=f"{current.title} · tasksim")
 wait_for_libraries()

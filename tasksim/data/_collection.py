@@ -76,14 +76,16 @@ class Tasks(Sequence[Task]):
         return Encoder(self._tasks)
 
     def named(self, name: object) -> Task:
-        """Return the task with this name, whatever its case or spacing."""
+        """Return the task with this name, whatever its case or spacing, or its first words."""
         found = [task for task in self if task.name == str(name)]
         found = found or [task for task in self if value_key(task.name) == value_key(name)]
+        for refused, reason in self._refused.items():
+            if not found and value_key(refused) == value_key(name):
+                raise InputError(f"{refused}: {reason}. Choose another task.")
+        opening = f"{str(name).strip().casefold()} "
+        found = found or [task for task in self if task.name.casefold().startswith(opening)]
         if len(found) == 1:
             return found[0]
-        for refused, reason in self._refused.items():
-            if value_key(refused) == value_key(name):
-                raise InputError(f"{refused}: {reason}. Choose another task.")
         raise InputError(
             f"There is no task {quote(name)}. The tasks are {listing(self.names, 30)}."
         )

@@ -1,15 +1,9 @@
 import pytest
 
 import tasksim
+from tasksim.dashboard._together._settings import FIELDS, TABS
 from tasksim.dashboard._uploads import Choice
 from tasksim.multitask import toy_family
-
-TABS = {
-    "Kernel learning": "kernel",
-    "Bayesian tuning": "tuning",
-    "Evolution": "evolution",
-    "Gradient bargaining": "gradients",
-}
 
 
 @pytest.fixture
@@ -40,7 +34,7 @@ def test_kernel_tab_opens_on_a_gain_and_admits_a_loss(open_app):
     app = open_app("learn_together")
     assert_result(app)
     assert float(app.metric[2].value) > 0
-    app.selectbox(key="kernel_structure").select("Pooled").run()
+    app.selectbox(key="kernel.structure").set_value("pooled").run()
     assert any("Learning together hurts" in text.value for text in app.caption)
     names = {}
     exec(app.code[0].value, names)
@@ -48,11 +42,11 @@ def test_kernel_tab_opens_on_a_gain_and_admits_a_loss(open_app):
 
 
 def test_tuning_tab_in_every_mode(open_app):
-    app = open_app("learn_together", method="Bayesian tuning")
+    app = open_app("learn_together", tab="tuning")
     assert_result(app)
-    app.slider(key="tuning_budget").set_value(4)
-    for mode in ("Best on average", "Cheap task"):
-        app.radio(key="tuning_mode").set_value(mode).run()
+    app.slider(key="tuning.budget").set_value(4)
+    for mode in ("average", "cost_aware"):
+        app.radio(key="tuning.mode").set_value(mode).run()
         assert not app.metric
         app.button(key="tuning_run").click().run()
         assert_result(app)
@@ -73,11 +67,23 @@ def test_one_class_upload_is_named_and_the_toy_family_remains(with_uploads):
 def test_heart_files_go_through_every_tab(real_data, with_uploads, tab):
     paths = sorted((real_data / "heart_disease").glob("processed.*.data"))
     assert len(paths) == 4
-    app = with_uploads(tasksim.read_tasks(paths, "last", cut=0), method=tab)
+    app = with_uploads(tasksim.read_tasks(paths, "last", cut=0), tab=tab)
     for button in app.button:
-        if button.key == f"{TABS[tab]}_run":
+        if button.key == f"{tab}_run":
             button.click().run()
     assert_result(app)
     assert any("cleveland" in chart.proto.spec for chart in app.get("plotly_chart"))
-    if tab == "Kernel learning":
+    if tab == "kernel":
         assert 75 < float(app.metric[1].value.rstrip("%")) < 92
+
+
+def test_the_link_holds_keys_and_a_damaged_one_falls_back_with_a_notice(open_app):
+    query = {"tab": "gradients", "gradients.method": "mgda", "gradients.angle": "999"}
+    app = open_app("learn_together", **query)
+    assert "gradients" in app.warning[0].value
+    assert app.slider("gradients.angle").value == FIELDS["gradients.angle"].default
+    app.slider("gradients.angle").set_value(60).run()
+    again = open_app("learn_together", **app.query_params)
+    assert not again.warning
+    assert again.selectbox("gradients.method").value == "mgda"
+    assert [metric.value for metric in again.metric] == [metric.value for metric in app.metric]

@@ -3,7 +3,7 @@ import pytest
 
 def shown_and_recomputed(open_app, **query):
     """Return the tab's headline numbers, and the result of the Python that it shows."""
-    app = open_app("learn_together", method="Evolution", **query)
+    app = open_app("learn_together", tab="evolution", **query)
     assert not app.exception
     assert app.get("download_button")
     names = {}
@@ -19,13 +19,13 @@ def test_opens_on_a_benchmark_pair(open_app):
 
 
 def test_selects_the_toy_familys_columns(open_app):
-    shown, result = shown_and_recomputed(open_app, evolution_view="Feature selection")
+    shown, result = shown_and_recomputed(open_app, **{"evolution.view": "selection"})
     assert shown[:2] == pytest.approx(
         100 * result.table[["alone", "together"]].mean().values, abs=0.06
     )
 
 
 def test_a_long_search_waits_for_its_button(open_app):
-    app = open_app("learn_together", method="Evolution", evolution_evaluations="100,000")
+    app = open_app("learn_together", tab="evolution", **{"evolution.evaluations": "100000"})
     assert app.button("evolution_run").label == "Evolve"
     assert not app.metric

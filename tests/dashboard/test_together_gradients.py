@@ -4,7 +4,7 @@ import pytest
 @pytest.fixture
 def tab(open_app):
     def run(**query):
-        app = open_app("learn_together", method="Gradient bargaining", **query)
+        app = open_app("learn_together", tab="gradients", **query)
         assert not app.exception
         assert not app.error
         assert app.get("download_button")
@@ -19,23 +19,23 @@ def values(app):
 
 def test_sliders_set_the_gradients(tab):
     app = tab()
-    app.slider("gradients_angle").set_value(120).run()
+    app.slider("gradients.angle").set_value(120).run()
     assert values(app) == ["50%", "50%"]  # Nash bisects the angle, and cos 60° is a half
-    app.slider("gradients_angle").set_value(180).run()
+    app.slider("gradients.angle").set_value(180).run()
     assert values(app) == ["0%", "0%"]
     assert any("Pareto-stationary" in caption.value for caption in app.caption)
-    app.selectbox("gradients_method").set_value("mean").run()
+    app.selectbox("gradients.method").set_value("mean").run()
     assert values(app) == ["−100%", "100%"]
-    app.slider("gradients_length").set_value(0.0).run()
+    app.slider("gradients.length").set_value(0.0).run()
     assert values(app) == ["100%"]
 
 
 def test_paths_count_the_arrivals(tab):
-    assert values(tab(gradients_view="Two losses")) == ["5 of 5", "3 of 5"]
+    assert values(tab(**{"gradients.view": "paths"})) == ["5 of 5", "3 of 5"]
 
 
 def test_the_network_stands_beside_its_baseline(tab):
-    app = tab(gradients_view="Shared network", gradients_trunks="By similarity")
+    app = tab(**{"gradients.view": "network", "gradients.trunks": "similarity"})
     alone, together, gain = (float(value.rstrip("%")) for value in values(app))
     assert gain == pytest.approx(together - alone, abs=0.11)
     assert any("Trunks:" in caption.value for caption in app.caption)

@@ -271,3 +271,13 @@ def test_letters_and_landmines_as_published(real_data):
     mines = read_table(real_data / "landmine" / "landmine.csv")
     tasks = read_tasks(mines, suggest_label(mines), by=suggest_by(mines))
     assert (tasks.names, sum(map(len, tasks))) == ([str(k) for k in range(1, 30)], 14820)
+
+
+def test_a_task_is_found_by_the_first_words_of_its_name():
+    frame = pd.DataFrame({"x": [0.5, 1.5, 2.5, 3.5], "y": [0, 1, 0, 1]})
+    names = ["Gentoo penguin (papua)", "Site 1", "Site 2", "10"]
+    tasks = read_tasks(dict.fromkeys(names, frame), "y")
+    assert tasks.named("gentoo").name == names[0]
+    for unclear in ("Site", "1"):
+        with pytest.raises(InputError, match="no task"):
+            tasks.named(unclear)

@@ -6,10 +6,12 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from tasksim._output import to_csv, to_json
+from tasksim.dashboard._link import Link
 from tasksim.dashboard._together._gains import GAINS_CAPTION, downloads, headline
+from tasksim.dashboard._together._settings import select
 from tasksim.dashboard._together._study import Study
 from tasksim.dashboard._ui import chart, notes
-from tasksim.multitask._evolution._problems import PAIRS, benchmark_pair
+from tasksim.multitask._evolution._problems import benchmark_pair
 from tasksim.multitask._evolution._search import METHODS, evolve
 from tasksim.multitask._evolution._selection import select_features
 from tasksim.multitask._family import toy_family
@@ -18,7 +20,7 @@ from tasksim.plots._evolution import chosen_columns, convergence, rate_curve
 from tasksim.plots._heatmap import heatmap
 from tasksim.plots._together import gains_figure
 
-_PAIR, _SELECTION = "Benchmark pair", "Feature selection"
+_VIEWS = {"pair": "Benchmark pair", "selection": "Feature selection"}
 _HEIGHT = 330
 _QUICK = 20_000
 _ROWS, _TEST_ROWS, _NOISE = 100, 300, 30
@@ -33,33 +35,21 @@ _OPTIMA = {"CI": "coincide", "PI": "partly coincide", "NI": "differ"}
 _LANDSCAPES = {"HS": "much alike", "MS": "somewhat alike", "LS": "unalike"}
 
 
-def show(study: Study) -> None:
+def show(study: Study, link: Link) -> None:
     """Search several objectives with one population, beside a search for each alone."""
     controls, numbers = st.columns(2, gap="large")
     row = controls.container(horizontal=True)
-    views = [_PAIR, _SELECTION] if study.toy else [_SELECTION, _PAIR]
-    key = "evolution_view" if study.toy else "evolution_own_view"
-    view = row.selectbox("Search", views, key=key, bind="query-params")
-    method = row.selectbox(
-        "Method",
-        list(_RATES),
-        format_func=METHODS.__getitem__,
-        key="evolution_method",
-        bind="query-params",
+    view = select(
+        row, link, "evolution.view" if study.toy else "evolution.own_view", "Search", _VIEWS
     )
-    (_pair if view == _PAIR else _selection)(study, method, controls, numbers)
+    select(row, link, "evolution.method", "Method", METHODS)
+    (_pair if view == "pair" else _selection)(study, link, controls, numbers)
 
 
-def _pair(study: Study, method: str, controls: DeltaGenerator, numbers: DeltaGenerator) -> None:
-    row = controls.container(horizontal=True)
-    name = row.selectbox("Pair", list(PAIRS), index=1, key="evolution_pair", bind="query-params")
-    budget = row.selectbox(
-        "Evaluations",
-        [_QUICK, 50_000, 100_000],
-        format_func="{:,}".format,
-        key="evolution_evaluations",
-        bind="query-params",
-    )
+def _pair(study: Study, link: Link, controls: DeltaGenerator, numbers: DeltaGenerator) -> None:
+    row, method = controls.container(horizontal=True), link["evolution.method"]
+    name = select(row, link, "evolution.pair", "Pair")
+    budget = select(row, link, "evolution.evaluations", "Evaluations")
     objectives = benchmark_pair(name, seed=study.seed)
     result = study.result(
         "evolution",
@@ -112,12 +102,9 @@ def _pair(study: Study, method: str, controls: DeltaGenerator, numbers: DeltaGen
     )
 
 
-def _selection(
-    study: Study, method: str, controls: DeltaGenerator, numbers: DeltaGenerator
-) -> None:
-    informed = controls.toggle(
-        "Start from the similarity", True, key="evolution_similarity", bind="query-params"
-    )
+def _selection(study: Study, link: Link, controls: DeltaGenerator, numbers: DeltaGenerator) -> None:
+    method = link["evolution.method"]
+    informed = controls.toggle("Start from the similarity", **link.bind("evolution.similarity"))
     controls.caption(
         f"Which columns does each task need? Here x1 and x2 hide among {_NOISE} "
         f"columns of noise, in {_ROWS} rows a task."
@@ -129,7 +116,7 @@ def _selection(
     prior = _noiseless_prior(study.seed) if study.toy else study.prior()
     result = study.result(
         "evolution",
-        (_SELECTION, method, informed),
+        ("selection", method, informed),
         lambda progress: select_features(
             study.train,
             method,

@@ -9,7 +9,9 @@ from streamlit.delta_generator import DeltaGenerator
 
 from tasksim._output import to_csv
 from tasksim._typing import Floats
+from tasksim.dashboard._link import Link
 from tasksim.dashboard._together._gains import GAINS_CAPTION, downloads, headline
+from tasksim.dashboard._together._settings import select, slide
 from tasksim.dashboard._together._study import Study
 from tasksim.dashboard._ui import chart, literal, notes, progress
 from tasksim.multitask._gradients._aggregate import METHODS, aggregate
@@ -19,7 +21,7 @@ from tasksim.plots._gradients import arrows, paths
 from tasksim.plots._heatmap import heatmap
 from tasksim.plots._together import gains_figure
 
-_ARROWS, _PATHS, _NETWORK = "Two gradients", "Two losses", "Shared network"
+_VIEWS = {"arrows": "Two gradients", "paths": "Two losses", "network": "Shared network"}
 _HEIGHT = 350
 _MEANINGS = {
     "nash": "Nash maximises the product of the tasks' gains, so a long gradient has no more say.",
@@ -33,43 +35,27 @@ _RIVALS = {"first": "Loss 1 alone", "second": "Loss 2 alone"}
 _TRUNKS = {"shared": "One for all", "similarity": "By similarity"}
 
 
-def show(study: Study) -> None:
+def show(study: Study, link: Link) -> None:
     """Show how gradients are combined: in one step, along a path, and in a network."""
-    views = [_ARROWS, _PATHS, _NETWORK] if study.toy else [_NETWORK, _ARROWS, _PATHS]
     controls, beside = st.columns(2, gap="large")
     row = controls.container(horizontal=True)
-    key = "gradients_view" if study.toy else "gradients_own_view"
-    view = row.selectbox("Show", views, key=key, bind="query-params")
-    method = row.selectbox(
-        "Method",
-        list(METHODS),
-        format_func=METHODS.__getitem__,
-        key="gradients_method",
-        bind="query-params",
+    view = select(
+        row, link, "gradients.view" if study.toy else "gradients.own_view", "Show", _VIEWS
     )
+    method = select(row, link, "gradients.method", "Method", METHODS)
     controls.caption(_MEANINGS[method])
-    if view == _ARROWS:
-        _arrows(method, controls, beside)
-    elif view == _PATHS:
-        _paths(method, row, beside)
+    if view == "arrows":
+        _arrows(link, method, controls, beside)
+    elif view == "paths":
+        _paths(link, method, row, beside)
     else:
-        _network(study, method, row, beside)
+        _network(study, method, select(row, link, "gradients.trunks", "Trunks", _TRUNKS), beside)
 
 
-def _arrows(method: str, controls: DeltaGenerator, beside: DeltaGenerator) -> None:
-    angle = controls.slider(
-        "Angle between the gradients", 0, 180, 130, 5, "%d°", "gradients_angle", bind="query-params"
-    )
-    length = controls.slider(
-        "Length of task 2's gradient, if task 1's is 1",
-        0.0,
-        5.0,
-        3.0,
-        0.1,
-        "%.1f",
-        "gradients_length",
-        bind="query-params",
-    )
+def _arrows(link: Link, method: str, controls: DeltaGenerator, beside: DeltaGenerator) -> None:
+    angle = slide(controls, link, "gradients.angle", "Angle between the gradients", 5, format="%d°")
+    label = "Length of task 2's gradient, if task 1's is 1"
+    length = slide(controls, link, "gradients.length", label, 0.1, format="%.1f")
     turns = np.radians([90 + angle / 2, 90 - angle / 2])
     units = np.column_stack([np.cos(turns), np.sin(turns)])
     gradients = units * [[1], [length]]
@@ -103,11 +89,9 @@ def _percent(share: float) -> str:
     return f"{share:z.0%}".replace("-", "−")
 
 
-def _paths(method: str, row: DeltaGenerator, beside: DeltaGenerator) -> None:
+def _paths(link: Link, method: str, row: DeltaGenerator, beside: DeltaGenerator) -> None:
     names = METHODS | _RIVALS
-    rival = row.selectbox(
-        "Beside", list(names), 1, names.__getitem__, key="gradients_rival", bind="query-params"
-    )
+    rival = select(row, link, "gradients.rival", "Beside", names)
     routes: dict[str, list[Floats]] = {method: [], rival: []}
     with progress("Descending from five starts") as advance:
         for turn, (key, found) in enumerate(routes.items()):
@@ -145,14 +129,7 @@ def _download(label: str, text: str, file: str) -> None:
     st.download_button(label, text, file, key="gradients_download", on_click="ignore")
 
 
-def _network(study: Study, method: str, row: DeltaGenerator, beside: DeltaGenerator) -> None:
-    structure = row.selectbox(
-        "Trunks",
-        list(_TRUNKS),
-        format_func=_TRUNKS.__getitem__,
-        key="gradients_trunks",
-        bind="query-params",
-    )
+def _network(study: Study, method: str, structure: str, beside: DeltaGenerator) -> None:
     prior, grouped = study.prior(), structure == "similarity"
     result = study.result(
         "gradients",

@@ -2,33 +2,36 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import streamlit as st
 
+from tasksim.dashboard._link import Link
 from tasksim.dashboard._together._gains import GAINS_CAPTION, downloads, headline
+from tasksim.dashboard._together._settings import select
 from tasksim.dashboard._together._study import Study
 from tasksim.dashboard._ui import chart, notes
 from tasksim.multitask._kernel._gains import KernelGains, kernel_gains
 from tasksim.plots._together import gains_figure, task_heatmap
 
 _HEIGHT = 350
-#: Each choice's options for the classifier, and what it assumes.
+#: Each structure's title, and what it assumes.
 _STRUCTURES = {
-    "Learned": ({"structure": "learned"}, "The rows decide which tasks borrow from which."),
-    "Similarity": ({"structure": "similarity"}, "Tasks borrow as much as they are similar."),
-    "Similarity without signs": ({}, "The pitfall: swapped labels are borrowed the wrong way."),
-    "Clustered": ({"structure": "clustered"}, "Similar tasks form groups that borrow within."),
-    "Graph": ({"structure": "graph"}, "Each task is pulled towards its similar neighbours."),
-    "Mean": ({"structure": "mean"}, "Every task is pulled towards the mean of all."),
-    "Pooled": ({"structure": "pooled"}, "One model for all rows, whatever their task."),
-    "Independent": ({"structure": "independent"}, "No borrowing: this is the baseline itself."),
+    "learned": ("Learned", "The rows decide which tasks borrow from which."),
+    "similarity": ("Similarity", "Tasks borrow as much as they are similar."),
+    "unsigned": (
+        "Similarity without signs",
+        "The pitfall: swapped labels are borrowed the wrong way.",
+    ),
+    "clustered": ("Clustered", "Similar tasks form groups that borrow within."),
+    "graph": ("Graph", "Each task is pulled towards its similar neighbours."),
+    "mean": ("Mean", "Every task is pulled towards the mean of all."),
+    "pooled": ("Pooled", "One model for all rows, whatever their task."),
+    "independent": ("Independent", "No borrowing: this is the baseline itself."),
 }
 _PENALTIES = {
-    "Cross-validated": "auto",
-    "Few shared functions": "trace",
-    "Small entries": "schatten",
-    "Near the similarity": "prior",
+    "auto": "Cross-validated",
+    "trace": "Few shared functions",
+    "schatten": "Small entries",
+    "prior": "Near the similarity",
 }
 _PENALTY_MEANINGS = {
     "trace": "favours a few functions that all tasks share, tr A = T",
@@ -37,24 +40,19 @@ _PENALTY_MEANINGS = {
 }
 
 
-def show(study: Study) -> None:
+def show(study: Study, link: Link) -> None:
     """Fit one model to all tasks, and test it against a model for each."""
     controls, numbers = st.columns(2, gap="large")
-    with controls, st.container(horizontal=True):
-        name = st.selectbox(
-            "Task matrix", list(_STRUCTURES), key="kernel_structure", bind="query-params"
-        )
-        penalty = st.selectbox(
-            "Penalty on a learned matrix",
-            list(_PENALTIES),
-            key="kernel_penalty",
-            bind="query-params",
-            disabled=name != "Learned",
-        )
+    row = controls.container(horizontal=True)
+    titles = {key: title for key, (title, _) in _STRUCTURES.items()}
+    name = select(row, link, "kernel.structure", "Task matrix", titles)
+    learned = name == "learned"
+    penalty = select(
+        row, link, "kernel.penalty", "Penalty on a learned matrix", _PENALTIES, disabled=not learned
+    )
     controls.caption(_STRUCTURES[name][1])
     prior = study.prior()
-    options: dict[str, Any] = _STRUCTURES[name][0] or {"structure": prior.unsigned}
-    chosen = _PENALTIES[penalty] if name == "Learned" else "auto"
+    chosen = penalty if learned else "auto"
     result = study.result(
         "kernel",
         (name, chosen),
@@ -65,7 +63,7 @@ def show(study: Study) -> None:
             progress=progress,
             prior=prior,
             penalty=chosen,
-            **options,
+            structure=prior.unsigned if name == "unsigned" else name,
         ),
         label="Fitting the tasks alone and together",
         button=None if study.toy else "Fit the tasks together",
@@ -80,7 +78,7 @@ def show(study: Study) -> None:
     with numbers:
         headline(result)
     with middle:
-        title = "Learned task matrix" if name == "Learned" else "Task matrix used"
+        title = "Learned task matrix" if learned else "Task matrix used"
         chart(task_heatmap(result.task_matrix, title, height), "task_matrix")
     with right:
         chart(gains_figure(result.table, height), "gains")

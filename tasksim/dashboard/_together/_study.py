@@ -10,7 +10,10 @@ import streamlit as st
 
 from tasksim._task import Task, check_tasks
 from tasksim._typing import Progress
+from tasksim.dashboard._link import Link
 from tasksim.dashboard._navigation import page
+from tasksim.dashboard._sampling import pick_seed
+from tasksim.dashboard._share import share_menu
 from tasksim.dashboard._ui import cancellable, progress
 from tasksim.dashboard._uploads import Choice, uploaded_tasks
 from tasksim.multitask._family import toy_family
@@ -42,8 +45,7 @@ class Study:
         """Say in a sentence which tasks these are."""
         if self.toy:
             return (
-                f"Here: six XORs, turned by the angle shown, with {_TOY_TRAINING_ROWS} training "
-                "rows each."
+                f"Here: six XORs, turned by the angle shown, with {_TOY_TRAINING_ROWS} rows each."
             )
         return f"Here: your {len(self.tasks)} tasks, with 30% of each held out."
 
@@ -83,20 +85,25 @@ class Study:
         return result
 
 
-def choose_study() -> Study:
+def choose_study(link: Link) -> Study:
     """Draw the choice of tasks and seed. Uploads are chosen as soon as there are any."""
     uploads = uploaded_tasks()
     with st.container(horizontal=True, vertical_alignment="bottom", horizontal_alignment="right"):
         if uploads is None:
             own = False
-            st.page_link(page("compare"), label="Upload your own tasks", icon=":material/upload:")
+            st.page_link(page("compare"), label="Your own tasks", icon=":material/upload:")
         else:
             options = ["Your uploads", "Toy family"]
             source = st.radio(
                 "Tasks", options, horizontal=True, key="together_tasks", persist_state="session"
             )
             own = source == options[0]
-        seed = st.number_input("Seed", 0, 9999, key="seed", bind="query-params", width=130)
+        with st.container(width=130):
+            pick_seed(link)
+        if not own:  # a link holds no upload
+            with st.container(width="content"):
+                share_menu(link, "learn-together")
+    seed = link["seed"]
     return uploaded_study(uploads, seed) if uploads and own else toy_study(seed)
 
 

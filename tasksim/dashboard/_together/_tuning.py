@@ -5,6 +5,8 @@ from __future__ import annotations
 import streamlit as st
 
 from tasksim._output import to_csv
+from tasksim.dashboard._link import Link, controlled
+from tasksim.dashboard._together._settings import slide
 from tasksim.dashboard._together._study import Study
 from tasksim.dashboard._ui import chart, literal, notes
 from tasksim.multitask._bayes._tuning import EARLIER_EVALUATIONS, Tuning, tune_machine
@@ -12,52 +14,51 @@ from tasksim.plots._heatmap import heatmap
 from tasksim.plots._together import best_so_far_figure, posterior_figure
 
 _HEIGHT = 360
-_BUDGET = 6
-#: Each choice's mode, what it does, and the unit of its budget.
+_QUICK_BUDGET = 12
+#: Each mode's title, what it does, and the unit of its budget.
 _MODES = {
-    "Warm start": (
-        "warm_start",
+    "warm_start": (
+        "Warm start",
         f"Tune the target, knowing {EARLIER_EVALUATIONS} earlier results on each of up to two "
         "similar tasks.",
         "Evaluations of the target",
     ),
-    "Best on average": (
-        "average",
+    "average": (
+        "Best on average",
         "Find one setting for all tasks, trying one task at a time. Alone tries them all at "
         "every setting.",
         "Cost, in evaluations of all tasks",
     ),
-    "Cheap task": (
-        "cost_aware",
+    "cost_aware": (
+        "Cheap task",
         "Tune the target, but try the most similar task whenever that tells more for its cost.",
         "Cost, in evaluations of the target",
     ),
 }
 
 
-def show(study: Study) -> None:
+def show(study: Study, link: Link) -> None:
     """Tune a support vector machine with the other tasks' help, and without."""
     controls, main = st.columns([1, 3], gap="large")
     names = [task.name for task in study.tasks]
     with controls:
-        choice = st.radio(
-            "Tune a support vector machine", list(_MODES), key="tuning_mode", bind="query-params"
+        mode = st.radio(
+            "Tune a support vector machine",
+            list(_MODES),
+            format_func=lambda key: _MODES[key][0],
+            **link.bind("tuning.mode"),
         )
-        mode, meaning, unit = _MODES[choice]
+        _, meaning, unit = _MODES[mode]
         st.caption(meaning)
-        target = (
-            names[0] if mode == "average" else st.selectbox("Target", names, key="tuning_target")
-        )
-        budget = st.slider("Budget", 4, 20, _BUDGET, key="tuning_budget")
+        target = names[0] if mode == "average" else _target(link, names)
+        budget = slide(controls, link, "tuning.budget", "Budget", 1)
         st.caption(f"{unit}, for each search.")
-        cost = 0.25
+        cost = link["tuning.cost"]
         if mode == "cost_aware":
-            cost = st.slider(
-                "Supposed cost of the cheap task", 0.1, 0.5, cost, 0.05, key="tuning_cost"
-            )
+            slide(controls, link, "tuning.cost", "Supposed cost of the cheap task", 0.05)
     with main:
         prior = study.prior()
-        quick = study.toy and mode == "warm_start" and budget <= 2 * _BUDGET
+        quick = study.toy and mode == "warm_start" and budget <= _QUICK_BUDGET
         result = study.result(
             "tuning",
             (mode, target, budget, cost),
@@ -84,7 +85,7 @@ def show(study: Study) -> None:
             )
             chart(figure, "tuning_similarity")
             return
-        _outcome(result, result.tasks if mode == "average" else [target], unit)
+        _outcome(link, result, result.tasks if mode == "average" else [target], unit)
         _matrices(study, result)
         st.download_button(
             "Download every evaluation (CSV)",
@@ -96,7 +97,7 @@ def show(study: Study) -> None:
         notes([*result.notes, *prior.notes])
 
 
-def _outcome(result: Tuning, judged: list[str], unit: str) -> None:
+def _outcome(link: Link, result: Tuning, judged: list[str], unit: str) -> None:
     together, alone = result.together, result.alone
     first, second, words = st.columns([1, 1, 2], vertical_alignment="center")
     first.metric("Best error alone", f"{alone.value:.1%}")
@@ -113,7 +114,8 @@ def _outcome(result: Tuning, judged: list[str], unit: str) -> None:
     left, right = st.columns(2)
     with left:
         picture = st.container()
-        column = "std" if st.toggle("Show the uncertainty", key="tuning_uncertainty") else "mean"
+        uncertain = st.toggle("Show the uncertainty", **link.bind("tuning.uncertainty"))
+        column = "std" if uncertain else "mean"
         history = result.history[result.history["search"] == "together"]
         with picture:
             figure = posterior_figure(
@@ -145,3 +147,13 @@ def _matrices(study: Study, result: Tuning) -> None:
         "Similarity chooses the helpers and starts the correlations; evaluations then override "
         "it. Tasks with unlike labels may still want the same settings."
     )
+
+
+def _target(link: Link, names: list[str]) -> str:
+    """Offer the tasks by name. The link holds a position, since names may be private."""
+
+    def choose(name: str) -> None:
+        link.set(**{"tuning.target": names.index(name) + 1})
+
+    chosen = names[min(link["tuning.target"], len(names)) - 1]
+    return st.selectbox("Target", names, **controlled("tuning.target", chosen, choose))
