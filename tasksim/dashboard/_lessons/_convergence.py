@@ -118,13 +118,17 @@ LESSON = Lesson(
     formula=r"""If the cells $\mathcal{A}_n$ shrink to points as the rows $n$ grow, then for every
 target (the paper's Theorem 4.4)
 
-$$TS(F^T, F^S_n) \to 1$$
+$$
+TS(F^T, F^S_n) \to 1
+$$
 
 The recovered estimate instead lets each row's neighbours vote on its label, and joins rows of one
 label into connected cells $\hat A$, which do not join through a point. With the target's labels
 $\hat h_T$ voted likewise, it counts
 
-$$\frac{1}{n} \sum_{\hat A} \max_y \, \#\{i : x_i \in \hat A,\ \hat h_T(x_i) = y\}$$
+$$
+\frac{1}{n} \sum_{\hat A} \max_y \, \#\{i : x_i \in \hat A,\ \hat h_T(x_i) = y\}
+$$
 
 and corrects for blurred boundaries. That it settles on TS is measured, not proved.""",
     fields=pair_fields("convergence", "rxor", Recipe("xor").but(noise=0.1))
