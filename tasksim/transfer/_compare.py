@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from dataclasses import asdict
 from itertools import islice
 from typing import Any, TypeVar
 
@@ -24,8 +25,9 @@ from tasksim.transfer._chance import (
     partitions,
     similarity_interval,
 )
+from tasksim.transfer._expectation import expectation
 from tasksim.transfer._holdout import Holdout, is_imbalanced, subsample
-from tasksim.transfer._inference import luckiest_gain, paired_gain, row_weights
+from tasksim.transfer._inference import paired_gain, row_weights
 from tasksim.transfer._result import COLUMNS, DETAILS, Comparison, Study
 from tasksim.transfer._scores import FEATURE_SCORES, PROBABILITY_SCORES
 from tasksim.transfer._source import Lender, Pair
@@ -106,6 +108,7 @@ def compare(
         rows.append(
             similarity
             | _errors(task, plan, alone, losses, len(pairs))
+            | asdict(expectation(plan, lender, alone, losses, len(pairs)))
             | {name: score(lender.view.shares, task.codes) for name, score in scores.items()}
         )
     next(evidence, None)  # lets the workers be released
@@ -125,11 +128,19 @@ def compare(
         table=frame[list(COLUMNS)],
         details=frame[list(DETAILS)],
         scores=frame[[*PROBABILITY_SCORES, *FEATURE_SCORES]],
-        best=str(frame.index[0]) if frame["promising"].iloc[0] else None,
+        best=str(frame.index[0]) if _is_promising(frame.iloc[0]) else None,
         balanced=plan.balanced,
         notes=tuple(dict.fromkeys(notes)),
         _study=Study(task, dict(zip(names[1:], others, strict=True)), plan, rule, max_rows),
     )
+
+
+def _is_promising(leader: pd.Series[Any]) -> bool:
+    """Return whether the model should use this source."""
+    gain = leader["expected_gain"]
+    measured = gain > leader["luck"] and leader["error_with"] <= leader["error_alone"]
+    similar = gain > 0 and leader["mostly_prior"] and leader["similarity_low"] > 0
+    return bool(leader["verdict"] == "helps" or measured or similar)
 
 
 def _check(target: Task, sources: Any, balanced: object, max_rows: object) -> list[Task]:
@@ -195,16 +206,12 @@ def _errors(
     weights = row_weights(plan.holdout, plan.balanced)
     before, after = (round(float(weights @ losses.wrong), 12) for losses in (alone, helped))
     gain = paired_gain(alone.wrong - helped.wrong, plan.holdout, plan.balanced, n_sources)
-    smooth = alone.smooth - helped.smooth
-    luck = luckiest_gain(smooth, plan.holdout, plan.balanced, n_sources)
     return {
-        "promising": gain.verdict == "helps" or (weights @ smooth > luck and after <= before),
         "error_alone": before,
         "error_with": after,
         "transfer_efficiency": after / before if before else np.inf if after else 1.0,
         "verdict": gain.verdict,
         "reason": _wording.reason(gain, before, task, plan, n_sources),
-        "expected_gain": weights @ smooth,
         "gain_low": max(gain.low, before - 1),
         "gain_high": min(gain.high, before),
     }

@@ -96,9 +96,3 @@ def paired_gain(differences: Floats, holdout: Holdout, balanced: bool, n_sources
     single, joint = -special.stdtrit(found.freedom, [TAIL, TAIL / n_sources]) * error
     low, high = float(found.mean - joint), float(found.mean + joint)
     return Gain(found.mean, low, high, bool(found.mean > single))
-
-
-def luckiest_gain(differences: Floats, holdout: Holdout, balanced: bool, n_sources: int) -> float:
-    """Return the gain that the best of so many useless sources would show, by Blom's formula."""
-    error = np.sqrt(estimate(differences, holdout, balanced).variance)
-    return float(error * special.ndtri((n_sources - 0.375) / (n_sources + 0.25)))

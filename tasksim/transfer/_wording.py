@@ -20,6 +20,8 @@ from tasksim.transfer._validation import Target
 _FEW_IN_A_CLASS = 20
 _FEW_ROWS = 150
 _HIGH_ETS = 0.8
+_NO_GAIN = "no gain was measured"
+_FEW = "there are only"
 
 
 def require_rows(task: Task, holdout: Holdout) -> None:
@@ -43,13 +45,13 @@ def reason(gain: Gain, error_alone: float, task: Task, plan: Target, n_sources: 
     if plan.balanced and sizes[rarest] < _FEW_IN_A_CLASS:
         label = task.classes.tolist()[rarest]
         shown = quote(label) if isinstance(label, str) else label
-        return f"there are only {sizes[rarest]} rows of class {shown}"
+        return f"{_FEW} {sizes[rarest]} rows of class {shown}"
     if gain.mean <= 1e-12:
-        return "no gain was measured"
+        return _NO_GAIN
     if gain.clear_by_itself:
         return f"one of {n_sources} sources could gain as much by luck"
     if sizes.sum() < _FEW_ROWS:
-        return f"there are only {sizes.sum()} target rows"
+        return f"{_FEW} {sizes.sum()} target rows"
     return "the gain is small enough to be chance"
 
 
@@ -84,14 +86,25 @@ def advice(leader: pd.Series[Any], balanced: bool, n_sources: int, has_best: boo
         low, high = (f"{100 * leader[end]:.1f}" for end in ("gain_low", "gain_high"))
         return f"The gain is between {low} and {high} points, with 90% confidence{tried}."
     before, after = percents(leader["error_alone"], leader["error_with"])
-    errors = f"{error_name(balanced)} {before} alone, {after} with it"
-    if has_best:
-        return (
-            f"The best bet is {name} ({errors}), but {why}. The model uses it; more "
-            "labelled target rows would make the answer surer."
+    errors = f"{error_name(balanced)} is {before} alone and {after} with it"
+    opening = f"{'The best bet' if has_best else 'The closest'} is {name}: {errors}"
+    if n_sources == 1:
+        opening = f"{errors.capitalize().removesuffix('it')}{name}"
+    limited = leader["verdict"] == "unclear" and why != _NO_GAIN
+    sentences = [f"{opening}, but {why}." if limited else f"{opening}."]
+    if not has_best:
+        sentences.append("No gain is expected, so the model uses the target alone.")
+    elif leader["error_with"] > leader["error_alone"]:
+        sentences.append(
+            "The model uses it all the same: errors on so few rows are rough, and its cells "
+            "clearly separate the target's classes."
         )
-    closest = f"The closest is {name} ({errors})" if n_sources > 1 else errors.capitalize()
-    return f"{closest}, and {why}. No gain is expected, so the model uses the target alone."
+    else:
+        sentences.append("The model uses it.")
+    if why.startswith(_FEW):
+        rare = "that class" if " of class " in why else "the target"
+        sentences.append(f"More labelled rows of {rare} would make the answer surer.")
+    return " ".join(sentences)
 
 
 def encoding_notes(tasks: Sequence[Task], pairs: Sequence[Pair]) -> list[str]:

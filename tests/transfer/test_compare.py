@@ -149,6 +149,6 @@ def test_the_swiss_hospital_gets_a_usable_answer(real_data):
     assert result.balanced
     assert np.isfinite(result.to_frame().select_dtypes("number")).all(axis=None)
     assert result.headline == "None of these clearly helps."
-    assert result.table.index[0] in result.advice
+    assert result.advice.startswith(f"The best bet is {result.best}:")
     assert "only 8 rows of class" in result.advice
     assert any("no finding" in note for note in result.notes)

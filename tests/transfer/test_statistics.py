@@ -12,8 +12,9 @@ from tasksim import Task, rules
 from tasksim._encoder import Encoder
 from tasksim.transfer._all_pairs import pairwise_similarity
 from tasksim.transfer._chance import Ballot
+from tasksim.transfer._expectation import luckiest, skill
 from tasksim.transfer._holdout import FOLDS, Holdout, Overlap, identities
-from tasksim.transfer._inference import estimate, luckiest_gain, paired_gain, wilson
+from tasksim.transfer._inference import estimate, paired_gain, wilson
 from tasksim.transfer._source import Lender, Pair
 from tasksim.transfer._strategies import correspondence
 from tasksim.transfer._validation import Split, Target, held_out_evidence, nested_losses
@@ -84,9 +85,7 @@ def test_the_verdict_allows_for_the_number_of_sources():
 
 
 def test_luck_is_the_expected_maximum_of_so_many_normal_draws():
-    values = np.random.default_rng(0).normal(size=2000)
-    luck = [luckiest_gain(values, plain(np.arange(2000) % 2), False, n) for n in (1, 10)]
-    assert np.divide(luck, stats.sem(values)) == pytest.approx([0, 1.539], abs=0.01)
+    assert [luckiest(1), luckiest(10)] == pytest.approx([0, 1.539], abs=0.01)
 
 
 def test_balancing_weighs_classes_equally():
@@ -125,3 +124,15 @@ def test_classes_correspond_by_name_unless_the_rows_disagree():
     assert correspondence(agreeing, unnamed) is None
     assert correspondence(np.array([[0.1, 0.9], [0.8, 0.2]]), np.array([0, 1])).tolist() == [1, 0]
     assert correspondence(np.full((3, 2), 0.5), np.array([0, 1, -1])) is None
+
+
+def test_skill_is_one_for_a_relabelling_and_nothing_for_noise_even_with_copies():
+    rng = np.random.default_rng(0)
+    codes = np.repeat([0, 1, 2], [60, 30, 10])
+    holdout = Holdout.plan(codes, np.arange(100), 0)
+    assert skill(np.eye(3)[(codes + 1) % 3], holdout) == pytest.approx(1, abs=0.01)
+    assert skill(np.full((100, 4), 0.25), holdout) == pytest.approx(0, abs=0.01)
+    originals = np.repeat(np.arange(100), 5)
+    copied = Holdout.plan(codes[originals], originals, 0)
+    noise = [skill(rng.dirichlet([0.1] * 30, 100)[originals], copied) for _ in range(20)]
+    assert abs(np.mean(noise)) < 0.03
