@@ -37,6 +37,9 @@ MAX_ROWS = 20_000
 
 Item = TypeVar("Item")
 
+#: A smaller expected gain counts as none.
+_LEAST_GAIN = 0.001
+
 
 def compare(
     target: Task,
@@ -138,8 +141,10 @@ def compare(
 def _is_promising(leader: pd.Series[Any]) -> bool:
     """Return whether the model should use this source."""
     gain = leader["expected_gain"]
-    measured = gain > leader["luck"] and leader["error_with"] <= leader["error_alone"]
-    similar = gain > 0 and leader["mostly_prior"] and leader["similarity_low"] > 0
+    measured = (
+        gain > max(leader["luck"], _LEAST_GAIN) and leader["error_with"] <= leader["error_alone"]
+    )
+    similar = gain > _LEAST_GAIN and leader["mostly_prior"] and leader["similarity_low"] > 0
     return bool(leader["verdict"] == "helps" or measured or similar)
 
 
