@@ -176,7 +176,7 @@ class Distribution:
         left, bottom, right, top = (check.number("bounds", side, -1e6, 1e6) for side in sides)
         view = shapely.box(left, bottom, right, top)
         partition = self._model.partition
-        shapes = geometry.areal(shapely.intersection(self._motion.move(partition.cells), view))
+        shapes = geometry.clip(self._motion.move(partition.cells), view)
         shapes[shapely.area(shapes) < 1e-12] = shapely.Polygon()
         labels = self.classes[partition.codes].tolist()
         return tuple(map(Cell, range(len(shapes)), labels, shapes))

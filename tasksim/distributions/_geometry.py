@@ -21,6 +21,7 @@ POINT = 1e-6
 SNAP = 2.0**-38
 
 _FEW_SHAPES = 8
+_LOST_AREA = 1e-10
 
 FRAME = shapely.box(-FAR, -FAR, FAR, FAR)
 SQUARE = shapely.box(-1, -1, 1, 1)
@@ -131,13 +132,29 @@ def touching(shapes: Array, others: Array) -> Integers:
     return shapely.STRtree(others).query(shapes, predicate="dwithin", distance=TOUCH)
 
 
-def overlay(first: Array, second: Array) -> tuple[Integers, Integers, Array]:
-    """Return the positions of the pairs of shapes that meet, and what each pair shares."""
-    if shapely.get_num_coordinates(first).max() < shapely.get_num_coordinates(second).max():
-        j, i, shared = overlay(second, first)  # the queried side is indexed: make it the intricate
-        return i, j, shared
-    i, j = shapely.STRtree(second).query(first, predicate="intersects")
-    return i, j, shapely.intersection(first[i], second[j])
+def overlay(cells: Array, shapes: Array) -> tuple[Integers, Integers, Array]:
+    """Cut ``shapes`` by ``cells``, which cover them. Returns positions in both, and the pieces."""
+    # The queried side is indexed: make it the intricate one.
+    if shapely.get_num_coordinates(cells).max() < shapely.get_num_coordinates(shapes).max():
+        j, i = shapely.STRtree(cells).query(shapes, predicate="intersects")
+    else:
+        i, j = shapely.STRtree(shapes).query(cells, predicate="intersects")
+    pieces = shapely.intersection(cells[i], shapes[j])
+    # Where edges all but coincide, GEOS can return a whole shape for nothing, or the reverse.
+    # Rounding to a grid is safe from that, but slower and less exact.
+    areas = shapely.area(shapes)
+    excess = np.bincount(j, shapely.area(pieces), len(shapes)) - areas
+    again = (np.abs(excess) > _LOST_AREA * np.maximum(areas, 1))[j]
+    pieces[again] = shapely.intersection(cells[i[again]], shapes[j[again]], grid_size=SNAP)
+    return i, j, pieces
+
+
+def clip(shapes: Array, window: shapely.Geometry) -> Array:
+    """Return the parts of ``shapes``, which cover ``window`` once, that lie in it."""
+    i, _, pieces = overlay(shapes, np.array([window]))
+    parts = np.full(len(shapes), shapely.Polygon())
+    parts[i] = pieces
+    return areal(parts)
 
 
 def connect(shapes: Array, codes: Integers) -> Integers:

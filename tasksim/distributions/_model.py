@@ -86,9 +86,10 @@ def choose(weights: Floats, parts: Integers, uniform: Floats) -> Integers:
     return np.asarray(found - rows * weights.shape[1])
 
 
-def one_hot(labels: Array, weights: Floats | float = 1.0) -> tuple[Array, Floats]:
+def one_hot(labels: Array, weights: Floats | float = 1) -> tuple[Array, Array]:
     """Return the classes and the weights of parts that have one label each."""
     classes, codes = np.unique(labels, return_inverse=True)
-    table = np.zeros((len(codes), len(classes)))
+    # With a class for every part the table is large, so plain ones are kept in a byte each.
+    table = np.zeros((len(codes), len(classes)), np.uint8 if isinstance(weights, int) else float)
     table[np.arange(len(codes)), codes] = weights
     return classes, table

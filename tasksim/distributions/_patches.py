@@ -132,6 +132,6 @@ class Pattern(Patches):
 
 
 def _on_square(regions: Array) -> Array:
-    inside = geometry.areal(shapely.intersection(regions, geometry.SQUARE))
+    inside = geometry.clip(regions, geometry.SQUARE)
     inside[shapely.area(inside) < 1e-14] = shapely.Polygon()
     return inside

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import shapely
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from tasksim import distributions as d
@@ -29,6 +29,9 @@ def test_a_shared_partition_gives_one(seed, n):
 
 @few
 @given(distributions, seeds, sizes)
+@example(d.xor(), 14, 10)  # edges that coincide but for rounding
+@example(d.xor(), 241, 10)
+@example(d.xor(), 482, 10)
 def test_a_subpartition_never_lowers_ts(target, seed, n):
     """Theorem 4.2."""
     tiles = random_tiles(seed, n)
