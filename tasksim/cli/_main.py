@@ -6,6 +6,7 @@ import argparse
 import io
 import os
 import sys
+import warnings
 from collections.abc import Sequence
 from contextlib import nullcontext
 
@@ -45,6 +46,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run the command and return its exit code: 0, 2 for bad input, 130 if interrupted."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    # scikit-learn would repeat this for every tree; our notes say it once.
+    warnings.filterwarnings("ignore", "The number of unique classes", UserWarning)
     try:
         args = build_parser().parse_args(argv)
         address = getattr(args, "scheduler", None)

@@ -19,6 +19,8 @@ from tasksim.data._reader import as_list
 from tasksim.data._suggest import suggest_label
 from tasksim.data._table import Table
 
+_EACH = ", each read as a class. If it is a measurement, set --cut."
+_FEW = 5
 _MANY = 20
 _TOO_MANY = 100
 
@@ -123,8 +125,9 @@ def _check_variety(table: Table, target: Target, *, insisted: bool) -> list[str]
     opening = f"{table.name}: the label {quote(target.column)}"
     if not rows:
         raise InputError(f"{opening} is empty in every row. Choose another label.")
+    fractional = target.y.dtype.kind == "f" and distinct > _FEW and (target.y % 1 > 0).any()
     if distinct <= _MANY:
-        return []
+        return [f"{opening} takes {distinct} values{_EACH}"] if fractional and not insisted else []
     numeric = target.y.dtype.kind in "iuf"
     remedy = "Cut it into classes, as with --cut median" if numeric else "Choose another label"
     opening += f" takes {distinct:,} values in {rows:,} rows"
@@ -135,7 +138,7 @@ def _check_variety(table: Table, target: Target, *, insisted: bool) -> list[str]
     most = min(rows / 5, _TOO_MANY) if numeric else rows / 3
     if target.y.dtype.kind == "f" or distinct > most:
         raise InputError(f"{opening}. {remedy}, or set --cut none if each value is a class.")
-    return [f"{opening}, each read as a class. If it is a measurement, set --cut."] * numeric
+    return [opening + _EACH] * numeric
 
 
 def _spell_alike(targets: list[Target]) -> list[str]:

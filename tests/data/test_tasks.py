@@ -281,3 +281,9 @@ def test_a_task_is_found_by_the_first_words_of_its_name():
     for unclear in ("Site", "1"):
         with pytest.raises(InputError, match="no task"):
             tasks.named(unclear)
+
+
+def test_a_label_of_a_few_fractions_is_not_silently_classes():
+    frame = pd.DataFrame({"x": np.sin(np.arange(80)), "dose": np.arange(80) % 8 / 4})
+    assert mentions(read_tasks({"a": frame}, "dose").notes, "8 values", "--cut")
+    assert not mentions(read_tasks({"a": frame}, "dose", cut="none").notes, "--cut")
