@@ -156,4 +156,5 @@ def _target(link: Link, names: list[str]) -> str:
         link.set(**{"tuning.target": names.index(name) + 1})
 
     chosen = names[min(link["tuning.target"], len(names)) - 1]
-    return st.selectbox("Target", names, **controlled("tuning.target", chosen, choose))
+    st.selectbox("Target", names, **controlled("tuning.target", chosen, choose))
+    return chosen
