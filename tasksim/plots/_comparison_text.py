@@ -41,8 +41,9 @@ COLUMNS = {
     "Verdict": "whether the difference is more than chance, given how many sources were tried.",
     "Similarity": "0 is no better than random cells, 1 is perfect; with its 90% interval.",
     "ETS": "the paper's number. ETS by chance is what shuffled source labels score.",
-    "Order": "greatest expected gain first. It also counts how narrowly rows were classed, so "
-    "it can differ from the order of the errors.",
+    "Order": "greatest expected gain first. It also counts how narrowly rows were classed and "
+    "how well each source's own model separates them, so it can differ from the order of the "
+    "errors.",
 }
 
 
