@@ -9,7 +9,8 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.metrics import accuracy_score
 from sklearn.utils.metadata_routing import UNUSED
 from sklearn.utils.validation import check_array, column_or_1d, validate_data
 
@@ -61,6 +62,20 @@ class TaskEstimator(BaseEstimator):  # type: ignore[misc]
                 X, task = _take_column(X, self.task_column)
                 X = check_array(X, dtype=np.float64, estimator=self, input_name="X")
         return X, None if task is None else _task_ids(task, len(X))
+
+
+class TaskClassifierMixin(ClassifierMixin):  # type: ignore[misc]
+    """Scores a classifier whose ``predict`` takes task ids."""
+
+    def score(
+        self,
+        X: ArrayLike | pd.DataFrame,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        task: ArrayLike | None = None,
+    ) -> float:
+        """Return the accuracy over all rows."""
+        return float(accuracy_score(y, self.predict(X, task), sample_weight=sample_weight))
 
 
 @contextmanager

@@ -9,8 +9,6 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.base import ClassifierMixin
-from sklearn.metrics import accuracy_score
 from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
@@ -19,13 +17,19 @@ from tasksim._errors import InputError, check_choice, check_integer, check_numbe
 from tasksim._task import Task
 from tasksim._typing import Array, Floats, Integers, Progress
 from tasksim.multitask._affinity import check_affinity
-from tasksim.multitask._estimator import TaskEstimator, read_y, refusing, scaling
+from tasksim.multitask._estimator import (
+    TaskClassifierMixin,
+    TaskEstimator,
+    read_y,
+    refusing,
+    scaling,
+)
 from tasksim.multitask._gradients._aggregate import METHODS
 from tasksim.multitask._gradients._training import Network, Recipe, train
 from tasksim.multitask._prior import group_tasks, similarity_prior
 
 
-class NetworkClassifier(ClassifierMixin, TaskEstimator):  # type: ignore[misc]
+class NetworkClassifier(TaskClassifierMixin, TaskEstimator):
     """Classify the rows of several tasks with shared hidden layers and one head a task.
 
     At each step every task computes its own gradient for the shared trunk, and
@@ -182,16 +186,6 @@ class NetworkClassifier(ClassifierMixin, TaskEstimator):  # type: ignore[misc]
         """Return each row's class in its task."""
         chosen = self.predict_proba(X, task).argmax(axis=1)
         return np.asarray(self.classes_[chosen])
-
-    def score(
-        self,
-        X: ArrayLike | pd.DataFrame,
-        y: ArrayLike,
-        sample_weight: ArrayLike | None = None,
-        task: ArrayLike | None = None,
-    ) -> float:
-        """Return the accuracy over all rows."""
-        return float(accuracy_score(y, self.predict(X, task), sample_weight=sample_weight))
 
     def _probabilities(self, X: Floats, task: int) -> Floats:
         if task not in self._heads:

@@ -7,18 +7,18 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.base import ClassifierMixin, RegressorMixin
-from sklearn.metrics import accuracy_score, r2_score
+from sklearn.base import RegressorMixin
+from sklearn.metrics import r2_score
 from sklearn.utils.multiclass import check_classification_targets
 
 from tasksim._errors import InputError
 from tasksim._typing import Array, Floats, Integers, Progress
-from tasksim.multitask._estimator import read_y, refusing
+from tasksim.multitask._estimator import TaskClassifierMixin, read_y, refusing
 from tasksim.multitask._kernel._base import KernelModel
 from tasksim.multitask._prior import SimilarityPrior
 
 
-class KernelClassifier(ClassifierMixin, KernelModel):  # type: ignore[misc]
+class KernelClassifier(TaskClassifierMixin, KernelModel):
     """Classify the rows of several tasks with one kernel, k(x, x′) A[s, t].
 
     The task matrix A says how much two tasks borrow from each other; a negative entry means
@@ -140,16 +140,6 @@ class KernelClassifier(ClassifierMixin, KernelModel):  # type: ignore[misc]
         scores = self.decision_function(X, task)
         chosen = (scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(axis=1)
         return np.asarray(self.classes_[chosen])
-
-    def score(
-        self,
-        X: ArrayLike | pd.DataFrame,
-        y: ArrayLike,
-        sample_weight: ArrayLike | None = None,
-        task: ArrayLike | None = None,
-    ) -> float:
-        """Return the accuracy over all rows."""
-        return float(accuracy_score(y, self.predict(X, task), sample_weight=sample_weight))
 
     def _classes_of(self, y: Array, tasks: Integers) -> Array:
         return y
