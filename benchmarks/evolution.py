@@ -10,8 +10,8 @@ from scipy.stats import mannwhitneyu
 
 from benchmarks._common import report
 from tasksim import multitask
-from tasksim._parallel import run_jobs
-from tasksim.multitask._evolution._problems import PAIRS
+from tasksim._utils.jobs import run_jobs
+from tasksim.multitask import PAIRS
 
 VARIANTS = {
     "Alone": {"method": "alone"},

@@ -10,16 +10,14 @@ import pandas as pd
 import tasksim
 from benchmarks._common import real_data, report, time_pair
 from tasksim import multitask
-from tasksim.multitask._gradients._aggregate import METHODS
-from tasksim.multitask._gradients._toy import STARTS, arrived, descend, pareto_front
-from tasksim.multitask._split import split_tasks
+from tasksim.multitask import AGGREGATORS, STARTS, arrived, descend, pareto_front, split_tasks
 
 CALLS = 21
 
 
 def toy(seed: int) -> None:
     front = pareto_front()
-    for method, name in METHODS.items():
+    for method, name in AGGREGATORS.items():
         arrivals = sum(arrived(descend(method, start), front) for start in STARTS)
         target = len(STARTS) if method == "nash" else None
         report(f"{name}: starts that end on the Pareto front", arrivals, at_least=target)
@@ -50,13 +48,15 @@ def network(seed: int) -> None:
         "Toy family, 40 rows a task": (multitask.toy_family(440, seed=seed), 40),
         "Heart disease, 70% training": (tasksim.read_tasks(hospitals, "last", cut=0.5), 0.7),
     }
-    variants = [("nash", "similarity"), *((method, "shared") for method in METHODS)]
+    variants = [("nash", "similarity"), *((method, "shared") for method in AGGREGATORS)]
     for family, (tasks, share) in families.items():
         splits = [split_tasks(tasks, share, seed + repeat) for repeat in range(3)]
         for method, structure in variants:
             options = {"method": method, "structure": structure, "seed": seed}
             table = pd.concat(multitask.network_gains(*split, **options).table for split in splits)
-            report(f"{family}: accuracy, {METHODS[method]}, {structure}", table["together"].mean())
+            report(
+                f"{family}: accuracy, {AGGREGATORS[method]}, {structure}", table["together"].mean()
+            )
         report(f"{family}: accuracy alone", table["alone"].mean())
 
 

@@ -13,8 +13,7 @@ from scipy.spatial.distance import squareform
 from sklearn.metrics import roc_auc_score
 
 from benchmarks._common import real_data, report
-from tasksim.multitask import KernelClassifier, KernelRegressor, toy_family
-from tasksim.multitask._separable import correlation
+from tasksim.multitask import KernelClassifier, KernelRegressor, correlation, toy_family
 
 
 def random_rows(task, size, generator):

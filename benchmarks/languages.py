@@ -6,7 +6,7 @@ import argparse
 
 from benchmarks._common import real_data, report
 from tasksim.experiments import figure3
-from tasksim.similarity._classes import nearest
+from tasksim.similarity import nearest
 
 #: The first is the paper's. The last pairs languages that are related only distantly.
 PAIR_SETS = (

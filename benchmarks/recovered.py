@@ -19,7 +19,7 @@ import pandas as pd
 import tasksim
 from benchmarks import _partitions as known
 from benchmarks._common import real_data, report
-from tasksim.similarity._recovered import recover_tasks, recovered_pair
+from tasksim.similarity import recover_tasks, recovered_pair
 
 #: Rows, how they are spoilt, and the targets for the worst error of TS and ATS.
 FIGURE1 = {

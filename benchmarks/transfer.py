@@ -15,8 +15,7 @@ from sklearn.neighbors import KNeighborsClassifier
 import tasksim
 from benchmarks import _transfer_problems as problems
 from benchmarks._common import report
-from tasksim.transfer._scores import TITLES
-from tasksim.transfer._source import Pair, SourceModel
+from tasksim.transfer import TITLES, Pair, SourceModel
 
 FAMILIES = {
     "letters": (problems.letters, 20),

@@ -11,8 +11,8 @@ import tasksim
 from benchmarks._common import report
 from benchmarks._transfer_problems import quadrants, shuffled
 from tasksim import Task, rules
-from tasksim.transfer._chance import SHUFFLES, Ballot, held_out_credits, similarity_interval
-from tasksim.transfer._holdout import Holdout, Overlap
+from tasksim._utils.folds import Holdout, Overlap
+from tasksim.similarity import SHUFFLES, Ballot, held_out_credits, similarity_interval
 
 Draw = Callable[[np.random.Generator], Task]
 

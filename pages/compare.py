@@ -2,13 +2,12 @@
 
 import streamlit as st
 
-from tasksim.dashboard import _ui
-from tasksim.dashboard._compare import _views
-from tasksim.dashboard._compare._state import answer, ask
-from tasksim.dashboard._recovered import recovered_panel
-from tasksim.dashboard._uploads import choose_tasks, in_page_words
+from tasksim.dashboard import compare
+from tasksim.dashboard.compare import answer, ask, recovered_panel
+from tasksim.dashboard.shared import ui
+from tasksim.dashboard.shared.uploads import choose_tasks, in_page_words
 
-_ui.header("Compare", "Which of your other labelled tables will help to learn this one?")
+ui.header("Compare", "Which of your other labelled tables will help to learn this one?")
 
 choice = choose_tasks()
 if choice is None:
@@ -21,23 +20,23 @@ with results:
     dossier = answer(choice, question)
     if dossier is None:
         st.stop()
-    _views.verdict(dossier.result)
+    compare.verdict(dossier.result)
 with controls:
-    _ui.notes(map(in_page_words, dossier.result.notes))
+    ui.notes(map(in_page_words, dossier.result.notes))
 
 tabs = ["All pairs", "Why", "Recovered TS and ATS", "Predict new rows"]
 pairs, why, recovered, predict = st.tabs(tabs, key="compare_tab", on_change="rerun")
-_views.numbers(dossier, dossier.code(choice.code, question.rule))
+compare.numbers(dossier, dossier.code(choice.code, question.rule))
 if pairs.open:
     with pairs:
-        _views.all_pairs(dossier)
+        compare.all_pairs(dossier)
 if why.open:
     with why:
-        _views.why(dossier)
+        compare.why(dossier)
 if recovered.open:
     with recovered:
         target, *sources = dossier.study.tasks
         recovered_panel(target, sources, seed=question.seed, key=repr(question))
 if predict.open:
-    with predict, _ui.guard():
-        _views.predict(dossier, choice.tasks)
+    with predict, ui.guard():
+        compare.predict(dossier, choice.tasks)

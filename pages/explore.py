@@ -2,12 +2,12 @@
 
 import streamlit as st
 
-from tasksim.dashboard._drawing import drawing_pad
-from tasksim.dashboard._explore import _views as views
-from tasksim.dashboard._explore._settings import chosen_pair, controls, open_link, swap_button
-from tasksim.dashboard._share import share_bar, show_python
-from tasksim.dashboard._ui import literal
-from tasksim.dashboard._web import add_style
+from tasksim.dashboard import explore
+from tasksim.dashboard.explore import chosen_pair, controls, open_link, swap_button
+from tasksim.dashboard.shared.share import share_bar, show_python
+from tasksim.dashboard.shared.toys.drawing import drawing_pad
+from tasksim.dashboard.shared.ui import literal
+from tasksim.dashboard.shared.web import add_style
 
 add_style("toy")
 link = open_link()
@@ -15,7 +15,7 @@ pair = chosen_pair(link)
 drawn = [role for role in ("target", "source") if link[role].drawn and not link.presenting]
 
 with st.spinner("Measuring"):
-    views.prepare(link, pair)
+    explore.prepare(link, pair)
 
 if not link.presenting:
     with st.sidebar:
@@ -31,16 +31,16 @@ with st.container(horizontal=True, vertical_alignment="center", key="title"):
     share_bar(link, "explore")
 
 if link.presenting:  # the numbers move aside, to leave the pictures the whole height
-    views.verdict(pair)
+    explore.verdict(pair)
     numbers, pictures = st.columns([1, 4])
 else:
     st.container(key="narrow_hint").caption("The controls are behind » at the top left.")
     numbers, pictures = st.container(), st.container()
 
 with numbers:
-    views.headline(link, pair)
+    explore.headline(link, pair)
     if not link.presenting:
-        views.verdict(pair)
+        explore.verdict(pair)
 
 with pictures, st.container(key="pictures"):
     if drawn:
@@ -49,15 +49,15 @@ with pictures, st.container(key="pictures"):
             with column:
                 drawing_pad(link, role)
         with last:
-            views.overlay(link, pair)
-        views.partitions(link, pair)
+            explore.overlay(link, pair)
+        explore.partitions(link, pair)
     else:
         left, right = st.columns([3, 4] if link["recovered"] else 2)
         with left:
-            views.overlay(link, pair)
+            explore.overlay(link, pair)
         with right:
-            views.partitions(link, pair)
+            explore.partitions(link, pair)
 
 if not link.presenting:
-    views.details(pair)
+    explore.details(pair)
     show_python(lambda: pair.python(link["recovered"]))

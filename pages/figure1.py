@@ -2,15 +2,15 @@
 
 import streamlit as st
 
-from tasksim.dashboard import _figure1 as parts
-from tasksim.dashboard._link import Link
-from tasksim.dashboard._share import share_bar, show_python
-from tasksim.dashboard._ui import notes
-from tasksim.dashboard._web import add_style
+from tasksim.dashboard import figure1
+from tasksim.dashboard.shared.link import Link
+from tasksim.dashboard.shared.share import share_bar, show_python
+from tasksim.dashboard.shared.ui import notes
+from tasksim.dashboard.shared.web import add_style
 
 add_style("toy")
-link = Link("figure1", parts.FIELDS)
-settings = parts.Settings.of(link)
+link = Link("figure1", figure1.FIELDS)
+settings = figure1.Settings.of(link)
 
 with st.container(horizontal=True, vertical_alignment="center", key="title"):
     with st.container(gap=None):
@@ -21,16 +21,16 @@ with st.container(horizontal=True, vertical_alignment="center", key="title"):
         )
     share_bar(link, "figure1")
 if not link.presenting:
-    parts.controls(link)
+    figure1.controls(link)
 
 if len(settings.tasks) < 2:
     st.info("Choose at least two distributions to compare.")
-elif parts.wanted(settings):
-    result = parts.compute(settings)
-    parts.samples(link, result)
-    parts.matrices(link, result)
-    recovered = parts.recover(settings, result)
-    parts.recovered_matrices(link, result, recovered)
+elif figure1.wanted(settings):
+    result = figure1.compute(settings)
+    figure1.samples(link, result)
+    figure1.matrices(link, result)
+    recovered = figure1.recover(settings, result)
+    figure1.recovered_matrices(link, result, recovered)
     if not link.presenting:
         notes([*result.notes, *recovered.notes])
         show_python(settings.python)

@@ -2,9 +2,8 @@
 
 import streamlit as st
 
-from tasksim.dashboard._experiments._classes import show_classes
-from tasksim.dashboard._experiments._languages import show_languages
-from tasksim.dashboard._ui import guard, header
+from tasksim.dashboard.languages import show_classes, show_languages
+from tasksim.dashboard.shared.ui import guard, header
 
 header(
     "Languages",

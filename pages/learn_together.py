@@ -4,10 +4,9 @@ from importlib import import_module
 
 import streamlit as st
 
-from tasksim.dashboard._link import controlled
-from tasksim.dashboard._together._settings import TABS, open_link
-from tasksim.dashboard._together._study import choose_study
-from tasksim.dashboard._ui import guard, header
+from tasksim.dashboard.learn_together import TABS, choose_study, open_link
+from tasksim.dashboard.shared.link import controlled
+from tasksim.dashboard.shared.ui import guard, header
 
 link = open_link()
 title, choice = st.columns([5, 3], vertical_alignment="bottom")
@@ -23,4 +22,4 @@ if study is not None:
     bound = controlled("tab", TABS[link["tab"]], lambda title: link.set(tab=keys[title]))
     tabs = dict(zip(TABS, st.tabs(list(keys), **bound), strict=True))
     with tabs[link["tab"]], guard():
-        import_module(f"tasksim.dashboard._together._{link['tab']}").show(study, link)
+        import_module(f"tasksim.dashboard.learn_together._{link['tab']}").show(study, link)

@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from tasksim.dashboard._experiments._pretraining import show_miniature, show_recorded, show_uploaded
-from tasksim.dashboard._ui import guard, header
+from tasksim.dashboard.pretraining import show_miniature, show_recorded, show_uploaded
+from tasksim.dashboard.shared.ui import guard, header
 
 header("Pre-training", "Can ETS tell which pretrained network will serve a new task best?")
 tabs = st.tabs(

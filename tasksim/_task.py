@@ -10,14 +10,17 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from tasksim._columns._spelling import count, listing, match_names
-from tasksim._columns._spelling import distinct_names as distinct_names
-from tasksim._columns._survey import Hints
-from tasksim._errors import InputError
-from tasksim._labels import as_vector, check_classes, read_labels
-from tasksim._typing import Array, Integers
+from tasksim._encoding.labels import as_vector, check_classes, read_labels
+from tasksim._encoding.spelling import match_names
+from tasksim._encoding.survey import Hints
+from tasksim._utils.errors import InputError
+from tasksim._utils.sampling import draw_rows
+from tasksim._utils.text import count, distinct_names, listing
+from tasksim._utils.types import Array, Integers
 
 _MOST_DENSE_CELLS = 250_000_000
+#: A subsample keeps up to this many rows of a rare class.
+_KEPT_OF_A_CLASS = 200
 
 
 class Task:
@@ -182,3 +185,11 @@ def check_tasks(tasks: Iterable[object], *, one_class: bool = False) -> list[Tas
             )
         checked.append(task)
     return checked
+
+
+def subsample(task: Task, max_rows: int | None, seed: int) -> Task:
+    """Return ``task``, or about ``max_rows`` of its rows if it has more."""
+    if max_rows is None or len(task) <= max_rows:
+        return task
+    least = max(2, min(_KEPT_OF_A_CLASS, max_rows // (4 * len(task.classes))))
+    return task.take(draw_rows(task.codes, max_rows, least, seed))

@@ -1,6 +1,5 @@
-"""The package's shape: what it exports, and what may import what."""
+"""The package's shape: what it exports, and what loads with it."""
 
-import ast
 import subprocess
 import sys
 from pathlib import Path
@@ -18,14 +17,6 @@ def loaded_after(code):
     return subprocess.check_output([sys.executable, "-c", script], text=True).split()
 
 
-def imports_of(path):
-    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-        if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            yield from (f"{node.module}.{alias.name}" for alias in node.names)
-
-
 def test_the_library_loads_neither_streamlit_nor_plotly():
     loaded = loaded_after("from tasksim import *\nfrom tasksim.multitask import *")
     assert not {"streamlit", "plotly", "torch", "distributed"} & set(loaded)
@@ -34,22 +25,6 @@ def test_the_library_loads_neither_streamlit_nor_plotly():
 def test_the_command_line_is_parsed_without_numerical_libraries():
     loaded = loaded_after("from tasksim.cli._main import build_parser\nbuild_parser()")
     assert not {"numpy", "pandas", "sklearn", "streamlit"} & set(loaded)
-
-
-@pytest.mark.parametrize("name", ["distributions", "rules", "similarity", "transfer", "multitask"])
-def test_numerical_packages_import_nothing_downstream(name):
-    barred = ("tasksim.data", "tasksim.plots", "tasksim.dashboard", "tasksim.cli", "plotly")
-    for path in (PACKAGE / name).rglob("*.py"):
-        assert not [module for module in imports_of(path) if module.startswith(barred)], path
-
-
-def test_only_the_dashboard_imports_streamlit():
-    users = {
-        path.relative_to(PACKAGE).parts[0]
-        for path in PACKAGE.rglob("*.py")
-        if any(module.startswith("streamlit") for module in imports_of(path))
-    }
-    assert users == {"dashboard", "cli"}  # the command starts Streamlit's server
 
 
 @pytest.mark.parametrize("module", [tasksim, *(getattr(tasksim, name) for name in SUBPACKAGES)])

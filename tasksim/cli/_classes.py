@@ -6,7 +6,7 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tasksim._errors import InputError
+from tasksim._utils.errors import InputError
 from tasksim.cli._console import (
     Commands,
     add_rule_option,
@@ -51,8 +51,8 @@ def register(commands: Commands) -> None:
 
 def run(args: argparse.Namespace) -> None:
     """Compare the classes and print the matrix."""
-    from tasksim._output import check_writable, to_json, write_file
-    from tasksim.similarity._classes import class_similarity
+    from tasksim._utils.output import check_writable, to_json, write_file
+    from tasksim.similarity import class_similarity
 
     if args.html is not None:
         check_writable(args.html)
@@ -69,7 +69,7 @@ def run(args: argparse.Namespace) -> None:
             progress=progress,
         )
     if args.html is not None:
-        from tasksim.plots._classes import classes_page
+        from tasksim.plots import classes_page
 
         write_file(args.html, classes_page(result, task.name))
     print_notes(result.notes)
@@ -81,7 +81,7 @@ def run(args: argparse.Namespace) -> None:
 
 def _read_task(args: argparse.Namespace) -> Task:
     if args.images or args.image_model is not None or Path(args.file).is_dir():
-        from tasksim.data._images import DEFAULT_MODEL, read_images
+        from tasksim.data import DEFAULT_MODEL, read_images
 
         if args.label:
             raise InputError("--label does not apply to images, whose folders are their classes.")
@@ -98,8 +98,8 @@ def _read_task(args: argparse.Namespace) -> Task:
 
 def print_neighbours(ets: pd.DataFrame) -> None:
     """Print a matrix of ETS with each target's nearest neighbour beside it."""
-    from tasksim._columns._spelling import printable
-    from tasksim.similarity._classes import nearest
+    from tasksim._utils.text import printable
+    from tasksim.similarity import nearest
 
     table = ets.copy()
     table.insert(len(ets), "nearest", nearest(ets).map(printable), allow_duplicates=True)

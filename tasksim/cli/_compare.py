@@ -8,7 +8,7 @@ import textwrap
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tasksim._errors import InputError, check_choice, check_integer
+from tasksim._utils.errors import InputError, check_choice, check_integer
 from tasksim.cli._console import (
     Commands,
     add_rule_option,
@@ -21,7 +21,7 @@ from tasksim.cli._task_options import add_task_options, tasks_from
 if TYPE_CHECKING:
     from tasksim._task import Task
     from tasksim.data import Tasks
-    from tasksim.transfer._dossier import Dossier
+    from tasksim.transfer import Dossier
 
 _EXAMPLES = """examples:
   tasksim compare red.csv white.csv --label quality --cut 5
@@ -69,10 +69,9 @@ def register(commands: Commands) -> None:
 
 def run(args: argparse.Namespace) -> None:
     """Compare, then print and write what was asked for."""
-    from tasksim._output import to_csv, to_json, write_file
-    from tasksim.rules._catalogue import as_rule
-    from tasksim.transfer._compare import MAX_ROWS, compare
-    from tasksim.transfer._dossier import Dossier, predictions
+    from tasksim._utils.output import to_csv, to_json, write_file
+    from tasksim.rules import as_rule
+    from tasksim.transfer import MAX_ROWS, Dossier, compare, predictions
 
     _check_outputs(args)
     if args.max_rows:
@@ -107,7 +106,7 @@ def run(args: argparse.Namespace) -> None:
         if args.output is not None:
             write_file(args.output, to_csv(rows, index=False))
     if args.report is not None:
-        from tasksim.plots._report import render_report
+        from tasksim.plots import render_report
 
         code, source = dossier.code(tasks.code, args.rule), None if use == target.name else use
         with progress_bar("Writing the report") as advance:
@@ -125,7 +124,7 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _check_outputs(args: argparse.Namespace) -> None:
-    from tasksim._output import check_writable
+    from tasksim._utils.output import check_writable
 
     if args.output is not None and args.predict is None:
         raise InputError("--output holds predictions. Name the rows to label with --predict.")
@@ -138,7 +137,7 @@ def _check_outputs(args: argparse.Namespace) -> None:
 
 
 def _choose_target(args: argparse.Namespace, tasks: Tasks) -> Task:
-    from tasksim._columns._spelling import listing
+    from tasksim._utils.text import listing
 
     if len(tasks) < 2:
         print_notes(tasks.notes if args.by else [])
@@ -156,8 +155,8 @@ def _choose_target(args: argparse.Namespace, tasks: Tasks) -> Task:
 
 
 def _summary(dossier: Dossier) -> str:
-    from tasksim._columns._spelling import printable
-    from tasksim.transfer._wording import error_name
+    from tasksim._utils.text import printable
+    from tasksim.transfer import error_name
 
     result, target = dossier.result, dossier.study.target
     lines = [["source", "verdict", "alone", "with", "efficiency", "similarity", "ets", "chance"]]

@@ -8,10 +8,10 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias
 
-from tasksim._errors import InputError
+from tasksim._utils.errors import InputError
 
 if TYPE_CHECKING:
-    from tasksim._typing import Progress
+    from tasksim._utils.types import Progress
 
 Commands: TypeAlias = "argparse._SubParsersAction[Any]"
 

@@ -26,8 +26,8 @@ def register(commands: Commands) -> None:
 
 def run(args: argparse.Namespace) -> None:
     """Print the six matrices."""
-    from tasksim._output import to_json
-    from tasksim.experiments._figure1 import FINE_RULE, figure1
+    from tasksim._utils.output import to_json
+    from tasksim.experiments import FINE_RULE, figure1
 
     with progress_bar("Figure 1") as progress:
         result = figure1(

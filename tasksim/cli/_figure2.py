@@ -6,13 +6,13 @@ import argparse
 import sys
 from typing import TYPE_CHECKING, Any
 
-from tasksim._errors import InputError
+from tasksim._utils.errors import InputError
 from tasksim.cli._console import Commands, add_run_options, progress_bar
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from tasksim.experiments._pretraining import Pretraining
+    from tasksim.experiments import Pretraining
 
 _OUTPUT = "figure2.json"
 _TITLES = {
@@ -77,7 +77,7 @@ def row_counts(text: str) -> list[int]:
 
 def run(args: argparse.Namespace) -> None:
     """Run the experiment and print its summary."""
-    from tasksim._output import to_json
+    from tasksim._utils.output import to_json
 
     names = ("replications", "sizes", "epochs", "device", "width", "seed", "n_jobs")
     options = {name: getattr(args, name) for name in names if getattr(args, name) is not None}
@@ -100,7 +100,7 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _run_miniature(output: str | None, options: dict[str, Any]) -> Pretraining:
-    from tasksim._output import check_writable, to_json, write_file
+    from tasksim._utils.output import check_writable, to_json, write_file
     from tasksim.experiments import figure2_miniature
 
     if output is not None:

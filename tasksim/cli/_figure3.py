@@ -58,7 +58,7 @@ def shares(text: str) -> list[float]:
 
 def run(args: argparse.Namespace) -> None:
     """Compute the figure and print its matrices."""
-    from tasksim._output import to_json
+    from tasksim._utils.output import to_json
     from tasksim.experiments import figure3
 
     names = (

@@ -24,9 +24,9 @@ def register(commands: Commands) -> None:
 
 def run(args: argparse.Namespace) -> None:
     """Print the file's columns."""
-    from tasksim._columns._spelling import count, printable, quote
-    from tasksim._output import to_json
-    from tasksim.data._suggest import suggest_label
+    from tasksim._utils.output import to_json
+    from tasksim._utils.text import count, printable, quote
+    from tasksim.data import suggest_label
 
     table = table_from(args, args.file)
     columns, label = table.describe(), suggest_label(table)

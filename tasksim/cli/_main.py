@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 
 import tasksim
-from tasksim._errors import InputError
+from tasksim._utils.errors import InputError
 from tasksim.cli import _classes, _compare, _inspect, _matrix, _reproduce, _serve
 from tasksim.cli._console import Parser
 from tasksim.cli._interrupt import INTERRUPTED, prompt_interrupt

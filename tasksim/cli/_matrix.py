@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 from typing import TYPE_CHECKING
 
-from tasksim._errors import InputError
+from tasksim._utils.errors import InputError
 from tasksim.cli._console import (
     Commands,
     add_rule_option,
@@ -43,9 +43,9 @@ def register(commands: Commands) -> None:
 
 def run(args: argparse.Namespace) -> None:
     """Print the matrix."""
-    from tasksim._output import to_json
-    from tasksim.rules._catalogue import as_rule
-    from tasksim.similarity._matrix import similarity_matrix
+    from tasksim._utils.output import to_json
+    from tasksim.rules import as_rule
+    from tasksim.similarity import similarity_matrix
 
     rule, tasks = as_rule(args.rule), tasks_from(args, args.files)
     if len(tasks) < 2:
@@ -62,7 +62,7 @@ def run(args: argparse.Namespace) -> None:
 
 def format_matrix(ets: pd.DataFrame) -> str:
     """Lay out ETS for a terminal, numbering the columns if their names would not fit."""
-    from tasksim._columns._spelling import printable
+    from tasksim._utils.text import printable
 
     rows = columns = [printable(name) for name in ets.index]
     longest = max(map(len, rows))

@@ -7,8 +7,8 @@ import errno
 import os
 import socket
 
-from tasksim._errors import InputError, check_integer
-from tasksim._paths import APP_ROOT
+from tasksim._utils.errors import InputError, check_integer
+from tasksim._utils.paths import APP_ROOT
 
 _DEFAULT_PORT = 8501
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
-from tasksim._errors import InputError
+from tasksim._utils.errors import InputError
 
 if TYPE_CHECKING:
     from tasksim.data import Table, Tasks
@@ -69,8 +69,7 @@ def table_from(args: argparse.Namespace, path: str) -> Table:
 
 def tasks_from(args: argparse.Namespace, paths: Sequence[str]) -> Tasks:
     """Read tasks under the options of :func:`add_task_options`."""
-    from tasksim.data import read_tasks
-    from tasksim.data._limits import check_task_count
+    from tasksim.data import check_task_count, read_tasks
 
     check_task_count(len(paths), "These files")
     tables = [table_from(args, str(path)) for path in paths]
@@ -117,7 +116,7 @@ def _split(text: str) -> list[str]:
 
 def _labels(values: list[str], tables: list[Table], columns: Any) -> Any:
     """Return the labels for all files, or a mapping if any is given as FILE=COL."""
-    from tasksim.data._align import task_names
+    from tasksim.data import task_names
 
     paths = [table.name for table in tables]
     files = {*paths, *task_names(paths), *(PurePath(path).name for path in paths)}

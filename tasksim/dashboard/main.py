@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from tasksim.dashboard._navigation import PAGES, page
 from tasksim.dashboard._preload import wait_for_libraries
-from tasksim.dashboard._web import add_style
+from tasksim.dashboard.shared.navigation import PAGES, page
+from tasksim.dashboard.shared.web import add_style
 
 st.set_page_config(layout="wide")
 add_style("page")
@@ -12,7 +12,7 @@ current = st.navigation([page(name) for name in PAGES], position="top")
 st.set_page_config(page_title=f"{current.title} · tasksim")
 wait_for_libraries()
 
-from tasksim.dashboard._ui import guard  # noqa: E402  (needs the libraries loaded above)
+from tasksim.dashboard.shared.ui import guard  # noqa: E402  (needs the libraries loaded above)
 
 with guard():
     current.run()

@@ -1,8 +1,15 @@
-"""Files to tables, and tables, text and images to tasks.
-
-The public names are listed in ``__init__.pyi`` and load on first use.
-"""
+"""Files to tables, and tables, text and images to tasks."""
 
 import lazy_loader
 
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__getattr__, __dir__, _ = lazy_loader.attach_stub(__name__, __file__)
+
+__all__ = [
+    "Table",
+    "Tasks",
+    "TextEmbedder",
+    "example_tasks",
+    "read_images",
+    "read_table",
+    "read_tasks",
+]

@@ -6,8 +6,9 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import PurePath
 
-from tasksim._columns._spelling import count, distinct_names, listing, match_names, quote
-from tasksim._errors import InputError
+from tasksim._encoding.spelling import match_names
+from tasksim._utils.errors import InputError
+from tasksim._utils.text import count, distinct_names, listing, quote
 from tasksim.data._formats._bytes import stem
 from tasksim.data._table import Table, conventions
 

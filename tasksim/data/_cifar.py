@@ -12,8 +12,8 @@ from pathlib import Path, PurePosixPath
 
 import numpy as np
 
-from tasksim._errors import InputError
-from tasksim._typing import Array, Integers
+from tasksim._utils.errors import InputError
+from tasksim._utils.types import Array, Integers
 
 _TRAINING_FILE = "train.bin"
 _RECORD_BYTES = 2 + 3 * 32 * 32

@@ -20,8 +20,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
-from tasksim._columns._cells import as_series, is_whole
-from tasksim._errors import InputError
+from tasksim._encoding.cells import as_series, is_whole
+from tasksim._utils.errors import InputError
 from tasksim.data import _limits
 from tasksim.data._formats._threads import map_threads
 from tasksim.data._header import is_value

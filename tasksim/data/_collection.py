@@ -9,11 +9,12 @@ from typing import Any, overload
 
 import pandas as pd
 
-from tasksim._columns._cells import Form, read_column, stray_note
-from tasksim._columns._spelling import count, listing, match_names, quote, value_key
-from tasksim._encoder import Encoder
-from tasksim._errors import InputError
+from tasksim._encoding.cells import Form, read_column, stray_note
+from tasksim._encoding.encoder import Encoder
+from tasksim._encoding.spelling import match_names, value_key
 from tasksim._task import Task, column_names
+from tasksim._utils.errors import InputError
+from tasksim._utils.text import count, listing, quote
 from tasksim.data._align import renamed
 from tasksim.data._formats._bytes import File
 from tasksim.data._reader import read

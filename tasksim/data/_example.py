@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
-from tasksim._errors import check_seed
+from tasksim._utils.seeds import check_seed
 from tasksim.data._collection import Tasks
 from tasksim.data._tasks import read_tasks
 

@@ -13,9 +13,9 @@ from typing import Any, TypeAlias
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
-from tasksim._errors import InputError, import_extra
 from tasksim._task import Task
-from tasksim._typing import Floats, Progress
+from tasksim._utils.errors import InputError, import_extra
+from tasksim._utils.types import Floats, Progress
 from tasksim.data._hub import vision_model
 
 DEFAULT_MODEL = "facebook/dinov2-small"

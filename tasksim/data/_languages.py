@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from tasksim._typing import Floats
+from tasksim._utils.types import Floats
 
 #: Sentences a language in the shipped vectors, and the fewest that an embedding is fitted to.
 SHIPPED_SENTENCES = 1000

@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tasksim._columns._cells import trim
-from tasksim._columns._spelling import count, distinct_names, listing, position_name, quote
-from tasksim._errors import InputError
-from tasksim._typing import Booleans, Integers
+from tasksim._encoding.cells import trim
+from tasksim._encoding.spelling import position_name
+from tasksim._utils.errors import InputError
+from tasksim._utils.text import count, distinct_names, listing, quote
+from tasksim._utils.types import Booleans, Integers
 from tasksim.data._formats._grid import Grid
 from tasksim.data._header import Body, Row, Top, find_top, is_gap, is_value, units_below
 

@@ -1,6 +1,6 @@
 """The sizes beyond which input is refused."""
 
-from tasksim._errors import InputError
+from tasksim._utils.errors import InputError
 
 MOST_UPLOAD_BYTES = 200 * 2**20
 MOST_BYTES = 2 * 2**30

@@ -8,10 +8,11 @@ from typing import Any
 
 import pandas as pd
 
-from tasksim._columns._cells import Style
-from tasksim._columns._spelling import count, distinct_names, listing, match_names
-from tasksim._errors import InputError, check_choice, check_integer
+from tasksim._encoding.cells import Style
+from tasksim._encoding.spelling import match_names
 from tasksim._task import has_names
+from tasksim._utils.errors import InputError, check_choice, check_integer
+from tasksim._utils.text import count, distinct_names, listing
 from tasksim.data._clean import read_clean
 from tasksim.data._formats._bytes import File, file_name, load
 from tasksim.data._formats._delimited import read_delimited

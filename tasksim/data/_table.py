@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tasksim._columns._cells import (
+from tasksim._encoding.cells import (
     Form,
     Reading,
     Style,
@@ -25,10 +25,11 @@ from tasksim._columns._cells import (
     stray_note,
     trim,
 )
-from tasksim._columns._dates import from_days
-from tasksim._columns._kinds import kind_of
-from tasksim._columns._spelling import listing, match_names, position_name, printable, quote
-from tasksim._errors import InputError
+from tasksim._encoding.dates import from_days
+from tasksim._encoding.kinds import kind_of
+from tasksim._encoding.spelling import match_names, position_name
+from tasksim._utils.errors import InputError
+from tasksim._utils.text import listing, printable, quote
 
 _EXACT_INTEGERS = 2**53
 _INFINITY = re.compile(r"[+-]?inf(inity)?", re.IGNORECASE)

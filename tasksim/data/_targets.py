@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tasksim._columns._spelling import listing, name_key, quote, value_key
-from tasksim._errors import InputError
-from tasksim._labels import MOST_CLASSES, as_vector, read_labels
+from tasksim._encoding.labels import MOST_CLASSES, as_vector, read_labels
+from tasksim._encoding.spelling import name_key, value_key
+from tasksim._utils.errors import InputError
+from tasksim._utils.text import listing, quote
 from tasksim.data._align import find_all
 from tasksim.data._cut import Threshold, apply_cut, class_names, resolve
 from tasksim.data._reader import as_list

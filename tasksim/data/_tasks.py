@@ -10,13 +10,15 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from tasksim._columns._cells import Style, as_text
-from tasksim._columns._spelling import count, distinct_names, listing, match_names, quote
-from tasksim._columns._survey import Embedder, Hints, survey
-from tasksim._errors import InputError, check_choice, check_seed
-from tasksim._labels import as_vector, merged_note, read_labels
+from tasksim._encoding.cells import Style, as_text
+from tasksim._encoding.labels import as_vector, merged_note, read_labels
+from tasksim._encoding.spelling import match_names
+from tasksim._encoding.survey import Embedder, Hints, survey
 from tasksim._task import Task
-from tasksim._typing import Integers
+from tasksim._utils.errors import InputError, check_choice
+from tasksim._utils.seeds import check_seed
+from tasksim._utils.text import count, distinct_names, listing, quote
+from tasksim._utils.types import Integers
 from tasksim.data._align import align, find_all, task_names
 from tasksim.data._code import read_tasks_code
 from tasksim.data._collection import Recipe, Tasks

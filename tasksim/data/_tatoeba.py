@@ -17,7 +17,7 @@ from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
-from tasksim._errors import InputError
+from tasksim._utils.errors import InputError
 
 _REMEDY = "Download sentences.tar.bz2 from https://tatoeba.org/en/downloads."
 _OPENERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}

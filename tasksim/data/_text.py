@@ -15,8 +15,9 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.utils.extmath import randomized_svd
 from sklearn.utils.validation import check_is_fitted
 
-from tasksim._errors import InputError, check_integer, check_seed, import_extra
-from tasksim._typing import Floats
+from tasksim._utils.errors import InputError, check_integer, import_extra
+from tasksim._utils.seeds import check_seed
+from tasksim._utils.types import Floats
 from tasksim.data._hub import sentence_model
 
 #: Vocabulary and directions settle well within this many distinct strings.

@@ -8,21 +8,9 @@ Examples
 (4, (750, 2))
 """
 
-from tasksim.distributions._curves import moons, rings, spirals
-from tasksim.distributions._custom import painted, polygons
-from tasksim.distributions._distribution import Cell, Distribution
-from tasksim.distributions._gaussians import blobs, gaussian_mixture, gaussian_xor
-from tasksim.distributions._json import from_json
-from tasksim.distributions._patterns import (
-    checkerboard,
-    finer_xor,
-    quads,
-    rotated_xor,
-    stripes,
-    voronoi,
-    wedges,
-    xor,
-)
+import lazy_loader
+
+__getattr__, __dir__, _ = lazy_loader.attach_stub(__name__, __file__)
 
 __all__ = [
     "Cell",

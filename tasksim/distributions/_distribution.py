@@ -12,8 +12,9 @@ import numpy as np
 import shapely
 from numpy.typing import ArrayLike
 
-from tasksim._errors import InputError, check_integer, check_seed
-from tasksim._typing import Array, Floats, Integers
+from tasksim._utils.errors import InputError, check_integer
+from tasksim._utils.seeds import check_seed
+from tasksim._utils.types import Array, Floats, Integers
 from tasksim.distributions import _checks as check
 from tasksim.distributions import _geometry as geometry
 from tasksim.distributions._checks import Label

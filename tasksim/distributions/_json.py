@@ -8,15 +8,10 @@ import reprlib
 from collections.abc import Callable
 from typing import Any
 
-from tasksim._errors import InputError, check_choice, check_integer
+from tasksim._utils.errors import InputError, check_choice, check_integer
 from tasksim.distributions import _checks as check
 from tasksim.distributions import _curves, _custom, _gaussians, _patterns
-from tasksim.distributions._distribution import (
-    FORMAT,
-    FORMAT_VERSION,
-    MOST_MODIFIERS,
-    Distribution,
-)
+from tasksim.distributions._distribution import FORMAT, FORMAT_VERSION, MOST_MODIFIERS, Distribution
 from tasksim.distributions._recipe import MODIFIERS
 
 _MOST_BYTES = 8_000_000

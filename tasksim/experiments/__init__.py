@@ -1,8 +1,7 @@
-"""The three figures of the paper, as functions.
-
-The public names are listed in ``__init__.pyi`` and load on first use.
-"""
+"""The three figures of the paper, as functions."""
 
 import lazy_loader
 
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__getattr__, __dir__, _ = lazy_loader.attach_stub(__name__, __file__)
+
+__all__ = ["figure1", "figure2", "figure2_miniature", "figure3", "sweep_rules"]

@@ -1,5 +1,16 @@
+from ._challenges import CHALLENGES as CHALLENGES
+from ._convergence import convergence as convergence
+from ._figure1 import FINE_RULE as FINE_RULE
+from ._figure1 import Figure1 as Figure1
+from ._figure1 import RecoveredMatrices as RecoveredMatrices
 from ._figure1 import figure1 as figure1
 from ._figure2 import figure2 as figure2
+from ._figure3 import PAPER_LANGUAGES as PAPER_LANGUAGES
+from ._figure3 import LanguageSimilarity as LanguageSimilarity
 from ._figure3 import figure3 as figure3
 from ._miniature import figure2_miniature as figure2_miniature
+from ._pretraining import Pretraining as Pretraining
+from ._pretraining import parse_result as parse_result
+from ._pretraining import recorded_run as recorded_run
+from ._sweep import Draw as Draw
 from ._sweep import sweep_rules as sweep_rules

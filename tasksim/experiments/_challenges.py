@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from tasksim import distributions as d
-from tasksim.similarity._exact import ExactSimilarity
+from tasksim.similarity import ExactSimilarity
 
 
 @dataclass(frozen=True)

@@ -9,10 +9,14 @@ from typing import Any
 import pandas as pd
 
 from tasksim._task import Task
-from tasksim._typing import Progress
+from tasksim._utils.types import Progress
 from tasksim.distributions import Distribution
-from tasksim.similarity._empirical import EmpiricalSimilarity, empirical_similarity
-from tasksim.similarity._recovered import RecoveredSimilarity, recovered_similarity
+from tasksim.similarity import (
+    EmpiricalSimilarity,
+    RecoveredSimilarity,
+    empirical_similarity,
+    recovered_similarity,
+)
 
 
 @dataclass(frozen=True, eq=False)

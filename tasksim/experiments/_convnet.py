@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from tasksim._errors import InputError, import_extra
-from tasksim._typing import Array, Integers
+from tasksim._utils.errors import InputError, import_extra
+from tasksim._utils.types import Array, Integers
 from tasksim.experiments._replication import CLASSES
 
 _UNITS = 1024

@@ -10,13 +10,12 @@ import numpy as np
 import pandas as pd
 
 from tasksim import distributions as d
-from tasksim._errors import InputError, check_integer
-from tasksim._task import Task, distinct_names
-from tasksim._typing import Progress
-from tasksim.rules._base import Rule
-from tasksim.rules._catalogue import as_rule
-from tasksim.similarity._exact import exact_similarity
-from tasksim.similarity._matrix import similarity_matrix
+from tasksim._task import Task
+from tasksim._utils.errors import InputError, check_integer
+from tasksim._utils.text import distinct_names
+from tasksim._utils.types import Progress
+from tasksim.rules import Rule, as_rule
+from tasksim.similarity import exact_similarity, similarity_matrix
 
 FINE_RULE = "knn:1"
 
@@ -77,7 +76,7 @@ class Figure1:
 
     def recover(self, *, progress: Progress | None = None) -> RecoveredMatrices:
         """Estimate TS and ATS from the same samples, as ``recovered_similarity`` does."""
-        from tasksim.similarity._recovered import recover_tasks, recovered_pair
+        from tasksim.similarity import recover_tasks, recovered_pair
 
         fits = recover_tasks([*self.targets, *self.sources], seed=self.seed, progress=progress)
         size = len(self.targets)

@@ -10,16 +10,31 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tasksim._errors import InputError, check_integer, check_number, check_seed
-from tasksim._output import check_writable, write_file
-from tasksim._parallel import run_jobs
-from tasksim._typing import Floats, Integers, Progress
-from tasksim.data import _languages
-from tasksim.data._tatoeba import read_sentences
-from tasksim.rules._base import Rule, Transformer
-from tasksim.rules._catalogue import as_rule
-from tasksim.similarity import _classes
-from tasksim.similarity._empirical import revote, rule_notes
+from tasksim._utils.errors import InputError, check_integer, check_number
+from tasksim._utils.jobs import run_jobs
+from tasksim._utils.output import check_writable, write_file
+from tasksim._utils.seeds import check_seed
+from tasksim._utils.types import Floats, Integers, Progress
+from tasksim.data import (
+    SHIPPED_SENTENCES,
+    embed_languages,
+    pack_vectors,
+    read_sentences,
+    shipped_vectors,
+)
+from tasksim.rules import Rule, Transformer, as_rule
+from tasksim.similarity import (
+    DEFAULT_RULE,
+    FEWEST_ROWS,
+    ClassSimilarity,
+    against_pool,
+    labelled,
+    nearest,
+    revote,
+    rule_notes,
+    tie_notes,
+    trivial_notes,
+)
 
 PAPER_LANGUAGES = ("por", "spa", "jpn", "cmn", "swe", "dan", "rus", "ukr")
 SHARES = (0.1, 0.5, 1.0)
@@ -29,7 +44,7 @@ _MOST_SLICES = 10
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class LanguageSimilarity(_classes.ClassSimilarity):
+class LanguageSimilarity(ClassSimilarity):
     """The result of :func:`figure3`.
 
     Attributes
@@ -50,7 +65,7 @@ class LanguageSimilarity(_classes.ClassSimilarity):
             {
                 "share": share,
                 "ets": ets.to_numpy().tolist(),
-                "nearest": _classes.nearest(ets).to_dict(),
+                "nearest": nearest(ets).to_dict(),
             }
             for share, ets in self.by_share.items()
         ]
@@ -106,8 +121,8 @@ def figure3(
     codes = list(dict.fromkeys(filter(None, (str(code).strip() for code in given))))
     if len(codes) < 2:
         raise InputError("Choose at least two languages, such as por and spa.")
-    rule, seed = _classes.DEFAULT_RULE if rule is None else as_rule(rule), check_seed(seed)
-    sample = check_integer("sample", sample, _classes.FEWEST_ROWS)
+    rule, seed = DEFAULT_RULE if rule is None else as_rule(rule), check_seed(seed)
+    sample = check_integer("sample", sample, FEWEST_ROWS)
     parts = sorted({check_number("Each of shares", share, 0.001, 1) for share in shares})
     if not parts:
         raise InputError("shares is empty. Give shares of the target's rows, such as [0.1, 1].")
@@ -118,11 +133,11 @@ def figure3(
 
     vectors, notes = _vectors(data, codes, sample, model, dimensions, seed)
     if save_vectors is not None:
-        write_file(save_vectors, _languages.pack_vectors(vectors))
+        write_file(save_vectors, pack_vectors(vectors))
     rng = np.random.default_rng(seed)
     drawn = {code: rng.permutation(rows)[:sample].astype(float) for code, rows in vectors.items()}
     pool = rng.permutation(np.concatenate([drawn[code] for code in drawn if code not in codes]))
-    tasks = [_classes.against_pool(drawn[code], pool) for code in codes]
+    tasks = [against_pool(drawn[code], pool) for code in codes]
     short = [
         f"{code} ({len(y) // 2:,})"
         for code, (_, y) in zip(codes, tasks, strict=True)
@@ -143,10 +158,10 @@ def figure3(
         progress=lambda done, total: report(done + 1, total + 1),
     )
     matrices = np.stack([values for values, _ in rows], axis=1)
-    by_share = {s: _classes.labelled(m, codes) for s, m in zip(parts, matrices, strict=True)}
+    by_share = {s: labelled(m, codes) for s, m in zip(parts, matrices, strict=True)}
     trivial = [code for code, (_, constant) in zip(codes, rows, strict=True) if constant]
     ets = by_share[parts[-1]]
-    notes += rule_notes(rule) + _classes.trivial_notes(trivial) + _classes.tie_notes(ets)
+    notes += rule_notes(rule) + trivial_notes(trivial) + tie_notes(ets)
     return LanguageSimilarity(ets, tuple(notes), by_share)
 
 
@@ -164,13 +179,13 @@ def _vectors(
                 "Another model or number of dimensions needs sentences, and only vectors are "
                 "shipped. Give a file of sentences as the data."
             )
-        vectors = _languages.shipped_vectors()
+        vectors = shipped_vectors()
         _check_languages(
             codes, {code: len(rows) for code, rows in vectors.items()}, "The shipped sample"
         )
         return vectors, []
 
-    corpus = read_sentences(data, max(sample, _languages.SHIPPED_SENTENCES), seed)
+    corpus = read_sentences(data, max(sample, SHIPPED_SENTENCES), seed)
     _check_languages(codes, corpus.counts, str(data))
     others = [code for code, _ in corpus.counts.most_common() if code not in codes]
     notes = list(corpus.notes)
@@ -179,11 +194,11 @@ def _vectors(
             f"The pool is the {_MOST_POOLED} commonest of {len(others):,} other languages."
         )
     used = {code: corpus.sample[code] for code in sorted(codes + others[:_MOST_POOLED])}
-    return _languages.embed_languages(used, model, dimensions, seed), notes
+    return embed_languages(used, model, dimensions, seed), notes
 
 
 def _check_languages(codes: Collection[str], counts: Mapping[str, int], name: str) -> None:
-    fewest = _classes.FEWEST_ROWS
+    fewest = FEWEST_ROWS
     for code in codes:
         if counts.get(code, 0) < fewest:
             usable = sorted((c for c in counts if counts[c] >= fewest), key=lambda c: -counts[c])

@@ -8,9 +8,10 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from tasksim._errors import check_integer, check_seed
-from tasksim._parallel import run_jobs
-from tasksim._typing import Array, Floats, Integers, Progress
+from tasksim._utils.errors import check_integer
+from tasksim._utils.jobs import run_jobs
+from tasksim._utils.seeds import check_seed
+from tasksim._utils.types import Array, Floats, Integers, Progress
 from tasksim.experiments._pretraining import Pretraining
 from tasksim.experiments._replication import CLASSES, check_sizes, replicate
 

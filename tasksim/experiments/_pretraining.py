@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from tasksim._errors import InputError
+from tasksim._utils.errors import InputError
 from tasksim.experiments._replication import METHODS, SOURCES
 
 CONFIDENCE = 0.9

@@ -7,8 +7,8 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from tasksim._errors import InputError, check_integer
-from tasksim._typing import Array, Integers
+from tasksim._utils.errors import InputError, check_integer
+from tasksim._utils.types import Array, Integers
 
 CLASSES = 5
 SOURCES = ("similar", "dissimilar")

@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tasksim._errors import InputError, check_integer, check_seed
-from tasksim._parallel import run_jobs
 from tasksim._task import Task
-from tasksim._typing import Progress
+from tasksim._utils.errors import InputError, check_integer
+from tasksim._utils.jobs import run_jobs
+from tasksim._utils.seeds import check_seed
+from tasksim._utils.types import Progress
 from tasksim.distributions import Distribution
-from tasksim.rules._base import Rule, Transformer
-from tasksim.rules._catalogue import as_rule
-from tasksim.similarity._empirical import EmpiricalSimilarity, empirical_similarity
+from tasksim.rules import Rule, Transformer, as_rule
+from tasksim.similarity import EmpiricalSimilarity, empirical_similarity
 
 TEST_ROWS = 2000
 

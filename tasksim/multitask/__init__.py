@@ -1,8 +1,25 @@
-"""Learn related tasks together: kernels, Bayesian optimisation, evolution and gradients.
-
-The public names are listed in ``__init__.pyi`` and load on first use.
-"""
+"""Learn related tasks together: kernels, Bayesian optimisation, evolution and gradients."""
 
 import lazy_loader
 
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__getattr__, __dir__, _ = lazy_loader.attach_stub(__name__, __file__)
+
+__all__ = [
+    "BayesianOptimiser",
+    "Integer",
+    "KernelClassifier",
+    "KernelRegressor",
+    "NetworkClassifier",
+    "Objective",
+    "Real",
+    "aggregate",
+    "backward",
+    "benchmark_pair",
+    "evolve",
+    "kernel_gains",
+    "network_gains",
+    "select_features",
+    "similarity_prior",
+    "split_tasks",
+    "toy_family",
+]

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from tasksim._errors import InputError
-from tasksim._typing import Floats
+from tasksim._utils.errors import InputError
+from tasksim._utils.types import Floats
 from tasksim.multitask._prior import SimilarityPrior
 from tasksim.multitask._separable import check_task_matrix
-from tasksim.similarity._matrix import SimilarityMatrix
+from tasksim.similarity import SimilarityMatrix
 
 
 def check_affinity(name: str, similarity: Any, tasks: Sequence[Hashable]) -> Floats:

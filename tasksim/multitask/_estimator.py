@@ -14,8 +14,8 @@ from sklearn.metrics import accuracy_score
 from sklearn.utils.metadata_routing import UNUSED
 from sklearn.utils.validation import check_array, column_or_1d, validate_data
 
-from tasksim._errors import InputError
-from tasksim._typing import Array, Floats, Integers
+from tasksim._utils.errors import InputError
+from tasksim._utils.types import Array, Floats, Integers
 from tasksim.multitask._separable import listing
 
 

@@ -5,8 +5,9 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
-from tasksim._errors import check_integer, check_seed
 from tasksim._task import Task
+from tasksim._utils.errors import check_integer
+from tasksim._utils.seeds import check_seed
 from tasksim.distributions import rotated_xor
 
 #: Each task's angle in degrees, and whether its two labels are swapped.

@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tasksim._errors import InputError
-from tasksim._task import Task, check_tasks, distinct_names
-from tasksim._typing import Booleans
+from tasksim._task import Task, check_tasks
+from tasksim._utils.errors import InputError
+from tasksim._utils.text import distinct_names
+from tasksim._utils.types import Booleans
 from tasksim.multitask._split import split_tasks
 
 

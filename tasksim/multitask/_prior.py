@@ -14,13 +14,15 @@ from scipy.spatial.distance import squareform
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.preprocessing import StandardScaler
 
-from tasksim._encoder import Encoder
-from tasksim._errors import InputError, check_number, check_seed
-from tasksim._task import Task, check_tasks, distinct_names
-from tasksim._typing import Floats, Integers, Progress
+from tasksim._encoding.encoder import Encoder
+from tasksim._task import Task, check_tasks
+from tasksim._utils.errors import InputError, check_number
+from tasksim._utils.seeds import check_seed
+from tasksim._utils.text import distinct_names
+from tasksim._utils.types import Floats, Integers, Progress
 from tasksim.multitask._separable import correlation, spectral
 from tasksim.multitask._split import sample_rows
-from tasksim.transfer._all_pairs import pairwise_similarity
+from tasksim.similarity import pairwise_similarity
 
 #: The identity's share of the prior. It keeps the matrix invertible.
 _SHRINKAGE = 0.1

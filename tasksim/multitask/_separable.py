@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from scipy import linalg
 
-from tasksim._errors import InputError
-from tasksim._typing import Floats, Integers
+from tasksim._utils.errors import InputError
+from tasksim._utils.types import Floats, Integers
 
 #: Asymmetry and negative eigenvalues up to this share of the largest entry count as rounding.
 _ROUNDING = 1e-8

@@ -6,9 +6,10 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from tasksim._errors import InputError, check_number, check_seed
 from tasksim._task import Task, check_tasks
-from tasksim._typing import Integers
+from tasksim._utils.errors import InputError, check_number
+from tasksim._utils.seeds import check_seed
+from tasksim._utils.types import Integers
 
 
 def split_tasks(
@@ -50,16 +51,6 @@ def sample_rows(task: Task, most: int, generator: np.random.Generator) -> Task:
     """Return about ``most`` of a task's rows, with every class among them."""
     firsts = np.unique(task.codes, return_index=True)[1]
     return task.take(np.union1d(generator.permutation(len(task))[:most], firsts))
-
-
-def deal_folds(
-    tasks: Integers, classes: Integers, folds: int, generator: np.random.Generator
-) -> Integers:
-    """Give each row a fold, spreading each task and each of its classes evenly."""
-    order = np.lexsort((generator.random(len(tasks)), classes, tasks))
-    dealt = np.empty(len(tasks), dtype=np.intp)
-    dealt[order] = np.arange(len(tasks)) % folds
-    return dealt
 
 
 def _ranks(groups: Integers, generator: np.random.Generator) -> Integers:

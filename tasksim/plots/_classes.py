@@ -10,7 +10,7 @@ from scipy.cluster.hierarchy import leaves_list
 
 from tasksim.plots._dendrogram import dendrogram
 from tasksim.plots._heatmap import heatmap
-from tasksim.similarity._classes import ClassSimilarity, nearest
+from tasksim.similarity import ClassSimilarity, nearest
 
 READING = (
     "For each pair, both classes are set against all the others. ETS is how often cells learned to "

@@ -23,8 +23,7 @@ from tasksim.plots._theme import (
 
 if TYPE_CHECKING:
     from tasksim._task import Task
-    from tasksim.transfer._explain import Explanation
-    from tasksim.transfer._result import Comparison
+    from tasksim.transfer import Comparison, Explanation
 
 MOST_SOURCES = 15
 MOST_CELLS = 8

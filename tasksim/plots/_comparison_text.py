@@ -7,11 +7,10 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from tasksim.plots._comparison import MOST_CELLS, MOST_POINTS, MOST_SOURCES
-from tasksim.transfer._scores import TITLES
+from tasksim.transfer import TITLES
 
 if TYPE_CHECKING:
-    from tasksim.transfer._explain import Explanation
-    from tasksim.transfer._result import Comparison
+    from tasksim.transfer import Comparison, Explanation
 
 SIMILARITY = (
     "How well the source's cells separate the target's classes: 0 is no better than random "

@@ -11,8 +11,7 @@ import plotly.graph_objects as go
 from tasksim.plots._theme import ACCENT, NEUTRAL, new_figure, plain, translucent
 
 if TYPE_CHECKING:
-    from tasksim.multitask._evolution._search import Evolution
-    from tasksim.multitask._evolution._selection import FeatureSelection
+    from tasksim.multitask import Evolution, FeatureSelection
 
 _MOST_COLUMNS = 30
 _SPENT = "Evaluations, all tasks"

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from tasksim._typing import Booleans
+from tasksim._utils.types import Booleans
 from tasksim.plots._heatmap import heatmap
 from tasksim.plots._partitions import partition_figure, true_panel
 from tasksim.plots._theme import plain

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import plotly.graph_objects as go
 
-from tasksim._typing import Floats
+from tasksim._utils.types import Floats
 from tasksim.plots._theme import CLASS_COLOURS, NEUTRAL, new_figure, translucent
 
 _BLUE, _ORANGE, _GREEN, _, _, _RED = CLASS_COLOURS[:6]
@@ -71,7 +71,7 @@ def paths(
     routes: Sequence[Floats], arrived: Sequence[bool], front: Floats, title: str
 ) -> go.Figure:
     """Draw descents over the contours of the two losses' sum. Arrays start with x and y."""
-    from tasksim.multitask._gradients._toy import loss
+    from tasksim.multitask import loss
 
     figure = new_figure(400, title)
     axis = np.linspace(-_REACH, _REACH, 73).tolist()

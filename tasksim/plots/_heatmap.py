@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from tasksim._typing import Booleans
+from tasksim._utils.types import Booleans
 from tasksim.plots._theme import CLASS_COLOURS, SIGNED_SCALE, SIMILARITY_SCALE, new_figure, plain
 
 _MOST_PRINTED = 30

@@ -10,7 +10,7 @@ import plotly.graph_objects as go
 
 from tasksim.plots._partitions import class_slots
 from tasksim.plots._theme import ACCENT, NEUTRAL, class_colour, new_figure, plain, translucent
-from tasksim.similarity._cells import CellTable
+from tasksim.similarity import CellTable
 
 #: The share of draws that a band holds.
 BAND = 0.9

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 import shapely
 
-from tasksim._typing import Array, Floats, Integers
+from tasksim._utils.types import Array, Floats, Integers
 from tasksim.plots._outlines import grid_points, hatching, lines, trace_borders, trace_region
 from tasksim.plots._panels import Dots, Panel, Paths, partition_figure
 from tasksim.plots._theme import NEUTRAL, class_colour, translucent
@@ -17,9 +17,8 @@ from tasksim.plots._theme import NEUTRAL, class_colour, translucent
 if TYPE_CHECKING:
     from tasksim._task import Task
     from tasksim.distributions import Distribution
-    from tasksim.rules._base import Transformer
-    from tasksim.similarity._exact import ExactSimilarity
-    from tasksim.similarity._recovered import Recovery
+    from tasksim.rules import Transformer
+    from tasksim.similarity import ExactSimilarity, Recovery
 
 __all__ = [
     "MOST_DOTS",

@@ -12,7 +12,7 @@ from tasksim.plots._lesson_curves import CONTRAST
 from tasksim.plots._theme import ACCENT, NEUTRAL, new_figure, plain, translucent
 
 if TYPE_CHECKING:
-    from tasksim.similarity._recovered import RecoveredSimilarity
+    from tasksim.similarity import RecoveredSimilarity
 
 
 def interval_figure(results: Mapping[str, RecoveredSimilarity]) -> go.Figure:

@@ -9,10 +9,10 @@ import plotly.graph_objects as go
 from plotly.offline import get_plotlyjs
 
 import tasksim
-from tasksim._typing import Progress
+from tasksim._utils.types import Progress
 from tasksim.plots import _comparison as draw
 from tasksim.plots import _comparison_text as text
-from tasksim.transfer._dossier import Dossier
+from tasksim.transfer import Dossier
 
 
 def render_report(

@@ -9,12 +9,12 @@ from typing import Any
 import plotly.graph_objects as go
 
 from tasksim._task import Task
-from tasksim._typing import Progress
+from tasksim._utils.types import Progress
 from tasksim.plots._lesson_curves import CONTRAST, axis_style
 from tasksim.plots._panels import Dots, Panel, partition_figure
 from tasksim.plots._partitions import Bounds, common_bounds, overlay_panel, true_panel
 from tasksim.plots._theme import ACCENT, NEUTRAL, translucent
-from tasksim.similarity._exact import ExactSimilarity
+from tasksim.similarity import ExactSimilarity
 
 _MILLISECONDS_A_DEGREE = 70
 #: Playing lingers for this many frames wherever ATS is 0.

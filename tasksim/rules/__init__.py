@@ -1,9 +1,7 @@
 """Decision rules: a transformer that is fitted once a task, a voter and a decider."""
 
-from tasksim.rules._base import Rule
-from tasksim.rules._estimator import Estimator
-from tasksim.rules._geometric import Histogram, Neighbors
-from tasksim.rules._network import Network
-from tasksim.rules._trees import Forest, PrunedTree, Tree
+import lazy_loader
+
+__getattr__, __dir__, _ = lazy_loader.attach_stub(__name__, __file__)
 
 __all__ = ["Estimator", "Forest", "Histogram", "Neighbors", "Network", "PrunedTree", "Rule", "Tree"]

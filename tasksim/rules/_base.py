@@ -8,7 +8,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from tasksim._typing import Array, Floats, Integers
+from tasksim._utils.types import Array, Floats, Integers
 from tasksim.rules._voters import CellVoter, Voter, majority_by_task
 
 

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from tasksim._errors import InputError, check_integer
-from tasksim._typing import Array, Floats, Integers
+from tasksim._utils.errors import InputError, check_integer
+from tasksim._utils.types import Array, Floats, Integers
 from tasksim.rules._base import Rule, Transformer
 from tasksim.rules._voters import NeighbourVoter, Voter
 

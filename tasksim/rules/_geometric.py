@@ -7,8 +7,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from tasksim._errors import check_integer
-from tasksim._typing import Floats, Integers
+from tasksim._utils.errors import check_integer
+from tasksim._utils.types import Floats, Integers
 from tasksim.rules._base import Rule, Transformer, cell_keys, standardiser
 
 

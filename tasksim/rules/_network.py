@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import optimize, special
 
-from tasksim._errors import check_integer
-from tasksim._typing import Floats, Integers
+from tasksim._utils.errors import check_integer
+from tasksim._utils.types import Floats, Integers
 from tasksim.rules._base import Rule, Transformer, cell_keys, standardiser
 
 _WEIGHT_DECAY = 1e-4

@@ -10,8 +10,8 @@ from typing import Any, ClassVar
 import numpy as np
 from sklearn.tree import DecisionTreeClassifier
 
-from tasksim._errors import check_integer, check_number
-from tasksim._typing import Floats, Integers
+from tasksim._utils.errors import check_integer, check_number
+from tasksim._utils.types import Floats, Integers
 from tasksim.rules._base import Rule, Transformer
 
 

@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 import numpy as np
 from scipy import sparse
 
-from tasksim._typing import Array, Floats, Integers
+from tasksim._utils.types import Array, Floats, Integers
 
 #: The most entries that a dense scratch array may hold.
 DENSE_LIMIT = 4_000_000

@@ -1,1 +1,5 @@
 """The cell table, and the exact, empirical and recovered similarities read off it."""
+
+import lazy_loader
+
+__getattr__, __dir__, _ = lazy_loader.attach_stub(__name__, __file__)

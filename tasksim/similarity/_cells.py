@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from tasksim._typing import Array, Booleans, Floats, Integers
+from tasksim._utils.types import Array, Booleans, Floats, Integers
 
 
 class CellTable:

@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tasksim._encoder import Encoder
-from tasksim._errors import InputError, check_integer, check_seed
-from tasksim._parallel import run_jobs
-from tasksim._task import Task, check_tasks, distinct_names
-from tasksim._typing import Floats, Integers, Progress
-from tasksim.rules._base import Rule
-from tasksim.rules._catalogue import as_rule
-from tasksim.rules._trees import Tree
+from tasksim._encoding.encoder import Encoder
+from tasksim._task import Task, check_tasks
+from tasksim._utils.errors import InputError, check_integer
+from tasksim._utils.jobs import run_jobs
+from tasksim._utils.seeds import check_seed
+from tasksim._utils.text import distinct_names
+from tasksim._utils.types import Floats, Integers, Progress
+from tasksim.rules import Rule, Tree, as_rule
 from tasksim.similarity._empirical import revote, rule_notes
 from tasksim.similarity._matrix import SimilarityMatrix
 

@@ -7,12 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from tasksim._encoder import Encoder
-from tasksim._errors import check_seed
+from tasksim._encoding.encoder import Encoder
 from tasksim._task import Task, check_tasks
-from tasksim._typing import Floats, Integers
-from tasksim.rules._base import Rule, Transformer
-from tasksim.rules._catalogue import as_rule
+from tasksim._utils.seeds import check_seed
+from tasksim._utils.types import Floats, Integers
+from tasksim.rules import Rule, Transformer, as_rule
 from tasksim.similarity._cells import CellTable
 
 

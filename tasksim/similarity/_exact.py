@@ -7,8 +7,8 @@ from functools import cached_property
 
 import numpy as np
 
-from tasksim._errors import InputError
-from tasksim.distributions._distribution import Distribution
+from tasksim._utils.errors import InputError
+from tasksim.distributions import Distribution
 from tasksim.similarity._cells import CellTable
 
 #: Class masses this close are tied even between polygons, whose only error is rounding.

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import optimize, special
 
-from tasksim._typing import Floats, Integers
+from tasksim._utils.types import Floats, Integers
 from tasksim.transfer._strategies import BORROWED, OWN
 
 #: How firmly the weights keep to their starting values, in units of log-likelihood.

@@ -10,24 +10,27 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
-from tasksim._errors import InputError, check_integer, check_seed
-from tasksim._parallel import iterate_jobs
-from tasksim._task import Task, check_tasks, distinct_names
-from tasksim._typing import Floats, Integers, Progress
-from tasksim.rules._base import Rule
-from tasksim.rules._catalogue import as_rule
-from tasksim.similarity._empirical import revote, rule_notes, trivial_note
-from tasksim.transfer import _wording
-from tasksim.transfer._chance import (
+from tasksim._task import Task, check_tasks, subsample
+from tasksim._utils.errors import InputError, check_integer
+from tasksim._utils.folds import Holdout, is_imbalanced
+from tasksim._utils.intervals import paired_gain, row_weights
+from tasksim._utils.jobs import iterate_jobs
+from tasksim._utils.seeds import check_seed
+from tasksim._utils.text import distinct_names
+from tasksim._utils.types import Floats, Integers, Progress
+from tasksim.rules import Rule, as_rule
+from tasksim.similarity import (
     SHUFFLES,
     Ballot,
     held_out_credits,
     partitions,
+    revote,
+    rule_notes,
     similarity_interval,
+    trivial_note,
 )
+from tasksim.transfer import _wording
 from tasksim.transfer._expectation import expectation
-from tasksim.transfer._holdout import Holdout, is_imbalanced, subsample
-from tasksim.transfer._inference import paired_gain, row_weights
 from tasksim.transfer._result import COLUMNS, DETAILS, Comparison, Study
 from tasksim.transfer._scores import FEATURE_SCORES, PROBABILITY_SCORES
 from tasksim.transfer._source import Lender, Pair

@@ -7,11 +7,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from tasksim._parallel import run_jobs
 from tasksim._task import Task
-from tasksim._typing import Floats, Progress
-from tasksim.transfer._holdout import FOLDS, draw_rows
-from tasksim.transfer._inference import row_weights
+from tasksim._utils.folds import FOLDS
+from tasksim._utils.intervals import row_weights
+from tasksim._utils.jobs import run_jobs
+from tasksim._utils.sampling import draw_rows
+from tasksim._utils.types import Floats, Progress
 from tasksim.transfer._source import Lender, Pair
 from tasksim.transfer._validation import Split, Target, held_out_evidence, nested_losses
 

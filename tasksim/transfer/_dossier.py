@@ -7,10 +7,9 @@ from typing import Any, TypeVar, cast
 
 import pandas as pd
 
-from tasksim._task import distinct_names
-from tasksim._typing import Progress
-from tasksim.similarity._matrix import similarity_matrix
-from tasksim.similarity._recovered import RecoveredSources, recover_sources
+from tasksim._utils.text import distinct_names
+from tasksim._utils.types import Progress
+from tasksim.similarity import RecoveredSources, recover_sources, similarity_matrix
 from tasksim.transfer._explain import Explanation
 from tasksim.transfer._model import TransferClassifier
 from tasksim.transfer._result import Comparison

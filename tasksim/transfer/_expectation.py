@@ -11,9 +11,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from tasksim._typing import Floats
-from tasksim.transfer._holdout import Holdout
-from tasksim.transfer._inference import estimate, row_weights
+from tasksim._utils.folds import Holdout
+from tasksim._utils.intervals import estimate, row_weights
+from tasksim._utils.types import Floats
 from tasksim.transfer._source import Lender
 from tasksim.transfer._validation import Losses, Target
 

@@ -10,12 +10,11 @@ import pandas as pd
 from sklearn.neighbors import NearestNeighbors
 from sklearn.utils.extmath import randomized_svd
 
-from tasksim._encoder import Encoder, Feature
+from tasksim._encoding.encoder import Encoder, Feature
 from tasksim._task import Task
-from tasksim._typing import Floats, Integers
-from tasksim.rules._base import Rule, standardiser
-from tasksim.rules._trees import PrunedTree, Tree
-from tasksim.similarity._cells import CellTable
+from tasksim._utils.types import Floats, Integers
+from tasksim.rules import PrunedTree, Rule, Tree, standardiser
+from tasksim.similarity import CellTable
 from tasksim.transfer._validation import Target
 
 _USUAL_GAPS = 0.99

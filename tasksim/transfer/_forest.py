@@ -8,7 +8,7 @@ import numpy as np
 import sklearn
 from sklearn.tree import ExtraTreeClassifier, ExtraTreeRegressor
 
-from tasksim._typing import Floats, Integers
+from tasksim._utils.types import Floats, Integers
 
 #: Below this many rows × classes, checking labels takes a classifier longer than growing the
 #: tree. Regression on class indicators chooses the same splits and skips the check.

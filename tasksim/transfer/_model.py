@@ -11,11 +11,11 @@ from scipy import special
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from tasksim._errors import check_seed
 from tasksim._task import Task, as_rows, check_tasks, column_names, has_names
-from tasksim._typing import Array, Floats, Progress
+from tasksim._utils.folds import FOLDS
+from tasksim._utils.seeds import check_seed
+from tasksim._utils.types import Array, Floats, Progress
 from tasksim.transfer._blend import Blend
-from tasksim.transfer._holdout import FOLDS
 from tasksim.transfer._source import Lender, Pair, SourceModel
 from tasksim.transfer._strategies import Borrowed, Own
 from tasksim.transfer._validation import Split, Target, held_out_evidence

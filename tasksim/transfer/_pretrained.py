@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tasksim._encoder import Encoder
-from tasksim._errors import InputError, check_choice, check_seed
-from tasksim._task import Task, check_tasks, distinct_names
-from tasksim._typing import Integers, Progress
-from tasksim.rules._base import Rule
-from tasksim.rules._catalogue import as_rule
-from tasksim.rules._voters import CellVoter, NeighbourVoter
-from tasksim.similarity._empirical import revote, trivial_note
+from tasksim._encoding.encoder import Encoder
+from tasksim._task import Task, check_tasks
+from tasksim._utils.errors import InputError, check_choice
+from tasksim._utils.seeds import check_seed
+from tasksim._utils.text import distinct_names
+from tasksim._utils.types import Integers, Progress
+from tasksim.rules import CellVoter, NeighbourVoter, Rule, as_rule
+from tasksim.similarity import revote, trivial_note
 from tasksim.transfer._representations import Representation, represent
 from tasksim.transfer._scores import FEATURE_SCORES, PROBABILITY_SCORES
 

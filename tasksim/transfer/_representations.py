@@ -12,8 +12,8 @@ import pandas as pd
 from scipy import special
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 
-from tasksim._errors import InputError
-from tasksim._typing import Array, Floats, Integers
+from tasksim._utils.errors import InputError
+from tasksim._utils.types import Array, Floats, Integers
 
 _BATCH = 64
 #: A layer's map of positions is flattened up to this size, and averaged beyond it.

@@ -7,12 +7,12 @@ from typing import Any
 
 import pandas as pd
 
-from tasksim._errors import check_choice
 from tasksim._task import Task
-from tasksim._typing import Progress
-from tasksim.rules._base import Rule
+from tasksim._utils.errors import check_choice
+from tasksim._utils.types import Progress
+from tasksim.rules import Rule
+from tasksim.similarity import pairwise_similarity
 from tasksim.transfer import _wording
-from tasksim.transfer._all_pairs import pairwise_similarity
 from tasksim.transfer._curve import learning_curve
 from tasksim.transfer._explain import Explanation, explain
 from tasksim.transfer._model import TransferClassifier

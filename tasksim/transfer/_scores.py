@@ -9,8 +9,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import sparse, special
 
-from tasksim._errors import InputError, check_number
-from tasksim._typing import Floats, Integers
+from tasksim._utils.errors import InputError, check_number
+from tasksim._utils.types import Floats, Integers
 
 #: Admits probabilities that were rounded for a file or computed in half precision.
 _SUM_TOLERANCE = 0.01

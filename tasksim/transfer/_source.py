@@ -6,12 +6,13 @@ from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
-from tasksim._encoder import Encoder
+from tasksim._encoding.copies import identities
+from tasksim._encoding.encoder import Encoder
 from tasksim._task import Task
-from tasksim._typing import Booleans, Floats, Integers
-from tasksim.rules._trees import PrunedTree
+from tasksim._utils.folds import Overlap
+from tasksim._utils.types import Booleans, Floats, Integers
+from tasksim.rules import PrunedTree
 from tasksim.transfer._forest import ExtraTrees
-from tasksim.transfer._holdout import Overlap, identities
 
 _TREES = 60
 

@@ -12,8 +12,8 @@ import numpy as np
 from scipy import optimize, special
 from scipy.spatial.distance import cdist
 
-from tasksim._typing import Booleans, Floats, Integers
-from tasksim.rules._voters import CellVoter
+from tasksim._utils.types import Booleans, Floats, Integers
+from tasksim.rules import CellVoter
 from tasksim.transfer._forest import ExtraTrees
 from tasksim.transfer._source import Pool, View, pruned_columns
 

@@ -13,11 +13,12 @@ from itertools import combinations
 import numpy as np
 from scipy import special
 
-from tasksim._encoder import Encoder
+from tasksim._encoding.copies import identities
+from tasksim._encoding.encoder import Encoder
 from tasksim._task import Task
-from tasksim._typing import Booleans, Floats, Integers
+from tasksim._utils.folds import FOLDS, REPEATS, Holdout, is_imbalanced
+from tasksim._utils.types import Booleans, Floats, Integers
 from tasksim.transfer._blend import Blend
-from tasksim.transfer._holdout import FOLDS, REPEATS, Holdout, identities, is_imbalanced
 from tasksim.transfer._source import Lender
 from tasksim.transfer._strategies import BORROWED, OWN, Borrowed, Own
 

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tasksim._columns._spelling import count, listing, quote
-from tasksim._encoder import Encoder
-from tasksim._errors import InputError
+from tasksim._encoding.encoder import Encoder
 from tasksim._task import Task
-from tasksim.transfer._holdout import Holdout
-from tasksim.transfer._inference import Gain
+from tasksim._utils.errors import InputError
+from tasksim._utils.folds import Holdout
+from tasksim._utils.intervals import Gain
+from tasksim._utils.text import count, listing, quote
 from tasksim.transfer._source import Pair
 from tasksim.transfer._validation import Target
 

@@ -5,10 +5,10 @@ from hypothesis import strategies as some
 
 import tasksim
 from tasksim import distributions as d
-from tasksim.dashboard._explore import _meaning as meaning
-from tasksim.dashboard._explore._pair import Pair, Sample
-from tasksim.dashboard._families import FAMILIES
-from tasksim.dashboard._sampling import rule_text
+from tasksim.dashboard.explore import _meaning as meaning
+from tasksim.dashboard.explore._pair import Pair, Sample
+from tasksim.dashboard.shared.toys.families import FAMILIES
+from tasksim.dashboard.shared.toys.sampling import rule_text
 from tasksim.rules._catalogue import RULES
 from tests.dashboard.toy import query, recipes, run_python, text
 

@@ -1,8 +1,8 @@
 import pytest
 
 import tasksim
-from tasksim.dashboard._together._settings import FIELDS, TABS
-from tasksim.dashboard._uploads import Choice
+from tasksim.dashboard.learn_together._settings import FIELDS, TABS
+from tasksim.dashboard.shared.uploads import Choice
 from tasksim.multitask import toy_family
 
 

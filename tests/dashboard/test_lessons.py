@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from tasksim.dashboard._lessons import LESSONS
+from tasksim.dashboard.lessons import LESSONS
 
 QUICK = {
     "rules": {"rules.draws": "5", "rules.rows": "40", "rules.rule": "histogram:4"},

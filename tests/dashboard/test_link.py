@@ -7,11 +7,11 @@ from streamlit.testing.v1 import AppTest
 
 from tasksim import InputError
 from tasksim import distributions as d
-from tasksim.dashboard._drawing import read_drawing
-from tasksim.dashboard._explore._settings import FIELDS
-from tasksim.dashboard._link import read_query, write_query
-from tasksim.dashboard._recipe import Recipe, RecipeField
-from tasksim.dashboard._share import is_local
+from tasksim.dashboard.explore._settings import FIELDS
+from tasksim.dashboard.shared.link import read_query, write_query
+from tasksim.dashboard.shared.share import is_local
+from tasksim.dashboard.shared.toys.drawing import read_drawing
+from tasksim.dashboard.shared.toys.recipe import Recipe, RecipeField
 from tests.dashboard.toy import query, recipes
 
 DEFAULTS = {name: field.default for name, field in FIELDS.items()}

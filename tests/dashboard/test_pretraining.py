@@ -1,4 +1,4 @@
-from tasksim._output import to_json
+from tasksim._utils.output import to_json
 from tasksim.experiments import figure2_miniature
 from tasksim.experiments._pretraining import recorded_run
 

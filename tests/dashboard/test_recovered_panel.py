@@ -8,7 +8,7 @@ from tasksim.experiments._convergence import convergence
 def page():
     from tasksim import Task
     from tasksim import distributions as d
-    from tasksim.dashboard._recovered import recovered_panel
+    from tasksim.dashboard.compare._recovered import recovered_panel
 
     good, few = d.quads().sample(400, seed=1), d.quads().sample(20, seed=2)
     sources = [Task(good.X, good.y, "*good*"), Task(few.X, few.y, "few")]

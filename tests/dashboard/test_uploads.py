@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from tasksim.dashboard._ui import literal
-from tasksim.dashboard._uploads import in_page_words
+from tasksim.dashboard.shared.ui import literal
+from tasksim.dashboard.shared.uploads import in_page_words
 from tests.data.clean import as_csv, clean_frame
 
 A, B = clean_frame(60, seed=1), clean_frame(60, seed=2)
@@ -17,7 +17,7 @@ A, B = clean_frame(60, seed=1), clean_frame(60, seed=2)
 def page():
     import streamlit as st
 
-    from tasksim.dashboard._uploads import choose_tasks, single_file, uploaded_tasks
+    from tasksim.dashboard.shared.uploads import choose_tasks, single_file, uploaded_tasks
 
     elsewhere = st.session_state.get("elsewhere")
     st.session_state["choice"] = uploaded_tasks() if elsewhere else choose_tasks()

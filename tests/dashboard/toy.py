@@ -2,8 +2,8 @@
 
 from hypothesis import strategies as some
 
-from tasksim.dashboard._families import FAMILIES
-from tasksim.dashboard._recipe import Recipe
+from tasksim.dashboard.shared.toys.families import FAMILIES
+from tasksim.dashboard.shared.toys.recipe import Recipe
 
 _CLASSES = some.lists(some.integers(0, 4), max_size=3, unique=True).map(tuple)
 _PLACE = some.integers(-100, 100).map(lambda value: value / 100)

@@ -4,9 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tasksim import InputError, Task
+from tasksim._utils.folds import deal_folds
 from tasksim.multitask import kernel_gains, similarity_prior, toy_family
 from tasksim.multitask._prior import _non_negative_prior, make_prior
-from tasksim.multitask._split import deal_folds, split_tasks
+from tasksim.multitask._split import split_tasks
 
 
 @pytest.fixture(scope="module")

@@ -9,12 +9,13 @@ from scipy import stats
 from sklearn.preprocessing import StandardScaler
 
 from tasksim import Task, rules
-from tasksim._encoder import Encoder
-from tasksim.transfer._all_pairs import pairwise_similarity
-from tasksim.transfer._chance import Ballot
+from tasksim._encoding.copies import identities
+from tasksim._encoding.encoder import Encoder
+from tasksim._utils.folds import FOLDS, Holdout, Overlap
+from tasksim._utils.intervals import estimate, paired_gain, wilson
+from tasksim.similarity._all_pairs import pairwise_similarity
+from tasksim.similarity._chance import Ballot
 from tasksim.transfer._expectation import luckiest, skill
-from tasksim.transfer._holdout import FOLDS, Holdout, Overlap, identities
-from tasksim.transfer._inference import estimate, paired_gain, wilson
 from tasksim.transfer._source import Lender, Pair
 from tasksim.transfer._strategies import correspondence
 from tasksim.transfer._validation import Split, Target, held_out_evidence, nested_losses

@@ -11,7 +11,7 @@ import zlib
 from pathlib import Path, PurePath
 from typing import IO, TypeAlias
 
-from tasksim._errors import InputError
+from tasksim._utils.errors import InputError
 from tasksim.data._limits import check_bytes
 
 File: TypeAlias = str | os.PathLike[str] | bytes | IO[bytes] | IO[str]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import codecs
 import re
 
-from tasksim._errors import InputError
+from tasksim._utils.errors import InputError
 
 _MARKS = {
     codecs.BOM_UTF32_LE: "utf-32",

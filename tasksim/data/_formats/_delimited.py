@@ -16,8 +16,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
-from tasksim._errors import InputError
-from tasksim._typing import Integers
+from tasksim._utils.errors import InputError
+from tasksim._utils.types import Integers
 from tasksim.data import _limits
 from tasksim.data._formats._decode import to_utf8
 from tasksim.data._formats._dialect import Delimited, Spaced, as_separator, sniff

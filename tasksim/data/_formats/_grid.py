@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from tasksim._typing import Integers
+from tasksim._utils.types import Integers
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import parquet
 
-from tasksim._errors import InputError
+from tasksim._utils.errors import InputError
 from tasksim.data._limits import check_bytes, check_columns
 
 

@@ -11,8 +11,9 @@ from contextlib import contextmanager
 import pandas as pd
 from python_calamine import CalamineWorkbook
 
-from tasksim._columns._spelling import listing, match_names, quote
-from tasksim._errors import InputError
+from tasksim._encoding.spelling import match_names
+from tasksim._utils.errors import InputError
+from tasksim._utils.text import listing, quote
 from tasksim.data._formats._bytes import load
 from tasksim.data._formats._grid import Grid
 from tasksim.data._limits import check_bytes, check_columns

@@ -7,7 +7,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy import special
 
-from tasksim._typing import Floats
+from tasksim._utils.types import Floats
 from tasksim.multitask._bayes._process import Process
 from tasksim.multitask._bayes._space import Space
 from tasksim.multitask._separable import spectral

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.stats import qmc
 
-from tasksim._typing import Booleans, Floats
+from tasksim._utils.types import Booleans, Floats
 from tasksim.multitask._bayes._acquisition import (
     information_gains,
     log_expected_improvement,

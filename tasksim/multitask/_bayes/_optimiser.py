@@ -9,8 +9,9 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from tasksim._errors import InputError, check_choice, check_integer, check_number, check_seed
-from tasksim._typing import Floats, Progress
+from tasksim._utils.errors import InputError, check_choice, check_integer, check_number
+from tasksim._utils.seeds import check_seed
+from tasksim._utils.types import Floats, Progress
 from tasksim.multitask._bayes._checks import check_costs, check_names, check_prior, read_outcome
 from tasksim.multitask._bayes._model import Model, Points
 from tasksim.multitask._bayes._modes import MODES, Situation, design_point

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from tasksim._errors import InputError, check_number
-from tasksim._typing import Floats
+from tasksim._utils.errors import InputError, check_number
+from tasksim._utils.types import Floats
 
 #: The history has a column for each parameter beside these.
 RESERVED_NAMES = ("task", "value", "cost", "error")

@@ -12,9 +12,9 @@ import pandas as pd
 from scipy.stats import qmc
 from sklearn.svm import SVC
 
-from tasksim._encoder import Encoder
+from tasksim._encoding.encoder import Encoder
 from tasksim._task import Task
-from tasksim._typing import Progress
+from tasksim._utils.types import Progress
 from tasksim.multitask._bayes._optimiser import BayesianOptimiser, Best
 from tasksim.multitask._bayes._space import Real, Space
 from tasksim.multitask._estimator import scaling

@@ -11,9 +11,9 @@ from scipy.spatial.distance import cdist
 from sklearn.base import clone, is_classifier
 from sklearn.preprocessing import StandardScaler
 
-from tasksim._errors import InputError
-from tasksim._typing import Booleans, Floats, Integers
-from tasksim.multitask._split import deal_folds
+from tasksim._utils.errors import InputError
+from tasksim._utils.folds import deal_folds
+from tasksim._utils.types import Booleans, Floats, Integers
 
 _MOST_ROWS = 400
 _CHUNK = 4096
@@ -102,7 +102,7 @@ class EstimatorJudge:
         ]
         self.estimator.set_params(**dict.fromkeys(unseeded, seed))
         rng = np.random.default_rng(seed)
-        self.folds = deal_folds(np.zeros_like(rows.codes), rows.codes, _FOLDS, rng)
+        self.folds = deal_folds(_FOLDS, rng, rows.codes)
 
     def loss(self, mask: Booleans) -> float:
         X, codes = self.rows.X, self.rows.codes

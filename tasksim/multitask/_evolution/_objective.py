@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tasksim._errors import InputError
-from tasksim._typing import Floats
+from tasksim._utils.errors import InputError
+from tasksim._utils.types import Floats
 
 
 class Objective:

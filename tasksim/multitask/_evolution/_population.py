@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tasksim._errors import InputError
-from tasksim._typing import Floats, Integers
+from tasksim._utils.errors import InputError
+from tasksim._utils.types import Floats, Integers
 from tasksim.multitask._evolution._objective import Objective, evaluate
 from tasksim.multitask._evolution._operators import cross, learn_mapping, learn_rates, mutate
 

@@ -9,15 +9,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tasksim._errors import InputError, check_choice, check_integer, check_number, check_seed
-from tasksim._task import distinct_names
-from tasksim._typing import Floats, Progress
+from tasksim._utils.errors import InputError, check_choice, check_integer, check_number
+from tasksim._utils.seeds import check_seed
+from tasksim._utils.text import distinct_names
+from tasksim._utils.types import Floats, Progress
 from tasksim.multitask._affinity import check_affinity
 from tasksim.multitask._evolution._objective import Objective, decode
 from tasksim.multitask._evolution._population import TRANSFER_EVERY, Run, Settings, run
 
 #: Each method's argument, and its name in print.
-METHODS = {"mfea2": "MFEA-II", "mfea": "MFEA", "explicit": "Explicit transfer", "alone": "Alone"}
+EVOLUTION_METHODS = {
+    "mfea2": "MFEA-II",
+    "mfea": "MFEA",
+    "explicit": "Explicit transfer",
+    "alone": "Alone",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,7 +144,7 @@ def evolve(
     """
     listed = _check_objectives(objectives)
     names = distinct_names([objective.name for objective in listed])
-    method, seed = check_choice("method", method, METHODS), check_seed(seed)
+    method, seed = check_choice("method", method, EVOLUTION_METHODS), check_seed(seed)
     size, rate = check_integer("population", population, 2), check_number("rate", rate, 0, 1)
     budget = check_integer("evaluations", evaluations, 1)
     if budget < 2 * size * len(listed):

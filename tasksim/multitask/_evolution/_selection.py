@@ -9,14 +9,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tasksim._encoder import Encoder
-from tasksim._errors import check_choice, check_integer, check_number, check_seed
-from tasksim._task import Task, distinct_names
-from tasksim._typing import Booleans, Floats, Progress
+from tasksim._encoding.encoder import Encoder
+from tasksim._task import Task
+from tasksim._utils.errors import check_choice, check_integer, check_number
+from tasksim._utils.seeds import check_seed
+from tasksim._utils.text import distinct_names
+from tasksim._utils.types import Booleans, Floats, Progress
 from tasksim.multitask._affinity import check_affinity
 from tasksim.multitask._evolution._judges import EstimatorJudge, Judge, NeighbourJudge, Rows
 from tasksim.multitask._evolution._objective import Objective
-from tasksim.multitask._evolution._search import METHODS, Evolution, evolve
+from tasksim.multitask._evolution._search import EVOLUTION_METHODS, Evolution, evolve
 from tasksim.multitask._gains import Gains, hold_out, measure_gains
 from tasksim.multitask._prior import similarity_prior
 
@@ -105,7 +107,10 @@ def select_features(
     """
     train, held = hold_out(tasks, test, check_seed(seed), one_class=False)
     names = distinct_names([task.name for task in train])
-    method, penalty = check_choice("method", method, METHODS), check_number("penalty", penalty, 0)
+    method, penalty = (
+        check_choice("method", method, EVOLUTION_METHODS),
+        check_number("penalty", penalty, 0),
+    )
     if evaluations is None:
         evaluations = _GENERATIONS * check_integer("population", population, 2) * len(train)
     if isinstance(similarity, str):

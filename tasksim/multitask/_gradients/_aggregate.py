@@ -7,13 +7,14 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tasksim._errors import InputError, check_choice, check_number, check_seed
-from tasksim._typing import Floats
+from tasksim._utils.errors import InputError, check_choice, check_number
+from tasksim._utils.seeds import check_seed
+from tasksim._utils.types import Floats
 from tasksim.multitask._gradients import _solvers
 from tasksim.multitask._gradients._pair import PAIR_SOLVERS, opposed
 
 #: Each method's argument, and its name in print.
-METHODS = {
+AGGREGATORS = {
     "nash": "Nash",
     "mean": "Mean",
     "mgda": "MGDA",
@@ -73,7 +74,7 @@ def aggregate(
     >>> aggregate([[1.0, 2.0], [-2.0, -4.0]])
     Aggregation(weights=array([0., 0.]), stationary=True)
     """
-    check_choice("method", method, METHODS)
+    check_choice("method", method, AGGREGATORS)
     if max_norm is not None and check_number("max_norm", max_norm) <= 0:
         raise InputError(f"max_norm must be positive, or None for no limit; got {max_norm!r}.")
     return combine(_check_gradients(gradients), method, check_seed(seed), max_norm)

@@ -10,10 +10,11 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from tasksim._encoder import Encoder
-from tasksim._errors import check_seed
-from tasksim._task import Task, distinct_names
-from tasksim._typing import Progress
+from tasksim._encoding.encoder import Encoder
+from tasksim._task import Task
+from tasksim._utils.seeds import check_seed
+from tasksim._utils.text import distinct_names
+from tasksim._utils.types import Progress
 from tasksim.multitask._affinity import check_affinity
 from tasksim.multitask._gains import Gains, hold_out, measure_gains
 from tasksim.multitask._gradients._network import NetworkClassifier

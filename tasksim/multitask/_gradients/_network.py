@@ -13,9 +13,9 @@ from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
-from tasksim._errors import InputError, check_choice, check_integer, check_number
 from tasksim._task import Task
-from tasksim._typing import Array, Floats, Integers, Progress
+from tasksim._utils.errors import InputError, check_choice, check_integer, check_number
+from tasksim._utils.types import Array, Floats, Integers, Progress
 from tasksim.multitask._affinity import check_affinity
 from tasksim.multitask._estimator import (
     TaskClassifierMixin,
@@ -24,7 +24,7 @@ from tasksim.multitask._estimator import (
     refusing,
     scaling,
 )
-from tasksim.multitask._gradients._aggregate import METHODS
+from tasksim.multitask._gradients._aggregate import AGGREGATORS
 from tasksim.multitask._gradients._training import Network, Recipe, train
 from tasksim.multitask._prior import group_tasks, similarity_prior
 
@@ -206,7 +206,7 @@ class NetworkClassifier(TaskClassifierMixin, TaskEstimator):
         with refusing():
             seed = int(check_random_state(self.random_state).randint(2**31))
         return Recipe(
-            method=check_choice("method", self.method, METHODS),
+            method=check_choice("method", self.method, AGGREGATORS),
             widths=tuple(check_integer("Each of hidden_layer_sizes", w, 1) for w in widths),
             alpha=check_number("alpha", self.alpha, 0),
             rate=check_number("learning_rate", self.learning_rate, 1e-12),

@@ -6,8 +6,8 @@ import math
 
 import numpy as np
 
-from tasksim._errors import check_choice
-from tasksim._typing import Floats
+from tasksim._utils.errors import check_choice
+from tasksim._utils.types import Floats
 from tasksim.multitask._gradients._aggregate import combine
 from tasksim.multitask._gradients._pair import PAIR_SOLVERS
 

@@ -10,8 +10,8 @@ from itertools import pairwise
 import numpy as np
 from scipy.special import log_softmax, softmax
 
-from tasksim._errors import InputError
-from tasksim._typing import Booleans, Floats, Integers
+from tasksim._utils.errors import InputError
+from tasksim._utils.types import Booleans, Floats, Integers
 from tasksim.multitask._gradients._aggregate import combine
 
 

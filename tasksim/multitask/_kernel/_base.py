@@ -13,9 +13,9 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from tasksim._errors import InputError, check_choice
 from tasksim._task import Task
-from tasksim._typing import Array, Floats, Integers, Progress
+from tasksim._utils.errors import InputError, check_choice
+from tasksim._utils.types import Array, Floats, Integers, Progress
 from tasksim.multitask._estimator import TaskEstimator, refusing, scaling
 from tasksim.multitask._kernel._fit import Options, fit_functions
 from tasksim.multitask._kernel._search import Rows

@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from tasksim._errors import InputError, check_choice, check_integer, check_number
-from tasksim._typing import Floats, Integers, Progress
+from tasksim._utils.errors import InputError, check_choice, check_integer, check_number
+from tasksim._utils.folds import deal_folds
+from tasksim._utils.types import Floats, Integers, Progress
 from tasksim.multitask._kernel import _structures as structures
 from tasksim.multitask._kernel._barrier import (
     Descent,
@@ -24,7 +25,6 @@ from tasksim.multitask._kernel._bases import KERNELS, Basis, Kernel, feature_bas
 from tasksim.multitask._kernel._problems import DualProblem, PrimalProblem, Problem
 from tasksim.multitask._kernel._search import Folds, Rows, Search, Setting
 from tasksim.multitask._separable import check_task_matrix, correlation
-from tasksim.multitask._split import deal_folds
 
 PENALTIES = ("auto", "trace", "schatten", "prior")
 _PENALTY_NAMES = {Trace: "trace", Schatten: "schatten", NearPrior: "prior"}
@@ -187,7 +187,7 @@ def _choose(
     widths = options.gamma is None and options.kernel in ("rbf", "matern")
     usual = size * rows.count / len(rows.X)
     settled = options.regularisation is not None and not widths
-    dealt = deal_folds(rows.tasks, strata, options.cv, np.random.default_rng(seed))
+    dealt = deal_folds(options.cv, np.random.default_rng(seed), rows.tasks, strata)
     rank = _SEARCH.rank(rows, kernel, options.rank)
     search = Search(
         lambda kernel: Folds(rows, dealt, kernel, rank, seed), options.regularisation, usual, tick

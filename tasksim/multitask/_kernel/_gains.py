@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tasksim._encoder import Encoder
-from tasksim._errors import check_seed
-from tasksim._task import Task, distinct_names
-from tasksim._typing import Array, Floats, Progress
+from tasksim._encoding.encoder import Encoder
+from tasksim._task import Task
+from tasksim._utils.seeds import check_seed
+from tasksim._utils.text import distinct_names
+from tasksim._utils.types import Array, Floats, Progress
 from tasksim.multitask._gains import Gains, hold_out, measure_gains
 from tasksim.multitask._kernel._estimators import KernelClassifier
 from tasksim.multitask._prior import SimilarityPrior

@@ -8,15 +8,10 @@ from functools import cache
 
 import numpy as np
 
-from tasksim._typing import Floats, Integers
+from tasksim._utils.types import Floats, Integers
 from tasksim.multitask._kernel._barrier import Penalty, descend
 from tasksim.multitask._kernel._bases import Kernel, feature_basis, moments_of
-from tasksim.multitask._kernel._problems import (
-    DualProblem,
-    PrimalProblem,
-    Problem,
-    Solution,
-)
+from tasksim.multitask._kernel._problems import DualProblem, PrimalProblem, Problem, Solution
 from tasksim.multitask._kernel._structures import Family
 
 #: Widths are powers of 4 times the default. These are all tried, then further ones at an edge.

@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from tasksim._encoder import Encoder
-from tasksim._errors import check_seed
-from tasksim._parallel import run_jobs
+from tasksim._encoding.encoder import Encoder
 from tasksim._task import Task, check_tasks
-from tasksim._typing import Floats, Integers, Progress
+from tasksim._utils.jobs import run_jobs
+from tasksim._utils.seeds import check_seed
+from tasksim._utils.types import Floats, Integers, Progress
 from tasksim.similarity._recovered._columns import MOST_COLUMNS, choose_weights
 from tasksim.similarity._recovered._partition import Partition, Ranks, jitter
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from tasksim._task import Task
-from tasksim._typing import Progress
+from tasksim._utils.types import Progress
 from tasksim.similarity._cells import CellTable
 from tasksim.similarity._recovered._fit import Recovery, recover_tasks
 from tasksim.similarity._recovered._table import Estimate, estimate

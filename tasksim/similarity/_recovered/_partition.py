@@ -8,16 +8,10 @@ from functools import cached_property
 
 import numpy as np
 
-from tasksim._typing import Floats, Integers
+from tasksim._utils.types import Floats, Integers
 from tasksim.similarity._recovered._columns import overlooks_columns
 from tasksim.similarity._recovered._regions import Regions, find_regions
-from tasksim.similarity._recovered._votes import (
-    Voter,
-    brier,
-    choose_size,
-    left_out_shares,
-    nearest,
-)
+from tasksim.similarity._recovered._votes import Voter, brier, choose_size, left_out_shares, nearest
 
 #: The rows are cut into this many parts to see how fewer rows would blur the boundaries.
 _PARTS = 3

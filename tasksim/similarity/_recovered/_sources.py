@@ -8,10 +8,11 @@ from typing import Any
 
 import pandas as pd
 
-from tasksim._encoder import Encoder
-from tasksim._errors import check_seed
-from tasksim._task import Task, check_tasks, distinct_names
-from tasksim._typing import Progress
+from tasksim._encoding.encoder import Encoder
+from tasksim._task import Task, check_tasks
+from tasksim._utils.seeds import check_seed
+from tasksim._utils.text import distinct_names
+from tasksim._utils.types import Progress
 from tasksim.similarity._recovered._fit import Recovery
 from tasksim.similarity._recovered._pair import RecoveredSimilarity, recovered_pair, task_doubt
 

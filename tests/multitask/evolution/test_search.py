@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 
 from tasksim import InputError
 from tasksim.multitask import Objective, benchmark_pair, evolve
-from tasksim.multitask._evolution._search import METHODS
+from tasksim.multitask._evolution._search import EVOLUTION_METHODS
 
 
 def bowl(centre, dimensions=5, name="bowl", reach=1):
@@ -19,7 +19,7 @@ def bowl(centre, dimensions=5, name="bowl", reach=1):
     )
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", EVOLUTION_METHODS)
 def test_spends_the_exact_budget_inside_each_objectives_own_bounds(method):
     boxes, seen = [[(2, 9)] * 3, [(-4, -1), (7, 7)], [(0, 1e-3)]], [[], [], []]
 

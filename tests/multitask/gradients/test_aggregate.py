@@ -9,7 +9,7 @@ from scipy.optimize import minimize
 from tasksim import InputError
 from tasksim.multitask import aggregate
 from tasksim.multitask._gradients import _solvers
-from tasksim.multitask._gradients._aggregate import METHODS
+from tasksim.multitask._gradients._aggregate import AGGREGATORS
 
 REFERENCES = {
     "Mean": {"method": "mean"},
@@ -20,7 +20,7 @@ REFERENCES = {
     "NashMTL": {"method": "nash"},
     "NashMTL_default": {"method": "nash", "max_norm": 1},
 }
-each_method = pytest.mark.parametrize("method", METHODS)
+each_method = pytest.mark.parametrize("method", AGGREGATORS)
 
 
 def matrices(count=20, seed=0):

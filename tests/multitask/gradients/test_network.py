@@ -14,7 +14,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from tasksim import InputError, Task
 from tasksim.multitask import NetworkClassifier, network_gains, toy_family
-from tasksim.multitask._gradients._aggregate import METHODS
+from tasksim.multitask._gradients._aggregate import AGGREGATORS
 from tasksim.multitask._gradients._training import Network
 from tasksim.multitask._split import split_tasks
 
@@ -45,7 +45,7 @@ def test_gradients_match_finite_differences():
     assert_allclose(heads.ravel(), differences(network.heads).sum(axis=0), atol=1e-5)
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", AGGREGATORS)
 def test_learns_tasks_of_unequal_sizes_with_their_own_classes(method):
     X, y, task = stack((25, 600, 150))
     model = NetworkClassifier(method, max_iter=100).fit(X, y, task=task)

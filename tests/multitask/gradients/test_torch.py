@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose
 
 from tasksim import InputError
 from tasksim.multitask import aggregate, backward
-from tasksim.multitask._gradients._aggregate import METHODS
+from tasksim.multitask._gradients._aggregate import AGGREGATORS
 
 torch = pytest.importorskip("torch", reason='install the extra: pip install -e ".[torch]"')
 
@@ -13,7 +13,7 @@ def parameter(*values):
     return torch.nn.Parameter(torch.tensor(values))
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", AGGREGATORS)
 def test_shared_parameters_bargain_and_heads_keep_their_own_gradient(method):
     G = np.array([[-4.0, 1, 1], [6, 1, 1]])
     first, second, head = parameter(1.0, 1.0), parameter(1.0), parameter(2.0, 3.0)

@@ -1,0 +1,152 @@
+"""How one raw column becomes features. Each codec holds summaries of the column, never rows."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from tasksim._encoding.cells import Reading, Style, as_text, read_column
+from tasksim._encoding.dates import from_days
+from tasksim._encoding.spelling import value_key
+from tasksim._encoding.survey import Embedder
+from tasksim._utils.errors import InputError
+from tasksim._utils.text import listing, quote
+from tasksim._utils.types import Floats
+
+#: Trees work in 32-bit floats. This leaves them room to add and subtract values.
+LARGEST = 1e30
+MOST_LEVELS = 50
+
+
+@dataclass(frozen=True)
+class Feature:
+    """One encoded column: a number, days since a date, a 0/1 flag or a coordinate of text."""
+
+    name: str
+    column: str
+    kind: Literal["number", "date", "level", "missing", "text"]
+    level: str | None = None
+
+
+@dataclass(frozen=True)
+class Numbers:
+    """Numbers or dates. Gaps take the median, and a flag if there were any at fitting."""
+
+    column: str
+    style: Style
+    median: float
+    flagged: bool
+    first_day: float | None = None
+
+    @classmethod
+    def fit(cls, column: str, reading: Reading, style: Style) -> Numbers:
+        values = reading.values.to_numpy()
+        present = np.clip(values[~np.isnan(values)], -LARGEST, LARGEST)
+        median = float(np.median(present)) if len(present) else 0.0
+        flagged = len(present) < len(values)
+        if reading.form != "date":
+            style = replace(style, usual_decimal=reading.shown or style.usual_decimal)
+            return cls(column, style, median, flagged)
+        style = replace(style, usual_order=reading.shown or style.usual_order)
+        return cls(column, style, median, flagged, float(np.floor(present.min(initial=median))))
+
+    def features(self) -> list[Feature]:
+        value = Feature(self.column, self.column, "number")
+        if self.first_day is not None:
+            origin = str(from_days(np.array([self.first_day]))[0])[:10]
+            value = Feature(f"{self.column} (days since {origin})", self.column, "date")
+        return [value, *_flag(self.column, self.flagged)]
+
+    def encode(self, column: Any) -> Floats:
+        form: Literal["number", "date"] = "number" if self.first_day is None else "date"
+        if isinstance(column, np.ndarray) and form == "number":
+            values = column
+        else:
+            reading = read_column(pd.Series(column), self.style, form)
+            values, strays = reading.values.to_numpy(), reading.strays(self.style)
+            if sum(strays.values()) == len(values) > 1 and not self.flagged:
+                raise InputError(
+                    f"Column {quote(self.column)} should hold {form}s, but holds "
+                    f"{listing(strays, 3)}. Check that the rows have the columns of the tasks."
+                )
+        gaps = ~np.isfinite(values)
+        filled = np.where(gaps, self.median, np.clip(values, -LARGEST, LARGEST))
+        filled -= self.first_day or 0
+        return np.column_stack([filled, gaps]) if self.flagged else filled[:, None]
+
+
+@dataclass(frozen=True)
+class Levels:
+    """Categories: a flag for each common level. Rare and unseen levels raise none."""
+
+    column: str
+    style: Style
+    levels: dict[str, str]
+    flagged: bool
+
+    @classmethod
+    def fit(cls, column: str, reading: Reading, style: Style) -> tuple[Levels, Floats, list[str]]:
+        """Return the codec, each row's level number, and notes."""
+        codes, distinct = pd.factorize(reading.values, sort=True)
+        spellings = pd.DataFrame({"text": distinct, "key": [value_key(v) for v in distinct]})
+        spellings["rows"] = np.bincount(codes[codes >= 0], minlength=len(distinct))
+        groups = spellings.sort_values("rows", ascending=False, kind="stable").groupby("key")
+        common = groups["rows"].sum().nlargest(MOST_LEVELS).sort_index().index
+        levels = dict(zip(common, groups["text"].first()[common], strict=True))
+        notes = []
+        if groups.ngroups > MOST_LEVELS:
+            notes.append(
+                f"Column {quote(column)} has {groups.ngroups:,} categories; all but the "
+                f"{MOST_LEVELS} commonest count as one."
+            )
+        if len(repeated := spellings[spellings["key"].duplicated(keep=False)]):
+            example = repeated["text"][repeated["key"] == repeated["key"].iloc[0]]
+            notes.append(
+                f"In column {quote(column)}, spellings such as {listing(example, 3)} are one "
+                "category."
+            )
+        numbers = np.append(pd.factorize(spellings["key"])[0], np.nan)[codes]
+        return cls(column, style, levels, bool(np.any(codes < 0))), numbers, notes
+
+    def features(self) -> list[Feature]:
+        name = self.column
+        flags = [Feature(f"{name} = {text}", name, "level", text) for text in self.levels.values()]
+        return flags + _flag(name, self.flagged)
+
+    def encode(self, column: Any) -> Floats:
+        codes, distinct = pd.factorize(read_column(pd.Series(column), self.style, "words").values)
+        places = {key: place for place, key in enumerate(self.levels)}
+        found = [places.get(value_key(value), -1) for value in distinct]
+        place = np.array([*found, len(places)])[codes]
+        flags: Floats = (place[:, None] == np.arange(len(places) + self.flagged)).astype(float)
+        return flags
+
+
+@dataclass(frozen=True)
+class Text:
+    """Free text, through an embedder that was fitted without labels."""
+
+    column: str
+    embedder: Embedder
+    width: int
+
+    @classmethod
+    def fit(cls, column: str, embedder: Embedder) -> Text:
+        return cls(column, embedder, embedder.transform([""]).shape[1])
+
+    def features(self) -> list[Feature]:
+        name = self.column
+        return [Feature(f"{name} (text {k + 1})", name, "text") for k in range(self.width)]
+
+    def encode(self, column: Any) -> Floats:
+        return self.embedder.transform(as_text(pd.Series(column)).str.strip().tolist())
+
+
+def _flag(column: str, wanted: bool) -> list[Feature]:
+    return [Feature(f"{column} is missing", column, "missing")] if wanted else []
+
+
+Codec: TypeAlias = Numbers | Levels | Text

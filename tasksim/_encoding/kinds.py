@@ -1,0 +1,70 @@
+"""Tell features from identifiers and free text."""
+
+from __future__ import annotations
+
+import re
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from tasksim._encoding.cells import Form, is_whole
+from tasksim._utils.types import Floats
+
+Kind: TypeAlias = Literal["number", "category", "date", "text", "id", "empty"]
+
+_CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_ID_NAME = re.compile(r"^id |(^| )(id|uuid|guid|identifier)$|^(index|idx|key|#|unnamed: 0)$")
+_SERIAL_NAME = re.compile(r"(^| )(number|no|nr|row)$")
+_REMARK_NAME = re.compile(r"(^| )(comments?|notes?|remarks?|description|text)$")
+_YEARS = (1800, 2200)
+_FEW_ROWS = 10
+_MANY_LEVELS = 20
+
+
+def kind_of(name: str, form: Form, values: pd.Series[Any]) -> Kind:
+    """Return the kind of a column that :func:`read_column` has converted."""
+    if values.isna().all():
+        return "empty"
+    if form in ("date", "boolean"):
+        return "date" if form == "date" else "category"
+    words = re.sub(r"[\s_.\-]+", " ", _CAMEL.sub(" ", name)).strip().lower()
+    if form == "number":
+        return "id" if _numbers_rows(words, values.to_numpy()) else "number"
+
+    present = values.dropna()
+    distinct = present.drop_duplicates()
+    share = len(distinct) / len(present)
+    sample = distinct.iloc[:1000]
+    length = float(sample.str.count(r"\s+").mean()) + 1
+    unspaced = sample.str.contains("[\u0e00-\u0e7f\u3040-\u9fff]").mean() > 0.5
+    prose = length >= 5 or bool(unspaced and sample.str.len().mean() >= 10)
+    if _ID_NAME.search(words) and share > 0.5:
+        return "id"
+    if _REMARK_NAME.search(words) and length >= 3 and len(distinct) > 1:
+        return "text"
+    if prose and len(distinct) >= 5 and (share > 0.5 or len(distinct) > 10 * _MANY_LEVELS):
+        return "text"
+    if (share > 0.9 and len(distinct) >= _FEW_ROWS) or (share > 0.5 and len(distinct) > 50):
+        return "text" if length >= 2 else "id"
+    return "category"
+
+
+def _numbers_rows(words: str, values: Floats) -> bool:
+    """Return whether numbers merely count or identify the rows."""
+    if not is_whole(values):
+        return False
+    rows = np.flatnonzero(~np.isnan(values))
+    present = values[rows]
+    if _ID_NAME.search(words):
+        return len(pd.unique(present)) > max(len(present) / 2, 1)
+    low, high = float(present.min()), float(present.max())
+    if len(present) < _FEW_ROWS or _YEARS[0] <= low <= high <= _YEARS[1]:
+        return False
+    if high - low < min(len(present) - 1, _MANY_LEVELS) or high - low > 2**53:
+        return False
+    counting = np.mean(np.diff(present) == np.diff(rows))
+    if _SERIAL_NAME.search(words):
+        return bool(counting > 0.5 or len(pd.unique(present)) > 0.9 * len(present))
+    in_order = counting > 0.95 and low in (0, 1)
+    return bool((in_order or high - low == len(present) - 1) and pd.Index(present).is_unique)

@@ -1,0 +1,84 @@
+"""Numbers as people write them: decimal commas, thousands marks, percent and currency signs."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tasksim._utils.types import Booleans, Floats
+
+_SIGN = (
+    r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽₺₪₫฿¢%‰]|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|SEK|NOK|DKK|PLN|kr|zł)"
+)
+_EXPONENT = r"(?:[eE][+-]?[0-9]+)?"
+
+
+def _pattern(decimal: str, thousands: str) -> str:
+    # Groups of two allow the Indian style, 12,34,567.
+    groups = rf"[1-9][0-9]{{0,2}}(?:{thousands}[0-9]{{3}})+"
+    indian = rf"[1-9][0-9]?(?:{thousands}[0-9]{{2}})+{thousands}[0-9]{{3}}"
+    whole = rf"(?:[0-9]+|{groups}|{indian})"
+    return rf"[+-]?(?:{whole}(?:{decimal}[0-9]*)?|{decimal}[0-9]+){_EXPONENT}"
+
+
+WITH_POINT = _pattern(r"\.", "[, ']")
+WITH_COMMA = _pattern(",", "[. ']")
+
+
+@dataclass(frozen=True)
+class Parsed:
+    """Distinct cells as numbers, NaN where a cell is none.
+
+    ``shown`` is the convention that the cells prove, if any. ``doubt`` is a cell that reads
+    differently under the other convention, where nothing proves either.
+    """
+
+    values: Floats
+    shown: str | None = None
+    doubt: str | None = None
+    remarks: tuple[str, ...] = ()
+
+
+def parse_numbers(cells: pd.Series[str], decimal: str | None, fallback: str) -> Parsed:
+    """Parse ``cells`` under ``decimal``, else the mark that they prove, else ``fallback``."""
+    text = cells if cells.str.isascii().all() else cells.str.normalize("NFKC")
+    text = text.str.replace("[−–]", "-", regex=True).str.replace("’", "'")
+    text = text.str.replace(r"^\((.*)\)$", r"-\1", regex=True)
+    bare = text.str.replace(rf"^([+-]?) ?{_SIGN} ?", r"\1", regex=True)
+    bare = bare.str.replace(rf" ?{_SIGN}$", "", regex=True)
+    bare = bare.str.replace(r"^\((.*)\)$|^(.+)-$", r"-\1\2", regex=True)
+    point = bare.str.fullmatch(WITH_POINT).to_numpy(bool)
+    comma = bare.str.fullmatch(WITH_COMMA).to_numpy(bool)
+    only_point, only_comma = int(np.sum(point & ~comma)), int(np.sum(comma & ~point))
+    shown = None if only_point == only_comma == 0 else "." if only_point >= only_comma else ","
+    as_comma = comma & (~point | ((decimal or shown or fallback) == ","))
+    as_point = point & ~as_comma
+
+    values = np.full(len(cells), np.nan)
+    values[as_point] = _floats(bare[as_point].str.replace("[, ']", "", regex=True))
+    values[as_comma] = _floats(
+        bare[as_comma].str.replace("[. ']", "", regex=True).str.replace(",", ".")
+    )
+    doubtful = point & comma & bare.str.contains("[.,]").to_numpy(bool)
+    doubt = cells[doubtful].iloc[0] if doubtful.any() and not (decimal or shown) else None
+
+    def holds(rows: Booleans, pattern: str) -> bool:
+        return bool(bare[rows].str.contains(pattern).any())
+
+    remarks = {
+        "decimal commas": holds(as_comma, ","),
+        "thousands marks": holds(as_point, "[, ']") or holds(as_comma, "[. ']"),
+        "percent or currency signs": bool((bare != text)[point | comma].any()),
+        "both decimal points and decimal commas": bool(only_point and only_comma),
+    }
+    values[np.isinf(values)] = np.nan
+    return Parsed(values, shown, doubt, tuple(name for name, found in remarks.items() if found))
+
+
+def _floats(text: pd.Series[str]) -> Floats:
+    values: Floats = pc.cast(pa.array(text, pa.large_string()), pa.float64()).to_numpy(False)
+    return values

@@ -1,0 +1,181 @@
+"""Signs that a comparison is not what it seems. They yield notes and change no number."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from tasksim._utils.text import column_title, listing
+from tasksim._utils.types import Array, Floats, Integers
+
+_FEW_ROWS = 8
+_UNIT_RATIO = 6
+_LEAK_ROWS = 1000
+_MOST_NOTES = 6
+
+
+@dataclass(frozen=True)
+class Sample:
+    """One task's columns as floats: NaN where missing, and level numbers for categories."""
+
+    name: str
+    X: Array
+    codes: Integers
+
+
+def identical_notes(samples: Sequence[Sample]) -> list[str]:
+    """Name the tasks that have the same rows and labels."""
+    groups: dict[tuple[int, bytes], list[list[Sample]]] = {}
+    for sample in samples:
+        candidates = groups.setdefault((len(sample.X), sample.X[0].astype(float).tobytes()), [])
+        for twins in candidates:
+            same_labels = np.array_equal(twins[0].codes, sample.codes)
+            if same_labels and np.array_equal(twins[0].X, sample.X, equal_nan=True):
+                twins.append(sample)
+                break
+        else:
+            candidates.append([sample])
+    return [
+        f"{listing((twin.name for twin in twins), quoted=False)}: the rows are identical, so "
+        "these are one task and their similarity says nothing new."
+        for candidates in groups.values()
+        for twins in candidates
+        if len(twins) > 1
+    ]
+
+
+def mismatch_notes(
+    samples: Sequence[Sample],
+    names: Sequence[str],
+    categories: Collection[int],
+    lows: Floats,
+    highs: Floats,
+) -> list[str]:
+    """Name columns that differ oddly between tasks. ``lows`` and ``highs`` are tasks by columns."""
+    large = np.array([len(sample.X) >= _FEW_ROWS for sample in samples])
+    samples = [sample for sample, enough in zip(samples, large, strict=True) if enough]
+    if len(samples) < 2:
+        return []
+    lows, highs = lows[large], highs[large]
+    constant = lows == highs
+    notes = []
+    for column in np.flatnonzero(constant.any(axis=0)).tolist():
+        notes += _constant_note(samples, names[column], column, column in categories, constant)
+
+    sizes = np.where(constant, np.nan, np.fmax(np.abs(lows), np.abs(highs)))
+    scaled = np.fmax.reduce(sizes) > _UNIT_RATIO / 2 * np.fmin.reduce(sizes)
+    floors, ceilings = (np.where(constant, np.nan, ends) for ends in (lows, highs))
+    apart = np.fmax.reduce(floors) - np.fmin.reduce(ceilings) > np.fmax.reduce(highs - lows)
+    for column in np.flatnonzero(scaled | apart).tolist():
+        if column not in categories:
+            varying = [s for s, flat in zip(samples, constant[:, column], strict=True) if not flat]
+            notes += _unit_note(varying, names[column], column, bool(apart[column]))
+    for column in categories:
+        notes += _level_note(samples, names[column], column, constant[:, column])
+    return _capped(notes, "differ oddly between tasks")
+
+
+def _constant_note(
+    samples: Sequence[Sample], name: str, column: int, category: bool, constant: Array
+) -> list[str]:
+    flat = [sample for sample, same in zip(samples, constant[:, column], strict=True) if same]
+    value = np.nanmax(flat[0].X[:, column])
+    rest = [
+        s.X[:, column] for s, same in zip(samples, constant[:, column], strict=True) if not same
+    ]
+    if not rest:
+        return [
+            f"{column_title(name)} is constant within each task, so it only tells the tasks apart."
+        ] * any(np.nanmax(sample.X[:, column]) != value for sample in flat)
+    others = np.concatenate(rest)
+    if np.mean((others == value) | np.isnan(others)) > 0.5:
+        return []
+    shown = "" if category or len(flat) > 1 else f" (all {value:g})"
+    return [
+        f"{column_title(name)} is constant in {listing((s.name for s in flat), quoted=False)}"
+        f"{shown} but varies elsewhere. If that stands for “not measured”, consider --drop."
+    ]
+
+
+def _unit_note(samples: Sequence[Sample], name: str, column: int, apart: bool) -> list[str]:
+    typical = {}
+    for sample in samples:
+        values = sample.X[:: max(1, len(sample.X) // _LEAK_ROWS), column].astype(float)
+        if len(present := values[np.isfinite(values) & (values != 0)]) >= _FEW_ROWS:
+            typical[sample.name] = float(np.median(present if apart else np.abs(present)))
+    if len(typical) < 2:
+        return []
+    low, high = min(typical, key=typical.__getitem__), max(typical, key=typical.__getitem__)
+    if not apart and typical[high] < _UNIT_RATIO * typical[low]:
+        return []
+    return [
+        f"{column_title(name)} is typically {typical[low]:.4g} in {low} but {typical[high]:.4g} "
+        f"in {high}. Check that both use the same units."
+    ]
+
+
+def _level_note(samples: Sequence[Sample], name: str, column: int, constant: Array) -> list[str]:
+    levels = [
+        (sample.name, set(np.unique(values[~np.isnan(values)])))
+        for sample, flat in zip(samples, constant, strict=True)
+        if not flat and not np.isnan(values := sample.X[:, column]).all()
+    ]
+    for other, found in levels[1:]:
+        if not found & levels[0][1]:
+            return [
+                f"{column_title(name)} has no value in common between {levels[0][0]} and {other}. "
+                "Check that both spell its categories alike."
+            ]
+    return []
+
+
+def missing_notes(samples: Sequence[Sample], names: Sequence[str]) -> list[str]:
+    """Name columns that are mostly missing in some tasks and mostly present in others."""
+    shares = np.array([np.isnan(sample.X).mean(axis=0) for sample in samples])
+    notes = []
+    for column in np.flatnonzero(
+        (shares.max(axis=0) > 0.5) & (np.ptp(shares, axis=0) > 0.3)
+    ).tolist():
+        where = [
+            f"{sample.name} ({share:.0%})"
+            for sample, share in zip(samples, shares[:, column], strict=True)
+            if share > 0.5
+        ]
+        if len(where) < len(samples):
+            notes.append(
+                f"{column_title(names[column])} is mostly missing in "
+                f"{listing(where, quoted=False)} but not elsewhere."
+            )
+    return _capped(notes, "are mostly missing in some tasks")
+
+
+def leak_notes(samples: Sequence[Sample], names: Sequence[str]) -> list[str]:
+    """Name columns that on their own all but fix the label."""
+    found: dict[str, list[str]] = {}
+    for sample in samples:
+        # Sorted by such a column, the labels form about one run a class. Shuffling first
+        # keeps the order of the file out of it.
+        rows = np.random.default_rng(0).permutation(len(sample.X))[:_LEAK_ROWS]
+        X, codes = sample.X[rows], sample.codes[rows]
+        counts = np.bincount(codes)
+        by_chance = len(codes) - np.sum(counts**2) / len(codes)
+        needed = np.count_nonzero(counts) - 1
+        if by_chance < needed + 9:
+            continue
+        changes = np.count_nonzero(np.diff(codes[np.argsort(X, axis=0)], axis=0), axis=0)
+        for column in np.flatnonzero(changes - needed <= 0.04 * (by_chance - needed)).tolist():
+            found.setdefault(names[column], []).append(sample.name)
+    notes = [
+        f"{column_title(name)} gives the label away in {listing(tasks, quoted=False)}: it predicts "
+        "it almost perfectly alone. If it is derived from the label, leave it out with --drop."
+        for name, tasks in found.items()
+    ]
+    return _capped(notes, "give the label away")
+
+
+def _capped(notes: list[str], trouble: str) -> list[str]:
+    if len(notes) <= _MOST_NOTES + 1:
+        return notes
+    return [*notes[:_MOST_NOTES], f"{len(notes) - _MOST_NOTES:,} more columns {trouble}."]

@@ -1,0 +1,136 @@
+"""Which rows may be seen together: folds, repeated rows and rows shared with a source."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tasksim._utils.types import Booleans, Integers
+
+FOLDS = 5
+REPEATS = 2
+#: Up to this share of a task's rows may be set aside for being shared with another task.
+FEW_SHARED = 0.2
+_IMBALANCE = 1.5
+
+
+def deal_folds(n_folds: int, generator: np.random.Generator, *strata: Integers) -> Integers:
+    """Give each row a fold, spreading every stratum evenly. The first stratum is the coarsest."""
+    size = len(strata[0])
+    folds = np.empty(size, dtype=np.intp)
+    folds[np.lexsort((generator.random(size), *strata[::-1]))] = np.arange(size) % n_folds
+    return folds
+
+
+@dataclass(frozen=True, eq=False)
+class Holdout:
+    """How a task's rows are held out.
+
+    Attributes
+    ----------
+    codes : ndarray of shape (rows,)
+        Class numbers.
+    groups : ndarray of shape (rows,)
+        Copies of one row have one number, and always lie in the same fold.
+    folds : ndarray of shape (repeats, rows)
+        The fold of each row.
+    scored : ndarray of bool
+        False for a class with one distinct row, which nothing could learn once it is held out.
+    """
+
+    codes: Integers
+    groups: Integers
+    folds: Integers
+    scored: Booleans
+
+    @classmethod
+    def plan(cls, codes: Integers, groups: Integers, seed: int) -> Holdout:
+        """Deal the groups into folds, class by class."""
+        sizes = np.bincount(codes)
+        rarest_first = np.argsort(sizes[codes], kind="stable")
+        stratum = codes[rarest_first[np.unique(groups[rarest_first], return_index=True)[1]]]
+        # Ordering strata by size and first row keeps the folds the same if labels are renamed.
+        first_row = np.unique(codes, return_index=True)[1][stratum]
+        rng = np.random.default_rng(seed)
+        folds = np.array(
+            [deal_folds(FOLDS, rng, sizes[stratum], first_row) for _ in range(REPEATS)]
+        )
+        return cls(codes, groups, folds[:, groups], _distinct_rows(codes, groups)[codes] > 1)
+
+    @property
+    def n_classes(self) -> int:
+        return int(self.codes.max()) + 1
+
+    @property
+    def class_sizes(self) -> Integers:
+        """The distinct rows of each class."""
+        return _distinct_rows(self.codes, self.groups)
+
+    @property
+    def usable(self) -> bool:
+        """Whether at least two classes can be scored."""
+        return bool(np.count_nonzero(self.class_sizes > 1) > 1)
+
+
+def _distinct_rows(codes: Integers, groups: Integers) -> Integers:
+    n_classes = codes.max() + 1
+    return np.bincount(np.unique(groups * n_classes + codes) % n_classes, minlength=n_classes)
+
+
+def is_imbalanced(codes: Integers) -> bool:
+    """Whether the largest class is so much larger than the smallest that errors need balancing."""
+    sizes = np.bincount(codes)
+    return bool(sizes.max() > _IMBALANCE * sizes.min())
+
+
+@dataclass(frozen=True, eq=False)
+class Overlap:
+    """The rows that a target and a source have in common.
+
+    Attributes
+    ----------
+    target, source : ndarray of int
+        The :func:`identities` of both tasks' rows, numbered together.
+    blocks : list of (ndarray of bool, ndarray of bool)
+        Source rows to learn from, and the target rows that may then be judged. Every target
+        row is judged in one block, whose source rows hold no copy of it.
+    """
+
+    target: Integers
+    source: Integers
+    blocks: list[tuple[Booleans, Booleans]]
+
+    @classmethod
+    def find(cls, target: Integers, source: Integers, seed: int) -> Overlap:
+        """Drop a few shared rows from the source; split many between two blocks."""
+        in_source = np.isin(source, target)
+        if in_source.mean() <= FEW_SHARED:
+            return cls(target, source, [(~in_source, np.ones(len(target), dtype=bool))])
+        order = np.random.default_rng(seed).permutation(np.unique(target))
+        order = order[np.argsort(~np.isin(order, source), kind="stable")]
+        blocks = []
+        for half in (order[::2], order[1::2]):
+            learned = ~np.isin(source, half)
+            # Only a source of one distinct row can be emptied, and it has no cells to leak.
+            blocks.append((learned if learned.any() else ~learned, np.isin(target, half)))
+        return cls(target, source, blocks)
+
+    @property
+    def in_target(self) -> Booleans:
+        """Which of the target's rows are also the source's."""
+        return np.isin(self.target, self.source)
+
+    @property
+    def in_source(self) -> Booleans:
+        """Which of the source's rows are also the target's."""
+        return np.isin(self.source, self.target)
+
+    def without(self, held: Booleans) -> Overlap:
+        """Take the copies of these target rows out of every block, so that all may judge them."""
+        kept = ~np.isin(self.source, self.target[held])
+        blocks = [
+            (learned & kept, judged | held) if (learned & kept).any() else (learned, judged)
+            for learned, judged in self.blocks
+        ]
+        return Overlap(self.target, self.source, blocks)

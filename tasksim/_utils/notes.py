@@ -1,0 +1,100 @@
+"""Notes: what happened, and which option settles it.
+
+A note names an option once, as data. Python, the command and the page then each word it
+their own way, so no message has to be rewritten by pattern.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any, Self, TypeAlias
+
+
+@dataclass(frozen=True)
+class Option:
+    """A keyword argument by its Python name, with the value to give it if there is just one."""
+
+    name: str
+    value: str | bool | int | None = None
+
+    @property
+    def typed_value(self) -> str:
+        """The value as it is typed in a terminal or chosen on a page; empty if there is none."""
+        if isinstance(self.value, bool):
+            return "yes" if self.value else "no"
+        return "" if self.value is None else str(self.value)
+
+
+#: How a front end names an option.
+Wording: TypeAlias = Callable[[Option], str]
+
+
+def as_argument(option: Option) -> str:
+    """Word an option for Python: ``header=True``."""
+    return f"{option.name}={'' if option.value is None else repr(option.value)}"
+
+
+def as_flag(option: Option) -> str:
+    """Word an option for the command: ``--header yes``."""
+    return f"--{option.name.replace('_', '-')} {option.typed_value}".rstrip()
+
+
+class Note(str):
+    """A string, worded for Python, that remembers the options it names.
+
+    Build one from text, options, other notes and refusals. ``+`` keeps the options; an
+    f-string or ``join`` does not.
+
+    Examples
+    --------
+    >>> note = Note("a.csv: ", Note("if it has a header, set ", Option("header", True), "."))
+    >>> note
+    'a.csv: if it has a header, set header=True.'
+    >>> worded(note, as_flag)
+    'a.csv: if it has a header, set --header yes.'
+    """
+
+    parts: tuple[str | Option, ...]
+
+    def __new__(cls, *parts: object) -> Self:
+        flat = tuple(piece for part in parts for piece in _pieces(part))
+        note = super().__new__(cls, _join(flat, as_argument))
+        note.parts = flat
+        return note
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), self.parts
+
+    def __add__(self, other: str) -> Note:
+        return Note(self, other)
+
+    def __radd__(self, other: str) -> Note:
+        return Note(other, self)
+
+    @property
+    def options(self) -> tuple[Option, ...]:
+        """The options that the note names."""
+        return tuple(part for part in self.parts if isinstance(part, Option))
+
+
+def _pieces(part: object) -> tuple[str | Option, ...]:
+    if isinstance(part, Exception) and len(part.args) == 1 and isinstance(part.args[0], Note):
+        part = part.args[0]
+    if isinstance(part, Note):
+        return part.parts
+    return (part if isinstance(part, Option) else str(part),)
+
+
+def _join(parts: Iterable[str | Option], wording: Wording) -> str:
+    return "".join(wording(part) if isinstance(part, Option) else part for part in parts)
+
+
+def worded(message: object, wording: Wording) -> str:
+    """Return a note, a refusal or plain text with its options in a front end's words."""
+    return _join(_pieces(message), wording)
+
+
+def distinct_notes(notes: Iterable[str]) -> tuple[str, ...]:
+    """Return each note once, in order, without the empty ones."""
+    return tuple(dict.fromkeys(filter(None, notes)))

@@ -1,0 +1,93 @@
+"""Results as JSON and CSV, and files that are written whole or not at all."""
+
+from __future__ import annotations
+
+import json
+import math
+import os
+import secrets
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tasksim._utils.errors import InputError
+from tasksim._utils.notes import Note, Wording, as_flag, worded
+
+#: The version of exported dictionaries and JSON. Adding a field does not change it.
+EXPORT_VERSION = 1
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def exported(fields: Mapping[str, Any]) -> dict[str, Any]:
+    """Return ``fields`` as plain values, under the version of the export format."""
+    return dict(_plain({"format_version": EXPORT_VERSION, **fields}))
+
+
+def to_json(value: Any, wording: Wording = as_flag) -> str:
+    """Return strict JSON: NumPy values become plain ones, NaN and infinity become null."""
+    return json.dumps(_plain(value, wording), indent=2, allow_nan=False)
+
+
+def _plain(value: Any, wording: Wording | None = None) -> Any:
+    if isinstance(value, Note) and wording is not None:
+        return worded(value, wording)
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {str(key): _plain(item, wording) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item, wording) for item in value]
+    if value is pd.NA or value is pd.NaT or (isinstance(value, float) and not math.isfinite(value)):
+        return None
+    return value if value is None or isinstance(value, str | int | float) else str(value)
+
+
+def to_csv(frame: pd.DataFrame, *, index: bool = True) -> str:
+    """Return CSV in which text that a spreadsheet would run starts with an apostrophe."""
+    safe = frame.rename(index=_inert, columns=_inert).rename_axis(index=_inert(frame.index.name))
+    for position, dtype in enumerate(safe.dtypes):
+        if not pd.api.types.is_numeric_dtype(dtype):
+            safe.isetitem(position, safe.iloc[:, position].astype(object).map(_inert).to_numpy())
+    return safe.to_csv(index=index, lineterminator="\n")
+
+
+def _inert(value: Any) -> Any:
+    if not isinstance(value, str) or not value.lstrip(" ").startswith(_FORMULA_STARTS):
+        return value
+    try:
+        float(value)
+    except ValueError:
+        return f"'{value}"
+    return value
+
+
+def check_writable(path: str | os.PathLike[str]) -> Path:
+    """Refuse an output path before any work is spent on its content."""
+    path = Path(path)
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Give the name of a file to write.")
+    if not path.parent.is_dir():
+        raise InputError(f"Cannot write {path}: there is no folder {path.parent}. Create it first.")
+    return path
+
+
+def write_file(path: str | os.PathLike[str], content: str | bytes) -> None:
+    """Replace ``path`` in one step, so that an interruption leaves the old file or none."""
+    path = check_writable(path)
+    data = content.encode() if isinstance(content, str) else content
+    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}.part")
+    try:
+        if path.exists() and not path.is_file():  # a device or a pipe must not be replaced
+            path.write_bytes(data)
+            return
+        draft.write_bytes(data)
+        draft.replace(path.resolve())
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}. Choose another path.") from error
+    finally:
+        if draft.exists():
+            draft.unlink()

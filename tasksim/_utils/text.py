@@ -1,0 +1,64 @@
+"""Names, lists and counts as messages and figures show them."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+_LONGEST_QUOTE = 40
+
+
+def shorten(value: object, longest: int, *, keep_end: bool = False) -> str:
+    """Cut text to ``longest`` characters; ``keep_end`` cuts the middle, as suits file names.
+
+    Examples
+    --------
+    >>> shorten("winequality-red", 9), shorten("winequality-red", 9, keep_end=True)
+    ('winequal…', 'wine…-red')
+    """
+    text = str(value)
+    if len(text) <= longest:
+        return text
+    end = (longest - 1) // 2 if keep_end else 0
+    return f"{text[: longest - 1 - end]}…{text[len(text) - end :]}"
+
+
+def distinct_names(names: Sequence[str]) -> list[str]:
+    """Number repeated names: ``a, a`` becomes ``a, a (2)``."""
+    given, seen, result = set(names), Counter[str](), []
+    for name in names:
+        seen[name] += 1
+        while seen[name] > 1 and f"{name} ({seen[name]})" in given:
+            seen[name] += 1
+        result.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
+    return result
+
+
+def quote(value: object) -> str:
+    """Show a name or a cell in a message: short, quoted, and with control characters escaped."""
+    return repr(shorten(value, _LONGEST_QUOTE))
+
+
+def column_title(name: str) -> str:
+    """Open a sentence with a column: ``Column 'age'``, or ``Column 5`` if it has no name."""
+    return name.capitalize() if re.fullmatch(r"column \d+", name) else f"Column {quote(name)}"
+
+
+def printable(value: object) -> str:
+    """Show a name or a cell in a terminal, with control characters escaped."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(value))
+
+
+def listing(values: Iterable[object], most: int = 6, *, quoted: bool = True) -> str:
+    """List values in a message: ``'a', 'b' and 7 more``."""
+    given = list(values)
+    items = [quote(value) if quoted else str(value) for value in given[:most]]
+    if len(given) > most:
+        items.append(f"{len(given) - most:,} more")
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def count(number: int, noun: str, plural: str | None = None) -> str:
+    """Return ``1 row`` or ``2 rows``."""
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

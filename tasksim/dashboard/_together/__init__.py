@@ -1,1 +1,0 @@
-"""The tabs of the Learn together page: one module a tab, each with ``show(study)``."""

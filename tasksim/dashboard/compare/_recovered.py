@@ -1,0 +1,61 @@
+"""Compare's panel of recovered TS and ATS."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import streamlit as st
+
+from tasksim._task import Task
+from tasksim.dashboard.shared import ui
+from tasksim.plots import interval_figure
+from tasksim.similarity import RecoveredSimilarity, RecoveredSources, recover_sources
+
+_STATE = "recovered_sources"
+
+
+def recovered_panel(target: Task, sources: Sequence[Task], *, seed: int = 0, key: str) -> None:
+    """Show the estimates that are reliable, and why the others are not.
+
+    ``key`` must change with the data. The latest result is kept in the session.
+    """
+    identity = key, seed, target.name, tuple(source.name for source in sources)
+    if st.session_state.get(_STATE, (None,))[0] != identity:
+        with ui.progress("Recovering each task's cells") as advance:
+            found = recover_sources(target, sources, seed=seed, progress=advance)
+        st.session_state[_STATE] = identity, found
+    _show(st.session_state[_STATE][1])
+
+
+def _show(found: RecoveredSources) -> None:
+    st.markdown(
+        "ETS depends on the rule that cuts the cells. The true task similarity (TS) does not, "
+        "and it can be recovered from rows when the labels depend on only a few columns."
+    )
+    if found.reliable:
+        name = max(found.reliable, key=lambda name: found.reliable[name].ts)
+        ui.chart(interval_figure(found.reliable), "recovered-similarity")
+        st.markdown(_sentence(name, found.reliable[name]))
+        st.dataframe(found.frame())
+    if found.withheld:
+        reasons = "\n".join(f"- None for {ui.literal(reason)}" for reason in found.reasons)
+        st.info(
+            "No estimate is shown where it would not be reliable. The comparison does not "
+            f"depend on it.\n\n{reasons}"
+        )
+    ui.notes(found.remarks, title="Notes on these estimates")
+
+
+def _sentence(name: str, result: RecoveredSimilarity) -> str:
+    cells, tied = len(result.cells), int(result.cells.tied.sum())
+    ties = (
+        f"In {tied} of them no target class clearly leads; without those, the adjusted "
+        f"similarity (ATS) is **{result.ats:.2f}**."
+        if tied
+        else "None is tied between target classes, so the adjusted similarity (ATS) is the same."
+    )
+    return (
+        f"TS is highest for **{ui.literal(name)}**: relabelled, its {cells} cells give "
+        f"**{result.ts:.0%}** of the target's rows their likeliest class. {ties} "
+        "Lines are approximate 95% intervals."
+    )

@@ -1,0 +1,110 @@
+"""Explore's numbers in plain sentences, as Markdown."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from tasksim.dashboard.shared.ui import literal
+from tasksim.plots import CLASS_COLOURS, class_slots
+from tasksim.similarity import CellTable, EmpiricalSimilarity, ExactSimilarity
+
+if TYPE_CHECKING:
+    from tasksim.similarity import RecoveredSimilarity
+
+
+def verdict(exact: ExactSimilarity) -> str:
+    """Name the relation between the two tasks."""
+    guess = float(exact.cells.mass.sum(axis=0).max())
+    slack = exact.error + 1e-9
+    if guess > 1 - 1e-9:
+        return "**Trivial:** the target has one best class everywhere, so every source scores 1."
+    if exact.orthogonal:
+        return "**Orthogonal:** neither task's cells say anything about the other."
+    if exact.adversarial:
+        return (
+            "**Adversarial:** every source cell is tied, so none says which class to pick. "
+            f"Swapped, ATS is {exact.reverse.ats:.3f}."
+        )
+    if exact.ts > 1 - slack:
+        if exact.reverse.ts > 1 - exact.reverse.error - 1e-9:
+            return "**A perfect match:** relabel either task's cells and you have the other task."
+        return (
+            "**A perfect source:** relabel its cells and you have the target. "
+            f"Swapped, TS is only {exact.reverse.ts:.3f}."
+        )
+    if exact.ts < guess + slack:
+        return "**No help:** the source's cells do no better than always guessing one class."
+    return (
+        f"**Partly similar:** the source's cells get {_percent(exact.ts)} of the target right; "
+        f"always guessing one class gets {_percent(guess)}."
+    )
+
+
+def measures(
+    exact: ExactSimilarity, empirical: EmpiricalSimilarity
+) -> list[tuple[str, float, str]]:
+    """Return the name, value and meaning of TS, ATS and ETS."""
+    tied = int(exact.cells.tied.sum())
+    adjusted = "The same as TS here, since no cell has a tie for its best class."
+    if tied == 1:
+        adjusted = "The same, but the tied cell, with no single best class, counts for nothing."
+    elif tied:
+        adjusted = f"The same, but {tied} tied cells, with no single best class, count for nothing."
+    estimated = "From samples: how often learned source cells agree with the target's own rule."
+    if empirical.trivial:
+        estimated = "**Says nothing here:** the target's own rule predicts one class everywhere."
+    return [
+        (
+            "Task similarity (TS)",
+            exact.ts,
+            "The share of the target that is right if each source cell takes its best class.",
+        ),
+        ("Adjusted (ATS)", exact.ats, adjusted),
+        ("Empirical (ETS)", empirical.ets, estimated),
+    ]
+
+
+def cell_sentence(table: CellTable, cell: int) -> str:
+    """Give one cell's class masses, and what it adds to TS and ATS."""
+    if table.winner[cell] < 0:
+        return "None of the target lies here, so it adds nothing to TS or ATS."
+    slots = class_slots(table.classes)
+    masses = ", ".join(
+        f':color[■]{{foreground="{CLASS_COLOURS[slot]}"}}&nbsp;class&nbsp;{label}:&nbsp;{mass(share)}'
+        for (label, share), slot in zip(table.masses(cell).items(), slots, strict=True)
+        if share > 0
+    )
+    best = mass(table.best[cell])
+    if table.tied[cell]:
+        return f"{masses}  \nA tie: it adds **{best} to TS** and **0 to ATS**."
+    return f"{masses}  \nClass {table.argmax[cell][0]} wins: it adds **{best} to TS and ATS**."
+
+
+def recovered_sentence(recovered: RecoveredSimilarity) -> str:
+    """Give the recovered estimates, and say whether to trust them."""
+    ts, ats = (
+        f"{value:.3f}** ({low:.2f} to {high:.2f})"
+        for value, (low, high) in (
+            (recovered.ts, recovered.ts_interval),
+            (recovered.ats, recovered.ats_interval),
+        )
+    )
+    text = f"Estimates of the true values from the samples alone: **TS {ts}, **ATS {ats}."
+    return text if recovered.reliable else f"{text} **Not reliable.** {literal(recovered.reason)}"
+
+
+def precision(exact: ExactSimilarity) -> str:
+    """State the error of TS and ATS, and what counts as a tie."""
+    error = "TS and ATS are exact, since all borders are straight."
+    if exact.error:
+        error = f"Curved borders are integrated numerically, to within {exact.error:.1g}."
+    return f"{error} Class masses within {exact.tolerance:.1g} of each other can count as tied."
+
+
+def mass(share: float) -> str:
+    """Write a share of the target without rounding a small one to nothing."""
+    return "under 0.0001" if 0 < share < 1e-4 else f"{round(share, 5):.4g}"
+
+
+def _percent(share: float) -> str:
+    return "over 99%" if share > 0.99 else f"{share:.0%}"

@@ -1,0 +1,156 @@
+"""Which classes of the visitor's table, or of the digits, are alike."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+import streamlit as st
+
+from tasksim._task import Task
+from tasksim._utils.errors import InputError
+from tasksim._utils.output import to_csv, to_json
+from tasksim.dashboard.shared import ui
+from tasksim.dashboard.shared.controls import KEPT, computed, pick_rule, pick_seed, slowness
+from tasksim.dashboard.shared.uploads import Upload, in_page_words, single_file
+from tasksim.data import Table, Tasks, read_table, read_tasks, suggest_label
+from tasksim.plots import READING, class_figures
+from tasksim.similarity import ClassSimilarity, class_similarity
+
+#: Pairs × rows × columns that a tree gets through in a few seconds.
+_QUICK_WORK = 1_000_000
+_MOST_SIDE_BY_SIDE = 12
+_DIGITS = "task = tasksim.Task(*sklearn.datasets.load_digits(return_X_y=True))"
+
+
+def show_classes() -> None:
+    """Draw the tab."""
+    side, main = st.columns([1, 3])
+    with side:
+        upload = single_file("One table with a column of classes", "classes_table")
+        choices = st.container()
+        with st.popover("Rule and size", width="stretch"):
+            rule = pick_rule("classes")
+            sample = st.select_slider(
+                "Rows a class, at most", (50, 100, 300, 1000), 300, key="classes_sample", **KEPT
+            )
+            seed = pick_seed("classes")
+    with main:
+        try:
+            with choices:
+                task, identity, code = _choose_task(upload, seed)
+            _compare(task, identity, code, rule, sample, seed)
+        except InputError as error:
+            st.error(ui.literal(in_page_words(str(error))))
+
+
+def _choose_task(upload: Upload | None, seed: int) -> tuple[Task, Hashable, str]:
+    """Return the task, what identifies it, and the Python that makes it."""
+    if upload is None:
+        st.caption("Until you upload one, the example is handwritten digits, as 64 pixels.")
+        return _digits(), None, f"import sklearn.datasets\n\n{_DIGITS}"
+    table = _table(upload.digest, upload.name, upload.data)
+    options = _pick_columns(table, f"classes_{upload.digest[:12]}") | {"seed": seed}
+    identity = upload.digest, upload.name, *options.values()
+    tasks = _tasks(identity, table, options)
+    return tasks[0], identity, f"\n{tasks.code}\ntask = tasks[0]"
+
+
+def _compare(task: Task, identity: Hashable, code: str, rule: str, sample: int, seed: int) -> None:
+    pairs = len(task.classes) * (len(task.classes) - 1) // 2
+    # A small fit still has its fixed cost, and a column of text becomes some tens of columns.
+    size = max(min(sample, len(task)), 200) * max(task.X.shape[1], 48)
+    result = computed(
+        "classes",
+        (identity, rule, sample, seed),
+        "Comparing pairs of classes",
+        lambda progress: class_similarity(task, rule, sample=sample, seed=seed, progress=progress),
+        slow=pairs * size * slowness(rule) > _QUICK_WORK,
+    )
+    if result is not None:
+        call = f"result = tasksim.class_similarity(task, {rule!r}, sample={sample}, seed={seed})"
+        _show(result, f"import tasksim\n{code}\n{call}")
+
+
+@st.cache_resource(max_entries=1, show_spinner=False)
+def _digits() -> Task:
+    from sklearn.datasets import load_digits
+
+    images, digits = load_digits(return_X_y=True)
+    return Task(images, digits, "digits")
+
+
+@st.cache_resource(max_entries=1, scope="session", show_spinner="Reading the table")
+def _table(digest: str, name: str, _content: bytes) -> Table:
+    return read_table(_content, name=name)
+
+
+@st.cache_resource(max_entries=2, scope="session", show_spinner="Preparing the columns")
+def _tasks(identity: Hashable, _table: Table, _options: dict[str, Any]) -> Tasks:
+    return read_tasks(_table, **_options)
+
+
+def _pick_columns(table: Table, key: str) -> dict[str, Any]:
+    """Show the controls for ``read_tasks``, named as its messages name them."""
+    names = list(table.kinds)
+    label = st.selectbox("Label", names, names.index(suggest_label(table)), key=key, **KEPT)
+    key += f"_{names.index(label)}"
+    cut = ""
+    if table.kinds[label] == "number":
+        cut = st.text_input(
+            "Cut",
+            placeholder="4, 6 or quartiles",
+            help="Cuts a numeric label into ranges. Write none if each of many values is a class.",
+            key=f"{key}_cut",
+            **KEPT,
+        )
+
+    def columns(title: str, hint: str, kinds: set[str], chosen: str = "") -> tuple[str, ...]:
+        offered = [name for name in names if name != label and table.kinds[name] in kinds]
+        if not offered:
+            return ()
+        default = [name for name in offered if table.kinds[name] == chosen]
+        return tuple(
+            st.multiselect(title, offered, default, placeholder=hint, key=f"{key}_{title}", **KEPT)
+        )
+
+    text = columns("Text", "Columns to embed", {"text", "category", "id"}, chosen="text")
+    drop = columns("Drop", "Columns to leave out", set(table.kinds.values()))
+    keep = columns("Keep", "Ids or text to use as they are", {"text", "id"})
+    text, keep = (tuple(name for name in group if name not in drop) for group in (text, keep))
+    return {"label": label, "cut": cut.strip() or None, "text": text, "drop": drop, "keep": keep}
+
+
+def _closest_pairs(result: ClassSimilarity, most: int = 3) -> str:
+    names, values = [ui.literal(name) for name in result.ets], result.ets.to_numpy()
+    rows, columns = np.triu_indices(len(names), 1)
+    means = (values[rows, columns] + values[columns, rows]) / 2
+    best = np.argsort(-means, kind="stable")[: min(most, len(names) // 2)]
+    return "; ".join(
+        f"**{names[rows[k]]}** and **{names[columns[k]]}** ({means[k]:.2f})" for k in best
+    )
+
+
+def _show(result: ClassSimilarity, code: str) -> None:
+    st.markdown(f"Most alike, by the mean ETS of both directions: {_closest_pairs(result)}.")
+    few = len(result.ets) <= _MOST_SIDE_BY_SIDE
+    slots = st.columns([3, 2]) if few else [st.container(), st.container()]
+    for slot, figure, key in zip(slots, class_figures(result), ("ets", "dendrogram"), strict=True):
+        with slot:
+            ui.chart(figure, f"classes_{key}")
+    st.caption(READING)
+    ui.notes(map(in_page_words, result.notes))
+    with st.expander("Reproduce or save this"):
+        st.code(code, wrap_lines=True)
+        with st.container(horizontal=True):
+            st.download_button(
+                "Download CSV", to_csv(result.ets), "classes.csv", "text/csv", on_click="ignore"
+            )
+            st.download_button(
+                "Download JSON",
+                to_json(result.to_dict()),
+                "classes.json",
+                "application/json",
+                on_click="ignore",
+            )

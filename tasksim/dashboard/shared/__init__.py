@@ -1,0 +1,1 @@
+"""What the pages have in common: the frame, links, computing, uploads and export."""

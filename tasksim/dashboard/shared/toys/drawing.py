@@ -1,0 +1,176 @@
+"""Draw your own: paint a grid or place blobs, with undo, clear, save and load."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import streamlit as st
+
+from tasksim import distributions as d
+from tasksim._utils.errors import InputError
+from tasksim.dashboard.shared.link import Link, controlled
+from tasksim.dashboard.shared.toys.families import (
+    DRAWN,
+    FAMILIES,
+    LONGEST_SIDE,
+    MODIFIERS,
+    MOST_BLOBS,
+    MOST_CLASSES,
+    SPREADS,
+)
+from tasksim.dashboard.shared.toys.recipe import Recipe
+from tasksim.dashboard.shared.ui import literal
+from tasksim.dashboard.shared.web import component
+from tasksim.plots import CLASS_COLOURS
+
+_SIDES = (2, 3, 4, 6, 8, 12, 16, LONGEST_SIDE)
+_UNDO_STEPS = 100
+_USUAL_SPREAD = 0.2
+_MOST_REGIONS = 600
+
+
+def drawing_pad(link: Link, name: str) -> None:
+    """Show the pad for the link's ``RecipeField`` called ``name``, if it holds a drawing."""
+    recipe: Recipe = link[name]
+    if not recipe.drawn:
+        return
+    pad = _Pad(link, name, st.session_state.setdefault(f"{link.page}.{name}.history", _History()))
+    component("pad")(
+        key=f"{name}_pad",
+        data={
+            "title": f"Draw the {name.rpartition('.')[2]}",
+            "drawing": _to_script(recipe),
+            "colours": CLASS_COLOURS[:MOST_CLASSES],
+            "limits": {"most": MOST_BLOBS, "spreads": SPREADS, "usual": _USUAL_SPREAD},
+        },
+        on_drawing_change=pad.receive,
+    )
+    with st.container(horizontal=True, gap="xsmall"):
+        st.button("Undo", key=f"{name}.undo", on_click=pad.undo, disabled=not pad.can_undo())
+        st.button("Clear", key=f"{name}.clear", on_click=pad.clear)
+        menu = st.popover("Save, load", key=f"{name}.files", on_change="rerun")
+    if menu.open:
+        with menu:
+            pad.files()
+    if recipe.family == "painted":
+        side = len(recipe["rows"])
+        bound = controlled(f"{name}.side", side, pad.resize)
+        st.select_slider("Squares a side", sorted({*_SIDES, side}), **bound)
+    if pad.history.fault:
+        st.error(literal(pad.history.fault))
+
+
+def read_drawing(content: bytes, file_name: str) -> Recipe:
+    """Return the drawing in a saved file."""
+    try:
+        saved = d.from_json(content, max_regions=_MOST_REGIONS)
+        if saved.family not in DRAWN or saved.modifiers:
+            raise InputError("It must hold a painted grid or blobs, without modifiers.")
+        return _checked(saved.family, saved.parameters[DRAWN[saved.family]])
+    except InputError as error:
+        raise InputError(
+            f"{file_name} was not loaded, and your drawing is kept. {error}"
+        ) from error
+
+
+def _checked(family: str, drawing: Any) -> Recipe:
+    """Hold a drawing to the limits of a link, so that every drawing can be shared."""
+    key = DRAWN[family]
+    form = FAMILIES[family].settings[key].field
+    return Recipe(family).but(**{key: form.parse("The drawing", form.format(drawing))})
+
+
+def _to_script(recipe: Recipe) -> dict[str, Any]:
+    if recipe.family == "blobs":
+        return {"blobs": recipe["blobs"]}
+    return {"rows": [[None if box == "." else int(box) for box in row] for row in recipe["rows"]]}
+
+
+def _from_script(drawing: dict[str, Any]) -> Recipe:
+    if "blobs" in drawing:
+        return _checked("blobs", drawing["blobs"])
+    rows = ["".join("." if box is None else str(box) for box in row) for row in drawing["rows"]]
+    return _checked("painted", rows)
+
+
+@dataclass
+class _History:
+    """The drawings that led to ``latest``, and why the last change was refused, if it was."""
+
+    earlier: list[Recipe] = field(default_factory=list)
+    latest: Recipe | None = None
+    fault: str = ""
+
+
+@dataclass
+class _Pad:
+    """The callbacks that change one drawing. They leave its modifiers alone."""
+
+    link: Link
+    name: str
+    history: _History
+
+    @property
+    def drawing(self) -> Recipe:
+        recipe: Recipe = self.link[self.name]
+        return recipe.without(*MODIFIERS)
+
+    def can_undo(self) -> bool:
+        """After a swap or a new link, the history belongs to another drawing."""
+        return bool(self.history.earlier) and self.history.latest == self.drawing
+
+    def undo(self) -> None:
+        if self.can_undo():
+            self._show(self.history.earlier.pop())
+
+    def receive(self) -> None:
+        drawing = st.session_state.get(f"{self.name}_pad", {}).get("drawing")
+        if drawing:
+            self._edit(_from_script(drawing))
+
+    def clear(self) -> None:
+        if self.drawing.family == "painted":
+            self._edit(_checked("painted", ["0" * len(row) for row in self.drawing["rows"]]))
+        else:
+            self._edit(_checked("blobs", [(0, 0, _USUAL_SPREAD, 0)]))
+
+    def resize(self, side: int) -> None:
+        boxes = np.array([list(row) for row in self.drawing["rows"]])
+        down, across = (((np.arange(side) + 0.5) * n / side).astype(int) for n in boxes.shape)
+        rows = ["".join(row) for row in boxes[np.ix_(down, across)]]
+        self._edit(_checked("painted", rows if "".join(rows).strip(".") else ["0" * side] * side))
+
+    def files(self) -> None:
+        st.download_button(
+            "Save the drawing",
+            self.drawing.build().to_json(),
+            f"{self.name}.json",
+            "application/json",
+            key=f"{self.name}.save",
+            on_click="ignore",
+        )
+        key = f"{self.name}.load"
+        st.file_uploader(
+            "Load a drawing", "json", key=key, max_upload_size=1, on_change=self._load, args=(key,)
+        )
+
+    def _load(self, key: str) -> None:
+        self.history.fault = ""
+        if (file := st.session_state.get(key)) is not None:
+            try:
+                self._edit(read_drawing(file.getvalue(), file.name))
+            except InputError as error:
+                self.history.fault = str(error)
+
+    def _edit(self, drawing: Recipe) -> None:
+        if drawing != self.drawing:
+            earlier = self.history.earlier if self.can_undo() else []
+            self.history.earlier = [*earlier, self.drawing][-_UNDO_STEPS:]
+            self._show(drawing)
+
+    def _show(self, drawing: Recipe) -> None:
+        self.history.latest, self.history.fault = drawing, ""
+        modifiers = {key: self.link[self.name][key] for key in MODIFIERS}
+        self.link.set(**{self.name: drawing.but(**modifiers)})

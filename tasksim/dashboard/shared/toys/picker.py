@@ -1,0 +1,171 @@
+"""Controls that choose distributions by thumbnail, and set their parameters and modifiers."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any
+
+import streamlit as st
+
+from tasksim.dashboard.shared.link import Integer, Link, Number, controlled
+from tasksim.dashboard.shared.toys.families import DRAWN, FAMILIES, MODIFIERS, WEIGHTS, Setting
+from tasksim.dashboard.shared.toys.recipe import Recipe, RecipeField, class_weights
+from tasksim.dashboard.shared.web import add_style
+from tasksim.plots import thumbnail
+
+
+def pick_distribution(link: Link, name: str, label: str, hint: str = "") -> None:
+    """Show thumbnails, parameters and modifiers for the link's ``RecipeField`` called ``name``."""
+    recipe: Recipe = link[name]
+    remember(link, name)
+    add_style("gallery")
+
+    def choose(family: str) -> None:
+        link.set(**{name: _latest_drawing(link, name, family)})
+
+    with st.container(key=f"gallery_{name}"):
+        st.pills(
+            f"**{label}**: {hint}" if hint else f"**{label}**",
+            list(FAMILIES),
+            format_func=lambda family: _tile(Recipe(family), FAMILIES[family].title),
+            required=True,
+            wrap=True,
+            **controlled(name, recipe.family, choose),
+        )
+    editor = _Editor(link, name)
+    with st.container():
+        for key, setting in FAMILIES[recipe.family].settings.items():
+            if setting.step is not None:
+                editor.slider(key, setting, f"{recipe.family}.{key}")
+    fold = st.expander(
+        f"Modify the {label.lower()}", key=f"{name}.modify", on_change="rerun", type="compact"
+    )
+    if fold.open:
+        with fold:
+            editor.modifiers()
+
+
+def pick_distributions(link: Link, name: str, label: str, most: int) -> None:
+    """Show thumbnails for a ``RecipesField``. They include what the visitor made elsewhere."""
+    chosen: tuple[Recipe, ...] = link[name]
+    offered = st.session_state.setdefault(f"{name}.offered", {})
+    offered.update(dict.fromkeys(chosen))  # one that is switched off stays on offer
+    plain = [Recipe(family) for family in FAMILIES if family not in DRAWN]
+    made = [*list(offered)[-2 * most :], *_remembered().values()]
+    keys = RecipeField("xor").format
+    recipes = {keys(recipe): recipe for recipe in (*plain, *made)}
+
+    def tile(key: str) -> str:
+        recipe = recipes[key]
+        return _tile(recipe, FAMILIES[recipe.family].title if recipe in plain else "Yours")
+
+    def choose(picked: list[str]) -> None:
+        link.set(**{name: tuple(recipes[key] for key in picked[-most:])})
+
+    add_style("gallery")
+    with st.container(key=f"gallery_{name}"):
+        st.pills(
+            label,
+            list(recipes),
+            selection_mode="multi",
+            format_func=tile,
+            label_visibility="collapsed",
+            wrap=True,
+            **controlled(name, [keys(recipe) for recipe in chosen], choose),
+        )
+
+
+def remember(link: Link, name: str) -> None:
+    """Keep a drawn or adjusted distribution, so that it can be chosen again on any page."""
+    recipe: Recipe = link[name]
+    if recipe.changes or recipe.drawn:
+        place = link.page, name, recipe.family if recipe.drawn else ""
+        _remembered().pop(place, None)
+        _remembered()[place] = recipe
+
+
+def _remembered() -> dict[tuple[str, str, str], Recipe]:
+    """Return recipes by (page, setting, drawn family), the latest last."""
+    recipes: dict[tuple[str, str, str], Recipe] = st.session_state.setdefault("recipes", {})
+    return recipes
+
+
+def _latest_drawing(link: Link, name: str, family: str) -> Recipe:
+    """Return what was last drawn here, or else anywhere, or else the family as it comes."""
+    drawings = [recipe for place, recipe in _remembered().items() if place[2] == family]
+    return _remembered().get((link.page, name, family)) or [Recipe(family), *drawings][-1]
+
+
+@lru_cache(maxsize=128)
+def _tile(recipe: Recipe, title: str) -> str:
+    return f"![]({thumbnail(recipe.build())}){title}"
+
+
+class _Editor:
+    """Widgets for the settings of one recipe in a link."""
+
+    def __init__(self, link: Link, name: str) -> None:
+        self._link, self._name = link, name
+
+    @property
+    def _recipe(self) -> Recipe:
+        recipe: Recipe = self._link[self._name]
+        return recipe
+
+    def _set(self, **changes: Any) -> None:
+        self._link.set(**{self._name: self._recipe.but(**changes)})
+
+    def _bind(self, key: str, value: Any, change: Callable[[Any], None]) -> dict[str, Any]:
+        return controlled(f"{self._name}.{key}", value, change)
+
+    def slider(self, key: str, setting: Setting, widget: str) -> None:
+        assert isinstance(setting.field, Integer | Number)
+
+        def change(value: float) -> None:
+            if key in self._recipe.settings:  # the family may have changed in the same run
+                self._set(**{key: round(value, 9)})
+
+        low, high = setting.field.minimum, setting.field.maximum
+        bound = self._bind(widget, self._recipe[key], change)
+        st.slider(setting.title, low, high, step=setting.step, format="%g", **bound)
+
+    def modifiers(self) -> None:
+        for key, setting in MODIFIERS.items():
+            if setting.step is not None:
+                self.slider(key, setting, key)
+        self._classes("merge", self._recipe.without(*MODIFIERS), "Two or more become one")
+        self._classes("order", self._recipe, "List them in a new order")
+        self._priors()
+        st.button(
+            "Remove modifiers",
+            key=f"{self._name}.reset",
+            disabled=not self._recipe.modified,
+            on_click=lambda: self._link.set(**{self._name: self._recipe.without(*MODIFIERS)}),
+        )
+
+    def _classes(self, key: str, of: Recipe, hint: str) -> None:
+        labels = of.build().classes.tolist()
+        value = [label for label in dict.fromkeys(self._recipe[key]) if label in labels]
+        bound = self._bind(key, value, lambda picked: self._set(**{key: tuple(picked)}))
+        st.multiselect(MODIFIERS[key].title, labels, placeholder=hint, **bound)
+
+    def _priors(self) -> None:
+        labels = self._recipe.build().classes.tolist()
+        weights = class_weights(self._recipe, len(labels))
+
+        def switch(on: bool) -> None:
+            self._set(priors=tuple(weights) if on else ())
+
+        def weigh(position: int) -> Callable[[int], None]:
+            def change(weight: int) -> None:
+                weights[position] = weight
+                switch(True)
+
+            return change
+
+        on = bool(self._recipe["priors"])
+        st.toggle(MODIFIERS["priors"].title, **self._bind("priors", on, switch))
+        for position, label in enumerate(labels if on else []):
+            bound = self._bind(f"prior{label}", weights[position], weigh(position))
+            st.slider(f"Weight of class {label}", *WEIGHTS, **bound)

@@ -1,0 +1,130 @@
+"""A distribution as the controls and links describe it: a family and some settings."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from tasksim._utils.errors import check_choice, check_integer
+from tasksim.dashboard.shared.link import Field, abridge
+from tasksim.dashboard.shared.toys.families import DRAWN, FAMILIES, MODIFIERS, Setting
+from tasksim.distributions import Distribution
+
+#: The prior weight of a class that has not been given one.
+USUAL_WEIGHT = 5
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """A key of ``FAMILIES``, and the settings that differ from their defaults."""
+
+    family: str
+    changes: tuple[tuple[str, Any], ...] = ()
+
+    @property
+    def settings(self) -> Mapping[str, Setting]:
+        """The family's parameters, then the modifiers."""
+        return {**FAMILIES[self.family].settings, **MODIFIERS}
+
+    @property
+    def drawn(self) -> bool:
+        """Whether the visitor draws this family."""
+        return self.family in DRAWN
+
+    @property
+    def modified(self) -> bool:
+        """Whether any modifier is set."""
+        return any(key in MODIFIERS for key, _ in self.changes)
+
+    @property
+    def title(self) -> str:
+        """A short name."""
+        return self.build().name
+
+    def __getitem__(self, key: str) -> Any:
+        return dict(self.changes).get(key, self.settings[key].field.default)
+
+    def but(self, **changes: Any) -> Recipe:
+        """Return this recipe with some settings changed."""
+        values = dict(self.changes) | changes
+        kept = [k for k, s in self.settings.items() if k in values and values[k] != s.field.default]
+        return Recipe(self.family, tuple((key, values[key]) for key in kept))
+
+    def without(self, *keys: str) -> Recipe:
+        """Return this recipe with some settings back at their defaults."""
+        return Recipe(self.family, tuple(pair for pair in self.changes if pair[0] not in keys))
+
+    def build(self) -> Distribution:
+        """Return the distribution."""
+        return _build(self)
+
+    def code(self) -> str:
+        """Return the Python expression that makes the distribution."""
+        return self.build().to_python()
+
+
+@lru_cache(maxsize=128)
+def _build(recipe: Recipe) -> Distribution:
+    """Modifiers may name classes that a change of parameters has removed; those are ignored."""
+    family = FAMILIES[recipe.family]
+    made = family.build(**{key: recipe[key] for key in family.settings})
+    if recipe["rotate"]:
+        made = made.rotate(recipe["rotate"])
+    if recipe["right"] or recipe["up"]:
+        made = made.shift(recipe["right"], recipe["up"])
+    merged = [label for label in made.classes.tolist() if label in recipe["merge"]]
+    if len(merged) > 1:
+        made = made.merge_classes(merged)
+    labels = made.classes.tolist()
+    order = [label for label in dict.fromkeys([*recipe["order"], *labels]) if label in labels]
+    if order != labels:
+        made = made.permute_classes(order)
+    if recipe["priors"]:
+        made = made.with_priors(class_weights(recipe, len(labels)))
+    return made.with_label_noise(recipe["noise"]) if recipe["noise"] else made
+
+
+def class_weights(recipe: Recipe, n_classes: int) -> list[int]:
+    """Return one prior weight for each class."""
+    return [*recipe["priors"], *[USUAL_WEIGHT] * n_classes][:n_classes]
+
+
+class RecipeField(Field):
+    """A recipe in a link: ``rxor~angle_30~noise_0.1``."""
+
+    def __init__(self, default: str | Recipe) -> None:
+        self.default = Recipe(default) if isinstance(default, str) else default
+
+    def parse(self, name: str, text: str) -> Recipe:
+        family, *parts = text.split("~")
+        recipe = Recipe(check_choice(name, abridge(family), FAMILIES))
+        for part in parts:
+            key, _, value = part.partition("_")
+            check_choice(f"A setting of {name}", abridge(key), recipe.settings)
+            recipe = recipe.but(**{key: recipe.settings[key].field.parse(f"{name} {key}", value)})
+        recipe.build()
+        return recipe
+
+    def format(self, value: Recipe) -> str:
+        parts = [f"{key}_{value.settings[key].field.format(item)}" for key, item in value.changes]
+        return "~".join([value.family, *parts])
+
+
+class RecipesField(Field):
+    """Several recipes in a link, separated by spaces."""
+
+    _ONE = RecipeField("xor")
+
+    def __init__(self, default: tuple[str, ...], most: int) -> None:
+        self.default = tuple(map(Recipe, default))
+        self.most = most
+
+    def parse(self, name: str, text: str) -> tuple[Recipe, ...]:
+        texts = text.split()
+        check_integer(f"The number of {name}", len(texts), 0, self.most)
+        return tuple(dict.fromkeys(self._ONE.parse(name, item) for item in texts))
+
+    def format(self, value: tuple[Recipe, ...]) -> str:
+        return " ".join(map(self._ONE.format, value))

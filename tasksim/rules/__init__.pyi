@@ -1,0 +1,15 @@
+from ._base import Rule as Rule
+from ._base import Transformer as Transformer
+from ._base import standardiser as standardiser
+from ._catalogue import RULES as RULES
+from ._catalogue import as_rule as as_rule
+from ._estimator import Estimator as Estimator
+from ._geometric import Histogram as Histogram
+from ._geometric import Neighbors as Neighbors
+from ._network import Network as Network
+from ._trees import Forest as Forest
+from ._trees import PrunedTree as PrunedTree
+from ._trees import Tree as Tree
+from ._voters import DENSE_LIMIT as DENSE_LIMIT
+from ._voters import CellVoter as CellVoter
+from ._voters import NeighbourVoter as NeighbourVoter
