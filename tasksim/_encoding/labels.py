@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
@@ -90,6 +91,23 @@ def _plain(value: object) -> object:
     if isinstance(value, bytes):
         return value.decode(errors="replace")
     return value if isinstance(value, str | Real) else str(value)
+
+
+def matching_classes(labels: Iterable[Any], classes: Iterable[Any]) -> Integers:
+    """Return the position in ``classes`` of each label, or -1 where no class has its name.
+
+    Examples
+    --------
+    >>> matching_classes(["dog", "emu", "cat"], ["cat", "dog"]).tolist()
+    [1, -1, 0]
+    """
+    positions = {name: position for position, name in enumerate(classes)}
+    return np.array([positions.get(label, -1) for label in labels], dtype=np.intp)
+
+
+def all_classes(class_lists: Iterable[Iterable[Any]]) -> list[Any]:
+    """Return each class of several tasks once, in order of first appearance."""
+    return list(dict.fromkeys(name for classes in class_lists for name in classes))
 
 
 def merged_note(labels: Labels) -> list[str]:

@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from tasksim import distributions as d
@@ -15,7 +14,7 @@ from tasksim._utils.errors import InputError, check_integer
 from tasksim._utils.text import distinct_names
 from tasksim._utils.types import Progress
 from tasksim.rules import Rule, as_rule
-from tasksim.similarity import exact_similarity, similarity_matrix
+from tasksim.similarity import exact_similarity, similarity_matrix, target_by_source
 
 FINE_RULE = "knn:1"
 
@@ -83,9 +82,9 @@ class Figure1:
         pairs = [recovered_pair(target, source) for target in fits[:size] for source in fits[size:]]
         names = list(self.ts.index)
         return RecoveredMatrices(
-            ts=_matrix([pair.ts for pair in pairs], names),
-            ats=_matrix([pair.ats for pair in pairs], names),
-            reasons=_matrix([pair.reason for pair in pairs], names),
+            ts=target_by_source([pair.ts for pair in pairs], names),
+            ats=target_by_source([pair.ats for pair in pairs], names),
+            reasons=target_by_source([pair.reason for pair in pairs], names),
         )
 
 
@@ -146,13 +145,13 @@ def figure1(
     ets = []
     for rule in rules:
         both = similarity_matrix([*targets, *sources], rule, n_jobs, seed=seed, progress=advance)
-        ets.append(_matrix(both.ets.to_numpy()[:size, size:], names))
+        ets.append(target_by_source(both.ets.to_numpy()[:size, size:], names))
         # The source samples are never targets here, so notes on them in that role are left out.
         unused = tuple(f"{name}: its own rule" for name in both.ets.index[size:])
         notes += [f"{rule!r}: {note}" for note in both.notes if not note.startswith(unused)]
     return Figure1(
-        ts=_matrix([result.ts for result in exact], names),
-        ats=_matrix([result.ats for result in exact], names),
+        ts=target_by_source([result.ts for result in exact], names),
+        ats=target_by_source([result.ats for result in exact], names),
         ets_coarse=ets[0],
         ets_fine=ets[1],
         targets=targets,
@@ -178,11 +177,3 @@ def _checked(distributions: Iterable[d.Distribution] | None) -> list[d.Distribut
 def _sample(distribution: d.Distribution, name: str, rows: int, seed: int) -> Task:
     task = distribution.sample(rows, seed=seed)
     return Task(task.X, task.y, name)
-
-
-def _matrix(values: Any, names: list[str]) -> pd.DataFrame:
-    return pd.DataFrame(
-        np.reshape(values, (len(names), len(names))),
-        index=pd.Index(names, name="target"),
-        columns=pd.Index(names, name="source"),
-    )

@@ -28,10 +28,11 @@ from tasksim.similarity import (
     FEWEST_ROWS,
     ClassSimilarity,
     against_pool,
-    labelled,
+    agreement,
     nearest,
     revote,
     rule_notes,
+    target_by_source,
     tie_notes,
     trivial_notes,
 )
@@ -158,7 +159,7 @@ def figure3(
         progress=lambda done, total: report(done + 1, total + 1),
     )
     matrices = np.stack([values for values, _ in rows], axis=1)
-    by_share = {s: labelled(m, codes) for s, m in zip(parts, matrices, strict=True)}
+    by_share = {s: target_by_source(m, codes) for s, m in zip(parts, matrices, strict=True)}
     trivial = [code for code, (_, constant) in zip(codes, rows, strict=True) if constant]
     ets = by_share[parts[-1]]
     notes += rule_notes(rule) + trivial_notes(trivial) + tie_notes(ets)
@@ -240,5 +241,5 @@ def _measure_target(
             constant |= not np.ptp(labels[-1])
         own = np.concatenate(labels)
         for column, (source, Z) in enumerate(zip(sources, transformed, strict=True)):
-            row[column] = np.mean(own == source.relabel(Z[: len(own)], y[: len(own)], bounds))
+            row[column] = agreement(own, source.relabel(Z[: len(own)], y[: len(own)], bounds))
     return ets, constant

@@ -9,6 +9,7 @@ import numpy as np
 
 from tasksim._utils.errors import InputError, check_integer
 from tasksim._utils.types import Array, Integers
+from tasksim.similarity import agreement
 
 CLASSES = 5
 SOURCES = ("similar", "dissimilar")
@@ -89,8 +90,8 @@ def replicate(
                         "method": method,
                         "rows": rows,
                         "source": source,
-                        "ets": float(np.mean((own == borrowed)[held])),
-                        "ets_in_sample": float(np.mean((own == borrowed)[:rows])),
+                        "ets": agreement(own[held], borrowed[held]),
+                        "ets_in_sample": agreement(own[:rows], borrowed[:rows]),
                         "accuracy": float(np.mean((borrowed == y)[held])),
                         "accuracy_alone": float(np.mean((own == y)[held])),
                     }

@@ -15,6 +15,7 @@ from sklearn.kernel_ridge import KernelRidge
 from sklearn.preprocessing import StandardScaler
 
 from tasksim._encoding.encoder import Encoder
+from tasksim._encoding.labels import all_classes, matching_classes
 from tasksim._task import Task, check_tasks
 from tasksim._utils.errors import InputError, check_number
 from tasksim._utils.seeds import check_seed
@@ -192,9 +193,8 @@ def _match_labels(
     tasks: Sequence[Task], scores: Sequence[Floats], similarity: Floats
 ) -> list[Integers]:
     """Give each label a column, matching each task to the most similar one already matched."""
-    labels = dict.fromkeys(label for task in tasks for label in task.classes.tolist())
-    position = {label: column for column, label in enumerate(labels)}
-    columns = [np.array([position[label] for label in task.classes.tolist()]) for task in tasks]
+    labels = all_classes(task.classes for task in tasks)
+    columns = [matching_classes(task.classes, labels) for task in tasks]
     done = [int(np.argmax([len(task.classes) for task in tasks]))]
     while waiting := [task for task in range(len(tasks)) if task not in done]:
         links = similarity[np.ix_(waiting, done)]

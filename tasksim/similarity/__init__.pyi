@@ -1,3 +1,5 @@
+from ._agreement import agreement as agreement
+from ._agreement import revote as revote
 from ._all_pairs import pairwise_similarity as pairwise_similarity
 from ._cells import CellTable as CellTable
 from ._chance import SHUFFLES as SHUFFLES
@@ -10,19 +12,18 @@ from ._classes import FEWEST_ROWS as FEWEST_ROWS
 from ._classes import ClassSimilarity as ClassSimilarity
 from ._classes import against_pool as against_pool
 from ._classes import class_similarity as class_similarity
-from ._classes import labelled as labelled
 from ._classes import nearest as nearest
 from ._classes import tie_notes as tie_notes
 from ._classes import trivial_notes as trivial_notes
 from ._empirical import EmpiricalSimilarity as EmpiricalSimilarity
 from ._empirical import empirical_similarity as empirical_similarity
-from ._empirical import revote as revote
 from ._empirical import rule_notes as rule_notes
 from ._empirical import trivial_note as trivial_note
 from ._exact import ExactSimilarity as ExactSimilarity
 from ._exact import exact_similarity as exact_similarity
 from ._matrix import SimilarityMatrix as SimilarityMatrix
 from ._matrix import similarity_matrix as similarity_matrix
+from ._matrix import target_by_source as target_by_source
 from ._recovered import RecoveredSimilarity as RecoveredSimilarity
 from ._recovered import RecoveredSources as RecoveredSources
 from ._recovered import Recovery as Recovery

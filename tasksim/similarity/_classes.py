@@ -18,8 +18,9 @@ from tasksim._utils.seeds import check_seed
 from tasksim._utils.text import distinct_names
 from tasksim._utils.types import Floats, Integers, Progress
 from tasksim.rules import Rule, Tree, as_rule
-from tasksim.similarity._empirical import revote, rule_notes
-from tasksim.similarity._matrix import SimilarityMatrix
+from tasksim.similarity._agreement import agreement, revote
+from tasksim.similarity._empirical import rule_notes
+from tasksim.similarity._matrix import SimilarityMatrix, target_by_source
 
 #: The rule of Figure 3.
 DEFAULT_RULE = Tree(max_depth=6)
@@ -125,7 +126,7 @@ def class_similarity(
     for (a, b), (values, constant) in zip(pairs, scores, strict=True):
         ets[a, b], ets[b, a] = values
         trivial |= constant
-    frame = labelled(ets[np.ix_(chosen, chosen)], [names[code] for code in chosen])
+    frame = target_by_source(ets[np.ix_(chosen, chosen)], [names[code] for code in chosen])
     notes += trivial_notes([names[code] for code in sorted(trivial)]) + tie_notes(frame)
     notes = [*task.notes, *encoder.notes, *rule_notes(rule), *notes]
     return ClassSimilarity(frame, tuple(dict.fromkeys(notes)))
@@ -191,7 +192,7 @@ def _measure_pair(
         fitted = {code: rule.fit(*task, int(rng.integers(2**32))) for code, task in tasks.items()}
         for position, (target, source) in enumerate((pair, pair[::-1])):
             own = revote(fitted[target], *tasks[target])
-            scores[position] = np.mean(own == revote(fitted[source], *tasks[target]))
+            scores[position] = agreement(own, revote(fitted[source], *tasks[target]))
             if not np.ptp(own):
                 trivial.add(target)
     return ets.mean(axis=0), trivial
@@ -202,11 +203,6 @@ def against_pool(members: Floats, pool: Floats) -> tuple[Floats, Integers]:
     count = min(len(members), len(pool))
     rows = np.stack([members[:count], pool[:count]], axis=1).reshape(2 * count, -1)
     return rows, np.tile([1, 0], count)
-
-
-def labelled(values: Floats, names: list[str]) -> pd.DataFrame:
-    """Return a square matrix with targets in rows and sources in columns."""
-    return pd.DataFrame(values, pd.Index(names, name="target"), pd.Index(names, name="source"))
 
 
 def nearest(ets: pd.DataFrame) -> pd.Series[Any]:

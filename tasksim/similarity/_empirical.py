@@ -10,8 +10,9 @@ import numpy as np
 from tasksim._encoding.encoder import Encoder
 from tasksim._task import Task, check_tasks
 from tasksim._utils.seeds import check_seed
-from tasksim._utils.types import Floats, Integers
+from tasksim._utils.types import Integers
 from tasksim.rules import Rule, Transformer, as_rule
+from tasksim.similarity._agreement import agreement, revote
 from tasksim.similarity._cells import CellTable
 
 
@@ -79,7 +80,7 @@ def empirical_similarity(
     trivial = trivial_note(target.name, target, own_labels)
     notes = [*target.notes, *source.notes, *encoder.notes, *rule_notes(rule), *trivial]
     return EmpiricalSimilarity(
-        ets=float(np.mean(own_labels == borrowed_labels)),
+        ets=agreement(own_labels, borrowed_labels),
         cells=CellTable.tally(numbers, np.repeat(target.codes, cells.shape[1]), target.classes),
         trivial=bool(trivial),
         notes=tuple(dict.fromkeys(notes)),
@@ -87,11 +88,6 @@ def empirical_similarity(
         _target_transformer=own,
         _source_transformer=borrowed,
     )
-
-
-def revote(transformer: Transformer, X: Floats, codes: Integers) -> Integers:
-    """Return the class each row is given once these rows have voted in the cells."""
-    return transformer.relabel(transformer.transform(X), codes, np.array([0, len(X)]))
 
 
 def trivial_note(name: str, target: Task, own_labels: Integers) -> list[str]:

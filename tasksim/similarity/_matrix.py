@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from tasksim._encoding.encoder import Encoder
 from tasksim._task import Task, check_tasks
@@ -18,6 +19,7 @@ from tasksim._utils.seeds import check_seed
 from tasksim._utils.text import distinct_names
 from tasksim._utils.types import Floats, Integers, Progress
 from tasksim.rules import Rule, as_rule
+from tasksim.similarity._agreement import agreement
 from tasksim.similarity._empirical import rule_notes, trivial_note
 
 
@@ -87,18 +89,24 @@ def similarity_matrix(
     )
 
     own = [column[a:b] for column, (a, b) in zip(columns, pairwise(bounds), strict=True)]
-    stacked = np.concatenate(own)
-    agreements = [np.add.reduceat(column == stacked, bounds[:-1], dtype=int) for column in columns]
+    ets = [
+        [agreement(labels, column[start:stop]) for column in columns]
+        for labels, (start, stop) in zip(own, pairwise(bounds.tolist()), strict=True)
+    ]
     names = distinct_names([task.name for task in listed])
     notes = [note for task in listed for note in task.notes] + encoder.notes + rule_notes(rule)
     for name, task, labels in zip(names, listed, own, strict=True):
         notes += trivial_note(name, task, labels)
-    ets = pd.DataFrame(
-        np.transpose(agreements) / np.diff(bounds)[:, None],
+    return SimilarityMatrix(target_by_source(ets, names), tuple(dict.fromkeys(notes)))
+
+
+def target_by_source(values: ArrayLike, names: Sequence[str]) -> pd.DataFrame:
+    """Label a square matrix, or its rows laid end to end: targets in rows, sources in columns."""
+    return pd.DataFrame(
+        np.reshape(values, (len(names), len(names))),
         index=pd.Index(names, name="target"),
         columns=pd.Index(names, name="source"),
     )
-    return SimilarityMatrix(ets, tuple(dict.fromkeys(notes)))
 
 
 @dataclass(frozen=True, eq=False)

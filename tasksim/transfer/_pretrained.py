@@ -16,7 +16,7 @@ from tasksim._utils.seeds import check_seed
 from tasksim._utils.text import distinct_names
 from tasksim._utils.types import Integers, Progress
 from tasksim.rules import CellVoter, NeighbourVoter, Rule, as_rule
-from tasksim.similarity import revote, trivial_note
+from tasksim.similarity import agreement, revote, trivial_note
 from tasksim.transfer._representations import Representation, represent
 from tasksim.transfer._scores import FEATURE_SCORES, PROBABILITY_SCORES
 
@@ -188,8 +188,8 @@ def _score(found: Representation, task: Task, own: Integers, folds: Integers) ->
         held_out[folds == fold] = decide(folds != fold, folds == fold)
     scores = {
         "representation": found.kind,
-        "ets": np.mean(held_out == own),
-        "ets_in_sample": np.mean(decide(slice(None), slice(None)) == own),
+        "ets": agreement(own, held_out),
+        "ets_in_sample": agreement(own, decide(slice(None), slice(None))),
         "accuracy": np.mean(held_out == task.codes),
     }
     scores |= {name: score(found.features, task.codes) for name, score in FEATURE_SCORES.items()}

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from tasksim._encoding.encoder import Encoder
+from tasksim._encoding.labels import matching_classes
 from tasksim._task import Task
 from tasksim._utils.errors import check_choice, check_integer, check_number
 from tasksim._utils.seeds import check_seed
@@ -152,7 +153,7 @@ def select_features(
     )
     right: list[list[Booleans]] = [[], [], []]
     for name, judge, task, rest in zip(names, judges, train, held, strict=True):
-        X, truth = encoder.transform(rest.X), pd.Index(task.classes).get_indexer(pd.Index(rest.y))
+        X, truth = encoder.transform(rest.X), matching_classes(rest.y, task.classes)
         masks = alone.loc[name], together.loc[name], np.ones(len(columns))
         for outcomes, mask in zip(right, masks, strict=True):
             outcomes.append(judge.predict(np.asarray(mask, dtype=bool), X) == truth)

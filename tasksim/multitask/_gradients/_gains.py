@@ -11,6 +11,7 @@ import pandas as pd
 from sklearn.base import clone
 
 from tasksim._encoding.encoder import Encoder
+from tasksim._encoding.labels import matching_classes
 from tasksim._task import Task
 from tasksim._utils.seeds import check_seed
 from tasksim._utils.text import distinct_names
@@ -102,7 +103,7 @@ def network_gains(
     for position, (task, rest) in enumerate(zip(train, held, strict=True)):
         rows, truth = (
             encoder.transform(rest.X),
-            pd.Index(task.classes).get_indexer(pd.Index(rest.y)),
+            matching_classes(rest.y, task.classes),
         )
         right_alone.append(alone.predict(rows, position) == truth)
         right_together.append(together.predict(rows, position) == truth)

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from tasksim._encoding.encoder import Encoder
+from tasksim._encoding.labels import all_classes, matching_classes
 from tasksim._task import Task
 from tasksim._utils.seeds import check_seed
 from tasksim._utils.text import distinct_names
@@ -117,13 +118,15 @@ def _number_labels(
 ) -> tuple[list[dict[Any, int]], list[str]]:
     """Number each task's labels: by name if the tasks share names, and otherwise in order."""
     labels = [
-        list(dict.fromkeys([*one.classes.tolist(), *other.classes.tolist()]))
+        all_classes([one.classes.tolist(), other.classes.tolist()])
         for one, other in zip(train, test, strict=True)
     ]
     most = max(labels, key=len)
     if all(set(own) & set(most) for own in labels):
-        every = list(dict.fromkeys(label for own in labels for label in own))
-        return [{label: every.index(label) for label in own} for own in labels], []
+        every = all_classes(labels)
+        return [
+            dict(zip(own, matching_classes(own, every).tolist(), strict=True)) for own in labels
+        ], []
     note = "The tasks name their classes differently, so the classes are matched in sorted order."
     return [{label: number for number, label in enumerate(own)} for own in labels], [note]
 
