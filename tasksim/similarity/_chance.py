@@ -7,10 +7,15 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-from scipy import special
 
 from tasksim._utils.folds import FOLDS, Holdout, Overlap
-from tasksim._utils.intervals import TAIL, estimate, row_weights, wilson
+from tasksim._utils.intervals import (
+    row_weights,
+    sample_design,
+    t_quantile,
+    weighted_mean,
+    wilson_interval,
+)
 from tasksim._utils.types import Array, Floats, Integers
 from tasksim.rules import DENSE_LIMIT, Rule, Transformer
 
@@ -137,7 +142,7 @@ def similarity_interval(credits: Floats, holdout: Holdout) -> tuple[float, float
     Two errors are added in squares: the sampling of target rows, and the spread between
     shuffles, since the real cells are one draw of cells too.
     """
-    real = estimate(credits[0], holdout, balanced=True)
+    real = weighted_mean(credits[0], *sample_design(holdout, balanced=True))
     shuffled = credits[1:] @ row_weights(holdout, balanced=True)
     chance = shuffled.mean()
     value = float(corrected(np.asarray(real.mean), chance))
@@ -146,7 +151,7 @@ def similarity_interval(credits: Floats, holdout: Holdout) -> tuple[float, float
     spread = 0.0
     if (n := len(shuffled)) > 1:
         # Cells that leave few errors have little room to vary, hence the factor 1 − similarity.
-        spread = -special.stdtrit(n - 1, TAIL) * shuffled.std(ddof=1) * np.sqrt(1 + 1 / n)
+        spread = t_quantile(n - 1) * shuffled.std(ddof=1) * np.sqrt(1 + 1 / n)
         spread *= min(1 - value, 1)
-    below, above = np.hypot(np.subtract(wilson(real.mean, real.rows), real.mean), spread)
+    below, above = np.hypot(np.subtract(wilson_interval(real.mean, real.rows), real.mean), spread)
     return value, float(value - below / (1 - chance)), min(float(value + above / (1 - chance)), 1.0)

@@ -13,7 +13,12 @@ import pandas as pd
 from tasksim._task import Task, check_tasks, subsample
 from tasksim._utils.errors import InputError, check_integer
 from tasksim._utils.folds import Holdout, is_imbalanced
-from tasksim._utils.intervals import paired_gain, row_weights
+from tasksim._utils.intervals import (
+    CROSS_VALIDATION_INFLATION,
+    paired_gain,
+    row_weights,
+    sample_design,
+)
 from tasksim._utils.jobs import iterate_jobs
 from tasksim._utils.seeds import check_seed
 from tasksim._utils.text import distinct_names
@@ -213,7 +218,12 @@ def _errors(
 ) -> dict[str, Any]:
     weights = row_weights(plan.holdout, plan.balanced)
     before, after = (round(float(weights @ losses.wrong), 12) for losses in (alone, helped))
-    gain = paired_gain(alone.wrong - helped.wrong, plan.holdout, plan.balanced, n_sources)
+    gain = paired_gain(
+        alone.wrong - helped.wrong,
+        *sample_design(plan.holdout, plan.balanced),
+        comparisons=n_sources,
+        inflation=CROSS_VALIDATION_INFLATION,
+    )
     return {
         "error_alone": before,
         "error_with": after,

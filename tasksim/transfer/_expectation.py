@@ -12,7 +12,7 @@ import numpy as np
 from scipy import special
 
 from tasksim._utils.folds import Holdout
-from tasksim._utils.intervals import estimate, row_weights
+from tasksim._utils.intervals import row_weights, sample_design, weighted_mean
 from tasksim._utils.types import Floats
 from tasksim.transfer._source import Lender
 from tasksim.transfer._validation import Losses, Target
@@ -39,7 +39,7 @@ def expectation(
 ) -> Expectation:
     """Weigh the fall in the smoothed error against the prior, by the target's effective rows."""
     holdout = plan.holdout
-    measured = estimate(alone.smooth - helped.smooth, holdout, plan.balanced)
+    measured = weighted_mean(alone.smooth - helped.smooth, *sample_design(holdout, plan.balanced))
     size = len(source.pool.codes) / (len(source.pool.codes) + _HALF_SIZE * len(holdout.codes))
     error = float(row_weights(holdout, plan.balanced) @ alone.smooth)
     prior = error * size * skill(source.view.shares, holdout)

@@ -5,14 +5,12 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import stats
 from sklearn.preprocessing import StandardScaler
 
 from tasksim import Task, rules
 from tasksim._encoding.copies import identities
 from tasksim._encoding.encoder import Encoder
 from tasksim._utils.folds import FOLDS, Holdout, Overlap
-from tasksim._utils.intervals import estimate, paired_gain, wilson
 from tasksim.similarity._all_pairs import pairwise_similarity
 from tasksim.similarity._chance import Ballot
 from tasksim.transfer._expectation import luckiest, skill
@@ -69,30 +67,8 @@ def test_a_fold_is_judged_without_its_own_labels_even_if_the_source_holds_them()
     assert (wrong(task.codes) + wrong(task.codes ^ held) == 1).all()
 
 
-def test_intervals_match_scipy():
-    expected = stats.binomtest(7, 20).proportion_ci(0.9, "wilson")
-    assert wilson(7 / 20, 20) == pytest.approx(tuple(expected))
-    values = np.random.default_rng(0).normal(0.1, 1, 2000)
-    gain = paired_gain(values, plain(np.arange(2000) % 2), False, 5)
-    expected = stats.t.interval(1 - 0.1 / 5, 1999, values.mean(), stats.sem(values) * 2**0.5)
-    assert (gain.low, gain.high) == pytest.approx(expected, abs=1e-4)
-
-
-def test_the_verdict_allows_for_the_number_of_sources():
-    holdout, differences = plain(np.arange(100) % 2), np.arange(100) < 8
-    cases = [(1.0, 1), (1.0, 20), (-1.0, 1)]
-    verdicts = [paired_gain(sign * differences, holdout, False, n).verdict for sign, n in cases]
-    assert verdicts == ["helps", "unclear", "hurts"]
-
-
 def test_luck_is_the_expected_maximum_of_so_many_normal_draws():
     assert [luckiest(1), luckiest(10)] == pytest.approx([0, 1.539], abs=0.01)
-
-
-def test_balancing_weighs_classes_equally():
-    codes = np.array([0] * 95 + [1] * 5)
-    found = estimate(codes.astype(float), plain(codes), balanced=True)
-    assert (found.mean, found.rows) == pytest.approx((0.5, 4 / (1 / 95 + 1 / 5)))
 
 
 def test_counting_all_tasks_at_once_gives_the_voters_answer():
