@@ -15,6 +15,7 @@ import pyarrow.compute as pc
 from tasksim._encoding.dates import parse_dates, to_days
 from tasksim._encoding.numbers import Parsed, parse_numbers
 from tasksim._encoding.spelling import MISSING, PLACEHOLDERS
+from tasksim._utils.notes import Note, Option
 from tasksim._utils.text import count, listing, quote
 from tasksim._utils.types import Array, Booleans, Floats, Integers
 
@@ -239,14 +240,19 @@ def stray_note(name: str, reading: Reading, style: Style) -> list[str]:
     ]
 
 
-def doubt_note(name: str, reading: Reading, style: Style) -> list[str]:
-    """Return a note if the column ``name`` could be read in two ways, else nothing."""
+def doubt_note(name: str, reading: Reading, style: Style, function: str | None = None) -> list[str]:
+    """Return a note if the column ``name`` could be read in two ways, else nothing.
+
+    ``function`` takes the option that settles the doubt, if the user's own call may not.
+    """
     if reading.doubt is None:
         return []
     opening = f"in column {quote(name)}, {quote(reading.doubt)} is ambiguous and was read"
     if reading.form == "date":
         used, other = ("day", "month") if "day" in reading.remarks[0] else ("month", "day")
-        return [f"{opening} {used} first. If that is wrong, set --dates {other}-first."]
+        option = Option("dates", f"{other}-first", function=function)
+        return [Note(f"{opening} {used} first. If that is wrong, set ", option, ".")]
     role = "a decimal mark" if style.usual_decimal in reading.doubt else "a thousands mark"
     other = "comma" if style.usual_decimal == "." else "point"
-    return [f"{opening} as having {role}. If that is wrong, set --decimal {other}."]
+    option = Option("decimal", other, function=function)
+    return [Note(f"{opening} as having {role}. If that is wrong, set ", option, ".")]

@@ -13,6 +13,7 @@ from tasksim._encoding.cells import Reading, Style, as_text, doubt_note, read_co
 from tasksim._encoding.kinds import kind_of
 from tasksim._encoding.spelling import match_names, value_key
 from tasksim._utils.errors import InputError
+from tasksim._utils.notes import Note, Option
 from tasksim._utils.text import count, listing
 from tasksim._utils.types import Floats
 
@@ -23,6 +24,12 @@ _REASONS = {
     "text": "free text",
 }
 _ENOUGH_TO_JUDGE = 50
+# These notes also reach users who built a Task themselves, and Task lacks these options.
+_TEXT, _RENAME = (Option(name, function="read_tasks") for name in ("text", "rename"))
+_REMEDIES = {
+    "id": Note(" ", Option("keep"), " overrules this."),
+    "text": Note(" ", _TEXT, " embeds it as features."),
+}
 
 
 class Embedder(Protocol):
@@ -90,17 +97,28 @@ def survey(
         )
         raise InputError(
             f"{listing(owners, quoted=False)}: no shared column can serve as a feature ({found}). "
-            "Use one all the same with --keep, or embed free text with --text."
+            "Use one all the same with ",
+            Option("keep"),
+            ", or embed free text with ",
+            _TEXT,
+            ".",
         )
     for reason, wording in _REASONS.items():
         if names := [name for name in aside if aside[name] == reason]:
-            remedy = {"id": " --keep overrules this.", "text": " --text embeds it as features."}
-            notes.append(f"Set aside as {wording}: {listing(names, 12)}.{remedy.get(reason, '')}")
+            remedy = _REMEDIES.get(reason, "")
+            notes.append(f"Set aside as {wording}: {listing(names, 12)}." + remedy)
     readings = {name: reading for name, reading in readings.items() if name not in aside}
     for name, reading in readings.items():
-        found_notes = stray_note(name, reading, style) + doubt_note(name, reading, style)
-        notes += [note[0].upper() + note[1:] for note in found_notes]
+        found_notes = stray_note(name, reading, style) + doubt_note(
+            name, reading, style, "read_tasks"
+        )
+        notes += map(_capitalised, found_notes)
     return Survey(readings, positions, aside, notes)
+
+
+def _capitalised(note: str) -> Note:
+    opening, *rest = Note(note).parts
+    return Note(str(opening)[0].upper(), str(opening)[1:], *rest)
 
 
 def _is_numeric(frame: pd.DataFrame) -> bool:
@@ -159,8 +177,12 @@ def _unshared_notes(
         if extra := tuple(name for k, name in enumerate(header) if k not in used):
             groups.setdefault(extra, []).append(owner)
     return [
-        f"{listing(names, quoted=False)}: left out {count(len(extra), 'column')} that not every "
-        f"task has: {listing(extra, 12)}. --rename matches names that differ."
+        Note(
+            f"{listing(names, quoted=False)}: left out {count(len(extra), 'column')} that not "
+            f"every task has: {listing(extra, 12)}. ",
+            _RENAME,
+            " matches names that differ.",
+        )
         for extra, names in groups.items()
     ]
 
@@ -173,10 +195,12 @@ def _nothing_shared(
         if not header:
             return f"{owner}: there is no column besides the label to serve as a feature."
         if not remaining & found.keys():
-            return (
+            return Note(
                 f"{owner} and {owners[0]} have no shared columns: the one "
                 f"has {listing(header)}, the other {listing(headers[0])}. Tasks must describe "
-                "their rows with the same columns. Match names that differ with --rename."
+                "their rows with the same columns. Match names that differ with ",
+                _RENAME,
+                ".",
             )
         remaining &= found.keys()
     raise AssertionError("every table shares a column")

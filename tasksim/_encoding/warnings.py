@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tasksim._utils.notes import Note, Option
 from tasksim._utils.text import column_title, listing
 from tasksim._utils.types import Array, Floats, Integers
 
@@ -14,6 +15,7 @@ _FEW_ROWS = 8
 _UNIT_RATIO = 6
 _LEAK_ROWS = 1000
 _MOST_NOTES = 6
+_DROP = Option("drop", function="read_tasks")
 
 
 @dataclass(frozen=True)
@@ -94,8 +96,12 @@ def _constant_note(
         return []
     shown = "" if category or len(flat) > 1 else f" (all {value:g})"
     return [
-        f"{column_title(name)} is constant in {listing((s.name for s in flat), quoted=False)}"
-        f"{shown} but varies elsewhere. If that stands for “not measured”, consider --drop."
+        Note(
+            f"{column_title(name)} is constant in {listing((s.name for s in flat), quoted=False)}"
+            f"{shown} but varies elsewhere. If that stands for “not measured”, consider ",
+            _DROP,
+            ".",
+        )
     ]
 
 
@@ -167,9 +173,14 @@ def leak_notes(samples: Sequence[Sample], names: Sequence[str]) -> list[str]:
         changes = np.count_nonzero(np.diff(codes[np.argsort(X, axis=0)], axis=0), axis=0)
         for column in np.flatnonzero(changes - needed <= 0.04 * (by_chance - needed)).tolist():
             found.setdefault(names[column], []).append(sample.name)
-    notes = [
-        f"{column_title(name)} gives the label away in {listing(tasks, quoted=False)}: it predicts "
-        "it almost perfectly alone. If it is derived from the label, leave it out with --drop."
+    notes: list[str] = [
+        Note(
+            f"{column_title(name)} gives the label away in {listing(tasks, quoted=False)}: it "
+            "predicts it almost perfectly alone. If it is derived from the label, leave it "
+            "out with ",
+            _DROP,
+            ".",
+        )
         for name, tasks in found.items()
     ]
     return _capped(notes, "give the label away")

@@ -7,16 +7,20 @@ their own way, so no message has to be rewritten by pattern.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self, TypeAlias
 
 
 @dataclass(frozen=True)
 class Option:
-    """A keyword argument by its Python name, with the value to give it if there is just one."""
+    """A keyword argument by its Python name, with the value to give it if there is just one.
+
+    ``function`` names the function that takes it, for a note that may come from another call.
+    """
 
     name: str
     value: str | bool | int | None = None
+    function: str | None = field(default=None, compare=False, kw_only=True)
 
     @property
     def typed_value(self) -> str:
@@ -31,7 +35,10 @@ Wording: TypeAlias = Callable[[Option], str]
 
 
 def as_argument(option: Option) -> str:
-    """Word an option for Python: ``header=True``."""
+    """Word an option for Python: ``header=True``, or ``read_tasks(drop=...)``."""
+    if option.function is not None:
+        value = "..." if option.value is None else repr(option.value)
+        return f"{option.function}({option.name}={value})"
     return f"{option.name}={'' if option.value is None else repr(option.value)}"
 
 

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias
 
 from tasksim._utils.errors import InputError
+from tasksim._utils.notes import as_flag, distinct_notes, worded
 
 if TYPE_CHECKING:
     from tasksim._utils.types import Progress
@@ -51,7 +52,7 @@ def add_run_options(parser: argparse.ArgumentParser) -> None:
 def print_notes(notes: Iterable[str]) -> None:
     """Print each note once, on standard error. Files with the same remark share a line."""
     subjects: dict[str, list[str]] = {}
-    for note in dict.fromkeys(notes):
+    for note in distinct_notes(worded(note, as_flag) for note in notes):
         subject, colon, remark = note.partition(": ")
         if colon:
             subjects.setdefault(colon + remark, []).append(subject)

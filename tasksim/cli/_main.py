@@ -12,6 +12,7 @@ from contextlib import nullcontext
 
 import tasksim
 from tasksim._utils.errors import InputError
+from tasksim._utils.notes import as_flag, worded
 from tasksim.cli import _classes, _compare, _inspect, _matrix, _reproduce, _serve
 from tasksim.cli._console import Parser
 from tasksim.cli._interrupt import INTERRUPTED, prompt_interrupt
@@ -58,7 +59,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             args.run(args)
         sys.stdout.flush()
     except InputError as error:
-        print(f"tasksim: {error}", file=sys.stderr)
+        print(f"tasksim: {worded(error, as_flag)}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         print(INTERRUPTED, file=sys.stderr)

@@ -14,6 +14,7 @@ from tasksim._encoding.encoder import Encoder
 from tasksim._encoding.spelling import match_names, value_key
 from tasksim._task import Task, column_names
 from tasksim._utils.errors import InputError
+from tasksim._utils.notes import distinct_notes
 from tasksim._utils.text import count, listing, quote
 from tasksim.data._align import renamed
 from tasksim.data._formats._bytes import File
@@ -70,7 +71,7 @@ class Tasks(Sequence[Task]):
     @cached_property
     def notes(self) -> tuple[str, ...]:
         own = [note for task in self for note in task.notes]
-        return tuple(dict.fromkeys(own + self._encoder.notes))
+        return distinct_notes(own + self._encoder.notes)
 
     @cached_property
     def _encoder(self) -> Encoder:

@@ -13,6 +13,7 @@ import pandas as pd
 from tasksim._encoding.cells import trim
 from tasksim._encoding.spelling import position_name
 from tasksim._utils.errors import InputError
+from tasksim._utils.notes import Note, Option
 from tasksim._utils.text import count, distinct_names, listing, quote
 from tasksim._utils.types import Booleans, Integers
 from tasksim.data._formats._grid import Grid
@@ -61,8 +62,9 @@ def cut_table(grid: Grid, name: str, header: bool | int | None, expected: Sequen
     keep[[row.position for rows in inner.values() for row in rows]] = False
     if not keep.any():
         raise InputError(
-            f"{name} has a header but no rows of data. Export it again with its rows, or set "
-            "--header no if its one line is data."
+            f"{name} has a header but no rows of data. Export it again with its rows, or set ",
+            Option("header", False),
+            " if its one line is data.",
         )
     notes = []
     dropped = {"above the table": top.above, "of units below the header": top.units}
@@ -206,14 +208,21 @@ def _name_columns(
     if not top.header:
         first = next(k for k in range(end) if grid.separator in (",", ";") or not is_void(k))
         notes.append(
-            "found no header, so columns go by position. If the first row names them, set "
-            "--header yes."
+            Note(
+                "found no header, so columns go by position. If the first row names them, set ",
+                Option("header", True),
+                ".",
+            )
         )
         return {position_name(k): column for k, column in enumerate(columns[first:end])}
     if top.doubtful:
         notes.append(
-            f"took the row {quote(' '.join(top.header.filled))} as the header, though it holds "
-            "numbers. If it is data, set --header no."
+            Note(
+                f"took the row {quote(' '.join(top.header.filled))} as the header, though it holds "
+                "numbers. If it is data, set ",
+                Option("header", False),
+                ".",
+            )
         )
     used = [k for k in range(end) if not is_void(k)]
     return label_columns([titles[k] for k in used], [columns[k] for k in used], notes)
@@ -234,8 +243,12 @@ def _check_lengths(
         )
         raise InputError(
             f"{name}, row {row.position + 1:,} ({quote(' '.join(row.filled))}) has "
-            f"{count(int(lengths[first]), 'cell')} where the table has {width:,}. {remedy}, or set "
-            "--separator or --header."
+            f"{count(int(lengths[first]), 'cell')} where the table has {width:,}. "
+            f"{remedy}, or set ",
+            Option("separator"),
+            " or ",
+            Option("header"),
+            ".",
         )
     if not short.any():
         return []

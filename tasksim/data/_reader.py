@@ -12,6 +12,7 @@ from tasksim._encoding.cells import Style
 from tasksim._encoding.spelling import match_names
 from tasksim._task import has_names
 from tasksim._utils.errors import InputError, check_choice, check_integer
+from tasksim._utils.notes import Note, Option
 from tasksim._utils.text import count, distinct_names, listing
 from tasksim.data._clean import read_clean
 from tasksim.data._formats._bytes import File, file_name, load
@@ -205,12 +206,21 @@ def _apply_names(table: Table, names: list[str]) -> Table:
             return table
         return table._renamed(
             own,
-            "has a header of its own, so --names was not used. --rename changes names; "
-            "--header no reads that row as data.",
+            Note(
+                "has a header of its own, so ",
+                Option("names"),
+                " was not used. ",
+                Option("rename", function="read_tasks"),
+                " changes names; ",
+                Option("header", False),
+                " reads that row as data.",
+            ),
         )
     if len(names) != len(own) or not all(names):
         raise InputError(
-            f"{table.name} has {count(len(own), 'column')}, but --names gives "
-            f"{count(sum(map(bool, names)), 'name')}: {listing(names)}. Name them all, in order."
+            f"{table.name} has {count(len(own), 'column')}, but ",
+            Option("names"),
+            f" gives {count(sum(map(bool, names)), 'name')}: {listing(names)}. "
+            "Name them all, in order.",
         )
     return table._renamed(distinct_names(names))

@@ -29,6 +29,7 @@ from tasksim._encoding.dates import from_days
 from tasksim._encoding.kinds import kind_of
 from tasksim._encoding.spelling import match_names, position_name
 from tasksim._utils.errors import InputError
+from tasksim._utils.notes import Note, Option
 from tasksim._utils.text import listing, printable, quote
 
 _EXACT_INTEGERS = 2**53
@@ -140,7 +141,7 @@ class Table:
         notes += [note for found in doubts.values() for note in found]
         if gaps:
             notes.append(f"read {listing(sorted(gaps))} as missing.")
-        return tuple(f"{self.name}: {note}" for note in notes)
+        return tuple(Note(f"{self.name}: ", note) for note in notes)
 
     @property
     def _names(self) -> list[str]:
@@ -168,15 +169,17 @@ class Table:
             return name
         names = self._names
         if not self.has_header:
-            remedy = (
+            remedy: str = Note(
                 f"It has no header, so give a position from 1 to {len(names):,} or 'last', or "
-                "name the columns with --names."
+                "name the columns with ",
+                Option("names"),
+                ".",
             )
         else:
             close = get_close_matches(str(key), names, 1)
             remedy = f"Did you mean {quote(close[0])}? " if close else ""
             remedy += f"Its columns are {listing(names, 20)}."
-        raise InputError(f"{self.name} has no column {quote(key)}. {remedy}")
+        raise InputError(f"{self.name} has no column {quote(key)}. ", remedy)
 
     def _find(self, key: object) -> str | None:
         names = self._names

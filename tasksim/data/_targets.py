@@ -13,6 +13,7 @@ import pandas as pd
 from tasksim._encoding.labels import MOST_CLASSES, as_vector, read_labels
 from tasksim._encoding.spelling import name_key, value_key
 from tasksim._utils.errors import InputError
+from tasksim._utils.notes import Note, Option
 from tasksim._utils.text import listing, quote
 from tasksim.data._align import find_all
 from tasksim.data._cut import Threshold, apply_cut, class_names, resolve
@@ -20,7 +21,7 @@ from tasksim.data._reader import as_list
 from tasksim.data._suggest import suggest_label
 from tasksim.data._table import Table
 
-_EACH = ", each read as a class. If it is a measurement, set --cut."
+_EACH = Note(", each read as a class. If it is a measurement, set ", Option("cut"), ".")
 _FEW = 5
 _MANY = 20
 _TOO_MANY = 100
@@ -41,8 +42,9 @@ def label_columns(tables: Sequence[Table], names: Sequence[str], label: Any) -> 
         return _per_file(tables, names, {str(file): keys for file, keys in label.items()})
     if not (keys := as_list(label)):
         raise InputError(
-            f"Name the label column with --label. In {tables[0].name}, "
-            f"{quote(suggest_label(tables[0]))} looks likely."
+            "Name the label column with ",
+            Option("label"),
+            f". In {tables[0].name}, {quote(suggest_label(tables[0]))} looks likely.",
         )
     found = find_all(tables, keys)
     for table, columns in zip(tables, found, strict=True):
@@ -51,7 +53,7 @@ def label_columns(tables: Sequence[Table], names: Sequence[str], label: Any) -> 
                 table.column(keys[0])
             except InputError as error:
                 raise InputError(
-                    f"{error} If its label has another name, add that to --label."
+                    error, " If its label has another name, add that to ", Option("label"), "."
                 ) from None
     return found
 
@@ -128,17 +130,20 @@ def _check_variety(table: Table, target: Target, *, insisted: bool) -> list[str]
         raise InputError(f"{opening} is empty in every row. Choose another label.")
     fractional = target.y.dtype.kind == "f" and distinct > _FEW and (target.y % 1 > 0).any()
     if distinct <= _MANY:
-        return [f"{opening} takes {distinct} values{_EACH}"] if fractional and not insisted else []
+        return [f"{opening} takes {distinct} values" + _EACH] * bool(fractional and not insisted)
     numeric = target.y.dtype.kind in "iuf"
-    remedy = "Cut it into classes, as with --cut median" if numeric else "Choose another label"
+    cutting = Note("Cut it into classes, as with ", Option("cut", "median"))
+    remedy = cutting if numeric else "Choose another label"
     opening += f" takes {distinct:,} values in {rows:,} rows"
     if distinct > MOST_CLASSES:
-        raise InputError(f"{opening}; the limit is {MOST_CLASSES:,} classes. {remedy}.")
+        raise InputError(f"{opening}; the limit is {MOST_CLASSES:,} classes. ", remedy, ".")
     if insisted:
         return []
     most = min(rows / 5, _TOO_MANY) if numeric else rows / 3
     if target.y.dtype.kind == "f" or distinct > most:
-        raise InputError(f"{opening}. {remedy}, or set --cut none if each value is a class.")
+        raise InputError(
+            f"{opening}. ", remedy, ", or set ", Option("cut", "none"), " if each value is a class."
+        )
     return [opening + _EACH] * numeric
 
 

@@ -16,6 +16,7 @@ from tasksim._encoding.spelling import match_names
 from tasksim._encoding.survey import Embedder, Hints, survey
 from tasksim._task import Task
 from tasksim._utils.errors import InputError, check_choice
+from tasksim._utils.notes import Option
 from tasksim._utils.seeds import check_seed
 from tasksim._utils.text import count, distinct_names, listing, quote
 from tasksim._utils.types import Integers
@@ -105,7 +106,9 @@ def read_tasks(
     rename = {str(old): str(new) for old, new in (rename or {}).items()}
     drop, keep, text, thresholds = as_list(drop), as_list(keep), as_list(text), parse_cut(cut)
     if text_model is not None and not text:
-        raise InputError("--text-model needs a column to embed. Name it with --text.")
+        raise InputError(
+            Option("text_model"), " needs a column to embed. Name it with ", Option("text"), "."
+        )
     given, names = _read_all(files, options)
     tables = align(given, rename)
     labels = label_columns(tables, names, label)
@@ -202,7 +205,9 @@ def _fit_embedder(name: str, frames: list[pd.DataFrame], model: str | None, seed
 
     strings = [cell for frame in frames for cell in as_text(frame[name]).tolist()]
     if not any(strings):
-        raise InputError(f"Column {quote(name)} holds no text to embed. Name another with --text.")
+        raise InputError(
+            f"Column {quote(name)} holds no text to embed. Name another with ", Option("text"), "."
+        )
     embedder: Embedder = TextEmbedder(model, dimensions=_TEXT_DIMENSIONS, random_state=seed).fit(
         strings
     )

@@ -13,6 +13,7 @@ from tasksim._task import Task
 from tasksim._utils.errors import InputError
 from tasksim._utils.folds import Holdout
 from tasksim._utils.intervals import Gain
+from tasksim._utils.notes import Note, Option
 from tasksim._utils.text import count, listing, quote
 from tasksim.transfer._source import Pair
 from tasksim.transfer._validation import Target
@@ -118,7 +119,8 @@ def sampling_notes(names: list[str], given: Sequence[Task], used: Sequence[Task]
     """State any subsampling."""
     return [
         f"{name}: every number and the model use a random subsample of {len(part):,} of its "
-        f"{len(whole):,} rows, which spares rare classes. Raise max_rows (--max-rows) to use more."
+        f"{len(whole):,} rows, which spares rare classes. Raise "
+        + Note(Option("max_rows"), " to use more.")
         for name, whole, part in zip(names, given, used, strict=True)
         if len(part) < len(whole)
     ]

@@ -267,7 +267,7 @@ def test_options_overrule_detection():
 )
 def test_an_ambiguous_cell_names_the_option_that_settles_it(text, guess, option, other):
     guessed, settled = read_table(text.encode()), read_table(text.encode(), **option)
-    assert mentions(guessed.notes, "ambiguous", "--{} {}".format(*next(iter(option.items()))))
+    assert mentions(guessed.notes, "ambiguous", "{}={!r}".format(*next(iter(option.items()))))
     assert not mentions(settled.notes, "ambiguous")
     assert [str(t.frame["a"][0])[:10] for t in (guessed, settled)] == [str(guess), str(other)]
 

@@ -164,8 +164,8 @@ def test_a_tiny_task_runs_with_notes():
         ({"b": B.add_prefix("z").rename(columns={"zoutcome": "outcome"})}, "b and a .* no shared"),
         ({"b": B[["outcome"]]}, "b: there is no column besides the label"),
         ({"b": as_csv(B.iloc[:, 1:], header=False)}, "b has no header.* 5 columns and a has 6"),
-        ({"b": as_csv(B, header=False), "names": ["x"]}, "b has 6 columns, but --names gives 1"),
-        ({"label": "weight"}, "a: .* --cut median"),
+        ({"b": as_csv(B, header=False), "names": ["x"]}, "b has 6 columns, but names= gives 1"),
+        ({"label": "weight"}, "a: .* cut='median'"),
         ({"label": "weight", "cut": 500}, "a: the cut leaves one class"),
         ({"label": "weight", "cut": "half"}, "Cannot cut at 'half'"),
         ({"cut": 1}, "a: .* not numeric"),
@@ -222,7 +222,7 @@ def test_text_serves_as_features_and_stays_raw():
             }
         )
 
-    with pytest.raises(InputError, match=r"'story' is free text.*--text"):
+    with pytest.raises(InputError, match=r"'story' is free text.*read_tasks\(text="):
         read(told(A), told(B))
     tasks = read(told(A), told(B), text="story")
     assert ets(tasks) == [[1, 1], [1, 1]]
@@ -285,5 +285,5 @@ def test_a_task_is_found_by_the_first_words_of_its_name():
 
 def test_a_label_of_a_few_fractions_is_not_silently_classes():
     frame = pd.DataFrame({"x": np.sin(np.arange(80)), "dose": np.arange(80) % 8 / 4})
-    assert mentions(read_tasks({"a": frame}, "dose").notes, "8 values", "--cut")
-    assert not mentions(read_tasks({"a": frame}, "dose", cut="none").notes, "--cut")
+    assert mentions(read_tasks({"a": frame}, "dose").notes, "8 values", "cut=")
+    assert not mentions(read_tasks({"a": frame}, "dose", cut="none").notes, "cut=")

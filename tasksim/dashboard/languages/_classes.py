@@ -42,7 +42,7 @@ def show_classes() -> None:
                 task, identity, code = _choose_task(upload, seed)
             _compare(task, identity, code, rule, sample, seed)
         except InputError as error:
-            st.error(ui.literal(in_page_words(str(error))))
+            st.error(ui.literal(in_page_words(error)))
 
 
 def _choose_task(upload: Upload | None, seed: int) -> tuple[Task, Hashable, str]:

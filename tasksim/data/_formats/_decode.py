@@ -6,6 +6,7 @@ import codecs
 import re
 
 from tasksim._utils.errors import InputError
+from tasksim._utils.notes import Note, Option
 
 _MARKS = {
     codecs.BOM_UTF32_LE: "utf-32",
@@ -41,7 +42,9 @@ def to_utf8(data: bytes, name: str, encoding: str | None) -> tuple[bytes, list[s
         except UnicodeDecodeError:
             text, how = _guess(data)
             data = text.encode()
-            notes.append(f"read as {how}. If letters look wrong, set --encoding.")
+            notes.append(
+                Note(f"read as {how}. If letters look wrong, set ", Option("encoding"), ".")
+            )
     return data.removesuffix(b"\x1a"), notes
 
 
@@ -65,7 +68,9 @@ def _decode(data: bytes, name: str, encoding: str) -> str:
     except ValueError as error:
         raise InputError(
             f"{name} is not valid {encoding} text ({getattr(error, 'reason', error)}). It may be "
-            "damaged; otherwise set --encoding to the one that it was saved in."
+            "damaged; otherwise set ",
+            Option("encoding"),
+            " to the one that it was saved in.",
         ) from None
 
 

@@ -17,6 +17,7 @@ import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from tasksim._utils.errors import InputError
+from tasksim._utils.notes import Option
 from tasksim._utils.types import Integers
 from tasksim.data import _limits
 from tasksim.data._formats._decode import to_utf8
@@ -53,7 +54,9 @@ def read_delimited(data: bytes, name: str, separator: str | None, encoding: str 
     except (csv.Error, pa.ArrowException) as error:
         raise InputError(
             f"{name} cannot be split into cells: a quotation mark is never closed, or a row is "
-            "far too long. Mend the file, or set --separator."
+            "far too long. Mend the file, or set ",
+            Option("separator"),
+            ".",
         ) from error
     frame = pd.DataFrame({k: pd.array(c, "str") for k, c in enumerate(cells.columns)}, copy=False)
     return Grid(frame, lengths, dialect.separator, notes)

@@ -13,6 +13,7 @@ from python_calamine import CalamineWorkbook
 
 from tasksim._encoding.spelling import match_names
 from tasksim._utils.errors import InputError
+from tasksim._utils.notes import Note, Option
 from tasksim._utils.text import listing, quote
 from tasksim.data._formats._bytes import load
 from tasksim.data._formats._grid import Grid
@@ -31,13 +32,15 @@ def read_workbook(data: bytes, name: str, sheet: str | int | None) -> Grid:
         sheets = tuple(book.sheet_names)
         chosen = _first_table(book) if sheet is None else _find(sheet, sheets, name)
         rows = book.get_sheet_by_name(chosen).to_python(skip_empty_area=False)
-    notes = []
+    notes: list[str] = []
     others = [other for other in sheets if other != chosen]
     if not rows:
-        remedy = f"Choose {listing(others)} with --sheet" if others else "Export the table again"
-        raise InputError(f"{name}: sheet {quote(chosen)} is empty. {remedy}.")
+        choice = Note(f"Choose {listing(others)} with ", Option("sheet"))
+        remedy = choice if others else "Export the table again"
+        raise InputError(f"{name}: sheet {quote(chosen)} is empty. ", remedy, ".")
     if others and sheet is None:
-        notes.append(f"read sheet {quote(chosen)}, not {listing(others)}; --sheet chooses.")
+        which = f"read sheet {quote(chosen)}, not {listing(others)}; "
+        notes.append(Note(which, Option("sheet"), " chooses."))
     cells = pd.DataFrame([[_text(cell) for cell in row] for row in rows], dtype="str")
     return Grid(cells, notes=notes, sheets=sheets)
 

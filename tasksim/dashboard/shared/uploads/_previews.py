@@ -9,6 +9,7 @@ from typing import Any
 import streamlit as st
 
 from tasksim._utils.errors import InputError
+from tasksim._utils.notes import Note
 from tasksim._utils.text import count, distinct_names
 from tasksim.dashboard.shared.ui import literal
 from tasksim.dashboard.shared.uploads._files import Upload
@@ -69,7 +70,7 @@ def read_all(uploads: Sequence[Upload]) -> list[File]:
                         upload, signature, read_table(upload.data, name=upload.name, **options)
                     )
                 except InputError as error:
-                    file = File(upload, signature, None, str(error))
+                    file = File(upload, signature, None, Note(error))
             earlier[upload.number] = file
     return [earlier[upload.number] for upload in uploads]
 
@@ -105,7 +106,7 @@ def show_previews(files: Sequence[File]) -> None:
 
 def _show_table(table: Table) -> None:
     rows, columns = table.frame.shape
-    lines = [literal(in_page_words(note.removeprefix(f"{table.name}: "))) for note in table.notes]
+    lines = [literal(in_page_words(note).removeprefix(f"{table.name}: ")) for note in table.notes]
     lines = [f"- {line[:1].upper()}{line[1:]}" for line in lines]
     st.markdown("\n".join([f"**{count(rows, 'row')}, {count(columns, 'column')}**", *lines]))
     head = table.frame.iloc[:_PREVIEW_ROWS, :_PREVIEW_COLUMNS].astype("str").fillna("")

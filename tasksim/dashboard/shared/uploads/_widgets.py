@@ -11,6 +11,8 @@ from typing import Any
 
 import streamlit as st
 
+from tasksim._utils.notes import as_flag, worded
+
 _CHOSEN = "uploads_chosen"
 _OPTION = re.compile(
     r"(?<!\S)--(label|by|cut|drop|keep|rename|text|header|names|sheet|separator|encoding|decimal"
@@ -26,7 +28,7 @@ def in_page_words(message: object) -> str:
         title = _TITLES.get(match[1], match[1].capitalize())
         return f"“{title}: {match[2]}”" if match[2] else f"“{title}”"
 
-    return _OPTION.sub(control, str(message))
+    return _OPTION.sub(control, worded(message, as_flag))
 
 
 def chosen(key: str, default: Any = None) -> Any:
