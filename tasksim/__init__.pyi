@@ -3,6 +3,7 @@ from . import distributions as distributions
 from . import experiments as experiments
 from . import multitask as multitask
 from . import rules as rules
+from . import similarity as similarity
 from . import transfer as transfer
 from ._task import Task as Task
 from ._utils.cluster import cluster as cluster

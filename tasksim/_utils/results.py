@@ -28,7 +28,10 @@ class Result(ABC):
     _figure: ClassVar[str]
 
     if TYPE_CHECKING:
-        notes: tuple[str, ...]
+
+        @property
+        def notes(self) -> tuple[str, ...]:
+            """What a reader should know before trusting the numbers."""
 
     def __post_init__(self) -> None:
         if "notes" in vars(self):
@@ -47,7 +50,10 @@ class Result(ABC):
         return exported(self._fields() | {"notes": self.notes})
 
     def plot(self, **options: Any) -> Figure:
-        """Return the Plotly figure that the dashboard shows for this result."""
+        """Return the Plotly figure that the dashboard shows for this result.
+
+        A result that has several figures lists the ``options`` under Notes in its docstring.
+        """
         # The numerical packages never import the plots, so Plotly loads only here.
         return getattr(import_module("tasksim.plots"), self._figure)(self, **options)
 

@@ -11,16 +11,19 @@ import pandas as pd
 from tasksim import distributions as d
 from tasksim._task import Task
 from tasksim._utils.errors import InputError, check_integer
+from tasksim._utils.notes import Note, distinct_notes
+from tasksim._utils.results import Result
 from tasksim._utils.text import distinct_names
 from tasksim._utils.types import Progress
 from tasksim.rules import Rule, as_rule
-from tasksim.similarity import exact_similarity, similarity_matrix, target_by_source
+from tasksim.similarity import exact_similarity, similarity_matrix, stack_matrices, target_by_source
 
 FINE_RULE = "knn:1"
+_MATRICES = ("ts", "ats", "ets_coarse", "ets_fine")
 
 
 @dataclass(frozen=True, eq=False)
-class RecoveredMatrices:
+class RecoveredMatrices(Result):
     """The result of :meth:`Figure1.recover`. Targets are rows and sources are columns.
 
     Attributes
@@ -35,6 +38,8 @@ class RecoveredMatrices:
     ats: pd.DataFrame = field(repr=False)
     reasons: pd.DataFrame = field(repr=False)
 
+    _figure = "recovered_heatmaps"
+
     @property
     def reliable(self) -> pd.DataFrame:
         """Whether each estimate can be trusted."""
@@ -43,11 +48,22 @@ class RecoveredMatrices:
     @property
     def notes(self) -> tuple[str, ...]:
         """Each reason for distrust, once."""
-        return tuple(dict.fromkeys(filter(None, self.reasons.to_numpy().ravel())))
+        return distinct_notes(self.reasons.to_numpy().ravel())
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return a row for each target and source: ``ts``, ``ats`` and ``reliable``."""
+        return stack_matrices(ts=self.ts, ats=self.ats, reliable=self.reliable)
+
+    def _fields(self) -> dict[str, Any]:
+        matrices = {name: getattr(self, name).to_numpy() for name in ("ts", "ats", "reliable")}
+        return {"tasks": list(self.ts.index), **matrices}
+
+    def _summary(self) -> str:
+        return "TS and ATS, recovered from the samples of Figure 1"
 
 
 @dataclass(frozen=True, eq=False)
-class Figure1:
+class Figure1(Result):
     """The result of :func:`figure1`. In each matrix, targets are rows and sources are columns.
 
     Attributes
@@ -72,6 +88,25 @@ class Figure1:
     fine: Rule
     seed: int
     notes: tuple[str, ...] = field(repr=False)
+
+    _figure = "figure1_heatmaps"
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return a row for each target and source, and a column for each of the four matrices."""
+        return stack_matrices(**{name: getattr(self, name) for name in _MATRICES})
+
+    def _fields(self) -> dict[str, Any]:
+        return {
+            "tasks": list(self.ts.index),
+            **{name: getattr(self, name).to_numpy() for name in _MATRICES},
+            "rows": len(self.targets[0]),
+            "seed": self.seed,
+            "coarse": repr(self.coarse),
+            "fine": repr(self.fine),
+        }
+
+    def _summary(self) -> str:
+        return f"Figure 1: exact TS and ATS, and ETS under {self.coarse!r} and {self.fine!r}"
 
     def recover(self, *, progress: Progress | None = None) -> RecoveredMatrices:
         """Estimate TS and ATS from the same samples, as ``recovered_similarity`` does."""
@@ -148,7 +183,7 @@ def figure1(
         ets.append(target_by_source(both.ets.to_numpy()[:size, size:], names))
         # The source samples are never targets here, so notes on them in that role are left out.
         unused = tuple(f"{name}: its own rule" for name in both.ets.index[size:])
-        notes += [f"{rule!r}: {note}" for note in both.notes if not note.startswith(unused)]
+        notes += [Note(f"{rule!r}: ", note) for note in both.notes if not note.startswith(unused)]
     return Figure1(
         ts=target_by_source([result.ts for result in exact], names),
         ats=target_by_source([result.ats for result in exact], names),
@@ -159,7 +194,7 @@ def figure1(
         coarse=rules[0],
         fine=rules[1],
         seed=seed,
-        notes=tuple(dict.fromkeys(notes)),
+        notes=tuple(notes),
     )
 
 

@@ -60,17 +60,14 @@ class LanguageSimilarity(ClassSimilarity):
 
     by_share: Mapping[float, pd.DataFrame]
 
-    def to_dict(self) -> dict[str, Any]:
-        """Return what ``tasksim reproduce figure3 --json`` prints."""
+    _figure = "language_figure"
+
+    def _fields(self) -> dict[str, Any]:
         shares = [
-            {
-                "share": share,
-                "ets": ets.to_numpy().tolist(),
-                "nearest": nearest(ets).to_dict(),
-            }
+            {"share": share, "ets": ets.to_numpy(), "nearest": nearest(ets).to_dict()}
             for share, ets in self.by_share.items()
         ]
-        return super().to_dict() | {"shares": shares}
+        return super()._fields() | {"shares": shares}
 
 
 def figure3(

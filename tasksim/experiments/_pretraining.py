@@ -13,6 +13,9 @@ import pandas as pd
 from scipy import special
 
 from tasksim._utils.errors import InputError
+from tasksim._utils.output import EXPORT_VERSION
+from tasksim._utils.results import Result
+from tasksim._utils.text import count
 from tasksim.experiments._replication import METHODS, SOURCES
 
 CONFIDENCE = 0.9
@@ -21,7 +24,7 @@ _SHARES = ["ets", "ets_in_sample", "accuracy", "accuracy_alone"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Pretraining:
+class Pretraining(Result):
     """The result of :func:`figure2`.
 
     Attributes
@@ -36,6 +39,8 @@ class Pretraining:
 
     records: pd.DataFrame
     settings: Mapping[str, Any]
+
+    _figure = "pretraining_figure"
 
     def __repr__(self) -> str:
         sizes = sorted(set(self.records["rows"].tolist()))
@@ -74,10 +79,20 @@ class Pretraining:
         table = _intervals(pd.DataFrame({"right": (1 + np.sign(margin)) / 2, "gain": margin / 2}))
         return table.drop(columns=["right_low", "right_high"])
 
-    def to_dict(self) -> dict[str, Any]:
-        """Return what ``tasksim reproduce figure2 --json`` prints."""
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What a reader should know before trusting the numbers."""
+        return ("One replication gives no intervals.",) if self.replications == 1 else ()
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return ``summary``."""
+        return self.summary
+
+    def _summary(self) -> str:
+        return f"Figure 2: means and 90% intervals over {count(self.replications, 'replication')}"
+
+    def _fields(self) -> dict[str, Any]:
         return {
-            "format_version": 1,
             "figure": "figure2",
             "settings": dict(self.settings),
             "replications": self.replications,
@@ -137,8 +152,8 @@ def parse_result(content: bytes, name: str) -> Pretraining:
         raise refuse("it is not JSON, or is cut short") from None
     if not isinstance(stored, dict) or stored.get("figure") != "figure2":
         raise refuse("it holds something else")
-    if stored.get("format_version") != 1:
-        raise refuse("its format_version is not 1; a newer tasksim may read it")
+    if stored.get("format_version") != EXPORT_VERSION:
+        raise refuse(f"its format_version is not {EXPORT_VERSION}; a newer tasksim may read it")
     rows, settings = stored.get("records"), stored.get("settings")
     if not isinstance(rows, list) or not rows or not isinstance(settings, dict):
         raise refuse("its records or settings are missing")

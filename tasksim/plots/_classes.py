@@ -3,14 +3,19 @@
 from __future__ import annotations
 
 import html
+from typing import TYPE_CHECKING
 
 import pandas as pd
 import plotly.graph_objects as go
 from scipy.cluster.hierarchy import leaves_list
 
+from tasksim._utils.errors import InputError, check_choice
 from tasksim.plots._dendrogram import dendrogram
 from tasksim.plots._heatmap import heatmap
 from tasksim.similarity import ClassSimilarity, nearest
+
+if TYPE_CHECKING:
+    from tasksim.experiments import LanguageSimilarity
 
 READING = (
     "For each pair, both classes are set against all the others. ETS is how often cells learned to "
@@ -43,6 +48,29 @@ def class_figures(result: ClassSimilarity) -> tuple[go.Figure, go.Figure]:
     height = min(max(400, 120 + 26 * len(names)), 900)
     order = leaves_list(linkage).tolist()
     return neighbour_heatmap(result.ets, "ETS between classes", order=order, height=height), tree
+
+
+def class_figure(result: ClassSimilarity, kind: str = "heatmap") -> go.Figure:
+    """Return the heatmap or the dendrogram."""
+    kinds = ("heatmap", "dendrogram")
+    return class_figures(result)[kinds.index(check_choice("kind", kind, kinds))]
+
+
+def share_heatmap(ets: pd.DataFrame, share: float, height: int | None = None) -> go.Figure:
+    """Draw one matrix of Figure 3."""
+    return neighbour_heatmap(ets, f"ETS with {100 * share:g}% of the target's rows", height=height)
+
+
+def language_figure(
+    result: LanguageSimilarity, kind: str = "heatmap", *, share: float | None = None
+) -> go.Figure:
+    """Draw the matrix at one share of the target's rows, by default the greatest, or the tree."""
+    if kind != "heatmap":
+        return class_figure(result, kind)
+    share = max(result.by_share) if share is None else share
+    if share not in result.by_share:
+        raise InputError(f"share must be one of {list(result.by_share)}; got {share!r}.")
+    return share_heatmap(result.by_share[share], share)
 
 
 def classes_page(result: ClassSimilarity, name: str) -> str:

@@ -8,9 +8,7 @@ import plotly.graph_objects as go
 from scipy.cluster import hierarchy
 
 from tasksim._utils.types import Floats
-from tasksim.plots._theme import CLASS_COLOURS, new_figure, plain
-
-_LONGEST_NAME = 24
+from tasksim.plots._theme import CLASS_COLOURS, name_ticks, new_figure
 
 
 def dendrogram(linkage: Floats, names: Sequence[str], title: str | None = None) -> go.Figure:
@@ -27,7 +25,6 @@ def dendrogram(linkage: Floats, names: Sequence[str], title: str | None = None) 
         x=x, y=y, mode="lines", line={"color": CLASS_COLOURS[4], "width": 2.5}, hoverinfo="x"
     )
     leaves = [names[leaf] for leaf in hierarchy.leaves_list(linkage).tolist()]
-    short = [n if len(n) <= _LONGEST_NAME else f"{n[:12]}…{n[-12:]}" for n in leaves]
     figure.update_xaxes(
         title="Mean ETS at which groups join",
         range=[1, min(0.95, 0.98 - linkage[:, 2].max())],
@@ -36,9 +33,8 @@ def dendrogram(linkage: Floats, names: Sequence[str], title: str | None = None) 
         fixedrange=True,
     )
     figure.update_yaxes(
-        tickvals=list(range(len(short))),
-        ticktext=[plain(name) for name in short],
-        range=[len(short) - 0.5, -0.5],
+        **name_ticks(leaves),
+        range=[len(leaves) - 0.5, -0.5],
         showgrid=False,
         zeroline=False,
         fixedrange=True,

@@ -9,15 +9,25 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from tasksim._utils.errors import check_choice
+from tasksim._utils.text import shorten
 from tasksim._utils.types import Booleans
 from tasksim.plots._heatmap import heatmap
 from tasksim.plots._partitions import partition_figure, true_panel
+from tasksim.plots._subplots import combined
 from tasksim.plots._theme import plain
 
 if TYPE_CHECKING:
     from tasksim._task import Task
     from tasksim.distributions import Distribution
+    from tasksim.experiments import Figure1, RecoveredMatrices
 
+MATRIX_TITLES = {
+    "ts": "TS, exact",
+    "ats": "ATS, exact",
+    "ets_coarse": "ETS, coarse rule",
+    "ets_fine": "ETS, overpartitioning",
+}
 _LONGEST_NAME = 13
 
 
@@ -69,5 +79,22 @@ def choosable_heatmap(
     )
 
 
+def figure1_heatmaps(result: Figure1, measure: str | None = None) -> go.Figure:
+    """Draw Figure 1's four matrices, or just one."""
+    chosen = MATRIX_TITLES if measure is None else [check_choice("measure", measure, MATRIX_TITLES)]
+    return combined([heatmap(getattr(result, name), MATRIX_TITLES[name]) for name in chosen])
+
+
+def recovered_heatmaps(result: RecoveredMatrices, measure: str | None = None) -> go.Figure:
+    """Draw recovered TS and ATS, or just one. Estimates that are not reliable get a ?."""
+    both, doubtful = ("ts", "ats"), ~result.reliable.to_numpy()
+    return combined(
+        [
+            heatmap(getattr(result, name), f"{name.upper()}, recovered", doubtful=doubtful)
+            for name in (both if measure is None else [check_choice("measure", measure, both)])
+        ]
+    )
+
+
 def _short(name: str) -> str:
-    return name if len(name) <= _LONGEST_NAME else f"{name[:7].rstrip()}…{name[-5:].lstrip()}"
+    return shorten(name, _LONGEST_NAME, keep_end=True)

@@ -3,16 +3,29 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
 from tasksim._utils.types import Booleans
-from tasksim.plots._theme import CLASS_COLOURS, SIGNED_SCALE, SIMILARITY_SCALE, new_figure, plain
+from tasksim.plots._theme import (
+    CLASS_COLOURS,
+    SIGNED_SCALE,
+    SIMILARITY_SCALE,
+    name_ticks,
+    new_figure,
+    plain,
+)
+
+if TYPE_CHECKING:
+    from tasksim.similarity import SimilarityMatrix
 
 _MOST_PRINTED = 30
-_LONGEST_TICK = 24
+#: Larger matrices print their values without the leading zero.
+_MOST_IN_FULL = 10
+#: Entries above this are dark enough for white text.
 _DARK = 0.79
 _CLEAR = ((0, "rgba(0,0,0,0)"), (1, "rgba(0,0,0,0)"))
 
@@ -36,7 +49,7 @@ def heatmap(
     rows, columns = ([plain(name) for name in names] for names in matrix.axes)
     size = max(values.shape)
     printed = [["" if np.isnan(v) else f"{v:z.2f}" for v in row] for row in values]
-    if size > 10:
+    if size > _MOST_IN_FULL:
         printed = [[v.replace("0.", ".").replace("1.00", "1") for v in row] for row in printed]
     if doubtful is not None:
         printed = np.char.add(printed, np.where(doubtful, "?", "")).tolist()
@@ -78,15 +91,14 @@ def heatmap(
         )
     shared = {"showgrid": False, "zeroline": False, "constrain": "domain", "fixedrange": True}
     figure.update_xaxes(
-        title=axes[1], autotickangles=[0, -45, -90], **_ticks(matrix.columns), **shared
+        title=axes[1], autotickangles=[0, -45, -90], **name_ticks(matrix.columns), **shared
     )
     figure.update_yaxes(
-        title=axes[0], autorange="reversed", scaleanchor="x", **_ticks(matrix.index), **shared
+        title=axes[0], autorange="reversed", scaleanchor="x", **name_ticks(matrix.index), **shared
     )
     return figure
 
 
-def _ticks(names: pd.Index) -> dict[str, object]:
-    half = _LONGEST_TICK // 2
-    short = [n if len(n) <= _LONGEST_TICK else f"{n[:half]}…{n[-half:]}" for n in map(str, names)]
-    return {"tickvals": list(range(len(short))), "ticktext": [plain(name) for name in short]}
+def matrix_heatmap(result: SimilarityMatrix) -> go.Figure:
+    """Draw ETS between all pairs of some tasks."""
+    return heatmap(result.ets, "ETS")

@@ -10,7 +10,7 @@ import plotly.graph_objects as go
 
 from tasksim.plots._partitions import class_slots
 from tasksim.plots._theme import ACCENT, NEUTRAL, class_colour, new_figure, plain, translucent
-from tasksim.similarity import CellTable
+from tasksim.similarity import CellTable, EmpiricalSimilarity
 
 #: The share of draws that a band holds.
 BAND = 0.9
@@ -20,12 +20,23 @@ CONTRAST = "#D55E00"
 _MOST_BARS = 8
 
 
-def cell_bars(table: CellTable, done: int, *, height: int, type_size: int) -> go.Figure:
-    """Show each cell's class masses; in the first ``done`` cells the winner stands out."""
-    first = min(max(done - _MOST_BARS // 2 - 1, 0), max(len(table) - _MOST_BARS, 0))
-    cells = np.arange(first, min(first + _MOST_BARS, len(table)))
+def cell_bars(
+    table: CellTable, done: int | None = None, *, height: int = 380, type_size: int = 14
+) -> go.Figure:
+    """Show the class masses of the largest cells, numbered from 1, with each winner in full colour.
+
+    With ``done``, show the cells around that number, and the winners of the first ``done`` only.
+    """
+    title = "Source cell"
+    if done is None:
+        done, cells = len(table), np.sort(np.argsort(-table.total, kind="stable")[:_MOST_BARS])
+        if len(cells) < len(table):
+            title += f" (the largest {len(cells)} of {len(table):,})"
+    else:
+        first = min(max(done - _MOST_BARS // 2 - 1, 0), max(len(table) - _MOST_BARS, 0))
+        cells = np.arange(first, min(first + _MOST_BARS, len(table)))
     masses = table.mass[cells].toarray()
-    figure = _figure(height, type_size, "Source cell", "Share of the target")
+    figure = _figure(height, type_size, title, "Share of the target")
     for code, slot in enumerate(class_slots(table.classes)):
         counted = (cells < done) & (table.winner[cells] == code)
         figure.add_bar(
@@ -43,6 +54,13 @@ def cell_bars(table: CellTable, done: int, *, height: int, type_size: int) -> go
         )
     figure.update_layout(xaxis={"type": "category"}, yaxis={"range": [0, 1.15 * table.best.max()]})
     return figure
+
+
+def empirical_bars(result: EmpiricalSimilarity) -> go.Figure:
+    """Show how the target's rows vote in the largest of the source's learned cells."""
+    return cell_bars(result.cells).update_layout(
+        title_text=f"ETS {result.ets:.3f}", margin_t=40, legend={"x": 1, "xanchor": "right"}
+    )
 
 
 def refinement_curve(

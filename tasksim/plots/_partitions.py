@@ -7,8 +7,10 @@ from numbers import Integral
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
+import plotly.graph_objects as go
 import shapely
 
+from tasksim._utils.errors import check_integer
 from tasksim._utils.types import Array, Floats, Integers
 from tasksim.plots._outlines import grid_points, hatching, lines, trace_borders, trace_region
 from tasksim.plots._panels import Dots, Panel, Paths, partition_figure
@@ -26,6 +28,7 @@ __all__ = [
     "class_slots",
     "common_bounds",
     "learned_panel",
+    "overlay_figure",
     "overlay_panel",
     "partition_figure",
     "recovered_panel",
@@ -140,6 +143,22 @@ def overlay_panel(
     ]
     hotspots = np.concatenate([grid_points(_HOTSPOT_GRID), centres])
     return Panel(title, layers, labels, hotspots, source.cell_index(_from_unit(hotspots, bounds)))
+
+
+def overlay_figure(
+    result: ExactSimilarity,
+    cell: int | None = None,
+    *,
+    sample: Task | None = None,
+    title: str = "Source cells over the target",
+    height: int = 420,
+    type_size: int = 14,
+) -> go.Figure:
+    """Draw the source's cells over the target and a ``sample`` of it, and outline one ``cell``."""
+    if cell is not None:
+        cell = check_integer("cell", cell, 0, len(result.cells) - 1)
+    panel = overlay_panel(title, result.target, result.source, result, cell, sample)
+    return partition_figure([panel], height=height, type_size=type_size)
 
 
 def _to_unit(points: Floats, bounds: Bounds) -> Array:

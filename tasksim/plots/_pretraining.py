@@ -2,11 +2,18 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from tasksim._utils.errors import check_choice
+from tasksim.plots._subplots import combined
 from tasksim.plots._theme import CLASS_COLOURS, NEUTRAL, new_figure
+
+if TYPE_CHECKING:
+    from tasksim.experiments import Pretraining
 
 _TITLES = {
     "ets": "ETS on held-out rows",
@@ -18,6 +25,18 @@ _STYLES = {
     "similar": ("Similar source", CLASS_COLOURS[0], "circle", -0.06),
     "dissimilar": ("Dissimilar source", CLASS_COLOURS[1], "square", 0.06),
 }
+
+
+def pretraining_figure(
+    result: Pretraining, measure: str | None = None, *, method: str | None = None
+) -> go.Figure:
+    """Draw ETS beside transfer efficiency, or one ``measure``; by default for frozen networks."""
+    summary = result.summary
+    methods = summary.index.unique("method").tolist()
+    part = pd.DataFrame(summary.loc[check_choice("method", method or methods[0], methods)])
+    if measure is not None:
+        return pretraining_curves(part, check_choice("measure", measure, _TITLES))
+    return combined([pretraining_curves(part, name) for name in ("ets", "transfer_efficiency")])
 
 
 def pretraining_curves(summary: pd.DataFrame, measure: str, height: int = 330) -> go.Figure:

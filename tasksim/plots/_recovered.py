@@ -9,7 +9,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from tasksim.plots._lesson_curves import CONTRAST
-from tasksim.plots._theme import ACCENT, NEUTRAL, new_figure, plain, translucent
+from tasksim.plots._theme import ACCENT, NEUTRAL, name_ticks, new_figure, translucent
 
 if TYPE_CHECKING:
     from tasksim.similarity import RecoveredSimilarity
@@ -35,15 +35,22 @@ def interval_figure(results: Mapping[str, RecoveredSimilarity]) -> go.Figure:
             marker={"color": colour, "size": 11, "symbol": symbol},
             hovertemplate="%{x:.2f}",
         )
-    names = [plain(name if len(name) <= 24 else name[:23] + "…") for name in results]
     figure.update_xaxes(range=[-0.02, 1.02], title="Similarity to the target", showgrid=True)
     figure.update_yaxes(
-        tickvals=list(range(len(names))),
-        ticktext=names,
-        range=[len(names) - 0.5, -0.5],
+        **name_ticks(results),
+        range=[len(results) - 0.5, -0.5],
         zeroline=False,
         showgrid=False,
     )
+    return figure
+
+
+def recovered_figure(result: RecoveredSimilarity) -> go.Figure:
+    """Draw one pair's TS and ATS. An estimate that is not reliable says so in its title."""
+    figure = interval_figure({result._source.name: result}).update_layout(height=220)
+    if not result.reliable:
+        figure.update_traces(marker_opacity=0)
+        figure.update_layout(title_text="Not reliable: see the result's reason", margin_t=40)
     return figure
 
 

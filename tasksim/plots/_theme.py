@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import html
+from collections.abc import Iterable
 
 import plotly.graph_objects as go
+
+from tasksim._utils.text import shorten
 
 #: Okabe and Ito's colour-blind safe colours, then some of Paul Tol's. All show on both themes.
 CLASS_COLOURS = (
@@ -36,6 +39,8 @@ SIGNED_SCALE = (
     (1.0, "#08396B"),
 )
 
+_LONGEST_TICK = 25
+
 
 def class_colour(index: int, opacity: float = 1.0) -> str:
     """Return the colour of the class at this position in a task's sorted classes."""
@@ -51,6 +56,12 @@ def translucent(colour: str, opacity: float) -> str:
 def plain(text: object) -> str:
     """Escape users' text for Plotly. Never put the result in a ``hovertemplate``."""
     return html.escape(str(text), quote=False).replace("$", "&#36;")
+
+
+def name_ticks(names: Iterable[object]) -> dict[str, object]:
+    """Return the settings of an axis that shows users' names at 0, 1, 2 and so on."""
+    texts = [plain(shorten(name, _LONGEST_TICK, keep_end=True)) for name in names]
+    return {"tickvals": list(range(len(texts))), "ticktext": texts}
 
 
 def new_figure(height: int = 380, title: str | None = None) -> go.Figure:

@@ -3,3 +3,17 @@
 import lazy_loader
 
 __getattr__, __dir__, _ = lazy_loader.attach_stub(__name__, __file__)
+
+__all__ = [
+    "CellTable",
+    "ClassSimilarity",
+    "EmpiricalSimilarity",
+    "ExactSimilarity",
+    "RecoveredSimilarity",
+    "SimilarityMatrix",
+    "class_similarity",
+    "empirical_similarity",
+    "exact_similarity",
+    "recovered_similarity",
+    "similarity_matrix",
+]

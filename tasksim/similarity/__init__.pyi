@@ -21,9 +21,10 @@ from ._empirical import rule_notes as rule_notes
 from ._empirical import trivial_note as trivial_note
 from ._exact import ExactSimilarity as ExactSimilarity
 from ._exact import exact_similarity as exact_similarity
+from ._frames import stack_matrices as stack_matrices
+from ._frames import target_by_source as target_by_source
 from ._matrix import SimilarityMatrix as SimilarityMatrix
 from ._matrix import similarity_matrix as similarity_matrix
-from ._matrix import target_by_source as target_by_source
 from ._recovered import RecoveredSimilarity as RecoveredSimilarity
 from ._recovered import RecoveredSources as RecoveredSources
 from ._recovered import Recovery as Recovery

@@ -10,10 +10,12 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import sparse
 
+from tasksim._utils.results import Result
+from tasksim._utils.text import count
 from tasksim._utils.types import Array, Booleans, Floats, Integers
 
 
-class CellTable:
+class CellTable(Result):
     """How much of each target class lies in each of the source's cells.
 
     Parameters
@@ -25,6 +27,9 @@ class CellTable:
     tolerance : float or array of shape (cells,)
         A class whose mass is within this of its cell's greatest is tied with it.
     """
+
+    _figure = "cell_bars"
+    notes: tuple[str, ...] = ()
 
     def __init__(self, mass: Any, classes: ArrayLike, tolerance: ArrayLike = 0.0) -> None:
         self.mass: sparse.csr_array[Any] = sparse.csr_array(mass, dtype=float, copy=True)
@@ -116,6 +121,18 @@ class CellTable:
                 "tied": self.tied[rows],
             }
         )
+
+    def _fields(self) -> dict[str, Any]:
+        return {
+            "ts": self.ts,
+            "ats": self.ats,
+            "cells": len(self),
+            "classes": self.classes,
+            "masses": self.to_frame().to_dict("records"),
+        }
+
+    def _summary(self) -> str:
+        return f"The target's classes in {count(len(self), 'source cell')}, {self.tied.sum()} tied"
 
     @property
     def _rows(self) -> Integers:

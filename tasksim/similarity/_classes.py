@@ -20,7 +20,8 @@ from tasksim._utils.types import Floats, Integers, Progress
 from tasksim.rules import Rule, Tree, as_rule
 from tasksim.similarity._agreement import agreement, revote
 from tasksim.similarity._empirical import rule_notes
-from tasksim.similarity._matrix import SimilarityMatrix, target_by_source
+from tasksim.similarity._frames import target_by_source
+from tasksim.similarity._matrix import SimilarityMatrix
 
 #: The rule of Figure 3.
 DEFAULT_RULE = Tree(max_depth=6)
@@ -42,6 +43,8 @@ class ClassSimilarity(SimilarityMatrix):
         What a reader should know before trusting the numbers.
     """
 
+    _figure = "class_figure"
+
     def __repr__(self) -> str:
         return f"{type(self).__name__}(classes={len(self.ets)})"
 
@@ -59,12 +62,8 @@ class ClassSimilarity(SimilarityMatrix):
         distances = (1 - (values + values.T) / 2)[np.triu_indices(len(values), 1)]
         return np.asarray(linkage(distances, "average", optimal_ordering=True))
 
-    def to_dict(self) -> dict[str, Any]:
-        """Return what ``tasksim classes --json`` prints."""
-        return super().to_dict() | {
-            "nearest": self.nearest.to_dict(),
-            "linkage": self.linkage.tolist(),
-        }
+    def _fields(self) -> dict[str, Any]:
+        return super()._fields() | {"nearest": self.nearest.to_dict(), "linkage": self.linkage}
 
 
 def class_similarity(
@@ -129,7 +128,7 @@ def class_similarity(
     frame = target_by_source(ets[np.ix_(chosen, chosen)], [names[code] for code in chosen])
     notes += trivial_notes([names[code] for code in sorted(trivial)]) + tie_notes(frame)
     notes = [*task.notes, *encoder.notes, *rule_notes(rule), *notes]
-    return ClassSimilarity(frame, tuple(dict.fromkeys(notes)))
+    return ClassSimilarity(frame, tuple(notes))
 
 
 def _choose(

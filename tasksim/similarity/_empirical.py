@@ -6,18 +6,21 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from tasksim._encoding.encoder import Encoder
 from tasksim._task import Task, check_tasks
+from tasksim._utils.results import Result
 from tasksim._utils.seeds import check_seed
 from tasksim._utils.types import Integers
 from tasksim.rules import Rule, Transformer, as_rule
 from tasksim.similarity._agreement import agreement, revote
 from tasksim.similarity._cells import CellTable
+from tasksim.similarity._frames import pair_frame
 
 
 @dataclass(frozen=True, eq=False)
-class EmpiricalSimilarity:
+class EmpiricalSimilarity(Result):
     """The result of :func:`empirical_similarity`.
 
     Attributes
@@ -43,6 +46,27 @@ class EmpiricalSimilarity:
     rule: Rule
     _target_transformer: Transformer = field(repr=False)
     _source_transformer: Transformer = field(repr=False)
+    target_name: str = field(default="target", repr=False)
+    source_name: str = field(default="source", repr=False)
+
+    _figure = "empirical_bars"
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return one row, indexed by target and source: ``ets`` and ``trivial``."""
+        return pair_frame(self.target_name, self.source_name, ets=self.ets, trivial=self.trivial)
+
+    def _fields(self) -> dict[str, Any]:
+        return {
+            "target": self.target_name,
+            "source": self.source_name,
+            "ets": self.ets,
+            "trivial": self.trivial,
+            "rule": repr(self.rule),
+            "cells": len(self.cells),
+        }
+
+    def _summary(self) -> str:
+        return f"Empirical task similarity under {self.rule!r}"
 
 
 def empirical_similarity(
@@ -83,10 +107,12 @@ def empirical_similarity(
         ets=agreement(own_labels, borrowed_labels),
         cells=CellTable.tally(numbers, np.repeat(target.codes, cells.shape[1]), target.classes),
         trivial=bool(trivial),
-        notes=tuple(dict.fromkeys(notes)),
+        notes=tuple(notes),
         rule=rule,
         _target_transformer=own,
         _source_transformer=borrowed,
+        target_name=target.name,
+        source_name=source.name,
     )
 
 

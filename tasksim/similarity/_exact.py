@@ -4,12 +4,17 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from tasksim._utils.errors import InputError
+from tasksim._utils.notes import distinct_notes
+from tasksim._utils.results import Result
 from tasksim.distributions import Distribution
 from tasksim.similarity._cells import CellTable
+from tasksim.similarity._frames import pair_frame
 
 #: Class masses this close are tied even between polygons, whose only error is rounding.
 TIE_TOLERANCE = 1e-9
@@ -20,7 +25,7 @@ _USUAL_ERROR = 1e-3
 
 
 @dataclass(frozen=True, eq=False)
-class ExactSimilarity:
+class ExactSimilarity(Result):
     """The result of :func:`exact_similarity`.
 
     Attributes
@@ -49,6 +54,8 @@ class ExactSimilarity:
     symmetric: bool = field(repr=False)
     target: Distribution = field(repr=False)
     source: Distribution = field(repr=False)
+
+    _figure = "overlay_figure"
 
     @property
     def tolerance(self) -> float:
@@ -84,7 +91,29 @@ class ExactSimilarity:
                 "These borders are too intricate to trace closely, so TS and ATS may be out by "
                 f"as much as {self.error:.2g}."
             )
-        return tuple(dict.fromkeys(notes))
+        return distinct_notes(notes)
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return one row, indexed by target and source: ``ts``, ``ats`` and ``error``."""
+        return pair_frame(
+            self.target.name, self.source.name, ts=self.ts, ats=self.ats, error=self.error
+        )
+
+    def _fields(self) -> dict[str, Any]:
+        return {
+            "target": self.target.name,
+            "source": self.source.name,
+            "ts": self.ts,
+            "ats": self.ats,
+            "error": self.error,
+            "symmetric": self.symmetric,
+            "adversarial": self.adversarial,
+            "cells": len(self.cells),
+            "tied_cells": self.cells.tied.sum(),
+        }
+
+    def _summary(self) -> str:
+        return "Exact task similarity" + (", both directions averaged" if self.symmetric else "")
 
 
 def exact_similarity(

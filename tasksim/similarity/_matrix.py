@@ -2,29 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
 from tasksim._encoding.encoder import Encoder
 from tasksim._task import Task, check_tasks
 from tasksim._utils.errors import InputError
 from tasksim._utils.jobs import run_jobs
+from tasksim._utils.results import Result
 from tasksim._utils.seeds import check_seed
 from tasksim._utils.text import distinct_names
 from tasksim._utils.types import Floats, Integers, Progress
 from tasksim.rules import Rule, as_rule
 from tasksim.similarity._agreement import agreement
 from tasksim.similarity._empirical import rule_notes, trivial_note
+from tasksim.similarity._frames import target_by_source
 
 
 @dataclass(frozen=True, eq=False)
-class SimilarityMatrix:
+class SimilarityMatrix(Result):
     """The result of :func:`similarity_matrix`.
 
     Attributes
@@ -38,14 +39,17 @@ class SimilarityMatrix:
     ets: pd.DataFrame
     notes: tuple[str, ...]
 
-    def to_dict(self) -> dict[str, Any]:
-        """Return what ``tasksim matrix --json`` prints."""
-        return {
-            "format_version": 1,
-            "tasks": list(self.ets.index),
-            "ets": self.ets.to_numpy().tolist(),
-            "notes": list(self.notes),
-        }
+    _figure = "matrix_heatmap"
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return a copy of ``ets``."""
+        return self.ets.copy()
+
+    def _fields(self) -> dict[str, Any]:
+        return {"tasks": list(self.ets.index), "ets": self.ets.to_numpy()}
+
+    def _summary(self) -> str:
+        return "Empirical task similarity, with targets in rows and sources in columns"
 
 
 def similarity_matrix(
@@ -97,16 +101,7 @@ def similarity_matrix(
     notes = [note for task in listed for note in task.notes] + encoder.notes + rule_notes(rule)
     for name, task, labels in zip(names, listed, own, strict=True):
         notes += trivial_note(name, task, labels)
-    return SimilarityMatrix(target_by_source(ets, names), tuple(dict.fromkeys(notes)))
-
-
-def target_by_source(values: ArrayLike, names: Sequence[str]) -> pd.DataFrame:
-    """Label a square matrix, or its rows laid end to end: targets in rows, sources in columns."""
-    return pd.DataFrame(
-        np.reshape(values, (len(names), len(names))),
-        index=pd.Index(names, name="target"),
-        columns=pd.Index(names, name="source"),
-    )
+    return SimilarityMatrix(target_by_source(ets, names), tuple(notes))
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,12 +6,14 @@ __getattr__, __dir__, _ = lazy_loader.attach_stub(__name__, __file__)
 
 __all__ = [
     "Comparison",
+    "ModelRanking",
     "TransferClassifier",
     "compare",
     "h_score",
     "leep",
     "logme",
     "nce",
+    "rank_models",
     "regularised_h_score",
     "transrate",
 ]

@@ -12,6 +12,7 @@ import pandas as pd
 from tasksim._encoding.encoder import Encoder
 from tasksim._task import Task, check_tasks
 from tasksim._utils.errors import InputError, check_choice
+from tasksim._utils.results import Result
 from tasksim._utils.seeds import check_seed
 from tasksim._utils.text import distinct_names
 from tasksim._utils.types import Integers, Progress
@@ -26,7 +27,7 @@ _SCORES = ("ets", "ets_in_sample", "accuracy", *FEATURE_SCORES, *PROBABILITY_SCO
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class ModelRanking:
+class ModelRanking(Result):
     """The result of :func:`rank_models`.
 
     Attributes
@@ -40,6 +41,9 @@ class ModelRanking:
 
     table: pd.DataFrame
     notes: tuple[str, ...]
+    by: str = "ets"
+
+    _figure = "ranking_bars"
 
     def __repr__(self) -> str:
         return f"ModelRanking(best={self.best!r}, models={len(self.table)})"
@@ -54,6 +58,17 @@ class ModelRanking:
         """Each model's place by each score; 1 is the best."""
         scores = self.table.drop(columns="representation").astype(float)
         return scores.rank(ascending=False, method="min").astype("Int64")
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return a copy of ``table``."""
+        return self.table.copy()
+
+    def _fields(self) -> dict[str, Any]:
+        models = self.table.reset_index().to_dict("records")
+        return {"best": self.best, "by": self.by, "models": models}
+
+    def _summary(self) -> str:
+        return f"{self.best} ranks first by {self.by}"
 
 
 def rank_models(
@@ -121,7 +136,7 @@ def rank_models(
             f"The target's own rule gets {fit:.0%} of its rows right, fewer than the best model, "
             'and ETS rewards agreeing with its mistakes. Give a finer rule, or by="accuracy".'
         )
-    return ModelRanking(table.sort_values(by, ascending=False, kind="stable"), tuple(notes))
+    return ModelRanking(table.sort_values(by, ascending=False, kind="stable"), tuple(notes), by)
 
 
 def _name(models: Any) -> dict[str, Any]:

@@ -158,8 +158,9 @@ def _learned_panel(fit: _Fit, bounds: plots.Bounds) -> plots.Panel:
 def _overlay(target: Sample, source: Distribution, cell: int | None, type_size: int) -> go.Figure:
     result = _exact(target.distribution, source)
     title = "<b>The source's cells over the target</b>"
-    panel = plots.overlay_panel(title, target.distribution, source, result, cell, target.task)
-    return plots.partition_figure([panel], height=_HEIGHT, type_size=type_size)
+    return result.plot(
+        cell=cell, sample=target.task, title=title, height=_HEIGHT, type_size=type_size
+    )
 
 
 @lru_cache(_KEPT)

@@ -10,7 +10,7 @@ from tasksim.dashboard.shared import ui
 from tasksim.dashboard.shared.controls import KEPT, computed, pick_rule, pick_seed, slowness
 from tasksim.data import NAMES, SHIPPED_SENTENCES
 from tasksim.experiments import PAPER_LANGUAGES, LanguageSimilarity, figure3
-from tasksim.plots import dendrogram, neighbour_heatmap
+from tasksim.plots import dendrogram, share_heatmap
 from tasksim.similarity import nearest
 
 _MOST_SIDE_BY_SIDE = 9
@@ -75,9 +75,8 @@ def _show(result: LanguageSimilarity, command: str) -> None:
     slots = st.columns(len(by_share)) if few else [st.container() for _ in by_share]
     for slot, (share, ets) in zip(slots, by_share.items(), strict=True):
         with slot:
-            title = f"ETS with {share:.0%} of the target's rows"
             ui.chart(
-                neighbour_heatmap(ets, title, height=380 if few else None),
+                share_heatmap(ets, share, height=380 if few else None),
                 f"languages_{100 * share:.0f}",
             )
     st.caption(

@@ -6,10 +6,13 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from tasksim._task import Task
+from tasksim._utils.results import Result
 from tasksim._utils.types import Progress
 from tasksim.similarity._cells import CellTable
+from tasksim.similarity._frames import pair_frame
 from tasksim.similarity._recovered._fit import Recovery, recover_tasks
 from tasksim.similarity._recovered._table import Estimate, estimate
 
@@ -24,7 +27,7 @@ _WIDEST = 1 / 3
 
 
 @dataclass(frozen=True, eq=False)
-class RecoveredSimilarity:
+class RecoveredSimilarity(Result):
     """The result of :func:`recovered_similarity`.
 
     Attributes
@@ -59,6 +62,8 @@ class RecoveredSimilarity:
     _target: Recovery = field(repr=False)
     _source: Recovery = field(repr=False)
 
+    _figure = "recovered_figure"
+
     def __repr__(self) -> str:
         verdict = "reliable=True" if self.reliable else f"reliable=False, reason={self.reason!r}"
         return (
@@ -66,13 +71,43 @@ class RecoveredSimilarity:
             f"cells={len(self.cells)}, {verdict})"
         )
 
-    def to_dict(self) -> dict[str, Any]:
-        """Return the numbers and the verdict as values that JSON can hold."""
+    @property
+    def ts_low(self) -> float:
+        """The lower end of ``ts_interval``."""
+        return self.ts_interval[0]
+
+    @property
+    def ts_high(self) -> float:
+        """The upper end of ``ts_interval``."""
+        return self.ts_interval[1]
+
+    @property
+    def ats_low(self) -> float:
+        """The lower end of ``ats_interval``."""
+        return self.ats_interval[0]
+
+    @property
+    def ats_high(self) -> float:
+        """The upper end of ``ats_interval``."""
+        return self.ats_interval[1]
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return one row, indexed by target and source: estimates, intervals and ``reliable``."""
+        columns = "ts", "ts_low", "ts_high", "ats", "ats_low", "ats_high", "reliable"
+        values = {column: getattr(self, column) for column in columns}
+        return pair_frame(self._target.name, self._source.name, **values)
+
+    def _summary(self) -> str:
+        if self.reliable:
+            return "Recovered task similarity, with 95% intervals"
+        return f"Not reliable. {self.reason}"
+
+    def _fields(self) -> dict[str, Any]:
         return {
             "ts": self.ts,
-            "ts_interval": list(self.ts_interval),
+            "ts_interval": self.ts_interval,
             "ats": self.ats,
-            "ats_interval": list(self.ats_interval),
+            "ats_interval": self.ats_interval,
             "reliable": self.reliable,
             "reason": self.reason,
             "cells": len(self.cells),
@@ -142,7 +177,7 @@ def recovered_pair(target: Recovery, source: Recovery) -> RecoveredSimilarity:
         cells=table,
         target_columns=target.columns,
         source_columns=source.columns,
-        notes=tuple(dict.fromkeys(notes)),
+        notes=tuple(notes),
         _target=target,
         _source=source,
     )
