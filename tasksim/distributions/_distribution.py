@@ -19,7 +19,7 @@ from tasksim.distributions import _checks as check
 from tasksim.distributions import _geometry as geometry
 from tasksim.distributions._checks import Label
 from tasksim.distributions._model import Model
-from tasksim.distributions._recipe import Family, Modifier, build, motion_of
+from tasksim.distributions._recipe import ConstructorCall, Modifier, build, motion_of
 
 if TYPE_CHECKING:
     from tasksim._task import Task
@@ -92,7 +92,7 @@ class Distribution:
     """
 
     name: str
-    _family: Family
+    _call: ConstructorCall
     modifiers: tuple[Modifier, ...] = ()
 
     def __repr__(self) -> str:
@@ -102,12 +102,12 @@ class Distribution:
     @property
     def family(self) -> str:
         """The name of the function that made it."""
-        return self._family.name
+        return self._call.name
 
     @property
     def parameters(self) -> dict[str, Any]:
         """That function's arguments."""
-        return dict(self._family.parameters)
+        return dict(self._call.parameters)
 
     @property
     def classes(self) -> Array:
@@ -232,7 +232,7 @@ class Distribution:
 
     def to_python(self) -> str:
         """Return the code that rebuilds it, after ``from tasksim import distributions as d``."""
-        given = ", ".join(f"{key}={_lists(value)!r}" for key, value in self._family.parameters)
+        given = ", ".join(f"{key}={_lists(value)!r}" for key, value in self._call.parameters)
         calls = [f".{name}({repr(_lists(values))[1:-1]})" for name, values in self.modifiers]
         return f"d.{self.family}({given}){''.join(calls)}"
 
@@ -249,11 +249,11 @@ class Distribution:
 
     @property
     def _model(self) -> Model:
-        return build(self._family, self.modifiers)[0]
+        return build(self._call, self.modifiers)[0]
 
     @property
     def _motion(self) -> geometry.Motion:
-        return build(self._family, self.modifiers)[1]
+        return build(self._call, self.modifiers)[1]
 
     def _with(self, modifier: str, *values: Any) -> Distribution:
         if len(self.modifiers) >= MOST_MODIFIERS:
@@ -267,7 +267,7 @@ class Distribution:
 
 def make(family: str, title: str, builder: Callable[..., Model], **checked: Any) -> Distribution:
     """Return the distribution that ``builder(**checked)`` builds when it is first needed."""
-    return Distribution(title, Family(family, tuple(checked.items()), builder))
+    return Distribution(title, ConstructorCall(family, tuple(checked.items()), builder))
 
 
 def _lists(value: Any) -> Any:

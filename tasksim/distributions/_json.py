@@ -9,14 +9,18 @@ from collections.abc import Callable
 from typing import Any
 
 from tasksim._utils.errors import InputError, check_choice, check_integer
+from tasksim._utils.text import shorten
 from tasksim.distributions import _checks as check
 from tasksim.distributions import _curves, _custom, _gaussians, _patterns
 from tasksim.distributions._distribution import FORMAT, FORMAT_VERSION, MOST_MODIFIERS, Distribution
 from tasksim.distributions._recipe import MODIFIERS
 
 _MOST_BYTES = 8_000_000
+_LONGEST_REASON = 400
 #: Under ``max_regions``, a file may spend this many bytes on each region.
 _BYTES_A_REGION = 200
+#: It may spend this many on everything else.
+_OTHER_BYTES = 10_000
 
 _CONSTRUCTORS: tuple[Callable[..., Distribution], ...] = (
     _patterns.xor,
@@ -58,7 +62,7 @@ def from_json(text: str | bytes, *, max_regions: int | None = None) -> Distribut
     """
     most_bytes = _MOST_BYTES
     if max_regions is not None:
-        most_bytes = 10_000 + _BYTES_A_REGION * check_integer("max_regions", max_regions, 1)
+        most_bytes = _OTHER_BYTES + _BYTES_A_REGION * check_integer("max_regions", max_regions, 1)
     document = _document(text, most_bytes)
     try:
         family = check_choice("family", document.get("family"), FAMILIES)
@@ -72,7 +76,7 @@ def from_json(text: str | bytes, *, max_regions: int | None = None) -> Distribut
             name, *values = check.items("A modifier", entry, 1, check.MOST_CLASSES)
             result = _call(getattr(result, check_choice("A modifier", name, MODIFIERS)), values, {})
     except (InputError, RecursionError) as error:
-        reason = str(error) if len(str(error)) <= 400 else f"{str(error)[:400]}…"
+        reason = shorten(error, _LONGEST_REASON)
         raise InputError(f"The saved distribution cannot be used: {reason}") from error
     return result
 

@@ -18,7 +18,7 @@ Modifier: TypeAlias = tuple[str, tuple[Any, ...]]
 
 
 @dataclass(frozen=True)
-class Family:
+class ConstructorCall:
     """A constructor's name and checked arguments, and the function that builds from them."""
 
     name: str
@@ -37,7 +37,7 @@ def motion_of(modifiers: tuple[Modifier, ...]) -> Motion:
     return motion
 
 
-def build(family: Family, modifiers: tuple[Modifier, ...]) -> tuple[Model, Motion]:
+def build(call: ConstructorCall, modifiers: tuple[Modifier, ...]) -> tuple[Model, Motion]:
     """Return the model, and the motion from its own coordinates to the plane.
 
     Only a pattern is changed by moving. Other models stay still, so that their partition is
@@ -45,19 +45,19 @@ def build(family: Family, modifiers: tuple[Modifier, ...]) -> tuple[Model, Motio
     """
     motion = motion_of(modifiers)
     changes = tuple(modifier for modifier in modifiers if modifier[0] in _RELABELLINGS)
-    if isinstance(_base(family), Pattern):
-        return _model(family, motion, changes), Motion()
-    return _model(family, Motion(), changes), motion
+    if isinstance(_base(call), Pattern):
+        return _model(call, motion, changes), Motion()
+    return _model(call, Motion(), changes), motion
 
 
 @lru_cache(maxsize=64)
-def _base(family: Family) -> Model:
-    return family.builder(**dict(family.parameters))
+def _base(call: ConstructorCall) -> Model:
+    return call.builder(**dict(call.parameters))
 
 
 @lru_cache(maxsize=64)
-def _model(family: Family, slide: Motion, changes: tuple[Modifier, ...]) -> Model:
-    model = _base(family)
+def _model(call: ConstructorCall, slide: Motion, changes: tuple[Modifier, ...]) -> Model:
+    model = _base(call)
     if isinstance(model, Pattern) and slide != Motion():
         model = model.slid(slide)
     for name, arguments in changes:

@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from tasksim._task import Task
+from tasksim._utils.progress import stages
 from tasksim._utils.types import Progress
 from tasksim.distributions import Distribution
 from tasksim.similarity import (
@@ -38,11 +39,10 @@ def convergence(
     seed: int = 0,
     progress: Progress | None = None,
 ) -> Convergence:
-    """Measure both on the same samples, at each of these sizes."""
+    """Measure ETS and recovered TS on the same samples, at each of these sizes."""
     records = []
-    for step, rows in enumerate(sizes):
-        if progress is not None:
-            progress(sum(sizes[:step]), sum(sizes))
+    for rows, advance in zip(sizes, stages(progress, *sizes), strict=True):
+        advance(0, 1)
         tasks = target.sample(rows, seed=seed), source.sample(rows, seed=seed + 1)
         empirical = empirical_similarity(*tasks, rule, seed=seed)
         recovered = recovered_similarity(*tasks, seed=seed)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import product
 from typing import Any
 
 import pandas as pd
@@ -12,7 +13,9 @@ from tasksim import distributions as d
 from tasksim._task import Task
 from tasksim._utils.errors import InputError, check_integer
 from tasksim._utils.notes import Note, distinct_notes
+from tasksim._utils.progress import stages, tracked
 from tasksim._utils.results import Result
+from tasksim._utils.seeds import SEED_LIMIT
 from tasksim._utils.text import distinct_names
 from tasksim._utils.types import Progress
 from tasksim.rules import Rule, as_rule
@@ -108,11 +111,15 @@ class Figure1(Result):
     def _summary(self) -> str:
         return f"Figure 1: exact TS and ATS, and ETS under {self.coarse!r} and {self.fine!r}"
 
-    def recover(self, *, progress: Progress | None = None) -> RecoveredMatrices:
+    def recover(
+        self, *, n_jobs: int | None = None, progress: Progress | None = None
+    ) -> RecoveredMatrices:
         """Estimate TS and ATS from the same samples, as ``recovered_similarity`` does."""
         from tasksim.similarity import recover_tasks, recovered_pair
 
-        fits = recover_tasks([*self.targets, *self.sources], seed=self.seed, progress=progress)
+        fits = recover_tasks(
+            [*self.targets, *self.sources], seed=self.seed, n_jobs=n_jobs, progress=progress
+        )
         size = len(self.targets)
         pairs = [recovered_pair(target, source) for target in fits[:size] for source in fits[size:]]
         names = list(self.ts.index)
@@ -158,27 +165,19 @@ def figure1(
     [0.0, 0.0, 1.0, 0.5]
     """
     chosen = _checked(distributions)
-    rows, seed = check_integer("rows", rows, 1), check_integer("seed", seed, 0, 2**32 - 2)
+    rows, seed = check_integer("rows", rows, 1), check_integer("seed", seed, 0, SEED_LIMIT - 2)
     rules = as_rule(coarse), as_rule(fine)
     names, size = distinct_names([one.name for one in chosen]), len(chosen)
     targets, sources = (
         tuple(_sample(one, name, rows, draw) for one, name in zip(chosen, names, strict=True))
         for draw in (seed, seed + 1)
     )
-    steps = iter(range(1, size * size + 4 * size + 1))
-
-    def advance(*_: int) -> None:
-        if progress is not None:
-            progress(next(steps), size * size + 4 * size)
-
-    exact = []
-    for target in chosen:
-        for source in chosen:
-            exact.append(exact_similarity(target, source))
-            advance()
+    solving, *fitting = stages(progress, size * size, 2 * size, 2 * size)
+    pairs = list(product(chosen, repeat=2))
+    exact = [exact_similarity(target, source) for target, source in tracked(pairs, solving)]
     notes = [note for result in exact for note in result.notes]
     ets = []
-    for rule in rules:
+    for rule, advance in zip(rules, fitting, strict=True):
         both = similarity_matrix([*targets, *sources], rule, n_jobs, seed=seed, progress=advance)
         ets.append(target_by_source(both.ets.to_numpy()[:size, size:], names))
         # The source samples are never targets here, so notes on them in that role are left out.

@@ -10,10 +10,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tasksim._utils.errors import InputError, check_integer, check_number
+from tasksim._utils.errors import InputError, check_number
 from tasksim._utils.jobs import run_jobs
+from tasksim._utils.notes import Option
 from tasksim._utils.output import check_writable, write_file
+from tasksim._utils.progress import stages
 from tasksim._utils.seeds import check_seed
+from tasksim._utils.text import listing
 from tasksim._utils.types import Floats, Integers, Progress
 from tasksim.data import (
     SHIPPED_SENTENCES,
@@ -29,8 +32,10 @@ from tasksim.similarity import (
     ClassSimilarity,
     against_pool,
     agreement,
+    fit_cells,
     nearest,
     revote,
+    rows_per_class,
     rule_notes,
     target_by_source,
     tie_notes,
@@ -39,7 +44,10 @@ from tasksim.similarity import (
 
 PAPER_LANGUAGES = ("por", "spa", "jpn", "cmn", "swe", "dan", "rus", "ukr")
 SHARES = (0.1, 0.5, 1.0)
+_DEFAULT_ROWS = 1000
 _DIMENSIONS = 16
+_LEAST_SHARE = 0.001
+_MOST_LISTED = 40
 _MOST_POOLED = 30
 _MOST_SLICES = 10
 
@@ -75,7 +83,8 @@ def figure3(
     *,
     languages: Iterable[str] = PAPER_LANGUAGES,
     rule: Any = None,
-    sample: int = 1000,
+    sample: int = _DEFAULT_ROWS,
+    max_rows: int | None = None,
     shares: Iterable[float] = SHARES,
     model: str | os.PathLike[str] | None = None,
     dimensions: int = _DIMENSIONS,
@@ -94,12 +103,13 @@ def figure3(
         Two or more of the data's language codes.
     rule : Rule, str, estimator or None
         How cells are learned. None is ``rules.Tree(max_depth=6)``.
-    sample : int
-        The most sentences of a language. As many are drawn from the pool.
+    max_rows, sample : int
+        Two names for the most sentences of a language, 1,000 by default. As many are drawn
+        from the pool.
     shares : iterable of float
         Shares of the target's rows to use; sources use all theirs. ETS is averaged over up to
         ten disjoint slices of that share.
-    model, dimensions
+    model, dimensions : path or None, int
         The embedding, as in :class:`tasksim.data.TextEmbedder`. They need ``data``.
     save_vectors : path or None
         A ``.npz`` file to write the vectors to, one array a language.
@@ -120,14 +130,14 @@ def figure3(
     if len(codes) < 2:
         raise InputError("Choose at least two languages, such as por and spa.")
     rule, seed = DEFAULT_RULE if rule is None else as_rule(rule), check_seed(seed)
-    sample = check_integer("sample", sample, FEWEST_ROWS)
-    parts = sorted({check_number("Each of shares", share, 0.001, 1) for share in shares})
+    sample = rows_per_class(max_rows, sample, _DEFAULT_ROWS)
+    parts = sorted({check_number("Each of shares", share, _LEAST_SHARE, 1) for share in shares})
     if not parts:
         raise InputError("shares is empty. Give shares of the target's rows, such as [0.1, 1].")
     if save_vectors is not None:
         check_writable(save_vectors)
-    report = progress or (lambda done, total: None)
-    report(0, len(codes) + 1)
+    embedding, measuring = stages(progress, 1, len(codes))
+    embedding(0, 1)
 
     vectors, notes = _vectors(data, codes, sample, model, dimensions, seed)
     if save_vectors is not None:
@@ -142,9 +152,10 @@ def figure3(
         if len(y) < 2 * sample
     ]
     if short:
-        notes.append(f"Fewer than {sample:,} sentences could be used for: {', '.join(short)}.")
+        listed = listing(short, _MOST_LISTED, quoted=False)
+        notes.append(f"Fewer than {sample:,} sentences could be used for: {listed}.")
 
-    sources = run_jobs(_fit, tasks, rule, seed, n_jobs=n_jobs)
+    sources = run_jobs(fit_cells, tasks, rule, seed, n_jobs=n_jobs)
     rows = run_jobs(
         _measure_target,
         list(zip(tasks, range(len(tasks)), strict=True)),
@@ -153,7 +164,7 @@ def figure3(
         rule,
         seed,
         n_jobs=n_jobs,
-        progress=lambda done, total: report(done + 1, total + 1),
+        progress=measuring,
     )
     matrices = np.stack([values for values, _ in rows], axis=1)
     by_share = {s: target_by_source(m, codes) for s, m in zip(parts, matrices, strict=True)}
@@ -175,7 +186,9 @@ def _vectors(
         if model is not None or dimensions != _DIMENSIONS:
             raise InputError(
                 "Another model or number of dimensions needs sentences, and only vectors are "
-                "shipped. Give a file of sentences as the data."
+                "shipped. Give a file of sentences with ",
+                Option("data"),
+                ".",
             )
         vectors = shipped_vectors()
         _check_languages(
@@ -196,23 +209,22 @@ def _vectors(
 
 
 def _check_languages(codes: Collection[str], counts: Mapping[str, int], name: str) -> None:
-    fewest = FEWEST_ROWS
     for code in codes:
-        if counts.get(code, 0) < fewest:
-            usable = sorted((c for c in counts if counts[c] >= fewest), key=lambda c: -counts[c])
-            listed = ", ".join(sorted(usable[:40])) + (" and more" if len(usable) > 40 else "")
+        if counts.get(code, 0) < FEWEST_ROWS:
+            usable = sorted(
+                (c for c in counts if counts[c] >= FEWEST_ROWS), key=lambda c: -counts[c]
+            )
+            commonest_first = sorted(usable[:_MOST_LISTED]) + usable[_MOST_LISTED:]
+            listed = listing(commonest_first, _MOST_LISTED, quoted=False)
             raise InputError(
                 f"{name} has {counts.get(code, 'no')} sentences of the language {code!r}, and "
-                f"{fewest} are needed. " + (f"Choose from: {listed}." if usable else "Give more.")
+                f"{FEWEST_ROWS} are needed. "
+                + (f"Choose from: {listed}." if usable else "Give more.")
             )
-    if sum(count for code, count in counts.items() if code not in codes) < fewest:
+    if sum(count for code, count in counts.items() if code not in codes) < FEWEST_ROWS:
         raise InputError(
             "No other languages remain to set the chosen ones against. Leave at least one out."
         )
-
-
-def _fit(task: tuple[Floats, Integers], rule: Rule, seed: int) -> Transformer:
-    return rule.fit(*task, seed)
 
 
 def _measure_target(

@@ -8,6 +8,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from tasksim._utils.errors import InputError, check_integer
+from tasksim._utils.seeds import child_seeds
 from tasksim._utils.types import Array, Integers
 from tasksim.similarity import agreement
 
@@ -70,7 +71,7 @@ def replicate(
         members = [rng.permutation(np.flatnonzero(fine == label))[:count] for label in classes]
         tasks.append(networks.prepare(images[np.column_stack(members).ravel()]))
     X, *sources = tasks
-    seed, *source_seeds = rng.integers(2**32, size=3).tolist()
+    seed, *source_seeds = child_seeds(rng, 1 + len(SOURCES))
 
     def train(rows: int, start: Any = None) -> Integers:
         body, head = networks.fit(X[:rows], y[:rows], seed, start)

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from tasksim._task import Task
     from tasksim.distributions import Distribution
     from tasksim.rules import Transformer
-    from tasksim.similarity import ExactSimilarity, Recovery
+    from tasksim.similarity import ExactSimilarity, RecoveredTask
 
 __all__ = [
     "MOST_DOTS",
@@ -96,7 +96,7 @@ def learned_panel(title: str, transformer: Transformer, task: Task, bounds: Boun
     return _traced(title, votes if overlapping else on_grid[:, 0], votes, task, bounds)
 
 
-def recovered_panel(title: str, recovery: Recovery, task: Task, bounds: Bounds) -> Panel:
+def recovered_panel(title: str, recovery: RecoveredTask, task: Task, bounds: Bounds) -> Panel:
     """Show the connected cells recovered from ``task``."""
     cells = recovery.cell_at(_grid(_GRID, bounds))
     return _traced(title, cells, recovery.cell_labels[cells], task, bounds)

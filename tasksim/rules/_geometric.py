@@ -65,10 +65,10 @@ class Histogram(Rule):
         check_integer("bins", self.bins, 1, 1_000_000)
 
     def fit(self, X: Floats, codes: Integers, seed: int = 0) -> Transformer:
-        return _Grid(np.asarray(X, dtype=float), self.bins)
+        return _HistogramCells(np.asarray(X, dtype=float), self.bins)
 
 
-class _Grid(Transformer):
+class _HistogramCells(Transformer):
     def __init__(self, X: Floats, bins: int) -> None:
         span = np.ptp(X, axis=0)
         self._low = X.min(axis=0)

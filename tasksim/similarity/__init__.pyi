@@ -13,10 +13,12 @@ from ._classes import ClassSimilarity as ClassSimilarity
 from ._classes import against_pool as against_pool
 from ._classes import class_similarity as class_similarity
 from ._classes import nearest as nearest
+from ._classes import rows_per_class as rows_per_class
 from ._classes import tie_notes as tie_notes
 from ._classes import trivial_notes as trivial_notes
 from ._empirical import EmpiricalSimilarity as EmpiricalSimilarity
 from ._empirical import empirical_similarity as empirical_similarity
+from ._empirical import fit_cells as fit_cells
 from ._empirical import rule_notes as rule_notes
 from ._empirical import trivial_note as trivial_note
 from ._exact import ExactSimilarity as ExactSimilarity
@@ -27,7 +29,7 @@ from ._matrix import SimilarityMatrix as SimilarityMatrix
 from ._matrix import similarity_matrix as similarity_matrix
 from ._recovered import RecoveredSimilarity as RecoveredSimilarity
 from ._recovered import RecoveredSources as RecoveredSources
-from ._recovered import Recovery as Recovery
+from ._recovered import RecoveredTask as RecoveredTask
 from ._recovered import recover_sources as recover_sources
 from ._recovered import recover_tasks as recover_tasks
 from ._recovered import recovered_pair as recovered_pair

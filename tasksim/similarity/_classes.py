@@ -14,8 +14,9 @@ from tasksim._encoding.encoder import Encoder
 from tasksim._task import Task, check_tasks
 from tasksim._utils.errors import InputError, check_integer
 from tasksim._utils.jobs import run_jobs
-from tasksim._utils.seeds import check_seed
-from tasksim._utils.text import distinct_names
+from tasksim._utils.notes import Option
+from tasksim._utils.seeds import check_seed, child_seeds
+from tasksim._utils.text import distinct_names, listing
 from tasksim._utils.types import Floats, Integers, Progress
 from tasksim.rules import Rule, Tree, as_rule
 from tasksim.similarity._agreement import agreement, revote
@@ -27,7 +28,12 @@ from tasksim.similarity._matrix import SimilarityMatrix
 DEFAULT_RULE = Tree(max_depth=6)
 FEWEST_ROWS = 10
 MOST_CLASSES = 100
+#: The most rows drawn of a class, unless the caller says otherwise.
+_DEFAULT_ROWS = 300
+#: A class with fewer rows than this gets a note.
 _FEW_ROWS = 50
+_MOST_LISTED = 12
+#: Values of ETS this close tie for the nearest neighbour.
 _TIE = 1e-9
 
 
@@ -71,7 +77,8 @@ def class_similarity(
     rule: Any = None,
     *,
     classes: Iterable[Any] | None = None,
-    sample: int = 300,
+    sample: int = _DEFAULT_ROWS,
+    max_rows: int | None = None,
     repeats: int = 3,
     seed: int = 0,
     n_jobs: int | None = None,
@@ -90,8 +97,9 @@ def class_similarity(
         How cells are learned. None is ``rules.Tree(max_depth=6)``, as for Figure 3.
     classes : iterable or None
         The labels to compare; all by default. The others still join the pool.
-    sample : int
-        The most rows drawn of a class. As many are drawn from the pool.
+    max_rows, sample : int
+        Two names for the most rows drawn of a class, 300 by default. As many are drawn from
+        the pool.
     repeats : int
         How many draws are averaged.
     seed : int
@@ -111,7 +119,7 @@ def class_similarity(
     """
     (task,) = check_tasks([task])
     rule, seed = DEFAULT_RULE if rule is None else as_rule(rule), check_seed(seed)
-    sample = check_integer("sample", sample, FEWEST_ROWS)
+    sample = rows_per_class(max_rows, sample, _DEFAULT_ROWS)
     repeats = check_integer("repeats", repeats, 1)
     names = distinct_names([str(label) for label in task.classes.tolist()])
     chosen, notes = _choose(task, names, classes)
@@ -129,6 +137,17 @@ def class_similarity(
     notes += trivial_notes([names[code] for code in sorted(trivial)]) + tie_notes(frame)
     notes = [*task.notes, *encoder.notes, *rule_notes(rule), *notes]
     return ClassSimilarity(frame, tuple(notes))
+
+
+def rows_per_class(max_rows: int | None, sample: int, default: int) -> int:
+    """Return the cap on a class's rows, which ``max_rows`` or its older name ``sample`` gives."""
+    if max_rows is None:
+        return check_integer("sample", sample, FEWEST_ROWS)
+    if sample not in (default, max_rows):
+        raise InputError(
+            Option("max_rows"), " and ", Option("sample"), " are one setting. Give just one."
+        )
+    return check_integer("max_rows", max_rows, FEWEST_ROWS)
 
 
 def _choose(
@@ -188,7 +207,8 @@ def _measure_pair(
             for code, rows in members.items()
         }
         # A new seed each time: where several columns split equally well, the seed decides.
-        fitted = {code: rule.fit(*task, int(rng.integers(2**32))) for code, task in tasks.items()}
+        seeds = zip(tasks, child_seeds(rng, len(tasks)), strict=True)
+        fitted = {code: rule.fit(*tasks[code], child) for code, child in seeds}
         for position, (target, source) in enumerate((pair, pair[::-1])):
             own = revote(fitted[target], *tasks[target])
             scores[position] = agreement(own, revote(fitted[source], *tasks[target]))
@@ -230,6 +250,5 @@ def _leaders(ets: pd.DataFrame) -> Any:
     return values >= values.max(axis=1, keepdims=True) - _TIE
 
 
-def _listed(names: list[str], most: int = 12) -> str:
-    more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + more
+def _listed(names: list[str]) -> str:
+    return listing(names, _MOST_LISTED, quoted=False)

@@ -10,9 +10,10 @@ import pandas as pd
 
 from tasksim._encoding.encoder import Encoder
 from tasksim._task import Task, check_tasks
+from tasksim._utils.jobs import run_jobs
 from tasksim._utils.results import Result
 from tasksim._utils.seeds import check_seed
-from tasksim._utils.types import Integers
+from tasksim._utils.types import Floats, Integers, Progress
 from tasksim.rules import Rule, Transformer, as_rule
 from tasksim.similarity._agreement import agreement, revote
 from tasksim.similarity._cells import CellTable
@@ -70,7 +71,13 @@ class EmpiricalSimilarity(Result):
 
 
 def empirical_similarity(
-    target: Task, source: Task, rule: Any = None, *, seed: int = 0
+    target: Task,
+    source: Task,
+    rule: Any = None,
+    *,
+    seed: int = 0,
+    n_jobs: int | None = None,
+    progress: Progress | None = None,
 ) -> EmpiricalSimilarity:
     """Measure how well cells learned from ``source`` reproduce the rule learned on ``target``.
 
@@ -82,6 +89,10 @@ def empirical_similarity(
         How cells are learned. None is ``rules.PrunedTree()``.
     seed : int
         Seeds the rule.
+    n_jobs : int or None
+        Workers, as in scikit-learn. The result does not depend on it.
+    progress : callable or None
+        Called with (tasks fitted, 2).
 
     Examples
     --------
@@ -93,8 +104,8 @@ def empirical_similarity(
     tasks = check_tasks([target, source], one_class=True)
     rule, seed, encoder = as_rule(rule), check_seed(seed), Encoder(tasks)
     X = encoder.transform(target.X)
-    own = rule.fit(X, target.codes, seed)
-    borrowed = rule.fit(encoder.transform(source.X), source.codes, seed)
+    samples = [(X, target.codes), (encoder.transform(source.X), source.codes)]
+    own, borrowed = run_jobs(fit_cells, samples, rule, seed, n_jobs=n_jobs, progress=progress)
     own_labels = revote(own, X, target.codes)
     Z = borrowed.transform(X)
     borrowed_labels = borrowed.relabel(Z, target.codes, np.array([0, len(X)]))
@@ -114,6 +125,11 @@ def empirical_similarity(
         target_name=target.name,
         source_name=source.name,
     )
+
+
+def fit_cells(sample: tuple[Floats, Integers], rule: Rule, seed: int) -> Transformer:
+    """Fit the rule to encoded rows and their class numbers, as a job for ``run_jobs``."""
+    return rule.fit(*sample, seed)
 
 
 def trivial_note(name: str, target: Task, own_labels: Integers) -> list[str]:

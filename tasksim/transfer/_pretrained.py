@@ -12,10 +12,13 @@ import pandas as pd
 from tasksim._encoding.encoder import Encoder
 from tasksim._task import Task, check_tasks
 from tasksim._utils.errors import InputError, check_choice
+from tasksim._utils.jobs import run_jobs
+from tasksim._utils.notes import Note, Option
+from tasksim._utils.progress import tracked
 from tasksim._utils.results import Result
 from tasksim._utils.seeds import check_seed
-from tasksim._utils.text import distinct_names
-from tasksim._utils.types import Integers, Progress
+from tasksim._utils.text import distinct_names, listing
+from tasksim._utils.types import Booleans, Integers, Progress
 from tasksim.rules import CellVoter, NeighbourVoter, Rule, as_rule
 from tasksim.similarity import agreement, revote, trivial_note
 from tasksim.transfer._representations import Representation, represent
@@ -78,6 +81,7 @@ def rank_models(
     by: str = "ets",
     rule: Any = None,
     seed: int = 0,
+    n_jobs: int | None = None,
     progress: Progress | None = None,
 ) -> ModelRanking:
     """Rank fitted models by how well their representation suits the target. None is changed.
@@ -99,6 +103,8 @@ def rank_models(
         The target's own rule. None is ``rules.PrunedTree()``.
     seed : int
         Seeds the rule and the folds.
+    n_jobs : int or None
+        Workers for the folds; the models run one at a time. The result does not depend on it.
     progress : callable or None
         Called with (models done, models in all).
 
@@ -115,26 +121,34 @@ def rank_models(
     named = _name(models)
     X, task, readable = _unpack(target)
     own, notes = _own_labels(task, readable, rule, seed)
+    # deal_folds would deal other folds from the same seed, and so change users' scores.
     shuffled = np.random.default_rng(seed).permutation(len(task))
     folds = np.empty(len(task), dtype=int)
     folds[shuffled[np.argsort(task.codes[shuffled], kind="stable")]] = np.arange(len(task)) % _FOLDS
 
-    rows = {}
-    for name, model in named.items():
-        rows[name] = _score(represent(name, model, X), task, own, folds)
-        if progress is not None:
-            progress(len(rows), len(named))
+    rows = {
+        name: _score(represent(name, named[name], X), task, own, folds, n_jobs)
+        for name in tracked(list(named), progress)
+    }
     table = pd.DataFrame.from_dict(rows, orient="index").reindex(list(named)).rename_axis("model")
     if by not in table:
-        raise InputError(f"No model gives the class probabilities that {by} needs. Sort by ets.")
+        raise InputError(
+            f"No model gives the class probabilities that {by} needs. Set ",
+            Option("by", "ets"),
+            ".",
+        )
     if "leep" in table and table["leep"].isna().any():
-        without = ", ".join(table.index[table["leep"].isna()])
+        without = listing(table.index[table["leep"].isna()], quoted=False)
         notes.append(f"LEEP and NCE need class probabilities, which these do not give: {without}.")
         table = table.astype(dict.fromkeys(PROBABILITY_SCORES, "Float64"))
     if (fit := float(np.mean(own == task.codes))) < table["accuracy"].max():
         notes.append(
-            f"The target's own rule gets {fit:.0%} of its rows right, fewer than the best model, "
-            'and ETS rewards agreeing with its mistakes. Give a finer rule, or by="accuracy".'
+            Note(
+                f"The target's own rule gets {fit:.0%} of its rows right, fewer than the best "
+                "model, and ETS rewards agreeing with its mistakes. Give a finer rule, or ",
+                Option("by", "accuracy"),
+                ".",
+            )
         )
     return ModelRanking(table.sort_values(by, ascending=False, kind="stable"), tuple(notes), by)
 
@@ -190,21 +204,26 @@ def _own_labels(task: Task, readable: bool, rule: Rule, seed: int) -> tuple[Inte
     return own, [*task.notes, *trivial_note(task.name, task, own)]
 
 
-def _score(found: Representation, task: Task, own: Integers, folds: Integers) -> dict[str, Any]:
+def _decide(split: tuple[Booleans, Booleans], found: Representation, codes: Integers) -> Integers:
+    """Return the classes that the first rows of ``split`` vote for the second."""
+    voting, asked = split
     Z, voter = (found.features, NeighbourVoter) if found.cells is None else (found.cells, CellVoter)
+    return voter(Z[voting], codes[voting], int(codes.max()) + 1, balanced=False).decide(Z[asked])
 
-    def decide(voting: Any, asked: Any) -> Integers:
-        return voter(Z[voting], task.codes[voting], len(task.classes), balanced=False).decide(
-            Z[asked]
-        )
 
+def _score(
+    found: Representation, task: Task, own: Integers, folds: Integers, n_jobs: int | None
+) -> dict[str, Any]:
+    everything = np.ones(len(task), dtype=bool)
+    splits = [(folds != fold, folds == fold) for fold in range(_FOLDS)] + [(everything, everything)]
+    *by_fold, in_sample = run_jobs(_decide, splits, found, task.codes, n_jobs=n_jobs)
     held_out = np.empty(len(task), dtype=int)
-    for fold in range(_FOLDS):
-        held_out[folds == fold] = decide(folds != fold, folds == fold)
+    for fold, decided in enumerate(by_fold):
+        held_out[folds == fold] = decided
     scores = {
         "representation": found.kind,
         "ets": agreement(own, held_out),
-        "ets_in_sample": agreement(own, decide(slice(None), slice(None))),
+        "ets_in_sample": agreement(own, in_sample),
         "accuracy": np.mean(held_out == task.codes),
     }
     scores |= {name: score(found.features, task.codes) for name, score in FEATURE_SCORES.items()}

@@ -18,6 +18,9 @@ from tasksim._utils.types import Array, Floats, Integers
 _BATCH = 64
 #: A layer's map of positions is flattened up to this size, and averaged beyond it.
 _WIDEST = 4096
+#: Outputs are class probabilities if each row sums to within this of 1.
+_SUM_TOLERANCE = 1e-3
+_LAYERS_LISTED = 12
 _ACTIVATIONS: dict[str, Any] = {
     "identity": np.asarray,
     "logistic": special.expit,
@@ -28,7 +31,11 @@ _ACTIVATIONS: dict[str, Any] = {
 
 @dataclass(frozen=True, eq=False)
 class Representation:
-    """Rows vote within ``cells`` if there are any, and otherwise among neighbours in features."""
+    """One model's view of the target, with one row for each of the target's.
+
+    Rows vote within ``cells`` if the model has any, and otherwise among their nearest
+    neighbours in ``features``. ``kind`` says which part of the model was read.
+    """
 
     kind: str
     features: Floats
@@ -84,7 +91,7 @@ def _from_estimator(model: Any, X: Any) -> Representation:
         else:
             X, model = model[:-1].transform(X) if len(model) > 1 else X, model[-1]
     shares = _numbers(model.predict_proba(X)) if hasattr(model, "predict_proba") else None
-    if shares is not None and not np.allclose(shares.sum(axis=1), 1, atol=1e-3):
+    if shares is not None and not np.allclose(shares.sum(axis=1), 1, atol=_SUM_TOLERANCE):
         raise InputError("it predicts several labels a row, and one is needed")
 
     if hasattr(model, "apply"):
@@ -115,7 +122,7 @@ def _from_module(torch: Any, module: Any, layer: Any, X: Any) -> Representation:
         (key for key, part in layers.items() if part is layer), "" if layer is None else layer
     )
     if not isinstance(name, str) or name not in layers:
-        listed = ", ".join(repr(key) for key in list(layers)[1:][-12:])
+        listed = ", ".join(map(repr, list(layers)[1:][-_LAYERS_LISTED:]))
         raise InputError(f"it has no layer {layer!r}; its last layers are {listed}")
     rows = X if torch.is_tensor(X) else torch.tensor(np.ascontiguousarray(X))
     like = next((p for p in module.parameters() if p.is_floating_point()), torch.zeros(0))
@@ -164,6 +171,6 @@ def _probabilities(outputs: Array) -> Floats:
     if outputs.shape[1] == 1:
         positive = outputs if inside else special.expit(outputs)
         return np.hstack([1 - positive, positive])
-    if inside and np.allclose(outputs.sum(axis=1), 1, atol=1e-3):
+    if inside and np.allclose(outputs.sum(axis=1), 1, atol=_SUM_TOLERANCE):
         return outputs
     return np.asarray(special.softmax(outputs, axis=1))

@@ -41,7 +41,9 @@ def test_each_entry_is_that_pair_measured_alone():
     result = figure1(chosen, rows=200, seed=3, n_jobs=2, progress=lambda *step: steps.append(step))
     recovered = result.recover()
     assert result.ts.index.is_unique
-    assert steps[-1] == (len(steps), len(steps))
+    shares = [done / total for done, total in steps]
+    assert shares == sorted(set(shares))
+    assert shares[0] < shares[-1] == 1
     for row, column in [(0, 0), (0, 1), (1, 2)]:
         pair = chosen[row].sample(200, seed=3), chosen[column].sample(200, seed=4)
         assert (

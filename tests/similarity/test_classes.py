@@ -50,13 +50,23 @@ def test_chosen_classes_and_workers_change_no_value():
     pd.testing.assert_frame_equal(part, whole.loc[list("zab"), list("zab")])
 
 
+def test_max_rows_is_another_name_for_sample():
+    def ets(**options):
+        return class_similarity(twins(), classes=["a", "x"], repeats=1, **options).ets
+
+    assert ets(max_rows=15).equals(ets(sample=15))
+    assert not ets(max_rows=15).equals(ets())
+    with pytest.raises(InputError, match="one setting"):
+        ets(max_rows=15, sample=20)
+
+
 def test_rare_classes_only_join_the_pool():
     task = twins()
     result = class_similarity(
         task.take(np.flatnonzero((task.y != "z") | (np.arange(360) < 30))), repeats=1
     )
     assert list(result.ets) == list("abcxy")
-    assert "Too rare to compare, with under 10 rows: z." in result.notes
+    assert any("rare" in note and note.endswith(": z.") for note in result.notes)
 
 
 def test_what_cannot_be_compared_is_refused():

@@ -220,7 +220,9 @@ def test_several_sources_give_the_same_numbers_and_withhold_the_unreliable():
     steps = []
     single = recovered_similarity(target, good, seed=3, progress=lambda *step: steps.append(step))
     found = recover_sources(target, [good, noise(name="bad")], seed=3)
-    assert steps[-1] == (4, 4)
+    shares = [done / total for done, total in steps]
+    assert shares == sorted(shares)
+    assert shares[0] < shares[-1] == 1
     assert found.entry("good") == single.to_dict()
     assert found.entry("bad") is None
     assert f"good    {single.ts:.2f} (" in found.text()

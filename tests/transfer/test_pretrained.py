@@ -12,6 +12,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
 from tasksim import InputError, Task, empirical_similarity, rank_models, rules
+from tasksim._utils.notes import Option
 from tasksim.transfer import leep, logme
 
 X, Y = load_digits(return_X_y=True)
@@ -56,7 +57,19 @@ def test_every_kind_of_scikit_learn_model_and_a_function():
     hidden = np.maximum(TARGET.X @ network.coefs_[0] + network.intercepts_[0], 0)
     assert table.loc["network", "logme"] == pytest.approx(logme(hidden, TARGET.y))
     assert table.loc["pca", "leep"] is pd.NA
-    assert any("corner, pca" in note for note in result.notes)
+    assert any("corner and pca" in note for note in result.notes)
+
+
+def test_workers_change_no_score_and_progress_counts_models():
+    models, steps = {"left": lambda rows: rows[:, :20], "right": lambda rows: rows[:, 20:]}, []
+    result = rank_models(TARGET, models, n_jobs=2, progress=lambda *step: steps.append(step))
+    pd.testing.assert_frame_equal(result.table, rank_models(TARGET, models).table)
+    assert steps == [(1, 2), (2, 2)]
+
+
+def test_a_coarse_own_rule_gets_a_note_that_names_the_option():
+    (note,) = rank_models(TARGET, [lambda rows: rows], rule="tree:1").notes
+    assert note.options == (Option("by", "accuracy"),)
 
 
 def test_frames_reach_a_model_by_column_name():

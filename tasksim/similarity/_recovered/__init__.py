@@ -1,6 +1,6 @@
 """TS and ATS estimated from rows. docs/recovered.md describes the method and its limits."""
 
-from tasksim.similarity._recovered._fit import Recovery, recover_tasks
+from tasksim.similarity._recovered._fit import RecoveredTask, recover_tasks
 from tasksim.similarity._recovered._pair import (
     RecoveredSimilarity,
     recovered_pair,
@@ -11,7 +11,7 @@ from tasksim.similarity._recovered._sources import RecoveredSources, recover_sou
 __all__ = [
     "RecoveredSimilarity",
     "RecoveredSources",
-    "Recovery",
+    "RecoveredTask",
     "recover_sources",
     "recover_tasks",
     "recovered_pair",

@@ -16,11 +16,18 @@ MOST_COLUMNS = 6
 #: Subsets of one size that are screened. All pairs of 100 columns fit.
 _SUBSETS = 5000
 _SCREENED_ROWS = 5000
+#: A choice of columns is judged on this many rows, by votes of this many neighbours.
 _PROBES = 1500
 _SIZES = (3, 8, 24)
+#: Further columns that are tried at each step.
 _ADDITIONS = 6
+#: Other choices of columns that are kept if their loss is within ``_NEGLIGIBLE`` of the best.
 _RIVALS = 2
 _NEGLIGIBLE = 0.002
+#: Standard errors by which more columns must lower the loss, and fewer may raise it.
+_CLEARLY_BETTER, _NO_WORSE = 2.0, -1.0
+#: The columns left out matter if they lower the error rate by this much.
+_LEAST_OVERLOOKED_GAIN = 0.02
 _LEAST_WEIGHT = 0.25
 
 Weights = tuple[float, ...]
@@ -54,8 +61,10 @@ def choose_weights(ranks: Floats, codes: Integers) -> list[Floats]:
     for moves in (_drops, screen.additions, screen.swaps, _drops, _halvings):
         while options := [w for w in moves(current) if w not in visited]:
             best = min(options, key=lambda weights: loss(weights).mean())
-            # A column must earn its place: doubt favours the simpler choice.
-            if not _better(loss(best), loss(current), -1.0 if moves is _drops else 2.0):
+            # When the losses are close, the choice with fewer columns wins.
+            if not _better(
+                loss(best), loss(current), _NO_WORSE if moves is _drops else _CLEARLY_BETTER
+            ):
                 break
             visited.add(current := best)
             if np.count_nonzero(current) > MOST_COLUMNS:
@@ -65,14 +74,16 @@ def choose_weights(ranks: Floats, codes: Integers) -> list[Floats]:
         return sum(bool(a) != bool(b) for a, b in zip(weights, current, strict=True))
 
     rivals = [
-        w for w in losses if difference(w) and _better(loss(w), loss(current) + _NEGLIGIBLE, -1.0)
+        w
+        for w in losses
+        if difference(w) and _better(loss(w), loss(current) + _NEGLIGIBLE, _NO_WORSE)
     ]
     rivals.sort(key=difference, reverse=True)
     return [np.array(weights) for weights in (current, *rivals[:_RIVALS])]
 
 
 def overlooks_columns(ranks: Floats, codes: Integers, used: Integers, wrong: Booleans) -> bool:
-    """Whether the columns left out help together, though none earned a place alone.
+    """Whether the columns left out help together, though none helps enough alone.
 
     ``wrong`` marks the rows that neighbours in the ``used`` columns mislabel. A linear rule on
     all columns has to beat both them and a linear rule on those columns.
@@ -81,7 +92,8 @@ def overlooks_columns(ranks: Floats, codes: Integers, used: Integers, wrong: Boo
         return False
     everything = _linear_mistakes(ranks, codes)
     return all(
-        others.mean() - everything.mean() > 0.02 and _better(everything, others, 2.0)
+        others.mean() - everything.mean() > _LEAST_OVERLOOKED_GAIN
+        and _better(everything, others, _CLEARLY_BETTER)
         for others in (wrong.astype(float), _linear_mistakes(ranks[:, used], codes))
     )
 

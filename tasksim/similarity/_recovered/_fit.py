@@ -21,10 +21,14 @@ _MOST_ROWS = 100_000
 _MOST_FEATURES = 100
 _MOST_CLASSES = 100
 _LEAST_ROWS = 40
+_ROWS_PER_CLASS = 5
+#: Columns are chosen on this many rows.
 _SELECTION_ROWS = 10_000
+#: Equal rows are copies if independent columns would give a row fewer equals than this.
+_MOST_CHANCE_COPIES = 0.2
 
 
-class Recovery:
+class RecoveredTask:
     """What one task's rows reveal of its optimal partition.
 
     Attributes
@@ -70,13 +74,13 @@ class Recovery:
         self.columns = tuple(encoder.feature_names[j] for j in self.partition.used)
 
     def __repr__(self) -> str:
-        return f"Recovery({self.name!r}, rows={len(self.codes)}, columns={list(self.columns)})"
+        return f"RecoveredTask({self.name!r}, rows={len(self.codes)}, columns={list(self.columns)})"
 
     def _draw(self, task: Task, seed: int, most_rows: int) -> tuple[Floats, Integers]:
         """Return encoded rows and labels, shuffled from a sorted order, without copies.
 
-        A copy vouches for its original's label, so noise would pass for structure. Rows that
-        are equal because the columns take few values are separate evidence, and all stay.
+        A row's copy is its nearest neighbour, so even random labels would seem predictable.
+        Rows that are equal because the columns take few values are not copies, and all stay.
         """
         random = np.random.default_rng([seed, 2])
         rows = np.arange(len(task))
@@ -93,7 +97,7 @@ class Recovery:
         new = np.append(True, (X[1:] != X[:-1]).any(axis=1) | (codes[1:] != codes[:-1]))
         if _LEAST_ROWS <= (distinct := int(new.sum())) < len(X):
             chance = math.prod(float(share @ share) for share in Ranks(X).shares)
-            if distinct * chance < 0.2:
+            if distinct * chance < _MOST_CHANCE_COPIES:
                 self.notes.append(
                     f"{self.name}: recovered similarity counts repeated rows once, which "
                     f"leaves {distinct:,} of {len(X):,}."
@@ -131,7 +135,7 @@ def _obstacle(task: Task, features: int) -> str:
         return f"{task.name} has only one class."
     if len(task) < _LEAST_ROWS:
         return f"{task.name} has too few rows ({len(task)}); at least {_LEAST_ROWS} are needed."
-    if len(task.classes) > min(_MOST_CLASSES, len(task) // 5):
+    if len(task.classes) > min(_MOST_CLASSES, len(task) // _ROWS_PER_CLASS):
         return f"{task.name} has too many classes ({len(task.classes):,}) for its rows."
     if features > _MOST_FEATURES:
         return (
@@ -145,9 +149,10 @@ def recover_tasks(
     tasks: Iterable[Task],
     *,
     seed: int = 0,
+    n_jobs: int | None = None,
     progress: Progress | None = None,
-) -> list[Recovery]:
+) -> list[RecoveredTask]:
     """Fit each task once, with one encoding of the columns, for :func:`recovered_pair`."""
     listed = check_tasks(tasks, one_class=True)
     shared = Encoder(listed), check_seed(seed), _MOST_ROWS
-    return run_jobs(Recovery, listed, *shared, progress=progress)
+    return run_jobs(RecoveredTask, listed, *shared, n_jobs=n_jobs, progress=progress)

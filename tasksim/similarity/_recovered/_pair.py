@@ -9,21 +9,28 @@ import numpy as np
 import pandas as pd
 
 from tasksim._task import Task
+from tasksim._utils.progress import stages
 from tasksim._utils.results import Result
+from tasksim._utils.text import listing
 from tasksim._utils.types import Progress
 from tasksim.similarity._cells import CellTable
 from tasksim.similarity._frames import pair_frame
-from tasksim.similarity._recovered._fit import Recovery, recover_tasks
-from tasksim.similarity._recovered._table import Estimate, estimate
+from tasksim.similarity._recovered._fit import RecoveredTask, recover_tasks
+from tasksim.similarity._recovered._table import TableEstimate, estimate_table
 
+#: Labels that depend on d columns need this many rows times 2 to the power d.
 _ROWS_PER_ORTHANT = 20
-_LEAST_SKILL = 0.02
+#: Neighbours must explain this share of the labels' variance, and this many standard errors.
+_LEAST_SKILL, _SKILL_ERRORS = 0.02, 3.5
+#: This many rows must have a Bayes label other than the commonest.
+_FEWEST_MINORITY_ROWS = 10
+#: Limits on the measures of a :class:`TableEstimate`. Beyond any, the estimate is not reliable.
 _MOST_OUTSIDE = 0.2
-_MOST_BLUR = 0.3
-_MOST_CHURN = 0.15
-_MOST_DRIFT = 0.04
-_MOST_SWAY = 0.12
-_WIDEST = 1 / 3
+_MOST_UNSTABLE = 0.3
+_MOST_REGROUPED = 0.15
+_MOST_RESAMPLING_SHIFT = 0.04
+_MOST_COLUMN_SHIFT = 0.12
+_WIDEST_INTERVAL = 1 / 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,8 +66,8 @@ class RecoveredSimilarity(Result):
     target_columns: tuple[str, ...]
     source_columns: tuple[str, ...]
     notes: tuple[str, ...]
-    _target: Recovery = field(repr=False)
-    _source: Recovery = field(repr=False)
+    _target: RecoveredTask = field(repr=False)
+    _source: RecoveredTask = field(repr=False)
 
     _figure = "recovered_figure"
 
@@ -118,7 +125,12 @@ class RecoveredSimilarity(Result):
 
 
 def recovered_similarity(
-    target: Task, source: Task, *, seed: int = 0, progress: Progress | None = None
+    target: Task,
+    source: Task,
+    *,
+    seed: int = 0,
+    n_jobs: int | None = None,
+    progress: Progress | None = None,
 ) -> RecoveredSimilarity:
     """Estimate the true TS and ATS (Eq. 1 and 2) from rows.
 
@@ -134,6 +146,8 @@ def recovered_similarity(
         same columns. The columns' units do not matter.
     seed : int
         Seeds the resampling.
+    n_jobs : int or None
+        Workers, as in scikit-learn. The result does not depend on it.
     progress : callable or None
         Called with (steps done, steps in all).
 
@@ -145,14 +159,14 @@ def recovered_similarity(
     >>> round(result.ts, 1), result.ats, len(result.cells), result.reliable
     (0.5, 0.0, 4, True)
     """
-    advance = progress or (lambda done, total: None)
-    fits = recover_tasks([target, source], seed=seed, progress=lambda done, _: advance(done, 4))
+    fitting, comparing = stages(progress, 1, 1)
+    fits = recover_tasks([target, source], seed=seed, n_jobs=n_jobs, progress=fitting)
     result = recovered_pair(*fits)
-    advance(4, 4)
+    comparing(1, 1)
     return result
 
 
-def recovered_pair(target: Recovery, source: Recovery) -> RecoveredSimilarity:
+def recovered_pair(target: RecoveredTask, source: RecoveredTask) -> RecoveredSimilarity:
     """Compare two tasks that one call of :func:`recover_tasks` fitted."""
     notes = [*target.notes, *source.notes]
     ts_interval = ats_interval = 0.0, 1.0
@@ -161,9 +175,13 @@ def recovered_pair(target: Recovery, source: Recovery) -> RecoveredSimilarity:
         everywhere = np.zeros_like(target.codes)
         table = CellTable.tally(everywhere, target.codes, target.classes, n_cells=source.n_cells)
     else:
-        found = estimate(target.partition, source.partition, target.classes)
+        found = estimate_table(target.partition, source.partition, target.classes)
         table = found.table
-        reason = task_doubt(target) or task_doubt(source) or _pair_doubt(target, source, found)
+        reason = (
+            unreliable_task_reason(target)
+            or unreliable_task_reason(source)
+            or _unreliable_pair_reason(target, source, found)
+        )
     if not reason:
         ts_interval, ats_interval = found.ts_interval, found.ats_interval
         notes += _lost_classes(target, source)
@@ -183,13 +201,13 @@ def recovered_pair(target: Recovery, source: Recovery) -> RecoveredSimilarity:
     )
 
 
-def task_doubt(task: Recovery) -> str:
+def unreliable_task_reason(task: RecoveredTask) -> str:
     """Return why no pair with this task is reliable, or an empty string."""
     if task.partition is None:
         return task.declined
     rows, dimension = len(task.codes), len(task.columns)
     skill, error = task.partition.skill
-    if skill < max(_LEAST_SKILL, 3.5 * error):
+    if skill < max(_LEAST_SKILL, _SKILL_ERRORS * error):
         return (
             f"The labels of {task.name} look like noise: nearby rows predict them little "
             "better than a guess."
@@ -204,7 +222,7 @@ def task_doubt(task: Recovery) -> str:
             f"The labels of {task.name} depend a little on each of many columns, and the rows "
             "are too few to trace cells in so many dimensions."
         )
-    if rows - np.bincount(task.partition.labels).max() < 10:
+    if rows - np.bincount(task.partition.labels).max() < _FEWEST_MINORITY_ROWS:
         return (
             f"One class of {task.name} is the likeliest nearly everywhere, so its labels are "
             "mostly noise around that class and no boundary can be traced."
@@ -212,29 +230,32 @@ def task_doubt(task: Recovery) -> str:
     return ""
 
 
-def _pair_doubt(target: Recovery, source: Recovery, found: Estimate) -> str:
+def _unreliable_pair_reason(
+    target: RecoveredTask, source: RecoveredTask, found: TableEstimate
+) -> str:
     if found.outside > _MOST_OUTSIDE:
         return (
             f"{found.outside:.0%} of the rows of {target.name} lie away from those of "
             f"{source.name}, where its cells are unknown."
         )
-    if found.churn > _MOST_CHURN or found.drift > _MOST_DRIFT:
+    if found.regrouped > _MOST_REGROUPED or found.resampling_shift > _MOST_RESAMPLING_SHIFT:
         return (
             f"The cells of {source.name} are unstable under resampling: they split or merge "
-            f"for {found.churn:.0%} of the target's rows, which moves TS by {found.drift:.2f}."
+            f"for {found.regrouped:.0%} of the target's rows, which moves TS "
+            f"by {found.resampling_shift:.2f}."
         )
-    if found.sway > _MOST_SWAY:
+    if found.column_shift > _MOST_COLUMN_SHIFT:
         return (
             f"The cells are unstable: other columns predict the labels of {target.name} or "
-            f"{source.name} as well as those chosen, and move TS by {found.sway:.2f}."
+            f"{source.name} as well as those chosen, and move TS by {found.column_shift:.2f}."
         )
-    if found.blur > _MOST_BLUR:
+    if found.unstable > _MOST_UNSTABLE:
         return (
-            f"The boundaries are unstable under resampling: {found.blur:.0%} of the rows of "
+            f"The boundaries are unstable under resampling: {found.unstable:.0%} of the rows of "
             f"{target.name} change cell or label. There are too few rows for such fine or "
             "noisy boundaries."
         )
-    if (low := found.ts_interval[0]) + _WIDEST < (high := found.ts_interval[1]):
+    if (low := found.ts_interval[0]) + _WIDEST_INTERVAL < (high := found.ts_interval[1]):
         return (
             f"The cells of {source.name} are too unstable for these rows to settle TS, which "
             f"could be anywhere from {low:.2f} to {high:.2f}."
@@ -242,12 +263,12 @@ def _pair_doubt(target: Recovery, source: Recovery, found: Estimate) -> str:
     return ""
 
 
-def _lost_classes(target: Recovery, source: Recovery) -> list[str]:
+def _lost_classes(target: RecoveredTask, source: RecoveredTask) -> list[str]:
     notes = []
     assert target.partition is not None
     for task, present in (target, target.partition.labels), (source, source.cell_labels):
         if lost := np.delete(task.classes, present).tolist():
-            listed = ", ".join(map(repr, lost[:5])) + (", …" if len(lost) > 5 else "")
+            listed = listing(map(repr, lost), quoted=False)
             notes.append(
                 f"{task.name}: no region was found in which these classes are the likeliest, "
                 f"so recovered similarity does not count them: {listed}."

@@ -11,14 +11,25 @@ import numpy as np
 from tasksim._utils.types import Floats, Integers
 from tasksim.similarity._recovered._columns import overlooks_columns
 from tasksim.similarity._recovered._regions import Regions, find_regions
-from tasksim.similarity._recovered._votes import Voter, brier, choose_size, left_out_shares, nearest
+from tasksim.similarity._recovered._votes import (
+    NeighbourClassifier,
+    brier,
+    choose_size,
+    left_out_shares,
+    query_neighbours,
+)
 
 #: The rows are cut into this many parts to see how fewer rows would blur the boundaries.
 _PARTS = 3
 _RESAMPLES = 4
 _RESAMPLED_SHARE = 0.8
 _PROBES = 4000
-_MOST_NODES = 10_000
+#: The cells are traced through this many rows.
+_FEWEST_NODES, _MOST_NODES = 400, 10_000
+#: A row is outside if it is further than this share of a column's range from its middle...
+_OUTSIDE_RANGE = 0.6
+#: ...or further from every row than this, in ranks, and than twice the rows' usual spacing.
+_LEAST_VOID = 0.1
 
 
 class Ranks:
@@ -83,8 +94,8 @@ class Partition:
         return choose_size(self._points, self.codes, _PROBES)
 
     @cached_property
-    def _voter(self) -> Voter:
-        return Voter.fit(self._points, self.codes, self.k)
+    def _voter(self) -> NeighbourClassifier:
+        return NeighbourClassifier.fit(self._points, self.codes, self.k)
 
     def label(self, X: Floats) -> Integers:
         """Return the estimated Bayes label of encoded rows."""
@@ -120,7 +131,7 @@ class Partition:
     def _nodes(self) -> int:
         """How many rows trace the cells. A wide vote resolves less, so it takes fewer."""
         rows = len(self.X)
-        return min(rows, _MOST_NODES, max(400, int(rows * math.sqrt(12 / self.k))))
+        return min(rows, _MOST_NODES, max(_FEWEST_NODES, int(rows * math.sqrt(12 / self.k))))
 
     @cached_property
     def regions(self) -> Regions:
@@ -135,10 +146,10 @@ class Partition:
     def share_outside(self, X: Floats) -> float:
         """Return the share of encoded rows that lie beyond this task's rows, or in a void."""
         low, high = np.transpose([self._ranks.values[j][[0, -1]] for j in self.used])
-        beyond = np.abs(X[:, self.used] - (low + high) / 2) > 0.6 * (high - low)
-        spacing = nearest(self._voter.tree, self._points[:500], 2)[0][:, 1]
-        reach = max(2 * float(np.quantile(spacing, 0.95)), 0.1)
-        far = nearest(self._voter.tree, self._embed(X), 1)[0][:, 0] > reach
+        beyond = np.abs(X[:, self.used] - (low + high) / 2) > _OUTSIDE_RANGE * (high - low)
+        spacing = query_neighbours(self._voter.tree, self._points[:500], 2)[0][:, 1]
+        reach = max(2 * float(np.quantile(spacing, 0.95)), _LEAST_VOID)
+        far = query_neighbours(self._voter.tree, self._embed(X), 1)[0][:, 0] > reach
         return float(np.mean(beyond.any(axis=1) | far))
 
     # The same from fewer rows
@@ -180,16 +191,19 @@ class Partition:
         return max(self.k // _PARTS, min(self.k, 24))
 
     @cached_property
-    def _part_voters(self) -> list[Voter]:
+    def _part_voters(self) -> list[NeighbourClassifier]:
         parts = [slice(part, None, _PARTS) for part in range(_PARTS)]
-        return [Voter.fit(self._points[part], self.codes[part], self._part_k) for part in parts]
+        return [
+            NeighbourClassifier.fit(self._points[part], self.codes[part], self._part_k)
+            for part in parts
+        ]
 
     @cached_property
     def _resampled_regions(self) -> list[Regions]:
         random, found = np.random.default_rng([self._seed, 1]), []
         for _ in range(_RESAMPLES):
             rows = random.permutation(len(self.X))[: int(_RESAMPLED_SHARE * len(self.X))]
-            voter = Voter.fit(self._points[rows], self.codes[rows], self.k)
+            voter = NeighbourClassifier.fit(self._points[rows], self.codes[rows], self.k)
             nodes = rows[: self._nodes]
             found.append(find_regions(self._points[nodes], voter(self._exact[nodes])))
         return found

@@ -17,7 +17,7 @@ from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
 from tasksim._utils.types import Booleans, Floats, Integers
-from tasksim.similarity._recovered._votes import blocks, nearest
+from tasksim.similarity._recovered._votes import blocks, query_neighbours
 
 #: Depth is counted no further, so a real neck of any width is crossed once rows are plenty.
 _DEEPEST = 48
@@ -28,8 +28,12 @@ _NARROW_NECK = 0.2
 #: A region whose peak is below this joins whatever it touches.
 _LEAST_PEAK = 8
 _LEAST_POINTS = 5
+#: Each point is linked to at most this many neighbours.
 _LINKS = 12
-_PIERS = 120
+#: A bridge may start from a point whose depth is this share of its region's peak.
+_DEEP = 0.8
+#: How many such points are tried.
+_BRIDGE_ENDS = 120
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +51,7 @@ class Regions:
 
     def locate(self, points: Floats) -> Integers:
         """Return, for each point, the regions of a few points near it, nearest first."""
-        near = [self.numbers[nearest(self.tree, block, 6)[1]] for block in blocks(points)]
+        near = [self.numbers[query_neighbours(self.tree, block, 6)[1]] for block in blocks(points)]
         return np.concatenate(near)
 
     def pick(self, near: Integers, labels: Integers) -> Integers:
@@ -59,7 +63,7 @@ class Regions:
 def find_regions(points: Floats, labels: Integers) -> Regions:
     """Group distinct, shuffled points into regions."""
     tree = KDTree(points)
-    neighbours = nearest(tree, points, _DEEPEST)[1]
+    neighbours = query_neighbours(tree, points, _DEEPEST)[1]
     depth = _leading(labels[neighbours] == labels[:, None])
     # A link never leaves the ball around its start in which all points share one label.
     starts, places = np.nonzero(np.arange(_LINKS) < depth[:, None])
@@ -141,16 +145,17 @@ def _bridges(
     Neighbours do not reach across empty space, which lies between clusters and between the
     values of a discrete column, but cells do.
     """
-    deep = np.flatnonzero((depth >= 0.8 * peaks[groups]) & (depth >= _LEAST_POINTS))
+    deep = np.flatnonzero((depth >= _DEEP * peaks[groups]) & (depth >= _LEAST_POINTS))
     one_each = deep[np.unique(groups[deep], return_index=True)[1]]
-    piers = np.union1d(one_each[: 4 * _PIERS], deep[:_PIERS])
-    distances = cdist(points[piers], points[piers])
-    distances[(labels[piers] != labels[piers, None]) | (groups[piers] == groups[piers, None])] = (
-        np.inf
-    )
+    candidates = np.union1d(one_each[: 4 * _BRIDGE_ENDS], deep[:_BRIDGE_ENDS])
+    distances = cdist(points[candidates], points[candidates])
+    distances[
+        (labels[candidates] != labels[candidates, None])
+        | (groups[candidates] == groups[candidates, None])
+    ] = np.inf
     starts, ends = np.nonzero(np.triu(np.isfinite(distances)))
     order = np.argsort(distances[starts, ends], kind="stable")
-    starts, ends = piers[starts[order]], piers[ends[order]]
+    starts, ends = candidates[starts[order]], candidates[ends[order]]
     pairs = np.sort([groups[starts], groups[ends]], axis=0)
     shortest = np.sort(np.unique(pairs[0] * len(peaks) + pairs[1], return_index=True)[1])
     shortest = shortest[: 8 * len(one_each)]
@@ -167,7 +172,7 @@ def _necks(
         if not len(lines):
             break
         middle = (a + b) / 2
-        distances, rows = nearest(tree, middle, _DEEPEST)
+        distances, rows = query_neighbours(tree, middle, _DEEPEST)
         found = _leading(labels[rows] == labels[starts[lines], None])
         np.minimum.at(necks, lines, found)
         radius = distances[np.arange(len(lines)), found - 1]

@@ -10,14 +10,22 @@ import pandas as pd
 
 from tasksim._encoding.encoder import Encoder
 from tasksim._task import Task, check_tasks
+from tasksim._utils.notes import distinct_notes
+from tasksim._utils.progress import tracked
 from tasksim._utils.seeds import check_seed
 from tasksim._utils.text import distinct_names
 from tasksim._utils.types import Progress
-from tasksim.similarity._recovered._fit import Recovery
-from tasksim.similarity._recovered._pair import RecoveredSimilarity, recovered_pair, task_doubt
+from tasksim.similarity._recovered._fit import RecoveredTask
+from tasksim.similarity._recovered._pair import (
+    RecoveredSimilarity,
+    recovered_pair,
+    unreliable_task_reason,
+)
 
 #: Here the estimate is an aside to other work, so it may not take long.
 _MOST_ROWS = 20_000
+#: More reasons, or more sources with one reason, are summed up and not listed.
+_MOST_REASONS, _MOST_NAMED = 3, 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +47,7 @@ class RecoveredSources:
     def notes(self) -> list[str]:
         """What was withheld, and what the reliable estimates left out."""
         lines = [f"No recovered TS or ATS for {reason}" for reason in self.reasons]
-        if len(lines) > 3:
+        if len(lines) > _MOST_REASONS:
             lines = [
                 f"No recovered TS or ATS for {self._list(list(self.withheld))}: the estimates "
                 "are not reliable. tasksim.recovered_similarity gives each one's reason."
@@ -53,12 +61,12 @@ class RecoveredSources:
         for result in self.reliable.values():
             inherited = {*result._target.inherited_notes, *result._source.inherited_notes}
             lines += [note for note in result.notes if note not in inherited]
-        return list(dict.fromkeys(lines))
+        return list(distinct_notes(lines))
 
     def _list(self, names: list[str]) -> str:
         if len(names) > 1 and len(names) == len(self.withheld) + len(self.reliable):
             return "any source"
-        return ", ".join(names) if len(names) <= 4 else f"{len(names)} sources"
+        return ", ".join(names) if len(names) <= _MOST_NAMED else f"{len(names)} sources"
 
     def entry(self, name: str) -> dict[str, Any] | None:
         """Return what the command's JSON holds for this source."""
@@ -106,16 +114,14 @@ def recover_sources(
     if names is None:
         names = distinct_names([task.name for task in tasks])[1:]
     settings = Encoder(tasks), check_seed(seed), _MOST_ROWS
-    fitted = Recovery(target, *settings)
-    if doubt := task_doubt(fitted):
-        return RecoveredSources({}, dict.fromkeys(names, doubt))
+    fitted = RecoveredTask(target, *settings)
+    if reason := unreliable_task_reason(fitted):
+        return RecoveredSources({}, dict.fromkeys(names, reason))
     found = RecoveredSources({}, {})
-    for done, (name, source) in enumerate(zip(names, sources, strict=True), start=1):
-        if progress is not None:
-            progress(done, len(tasks))
-        other = Recovery(source, *settings)
-        if doubt := task_doubt(other):
-            found.withheld[name] = doubt
+    for name, source in tracked(list(zip(names, sources, strict=True)), progress):
+        other = RecoveredTask(source, *settings)
+        if reason := unreliable_task_reason(other):
+            found.withheld[name] = reason
         elif (result := recovered_pair(fitted, other)).reliable:
             found.reliable[name] = result
         else:

@@ -15,22 +15,26 @@ from tasksim.similarity._recovered._partition import Partition
 _TIE_ERRORS = 4.0
 #: ...unless it is three to one, for a small cell could otherwise never be won.
 _CLEAR_LEAD = 0.5
+#: The intervals reach this many standard errors beyond the answers that the rows leave open.
 _INTERVAL_ERRORS = 2.5
+#: A lead below this multiple of the tolerance for ties is narrow.
+_NARROW_LEAD = 1.5
 
 
 @dataclass(frozen=True, eq=False)
-class Estimate:
-    """A table with intervals.
+class TableEstimate:
+    """A recovered cell table, intervals for TS and ATS, and measures of its stability.
 
     Attributes
     ----------
-    blur : float
-        The share of target rows whose cell or label changes given a part of the rows.
-    churn : float
+    unstable : float
+        The share of target rows whose cell or label changes when fewer rows place the
+        boundaries.
+    regrouped : float
         The share of target rows whose cell is split or merged under resampling.
-    drift : float
+    resampling_shift : float
         How far that moves TS, on average.
-    sway : float
+    column_shift : float
         How far TS moves if other columns, which predict as well, are used instead.
     outside : float
         The share of target rows that lie where the source has none.
@@ -39,15 +43,19 @@ class Estimate:
     table: CellTable
     ts_interval: tuple[float, float]
     ats_interval: tuple[float, float]
-    blur: float
-    churn: float
-    drift: float
-    sway: float
+    unstable: float
+    regrouped: float
+    resampling_shift: float
+    column_shift: float
     outside: float
 
 
-def estimate(target: Partition, source: Partition, classes: Array) -> Estimate:
-    """Count the target's estimated Bayes labels in the source's cells, less two biases."""
+def estimate_table(target: Partition, source: Partition, classes: Array) -> TableEstimate:
+    """Count the target's estimated Bayes labels in the source's cells.
+
+    The counts are corrected for misplaced boundaries, which lower TS, and for taking the
+    greater of two noisy counts in a tied cell, which raises it.
+    """
     cells, blurred, resampled = source.assign(target.X)
     labels, rows = target.labels, len(cells)
     shape = len(source.regions.labels), len(classes)
@@ -72,12 +80,12 @@ def estimate(target: Partition, source: Partition, classes: Array) -> Estimate:
     some = len(resampled[0])
     base = _purity(cells[:some], labels[:some])
     shifts = np.array([_purity(version, labels[:some]) - base for version in resampled])
-    churn = [1 - min(_purity(v, cells[:some]), _purity(cells[:some], v)) for v in resampled]
-    blur = float(np.maximum(moved, relabelled).mean())
+    regrouped = [1 - min(_purity(v, cells[:some]), _purity(cells[:some], v)) for v in resampled]
+    unstable = float(np.maximum(moved, relabelled).mean())
 
     # The interval: sampling error, and every other answer that the rows leave open.
     counted, corrected = best.sum() / rows, sharp.max(axis=1).sum() / rows
-    sampling = (counted * (1 - counted) + 2 * blur + 1 / rows) / rows
+    sampling = (counted * (1 - counted) + 2 * unstable + 1 / rows) / rows
     margin = _INTERVAL_ERRORS * math.sqrt(sampling)
     joined = _purity(source.regions.clusters[cells], labels)
     X = target.X[:some]
@@ -88,16 +96,16 @@ def estimate(target: Partition, source: Partition, classes: Array) -> Estimate:
     high = corrected + (corrected - counted) / 2 + max([0, *shifts, *rivals]) + margin + outside / 2
     # No sample shows a tie to be exact, so the top of ATS's interval counts every cell; its
     # foot leaves out the tied ones and those won narrowly or thanks to a doubtful neck.
-    narrow = won & (best - second <= np.minimum(1.5 * _TIE_ERRORS * error, 1.5 * tolerance))
+    narrow = won & (best - second <= _NARROW_LEAD * tolerance)
     necked = np.bincount(source.regions.clusters)[source.regions.clusters] > 1
     narrow |= won & necked & (joined < counted - margin)
     doubtful = (table.ts - table.ats) + table.best[narrow].sum()
-    return Estimate(
+    return TableEstimate(
         table,
         (min(max(float(low), 1 / len(classes)), table.ts), min(float(high), 1.0)),
         (max(float(low - doubtful), 0.0), min(float(high), 1.0)),
-        blur,
-        float(np.mean(churn)),
+        unstable,
+        float(np.mean(regrouped)),
         float(np.abs(shifts).mean()),
         max(map(abs, rivals), default=0.0),
         outside,

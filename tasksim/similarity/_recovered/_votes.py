@@ -14,7 +14,9 @@ SIZES = (1, 3, 5, 8, 12, 18, 27, 40, 60, 90, 135, 200)
 _BLOCK = 4096
 
 
-def nearest(tree: KDTree, points: Floats, k: int, slack: float = 0.0) -> tuple[Floats, Integers]:
+def query_neighbours(
+    tree: KDTree, points: Floats, k: int, slack: float = 0.0
+) -> tuple[Floats, Integers]:
     """Return distances to, and positions of, up to ``k`` rows for each point, nearest first.
 
     With ``slack``, rows may be that much further than the nearest, which is faster.
@@ -53,7 +55,7 @@ def left_out_shares(
     """Yield, for each size of vote, what the other rows predict for the first ``probes`` rows."""
     usable = [k for k in sizes if k <= max(sizes[0], len(points) // 4)]
     tree = KDTree(points, balanced_tree=False)
-    labels = codes[nearest(tree, points[:probes], usable[-1] + 1, slack)[1][:, 1:]]
+    labels = codes[query_neighbours(tree, points[:probes], usable[-1] + 1, slack)[1][:, 1:]]
     for k in usable:
         yield k, shares(labels[:, :k], int(codes.max()) + 1)
 
@@ -77,7 +79,7 @@ def choose_size(points: Floats, codes: Integers, probes: int) -> int:
 
 
 @dataclass(frozen=True, eq=False)
-class Voter:
+class NeighbourClassifier:
     """Labels any point by a vote of its ``k`` nearest rows."""
 
     tree: KDTree
@@ -85,10 +87,12 @@ class Voter:
     k: int
 
     @classmethod
-    def fit(cls, points: Floats, codes: Integers, k: int) -> Voter:
+    def fit(cls, points: Floats, codes: Integers, k: int) -> NeighbourClassifier:
         return cls(KDTree(points), codes, k)
 
     def __call__(self, points: Floats) -> Integers:
         n_classes = int(self.codes.max()) + 1
-        votes = (self.codes[nearest(self.tree, block, self.k)[1]] for block in blocks(points))
+        votes = (
+            self.codes[query_neighbours(self.tree, block, self.k)[1]] for block in blocks(points)
+        )
         return np.concatenate([shares(labels, n_classes).argmax(axis=1) for labels in votes])
