@@ -20,25 +20,71 @@ _CHORDS = 480
 
 
 def rings(n: int = 3, *, classes: int = 2) -> Distribution:
-    """Return the unit disc cut into ``n`` rings of equal width (1 to 20).
+    """Return concentric rings of equal width.
 
-    They take the ``classes`` in turn from the centre.
+    Parameters
+    ----------
+    n : int
+        How many rings, from 1 to 20.
+    classes : int
+        How many classes, from 1 to 20. The rings take them in turn from the centre.
+
+    Returns
+    -------
+    Distribution
+        Uniform on the unit disc.
+
+    Examples
+    --------
+    >>> rings(2).priors.round(2).tolist()
+    [0.25, 0.75]
     """
     n, classes = check_integer("n", n, 1, 20), check_integer("classes", classes, 1, 20)
     return make("rings", "Rings", _rings, n=n, classes=classes)
 
 
 def spirals(turns: float = 1, *, classes: int = 2) -> Distribution:
-    """Return the unit disc cut into a spiral arm for each of 2 to 6 ``classes``.
+    """Return a spiral arm for each class.
 
-    Each arm winds ``turns`` times (0 to 4) from the centre to the rim.
+    Parameters
+    ----------
+    turns : float
+        How many times each arm winds from the centre to the rim, from 0 to 4.
+    classes : int
+        How many arms, from 2 to 6.
+
+    Returns
+    -------
+    Distribution
+        Uniform on the unit disc.
+
+    Examples
+    --------
+    >>> spirals(0.5, classes=3).n_cells
+    3
     """
     turns, classes = check.number("turns", turns, 0, 4), check_integer("classes", classes, 2, 6)
     return make("spirals", "Spirals", _spirals, turns=turns, classes=classes)
 
 
 def moons(width: float = 0.2) -> Distribution:
-    """Return two interleaved half rings of radius 0.6 and this ``width`` (0.05 to 0.28)."""
+    """Return two interleaved half rings of radius 0.6.
+
+    Parameters
+    ----------
+    width : float
+        Their thickness, from 0.05 to 0.28.
+
+    Returns
+    -------
+    Distribution
+        Uniform on the half rings, each of which is a class.
+
+    Examples
+    --------
+    >>> moons().priors.round(2).tolist()
+    [0.5, 0.5]
+    """
     return make("moons", "Moons", _moons, width=check.number("width", width, 0.05, 0.28))
 
 

@@ -42,6 +42,11 @@ def polygons(
     densities : array, optional
         Each polygon's positive mass per unit of area, on any scale. Equal by default.
 
+    Returns
+    -------
+    Distribution
+        All of its mass lies in the polygons.
+
     Examples
     --------
     >>> lower, upper = [(0, 0), (1, 0), (1, 1)], [(0, 0), (1, 1), (0, 1)]
@@ -70,6 +75,11 @@ def painted(rows: Sequence[str]) -> Distribution:
     rows : list of str
         From the top down. A digit is a class; a full stop is an unpainted square, which has no
         mass and belongs to the nearest cell.
+
+    Returns
+    -------
+    Distribution
+        Uniform on the painted squares.
 
     Examples
     --------

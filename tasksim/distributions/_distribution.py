@@ -49,6 +49,12 @@ class Cell:
         Its Bayes label.
     polygon : shapely geometry
         Empty if the cell is out of view.
+
+    Examples
+    --------
+    >>> from tasksim import distributions as d
+    >>> sorted((cell.label, cell.polygon.area) for cell in d.stripes(2).cells())
+    [(0, 2.0), (1, 2.0)]
     """
 
     number: int
@@ -89,6 +95,18 @@ class Distribution:
         What pictures and samples call it.
     modifiers : tuple of (str, tuple)
         The methods that were applied, with their arguments.
+
+    References
+    ----------
+    Helm et al. (2020), "A partition-based similarity for classification distributions",
+    arXiv:2011.06557, Section 3.
+
+    Examples
+    --------
+    >>> from tasksim import distributions as d
+    >>> turned = d.quads().merge_classes([0, 1]).rotate(30)
+    >>> turned.n_cells, turned.classes.tolist()
+    (3, [0, 2, 3])
     """
 
     name: str
@@ -150,7 +168,20 @@ class Distribution:
         )
 
     def sample(self, n: int, seed: int = 0) -> Task:
-        """Draw ``n`` labelled points."""
+        """Draw labelled points.
+
+        Parameters
+        ----------
+        n : int
+            How many.
+        seed : int
+            The same seed gives the same points.
+
+        Returns
+        -------
+        Task
+            It has the distribution's name.
+        """
         from tasksim._task import Task
 
         rng = np.random.default_rng(check_seed(seed))
@@ -158,7 +189,18 @@ class Distribution:
         return Task(self._motion(X), self.classes[codes], name=self.name)
 
     def cell_index(self, X: ArrayLike) -> Integers:
-        """Return the number of the cell that holds each row of ``X``, of shape (n, 2)."""
+        """Find the cell that holds each point.
+
+        Parameters
+        ----------
+        X : array of shape (rows, 2)
+            Points in the plane.
+
+        Returns
+        -------
+        ndarray of int
+            Positions in :meth:`cells`.
+        """
         try:
             points = np.asarray(X, dtype=float)
         except (TypeError, ValueError) as error:
@@ -168,11 +210,33 @@ class Distribution:
         return self._model.partition.locate(self._motion.inverse()(points))
 
     def bayes_label(self, X: ArrayLike) -> Array:
-        """Return the most probable label at each row of ``X``, of shape (n, 2)."""
+        """Find the most probable class at each point.
+
+        Parameters
+        ----------
+        X : array of shape (rows, 2)
+            Points in the plane.
+
+        Returns
+        -------
+        ndarray
+            One label a point.
+        """
         return self.classes[self._model.partition.codes[self.cell_index(X)]]
 
     def cells(self, bounds: Sequence[float] | None = None) -> tuple[Cell, ...]:
-        """Return every cell, cut to (xmin, ymin, xmax, ymax); by default to :attr:`bounds`."""
+        """Return the optimal partition.
+
+        Parameters
+        ----------
+        bounds : (xmin, ymin, xmax, ymax) or None
+            The view that the cells are cut to; by default :attr:`bounds`.
+
+        Returns
+        -------
+        tuple of Cell
+            Every cell, even one that is out of view.
+        """
         sides = check.items("bounds", self.bounds if bounds is None else bounds, 4, 4)
         left, bottom, right, top = (check.number("bounds", side, -1e6, 1e6) for side in sides)
         view = shapely.box(left, bottom, right, top)
@@ -183,11 +247,33 @@ class Distribution:
         return tuple(map(Cell, range(len(shapes)), labels, shapes))
 
     def rotate(self, degrees: float) -> Distribution:
-        """Turn anticlockwise about the origin. A pattern turns under its square, which stays."""
+        """Turn about the origin. A pattern's labels turn, while its square stays.
+
+        Parameters
+        ----------
+        degrees : float
+            The angle, anticlockwise.
+
+        Returns
+        -------
+        Distribution
+            A turned copy.
+        """
         return self._with("rotate", check.number("degrees", degrees, -3600, 3600))
 
     def shift(self, dx: float, dy: float) -> Distribution:
-        """Move right by ``dx`` and up by ``dy``. A pattern slides under its square, which stays."""
+        """Move sideways and up. A pattern's labels move, while its square stays.
+
+        Parameters
+        ----------
+        dx, dy : float
+            The distances to the right and upwards.
+
+        Returns
+        -------
+        Distribution
+            A moved copy.
+        """
         moved = self._with("shift", *check.point("The shift", (dx, dy)))
         motion = motion_of(moved.modifiers)
         if math.hypot(motion.dx, motion.dy) > check.LIMIT:
@@ -195,7 +281,18 @@ class Distribution:
         return moved
 
     def merge_classes(self, *groups: Sequence[Label]) -> Distribution:
-        """Make each group of labels one class, which takes the group's first label."""
+        """Make several classes one.
+
+        Parameters
+        ----------
+        *groups : list of labels
+            Each becomes one class, which takes the group's first label.
+
+        Returns
+        -------
+        Distribution
+            A copy with fewer classes.
+        """
         most = check.MOST_CLASSES
         checked = [check.labels("A group of classes", group, 1, most) for group in groups]
         named, classes = [label for group in checked for label in group], self.classes.tolist()
@@ -207,7 +304,18 @@ class Distribution:
         return self._with("merge_classes", *checked)
 
     def permute_classes(self, labels: Sequence[Label]) -> Distribution:
-        """Give the class ``classes[i]`` the label ``labels[i]``."""
+        """Exchange the labels of the classes.
+
+        Parameters
+        ----------
+        labels : list
+            The class ``classes[i]`` gets the label ``labels[i]``.
+
+        Returns
+        -------
+        Distribution
+            A copy with the same cells.
+        """
         classes = self.classes.tolist()
         checked = check.labels("labels", labels, len(classes), len(classes))
         if set(checked) != set(classes):
@@ -215,19 +323,50 @@ class Distribution:
         return self._with("permute_classes", checked)
 
     def with_priors(self, priors: Sequence[float]) -> Distribution:
-        """Give the classes these positive probabilities, scaled to sum to 1.
+        """Change how common each class is.
 
-        Each class keeps its shape. The marginal changes, and so do the Bayes labels wherever
-        classes overlap.
+        Each class keeps its shape. The Bayes labels change wherever classes overlap.
+
+        Parameters
+        ----------
+        priors : list of float
+            A positive weight for each of ``classes``. They are scaled to sum to 1.
+
+        Returns
+        -------
+        Distribution
+            A reweighted copy.
         """
         return self._with("with_priors", check.positives("priors", priors, len(self.classes)))
 
     def with_label_noise(self, rate: float) -> Distribution:
-        """Replace each label, with probability ``rate``, by one of the others at random."""
+        """Replace some labels by one of the others at random.
+
+        Parameters
+        ----------
+        rate : float
+            The probability that a label is replaced.
+
+        Returns
+        -------
+        Distribution
+            A noisy copy.
+        """
         return self._with("with_label_noise", check.number("rate", rate, 0, 1))
 
     def named(self, name: str) -> Distribution:
-        """Return the same distribution under another name."""
+        """Give the distribution another name.
+
+        Parameters
+        ----------
+        name : str
+            What pictures and samples call it.
+
+        Returns
+        -------
+        Distribution
+            A renamed copy.
+        """
         return self._with("named", check.text("name", name))
 
     def to_python(self) -> str:

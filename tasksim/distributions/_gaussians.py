@@ -22,12 +22,39 @@ _LEAST_SPREAD, _MOST_SPREAD = 0.02, 10.0
 
 
 def gaussian_xor(spread: float = 0.25) -> Distribution:
-    """Return XOR made of four Gaussians at (±0.5, ±0.5) with standard deviation ``spread``."""
+    """Return XOR made of four Gaussians at (±0.5, ±0.5).
+
+    Parameters
+    ----------
+    spread : float
+        Their standard deviation, from 0.02 to 10.
+
+    Returns
+    -------
+    Distribution
+        It covers the plane, and its classes overlap.
+
+    Examples
+    --------
+    >>> gaussian_xor(0.3).sample(100).X.shape
+    (100, 2)
+    """
     return make("gaussian_xor", "Gaussian XOR", _gaussian_xor, spread=_spread(spread))
 
 
 def blobs(blobs: Sequence[Sequence[Any]]) -> Distribution:
-    """Return up to 40 round Gaussians of equal weight, each given as (x, y, spread, label).
+    """Return round Gaussians of equal weight.
+
+    Parameters
+    ----------
+    blobs : list of (x, y, spread, label)
+        Up to 40, in up to 10 classes. ``spread`` is the standard deviation, from 0.02 to 10,
+        and a label is a whole number or text.
+
+    Returns
+    -------
+    Distribution
+        It covers the plane, and its classes overlap.
 
     Examples
     --------
@@ -63,6 +90,17 @@ def gaussian_mixture(
         A number is the variance in every direction. Standard deviations run from 0.02 to 10.
     weights : array of shape (n,), optional
         Positive; scaled to sum to 1. Equal by default.
+
+    Returns
+    -------
+    Distribution
+        It covers the plane, and its classes overlap.
+
+    Examples
+    --------
+    >>> mixture = gaussian_mixture([(-0.5, 0), (0.5, 0)], ["a", "b"], weights=[3, 1])
+    >>> mixture.priors.round(2).tolist()
+    [0.75, 0.25]
     """
     centres = tuple(
         check.point("A mean", mean) for mean in check.items("means", means, 1, _MOST_GAUSSIANS)

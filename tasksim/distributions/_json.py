@@ -54,6 +54,11 @@ def from_json(text: str | bytes, *, max_regions: int | None = None) -> Distribut
         Refuse more polygons, squares or Gaussians than this, and a text too long for so few.
         Set it to bound the work that a stranger's file can ask for.
 
+    Returns
+    -------
+    Distribution
+        Equal to the one that was saved.
+
     Examples
     --------
     >>> from tasksim import distributions as d

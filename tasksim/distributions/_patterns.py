@@ -18,6 +18,16 @@ from tasksim.distributions._patches import Pattern
 def xor() -> Distribution:
     """Return XOR: class 0 where x and y have the same sign, and class 1 elsewhere.
 
+    Returns
+    -------
+    Distribution
+        Uniform on the square [-1, 1]². It has four cells.
+
+    References
+    ----------
+    Helm et al. (2020), "A partition-based similarity for classification distributions",
+    arXiv:2011.06557, Section 4.2.
+
     Examples
     --------
     >>> xor().bayes_label([[0.5, 0.5], [-0.5, 0.5]]).tolist()
@@ -27,47 +37,168 @@ def xor() -> Distribution:
 
 
 def quads() -> Distribution:
-    """Return Quads: a class for each quadrant, anticlockwise from the top right."""
+    """Return Quads: a class for each quadrant, anticlockwise from the top right.
+
+    Returns
+    -------
+    Distribution
+        Uniform on the square [-1, 1]². It has XOR's four cells.
+
+    References
+    ----------
+    Helm et al. (2020), "A partition-based similarity for classification distributions",
+    arXiv:2011.06557, Section 4.2.
+
+    Examples
+    --------
+    >>> quads().bayes_label([[0.5, 0.5], [-0.5, 0.5]]).tolist()
+    [0, 1]
+    """
     return make("quads", "Quads", _quads)
 
 
 def rotated_xor(angle: float = 45) -> Distribution:
-    """Return R-XOR: XOR's labelling turned anticlockwise by ``angle`` degrees, on the square."""
+    """Return R-XOR: XOR with its labelling turned.
+
+    Parameters
+    ----------
+    angle : float
+        Degrees anticlockwise.
+
+    Returns
+    -------
+    Distribution
+        Uniform on the square [-1, 1]². The square does not turn.
+
+    References
+    ----------
+    Helm et al. (2020), "A partition-based similarity for classification distributions",
+    arXiv:2011.06557, Section 4.2.
+
+    Examples
+    --------
+    >>> rotated_xor().bayes_label([[0, 0.5], [0.5, 0]]).tolist()
+    [0, 1]
+    """
     angle = check.number("angle", angle, -3600, 3600)
     title = "R-XOR" if angle == 45 else f"R-XOR {angle:g}°"
     return make("rotated_xor", title, _rotated_xor, angle=angle)
 
 
 def finer_xor() -> Distribution:
-    """Return F-XOR: XOR within each quadrant, which is the 4 × 4 checkerboard."""
+    """Return F-XOR: XOR within each quadrant, which is the 4 × 4 checkerboard.
+
+    Returns
+    -------
+    Distribution
+        Uniform on the square [-1, 1]².
+
+    References
+    ----------
+    Helm et al. (2020), "A partition-based similarity for classification distributions",
+    arXiv:2011.06557, Section 4.2.
+
+    Examples
+    --------
+    >>> finer_xor().n_cells
+    16
+    """
     return make("finer_xor", "F-XOR", _finer_xor)
 
 
 def checkerboard(k: int = 3) -> Distribution:
-    """Return the ``k`` × ``k`` checkerboard of two classes, for ``k`` from 1 to 100."""
+    """Return a checkerboard of two classes.
+
+    Parameters
+    ----------
+    k : int
+        Squares along each side, from 1 to 100.
+
+    Returns
+    -------
+    Distribution
+        Uniform on the square [-1, 1]².
+
+    Examples
+    --------
+    >>> checkerboard(5).n_cells
+    25
+    """
     k = check_integer("k", k, 1, 100)
     return make("checkerboard", f"Checkerboard {k} × {k}", _checkerboard, k=k)
 
 
 def stripes(n: int = 4, *, classes: int = 2) -> Distribution:
-    """Return ``n`` upright stripes (1 to 100), which take the ``classes`` in turn from the left."""
+    """Return upright stripes of equal width.
+
+    Parameters
+    ----------
+    n : int
+        How many stripes, from 1 to 100.
+    classes : int
+        How many classes, from 1 to 100. The stripes take them in turn from the left.
+
+    Returns
+    -------
+    Distribution
+        Uniform on the square [-1, 1]².
+
+    Examples
+    --------
+    >>> stripes(4, classes=3).priors.round(2).tolist()
+    [0.5, 0.25, 0.25]
+    """
     n, classes = check_integer("n", n, 1, 100), check_integer("classes", classes, 1, 100)
     return make("stripes", "Stripes", _stripes, n=n, classes=classes)
 
 
 def wedges(n: int = 6, *, classes: int = 2) -> Distribution:
-    """Return ``n`` wedges of equal angle (1 to 100) that meet at the origin.
+    """Return wedges of equal angle that meet at the origin.
 
-    They take the ``classes`` in turn, anticlockwise from the positive x axis.
+    Parameters
+    ----------
+    n : int
+        How many wedges, from 1 to 100.
+    classes : int
+        How many classes, from 1 to 100. The wedges take them in turn, anticlockwise from the
+        positive x axis.
+
+    Returns
+    -------
+    Distribution
+        Uniform on the square [-1, 1]².
+
+    Examples
+    --------
+    >>> wedges(6, classes=3).n_cells
+    6
     """
     n, classes = check_integer("n", n, 1, 100), check_integer("classes", classes, 1, 100)
     return make("wedges", "Wedges", _wedges, n=n, classes=classes)
 
 
 def voronoi(n: int = 12, *, classes: int = 3, seed: int = 0) -> Distribution:
-    """Return the Voronoi regions of ``n`` random points (1 to 10,000), shared among ``classes``.
+    """Return the Voronoi regions of random points.
 
-    Neighbours of one class merge, so there may be fewer than ``n`` cells.
+    Parameters
+    ----------
+    n : int
+        How many points, from 1 to 10,000.
+    classes : int
+        How many classes. The points take them in turn.
+    seed : int
+        Seeds the points.
+
+    Returns
+    -------
+    Distribution
+        Uniform on the square [-1, 1]². Neighbours of one class merge, so there may be fewer
+        than ``n`` cells.
+
+    Examples
+    --------
+    >>> voronoi(5, classes=5).n_cells
+    5
     """
     n = check_integer("n", n, 1, 10_000)
     classes = check_integer("classes", classes, 1, check.MOST_CLASSES)

@@ -35,6 +35,17 @@ class RecoveredMatrices(Result):
         Estimates of the true values, from the samples alone.
     reasons : DataFrame of str
         Why an estimate is not reliable; empty where it is.
+
+    Notes
+    -----
+    ``plot()`` draws both matrices, and ``plot(measure="ts")`` one. A question mark follows each
+    estimate that is not reliable.
+
+    Examples
+    --------
+    >>> recovered = figure1([d.xor(), d.quads()], rows=20).recover()
+    >>> recovered.notes[0]
+    'XOR has too few rows (20); at least 40 are needed.'
     """
 
     ts: pd.DataFrame = field(repr=False)
@@ -79,6 +90,19 @@ class Figure1(Result):
         The two independent samples of each distribution.
     notes : tuple of str
         What a reader should know before trusting the numbers.
+    coarse, fine : Rule
+        The two rules.
+    seed : int
+        The seed that was used.
+
+    Notes
+    -----
+    ``plot()`` draws the four matrices, and ``plot(measure="ats")`` one of them.
+
+    Examples
+    --------
+    >>> list(figure1([d.xor(), d.quads()], rows=50).to_frame())
+    ['ts', 'ats', 'ets_coarse', 'ets_fine']
     """
 
     ts: pd.DataFrame = field(repr=False)
@@ -114,7 +138,20 @@ class Figure1(Result):
     def recover(
         self, *, n_jobs: int | None = None, progress: Progress | None = None
     ) -> RecoveredMatrices:
-        """Estimate TS and ATS from the same samples, as ``recovered_similarity`` does."""
+        """Estimate TS and ATS from the same samples, as ``recovered_similarity`` does.
+
+        Parameters
+        ----------
+        n_jobs : int or None
+            Workers, as in scikit-learn. The result does not depend on it.
+        progress : callable or None
+            Called with (samples done, samples in all).
+
+        Returns
+        -------
+        RecoveredMatrices
+            The estimates, and why any of them is not reliable.
+        """
         from tasksim.similarity import recover_tasks, recovered_pair
 
         fits = recover_tasks(
@@ -158,6 +195,16 @@ def figure1(
         Workers, as in scikit-learn. The result does not depend on it.
     progress : callable or None
         Called with (steps done, steps in all).
+
+    Returns
+    -------
+    Figure1
+        The four matrices and the samples. Its ``recover`` estimates TS and ATS from them.
+
+    References
+    ----------
+    Helm et al. (2020), "A partition-based similarity for classification distributions",
+    arXiv:2011.06557, Figure 1.
 
     Examples
     --------

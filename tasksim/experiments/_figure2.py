@@ -60,6 +60,21 @@ def figure2(
         Replications run at once. The result does not depend on it.
     progress : callable or None
         Called with (replications done, replications in all).
+
+    Returns
+    -------
+    Pretraining
+        Each replication's measurements, and their means with intervals.
+
+    References
+    ----------
+    Helm et al. (2020), "A partition-based similarity for classification distributions",
+    arXiv:2011.06557, Figure 2 and Appendix C.
+
+    Examples
+    --------
+    >>> result = figure2("cifar-100-binary.tar.gz", output="figure2.json")  # doctest: +SKIP
+    >>> result.lead.loc["frozen", ["ets", "accuracy"]]  # doctest: +SKIP
     """
     replications = check_integer("replications", replications, 1)
     listed = check_sizes(sizes)

@@ -64,6 +64,17 @@ class LanguageSimilarity(ClassSimilarity):
         What a reader should know before trusting the numbers.
     by_share : dict
         Such a matrix for each share of the target's rows.
+
+    Notes
+    -----
+    ``plot()`` draws ``ets``, ``plot(share=0.1)`` another matrix, and
+    ``plot(kind="dendrogram")`` the tree of ``linkage``. ``to_dict()`` is what ``tasksim
+    reproduce figure3 --json`` prints.
+
+    Examples
+    --------
+    >>> list(figure3(languages=["por", "spa"], max_rows=50).by_share)
+    [0.1, 0.5, 1.0]
     """
 
     by_share: Mapping[float, pd.DataFrame]
@@ -120,9 +131,19 @@ def figure3(
     progress : callable or None
         Called with (steps done, steps in all).
 
+    Returns
+    -------
+    LanguageSimilarity
+        ETS between the languages at each share, and each one's nearest neighbour.
+
+    References
+    ----------
+    Helm et al. (2020), "A partition-based similarity for classification distributions",
+    arXiv:2011.06557, Figure 3.
+
     Examples
     --------
-    >>> figure3(languages=["por", "spa", "rus", "ukr"], sample=200).nearest.tolist()
+    >>> figure3(languages=["por", "spa", "rus", "ukr"], max_rows=200).nearest.tolist()
     ['spa', 'por', 'ukr', 'rus']
     """
     given = languages.split(",") if isinstance(languages, str) else languages

@@ -50,6 +50,16 @@ def figure2_miniature(
     progress : callable or None
         Called with (replications done, replications in all).
 
+    Returns
+    -------
+    Pretraining
+        Each replication's measurements, and their means with intervals.
+
+    References
+    ----------
+    Helm et al. (2020), "A partition-based similarity for classification distributions",
+    arXiv:2011.06557, Section 5.1.1.
+
     Examples
     --------
     >>> figure2_miniature(replications=2, sizes=[10])

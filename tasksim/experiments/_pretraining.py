@@ -25,7 +25,7 @@ _SHARES = ["ets", "ets_in_sample", "accuracy", "accuracy_alone"]
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Pretraining(Result):
-    """The result of :func:`figure2`.
+    """The result of :func:`figure2` and of :func:`figure2_miniature`.
 
     Attributes
     ----------
@@ -35,6 +35,18 @@ class Pretraining(Result):
         ``accuracy_alone`` are measured on held-out rows, ``ets_in_sample`` on the training rows.
     settings : dict
         What the run was made with.
+
+    Notes
+    -----
+    ``plot()`` draws ETS beside transfer efficiency for frozen networks. It takes
+    ``method="fine-tuned"``, and one ``measure``: ets, ets_in_sample, accuracy or
+    transfer_efficiency. ``to_dict()`` is what ``tasksim reproduce figure2 --json`` prints.
+
+    Examples
+    --------
+    >>> from tasksim.experiments import figure2_miniature
+    >>> figure2_miniature(replications=2, sizes=[10]).summary.index.names
+    FrozenList(['method', 'rows', 'source'])
     """
 
     records: pd.DataFrame

@@ -83,6 +83,12 @@ def sweep_rules(
         The sample sizes.
     draws : int
         How many times both samples are drawn afresh.
+    seed : int
+        Seeds the samples and the rules.
+    n_jobs : int or None
+        Workers, as in scikit-learn. The result does not depend on it.
+    progress : callable or None
+        Called with (draws done, draws in all).
 
     Returns
     -------
@@ -90,6 +96,11 @@ def sweep_rules(
         A row for each draw and rule: ``draw``, ``rule`` (its position in ``rules``), ``ets``,
         ``trivial`` (the target's own rule predicts one class), and the error on 2,000 new target
         rows of the target's own cells (``error_alone``) and of the source's (``error_with``).
+
+    References
+    ----------
+    Helm et al. (2020), "A partition-based similarity for classification distributions",
+    arXiv:2011.06557, Section 5.
 
     Examples
     --------

@@ -49,7 +49,24 @@ class Transformer(ABC):
 
 
 class Rule(ABC):
-    """A way to learn cells from labelled rows. Rules are immutable and can be reused."""
+    """The base of all rules: a way to learn cells from labelled rows.
+
+    Rules are immutable and can be reused. Wherever a rule is asked for, a name such as
+    ``"tree"``, a name and size such as ``"tree:3"``, or a scikit-learn estimator will also do.
+
+    References
+    ----------
+    Helm et al. (2020), "A partition-based similarity for classification distributions",
+    arXiv:2011.06557, Section 2.3.
+
+    Examples
+    --------
+    >>> from tasksim import distributions as d, rules
+    >>> task = d.quads().sample(100)
+    >>> transformer = rules.Tree(max_depth=2).fit(task.X, task.codes)
+    >>> len(np.unique(transformer.transform(task.X)))
+    4
+    """
 
     #: False where the cells come from the rows' positions alone.
     uses_labels: ClassVar[bool] = True
@@ -59,7 +76,22 @@ class Rule(ABC):
 
     @abstractmethod
     def fit(self, X: Floats, codes: Integers, seed: int = 0) -> Transformer:
-        """Fit the transformer to encoded rows and class numbers."""
+        """Learn cells from one task.
+
+        Parameters
+        ----------
+        X : ndarray of shape (rows, columns)
+            Numbers only, without gaps.
+        codes : ndarray of shape (rows,)
+            Each row's class, numbered from 0.
+        seed : int
+            Seeds whatever is random in the rule.
+
+        Returns
+        -------
+        Transformer
+            Its ``transform`` sends rows to their cells.
+        """
 
     def fit_like(
         self, reference: Transformer, X: Floats, codes: Integers, seed: int = 0

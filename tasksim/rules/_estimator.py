@@ -30,6 +30,14 @@ class Estimator(Rule):
         Any ``random_state`` left at None is set from ``seed``.
     k : int or None
         For features only: how many rows vote. None takes the square root of the row count.
+
+    Examples
+    --------
+    >>> from sklearn.cluster import KMeans
+    >>> from tasksim import distributions as d, empirical_similarity
+    >>> target, source = d.xor().sample(300, seed=0), d.quads().sample(300, seed=1)
+    >>> len(empirical_similarity(target, source, Estimator(KMeans(5))).cells)
+    5
     """
 
     estimator: Any

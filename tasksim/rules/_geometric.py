@@ -23,6 +23,13 @@ class Neighbors(Rule):
     ----------
     k : int
         Smaller is finer; 1 gives the Voronoi cells of the source rows.
+
+    Examples
+    --------
+    >>> from tasksim import distributions as d, empirical_similarity
+    >>> target, source = d.xor().sample(300, seed=0), d.quads().sample(300, seed=1)
+    >>> empirical_similarity(target, source, Neighbors(k=5)).ets > 0.9
+    True
     """
 
     k: int = 15
@@ -56,6 +63,13 @@ class Histogram(Rule):
     ----------
     bins : int
         Boxes along each column. More is finer.
+
+    Examples
+    --------
+    >>> from tasksim import distributions as d, empirical_similarity
+    >>> target, source = d.xor().sample(300, seed=0), d.quads().sample(300, seed=1)
+    >>> len(empirical_similarity(target, source, Histogram(bins=3)).cells)
+    9
     """
 
     bins: int = 4

@@ -26,6 +26,13 @@ class Network(Rule):
     ----------
     width : int
         Hidden units. More is finer.
+
+    Examples
+    --------
+    >>> from tasksim import distributions as d, empirical_similarity
+    >>> target, source = d.xor().sample(300, seed=0), d.quads().sample(300, seed=1)
+    >>> empirical_similarity(target, source, Network(width=8)).ets > 0.9
+    True
     """
 
     width: int = 6

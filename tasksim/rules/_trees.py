@@ -68,6 +68,18 @@ class Tree(_TreeRule):
     ----------
     max_depth : int or None
         Deeper is finer; None grows until every leaf is pure.
+
+    References
+    ----------
+    Helm et al. (2020), "A partition-based similarity for classification distributions",
+    arXiv:2011.06557, Section 5.
+
+    Examples
+    --------
+    >>> from tasksim import distributions as d, empirical_similarity
+    >>> target, source = d.xor().sample(300, seed=0), d.quads().sample(300, seed=1)
+    >>> len(empirical_similarity(target, source, Tree(max_depth=2)).cells)
+    4
     """
 
     max_depth: int | None = 6
@@ -92,6 +104,13 @@ class PrunedTree(_TreeRule):
     alpha : float
         The Gini impurity that a leaf must remove to be kept. Smaller is finer. With
         K > 4 classes it is scaled by 4 / K, since a whole class then removes only 1 / K.
+
+    Examples
+    --------
+    >>> from tasksim import distributions as d, empirical_similarity
+    >>> target, source = d.xor().sample(300, seed=0), d.quads().sample(300, seed=1)
+    >>> len(empirical_similarity(target, source, PrunedTree(alpha=0.02)).cells)
+    4
     """
 
     alpha: float = 0.0075
@@ -114,6 +133,13 @@ class Forest(_TreeRule):
         Deeper is finer; None grows until every leaf is pure.
     n_trees : int
         The number of trees.
+
+    Examples
+    --------
+    >>> from tasksim import distributions as d, empirical_similarity
+    >>> target, source = d.xor().sample(300, seed=0), d.quads().sample(300, seed=1)
+    >>> empirical_similarity(target, source, Forest(max_depth=6, n_trees=10)).ets > 0.9
+    True
     """
 
     max_depth: int | None = 4

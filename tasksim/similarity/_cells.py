@@ -26,6 +26,22 @@ class CellTable(Result):
         The target's labels.
     tolerance : float or array of shape (cells,)
         A class whose mass is within this of its cell's greatest is tied with it.
+
+    Notes
+    -----
+    ``plot()`` draws the class masses of the eight largest cells. The figure numbers cells from
+    1, as the dashboard does; everything else numbers them from 0.
+
+    References
+    ----------
+    Helm et al. (2020), "A partition-based similarity for classification distributions",
+    arXiv:2011.06557, Eqs. 1 and 2.
+
+    Examples
+    --------
+    >>> table = CellTable([[0.5, 0.125], [0.1875, 0.1875]], ["cat", "dog"])
+    >>> table.ts, table.ats, table.argmax
+    (0.6875, 0.5, [('cat',), ('cat', 'dog')])
     """
 
     _figure = "cell_bars"

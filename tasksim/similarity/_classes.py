@@ -47,6 +47,19 @@ class ClassSimilarity(SimilarityMatrix):
         Target classes in rows, source classes in columns, named as text.
     notes : tuple of str
         What a reader should know before trusting the numbers.
+
+    Notes
+    -----
+    ``plot()`` draws the heatmap with each nearest neighbour outlined, and
+    ``plot(kind="dendrogram")`` the tree of ``linkage``. ``to_dict()`` is what ``tasksim classes
+    --json`` prints.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> result = class_similarity(Task(*load_iris(return_X_y=True)), repeats=1)
+    >>> result.ets.shape, result.linkage.shape
+    ((3, 3), (2, 4))
     """
 
     _figure = "class_figure"
@@ -108,6 +121,16 @@ def class_similarity(
         Workers, as in scikit-learn. The result does not depend on it.
     progress : callable or None
         Called with (pairs done, pairs in all).
+
+    Returns
+    -------
+    ClassSimilarity
+        ETS between the classes, and each one's nearest neighbour.
+
+    References
+    ----------
+    Helm et al. (2020), "A partition-based similarity for classification distributions",
+    arXiv:2011.06557, Section 5.1.2.
 
     Examples
     --------

@@ -38,6 +38,20 @@ class EmpiricalSimilarity(Result):
         What a reader should know before trusting the number.
     rule : Rule
         The rule that was used.
+    target_name, source_name : str
+        What was compared.
+
+    Notes
+    -----
+    ``plot()`` draws the target's classes in the largest of the source's cells.
+
+    Examples
+    --------
+    >>> from tasksim import distributions as d
+    >>> target, source = d.xor().sample(750, seed=0), d.quads().sample(750, seed=1)
+    >>> result = empirical_similarity(target, source, "tree:2")
+    >>> len(result.cells), result.trivial
+    (4, False)
     """
 
     ets: float
@@ -93,6 +107,16 @@ def empirical_similarity(
         Workers, as in scikit-learn. The result does not depend on it.
     progress : callable or None
         Called with (tasks fitted, 2).
+
+    Returns
+    -------
+    EmpiricalSimilarity
+        Empirical task similarity (``ets``) and the cell table behind it.
+
+    References
+    ----------
+    Helm et al. (2020), "A partition-based similarity for classification distributions",
+    arXiv:2011.06557, Eq. 3.
 
     Examples
     --------

@@ -45,6 +45,18 @@ class ExactSimilarity(Result):
         the direction that was asked for.
     target, source : Distribution
         What was compared.
+
+    Notes
+    -----
+    ``plot()`` lays the source's cells over the target, coloured by winning class and hatched
+    where tied. ``plot(cell=0)`` outlines a cell, and ``plot(sample=task)`` adds rows.
+
+    Examples
+    --------
+    >>> from tasksim import distributions as d
+    >>> result = exact_similarity(d.rotated_xor(), d.finer_xor())
+    >>> result.to_frame().round(2).loc["R-XOR", "F-XOR"].to_dict()
+    {'ts': 0.75, 'ats': 0.5, 'error': 0.0}
     """
 
     ts: float
@@ -127,6 +139,16 @@ def exact_similarity(
         From :mod:`tasksim.distributions`.
     symmetric : bool
         Average TS and ATS over both directions.
+
+    Returns
+    -------
+    ExactSimilarity
+        Task similarity (``ts``), adjusted task similarity (``ats``) and their cell table.
+
+    References
+    ----------
+    Helm et al. (2020), "A partition-based similarity for classification distributions",
+    arXiv:2011.06557, Eqs. 1 and 2.
 
     Examples
     --------

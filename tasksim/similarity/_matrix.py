@@ -34,6 +34,17 @@ class SimilarityMatrix(Result):
         Targets in rows, sources in columns.
     notes : tuple of str
         What a reader should know before trusting the numbers.
+
+    Notes
+    -----
+    ``plot()`` draws the heatmap, and ``to_dict()`` is what ``tasksim matrix --json`` prints.
+
+    Examples
+    --------
+    >>> from tasksim import distributions as d
+    >>> result = similarity_matrix([d.xor().sample(100), d.quads().sample(100)])
+    >>> result.to_dict()["tasks"]
+    ['XOR', 'Quads']
     """
 
     ets: pd.DataFrame
@@ -74,6 +85,24 @@ def similarity_matrix(
         Seeds the rule.
     progress : callable or None
         Called with (tasks done, tasks in all).
+
+    Returns
+    -------
+    SimilarityMatrix
+        Its ``ets`` has targets in rows and sources in columns.
+
+    References
+    ----------
+    Helm et al. (2020), "A partition-based similarity for classification distributions",
+    arXiv:2011.06557, Eq. 3.
+
+    Examples
+    --------
+    >>> from tasksim import distributions as d
+    >>> tasks = [one.sample(750) for one in (d.xor(), d.quads(), d.rotated_xor())]
+    >>> ets = similarity_matrix(tasks).ets
+    >>> bool(ets.loc["XOR", "Quads"] > ets.loc["XOR", "R-XOR"])
+    True
     """
     listed = check_tasks([tasks] if isinstance(tasks, Task) else tasks, one_class=True)
     if len(listed) < 2:

@@ -40,6 +40,19 @@ class ModelRanking(Result):
         of which higher is better. A score that a model cannot have is ``<NA>``.
     notes : tuple of str
         What a reader should know before trusting the order.
+    by : str
+        The score that the table is sorted by.
+
+    Notes
+    -----
+    ``plot()`` draws that score for each model, and ``plot(by="logme")`` another.
+
+    Examples
+    --------
+    >>> from tasksim import distributions as d
+    >>> models = {"x alone": lambda X: X[:, :1], "product": lambda X: X.prod(axis=1)}
+    >>> rank_models(d.xor().sample(100), models).ranks["accuracy"].to_dict()
+    {'product': 1, 'x alone': 2}
     """
 
     table: pd.DataFrame
@@ -98,7 +111,8 @@ def rank_models(
         Each is a fitted scikit-learn model, a PyTorch module, a ``(module, layer)`` pair, or a
         function from rows to features.
     by : str
-        The score to sort by.
+        The score to sort by: ets, ets_in_sample, accuracy, logme, h_score,
+        regularised_h_score, transrate, leep or nce.
     rule : Rule, str, estimator or None
         The target's own rule. None is ``rules.PrunedTree()``.
     seed : int
@@ -107,6 +121,16 @@ def rank_models(
         Workers for the folds; the models run one at a time. The result does not depend on it.
     progress : callable or None
         Called with (models done, models in all).
+
+    Returns
+    -------
+    ModelRanking
+        Every model's scores, the best model first.
+
+    References
+    ----------
+    Helm et al. (2020), "A partition-based similarity for classification distributions",
+    arXiv:2011.06557, Section 5.1.1.
 
     Examples
     --------

@@ -14,6 +14,7 @@ from tasksim._utils.types import Floats, Integers
 
 #: Admits probabilities that were rounded for a file or computed in half precision.
 _SUM_TOLERANCE = 0.01
+#: LogME's fixed point stops after this many rounds, or when its ridge changes by this share.
 _LOGME_ROUNDS = 11
 _LOGME_TOLERANCE = 0.01
 _EPSILON = float(np.finfo(float).eps)
@@ -28,6 +29,15 @@ def leep(probabilities: ArrayLike, labels: ArrayLike) -> float:
         The source model's class probabilities for the target's rows. Logits are refused.
     labels : array of shape (rows,)
         The target's labels, of any kind.
+
+    Returns
+    -------
+    float
+        At most 0; higher is better.
+
+    References
+    ----------
+    Nguyen et al. (2020). The conventions are those of tllib, the Transfer Learning Library.
 
     Examples
     --------
@@ -51,6 +61,20 @@ def nce(predictions: ArrayLike, labels: ArrayLike) -> float:
         The source model's predicted labels, or its class probabilities.
     labels : array of shape (rows,)
         The target's labels, of any kind.
+
+    Returns
+    -------
+    float
+        At most 0; higher is better.
+
+    References
+    ----------
+    Tran et al. (2019). The conventions are those of tllib, the Transfer Learning Library.
+
+    Examples
+    --------
+    >>> round(nce(["a", "a", "a", "a"], ["cat", "cat", "dog", "dog"]), 3)
+    -0.693
     """
     given = np.asarray(predictions, dtype=object if np.ndim(predictions) == 1 else None)
     if given.ndim == 1:
@@ -72,6 +96,22 @@ def logme(features: ArrayLike, labels: ArrayLike) -> float:
         A source model's features for the target's rows. They are not centred.
     labels : array of shape (rows,)
         The target's labels, of any kind.
+
+    Returns
+    -------
+    float
+        Of either sign; higher is better.
+
+    References
+    ----------
+    The conventions are those of tllib, the Transfer Learning Library.
+
+    Examples
+    --------
+    >>> labels = ["cat", "cat", "dog", "dog"]
+    >>> apart, mixed = [[0], [1], [10], [11]], [[0], [10], [1], [11]]
+    >>> logme(apart, labels) > logme(mixed, labels)
+    True
     """
     values = _matrix("features", features)
     codes = _codes(labels, len(values))
@@ -120,6 +160,20 @@ def h_score(features: ArrayLike, labels: ArrayLike) -> float:
         A source model's features for the target's rows.
     labels : array of shape (rows,)
         The target's labels, of any kind.
+
+    Returns
+    -------
+    float
+        At least 0; higher is better.
+
+    References
+    ----------
+    Bao et al. (2018). The conventions are those of tllib, the Transfer Learning Library.
+
+    Examples
+    --------
+    >>> round(h_score([[0], [1], [10], [11]], ["cat", "cat", "dog", "dog"]), 2)
+    0.99
     """
     values = _centred(features)
     codes = _codes(labels, len(values))
@@ -136,6 +190,22 @@ def regularised_h_score(features: ArrayLike, labels: ArrayLike) -> float:
         A source model's features for the target's rows.
     labels : array of shape (rows,)
         The target's labels, of any kind.
+
+    Returns
+    -------
+    float
+        At least 0; higher is better.
+
+    References
+    ----------
+    The conventions are those of tllib, the Transfer Learning Library.
+
+    Examples
+    --------
+    >>> labels = ["cat", "cat", "dog", "dog"]
+    >>> apart, mixed = [[0], [1], [10], [11]], [[0], [10], [1], [11]]
+    >>> regularised_h_score(apart, labels) > regularised_h_score(mixed, labels)
+    True
     """
     from sklearn.covariance import ledoit_wolf_shrinkage
 
@@ -164,6 +234,22 @@ def transrate(features: ArrayLike, labels: ArrayLike, *, eps: float = 1e-4) -> f
         The target's labels, of any kind.
     eps : float
         The distortion allowed in coding, in the features' squared units.
+
+    Returns
+    -------
+    float
+        Higher is better. The value depends on the features' scale.
+
+    References
+    ----------
+    The conventions are those of tllib, the Transfer Learning Library.
+
+    Examples
+    --------
+    >>> labels = ["cat", "cat", "dog", "dog"]
+    >>> apart, mixed = [[1, 0], [-1, 0], [0, 1], [0, -1]], [[1, 0], [0, 1], [-1, 0], [0, -1]]
+    >>> transrate(apart, labels) > transrate(mixed, labels)
+    True
     """
     eps = check_number("eps", eps, 1e-300)
     values = _centred(features)

@@ -54,6 +54,20 @@ class RecoveredSimilarity(Result):
         The features that each task's labels were found to depend on.
     notes : tuple of str
         What else a reader should know.
+    ts_low, ts_high, ats_low, ats_high : float
+        The ends of the two intervals.
+
+    Notes
+    -----
+    ``plot()`` draws both estimates with their intervals. It draws no estimate that is not
+    reliable.
+
+    Examples
+    --------
+    >>> from tasksim import distributions as d
+    >>> result = recovered_similarity(d.xor().sample(20), d.quads().sample(20))
+    >>> result.reliable, result.reason
+    (False, 'XOR has too few rows (20); at least 40 are needed.')
     """
 
     ts: float
@@ -150,6 +164,17 @@ def recovered_similarity(
         Workers, as in scikit-learn. The result does not depend on it.
     progress : callable or None
         Called with (steps done, steps in all).
+
+    Returns
+    -------
+    RecoveredSimilarity
+        The estimates, their intervals, and whether they are ``reliable``.
+
+    References
+    ----------
+    Helm et al. (2020), "A partition-based similarity for classification distributions",
+    arXiv:2011.06557, Eqs. 1 and 2. The paper defines TS and ATS, and leaves their estimation
+    open.
 
     Examples
     --------
