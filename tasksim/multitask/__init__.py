@@ -5,13 +5,22 @@ import lazy_loader
 __getattr__, __dir__, _ = lazy_loader.attach_stub(__name__, __file__)
 
 __all__ = [
+    "Aggregation",
     "BayesianOptimiser",
+    "Best",
+    "Evolution",
+    "FeatureSelection",
+    "Gains",
     "Integer",
     "KernelClassifier",
+    "KernelGains",
     "KernelRegressor",
     "NetworkClassifier",
+    "NetworkGains",
     "Objective",
     "Real",
+    "SimilarityPrior",
+    "Trial",
     "aggregate",
     "backward",
     "benchmark_pair",

@@ -1,6 +1,8 @@
 from ._bayes._optimiser import BayesianOptimiser as BayesianOptimiser
 from ._bayes._space import Integer as Integer
 from ._bayes._space import Real as Real
+from ._bayes._trials import Best as Best
+from ._bayes._trials import Trial as Trial
 from ._bayes._tuning import EARLIER_EVALUATIONS as EARLIER_EVALUATIONS
 from ._bayes._tuning import Tuning as Tuning
 from ._bayes._tuning import tune_machine as tune_machine
@@ -12,10 +14,11 @@ from ._evolution._search import Evolution as Evolution
 from ._evolution._search import evolve as evolve
 from ._evolution._selection import FeatureSelection as FeatureSelection
 from ._evolution._selection import select_features as select_features
-from ._family import toy_family as toy_family
 from ._gains import Gains as Gains
 from ._gradients._aggregate import AGGREGATORS as AGGREGATORS
+from ._gradients._aggregate import Aggregation as Aggregation
 from ._gradients._aggregate import aggregate as aggregate
+from ._gradients._gains import NetworkGains as NetworkGains
 from ._gradients._gains import network_gains as network_gains
 from ._gradients._network import NetworkClassifier as NetworkClassifier
 from ._gradients._torch import backward as backward
@@ -33,3 +36,4 @@ from ._prior import SimilarityPrior as SimilarityPrior
 from ._prior import similarity_prior as similarity_prior
 from ._separable import correlation as correlation
 from ._split import split_tasks as split_tasks
+from ._toy_tasks import toy_family as toy_family

@@ -13,6 +13,16 @@ from tasksim.multitask._prior import SimilarityPrior
 from tasksim.multitask._separable import check_task_matrix
 from tasksim.similarity import SimilarityMatrix
 
+#: A similarity may exceed 1 by this much through rounding.
+_ROUNDING = 1e-9
+
+
+def given_prior(prior: Any, similarity: Any) -> tuple[str, Any]:
+    """Return the name and value of whichever spelling of the prior the caller used."""
+    if prior is not None and similarity is not None:
+        raise InputError("prior and similarity are two names for one argument. Give only prior.")
+    return ("prior", prior) if similarity is None else ("similarity", similarity)
+
 
 def check_affinity(name: str, similarity: Any, tasks: Sequence[Hashable]) -> Floats:
     """Return the sizes of the similarities, in the order of ``tasks``.
@@ -29,7 +39,7 @@ def check_affinity(name: str, similarity: Any, tasks: Sequence[Hashable]) -> Flo
         similarity = similarity.similarity
     sizes = np.abs(check_task_matrix(name, similarity, tasks, psd=False))
     np.fill_diagonal(sizes, 1)
-    if sizes.max() > 1 + 1e-9:
+    if sizes.max() > 1 + _ROUNDING:
         raise InputError(
             f"{name} must hold similarities from -1 to 1; one has size {sizes.max():.3g}. "
             "Rescale the matrix to a unit diagonal."

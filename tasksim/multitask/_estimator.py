@@ -15,8 +15,9 @@ from sklearn.utils.metadata_routing import UNUSED
 from sklearn.utils.validation import check_array, column_or_1d, validate_data
 
 from tasksim._utils.errors import InputError
+from tasksim._utils.notes import Option
+from tasksim._utils.text import listing
 from tasksim._utils.types import Array, Floats, Integers
-from tasksim.multitask._separable import listing
 
 
 class TaskEstimator(BaseEstimator):  # type: ignore[misc]
@@ -46,7 +47,9 @@ class TaskEstimator(BaseEstimator):  # type: ignore[misc]
         if unseen and self.unseen != "average":
             raise InputError(
                 f"The task {unseen[0]!r} was not seen in fit, which had {listing(known)}. Refit "
-                "with rows of that task, or set unseen='average' to use the mean of all tasks."
+                "with rows of that task, or set ",
+                Option("unseen", "average"),
+                " to use the mean of all tasks.",
             )
         return np.asarray(np.array([lookup.get(name, -1) for name in distinct.tolist()])[codes])
 
@@ -130,7 +133,7 @@ def scaling(X: Floats) -> tuple[Floats, Floats]:
 
 
 def read_y(model: TaskEstimator, y: ArrayLike | None, dtype: type | None) -> Array:
-    """Return ``y`` as one finite value a row."""
+    """Return ``y`` as one finite value for each row."""
     if y is None:
         raise InputError(
             f"{type(model).__name__} requires y to be passed, but the target y is None."

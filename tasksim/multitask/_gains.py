@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from statistics import NormalDist
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,14 +12,23 @@ import pandas as pd
 
 from tasksim._task import Task, check_tasks
 from tasksim._utils.errors import InputError
+from tasksim._utils.intervals import paired_gain
+from tasksim._utils.results import Result
 from tasksim._utils.text import distinct_names
 from tasksim._utils.types import Booleans
 from tasksim.multitask._split import split_tasks
 
+_CONFIDENCE = 0.95
+#: Test sets can be tiny, so each task's spread includes one imagined row on which the models differ.
+_PSEUDO_ROWS = 1.0
+
 
 @dataclass(frozen=True, eq=False)
-class Gains:
-    """Held-out accuracy together and alone.
+class Gains(Result):
+    """Each task's test accuracy when it is learned together with the others, and alone.
+
+    This is the base of :class:`KernelGains`, :class:`NetworkGains` and :class:`FeatureSelection`.
+    ``plot()`` draws each task's gain, and ``to_frame()`` returns ``table``.
 
     Attributes
     ----------
@@ -27,8 +36,20 @@ class Gains:
         For each task: ``train_rows``, ``test_rows``, the test accuracy ``alone`` and
         ``together``, their difference ``gain``, and its 95% interval ``gain_low``, ``gain_high``.
     gain, gain_low, gain_high : float
-        The mean gain over tasks, and its 95% interval.
+        The mean gain over tasks, and its 95% interval. The intervals are paired t intervals.
+        They allow for the choice of test rows, but not for the choice of training rows.
+    notes : tuple of str
+        What a reader should know before trusting the numbers.
+
+    Examples
+    --------
+    >>> from tasksim.multitask import kernel_gains, toy_family
+    >>> result = kernel_gains(toy_family()[:2], structure="pooled", gamma=1)
+    >>> list(result.to_frame())
+    ['train_rows', 'test_rows', 'alone', 'together', 'gain', 'gain_low', 'gain_high']
     """
+
+    _figure = "gains_figure"
 
     table: pd.DataFrame
     gain: float
@@ -38,15 +59,23 @@ class Gains:
     def __repr__(self) -> str:
         return f"{type(self).__name__}(tasks={len(self.table)}, gain={self.gain:+.3f})"
 
-    def to_dict(self) -> dict[str, Any]:
-        """Return the result as plain lists and dictionaries."""
+    def to_frame(self) -> pd.DataFrame:
+        """Return a copy of ``table``, which has a row for each task."""
+        return self.table.copy()
+
+    def _fields(self) -> dict[str, Any]:
         return {
-            "format_version": 1,
             "tasks": self.table.reset_index().to_dict("records"),
             "gain": self.gain,
             "gain_low": self.gain_low,
             "gain_high": self.gain_high,
         }
+
+    def _summary(self) -> str:
+        return (
+            f"Learning together changes the mean test accuracy by {self.gain:+z.3f} "
+            f"({_CONFIDENCE:.0%} interval {self.gain_low:+z.3f} to {self.gain_high:+z.3f})."
+        )
 
 
 def hold_out(
@@ -81,12 +110,13 @@ def measure_gains(
         pd.Index(distinct_names([task.name for task in train]), name="task"),
     )
     table["gain"] = table["together"] - table["alone"]
-    changed = np.array([np.sum(a != b) for a, b in zip(alone, together, strict=True)])
-    # Paired differences, with one pseudo-row so that full agreement is not certainty.
-    rows = table["test_rows"]
-    variance = ((changed + 1) / (rows + 1) - table["gain"] ** 2).clip(lower=0) / rows
-    z, gain = NormalDist().inv_cdf(0.975), float(table["gain"].mean())
-    table["gain_low"] = table["gain"] - z * np.sqrt(variance)
-    table["gain_high"] = table["gain"] + z * np.sqrt(variance)
-    margin = float(z * np.sqrt(variance.sum()) / len(table))
-    return table, gain, gain - margin, gain + margin
+    differences = [
+        after.astype(float) - before for before, after in zip(alone, together, strict=True)
+    ]
+    interval = partial(paired_gain, confidence=_CONFIDENCE, pseudo_rows=_PSEUDO_ROWS)
+    table[["gain_low", "gain_high"]] = [(own.low, own.high) for own in map(interval, differences)]
+    # In the mean over tasks, each task is a stratum of equal weight.
+    sizes = table["test_rows"].to_numpy()
+    task_of = np.repeat(np.arange(len(sizes)), sizes)
+    mean = interval(np.concatenate(differences), 1 / sizes[task_of], strata=task_of)
+    return table, float(table["gain"].mean()), mean.low, mean.high

@@ -18,17 +18,22 @@ from tasksim._encoding.encoder import Encoder
 from tasksim._encoding.labels import all_classes, matching_classes
 from tasksim._task import Task, check_tasks
 from tasksim._utils.errors import InputError, check_number
+from tasksim._utils.results import Result
+from tasksim._utils.sampling import sample_rows
 from tasksim._utils.seeds import check_seed
-from tasksim._utils.text import distinct_names
+from tasksim._utils.text import count, distinct_names
 from tasksim._utils.types import Floats, Integers, Progress
 from tasksim.multitask._separable import correlation, spectral
-from tasksim.multitask._split import sample_rows
 from tasksim.similarity import pairwise_similarity
 
 #: The identity's share of the prior. It keeps the matrix invertible.
 _SHRINKAGE = 0.1
 #: The mean similarity from which tasks form a group. Small tasks seldom reach much more.
-_GROUPED = 0.25
+_GROUP_THRESHOLD = 0.25
+#: A repair that changes no entry by this much rounds to 0.00, and gets no note.
+_NOTED_CORRECTION = 0.005
+#: The penalty of the single-task models whose predictions give the signs.
+_RIDGE = 0.5
 _SHUFFLES = 9
 _MOST_ROWS = 3000
 _MOST_FITTED_ROWS = 600
@@ -40,7 +45,7 @@ _SIMILAR, _UNCORRELATED = 0.5, 0.15
 
 
 @dataclass(frozen=True, eq=False)
-class SimilarityPrior:
+class SimilarityPrior(Result):
     """The result of :func:`similarity_prior`. Every frame is labelled with the tasks' names.
 
     Attributes
@@ -61,6 +66,8 @@ class SimilarityPrior:
         What a reader should know before trusting the numbers.
     """
 
+    _figure = "prior_figure"
+
     directed: pd.DataFrame
     similarity: pd.DataFrame
     matrix: pd.DataFrame
@@ -72,14 +79,36 @@ class SimilarityPrior:
     def __repr__(self) -> str:
         return f"SimilarityPrior(tasks={len(self.matrix)}, correction={self.correction:.3f})"
 
-    def groups(self, threshold: float = _GROUPED) -> list[list[str]]:
+    def to_frame(self) -> pd.DataFrame:
+        """Return a copy of ``similarity``, the signed matrix that ``plot()`` draws."""
+        return self.similarity.copy()
+
+    def _fields(self) -> dict[str, Any]:
+        frames = ("directed", "similarity", "matrix", "unsigned")
+        return {
+            "tasks": self.matrix.index.tolist(),
+            **{name: getattr(self, name).to_numpy() for name in frames},
+            "columns": self.columns,
+            "groups": self.groups(),
+            "correction": self.correction,
+        }
+
+    def _summary(self) -> str:
+        return "Similarity between tasks. It is negative where their labels run opposite ways."
+
+    def groups(self, threshold: float = _GROUP_THRESHOLD) -> list[list[str]]:
         """Group tasks whose similarity, signs aside, averages at least ``threshold``."""
         labels = group_tasks(self.similarity.to_numpy(), check_number("threshold", threshold, 0, 1))
         return [list(self.similarity.index[labels == label]) for label in pd.unique(labels)]
 
 
 def similarity_prior(
-    tasks: Iterable[Task], *, rule: Any = None, seed: int = 0, progress: Progress | None = None
+    tasks: Iterable[Task],
+    *,
+    rule: Any = None,
+    seed: int = 0,
+    n_jobs: int | None = None,
+    progress: Progress | None = None,
 ) -> SimilarityPrior:
     """Measure how alike ``tasks`` are, in the form that multi-task methods need.
 
@@ -105,9 +134,9 @@ def similarity_prior(
     names, seed = distinct_names([task.name for task in listed]), check_seed(seed)
     encoder = Encoder(listed)
     generator = np.random.default_rng(seed)
-    samples = [sample_rows(task, _MOST_ROWS, generator) for task in listed]
+    samples = [task.take(sample_rows(task.codes, _MOST_ROWS, generator)) for task in listed]
     measured = pairwise_similarity(
-        samples, rule=rule, shuffles=_SHUFFLES, seed=seed, progress=progress
+        samples, rule=rule, shuffles=_SHUFFLES, seed=seed, n_jobs=n_jobs, progress=progress
     )
     directed = np.clip(measured.to_numpy(dtype=float), 0, 1)
     notes = [
@@ -124,9 +153,9 @@ def similarity_prior(
         agreement = agreement @ agreement.T
         signed = np.where(agreement < 0, -unsigned, unsigned) + 0.0
         columns = [np.arange(len(task.classes)) for task in listed]
-        notes += _unsignable(names, unsigned, agreement)
+        notes += _uncorrelated_pair_notes(names, unsigned, agreement)
     matrix, correction = make_prior(signed)
-    if correction >= 0.005:
+    if correction >= _NOTED_CORRECTION:
         notes.append(
             "The similarities were not positive semi-definite; repairing them changed no entry "
             f"by more than {correction:.2f}."
@@ -145,7 +174,7 @@ def similarity_prior(
             for name, task, own in zip(names, listed, columns, strict=True)
         },
         correction=correction,
-        notes=tuple(dict.fromkeys([*encoder.notes, *notes])),
+        notes=(*encoder.notes, *notes),
     )
 
 
@@ -156,7 +185,7 @@ def make_prior(similarity: Floats) -> tuple[Floats, float]:
     return matrix, float(np.abs(repaired - similarity).max())
 
 
-def group_tasks(similarity: Floats, threshold: float = _GROUPED) -> Integers:
+def group_tasks(similarity: Floats, threshold: float = _GROUP_THRESHOLD) -> Integers:
     """Label each task's group, by average linkage on the size of the similarities."""
     if len(similarity) < 2:
         return np.ones(len(similarity), dtype=int)
@@ -175,14 +204,14 @@ def _non_negative_prior(similarity: Floats) -> Floats:
 def _single_task_scores(tasks: Sequence[Task], encoder: Encoder, seed: int) -> list[Floats]:
     """Return each task's class scores on one sample of all rows, centred and of unit length."""
     generator = np.random.default_rng(seed)
-    samples = [sample_rows(task, _MOST_FITTED_ROWS, generator) for task in tasks]
+    samples = [task.take(sample_rows(task.codes, _MOST_FITTED_ROWS, generator)) for task in tasks]
     encoded = [np.asarray(encoder.transform(sample.X), dtype=float) for sample in samples]
     scaler = StandardScaler().fit(pooled := np.concatenate(encoded))
     scored = scaler.transform(generator.permutation(pooled)[:_MOST_SCORED_ROWS])
     scores = []
     for sample, X in zip(samples, encoded, strict=True):
         indicators = np.eye(len(sample.classes))[sample.codes]
-        model = KernelRidge(alpha=0.5, kernel="rbf")
+        model = KernelRidge(alpha=_RIDGE, kernel="rbf")
         score = model.fit(scaler.transform(X), indicators - indicators.mean(0)).predict(scored)
         score -= score.mean(axis=0)
         scores.append(score / np.maximum(np.linalg.norm(score, axis=0), 1e-12))
@@ -208,11 +237,13 @@ def _match_labels(
     return columns
 
 
-def _unsignable(names: Sequence[str], similarity: Floats, agreement: Floats) -> list[str]:
+def _uncorrelated_pair_notes(
+    names: Sequence[str], similarity: Floats, agreement: Floats
+) -> list[str]:
     pairs = np.argwhere(np.triu((similarity >= _SIMILAR) & (np.abs(agreement) < _UNCORRELATED), 1))
     if not len(pairs):
         return []
-    others = f" The same holds for {len(pairs) - 1} more pairs." if len(pairs) > 1 else ""
+    others = f" The same holds for {count(len(pairs) - 1, 'more pair')}." if len(pairs) > 1 else ""
     return [
         f"{names[pairs[0, 0]]} and {names[pairs[0, 1]]} are similar, yet their predictions hardly "
         "correlate: they may label the same cells differently. No task matrix captures that; "

@@ -10,6 +10,7 @@ import pandas as pd
 from scipy import linalg
 
 from tasksim._utils.errors import InputError
+from tasksim._utils.text import listing
 from tasksim._utils.types import Floats, Integers
 
 #: Asymmetry and negative eigenvalues up to this share of the largest entry count as rounding.
@@ -72,7 +73,9 @@ def check_task_matrix(
     try:
         values = np.array(matrix, dtype=float)
     except (TypeError, ValueError):
-        raise InputError(f"{name} must be a square matrix of numbers, one row a task.") from None
+        raise InputError(
+            f"{name} must be a square matrix of numbers, with a row for each task."
+        ) from None
     if values.shape != (len(tasks), len(tasks)):
         raise InputError(
             f"{name} must have a row and a column for each of the {len(tasks)} tasks; got shape "
@@ -105,13 +108,7 @@ def find_tasks(name: str, labels: Sequence[Any] | pd.Index, tasks: Sequence[Hash
         raise InputError(f"{name} names a task twice. Give each task one entry.")
     if missing := [task for task in tasks if str(task) not in positions]:
         raise InputError(
-            f"{name} has no entry for the task {missing[0]!r}; it names {listing(list(labels))}. "
+            f"{name} has no entry for the task {missing[0]!r}; it names {listing(labels)}. "
             "Label it with the same task ids as the rows."
         )
     return [positions[str(task)] for task in tasks]
-
-
-def listing(values: Sequence[Any], most: int = 8) -> str:
-    """Return the first few values, for a message."""
-    shown = ", ".join(map(repr, values[:most]))
-    return shown if len(values) <= most else f"{shown} and {len(values) - most} more"

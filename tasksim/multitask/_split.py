@@ -47,12 +47,6 @@ def split_tasks(
     return train, test
 
 
-def sample_rows(task: Task, most: int, generator: np.random.Generator) -> Task:
-    """Return about ``most`` of a task's rows, with every class among them."""
-    firsts = np.unique(task.codes, return_index=True)[1]
-    return task.take(np.union1d(generator.permutation(len(task))[:most], firsts))
-
-
 def _ranks(groups: Integers, generator: np.random.Generator) -> Integers:
     """Number the rows of each group from 0, in random order."""
     order = np.lexsort((generator.random(len(groups)), groups))

@@ -31,6 +31,7 @@ from ._figure1 import choosable_heatmap as choosable_heatmap
 from ._figure1 import figure1_heatmaps as figure1_heatmaps
 from ._figure1 import recovered_heatmaps as recovered_heatmaps
 from ._figure1 import samples_figure as samples_figure
+from ._gradients import aggregation_figure as aggregation_figure
 from ._gradients import arrows as arrows
 from ._gradients import paths as paths
 from ._heatmap import heatmap as heatmap
@@ -64,7 +65,9 @@ from ._theme import NEUTRAL as NEUTRAL
 from ._thumbnail import thumbnail as thumbnail
 from ._together import best_so_far_figure as best_so_far_figure
 from ._together import gains_figure as gains_figure
+from ._together import optimiser_figure as optimiser_figure
 from ._together import posterior_figure as posterior_figure
+from ._together import prior_figure as prior_figure
 from ._together import task_heatmap as task_heatmap
 from ._turning import Turning as Turning
 from ._turning import draw_turning as draw_turning

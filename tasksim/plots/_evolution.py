@@ -8,17 +8,22 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from tasksim._utils.errors import check_choice
+from tasksim._utils.text import shorten
 from tasksim.plots._theme import ACCENT, NEUTRAL, new_figure, plain, translucent
 
 if TYPE_CHECKING:
     from tasksim.multitask import Evolution, FeatureSelection
 
 _MOST_COLUMNS = 30
+_LONGEST_NAME = 24
 _SPENT = "Evaluations, all tasks"
 
 
-def convergence(result: Evolution, task: str | None, height: int) -> go.Figure:
+def convergence(result: Evolution, task: str | None = None, height: int = 380) -> go.Figure:
     """Draw the best cost so far, together and alone: one task's, or the mean of all."""
+    if task is not None:
+        check_choice("task", task, result.solutions)
     figure = new_figure(
         height, "Best cost so far" if task is None else f"{plain(task)}: best so far"
     )
@@ -33,6 +38,8 @@ def convergence(result: Evolution, task: str | None, height: int) -> go.Figure:
     figure.update_xaxes(title=_SPENT)
     if task is None:
         return figure.update_yaxes(title="Mean cost")
+    if any(np.any(np.asarray(trace.y) < 0) for trace in figure.data):
+        return figure.update_yaxes(title="Cost")
     return figure.update_yaxes(title="Cost (log scale)", type="log", minorloglabels="complete")
 
 
@@ -72,6 +79,6 @@ def chosen_columns(result: FeatureSelection) -> go.Figure:
 
 
 def _ticks(names: pd.Index) -> dict[str, object]:
-    short = [name if len(name) <= 24 else f"{name[:12]}…{name[-11:]}" for name in map(str, names)]
+    short = [shorten(name, _LONGEST_NAME, keep_end=True) for name in names]
     text = [plain(name) for name in short]
     return {"tickvals": list(range(len(text))), "ticktext": text, "zeroline": False}

@@ -3,15 +3,38 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 import plotly.graph_objects as go
 
 from tasksim._utils.types import Floats
+from tasksim.plots._heatmap import heatmap
 from tasksim.plots._theme import CLASS_COLOURS, NEUTRAL, new_figure, translucent
+
+if TYPE_CHECKING:
+    from tasksim.multitask import Aggregation
 
 _BLUE, _ORANGE, _GREEN, _, _, _RED = CLASS_COLOURS[:6]
 _REACH = 12
+
+
+def aggregation_figure(result: Aggregation, height: int = 400) -> go.Figure:
+    """Draw two gradients and their direction in the plane they span; for more, their cosines."""
+    from tasksim.multitask import AGGREGATORS
+
+    lengths = result.relative_lengths
+    if len(lengths) != 2 or not lengths.any():
+        names = [f"Task {number}" for number in range(1, len(lengths) + 1)]
+        cosines, title = pd.DataFrame(result.cosines, names, names), "Agreement of gradients"
+        return heatmap(cosines, title, signed=True, axes=("Task", "Task"), height=height)
+    half = np.arccos(result.cosines[0, 1]) / 2
+    units = np.array([[-np.sin(half), np.cos(half)], [np.sin(half), np.cos(half)]])
+    gradients, parts = lengths[:, None] * units, lengths * result.weights
+    directions = {AGGREGATORS[result.method]: parts / (np.abs(parts).max() or 1) @ units}
+    directions.setdefault("Mean", gradients.mean(axis=0))
+    return arrows(gradients, directions, height=height)
 
 
 def arrows(gradients: Floats, directions: Mapping[str, Floats], *, height: int = 400) -> go.Figure:

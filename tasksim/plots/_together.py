@@ -3,26 +3,38 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from tasksim._utils.text import shorten
 from tasksim.plots._heatmap import heatmap
-from tasksim.plots._theme import ACCENT, CLASS_COLOURS, NEUTRAL, new_figure, plain
+from tasksim.plots._theme import ACCENT, CLASS_COLOURS, NEUTRAL, class_colour, new_figure, plain
 
+if TYPE_CHECKING:
+    from tasksim.multitask import BayesianOptimiser, Gains, SimilarityPrior
+
+_HEIGHT = 380
 _LONGEST_NAME = 20
 _COLOURS = {"Alone": NEUTRAL, "Together": ACCENT}
 
 
-def task_heatmap(matrix: pd.DataFrame, title: str, height: int) -> go.Figure:
+def task_heatmap(matrix: pd.DataFrame, title: str, height: int | None = None) -> go.Figure:
     """Draw a signed, symmetric matrix of tasks, with slanted names that fit a narrow column."""
     figure = heatmap(matrix, title, signed=True, axes=("Task", "Task"), height=height)
     return figure.update_xaxes(title=None, tickangle=-40).update_yaxes(title=None)
 
 
-def gains_figure(table: pd.DataFrame, height: int) -> go.Figure:
+def prior_figure(prior: SimilarityPrior, height: int | None = None) -> go.Figure:
+    """Draw the signed similarity of every pair of tasks."""
+    return task_heatmap(prior.similarity, "Similarity, with signs", height)
+
+
+def gains_figure(result: Gains, height: int = _HEIGHT) -> go.Figure:
     """Draw each task's gain in accuracy, with its interval and its value."""
+    table = result.table
     rows = list(range(len(table)))
     gain, margin = 100 * table["gain"], 100 * (table["gain_high"] - table["gain"])
     figure = new_figure(max(height, 110 + 20 * len(rows)), "Each task's gain")
@@ -40,7 +52,7 @@ def gains_figure(table: pd.DataFrame, height: int) -> go.Figure:
             x=1, xref="paper", xanchor="left", y=row, text=f"{value:+z.1f}", showarrow=False
         )
     figure.add_vline(0, line={"color": NEUTRAL, "width": 1})
-    names = [n if len(n) <= _LONGEST_NAME else f"{n[:9]}…{n[-10:]}" for n in map(str, table.index)]
+    names = [shorten(name, _LONGEST_NAME, keep_end=True) for name in table.index]
     figure.update_yaxes(tickvals=rows, ticktext=list(map(plain, names)), autorange="reversed")
     figure.update_xaxes(title="Points of test accuracy")
     return figure.update_layout(margin_r=50)
@@ -49,17 +61,33 @@ def gains_figure(table: pd.DataFrame, height: int) -> go.Figure:
 def best_so_far_figure(curves: Mapping[str, pd.Series], unit: str, height: int) -> go.Figure:
     """Draw the error of each search's best setting against the cost spent."""
     figure = new_figure(height, "Best so far")
-    for name, curve in curves.items():
+    for number, (name, curve) in enumerate(curves.items()):
         dash = "dash" if name == "Alone" else "solid"
         figure.add_scatter(
             x=curve.index,
             y=curve,
-            name=name,
+            name=plain(name),
             mode="lines+markers",
-            line={"color": _COLOURS[name], "shape": "hv", "width": 3, "dash": dash},
+            line={
+                "color": _COLOURS.get(name, class_colour(number)),
+                "shape": "hv",
+                "width": 3,
+                "dash": dash,
+            },
         )
     figure.update_xaxes(title=unit)
     return figure.update_yaxes(title="Validation error", tickformat=".1~%")
+
+
+def optimiser_figure(optimiser: BayesianOptimiser, height: int = _HEIGHT) -> go.Figure:
+    """Draw each task's best value so far against the number of evaluations of that task."""
+    history, curves = optimiser.history, {}
+    for task in optimiser.tasks:
+        values = history["value"][[told == task for told in history["task"]]].astype(float)
+        best = values.cummax() if optimiser.maximise else values.cummin()
+        curves[str(task)] = best.ffill().set_axis(range(1, len(best) + 1))
+    figure = best_so_far_figure(curves, "Evaluations of the task", height)
+    return figure.update_yaxes(title="Value", tickformat="~g")
 
 
 def posterior_figure(

@@ -158,7 +158,7 @@ def _selection(study: Study, link: Link, controls: DeltaGenerator, numbers: Delt
         chart(chosen_columns(result), "columns_kept")
         st.caption(f"With every column, accuracy is {result.table['all_columns'].mean():.1%}.")
     with narrow:
-        chart(gains_figure(result.table, height), "gains")
+        chart(gains_figure(result, height), "gains")
         st.caption(GAINS_CAPTION)
     downloads(result, "evolution")
     plain = f"multitask.toy_family({_ROWS}, seed={study.seed})" if study.toy else "train"

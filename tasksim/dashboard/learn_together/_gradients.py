@@ -172,7 +172,7 @@ def _network(study: Study, method: str, structure: str, beside: DeltaGenerator) 
             "−1 the opposite way. Tasks on different trunks are left blank."
         )
     with right:
-        chart(gains_figure(result.table, height), "gains")
+        chart(gains_figure(result, height), "gains")
         st.caption(GAINS_CAPTION)
     if grouped:
         groups = "; ".join(" + ".join(group) for group in result.groups)

@@ -81,7 +81,7 @@ def show(study: Study, link: Link) -> None:
         title = "Learned task matrix" if learned else "Task matrix used"
         chart(task_heatmap(result.task_matrix, title, height), "task_matrix")
     with right:
-        chart(gains_figure(result.table, height), "gains")
+        chart(gains_figure(result, height), "gains")
     left.caption(
         "Measured on training rows. 1 is the same task, 0 no better than chance, and −1 the "
         "same task with its labels swapped."

@@ -1,4 +1,4 @@
-"""What an evaluation is worth: expected improvement, and information about the minimum."""
+"""What an evaluation is acquisition: expected improvement, and information about the minimum."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ import numpy as np
 from scipy import special
 
 from tasksim._utils.types import Floats
-from tasksim.multitask._bayes._process import Process
+from tasksim.multitask._bayes._process import GaussianProcess
 from tasksim.multitask._bayes._space import Space
 from tasksim.multitask._separable import spectral
 
@@ -37,18 +37,21 @@ def scatter(space: Space, near: Floats, generator: np.random.Generator) -> Float
 
 
 def maximise(
-    worth: Callable[[Floats], Floats], points: Floats, space: Space, generator: np.random.Generator
+    acquisition: Callable[[Floats], Floats],
+    points: Floats,
+    space: Space,
+    generator: np.random.Generator,
 ) -> Floats:
-    """Return the point of greatest worth, found by ever finer search around the best ``points``."""
+    """Return the point of greatest acquisition, found by ever finer search around the best ``points``."""
     for step in _STEPS:
-        leaders = points[np.argsort(-worth(points), kind="stable")[:_LEADERS]]
+        leaders = points[np.argsort(-acquisition(points), kind="stable")[:_LEADERS]]
         around = np.repeat(leaders, _FOLLOWERS, axis=0)
         points = np.vstack([leaders, space.snap(around + generator.normal(0, step, around.shape))])
-    return np.asarray(points[worth(points).argmax()])
+    return np.asarray(points[acquisition(points).argmax()])
 
 
 def information_gains(
-    process: Process, points: Floats, target: int, task: int, seed: int
+    process: GaussianProcess, points: Floats, target: int, task: int, seed: int
 ) -> Floats:
     """Return how far evaluating ``task`` at each point should lower the entropy of the argmin.
 

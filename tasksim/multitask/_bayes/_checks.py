@@ -9,12 +9,15 @@ import numpy as np
 import pandas as pd
 
 from tasksim._utils.errors import InputError, check_number
+from tasksim._utils.notes import Option
 from tasksim._utils.types import Floats
 from tasksim.multitask._prior import SimilarityPrior
 from tasksim.multitask._separable import check_task_matrix, correlation, find_tasks
 
 #: The correlation between tasks that is assumed until evaluations say otherwise.
 _USUAL_CORRELATION = 0.8
+#: A larger value counts as a failure, because its square could overflow.
+_LARGEST_VALUE = 1e150
 
 
 def read_outcome(value: Any) -> tuple[float, str]:
@@ -29,7 +32,7 @@ def read_outcome(value: Any) -> tuple[float, str]:
         raise InputError(
             f"value must be one number, or None if it failed; got {value!r}."
         ) from None
-    return (number, "") if abs(number) < 1e150 else (np.nan, f"the value was {number}")
+    return (number, "") if abs(number) < _LARGEST_VALUE else (np.nan, f"the value was {number}")
 
 
 def check_names(tasks: Iterable[Hashable]) -> list[Hashable]:
@@ -45,7 +48,9 @@ def check_names(tasks: Iterable[Hashable]) -> list[Hashable]:
 def check_costs(costs: Any, tasks: list[Hashable], mode: str) -> Floats:
     if costs is None:
         if mode == "cost_aware":
-            raise InputError("mode='cost_aware' needs costs: what each task takes to evaluate.")
+            raise InputError(
+                Option("mode", "cost_aware"), " needs costs: what each task takes to evaluate."
+            )
         return np.ones(len(tasks))
     if isinstance(costs, Mapping | pd.Series):
         given = dict(costs.items())

@@ -9,14 +9,18 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from tasksim._utils.types import Booleans, Floats, Integers
-from tasksim.multitask._bayes._process import Evidence, Process, pattern_evidence
+from tasksim.multitask._bayes._process import (
+    GaussianProcess,
+    HyperparameterPosterior,
+    smoothness_log_ratio,
+)
 from tasksim.multitask._separable import correlation, matern
 
 #: A source with this many values is set aside unless a smooth function explains them better
 #: than noise does. The log likelihood ratio asked for grows with their number, since a few
 #: values cannot show a pattern beyond doubt.
-_JUDGED_FROM = 12
-_PATTERN = ((16, 40), (0.0, 2.5))
+_MIN_VALUES = 12
+_LOG_RATIO_NEEDED = ((16, 40), (0.0, 2.5))
 #: The most that a few values are taken to understate a deviation by.
 _UNDERSTATED = 20
 #: How far, in the unit cube, a failure casts doubt on its surroundings.
@@ -24,7 +28,7 @@ _FAILURE_REACH = 0.25
 
 
 @dataclass(frozen=True, eq=False)
-class Points:
+class Observations:
     """Evaluations in the unit cube. Lower values are better, and NaN marks a failure."""
 
     X: Floats
@@ -34,14 +38,14 @@ class Points:
     def __len__(self) -> int:
         return len(self.tasks)
 
-    def __getitem__(self, rows: Booleans) -> Points:
-        return Points(self.X[rows], self.tasks[rows], self.values[rows])
+    def __getitem__(self, rows: Booleans) -> Observations:
+        return Observations(self.X[rows], self.tasks[rows], self.values[rows])
 
     @property
-    def succeeded(self) -> Points:
+    def succeeded(self) -> Observations:
         return self[~np.isnan(self.values)]
 
-    def of(self, task: int) -> Points:
+    def of(self, task: int) -> Observations:
         return self[self.tasks == task]
 
     def covers(self, X: Floats) -> Booleans:
@@ -58,7 +62,7 @@ class Points:
         return np.asarray(np.clip(1 - risk, 1e-3, 1) ** 4)
 
 
-class Model:
+class Surrogate:
     """The Gaussian process of successful evaluations, each task's values standardised.
 
     Tasks in ``needed`` are always modelled. Any other is left out if it has no values, or if
@@ -66,7 +70,7 @@ class Model:
     """
 
     def __init__(
-        self, seen: Points, needed: list[int], prior: Floats, nonnegative: bool, drift: float
+        self, seen: Observations, needed: list[int], prior: Floats, nonnegative: bool, drift: float
     ) -> None:
         self.count = len(prior)
         others = [task for task in np.unique(seen.tasks).tolist() if task not in needed]
@@ -78,19 +82,21 @@ class Model:
         y = (seen.values - self.centres[seen.tasks]) / self.scales[seen.tasks]
         self.tasks = np.union1d(needed, seen.tasks)
         prior, tasks = prior[np.ix_(self.tasks, self.tasks)], self.position(seen.tasks)
-        self.process = Evidence(seen.X, tasks, y, prior, nonnegative, drift).process()
+        self.process = HyperparameterPosterior(
+            seen.X, tasks, y, prior, nonnegative, drift
+        ).process()
 
     def position(self, tasks: Integers) -> Integers:
         """Return where modelled tasks stand in the process."""
         return np.searchsorted(self.tasks, tasks)
 
-    def expecting(self, points: Points) -> Process:
+    def expecting(self, points: Observations) -> GaussianProcess:
         """Return the process as if ``points`` had come out as predicted."""
         points = points[np.isin(points.tasks, self.tasks)]
-        return self.process.believing(points.X, self.position(points.tasks))
+        return self.process.with_pending(points.X, self.position(points.tasks))
 
     def predict(
-        self, X: Floats, weights: Floats, process: Process | None = None
+        self, X: Floats, weights: Floats, process: GaussianProcess | None = None
     ) -> tuple[Floats, Floats]:
         """Return the mean and variance of a weighted sum of the tasks' objectives."""
         mixture = (weights * self.scales)[self.tasks]
@@ -106,7 +112,9 @@ class Model:
         return matrix
 
 
-def _standardisation(seen: Points, modelled: Points, count: int) -> tuple[Floats, Floats]:
+def _standardisation(
+    seen: Observations, modelled: Observations, count: int
+) -> tuple[Floats, Floats]:
     """Return each task's mean and deviation.
 
     A few values, all chosen to be low, understate a task's deviation. Such a task takes that of
@@ -117,22 +125,24 @@ def _standardisation(seen: Points, modelled: Points, count: int) -> tuple[Floats
     own = np.array([group.std() if len(group) and np.ptp(group) else 0.0 for group in groups])
     sizes = np.bincount(modelled.tasks, minlength=count) * (own > 0)
     usual = own[sizes.argmax()] if sizes.any() else 1.0
-    few = np.array([len(group) < _JUDGED_FROM for group in groups])
+    few = np.array([len(group) < _MIN_VALUES for group in groups])
     scales = np.where(few, np.clip(usual, own, _UNDERSTATED * own), own)
     return centres, np.where(scales > 0, scales, usual)
 
 
-def _is_noise(own: Points) -> bool:
-    if len(own) < _JUDGED_FROM:
+def _is_noise(own: Observations) -> bool:
+    if len(own) < _MIN_VALUES:
         return False
     if not np.ptp(own.values):
         return True
     y = (own.values - own.values.mean()) / own.values.std()
-    return _pattern(own.X.tobytes(), y.tobytes()) < float(np.interp(len(y), *_PATTERN))
+    return _cached_log_ratio(own.X.tobytes(), y.tobytes()) < float(
+        np.interp(len(y), *_LOG_RATIO_NEEDED)
+    )
 
 
 @lru_cache(maxsize=128)
-def _pattern(X: bytes, values: bytes) -> float:
+def _cached_log_ratio(X: bytes, values: bytes) -> float:
     """Sources seldom change between trials, so their verdicts are kept."""
     y = np.frombuffer(values)
-    return pattern_evidence(np.frombuffer(X).reshape(len(y), -1), y)
+    return smoothness_log_ratio(np.frombuffer(X).reshape(len(y), -1), y)

@@ -3,40 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from tasksim._utils.errors import InputError, check_choice, check_integer, check_number
+from tasksim._utils.progress import tracked
+from tasksim._utils.results import Result
 from tasksim._utils.seeds import check_seed
+from tasksim._utils.text import count, listing
 from tasksim._utils.types import Floats, Progress
 from tasksim.multitask._bayes._checks import check_costs, check_names, check_prior, read_outcome
-from tasksim.multitask._bayes._model import Model, Points
-from tasksim.multitask._bayes._modes import MODES, Situation, design_point
+from tasksim.multitask._bayes._model import Observations, Surrogate
+from tasksim.multitask._bayes._proposals import MODES, Proposer, design_point
 from tasksim.multitask._bayes._space import Real, Space
-from tasksim.multitask._separable import listing
+from tasksim.multitask._bayes._trials import Best, Trial
 
 
-@dataclass(frozen=True)
-class Trial:
-    """A setting of the parameters, and the task to evaluate it on."""
-
-    task: Hashable
-    parameters: dict[str, Any]
-
-
-@dataclass(frozen=True)
-class Best:
-    """The best setting tried. Unless ``measured``, part of its ``value`` is a prediction."""
-
-    parameters: dict[str, Any]
-    value: float
-    measured: bool
-
-
-class BayesianOptimiser:
+class BayesianOptimiser(Result):
     """Minimise an expensive function with the help of related ones.
 
     One Gaussian process models all tasks and learns how they correlate. Call :meth:`ask` and
@@ -76,6 +61,8 @@ class BayesianOptimiser:
     0.3
     """
 
+    _figure = "optimiser_figure"
+
     def __init__(
         self,
         space: Mapping[str, Real | tuple[float, float]],
@@ -94,12 +81,13 @@ class BayesianOptimiser:
         self.mode = check_choice("mode", mode, MODES)
         self._costs = check_costs(costs, self.tasks, self.mode)
         self._prior = check_prior(prior, self.tasks)
+        self.maximise = bool(maximise)
         self._nonnegative, self._sign = bool(nonnegative), -1.0 if maximise else 1.0
         self._drift = check_number("drift", drift, 0, 1)
         self._seed = check_seed(seed)
         self._told: list[tuple[Trial, float, str]] = []
         self._waiting: list[Trial] = []
-        self._fitted: Model | None = None
+        self._fitted: Surrogate | None = None
 
     def __repr__(self) -> str:
         counts = f"tasks={len(self.tasks)}, evaluations={len(self._told)}"
@@ -115,13 +103,13 @@ class BayesianOptimiser:
             # Counting only the goal's trials keeps a source that is set aside without effect.
             step = sum(len(told.of(t)) + len(waiting.of(t)) for t in self._evaluable)
             generator = np.random.default_rng([self._seed, step])
-            situation = Situation(self._space, self._model(), told, waiting, generator)
+            proposer = Proposer(self._space, self._model(), told, waiting, generator)
             if self.mode == "average":
-                point, task = situation.average()
+                point, task = proposer.average()
             elif self.mode == "cost_aware":
-                point, task = situation.cost_aware(0, self._costs)
+                point, task = proposer.cost_aware(0, self._costs)
             else:
-                point, task = situation.warm_start(0)
+                point, task = proposer.warm_start(0)
         self._waiting.append(Trial(self.tasks[task], self._space.decode(point)))
         return Trial(self.tasks[task], dict(self._waiting[-1].parameters))
 
@@ -166,7 +154,7 @@ class BayesianOptimiser:
         evaluations = check_integer("evaluations", evaluations, 0)
         if not callable(objective):
             raise InputError("objective must be a function of (task, parameters).")
-        for done in range(evaluations):
+        for _ in tracked(range(evaluations), progress):
             trial = self.ask()
             try:
                 record = self._checked(trial, objective(trial.task, dict(trial.parameters)), None)
@@ -175,8 +163,6 @@ class BayesianOptimiser:
             finally:
                 self._waiting.remove(trial)
             self._record(*record)
-            if progress is not None:
-                progress(done + 1, evaluations)
         return self
 
     @property
@@ -193,7 +179,7 @@ class BayesianOptimiser:
     @property
     def best(self) -> Best:
         """The target's best evaluation or, in "average" mode, the tried setting best on average."""
-        goal = [self.tasks[task] for task in np.flatnonzero(self._weights(None))]
+        goal = self._goal
         told = [(trial, value) for trial, value, error in self._told if not error]
         told = [(trial, value) for trial, value in told if trial.task in goal]
         if not told:
@@ -219,7 +205,9 @@ class BayesianOptimiser:
     def notes(self) -> tuple[str, ...]:
         """Failures, and the sources that were set aside."""
         errors = [error for _, _, error in self._told if error]
-        notes = [f"{len(errors)} evaluations failed. The last: {errors[-1]}"] if errors else []
+        notes = (
+            [f"{count(len(errors), 'evaluation')} failed. The last: {errors[-1]}"] if errors else []
+        )
         if len(errors) < len(self._told):
             notes += [
                 f"{self.tasks[task]} is set aside: its values show no pattern beyond noise."
@@ -240,6 +228,27 @@ class BayesianOptimiser:
         X = self._space.encode([self._space.check(row) for row in rows or [{}]])
         mean, variance = self._model().predict(X, self._weights(task))
         return pd.DataFrame({"mean": self._sign * mean, "std": np.sqrt(variance)}, frame.index)
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return :attr:`history`, which has a row for each evaluation."""
+        return self.history
+
+    def _fields(self) -> dict[str, Any]:
+        succeeded = self.history["value"].notna() & self.history["task"].isin(self._goal)
+        return {
+            "mode": self.mode,
+            "maximise": self.maximise,
+            "tasks": self.tasks,
+            "best": vars(self.best) if succeeded.any() else None,
+            "history": self.history.to_dict("records"),
+        }
+
+    def _summary(self) -> str:
+        return f"Bayesian optimisation after {count(len(self._told), 'evaluation')}."
+
+    @property
+    def _goal(self) -> list[Hashable]:
+        return self.tasks if self.mode == "average" else self.tasks[:1]
 
     @property
     def _evaluable(self) -> list[int]:
@@ -278,22 +287,22 @@ class BayesianOptimiser:
         self._told.append((trial, value, error))
         self._fitted = None
 
-    def _encode(self, pairs: list[tuple[Trial, float]]) -> Points:
-        return Points(
+    def _encode(self, pairs: list[tuple[Trial, float]]) -> Observations:
+        return Observations(
             self._space.encode([trial.parameters for trial, _ in pairs]),
             np.array([self.tasks.index(trial.task) for trial, _ in pairs], dtype=int),
             self._sign * np.array([value for _, value in pairs]),
         )
 
-    def _points(self) -> Points:
+    def _points(self) -> Observations:
         return self._encode([(trial, value) for trial, value, _ in self._told])
 
-    def _model(self) -> Model:
+    def _model(self) -> Surrogate:
         if self._fitted is None:
             if not len(seen := self._points().succeeded):
                 raise self._nothing_yet("model")
             needed = np.flatnonzero(self._weights(None)).tolist()
-            self._fitted = Model(seen, needed, self._prior, self._nonnegative, self._drift)
+            self._fitted = Surrogate(seen, needed, self._prior, self._nonnegative, self._drift)
         return self._fitted
 
     def _nothing_yet(self, what: str) -> InputError:
@@ -301,7 +310,7 @@ class BayesianOptimiser:
         last = f" The last failure: {errors[-1]}" if errors else " Call run, or ask and tell."
         return InputError(f"There is no {what} before an evaluation succeeds.{last}")
 
-    def _unexplored(self, told: Points, waiting: Points) -> int | None:
+    def _unexplored(self, told: Observations, waiting: Observations) -> int | None:
         """Return a task that needs evenly spread points before the model can take over."""
         seen, start = told.succeeded, len(self._space) + 1
         wanted = np.zeros(len(self.tasks))
@@ -317,7 +326,7 @@ class BayesianOptimiser:
                 return int(task)
         return None if len(seen) else 0
 
-    def _sources(self, seen: Points) -> set[int]:
+    def _sources(self, seen: Observations) -> set[int]:
         """Return the other tasks that have values worth learning from."""
         others = set(seen.tasks.tolist()) - {0}
         return others - set(self._model().set_aside) if others else others

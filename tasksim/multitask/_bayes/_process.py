@@ -32,7 +32,7 @@ _LEVEL, _JITTER = 1.0, 1e-10
 
 
 @dataclass(frozen=True, eq=False)
-class Process:
+class GaussianProcess:
     """The posterior, given standardised values ``y`` of ``tasks`` at points ``X`` of the cube."""
 
     X: Floats
@@ -78,7 +78,7 @@ class Process:
         explained = linalg.solve_triangular(self.factor, cross.T, lower=True, check_finite=False)
         return cross @ self.alpha, self._covariance(X, tasks, X, tasks) - explained.T @ explained
 
-    def believing(self, X: Floats, tasks: Integers) -> Process:
+    def with_pending(self, X: Floats, tasks: Integers) -> GaussianProcess:
         """Return the posterior as if these points had come out as predicted."""
         if not len(X):
             return self
@@ -96,7 +96,7 @@ class Process:
         return joint_kernel(K, self.A, rows, columns) + self._levels(rows, columns)
 
 
-class Evidence:
+class HyperparameterPosterior:
     """The negative log posterior of the hyperparameters, and its gradient.
 
     They form one vector: the logarithms of ℓ, κ, σ², the tasks' amplitudes and a common
@@ -123,16 +123,18 @@ class Evidence:
         table = np.concatenate([np.array(part, dtype=float) for part in parts])
         self.centre, self.deviation, self.bounds = table[:, 0], table[:, 1], table[:, 2:]
 
-    def unpack(self, vector: Floats) -> tuple[Process, Floats, Floats, Floats]:
+    def unpack(self, vector: Floats) -> tuple[GaussianProcess, Floats, Floats, Floats]:
         """Return the process, the amplitudes, and κ and W with the amplitudes applied."""
         lengths, own, noise, sizes, size, W, shifts = (vector[part] for part in self.parts)
         sizes = np.exp(sizes + size)
         own, W = sizes**2 * np.exp(own), sizes[:, None] * W.reshape(len(sizes), -1)
         A, shifts = W @ W.T + np.diag(own), self.drift * shifts.reshape(len(sizes), -1)
-        process = Process(self.X, self.tasks, self.y, np.exp(lengths), A, np.exp(noise), shifts)
+        process = GaussianProcess(
+            self.X, self.tasks, self.y, np.exp(lengths), A, np.exp(noise), shifts
+        )
         return process, sizes, own, W
 
-    def misfit(self, vector: Floats) -> tuple[float, Floats]:
+    def negative_log_likelihood(self, vector: Floats) -> tuple[float, Floats]:
         """Return ½ yᵀΣ⁻¹y + ½ log|Σ| and its gradient."""
         process, sizes, own, W = self.unpack(vector)
         A, H, alpha, scaled = process.A, self.membership, process.alpha, process.scaled
@@ -155,7 +157,7 @@ class Evidence:
         return float(value), np.concatenate(gradient)
 
     def __call__(self, vector: Floats) -> tuple[float, Floats]:
-        value, gradient = self.misfit(vector)
+        value, gradient = self.negative_log_likelihood(vector)
         z = (vector - self.centre) / self.deviation
         gradient += z / self.deviation
         W = vector[self.parts[5]].reshape(self.membership.shape[1], -1)
@@ -176,12 +178,12 @@ class Evidence:
         ]
         return np.asarray(min(results, key=lambda result: result.fun).x)
 
-    def process(self) -> Process:
+    def process(self) -> GaussianProcess:
         """Return the process with the most probable hyperparameters."""
         return self.unpack(self.best())[0]
 
 
-def pattern_evidence(X: Floats, y: Floats) -> float:
+def smoothness_log_ratio(X: Floats, y: Floats) -> float:
     """Return the log likelihood ratio of a smooth function over white noise, for standard ``y``."""
-    evidence = Evidence(X, np.zeros(len(y), dtype=int), y, np.eye(1), False, 0)
-    return float(y @ y / 2 - evidence.misfit(evidence.best())[0])
+    posterior = HyperparameterPosterior(X, np.zeros(len(y), dtype=int), y, np.eye(1), False, 0)
+    return float(y @ y / 2 - posterior.negative_log_likelihood(posterior.best())[0])

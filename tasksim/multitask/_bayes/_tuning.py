@@ -14,12 +14,14 @@ from sklearn.svm import SVC
 
 from tasksim._encoding.encoder import Encoder
 from tasksim._task import Task
+from tasksim._utils.progress import stages
+from tasksim._utils.sampling import sample_rows
 from tasksim._utils.types import Progress
-from tasksim.multitask._bayes._optimiser import BayesianOptimiser, Best
+from tasksim.multitask._bayes._optimiser import BayesianOptimiser
 from tasksim.multitask._bayes._space import Real, Space
+from tasksim.multitask._bayes._trials import Best
 from tasksim.multitask._estimator import scaling
 from tasksim.multitask._prior import SimilarityPrior
-from tasksim.multitask._split import sample_rows
 
 #: The kernel is exp(−gamma d² / columns), on standardised columns.
 SPACE = {"C": Real(1e-2, 1e3, log=True), "gamma": Real(1e-3, 1e2, log=True)}
@@ -28,7 +30,7 @@ _MOST_TASKS = {"warm_start": 3, "average": 8, "cost_aware": 2}
 _MOST_ROWS = 800
 _GRID = 30
 
-Objective = Callable[[Any, dict[str, Any]], float]
+_ErrorFunction = Callable[[Any, dict[str, Any]], float]
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,11 +66,11 @@ def tune_machine(
     ranked = prior.directed.T[target].drop(target).sort_values(ascending=False, kind="stable")
     names = [target, *ranked.index[: _MOST_TASKS[mode] - 1]]
     error = _validation_error(train, validation, seed)
-    judged = names if mode == "average" else [target]
-    costs = [1 / len(judged) if name in judged else cheap_cost for name in names]
+    goal_tasks = names if mode == "average" else [target]
+    costs = [1 / len(goal_tasks) if name in goal_tasks else cheap_cost for name in names]
 
     def goal(_: Any, parameters: dict[str, Any]) -> float:
-        return float(np.mean([error(name, parameters) for name in judged]))
+        return float(np.mean([error(name, parameters) for name in goal_tasks]))
 
     together = BayesianOptimiser(SPACE, names, mode=mode, costs=costs, prior=prior, seed=seed)
     alone = BayesianOptimiser(SPACE, ["all tasks" if mode == "average" else target], seed=seed)
@@ -80,18 +82,18 @@ def tune_machine(
 
     curves, bests = {}, {}
     searches = {"Alone": (alone, goal, [1.0]), "Together": (together, error, costs)}
-    for turn, (label, (optimiser, objective, prices)) in enumerate(searches.items()):
+    reporters = dict(zip(searches, stages(progress, 1, 1), strict=True))
+    for label, (optimiser, objective, prices) in searches.items():
         spent, curve = 0.0, dict[float, float]()
         while spent + max(prices) <= budget + 1e-9:
             last = optimiser.run(objective, 1).history["task"].iloc[-1]
             spent += prices[optimiser.tasks.index(last)]
-            if curve or last in judged or optimiser is alone:
+            if curve or last in goal_tasks or optimiser is alone:
                 # The mean over tasks is measured here for the picture, outside the budget.
                 parameters = optimiser.best.parameters
                 bests[label] = Best(parameters, goal(None, parameters), True)
                 curve[spent] = bests[label].value
-            if progress is not None:
-                progress(int(100 * (turn * budget + spent)), 200 * budget)
+            reporters[label](int(100 * spent), 100 * budget)
         curves[label] = pd.Series(curve)
 
     axes = [np.geomspace(each.low, each.high, _GRID) for each in SPACE.values()]
@@ -114,14 +116,18 @@ def tune_machine(
     )
 
 
-def _validation_error(train: Sequence[Task], validation: Sequence[Task], seed: int) -> Objective:
+def _validation_error(
+    train: Sequence[Task], validation: Sequence[Task], seed: int
+) -> _ErrorFunction:
     encoder = Encoder(train)
     pairs = {one.name: (one, other) for one, other in zip(train, validation, strict=True)}
 
     @cache
     def rows(name: str) -> tuple[Any, ...]:
         generator = np.random.default_rng(seed)
-        fit, check = (sample_rows(task, _MOST_ROWS, generator) for task in pairs[name])
+        fit, check = (
+            task.take(sample_rows(task.codes, _MOST_ROWS, generator)) for task in pairs[name]
+        )
         X, X_check = encoder.transform(fit.X), encoder.transform(check.X)
         centre, scale = scaling(X)
         return (X - centre) / scale, fit, (X_check - centre) / scale, check.y

@@ -16,12 +16,14 @@ from tasksim.multitask._evolution._operators import cross, learn_mapping, learn_
 _PRIOR_HALF_LIFE = 5
 TRANSFER_EVERY = 10
 _TRANSFER_SHARE = 0.2
-#: The brake remembers this share of its counts each generation, and never closes further.
-_MEMORY, _LEAST_ADMITTED = 0.95, 0.2
+#: The counts of children born and kept decay by this factor in each generation.
+_MEMORY = 0.95
+#: However rarely mixed children survive, a task still takes this share of them.
+_LEAST_ADMITTED = 0.2
 
 
 @dataclass(frozen=True, eq=False)
-class Settings:
+class EvolutionSettings:
     """The checked arguments of ``evolve``."""
 
     budget: int
@@ -33,8 +35,8 @@ class Settings:
 
 
 @dataclass(frozen=True, eq=False)
-class Run:
-    """Each task's best genes, and one row a generation of everything else."""
+class EvolutionTrace:
+    """Each task's best genes, and the evaluations, costs and rates of each generation."""
 
     genes: Floats
     evaluations: Integers
@@ -44,8 +46,11 @@ class Run:
 
 
 def run(
-    objectives: Sequence[Objective], method: str, settings: Settings, advance: Callable[[int], None]
-) -> Run:
+    objectives: Sequence[Objective],
+    method: str,
+    settings: EvolutionSettings,
+    advance: Callable[[int], None],
+) -> EvolutionTrace:
     """Spend exactly the budget, calling ``advance`` with the evaluations spent."""
     prior, size, budget = settings.prior, settings.size, settings.budget
     population = _Population(objectives, size, np.random.default_rng(settings.seed))
@@ -53,7 +58,7 @@ def run(
     apart: Floats = np.eye(tasks)
     guarded = method == "mfea2" and settings.safeguards
     alike = np.ones((tasks, tasks)) if prior is None else prior
-    founders = population.genes * population.used[:, None]
+    first_generation = population.genes * population.used[:, None]
     spent, costs, history = [tasks * size], [population.costs[:, 0]], [apart]
     while spent[-1] < budget:
         generation, rates = len(spent), apart
@@ -67,7 +72,7 @@ def run(
         children, skills, donors = population.breed(rates, admitted, always_cross=method != "mfea")
         if generation % TRANSFER_EVERY == 0:
             if method == "explicit":
-                rates = population.inject(children, skills, founders, alike)
+                rates = population.inject(children, skills, first_generation, alike)
             elif guarded:
                 population.migrate(children, skills, alike)
         wanted = rng.permutation(len(skills))[: min(budget - spent[-1], tasks * size)]
@@ -83,7 +88,9 @@ def run(
                 "Check the function, or narrow its bounds to where it is defined."
             )
     best = population.genes[:, 0]
-    return Run(best, np.array(spent), np.array(costs), np.array(history), population.failures)
+    return EvolutionTrace(
+        best, np.array(spent), np.array(costs), np.array(history), population.failures
+    )
 
 
 class _Population:
@@ -146,12 +153,12 @@ class _Population:
         a, b = genes[couples]
         child = cross(a, b, rng)
         coin = rng.random(couples.shape) < 0.5
-        heirs = np.where(coin, couples[0], couples[1]).ravel()
+        inherited_from = np.where(coin, couples[0], couples[1]).ravel()
         donors = self.skills[np.where(coin, couples[1], couples[0]).ravel()]
-        taken = rng.random(len(heirs)) < admitted[self.skills[heirs], donors]
+        taken = rng.random(len(inherited_from)) < admitted[self.skills[inherited_from], donors]
         crossed = np.concatenate([child, a + b - child])[taken]
 
-        refused = np.concatenate([pairs[:, ~mated].ravel(), heirs[~taken]])
+        refused = np.concatenate([pairs[:, ~mated].ravel(), inherited_from[~taken]])
         own = self.skills[refused]
         if always_cross:
             ranks = (refused + rng.integers(1, self.size, len(refused))) % self.size
@@ -159,7 +166,7 @@ class _Population:
             children = mutate(np.concatenate([crossed, others]), rng)
         else:
             children = np.concatenate([np.clip(crossed, 0, 1), mutate(genes[refused], rng)])
-        skills = np.concatenate([self.skills[heirs[taken]], own])
+        skills = np.concatenate([self.skills[inherited_from[taken]], own])
         return children, skills, np.concatenate([donors[taken], own])
 
     def migrate(self, children: Floats, skills: Integers, alike: Floats) -> None:
@@ -168,7 +175,9 @@ class _Population:
             shared = self.dimensions[[source, target]].min()
             children[places[:1], :shared] = self.genes[source, 0, :shared]
 
-    def inject(self, children: Floats, skills: Integers, founders: Floats, alike: Floats) -> Floats:
+    def inject(
+        self, children: Floats, skills: Integers, first_generation: Floats, alike: Floats
+    ) -> Floats:
         """Overwrite some of each task's children with a source's best, mapped to that task.
 
         Returns the share of each task's population (rows) that came from each source.
@@ -177,7 +186,7 @@ class _Population:
         for target, source, places in self._exchanges(skills, alike):
             places = places[: max(round(_TRANSFER_SHARE * self.size), 1)]
             best = self.genes[source, : len(places)] * self.used[source]
-            mapping = learn_mapping(founders[source], founders[target])
+            mapping = learn_mapping(first_generation[source], first_generation[target])
             children[places] = np.clip(best @ mapping, 0, 1)
             shares[target, source] = len(places) / self.size
         return shares

@@ -4,18 +4,25 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from tasksim._utils.errors import InputError, check_choice, check_integer, check_number
+from tasksim._utils.results import Result
 from tasksim._utils.seeds import check_seed
-from tasksim._utils.text import distinct_names
+from tasksim._utils.text import count, distinct_names
 from tasksim._utils.types import Floats, Progress
-from tasksim.multitask._affinity import check_affinity
+from tasksim.multitask._affinity import check_affinity, given_prior
 from tasksim.multitask._evolution._objective import Objective, decode
-from tasksim.multitask._evolution._population import TRANSFER_EVERY, Run, Settings, run
+from tasksim.multitask._evolution._population import (
+    TRANSFER_EVERY,
+    EvolutionSettings,
+    EvolutionTrace,
+    run,
+)
 
 #: Each method's argument, and its name in print.
 EVOLUTION_METHODS = {
@@ -27,7 +34,7 @@ EVOLUTION_METHODS = {
 
 
 @dataclass(frozen=True, eq=False)
-class Evolution:
+class Evolution(Result):
     """The result of :func:`evolve`.
 
     Attributes
@@ -46,6 +53,8 @@ class Evolution:
     notes : tuple of str
         What a reader should know before trusting the numbers.
     """
+
+    _figure = "convergence"
 
     method: str
     solutions: dict[str, Floats]
@@ -74,21 +83,25 @@ class Evolution:
             self.rate_history[1:].mean(axis=0), names.rename("target"), names.rename("source")
         )
 
-    def to_dict(self) -> dict[str, Any]:
-        """Return the result as plain values, ready for JSON."""
-        history = self.history.astype(object).where(self.history.notna(), None)
+    def to_frame(self) -> pd.DataFrame:
+        """Return ``table``, which has a row for each objective."""
+        return self.table
+
+    def _fields(self) -> dict[str, Any]:
         return {
-            "format_version": 1,
             "method": self.method,
             "tasks": list(self.solutions),
             "costs": self.history.iloc[-1].tolist(),
-            "solutions": [point.tolist() for point in self.solutions.values()],
-            "transfer_rates": self.transfer_rates.to_numpy().tolist(),
+            "solutions": list(self.solutions.values()),
+            "transfer_rates": self.transfer_rates.to_numpy(),
             "evaluations": self.history.index.tolist(),
-            "history": history.to_numpy().tolist(),
+            "history": self.history.to_numpy(),
             "alone": None if self.alone is None else self.alone.to_dict(),
-            "notes": list(self.notes),
         }
+
+    def _summary(self) -> str:
+        spent = count(int(self.history.index[-1]), "evaluation")
+        return f"{EVOLUTION_METHODS[self.method]}: the lowest costs after {spent}."
 
 
 def evolve(
@@ -99,6 +112,7 @@ def evolve(
     population: int = 50,
     rate: float = 0.3,
     safeguards: bool = True,
+    prior: Any = None,
     similarity: Any = None,
     baseline: bool = True,
     seed: int = 0,
@@ -152,19 +166,20 @@ def evolve(
             f"evaluations must cover two generations: {2 * size * len(listed)} for {len(listed)} "
             f"objectives with a population of {size}; got {budget}. Raise it, or lower population."
         )
-    prior = None if similarity is None else check_affinity("similarity", similarity, names)
-    settings = Settings(budget, size, rate, bool(safeguards), prior, seed)
+    argument, prior = given_prior(prior, similarity)
+    prior = None if prior is None else check_affinity(argument, prior, names)
+    settings = EvolutionSettings(budget, size, rate, bool(safeguards), prior, seed)
     methods = [method, "alone"] if baseline and method != "alone" else [method]
 
-    results = []
-    for turn, name in enumerate(methods):
+    def advance(before: int, spent: int) -> None:
+        # Callers are promised evaluations, not shares of the work.
+        if progress is not None:
+            progress(before + spent, len(methods) * budget)
 
-        def advance(spent: int, before: int = turn * budget) -> None:
-            if progress is not None:
-                progress(before + spent, len(methods) * budget)
-
-        found = run(listed, name, settings, advance)
-        results.append(_describe(found, name, listed, names))
+    results = [
+        _describe(run(listed, name, settings, partial(advance, turn * budget)), name, listed, names)
+        for turn, name in enumerate(methods)
+    ]
     return replace(results[0], alone=results[-1] if baseline else None)
 
 
@@ -182,7 +197,7 @@ def _check_objectives(objectives: Iterable[Objective]) -> list[Objective]:
 
 
 def _describe(
-    found: Run, method: str, objectives: Sequence[Objective], names: Sequence[str]
+    found: EvolutionTrace, method: str, objectives: Sequence[Objective], names: Sequence[str]
 ) -> Evolution:
     history = pd.DataFrame(
         np.where(np.isinf(found.costs), np.nan, found.costs),

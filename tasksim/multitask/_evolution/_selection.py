@@ -16,14 +16,21 @@ from tasksim._utils.errors import check_choice, check_integer, check_number
 from tasksim._utils.seeds import check_seed
 from tasksim._utils.text import distinct_names
 from tasksim._utils.types import Booleans, Floats, Progress
-from tasksim.multitask._affinity import check_affinity
-from tasksim.multitask._evolution._judges import EstimatorJudge, Judge, NeighbourJudge, Rows
+from tasksim.multitask._affinity import check_affinity, given_prior
 from tasksim.multitask._evolution._objective import Objective
+from tasksim.multitask._evolution._scorers import (
+    EncodedTask,
+    EstimatorScorer,
+    NeighbourScorer,
+    SubsetScorer,
+)
 from tasksim.multitask._evolution._search import EVOLUTION_METHODS, Evolution, evolve
 from tasksim.multitask._gains import Gains, hold_out, measure_gains
 from tasksim.multitask._prior import similarity_prior
 
 _GENERATIONS = 25
+#: A column is kept where its gene exceeds this.
+_KEEP_ABOVE = 0.5
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -46,22 +53,22 @@ class FeatureSelection(Gains):
         What a reader should know before trusting the numbers.
     """
 
+    _figure = "chosen_columns"
+
     selected: pd.DataFrame
     selected_alone: pd.DataFrame
     search: Evolution
     notes: tuple[str, ...]
 
-    def to_dict(self) -> dict[str, Any]:
-        """Return the result as plain lists and dictionaries."""
+    def _fields(self) -> dict[str, Any]:
         together, alone = (
             {name: kept.index[kept].tolist() for name, kept in frame.iterrows()}
             for frame in (self.selected, self.selected_alone)
         )
-        return super().to_dict() | {
+        return super()._fields() | {
             "selected": together,
             "selected_alone": alone,
             "search": self.search.to_dict(),
-            "notes": list(self.notes),
         }
 
 
@@ -75,8 +82,10 @@ def select_features(
     evaluations: int | None = None,
     population: int = 20,
     rate: float = 0.3,
+    prior: Any = None,
     similarity: Any = None,
     seed: int = 0,
+    n_jobs: int | None = None,
     progress: Progress | None = None,
 ) -> FeatureSelection:
     """Find the columns that each task needs, by :func:`evolve` over sets of columns.
@@ -114,26 +123,27 @@ def select_features(
     )
     if evaluations is None:
         evaluations = _GENERATIONS * check_integer("population", population, 2) * len(train)
-    if isinstance(similarity, str):
-        check_choice("similarity", similarity, ["similarity"])
-        similarity = similarity_prior(train, seed=seed)
-    if similarity is not None:
-        similarity = check_affinity("similarity", similarity, names)
+    argument, prior = given_prior(prior, similarity)
+    if isinstance(prior, str):
+        check_choice(argument, prior, ["similarity"])
+        prior = similarity_prior(train, seed=seed, n_jobs=n_jobs)
+    if prior is not None:
+        prior = check_affinity(argument, prior, names)
 
     encoder = Encoder(train)
     columns = list(dict.fromkeys(feature.column for feature in encoder.features))
-    owners = np.array([columns.index(feature.column) for feature in encoder.features])
-    judges: list[Judge] = []
+    column_of = np.array([columns.index(feature.column) for feature in encoder.features])
+    scorers: list[SubsetScorer] = []
     for name, task in zip(names, train, strict=True):
-        rows = Rows(name, encoder.transform(task.X), task.codes, owners)
-        judges.append(
-            NeighbourJudge(rows, seed)
+        rows = EncodedTask(name, encoder.transform(task.X), task.codes, column_of)
+        scorers.append(
+            NeighbourScorer(rows, seed)
             if estimator is None
-            else EstimatorJudge(rows, estimator, seed)
+            else EstimatorScorer(rows, estimator, seed)
         )
     objectives = [
-        Objective(_cost(judge, penalty), [(0, 1)] * len(columns), name)
-        for judge, name in zip(judges, names, strict=True)
+        Objective(_cost(scorer, penalty), [(0, 1)] * len(columns), name)
+        for scorer, name in zip(scorers, names, strict=True)
     ]
     search = evolve(
         objectives,
@@ -141,7 +151,7 @@ def select_features(
         evaluations=evaluations,
         population=population,
         rate=rate,
-        similarity=similarity,
+        prior=prior,
         seed=seed,
         progress=progress,
     )
@@ -152,35 +162,35 @@ def select_features(
         for found in (search, search.alone or search)
     )
     right: list[list[Booleans]] = [[], [], []]
-    for name, judge, task, rest in zip(names, judges, train, held, strict=True):
+    for name, scorer, task, rest in zip(names, scorers, train, held, strict=True):
         X, truth = encoder.transform(rest.X), matching_classes(rest.y, task.classes)
         masks = alone.loc[name], together.loc[name], np.ones(len(columns))
         for outcomes, mask in zip(right, masks, strict=True):
-            outcomes.append(judge.predict(np.asarray(mask, dtype=bool), X) == truth)
+            outcomes.append(scorer.predict(np.asarray(mask, dtype=bool), X) == truth)
     gains = measure_gains(train, right[0], right[1])
     gains[0]["all_columns"] = [outcomes.mean() for outcomes in right[2]]
 
     notes = [note for task in train for note in task.notes] + encoder.notes
-    notes += [note for judge in judges for note in judge.notes]
+    notes += [note for scorer in scorers for note in scorer.notes]
     notes += [
         f"{name}: no set of columns did better than always guessing the commonest class."
         for name in index[~together.any(axis=1)]
     ]
     notes += search.notes
-    return FeatureSelection(*gains, together, alone, search, tuple(dict.fromkeys(notes)))
+    return FeatureSelection(*gains, together, alone, search, tuple(notes))
 
 
 def _mask(genes: Floats) -> Booleans:
-    return genes > 0.5
+    return genes > _KEEP_ABOVE
 
 
-def _cost(judge: Judge, penalty: float) -> Callable[[Floats], float]:
+def _cost(scorer: SubsetScorer, penalty: float) -> Callable[[Floats], float]:
     known: dict[bytes, float] = {}
 
     def cost(genes: Floats) -> float:
         mask = _mask(genes)
         if (key := np.packbits(mask).tobytes()) not in known:
-            known[key] = judge.loss(mask) + penalty * int(mask.sum())
+            known[key] = scorer.loss(mask) + penalty * int(mask.sum())
         return known[key]
 
     return cost

@@ -1,13 +1,16 @@
-"""Combine one gradient a task into one direction."""
+"""Combine the tasks' gradients into one direction."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
+from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
 from tasksim._utils.errors import InputError, check_choice, check_number
+from tasksim._utils.results import Result
 from tasksim._utils.seeds import check_seed
 from tasksim._utils.types import Floats
 from tasksim.multitask._gradients import _solvers
@@ -27,7 +30,7 @@ _NEGLIGIBLE = 1e-70
 
 
 @dataclass(frozen=True, eq=False)
-class Aggregation:
+class Aggregation(Result):
     """The result of :func:`aggregate`.
 
     Attributes
@@ -43,10 +46,31 @@ class Aggregation:
         as soon as one gradient is zero; the other methods go on with the remaining tasks.
     """
 
+    _figure = "aggregation_figure"
+
     direction: Floats = field(repr=False)
     weights: Floats
     cosines: Floats = field(repr=False)
     stationary: bool
+    method: str = field(repr=False)
+    relative_lengths: Floats = field(repr=False)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """Says so if the point is Pareto-stationary."""
+        note = "No step lowers every task's loss: the point is Pareto-stationary."
+        return (note,) if self.stationary else ()
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return each task's ``weight`` and its gradient's ``relative_length``."""
+        columns = {"weight": self.weights, "relative_length": self.relative_lengths}
+        return pd.DataFrame(columns).rename_axis("task")
+
+    def _fields(self) -> dict[str, Any]:
+        return {each.name: getattr(self, each.name) for each in fields(self)}
+
+    def _summary(self) -> str:
+        return f"{AGGREGATORS[self.method]}: the weight of each task's gradient."
 
 
 def aggregate(
@@ -106,7 +130,8 @@ def combine(
         length = longest * np.linalg.norm(direction / longest)
         if length > max_norm:
             direction, weights = direction * (max_norm / length), weights * (max_norm / length)
-    return Aggregation(direction, weights, cosines, stationary)
+    relative_lengths = lengths / (lengths.max() or 1)
+    return Aggregation(direction, weights, cosines, stationary, method, relative_lengths)
 
 
 def _solve(method: str, lengths: Floats, cosines: Floats, seed: int) -> tuple[Floats, bool]:
@@ -133,7 +158,9 @@ def _solve(method: str, lengths: Floats, cosines: Floats, seed: int) -> tuple[Fl
 
 
 def _check_gradients(gradients: ArrayLike) -> Floats:
-    shape = "gradients must be real numbers, in one row a task and one column a parameter"
+    shape = (
+        "gradients must be real numbers, with a row for each task and a column for each parameter"
+    )
     try:
         array = np.asarray(gradients).astype(float, casting="same_kind", copy=False)
     except (TypeError, ValueError, RuntimeError) as error:

@@ -13,6 +13,7 @@ from sklearn.base import clone
 from tasksim._encoding.encoder import Encoder
 from tasksim._encoding.labels import matching_classes
 from tasksim._task import Task
+from tasksim._utils.progress import stages
 from tasksim._utils.seeds import check_seed
 from tasksim._utils.text import distinct_names
 from tasksim._utils.types import Progress
@@ -47,15 +48,9 @@ class NetworkGains(Gains):
     cosines: pd.DataFrame
     notes: tuple[str, ...]
 
-    def to_dict(self) -> dict[str, Any]:
-        """Return the result as plain lists and dictionaries."""
-        cosines = self.cosines.to_numpy()
-        return super().to_dict() | {
-            "method": self.method,
-            "groups": self.groups,
-            "cosines": np.where(np.isnan(cosines), np.array(None), cosines).tolist(),
-            "notes": list(self.notes),
-        }
+    def _fields(self) -> dict[str, Any]:
+        own = {"method": self.method, "groups": self.groups, "cosines": self.cosines.to_numpy()}
+        return super()._fields() | own
 
 
 def network_gains(
@@ -91,13 +86,8 @@ def network_gains(
     ids = np.repeat(np.arange(len(train)), [len(task) for task in train])
     together = NetworkClassifier(random_state=seed).set_params(**options)
     alone = clone(together).set_params(structure="independent")
-    for turn, model in enumerate((together, alone)):
-
-        def advance(done: int, total: int, turn: int = turn) -> None:
-            if progress is not None:
-                progress(turn * total + done, 2 * total)
-
-        model.fit(X, y, ids, progress=advance)
+    for model, report in zip((together, alone), stages(progress, 1, 1), strict=True):
+        model.fit(X, y, ids, progress=report)
 
     right_alone, right_together = [], []
     for position, (task, rest) in enumerate(zip(train, held, strict=True)):
@@ -120,5 +110,5 @@ def network_gains(
         method=together.method,
         groups=[[names[position] for position in group] for group in together.groups_],
         cosines=pd.DataFrame(together.cosines_, names, names),
-        notes=tuple(dict.fromkeys(notes)),
+        notes=tuple(notes),
     )

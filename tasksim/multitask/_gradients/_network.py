@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Iterable, Sequence
 from typing import Any, ClassVar, Self
 
@@ -15,6 +14,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from tasksim._task import Task
 from tasksim._utils.errors import InputError, check_choice, check_integer, check_number
+from tasksim._utils.notes import Option
+from tasksim._utils.progress import stages
 from tasksim._utils.types import Array, Floats, Integers, Progress
 from tasksim.multitask._affinity import check_affinity
 from tasksim.multitask._estimator import (
@@ -25,7 +26,7 @@ from tasksim.multitask._estimator import (
     scaling,
 )
 from tasksim.multitask._gradients._aggregate import AGGREGATORS
-from tasksim.multitask._gradients._training import Network, Recipe, train
+from tasksim.multitask._gradients._training import MultiHeadNetwork, TrainingSettings, train
 from tasksim.multitask._prior import group_tasks, similarity_prior
 
 
@@ -126,7 +127,7 @@ class NetworkClassifier(TaskClassifierMixin, TaskEstimator):
         progress: Progress | None = None,
     ) -> Self:
         """Fit all tasks at once. ``task`` holds each row's task id; None means one task."""
-        recipe = self._recipe()
+        settings = self._settings()
         with refusing():
             labels = read_y(self, y, None)
             check_classification_targets(labels)
@@ -148,23 +149,18 @@ class NetworkClassifier(TaskClassifierMixin, TaskEstimator):
         self._present = np.zeros((count, len(self.classes_)), dtype=bool)
         self._present[tasks, codes] = True
         members = np.split(np.argsort(tasks, kind="stable"), np.cumsum(np.bincount(tasks))[:-1])
-        groups = self._groups(rows, codes, members, recipe.seed)
-        done = itertools.count(1)
-
-        def advance() -> None:
-            if progress is not None:
-                progress(next(done), len(groups) * recipe.steps)
-
+        groups = self._groups(rows, codes, members, settings.seed)
+        reporters = stages(progress, *[1] * len(groups))
         self.cosines_ = np.where(np.eye(count), 1, np.nan)
-        self.loss_curve_ = np.zeros((recipe.steps, count))
-        heads: dict[int, tuple[Network, int]] = {}
-        for group in groups:
+        self.loss_curve_ = np.zeros((settings.steps, count))
+        heads: dict[int, tuple[MultiHeadNetwork, int]] = {}
+        for group, report in zip(groups, reporters, strict=True):
             own = [members[task] for task in group]
-            trained = train(rows, codes, own, self._present[group], recipe, advance)
+            trained = train(rows, codes, own, self._present[group], settings, report)
             heads |= {task: (trained.network, head) for head, task in enumerate(group.tolist())}
             self.cosines_[np.ix_(group, group)] = trained.cosines
             self.loss_curve_[:, group] = trained.losses
-        self._heads, self.n_iter_ = heads, recipe.steps
+        self._heads, self.n_iter_ = heads, settings.steps
         self.groups_ = [self.tasks_[group].tolist() for group in groups]
         return self
 
@@ -177,9 +173,9 @@ class NetworkClassifier(TaskClassifierMixin, TaskEstimator):
         probabilities = np.zeros((len(rows), len(self.classes_)))
         for position in np.unique(tasks).tolist():
             chosen = tasks == position
-            voters = range(len(self.tasks_)) if position == -1 else [position]
-            for voter in voters:
-                probabilities[chosen] += self._probabilities(rows[chosen], voter) / len(voters)
+            averaged = range(len(self.tasks_)) if position == -1 else [position]
+            for each in averaged:
+                probabilities[chosen] += self._probabilities(rows[chosen], each) / len(averaged)
         return probabilities
 
     def predict(self, X: ArrayLike | pd.DataFrame, task: ArrayLike | None = None) -> Array:
@@ -193,19 +189,23 @@ class NetworkClassifier(TaskClassifierMixin, TaskEstimator):
         network, head = self._heads[task]
         return network.probabilities(X, head)
 
-    def _recipe(self) -> Recipe:
+    def _settings(self) -> TrainingSettings:
         check_choice("structure", self.structure, ("shared", "similarity", "independent"))
         check_choice("unseen", self.unseen, ("error", "average"))
         check_number("threshold", self.threshold, 0, 1)
         if self.prior is not None and self.structure == "shared":
-            raise InputError("prior has no effect on one shared trunk. Set structure='similarity'.")
+            raise InputError(
+                "prior has no effect on one shared trunk. Set ",
+                Option("structure", "similarity"),
+                ".",
+            )
         sizes = self.hidden_layer_sizes
         widths = list(sizes) if isinstance(sizes, Iterable) else [sizes]
         if not widths:
             raise InputError("hidden_layer_sizes is empty, which leaves no trunk. Try (32,).")
         with refusing():
             seed = int(check_random_state(self.random_state).randint(2**31))
-        return Recipe(
+        return TrainingSettings(
             method=check_choice("method", self.method, AGGREGATORS),
             widths=tuple(check_integer("Each of hidden_layer_sizes", w, 1) for w in widths),
             alpha=check_number("alpha", self.alpha, 0),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -11,12 +11,13 @@ import numpy as np
 from scipy.special import log_softmax, softmax
 
 from tasksim._utils.errors import InputError
-from tasksim._utils.types import Booleans, Floats, Integers
+from tasksim._utils.progress import tracked
+from tasksim._utils.types import Booleans, Floats, Integers, Progress
 from tasksim.multitask._gradients._aggregate import combine
 
 
 @dataclass(frozen=True)
-class Recipe:
+class TrainingSettings:
     """The checked settings of a ``NetworkClassifier``."""
 
     method: str
@@ -28,7 +29,7 @@ class Recipe:
     seed: int
 
 
-class Network:
+class MultiHeadNetwork:
     """ReLU layers that all tasks share, then one linear head a task.
 
     ``trunk`` is a flat vector, and ``layers`` are views of it. The last row of a layer or head
@@ -91,10 +92,10 @@ def _layer_gradient(inputs: Floats, error: Floats) -> Floats:
 
 
 @dataclass(frozen=True, eq=False)
-class Trained:
+class TrainedNetwork:
     """A network, each step's losses, and the mean cosines between the trunk's gradients."""
 
-    network: Network
+    network: MultiHeadNetwork
     losses: Floats
     cosines: Floats
 
@@ -104,45 +105,44 @@ def train(
     codes: Integers,
     members: Sequence[Integers],
     present: Booleans,
-    recipe: Recipe,
-    advance: Callable[[], None],
-) -> Trained:
+    settings: TrainingSettings,
+    progress: Progress,
+) -> TrainedNetwork:
     """Run Adam on the aggregated gradient. ``members`` holds each task's rows.
 
     The penalty is a Gaussian prior on the weights: a head's is spread over its task's rows,
     and the trunk's over all rows.
     """
-    rng = np.random.default_rng(recipe.seed)
-    network = Network([X.shape[1], *recipe.widths], present, rng)
+    rng = np.random.default_rng(settings.seed)
+    network = MultiHeadNetwork([X.shape[1], *settings.widths], present, rng)
     sizes = np.array([len(rows) for rows in members])
     pool, starts = np.concatenate(members), (np.cumsum(sizes) - sizes)[:, None]
-    slots = np.arange(min(recipe.batch, sizes.max()))
+    slots = np.arange(min(settings.batch, sizes.max()))
     shares = (slots < sizes[:, None]) / np.minimum(sizes, len(slots))[:, None]
     whole, sampled = slots % sizes[:, None], sizes[:, None] > len(slots)
 
     optimisers = _Adam(network.trunk), _Adam(network.heads)
-    losses, cosines = np.empty((recipe.steps, len(sizes))), np.zeros((len(sizes), len(sizes)))
-    for step in range(recipe.steps):
+    losses, cosines = np.empty((settings.steps, len(sizes))), np.zeros((len(sizes), len(sizes)))
+    for step in tracked(range(settings.steps), progress):
         drawn = (rng.random(whole.shape) * sizes[:, None]).astype(int)
         rows = pool[starts + np.where(sampled, drawn, whole)]
         with np.errstate(over="ignore", invalid="ignore"):
             losses[step], trunk, heads = network.gradients(X[rows], codes[rows], shares)
             if not np.isfinite(np.vdot(trunk, trunk) + np.vdot(heads, heads)):
                 raise InputError("Training diverged. Lower learning_rate.")
-        trunk += recipe.alpha / len(pool) * network.trunk
-        heads[:, :-1] += recipe.alpha / sizes[:, None, None] * network.heads[:, :-1]
+        trunk += settings.alpha / len(pool) * network.trunk
+        heads[:, :-1] += settings.alpha / sizes[:, None, None] * network.heads[:, :-1]
         # A task with a trunk of its own takes plain steps, so all methods share one baseline.
         direction = trunk[0]
         if len(sizes) > 1:
-            bargain = combine(trunk, recipe.method, recipe.seed + step)
+            bargain = combine(trunk, settings.method, settings.seed + step)
             direction = bargain.direction
-            cosines += bargain.cosines / recipe.steps
-        rate = recipe.rate * (1 + math.cos(math.pi * step / recipe.steps)) / 2
+            cosines += bargain.cosines / settings.steps
+        rate = settings.rate * (1 + math.cos(math.pi * step / settings.steps)) / 2
         optimisers[0].step(direction, rate)
         optimisers[1].step(heads, rate)
-        advance()
     np.fill_diagonal(cosines, 1)
-    return Trained(network, losses, cosines)
+    return TrainedNetwork(network, losses, cosines)
 
 
 class _Adam:

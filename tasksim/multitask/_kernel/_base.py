@@ -17,8 +17,8 @@ from tasksim._task import Task
 from tasksim._utils.errors import InputError, check_choice
 from tasksim._utils.types import Array, Floats, Integers, Progress
 from tasksim.multitask._estimator import TaskEstimator, refusing, scaling
-from tasksim.multitask._kernel._fit import Options, fit_functions
-from tasksim.multitask._kernel._search import Rows
+from tasksim.multitask._kernel._fit import KernelOptions, fit_functions
+from tasksim.multitask._kernel._search import StackedTasks
 from tasksim.multitask._prior import SimilarityPrior, similarity_prior
 from tasksim.multitask._separable import check_task_matrix
 
@@ -82,7 +82,9 @@ class KernelModel(TaskEstimator):
         raise NotImplementedError
 
     def _fit(self, X: Any, y: Array, task: ArrayLike | None, progress: Progress | None) -> None:
-        options = Options(**{field.name: getattr(self, field.name) for field in fields(Options)})
+        options = KernelOptions(
+            **{field.name: getattr(self, field.name) for field in fields(KernelOptions)}
+        )
         check_choice("unseen", self.unseen, ("error", "average"))
         X, ids = self._read(X, task, reset=True)
         if len(y) != len(X):
@@ -109,7 +111,7 @@ class KernelModel(TaskEstimator):
         Y = self._outputs(y, tasks, self.prior_)
         self._offset = Y.mean(axis=0) * bool(self.fit_intercept)
         self._spread = (float(np.sqrt(Y.var(axis=0).sum())) or 1) if self.standardise else 1
-        rows = Rows(X, (Y - self._offset) / self._spread, tasks, len(names))
+        rows = StackedTasks(X, (Y - self._offset) / self._spread, tasks, len(names))
         fit = fit_functions(options, rows, names, pd.factorize(classes)[0], prior, seed, progress)
 
         self._basis, self._weights = fit.basis, fit.descent.solution.weights

@@ -110,7 +110,7 @@ class KernelClassifier(TaskClassifierMixin, KernelModel):
         *,
         progress: Progress | None = None,
     ) -> Self:
-        """Fit all tasks at once. ``task`` holds each row's task id; None means one task."""
+        """FittedKernel all tasks at once. ``task`` holds each row's task id; None means one task."""
         with refusing():
             labels = read_y(self, y, None)
             check_classification_targets(labels)
@@ -177,7 +177,7 @@ class KernelRegressor(RegressorMixin, KernelModel):  # type: ignore[misc]
         *,
         progress: Progress | None = None,
     ) -> Self:
-        """Fit all tasks at once. ``task`` holds each row's task id; None means one task."""
+        """FittedKernel all tasks at once. ``task`` holds each row's task id; None means one task."""
         with refusing():
             values = read_y(self, y, np.float64)
         self._fit(X, values, task, progress)

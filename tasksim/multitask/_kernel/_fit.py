@@ -23,7 +23,12 @@ from tasksim.multitask._kernel._barrier import (
 )
 from tasksim.multitask._kernel._bases import KERNELS, Basis, Kernel, feature_basis, moments_of
 from tasksim.multitask._kernel._problems import DualProblem, PrimalProblem, Problem
-from tasksim.multitask._kernel._search import Folds, Rows, Search, Setting
+from tasksim.multitask._kernel._search import (
+    FoldProblems,
+    Hyperparameters,
+    HyperparameterSearch,
+    StackedTasks,
+)
 from tasksim.multitask._separable import check_task_matrix, correlation
 
 PENALTIES = ("auto", "trace", "schatten", "prior")
@@ -32,17 +37,23 @@ _PENALTY_NAMES = {Trace: "trace", Schatten: "schatten", NearPrior: "prior"}
 _INTERCEPT = 10.0
 #: About how many settings a search tries. It only paces the progress reports.
 _USUAL_STEPS = 45
+#: A prior whose eigenvalues span more than this ratio cannot be inverted.
+_SINGULAR = 1e-10
+#: Cross-validation only needs predictions, so it stops at these coarse barriers.
+_SEARCH_BARRIERS = (0.3, 0.01)
+#: The residual at which conjugate gradients stop in the final fit.
+_FINAL_TOLERANCE = 1e-8
 
 
 @dataclass(frozen=True)
-class _Budget:
+class _RankLimit:
     """Up to ``rows`` rows are solved exactly; beyond, the moments hold about ``entries``."""
 
     rows: int
     entries: float
     ranks: tuple[int, int]
 
-    def rank(self, rows: Rows, kernel: Kernel, asked: int | None) -> int | None:
+    def rank(self, rows: StackedTasks, kernel: Kernel, asked: int | None) -> int | None:
         """Return the number of features to use, or None for the exact dual problem."""
         if asked is not None:
             return asked
@@ -54,12 +65,12 @@ class _Budget:
         return int(np.clip(np.sqrt(self.entries / rows.count), *self.ranks))
 
 
-_FIT = _Budget(rows=2000, entries=3e6, ranks=(50, 500))
-_SEARCH = _Budget(rows=700, entries=2.5e5, ranks=(50, 300))
+_FIT = _RankLimit(rows=2000, entries=3e6, ranks=(50, 500))
+_SEARCH = _RankLimit(rows=700, entries=2.5e5, ranks=(50, 300))
 
 
 @dataclass(frozen=True)
-class Options:
+class KernelOptions:
     """The parameters that :class:`KernelClassifier` documents."""
 
     structure: Any
@@ -114,10 +125,10 @@ class Options:
 
 
 @dataclass(frozen=True, eq=False)
-class Fit:
+class FittedKernel:
     """The chosen setting, and the functions fitted with it to all rows."""
 
-    setting: Setting
+    setting: Hyperparameters
     basis: Basis
     descent: Descent
     rank: int | None
@@ -128,24 +139,24 @@ class Fit:
 
 
 def fit_functions(
-    options: Options,
-    rows: Rows,
+    options: KernelOptions,
+    rows: StackedTasks,
     names: Sequence[Hashable],
     strata: Integers,
     prior: Floats | None,
     seed: int,
     progress: Progress | None,
-) -> Fit:
-    """Choose what ``options`` leave open, then fit. Folds are balanced in ``strata``."""
+) -> FittedKernel:
+    """Choose what ``options`` leave open, then fit. FoldProblems are balanced in ``strata``."""
     steps = 0
 
-    def tick() -> None:
+    def on_step() -> None:
         nonlocal steps
         steps += 1
         if progress is not None:
             progress(steps, max(_USUAL_STEPS, steps + 6))
 
-    setting = _choose(options, rows, names, strata, prior, seed, tick)
+    setting = _choose(options, rows, names, strata, prior, seed, on_step)
     problem: Problem
     rank = _FIT.rank(rows, setting.kernel, options.rank)
     if rank is None:
@@ -153,7 +164,9 @@ def fit_functions(
         problem = DualProblem(basis(rows.X), rows.tasks, rows.Y, rows.count)
     else:
         basis = feature_basis(setting.kernel, rows.X, rank, seed)
-        problem = PrimalProblem(moments_of(basis, rows.X, rows.Y, rows.tasks, rows.count), 1e-8)
+        problem = PrimalProblem(
+            moments_of(basis, rows.X, rows.Y, rows.tasks, rows.count), _FINAL_TOLERANCE
+        )
     if setting.penalty is None:
         descent = Descent(setting.A, problem.solve(setting.A, setting.strength), [], True)
     else:
@@ -165,48 +178,53 @@ def fit_functions(
             barriers_down_to(options.barrier),
             tol=options.tol,
             max_iter=options.max_iter,
-            on_barrier=tick,
+            on_barrier=on_step,
         )
     if progress is not None:
         progress(steps + 1, steps + 1)
-    return Fit(setting, basis, descent, None if basis.projection is None else rank)
+    return FittedKernel(setting, basis, descent, None if basis.projection is None else rank)
 
 
 def _choose(
-    options: Options,
-    rows: Rows,
+    options: KernelOptions,
+    rows: StackedTasks,
     names: Sequence[Hashable],
     strata: Integers,
     prior: Floats | None,
     seed: int,
-    tick: Callable[[], None],
-) -> Setting:
+    on_step: Callable[[], None],
+) -> Hyperparameters:
     kernel, size = _default_kernel(options, rows.X)
     learned = options.named("learned") and rows.count > 1
-    family = _family(options, rows, names, prior, seed)
+    grid = _matrix_grid(options, rows, names, prior, seed)
     widths = options.gamma is None and options.kernel in ("rbf", "matern")
     usual = size * rows.count / len(rows.X)
     settled = options.regularisation is not None and not widths
-    dealt = deal_folds(options.cv, np.random.default_rng(seed), rows.tasks, strata)
+    fold_of = deal_folds(options.cv, np.random.default_rng(seed), rows.tasks, strata)
     rank = _SEARCH.rank(rows, kernel, options.rank)
-    search = Search(
-        lambda kernel: Folds(rows, dealt, kernel, rank, seed), options.regularisation, usual, tick
+    search = HyperparameterSearch(
+        lambda kernel: FoldProblems(rows, fold_of, kernel, rank, seed),
+        options.regularisation,
+        usual,
+        on_step,
     )
-    if len(rows.X) < 2 or (settled and not family.axes):
-        base = Setting(kernel, options.regularisation or usual, family.matrix(*[0] * family.axes))
+    if len(rows.X) < 2 or (settled and not grid.axes):
+        base = Hyperparameters(
+            kernel, options.regularisation or usual, grid.matrix(*[0] * grid.axes)
+        )
     else:
-        base = search.fixed_matrix(kernel, family, widths=widths)
+        base = search.fixed_matrix(kernel, grid, widths=widths)
     if not learned:
         return base
     candidates = _penalties(options, base.A, prior)
     if options.regularisation is not None and len(candidates) == 1:
         penalty, start = candidates[0]
-        return Setting(base.kernel, base.strength, start, penalty(base.strength))
-    barriers = [max(options.barrier, barrier) for barrier in (0.3, 0.01)]
+        return Hyperparameters(base.kernel, base.strength, start, penalty(base.strength))
+    barriers = [max(options.barrier, barrier) for barrier in _SEARCH_BARRIERS]
     return search.learned_matrix(base, candidates, barriers)
 
 
-def _default_kernel(options: Options, X: Floats) -> tuple[Kernel, float]:
+def _default_kernel(options: KernelOptions, X: Floats) -> tuple[Kernel, float]:
     """Return the kernel before any search, and the usual size of k(x, x)."""
     gamma = options.gamma or 1 / (float(X.var(axis=0).sum()) or 1)
     sample = X[:: max(len(X) // 200, 1)]
@@ -215,9 +233,13 @@ def _default_kernel(options: Options, X: Floats) -> tuple[Kernel, float]:
     return Kernel(options.kernel, gamma, _INTERCEPT * size * bool(options.fit_intercept)), size
 
 
-def _family(
-    options: Options, rows: Rows, names: Sequence[Hashable], prior: Floats | None, seed: int
-) -> structures.Family:
+def _matrix_grid(
+    options: KernelOptions,
+    rows: StackedTasks,
+    names: Sequence[Hashable],
+    prior: Floats | None,
+    seed: int,
+) -> structures.MatrixGrid:
     """Return the fixed matrices to search. For "learned" they serve to choose the kernel."""
     count = rows.count
     if not isinstance(options.structure, str):
@@ -246,14 +268,14 @@ def _family(
 
 
 def _penalties(
-    options: Options, alike: Floats, prior: Floats | None
+    options: KernelOptions, alike: Floats, prior: Floats | None
 ) -> list[tuple[Callable[[float], Penalty], Floats]]:
     """Return each penalty to try, as a function of λ, with the matrix to start from."""
     identity, weight = np.eye(len(alike)), options.penalty_weight
 
     def near(centre: Floats) -> tuple[Callable[[float], Penalty], Floats]:
         values = np.linalg.eigvalsh(centre)
-        if values[0] <= 1e-10 * values[-1]:
+        if values[0] <= _SINGULAR * values[-1]:
             raise InputError(
                 "prior is singular, so a learned matrix cannot be drawn towards it. Use "
                 "0.9 * prior + 0.1 * identity."

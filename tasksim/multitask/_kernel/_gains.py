@@ -12,6 +12,7 @@ import pandas as pd
 from tasksim._encoding.encoder import Encoder
 from tasksim._encoding.labels import all_classes, matching_classes
 from tasksim._task import Task
+from tasksim._utils.progress import stages
 from tasksim._utils.seeds import check_seed
 from tasksim._utils.text import distinct_names
 from tasksim._utils.types import Array, Floats, Progress
@@ -21,7 +22,9 @@ from tasksim.multitask._prior import SimilarityPrior
 from tasksim.multitask._separable import check_task_matrix, correlation
 
 #: The options that also bind the single-task baseline.
-_SHARED = ("kernel", "gamma", "cv", "rank", "standardise", "fit_intercept")
+_SHARED = ("kernel", "gamma", "cv", "rank", "standardise", "fit_intercept", "random_state")
+#: The usual shares of the time that fitting alone and fitting together take.
+_FIT_TIMES = (0.3, 0.7)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -44,13 +47,9 @@ class KernelGains(Gains):
     settings: dict[str, Any]
     notes: tuple[str, ...]
 
-    def to_dict(self) -> dict[str, Any]:
-        """Return the result as plain lists and dictionaries."""
-        return super().to_dict() | {
-            "task_matrix": self.task_matrix.to_numpy().tolist(),
-            "settings": self.settings,
-            "notes": list(self.notes),
-        }
+    def _fields(self) -> dict[str, Any]:
+        matrix = self.task_matrix.to_numpy()
+        return super()._fields() | {"task_matrix": matrix, "settings": self.settings}
 
 
 def kernel_gains(
@@ -86,12 +85,13 @@ def kernel_gains(
     for name in ("structure", "graph", "prior"):
         if name in options:
             options[name] = _labelled(name, options[name], names, numbers)
-    together = KernelClassifier(random_state=seed, **options)
+    options.setdefault("random_state", seed)
+    together = KernelClassifier(**options)
     shared = {name: options[name] for name in _SHARED if name in options}
-    alone = KernelClassifier("independent", random_state=seed, **shared)
+    alone = KernelClassifier("independent", **shared)
     right = []
-    for model, start, share in ((alone, 0, 30), (together, 30, 70)):
-        model.fit(X, y, task=ids, progress=_part_of(progress, start, share))
+    for model, report in zip((alone, together), stages(progress, *_FIT_TIMES), strict=True):
+        model.fit(X, y, task=ids, progress=report)
         correct = model.predict(X_test, task=ids_test) == y_test
         right.append([correct[ids_test == name] for name in names])
 
@@ -109,7 +109,7 @@ def kernel_gains(
             "gamma": together.gamma_,
             "seed": seed,
         },
-        tuple(dict.fromkeys([*notes, *(together.prior_.notes if together.prior_ else ())])),
+        (*notes, *(together.prior_.notes if together.prior_ else ())),
     )
 
 
@@ -152,10 +152,3 @@ def _labelled(option: str, value: Any, names: list[str], numbers: list[dict[Any,
         for name, own in zip(names, numbers, strict=True)
     }
     return replace(value, columns=columns) if option == "prior" else value.matrix
-
-
-def _part_of(progress: Progress | None, start: int, share: int) -> Progress | None:
-    """Report a fit's progress as ``share`` hundredths of the whole, from ``start``."""
-    if progress is None:
-        return None
-    return lambda done, total: progress(start + share * done // total, 100)

@@ -12,7 +12,7 @@ from tasksim._utils.types import Floats, Integers
 from tasksim.multitask._kernel._barrier import Penalty, descend
 from tasksim.multitask._kernel._bases import Kernel, feature_basis, moments_of
 from tasksim.multitask._kernel._problems import DualProblem, PrimalProblem, Problem, Solution
-from tasksim.multitask._kernel._structures import Family
+from tasksim.multitask._kernel._structures import MatrixGrid
 
 #: Widths are powers of 4 times the default. These are all tried, then further ones at an edge.
 WIDTH_STEPS = (0, -1, -2, 1, 2)
@@ -20,13 +20,13 @@ _WIDEST, _NARROWEST = -4, 4
 #: λ moves in half decades.
 _STRENGTH_STEPS = (-12, 8)
 #: A step must lower the error by this share, which keeps the search off plateaus.
-_WORTHWHILE = 1e-4
+_MIN_IMPROVEMENT = 1e-4
 #: Predictions settle long before S does, so the folds descend loosely.
 _FOLD_TOLERANCE, _FOLD_ITERATIONS = 1e-3, 10
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
+class StackedTasks:
     """The stacked training rows of ``count`` tasks."""
 
     X: Floats
@@ -36,7 +36,7 @@ class Rows:
 
 
 @dataclass(frozen=True, eq=False)
-class Setting:
+class Hyperparameters:
     """Everything that a fit needs. With a ``penalty``, ``A`` is where the descent starts."""
 
     kernel: Kernel
@@ -46,13 +46,15 @@ class Setting:
     error: float = np.nan
 
 
-class Folds:
+class FoldProblems:
     """One kernel's training problems, and the errors on the rows that each leaves out."""
 
-    def __init__(self, rows: Rows, dealt: Integers, kernel: Kernel, rank: int | None, seed: int):
+    def __init__(
+        self, rows: StackedTasks, fold_of: Integers, kernel: Kernel, rank: int | None, seed: int
+    ):
         self.problems: list[Problem] = []
         self.errors: list[Callable[[Floats], Floats]] = []
-        held = [dealt == fold for fold in range(dealt.max() + 1)]
+        held = [fold_of == fold for fold in range(fold_of.max() + 1)]
         X, Y, tasks, count = rows.X, rows.Y, rows.tasks, rows.count
         if rank is None:
             K = kernel(X, X)
@@ -61,7 +63,7 @@ class Folds:
                     DualProblem(K[np.ix_(~out, ~out)], tasks[~out], Y[~out], count)
                 )
                 self.errors.append(
-                    _errors_on(Rows(K[np.ix_(out, ~out)], Y[out], tasks[out], count))
+                    _errors_on(StackedTasks(K[np.ix_(out, ~out)], Y[out], tasks[out], count))
                 )
         else:
             basis = feature_basis(kernel, X, rank, seed)
@@ -72,7 +74,7 @@ class Folds:
         self.sizes = np.bincount(tasks)
         self.latest: list[Solution | None] = [None] * len(held)
 
-    def error(self, setting: Setting, barriers: Sequence[float] = ()) -> float:
+    def error(self, setting: Hyperparameters, barriers: Sequence[float] = ()) -> float:
         """Return the held-out squared error, averaged within each task and then over tasks."""
         total = np.zeros(len(self.sizes))
         for fold, problem in enumerate(self.problems):
@@ -94,24 +96,24 @@ class Folds:
 
 
 @dataclass(frozen=True, eq=False)
-class Search:
-    """Searches whatever the user left open; ``tick`` is called after each setting tried."""
+class HyperparameterSearch:
+    """Searches whatever the user left open; ``on_step`` is called after each setting tried."""
 
-    folds: Callable[[Kernel], Folds]
+    folds: Callable[[Kernel], FoldProblems]
     strength: float | None
     #: The λ to start from, for a task matrix with a unit diagonal.
     usual_strength: float
-    tick: Callable[[], None]
+    on_step: Callable[[], None]
 
-    def fixed_matrix(self, kernel: Kernel, family: Family, *, widths: bool) -> Setting:
-        """Return the best of ``family``, over the kernel's widths too if asked."""
-        found: dict[int, tuple[Setting, tuple[int, ...]]] = {}
+    def fixed_matrix(self, kernel: Kernel, grid: MatrixGrid, *, widths: bool) -> Hyperparameters:
+        """Return the best of ``grid``, over the kernel's widths too if asked."""
+        found: dict[int, tuple[Hyperparameters, tuple[int, ...]]] = {}
 
         def try_width(step: int) -> None:
             nearest = min(found, key=lambda other: abs(other - step), default=None)
-            start = (0,) * (1 + family.axes) if nearest is None else found[nearest][1]
+            start = (0,) * (1 + grid.axes) if nearest is None else found[nearest][1]
             scaled = replace(kernel, gamma=kernel.gamma * 4.0**step)
-            found[step] = self._at_width(scaled, family, start)
+            found[step] = self._at_width(scaled, grid, start)
 
         def best() -> int:
             return min(found, key=lambda step: found[step][0].error)
@@ -126,47 +128,47 @@ class Search:
 
     def learned_matrix(
         self,
-        base: Setting,
+        base: Hyperparameters,
         candidates: Sequence[tuple[Callable[[float], Penalty], Floats]],
         barriers: Sequence[float],
-    ) -> Setting:
+    ) -> Hyperparameters:
         """Return the best (penalty for λ, starting matrix) at the kernel of ``base``."""
         folds = self.folds(base.kernel)
 
-        def best_with(penalty: Callable[[float], Penalty], start: Floats) -> Setting:
-            def setting(steps: tuple[int, ...]) -> Setting:
+        def best_with(penalty: Callable[[float], Penalty], start: Floats) -> Hyperparameters:
+            def setting(steps: tuple[int, ...]) -> Hyperparameters:
                 strength = self.strength or base.strength * 10 ** (steps[0] / 2)
-                return Setting(base.kernel, strength, start, penalty(strength))
+                return Hyperparameters(base.kernel, strength, start, penalty(strength))
 
             limits = [(0, 0) if self.strength else (-4, 6)]
-            return self._climb(folds, setting, (0,), limits, barriers)[0]
+            return self._coordinate_search(folds, setting, (0,), limits, barriers)[0]
 
         return min((best_with(*each) for each in candidates), key=lambda setting: setting.error)
 
     def _at_width(
-        self, kernel: Kernel, family: Family, start: tuple[int, ...]
-    ) -> tuple[Setting, tuple[int, ...]]:
-        def setting(steps: tuple[int, ...]) -> Setting:
-            A = family.matrix(*steps[1:])
+        self, kernel: Kernel, grid: MatrixGrid, start: tuple[int, ...]
+    ) -> tuple[Hyperparameters, tuple[int, ...]]:
+        def setting(steps: tuple[int, ...]) -> Hyperparameters:
+            A = grid.matrix(*steps[1:])
             usual = self.usual_strength * float(np.mean(np.diag(A)))
-            return Setting(kernel, self.strength or usual * 10 ** (steps[0] / 2), A)
+            return Hyperparameters(kernel, self.strength or usual * 10 ** (steps[0] / 2), A)
 
-        limits = [(0, 0) if self.strength else _STRENGTH_STEPS] + [family.steps] * family.axes
-        return self._climb(self.folds(kernel), setting, start, limits)
+        limits = [(0, 0) if self.strength else _STRENGTH_STEPS] + [grid.steps] * grid.axes
+        return self._coordinate_search(self.folds(kernel), setting, start, limits)
 
-    def _climb(
+    def _coordinate_search(
         self,
-        folds: Folds,
-        setting: Callable[[tuple[int, ...]], Setting],
+        folds: FoldProblems,
+        setting: Callable[[tuple[int, ...]], Hyperparameters],
         here: tuple[int, ...],
         limits: Sequence[tuple[int, int]],
         barriers: Sequence[float] = (),
-    ) -> tuple[Setting, tuple[int, ...]]:
+    ) -> tuple[Hyperparameters, tuple[int, ...]]:
         """Walk along one axis after another while the error falls."""
 
         @cache
         def error(steps: tuple[int, ...]) -> float:
-            self.tick()
+            self.on_step()
             return folds.error(setting(steps), barriers)
 
         before = None
@@ -176,13 +178,13 @@ class Search:
                 for move in (1, -1):
                     while low <= here[axis] + move <= high:
                         there = (*here[:axis], here[axis] + move, *here[axis + 1 :])
-                        if error(here) * (1 - _WORTHWHILE) <= error(there):
+                        if error(here) * (1 - _MIN_IMPROVEMENT) <= error(there):
                             break
                         here = there
         return replace(setting(here), error=error(here)), here
 
 
-def _errors_on(held: Rows) -> Callable[[Floats], Floats]:
+def _errors_on(held: StackedTasks) -> Callable[[Floats], Floats]:
     """Return each task's squared error as a function of weights; ``held.X`` holds the basis."""
 
     def errors(weights: Floats) -> Floats:

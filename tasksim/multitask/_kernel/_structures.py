@@ -1,4 +1,4 @@
-"""Task matrices of known form, and the families of them that cross-validation searches."""
+"""Task matrices of known form, and the grids of them that cross-validation searches."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ _EMBEDDING_RANK = 60
 
 
 @dataclass(frozen=True)
-class Family:
+class MatrixGrid:
     """Task matrices indexed by ``axes`` whole numbers. Zeros are moderate; larger shares more."""
 
     matrix: Callable[..., Floats]
@@ -29,12 +29,12 @@ class Family:
     steps: tuple[int, int] = (-4, 5)
 
 
-def fixed(A: Floats) -> Family:
-    """Return the family of one matrix."""
-    return Family(lambda: A)
+def fixed(A: Floats) -> MatrixGrid:
+    """Return the grid of one matrix."""
+    return MatrixGrid(lambda: A)
 
 
-def mean_regularised(count: int, coupling: Any) -> Family:
+def mean_regularised(count: int, coupling: Any) -> MatrixGrid:
     """A⁻¹ = I + ρ(I − J)."""
 
     def matrix(rho: float) -> Floats:
@@ -42,10 +42,10 @@ def mean_regularised(count: int, coupling: Any) -> Family:
 
     if coupling is not None:
         return fixed(matrix(check_number("coupling", coupling, 0)))
-    return Family(lambda step: matrix(count * 3.0**step), 1)
+    return MatrixGrid(lambda step: matrix(count * 3.0**step), 1)
 
 
-def graph_regularised(weights: Floats, coupling: Any) -> Family:
+def graph_regularised(weights: Floats, coupling: Any) -> MatrixGrid:
     """A⁻¹ = I + ρL, with the signed Laplacian L = diag(|W|1) − W."""
     weights = weights - np.diag(np.diag(weights))
     degrees = np.abs(weights).sum(axis=1)
@@ -57,10 +57,10 @@ def graph_regularised(weights: Floats, coupling: Any) -> Family:
     if coupling is not None:
         return fixed(matrix(check_number("coupling", coupling, 0)))
     unit = len(weights) / (degrees.mean() or 1)
-    return Family(lambda step: matrix(unit * 3.0**step), 1)
+    return MatrixGrid(lambda step: matrix(unit * 3.0**step), 1)
 
 
-def clustered(labels: Integers, signs: Floats, coupling: Any) -> Family:
+def clustered(labels: Integers, signs: Floats, coupling: Any) -> MatrixGrid:
     """A⁻¹ = ε_mean J + ε_between (Π − J) + ε_within (I − Π), for the tasks times their signs."""
     count = len(labels)
     same = labels[:, None] == labels
@@ -72,7 +72,7 @@ def clustered(labels: Integers, signs: Floats, coupling: Any) -> Family:
 
     if coupling is None:
         size = count / len(np.unique(labels))
-        return Family(lambda i, j: matrix(1, 1 + 3.0**j, (1 + 3.0**j) * (1 + size * 3.0**i)), 2)
+        return MatrixGrid(lambda i, j: matrix(1, 1 + 3.0**j, (1 + 3.0**j) * (1 + size * 3.0**i)), 2)
     if np.ndim(coupling) == 0:
         return fixed(matrix(1, 1, 1 + check_number("coupling", coupling, 0)))
     if len(coupling) != 3:
@@ -83,7 +83,7 @@ def clustered(labels: Integers, signs: Floats, coupling: Any) -> Family:
 
 
 def given_clusters(clusters: Any, tasks: Sequence[Hashable]) -> Integers:
-    """Number the clusters of a mapping from task to cluster, or of one label a task."""
+    """Number the clusters of a mapping from task to cluster, or of one label for each task."""
     if isinstance(clusters, Mapping | pd.Series):
         keys, values = zip(*clusters.items(), strict=True) if len(clusters) else ((), ())
         clusters = [values[position] for position in find_tasks("clusters", keys, tasks)]
@@ -91,7 +91,7 @@ def given_clusters(clusters: Any, tasks: Sequence[Hashable]) -> Integers:
     if labels.shape != (len(tasks),) or not all(isinstance(label, Hashable) for label in labels):
         raise InputError(
             f"clusters must map each of the {len(tasks)} tasks to its cluster, as a dict or as "
-            "one label a task in sorted order of the task ids."
+            "one label for each task in sorted order of the task ids."
         )
     return np.asarray(pd.factorize(labels, use_na_sentinel=False)[0])
 
@@ -107,7 +107,7 @@ def clusters_of(similarity: Floats) -> tuple[Integers, Floats]:
     return labels, signs
 
 
-def alike_inputs(X: Floats, tasks: Integers, count: int, seed: int) -> Family:
+def alike_inputs(X: Floats, tasks: Integers, count: int, seed: int) -> MatrixGrid:
     """Couple all tasks, and most of all those whose rows look alike. Labels play no part.
 
     The distance between two tasks is the maximum mean discrepancy of their rows. As far as
@@ -121,11 +121,11 @@ def alike_inputs(X: Floats, tasks: Integers, count: int, seed: int) -> Family:
     noise = 2 * spread / max(len(X) - count, 1) * np.mean(1 / sums.size)
     distances = cdist(means, means, "sqeuclidean")
     typical = max(distances.sum() / (count * (count - 1)), 1e-12)
-    trust = float(np.clip(1 - noise / typical, 0, 1))
-    distances = trust * distances / typical + (1 - trust) * (1 - np.eye(count))
+    signal_share = float(np.clip(1 - noise / typical, 0, 1))
+    distances = signal_share * distances / typical + (1 - signal_share) * (1 - np.eye(count))
 
     def matrix(step: int) -> Floats:
         return np.asarray(0.99 * np.exp(-distances / (0.7 * 2.0**step)) + 0.01 * np.eye(count))
 
     # Learning adds to this prior, and mostly what all tasks share, so it starts loose.
-    return Family(matrix, 1, steps=(-2, 0))
+    return MatrixGrid(matrix, 1, steps=(-2, 0))

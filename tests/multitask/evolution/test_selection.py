@@ -11,7 +11,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from tasksim import InputError, Task, similarity_matrix
 from tasksim.multitask import select_features, toy_family
-from tasksim.multitask._evolution._judges import NeighbourJudge, Rows
+from tasksim.multitask._evolution._scorers import EncodedTask, NeighbourScorer
 
 
 def kept(frame):
@@ -60,7 +60,7 @@ def test_the_neighbour_loss_is_the_leave_one_out_brier_score():
     votes = cross_val_predict(
         KNeighborsClassifier(5), scale(X)[:, mask], y, cv=LeaveOneOut(), method="predict_proba"
     )
-    loss = NeighbourJudge(Rows("task", X, y, np.arange(3)), 0).loss(mask)
+    loss = NeighbourScorer(EncodedTask("task", X, y, np.arange(3)), 0).loss(mask)
     assert loss == pytest.approx(((votes - np.eye(3)[y]) ** 2).sum(axis=1).mean() / 2)
 
 

@@ -15,7 +15,7 @@ from sklearn.utils.estimator_checks import check_estimator
 from tasksim import InputError, Task
 from tasksim.multitask import NetworkClassifier, network_gains, toy_family
 from tasksim.multitask._gradients._aggregate import AGGREGATORS
-from tasksim.multitask._gradients._training import Network
+from tasksim.multitask._gradients._training import MultiHeadNetwork
 from tasksim.multitask._split import split_tasks
 
 
@@ -29,7 +29,7 @@ def stack(sizes=(60, 60, 60)):
 
 def test_gradients_match_finite_differences():
     rng = np.random.default_rng(0)
-    network = Network([3, 4, 5], np.array([[True, True, False], [True] * 3]), rng)
+    network = MultiHeadNetwork([3, 4, 5], np.array([[True, True, False], [True] * 3]), rng)
     network.heads[:] = rng.normal(size=network.heads.shape)
     batch = rng.normal(size=(2, 6, 3)), rng.integers(2, size=(2, 6)), rng.random((2, 6))
     _, trunk, heads = network.gradients(*batch)

@@ -9,7 +9,7 @@ from benchmarks.bayesian import branin, warm_regret
 from tasksim import InputError
 from tasksim.multitask import BayesianOptimiser, Integer, KernelRegressor, Real
 from tasksim.multitask._bayes._acquisition import information_gains, log_expected_improvement
-from tasksim.multitask._bayes._process import Evidence, Process
+from tasksim.multitask._bayes._process import GaussianProcess, HyperparameterPosterior
 
 LINE = {"x": (0, 1)}
 
@@ -31,16 +31,16 @@ def with_source(function, **options):
 
 
 def test_gradient_matches_finite_differences():
-    evidence = Evidence(*observations(), 0.5 + 0.5 * np.eye(3), False, 0.1)
-    vector = evidence.centre + np.random.default_rng(1).normal(0, 0.3, len(evidence.centre))
-    numerical = optimize.approx_fprime(vector, lambda v: evidence(v)[0], 1e-6)
-    assert evidence(vector)[1] == pytest.approx(numerical, rel=1e-3, abs=1e-3)
+    posterior = HyperparameterPosterior(*observations(), 0.5 + 0.5 * np.eye(3), False, 0.1)
+    vector = posterior.centre + np.random.default_rng(1).normal(0, 0.3, len(posterior.centre))
+    numerical = optimize.approx_fprime(vector, lambda v: posterior(v)[0], 1e-6)
+    assert posterior(vector)[1] == pytest.approx(numerical, rel=1e-3, abs=1e-3)
 
 
 def test_posterior_mean_is_the_kernel_predictor():
     X, tasks, y = observations()
     A = np.array([[1, 0.5, -0.3], [0.5, 1, 0], [-0.3, 0, 1]])
-    process = Process(
+    process = GaussianProcess(
         X, tasks, y, np.full(2, 0.5), A, 0.1 * np.bincount(tasks), np.zeros((3, 2)), 0
     )
     ridge = KernelRegressor(
@@ -50,7 +50,7 @@ def test_posterior_mean_is_the_kernel_predictor():
 
 
 def test_variance_of_a_mixture_follows_from_the_joint():
-    process = Evidence(*observations(), 0.5 + 0.5 * np.eye(3), False, 0.1).process()
+    process = HyperparameterPosterior(*observations(), 0.5 + 0.5 * np.eye(3), False, 0.1).process()
     point, weights = np.array([[0.2, 0.7]]), np.array([0.5, 0.3, 0.2])
     mean, covariance = process.joint(point.repeat(3, axis=0), np.arange(3))
     expected = [weights @ mean, weights @ covariance @ weights]
@@ -70,7 +70,7 @@ def test_information_grows_with_correlation():
     gains = []
     for rho in (0.0, 0.7, 0.999):
         A, X = np.array([[1, rho], [rho, 1]]), np.array([[0.0]])
-        process = Process(
+        process = GaussianProcess(
             X, np.array([0]), X[0], np.array([0.3]), A, np.full(2, 1e-4), np.zeros((2, 1))
         )
         gains.append(information_gains(process, np.linspace(0, 1, 8)[:, None], 0, 1, 0).max())

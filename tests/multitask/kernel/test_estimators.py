@@ -184,7 +184,7 @@ def test_gains_show_a_loss_too():
     assert result.gain_low < result.gain < result.gain_high < 0
     assert json.loads(to_json(result.to_dict()))["tasks"][0]["train_rows"] == 70
     assert steps == sorted(steps)
-    assert steps[-1] == (100, 100)
+    assert steps[-1][0] == steps[-1][1]
 
 
 def test_gains_take_a_prior_over_differently_named_classes():

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.stats import qmc
 
+from tasksim._utils.seeds import child_seeds
 from tasksim._utils.types import Booleans, Floats
 from tasksim.multitask._bayes._acquisition import (
     information_gains,
@@ -15,18 +16,20 @@ from tasksim.multitask._bayes._acquisition import (
     maximise,
     scatter,
 )
-from tasksim.multitask._bayes._model import Model, Points
+from tasksim.multitask._bayes._model import Observations, Surrogate
 from tasksim.multitask._bayes._space import Space
 
 MODES = ("warm_start", "average", "cost_aware")
 _REPRESENTATIVES = 50
 #: Gains in entropy below this are within the error of the Monte Carlo estimate.
 _NEGLIGIBLE_NATS = 0.02
-#: The log worth of an evaluation that was made already.
+#: The log acquisition value of an evaluation that was made already.
 _REPEAT = -1e18
 
 
-def design_point(space: Space, told: Points, waiting: Points, seed: list[int]) -> Floats:
+def design_point(
+    space: Space, told: Observations, waiting: Observations, seed: list[int]
+) -> Floats:
     """Return the first point of a Sobol sequence that has not been tried."""
     sequence = qmc.Sobol(len(space), rng=np.random.default_rng(seed))
     points = space.snap(sequence.random_base2((len(told) + len(waiting)).bit_length() + 3))
@@ -34,13 +37,13 @@ def design_point(space: Space, told: Points, waiting: Points, seed: list[int]) -
 
 
 @dataclass(frozen=True, eq=False)
-class Situation:
-    """``told`` holds the results so far, and ``waiting`` the trials without one."""
+class Proposer:
+    """Proposes the next trial, given the results ``told`` and the trials ``waiting`` for one."""
 
     space: Space
-    model: Model
-    told: Points
-    waiting: Points
+    model: Surrogate
+    told: Observations
+    waiting: Observations
     generator: np.random.Generator
 
     def warm_start(self, target: int) -> tuple[Floats, int]:
@@ -62,10 +65,10 @@ class Situation:
         nothing is left to learn, it is evaluated where it should improve most.
         """
         weights = np.eye(self.model.count)[target]
-        worth = self._improvement(weights)
-        points = scatter(self.space, self._leaders(weights), self.generator)
-        points = points[np.argsort(-worth(points), kind="stable")[:_REPRESENTATIVES]]
-        process, seed = self.model.expecting(self.waiting), int(self.generator.integers(2**32))
+        acquisition = self._improvement(weights)
+        points = scatter(self.space, self._best_points(weights), self.generator)
+        points = points[np.argsort(-acquisition(points), kind="stable")[:_REPRESENTATIVES]]
+        process, seed = self.model.expecting(self.waiting), child_seeds(self.generator, 1)[0]
         own = int(self.model.position(np.array([target]))[0])
         rates = np.zeros((self.model.count, len(points)))
         for position, task in enumerate(self.model.tasks):
@@ -76,7 +79,7 @@ class Situation:
             )
         task, point = np.unravel_index(rates.argmax(), rates.shape)
         if task == target or not rates.any():
-            return self._maximise(worth, weights), target
+            return self._maximise(acquisition, weights), target
         return points[point], int(task)
 
     def _improvement(self, weights: Floats) -> Callable[[Floats], Floats]:
@@ -90,21 +93,21 @@ class Situation:
         else:
             best = weights @ self.model.centres
 
-        def worth(X: Floats) -> Floats:
+        def acquisition(X: Floats) -> Floats:
             gain = log_expected_improvement(*self.model.predict(X, weights, process), best)
             repeat = np.all([self._tried(task, X) for task in tasks.tolist()], axis=0)
             return np.where(repeat, _REPEAT, gain + np.log(told.chance_of_success(X)))
 
-        return worth
+        return acquisition
 
     def _tried(self, task: int, X: Floats) -> Booleans:
         return self.told.of(task).covers(X) | self.waiting.of(task).covers(X)
 
-    def _leaders(self, weights: Floats) -> Floats:
+    def _best_points(self, weights: Floats) -> Floats:
         """Return the few evaluated points with the best predictions."""
         X = self.model.process.X
         return X[np.argsort(self.model.predict(X, weights)[0], kind="stable")[:3]]
 
-    def _maximise(self, worth: Callable[[Floats], Floats], weights: Floats) -> Floats:
-        points = scatter(self.space, self._leaders(weights), self.generator)
-        return maximise(worth, points, self.space, self.generator)
+    def _maximise(self, acquisition: Callable[[Floats], Floats], weights: Floats) -> Floats:
+        points = scatter(self.space, self._best_points(weights), self.generator)
+        return maximise(acquisition, points, self.space, self.generator)

@@ -13,25 +13,28 @@ from sklearn.preprocessing import StandardScaler
 
 from tasksim._utils.errors import InputError
 from tasksim._utils.folds import deal_folds
+from tasksim._utils.sampling import systematic_rows
 from tasksim._utils.types import Booleans, Floats, Integers
 
 _MOST_ROWS = 400
 _CHUNK = 4096
 _FOLDS = 3
+#: Distances within this share of each other count as tied.
+_TIE = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
-    """A task's encoded training rows. ``owners`` gives each feature's raw column."""
+class EncodedTask:
+    """A task's encoded training rows. ``column_of`` gives each feature's raw column."""
 
     name: str
     X: Floats
     codes: Integers
-    owners: Integers
+    column_of: Integers
 
 
-class Judge(Protocol):
-    """``mask`` has one entry a raw column. With no column, the commonest class is predicted."""
+class SubsetScorer(Protocol):
+    """Scores the raw columns marked in ``mask``. With none, it predicts the commonest class."""
 
     notes: list[str]
 
@@ -42,20 +45,18 @@ class Judge(Protocol):
         """Classify new rows from these columns."""
 
 
-class NeighbourJudge:
+class NeighbourScorer:
     """Votes of the √n nearest rows, and of all that tie with the last of them."""
 
-    def __init__(self, rows: Rows, seed: int) -> None:
-        order = np.random.default_rng(seed).permutation(len(rows.codes))
-        order = order[np.argsort(rows.codes[order], kind="stable")]
-        chosen = order[np.linspace(0, len(order) - 1, min(len(order), _MOST_ROWS)).astype(int)]
+    def __init__(self, rows: EncodedTask, seed: int) -> None:
+        chosen = systematic_rows(rows.codes, _MOST_ROWS, seed)
         self.notes: list[str] = []
-        if len(chosen) < len(order):
+        if len(chosen) < len(rows.codes):
             self.notes.append(f"{rows.name}: columns were judged on {_MOST_ROWS} of its rows.")
-        self.owners = rows.owners
+        self.column_of = rows.column_of
         self.scaler = StandardScaler().fit(rows.X)
         # A column counts as much as any other, however many features encode it.
-        self.weights = 1 / np.sqrt(np.bincount(rows.owners)[rows.owners])
+        self.weights = 1 / np.sqrt(np.bincount(rows.column_of)[rows.column_of])
         self.X = self._place(rows.X[chosen])
         self.labels = np.eye(rows.codes.max() + 1)[rows.codes[chosen]]
         self.neighbours = round(math.sqrt(len(chosen)))
@@ -73,20 +74,20 @@ class NeighbourJudge:
         return np.asarray(self.scaler.transform(X) * self.weights)
 
     def _distances(self, mask: Booleans, X: Floats) -> Floats:
-        used = mask[self.owners]
+        used = mask[self.column_of]
         return cdist(X[:, used], self.X[:, used], "sqeuclidean")
 
     def _vote(self, distances: Floats) -> Floats:
         last = self.neighbours - 1
         reach = np.partition(distances, last, axis=1)[:, last, None]
-        votes = (distances <= reach * (1 + 1e-9)) @ self.labels
+        votes = (distances <= reach * (1 + _TIE)) @ self.labels
         return np.asarray(votes / votes.sum(axis=1, keepdims=True))
 
 
-class EstimatorJudge:
+class EstimatorScorer:
     """The cross-validated error of the user's classifier."""
 
-    def __init__(self, rows: Rows, estimator: Any, seed: int) -> None:
+    def __init__(self, rows: EncodedTask, estimator: Any, seed: int) -> None:
         instance = hasattr(estimator, "__sklearn_tags__") and not isinstance(estimator, type)
         if not (instance and is_classifier(estimator)):
             raise InputError(
@@ -114,7 +115,7 @@ class EstimatorJudge:
         return self._fit_predict(mask, self.folds >= 0, X)
 
     def _fit_predict(self, mask: Booleans, training: Booleans, X: Floats) -> Integers:
-        used, codes = mask[self.rows.owners], self.rows.codes[training]
+        used, codes = mask[self.rows.column_of], self.rows.codes[training]
         if not used.any() or codes.min() == codes.max():
             return np.full(len(X), np.bincount(codes).argmax())
         try:

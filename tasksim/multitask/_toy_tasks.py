@@ -7,7 +7,7 @@ import pandas as pd
 
 from tasksim._task import Task
 from tasksim._utils.errors import check_integer
-from tasksim._utils.seeds import check_seed
+from tasksim._utils.seeds import check_seed, child_seeds
 from tasksim.distributions import rotated_xor
 
 #: Each task's angle in degrees, and whether its two labels are swapped.
@@ -40,9 +40,9 @@ def toy_family(rows: int = 40, *, noise_columns: int = 0, seed: int = 0) -> list
     columns = ["x1", "x2", *(f"noise{number + 1}" for number in range(noise_columns))]
     tasks = []
     for (angle, flipped), own_seed in zip(
-        _MEMBERS, generator.integers(2**32, size=len(_MEMBERS)), strict=True
+        _MEMBERS, child_seeds(generator, len(_MEMBERS)), strict=True
     ):
-        drawn = rotated_xor(angle=angle).sample(rows, seed=int(own_seed))
+        drawn = rotated_xor(angle=angle).sample(rows, seed=own_seed)
         X = np.hstack([drawn.X, generator.uniform(-1, 1, (rows, noise_columns))])
         y = 1 - drawn.y if flipped else drawn.y
         name = f"{angle}° flipped" if flipped else f"{angle}°"
