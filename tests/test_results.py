@@ -13,7 +13,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 import tasksim
 from tasksim import distributions as d
-from tasksim import experiments
+from tasksim import experiments, multitask
 from tasksim._utils.results import Result
 
 #: Users' text that must stay text. Builders put it in a name wherever their result shows one.
@@ -38,6 +38,15 @@ def models():
     return {MARKUP: DecisionTreeClassifier().fit(source.X, source.y), "raw": lambda X: X}
 
 
+def evolution():
+    objectives = [multitask.Objective(sum, [(0, 1)], name) for name in (MARKUP, "b")]
+    return multitask.evolve(objectives, evaluations=40, population=5)
+
+
+def optimiser():
+    return multitask.BayesianOptimiser({"x": (0, 1)}, [MARKUP]).run(lambda _, p: p["x"], 2)
+
+
 BUILDERS = {
     "exact": lambda: tasksim.exact_similarity(d.xor().named(MARKUP), d.rotated_xor()),
     "cells": lambda: tasksim.CellTable([[0.5, 0.1], [0.2, 0.2]], [MARKUP, "b"]),
@@ -47,6 +56,14 @@ BUILDERS = {
     "matrix": lambda: tasksim.similarity_matrix(pair()),
     "classes": lambda: tasksim.class_similarity(classes(), repeats=1),
     "ranking": lambda: tasksim.rank_models(pair()[0], models()),
+    "prior": lambda: multitask.similarity_prior(pair()),
+    "kernel gains": lambda: multitask.kernel_gains(pair(), gamma=1, regularisation=0.1, cv=2),
+    "network gains": lambda: multitask.network_gains(pair(), max_iter=3),
+    "selection": lambda: multitask.select_features(pair(), evaluations=20, population=5),
+    "evolution": evolution,
+    "optimiser": optimiser,
+    "aggregation": lambda: multitask.aggregate([[-4, 1, 1], [6, 1, 1]]),
+    "aggregation, opposed": lambda: multitask.aggregate([[1, 0], [-1, 0]]),
     "figure 1": lambda: experiments.figure1([d.xor().named(MARKUP), d.quads()], rows=30),
     "figure 1, recovered": lambda: built("figure 1").recover(),
     "figure 2": lambda: experiments.figure2_miniature(replications=1, sizes=[5], width=4),

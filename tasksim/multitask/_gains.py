@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from abc import abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -19,7 +20,7 @@ from tasksim._utils.types import Booleans
 from tasksim.multitask._split import split_tasks
 
 _CONFIDENCE = 0.95
-#: Test sets can be tiny, so each task's spread includes one imagined row on which the models differ.
+#: Test sets can be tiny, so each task counts one imagined row on which the models differ.
 _PSEUDO_ROWS = 1.0
 
 
@@ -69,7 +70,11 @@ class Gains(Result):
             "gain": self.gain,
             "gain_low": self.gain_low,
             "gain_high": self.gain_high,
-        }
+        } | self._method_fields()
+
+    @abstractmethod
+    def _method_fields(self) -> dict[str, Any]:
+        """Return what one method adds to :meth:`to_dict`."""
 
     def _summary(self) -> str:
         return (

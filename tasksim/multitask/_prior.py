@@ -64,6 +64,16 @@ class SimilarityPrior(Result):
         The largest change to an entry of ``similarity`` that making it PSD took.
     notes : tuple of str
         What a reader should know before trusting the numbers.
+
+    Notes
+    -----
+    ``plot()`` draws ``similarity``, and ``to_frame()`` returns it.
+
+    Examples
+    --------
+    >>> from tasksim.multitask import toy_family
+    >>> similarity_prior(toy_family(60)[:2]).groups()
+    [['0°', '4°']]
     """
 
     _figure = "prior_figure"
@@ -97,7 +107,18 @@ class SimilarityPrior(Result):
         return "Similarity between tasks. It is negative where their labels run opposite ways."
 
     def groups(self, threshold: float = _GROUP_THRESHOLD) -> list[list[str]]:
-        """Group tasks whose similarity, signs aside, averages at least ``threshold``."""
+        """Group the tasks by average linkage on their similarity, whatever its sign.
+
+        Parameters
+        ----------
+        threshold : float
+            The mean similarity, from 0 to 1, at which two groups join.
+
+        Returns
+        -------
+        list of list of str
+            The names of the tasks in each group.
+        """
         labels = group_tasks(self.similarity.to_numpy(), check_number("threshold", threshold, 0, 1))
         return [list(self.similarity.index[labels == label]) for label in pd.unique(labels)]
 
@@ -125,8 +146,22 @@ def similarity_prior(
         How cells are learned, as in :func:`tasksim.compare`.
     seed : int
         Seeds the rule and the splits.
+    n_jobs : int or None
+        The number of workers that measure similarity, or -1 for all cores.
     progress : callable or None
         Called with (steps done, steps in all).
+
+    Returns
+    -------
+    SimilarityPrior
+        The matrices. Every multi-task method takes this result as its ``prior``.
+
+    Examples
+    --------
+    >>> from tasksim.multitask import toy_family
+    >>> prior = similarity_prior(toy_family(60)[1:3])
+    >>> bool(prior.matrix.loc["4°", "8° flipped"] < 0)
+    True
     """
     listed = check_tasks([tasks] if isinstance(tasks, Task) else tasks, one_class=True)
     if len(listed) < 2:

@@ -24,9 +24,21 @@ def split_tasks(
     tasks : iterable of Task
         The tasks to split.
     share : float
-        The training share if below 1, and otherwise the training rows a task.
+        Below 1, the share of each task's rows to train on. From 1 up, their number.
     seed : int
         Seeds the choice of rows.
+
+    Returns
+    -------
+    train, test : list of Task
+        The two parts of each task, in the order given.
+
+    Examples
+    --------
+    >>> from tasksim.multitask import toy_family
+    >>> train, test = split_tasks(toy_family(100), 0.7)
+    >>> len(train[0]), len(test[0])
+    (70, 30)
     """
     if check_number("share", share) <= 0:
         raise InputError(f"share must be above 0; got {share!r}.")

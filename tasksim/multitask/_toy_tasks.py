@@ -23,11 +23,16 @@ def toy_family(rows: int = 40, *, noise_columns: int = 0, seed: int = 0) -> list
     Parameters
     ----------
     rows : int
-        Rows a task.
+        The number of rows in each task.
     noise_columns : int
         Columns without information, added after ``x1`` and ``x2``.
     seed : int
         Seeds the rows.
+
+    Returns
+    -------
+    list of Task
+        The six tasks, each named after its angle.
 
     Examples
     --------

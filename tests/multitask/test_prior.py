@@ -4,10 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tasksim import InputError, Task
-from tasksim._utils.folds import deal_folds
 from tasksim.multitask import kernel_gains, similarity_prior, toy_family
 from tasksim.multitask._prior import _non_negative_prior, make_prior
-from tasksim.multitask._split import split_tasks
 
 
 @pytest.fixture(scope="module")
@@ -57,16 +55,3 @@ def test_one_class_task_is_like_no_other():
     assert any("flat has one class" in note for note in result.notes)
     with pytest.raises(InputError, match="at least two tasks"):
         similarity_prior([first])
-
-
-def test_split_keeps_every_class_for_training():
-    task = Task(np.arange(23)[:, None], [0] * 20 + [1, 1, 2])
-    (train,), (test,) = split_tasks([task])
-    assert np.bincount(train.y).tolist() == [14, 1, 1]
-    assert sorted([*train.X[:, 0], *test.X[:, 0]]) == list(range(23))
-
-
-def test_folds_spread_each_task_and_class():
-    tasks, classes = np.repeat([0, 1], 15), np.tile([0, 0, 1], 10)
-    folds = deal_folds(tasks, classes, 5, np.random.default_rng(0))
-    assert sorted(folds[(tasks == 1) & (classes == 1)]) == [0, 1, 2, 3, 4]

@@ -1,4 +1,4 @@
-"""What an evaluation is acquisition: expected improvement, and information about the minimum."""
+"""Acquisition functions: expected improvement, and information about the minimum."""
 
 from __future__ import annotations
 
@@ -42,7 +42,7 @@ def maximise(
     space: Space,
     generator: np.random.Generator,
 ) -> Floats:
-    """Return the point of greatest acquisition, found by ever finer search around the best ``points``."""
+    """Maximise ``acquisition`` by ever finer search around the best of ``points``."""
     for step in _STEPS:
         leaders = points[np.argsort(-acquisition(points), kind="stable")[:_LEADERS]]
         around = np.repeat(leaders, _FOLLOWERS, axis=0)

@@ -40,7 +40,8 @@ class BayesianOptimiser(Result):
     costs : mapping, sequence or None
         What one evaluation of each task costs. "cost_aware" needs it.
     prior : result of similarity_prior, matrix or None
-        Where the task matrix starts. Evaluations override it.
+        The correlations between tasks to start from, which evaluations override. None means
+        0.8. A similarity prior is averaged with 0.8, since unlike tasks often tune alike.
     nonnegative : bool
         Rule out tasks that run opposite ways.
     drift : float
@@ -50,6 +51,19 @@ class BayesianOptimiser(Result):
         Seek the greatest value instead.
     seed : int
         The same seed and history give the same trial.
+
+    Notes
+    -----
+    The first few trials are Sobol points, unless a warm start already has a useful source.
+    "cost_aware" estimates the entropy of the minimum's place over 50 promising settings, from
+    500 joint draws and ten simulated outcomes. If the target wins, or no evaluation would tell
+    more than 0.02 nats, it evaluates the target where the expected improvement is greatest.
+
+    ``plot()`` draws each task's best value so far, and ``to_frame()`` returns :attr:`history`.
+
+    References
+    ----------
+    .. [1] Swersky, Snoek and Adams, "Multi-task Bayesian optimization", NIPS 2013.
 
     Examples
     --------

@@ -17,7 +17,20 @@ RESERVED_NAMES = ("task", "value", "cost", "error")
 
 @dataclass(frozen=True)
 class Real:
-    """A number from ``low`` to ``high``, searched on a logarithmic scale if ``log``."""
+    """A continuous parameter for :class:`BayesianOptimiser` to tune.
+
+    Parameters
+    ----------
+    low, high : float
+        The least and the greatest value. Both may be tried.
+    log : bool
+        Whether to search on a logarithmic scale, which needs ``low`` above 0.
+
+    Examples
+    --------
+    >>> Real(0.001, 10, log=True)
+    Real(low=0.001, high=10, log=True)
+    """
 
     low: float
     high: float
@@ -44,7 +57,20 @@ class Real:
 
 @dataclass(frozen=True)
 class Integer(Real):
-    """A whole number from ``low`` to ``high`` inclusive, on a logarithmic scale if ``log``."""
+    """A whole-number parameter for :class:`BayesianOptimiser` to tune.
+
+    Parameters
+    ----------
+    low, high : int
+        The least and the greatest value. Both may be tried.
+    log : bool
+        Whether to search on a logarithmic scale, which needs ``low`` above 0.
+
+    Examples
+    --------
+    >>> Integer(1, 9)
+    Integer(low=1, high=9, log=False)
+    """
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -19,14 +19,19 @@ class Objective:
     ----------
     function : callable
         Takes a point and returns its cost. NaN, infinity or None marks a failed evaluation,
-        which ranks last.
+        which ranks last. An exception ends the search.
     bounds : array of shape (dimensions, 2)
-        The lowest and highest value of each coordinate. Objectives exchange their first
-        coordinates with each other, then their second, and so on: list like ones alike.
+        The lowest and highest value of each coordinate. Objectives exchange coordinates by
+        position, as fractions of their own bounds, so list matching coordinates in the same order.
     name : str
         What results and messages call this objective.
     vectorised : bool
-        Whether ``function`` takes many points, one a row, and returns one cost a row.
+        Whether ``function`` takes a matrix with a point in each row, and returns all their costs.
+
+    Examples
+    --------
+    >>> Objective(lambda x: (x**2).sum(), [(-5, 5)] * 3, "bowl")
+    Objective('bowl', dimensions=3)
     """
 
     def __init__(
@@ -40,7 +45,9 @@ class Objective:
         self.function, self.name, self.vectorised = function, str(name), vectorised
         if not callable(function):
             raise InputError(f"{name}: function must be callable; got {type(function).__name__}.")
-        pairs = f"{name}: bounds must hold one (low, high) pair a dimension, as [(-5, 5)] * 3 does"
+        pairs = (
+            f"{name}: bounds must hold a (low, high) pair for each dimension, like [(-5, 5)] * 3"
+        )
         try:
             self.bounds: Floats = np.array(bounds, dtype=float)
         except (TypeError, ValueError) as error:
@@ -67,10 +74,10 @@ def decode(objective: Objective, genes: Floats) -> Floats:
 
 
 def evaluate(objective: Objective, genes: Floats) -> Floats:
-    """Return one cost a row of genes; infinity where the evaluation failed."""
+    """Return the cost of each row of genes, or infinity where the evaluation failed."""
     points, function = decode(objective, genes), objective.function
     returned = function(points) if objective.vectorised else [function(x) for x in points]
-    wanted = "one number a row" if objective.vectorised else "one number"
+    wanted = "one number for each row" if objective.vectorised else "one number"
     try:
         costs = np.array(returned, dtype=float)
     except (TypeError, ValueError) as error:

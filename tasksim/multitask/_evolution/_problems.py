@@ -94,6 +94,26 @@ def benchmark_pair(name: str, *, seed: int = 0) -> tuple[Objective, Objective]:
         Draws the rotations. They are not the competition's, so costs are comparable with
         published ones, but not official.
 
+    Returns
+    -------
+    tuple of two Objective
+        Each has 50 dimensions, except that Weierstrass has 25 in PI-LS.
+
+    Notes
+    -----
+    ====== ===================== ===================== ===================
+    Optima HS                    MS                    LS
+    ====== ===================== ===================== ===================
+    CI     Griewank, Rastrigin   Ackley, Rastrigin     Ackley, Schwefel
+    PI     Rastrigin, Sphere     Ackley, Rosenbrock    Ackley, Weierstrass
+    NI     Rosenbrock, Rastrigin Griewank, Weierstrass Rastrigin, Schwefel
+    ====== ===================== ===================== ===================
+
+    References
+    ----------
+    .. [1] Da et al., "Evolutionary multitasking for single-objective continuous optimization:
+       benchmark problems, performance metric, and baseline results", arXiv:1706.03470, 2017.
+
     Examples
     --------
     >>> benchmark_pair("PI-LS")

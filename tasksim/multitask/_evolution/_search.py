@@ -49,9 +49,19 @@ class Evolution(Result):
     rate_history : ndarray of shape (generations, objectives, objectives)
         Each generation's transfer rates, receivers in rows, before any safeguard.
     alone : Evolution or None
-        The single-task search with the same budget and first generation, unless declined.
+        The single-task search with the same budget and first generation, if it was run.
     notes : tuple of str
         What a reader should know before trusting the numbers.
+
+    Notes
+    -----
+    ``plot()`` draws the mean of the best costs so far, and ``plot(task=name)`` one objective's.
+
+    Examples
+    --------
+    >>> from tasksim.multitask import benchmark_pair
+    >>> list(evolve(benchmark_pair("CI-HS"), evaluations=200).to_frame())
+    ['cost', 'cost_alone']
     """
 
     _figure = "convergence"
@@ -131,23 +141,49 @@ def evolve(
     evaluations : int
         The budget of all objectives together. It is spent exactly.
     population : int
-        Individuals an objective.
+        The number of candidate solutions that each objective keeps.
     rate : float
-        MFEA's random mating probability.
+        In MFEA, the probability that parents from different objectives mate.
     safeguards : bool
         Two additions to MFEA-II, whose learned rates never look at costs. Every ten generations
         each objective tries another's best point, within the budget; and an objective takes
         fewer mixed children when they rarely survive. False gives MFEA-II without them.
-    similarity : SimilarityPrior, DataFrame, array or None
+    prior : SimilarityPrior, DataFrame, array or None
         How alike the objectives are; signs are ignored, and a frame is matched by name. MFEA-II
         starts from these rates, MFEA multiplies ``rate`` by them, and explicit transfer draws
         its sources by them.
+    similarity : SimilarityPrior, DataFrame, array or None
+        Another name for ``prior``.
     baseline : bool
         Whether to search alone as well, which spends ``evaluations`` a second time.
     seed : int
-        Seeds both searches.
+        Seeds both searches, which start from the same first generation.
     progress : callable or None
         Called with (evaluations spent, evaluations in all).
+
+    Returns
+    -------
+    Evolution
+        The best points, the costs over time, and the baseline's own result.
+
+    Notes
+    -----
+    In MFEA-II the weight of ``prior`` against the learned rates halves every five generations.
+    The safeguards act once an objective's mixed children survive less than half as often as its
+    own: it then takes proportionally fewer, down to a fifth. They draw the objective whose best
+    point is tried in proportion to ``prior``, so one that is like no other receives nothing.
+
+    Explicit transfer replaces a fifth of an objective's children with another's best points,
+    through a linear map fitted to the two ranked first generations.
+
+    References
+    ----------
+    .. [1] Gupta, Ong and Feng, "Multifactorial evolution: toward evolutionary multitasking", IEEE
+       Transactions on Evolutionary Computation 20(3), 2016.
+    .. [2] Bali, Ong, Gupta and Tan, "Multifactorial evolutionary algorithm with online transfer
+       parameter estimation: MFEA-II", IEEE Transactions on Evolutionary Computation 24(1), 2020.
+    .. [3] Feng et al., "Evolutionary multitasking via explicit autoencoding", IEEE Transactions
+       on Cybernetics 49(9), 2019.
 
     Examples
     --------

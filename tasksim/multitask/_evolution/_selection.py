@@ -41,16 +41,22 @@ class FeatureSelection(Gains):
     ----------
     selected, selected_alone : DataFrame of bool
         Whether each task (row) keeps each column, searching together and searching alone.
-    table : DataFrame
-        For each task: ``train_rows``, ``test_rows``, the test accuracy with the columns found
-        ``alone`` and ``together``, their difference ``gain``, its 95% interval ``gain_low``,
-        ``gain_high``, and the accuracy with ``all_columns``.
-    gain, gain_low, gain_high : float
-        The mean gain over tasks, and its 95% interval.
+    table, gain, gain_low, gain_high
+        As in :class:`Gains`. The table also holds the test accuracy with ``all_columns``.
     search : Evolution
         The search itself: costs, transfer rates and the single-task baseline.
     notes : tuple of str
         What a reader should know before trusting the numbers.
+
+    Notes
+    -----
+    ``plot()`` marks the columns that each task keeps.
+
+    Examples
+    --------
+    >>> from tasksim.multitask import toy_family
+    >>> select_features(toy_family()[:2], evaluations=80).search
+    Evolution('mfea2', objectives=2, evaluations=80)
     """
 
     _figure = "chosen_columns"
@@ -60,12 +66,12 @@ class FeatureSelection(Gains):
     search: Evolution
     notes: tuple[str, ...]
 
-    def _fields(self) -> dict[str, Any]:
+    def _method_fields(self) -> dict[str, Any]:
         together, alone = (
             {name: kept.index[kept].tolist() for name, kept in frame.iterrows()}
             for frame in (self.selected, self.selected_alone)
         )
-        return super()._fields() | {
+        return {
             "selected": together,
             "selected_alone": alone,
             "search": self.search.to_dict(),
@@ -102,18 +108,42 @@ def select_features(
     test : iterable of Task or None
         Held-out rows of the same tasks, in the same order. None holds out 30% of ``tasks``.
     estimator : scikit-learn classifier or None
-        Judges a set of columns by its 3-fold error. None is much faster: the leave-one-out
-        Brier score of nearest neighbours, on at most 400 rows a task.
+        Scores a set of columns by its 3-fold error. None is much faster: the leave-one-out
+        Brier score of nearest neighbours, on at most 400 rows of each task.
     penalty : float
         The loss that a column must save to be worth keeping.
     evaluations : int or None
         The budget of all tasks together. None allows 25 generations.
-    similarity : "similarity", SimilarityPrior, DataFrame, array or None
+    prior : "similarity", SimilarityPrior, DataFrame, array or None
         As in :func:`evolve`. "similarity" measures it on the training rows.
+    similarity : "similarity", SimilarityPrior, DataFrame, array or None
+        Another name for ``prior``.
     seed : int
         Seeds the split and the searches.
+    n_jobs : int or None
+        The number of workers that measure the similarity. The search itself uses one.
     progress : callable or None
         Called with (evaluations spent, evaluations in all).
+
+    Returns
+    -------
+    FeatureSelection
+        The columns that each task keeps, and its test accuracy with them.
+
+    References
+    ----------
+    .. [1] Bali, Ong, Gupta and Tan, "Multifactorial evolutionary algorithm with online transfer
+       parameter estimation: MFEA-II", IEEE Transactions on Evolutionary Computation 24(1), 2020.
+
+    Examples
+    --------
+    >>> from tasksim.multitask import toy_family
+    >>> tasks = toy_family(100, noise_columns=1)[:2]
+    >>> select_features(tasks, evaluations=80).selected
+            x1    x2  noise1
+    task
+    0°    True  True   False
+    4°    True  True   False
     """
     train, held = hold_out(tasks, test, check_seed(seed), one_class=False)
     names = distinct_names([task.name for task in train])

@@ -44,6 +44,23 @@ class Aggregation(Result):
     stationary : bool
         No direction lowers every loss: the point is Pareto-stationary. MGDA and CAGrad say so
         as soon as one gradient is zero; the other methods go on with the remaining tasks.
+    method : str
+        The method that was used.
+    relative_lengths : ndarray of shape (tasks,)
+        Each gradient's length, as a share of the longest.
+
+    Notes
+    -----
+    ``plot()`` draws two gradients and the direction as arrows. For any other number of tasks it
+    draws ``cosines``.
+
+    Examples
+    --------
+    >>> aggregate([[3.0, 0.0], [0.0, 4.0]]).to_frame().round(2)
+          weight  relative_length
+    task
+    0       0.33             0.75
+    1       0.25             1.00
     """
 
     _figure = "aggregation_figure"
@@ -81,15 +98,36 @@ def aggregate(
     Parameters
     ----------
     gradients : array of shape (tasks, parameters)
-        One row a task.
+        Each task's gradient, flattened into a row.
     method : {"nash", "mean", "mgda", "pcgrad", "cagrad", "upgrad"}
         Nash maximises the product of the tasks' gains, whatever the scale of their losses. Its
         direction's squared length is the number of non-zero gradients, or zero if no direction
         helps them all.
     max_norm : float or None
-        Shorten the direction, and the weights with it, to at most this length.
+        Shorten the direction, and the weights with it, to at most this length. Other
+        implementations of Nash's method clip at 1.
     seed : int
         Seeds the order in which PCGrad visits three or more tasks.
+
+    Returns
+    -------
+    Aggregation
+        The ``direction``, and the weight of each gradient in it.
+
+    Notes
+    -----
+    Gradients count as opposed if a mixture of their unit vectors is shorter than 10⁻⁶. The
+    result is then ``stationary``, as it is when all gradients are zero.
+
+    References
+    ----------
+    .. [1] Navon et al., "Multi-task learning as a bargaining game", ICML 2022.
+    .. [2] Désidéri, "Multiple-gradient descent algorithm (MGDA) for multiobjective optimization",
+       Comptes Rendus Mathématique, 2012.
+    .. [3] Yu et al., "Gradient surgery for multi-task learning", arXiv:2001.06782, 2020.
+    .. [4] Liu et al., "Conflict-averse gradient descent for multi-task learning",
+       arXiv:2110.14048, 2021.
+    .. [5] Quinton and Rey, "Jacobian descent for multi-objective optimization", 2024.
 
     Examples
     --------

@@ -28,11 +28,8 @@ class NetworkGains(Gains):
 
     Attributes
     ----------
-    table : DataFrame
-        For each task: ``train_rows``, ``test_rows``, the test accuracy ``alone`` and
-        ``together``, their difference ``gain``, and its 95% interval ``gain_low``, ``gain_high``.
-    gain, gain_low, gain_high : float
-        The mean gain over tasks, and its 95% interval.
+    table, gain, gain_low, gain_high
+        As in :class:`Gains`.
     method : str
         How the gradients were combined.
     groups : list of list of str
@@ -41,6 +38,12 @@ class NetworkGains(Gains):
         The mean cosine between two tasks' gradients; NaN if they share no trunk.
     notes : tuple of str
         What a reader should know before trusting the numbers.
+
+    Examples
+    --------
+    >>> from tasksim.multitask import toy_family
+    >>> network_gains(toy_family()[:2], max_iter=5).groups
+    [['0°', '4°']]
     """
 
     method: str
@@ -48,9 +51,8 @@ class NetworkGains(Gains):
     cosines: pd.DataFrame
     notes: tuple[str, ...]
 
-    def _fields(self) -> dict[str, Any]:
-        own = {"method": self.method, "groups": self.groups, "cosines": self.cosines.to_numpy()}
-        return super()._fields() | own
+    def _method_fields(self) -> dict[str, Any]:
+        return {"method": self.method, "groups": self.groups, "cosines": self.cosines.to_numpy()}
 
 
 def network_gains(
@@ -75,6 +77,21 @@ def network_gains(
         Called with (steps done, steps in all).
     **options
         Parameters of :class:`NetworkClassifier`, such as ``method``.
+
+    Returns
+    -------
+    NetworkGains
+        Each task's test accuracy alone and together, and how far their gradients agree.
+
+    References
+    ----------
+    .. [1] Navon et al., "Multi-task learning as a bargaining game", ICML 2022.
+
+    Examples
+    --------
+    >>> from tasksim.multitask import toy_family
+    >>> network_gains(toy_family()[:2], method="upgrad", max_iter=20)
+    NetworkGains(tasks=2, gain=...)
     """
     train, held = hold_out(tasks, test, check_seed(seed), one_class=True)
     names, encoder = distinct_names([task.name for task in train]), Encoder(train)
@@ -91,10 +108,7 @@ def network_gains(
 
     right_alone, right_together = [], []
     for position, (task, rest) in enumerate(zip(train, held, strict=True)):
-        rows, truth = (
-            encoder.transform(rest.X),
-            matching_classes(rest.y, task.classes),
-        )
+        rows, truth = encoder.transform(rest.X), matching_classes(rest.y, task.classes)
         right_alone.append(alone.predict(rows, position) == truth)
         right_together.append(together.predict(rows, position) == truth)
     notes = [note for task in train for note in task.notes] + encoder.notes

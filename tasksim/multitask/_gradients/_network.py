@@ -31,7 +31,7 @@ from tasksim.multitask._prior import group_tasks, similarity_prior
 
 
 class NetworkClassifier(TaskClassifierMixin, TaskEstimator):
-    """Classify the rows of several tasks with shared hidden layers and one head a task.
+    """Classify the rows of several tasks with shared hidden layers and a head for each task.
 
     At each step every task computes its own gradient for the shared trunk, and
     :func:`aggregate` makes one direction of them. A task's loss is a mean over its rows, so
@@ -43,8 +43,8 @@ class NetworkClassifier(TaskClassifierMixin, TaskEstimator):
     method : {"nash", "mean", "mgda", "pcgrad", "cagrad", "upgrad"}
         How the gradients are combined.
     structure : {"shared", "similarity", "independent"}
-        One trunk for all tasks; one for each group of similar tasks; or one a task, which is
-        the single-task baseline.
+        One trunk for all tasks; one for each group of similar tasks; or one for each task,
+        which is the single-task baseline.
     prior : result of similarity_prior, matrix or None
         The similarities that form the groups; signs are ignored. If it is needed and None, it
         is measured on the rows given to ``fit``.
@@ -53,13 +53,14 @@ class NetworkClassifier(TaskClassifierMixin, TaskEstimator):
     hidden_layer_sizes : int or sequence of int
         The width of each of the trunk's ReLU layers.
     alpha : float
-        The L2 penalty, divided by the number of rows that train a weight.
+        The L2 penalty, divided by the number of rows that train a weight. It is not tuned
+        automatically, so use a grid search.
     learning_rate : float
         Adam's first step size. It falls to zero along a cosine.
     max_iter : int
         The number of steps.
     batch_size : int
-        The most rows that a task brings to a step.
+        The most rows that a task brings to a step. Raise it, or ``max_iter``, for large tasks.
     task_column : str, int or None
         The column of X that holds task ids, in place of the ``task`` argument.
     unseen : {"error", "average"}
@@ -78,6 +79,10 @@ class NetworkClassifier(TaskClassifierMixin, TaskEstimator):
         that share no trunk.
     loss_curve_ : ndarray of shape (steps, tasks)
         Each task's cross-entropy on each step's rows; ``n_iter_`` counts the steps.
+
+    References
+    ----------
+    .. [1] Navon et al., "Multi-task learning as a bargaining game", ICML 2022.
 
     Examples
     --------
@@ -134,7 +139,7 @@ class NetworkClassifier(TaskClassifierMixin, TaskEstimator):
         rows, ids = self._read(X, task, reset=True)
         if len(labels) != len(rows):
             raise InputError(
-                f"X has {len(rows)} rows but y has {len(labels)}. Give one label a row."
+                f"X has {len(rows)} rows but y has {len(labels)}. Give each row a label."
             )
         self.classes_, codes = np.unique(labels, return_inverse=True)
         if len(self.classes_) == 1:

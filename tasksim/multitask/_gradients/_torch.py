@@ -33,11 +33,34 @@ def backward(
     Parameters
     ----------
     losses : iterable of scalar tensors
-        One a task.
+        Each task's loss.
     shared : torch.nn.Module or iterable of parameters
         What the tasks bargain over, usually the trunk. Frozen parameters are passed over.
     method, max_norm, seed
         As in :func:`aggregate`. For PCGrad, pass the step's number as ``seed``.
+
+    Returns
+    -------
+    Aggregation
+        The direction that was added to the shared parameters' gradients.
+
+    Notes
+    -----
+    A call costs one backward pass for each task and one more, and holds every task's gradient on
+    the CPU in double precision. Nash's direction does not shrink near an optimum, so let the
+    learning rate fall. Gradient scalers and ``DistributedDataParallel`` are not supported.
+
+    References
+    ----------
+    .. [1] Navon et al., "Multi-task learning as a bargaining game", ICML 2022.
+
+    Examples
+    --------
+    >>> import torch  # doctest: +SKIP
+    >>> w = torch.zeros(2, requires_grad=True)  # doctest: +SKIP
+    >>> _ = backward([3 * w[0], 400 * w[1]], [w])  # doctest: +SKIP
+    >>> w.grad  # doctest: +SKIP
+    tensor([1., 1.])
     """
     torch = import_extra("torch", "torch", "multitask.backward")
     parameters = _trainable(shared)
@@ -47,7 +70,7 @@ def backward(
         torch.is_tensor(loss) and loss.numel() == 1 and loss.requires_grad for loss in listed
     ):
         raise InputError(
-            "losses must hold one scalar tensor a task, computed with gradients enabled. "
+            "losses must hold a scalar tensor for each task, computed with gradients enabled. "
             "Reduce each loss with .mean(), and call neither .item() nor .detach() on it."
         )
 

@@ -30,7 +30,7 @@ class TrainingSettings:
 
 
 class MultiHeadNetwork:
-    """ReLU layers that all tasks share, then one linear head a task.
+    """ReLU layers that all tasks share, then a linear head for each task.
 
     ``trunk`` is a flat vector, and ``layers`` are views of it. The last row of a layer or head
     is its bias. ``present[task]`` marks the classes that the task's head chooses among.

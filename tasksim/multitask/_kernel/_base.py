@@ -88,7 +88,7 @@ class KernelModel(TaskEstimator):
         check_choice("unseen", self.unseen, ("error", "average"))
         X, ids = self._read(X, task, reset=True)
         if len(y) != len(X):
-            raise InputError(f"X has {len(X)} rows but y has {len(y)}. Give one value a row.")
+            raise InputError(f"X has {len(X)} rows but y has {len(y)}. Give each row a value.")
         tasks, self.tasks_ = pd.factorize(np.zeros(len(X), int) if ids is None else ids, sort=True)
         names = self.tasks_.tolist()
         with refusing():

@@ -33,7 +33,8 @@ class KernelClassifier(TaskClassifierMixin, KernelModel):
         "independent", "pooled", "mean", "clustered", "graph", "similarity", "learned", or A
         itself: a PSD array in the order of ``tasks_``, or a DataFrame labelled with task ids.
     regularisation : float or None
-        λ. None chooses it by cross-validation.
+        λ, the weight of the penalty on the functions. With independent tasks it is
+        ``KernelRidge``'s ``alpha`` divided by the task's rows. None cross-validates it.
     kernel : {"rbf", "matern", "linear"} or callable
         The input kernel. A callable takes two arrays of rows and returns their kernel matrix.
     gamma : float or None
@@ -47,17 +48,19 @@ class KernelClassifier(TaskClassifierMixin, KernelModel):
     graph : matrix or None
         Symmetric weights, which may be negative, for "graph". None uses ``prior``.
     prior : result of similarity_prior, matrix or None
-        A₀. If it is needed and None, it is measured on the rows given to ``fit``.
+        A₀, the task matrix that is expected beforehand. If it is needed and None, it is
+        measured on the rows given to ``fit``.
     penalty : {"auto", "trace", "schatten", "prior"}
         F(A), for "learned": the constraint tr A = T; γ tr(Aᵖ); or γ tr(A₀⁻¹A + A⁻¹A₀). "auto"
         cross-validates "trace" against "prior" with an A₀ that couples tasks whose rows look
         alike, and against "prior" with ``prior`` if that is given.
     penalty_weight : float or None
-        γ. None sets it to λ.
+        γ, the weight of F(A). None sets it to λ.
     power : float
-        p, at least 1.
+        p, for "schatten". 1 gives the nuclear norm, and a larger p shares less.
     barrier : float
-        The last δ. The barrier starts at 1 and is divided by ten until it gets there.
+        The final δ of the term δ²I that keeps a learned A invertible. δ starts at 1, and is
+        divided by ten until it reaches this value.
     tol, max_iter : float, int
         Each barrier ends when the objective falls by less than this share, or after this
         many steps.
@@ -65,7 +68,9 @@ class KernelClassifier(TaskClassifierMixin, KernelModel):
         The number of folds. Each task and class is spread evenly over them.
     rank : int or None
         Approximate the input kernel with this many features. None is exact up to 2,000 rows
-        and uses up to 500 features beyond.
+        and uses 50 to 500 Nyström features beyond, fewer with more tasks. Cross-validation
+        uses 50 to 300 above 700 rows. A linear kernel stays exact while tasks × columns² is
+        at most 3 million.
     standardise : bool
         Scale the columns, and the outputs, over all tasks together.
     fit_intercept : bool
@@ -94,6 +99,27 @@ class KernelClassifier(TaskClassifierMixin, KernelModel):
     rank_ : int or None
         The most features that the approximation could use; None if the fit is exact.
 
+    Notes
+    -----
+    The fit minimises V + λ Σ A⁻¹[s, t] ⟨fₛ, fₜ⟩, where V sums the tasks' mean squared errors.
+    With T tasks, and J the matrix whose entries are all 1/T, the structures are:
+
+    - "independent": A = I, which is separate kernel ridge regression.
+    - "pooled": A is all ones, which is one model for all rows.
+    - "mean": A⁻¹ = I + ρ(I − J).
+    - "clustered": A⁻¹ = ε_mean J + ε_between (Π − J) + ε_within (I − Π), where Π averages
+      within clusters. One number ρ stands for (1, 1, 1 + ρ).
+    - "graph": A⁻¹ = I + ρL, where L is the graph's signed Laplacian.
+    - "similarity": A = A₀.
+    - "learned": A and the functions together minimise the convex V + λ tr(A⁻¹M) + F(A), where
+      M holds the products ⟨fₛ, fₜ⟩ plus δ²I [1]_. The "trace" penalty suits tasks that mix a few
+      shared functions, and "prior" suits a matrix that is roughly known.
+
+    References
+    ----------
+    .. [1] Ciliberto, Mroueh, Poggio and Rosasco, "Convex learning of multiple tasks and their
+       structure", ICML 2015.
+
     Examples
     --------
     >>> X, y = [[0], [1], [2], [3]] * 2, list("aabbbbaa")
@@ -110,7 +136,7 @@ class KernelClassifier(TaskClassifierMixin, KernelModel):
         *,
         progress: Progress | None = None,
     ) -> Self:
-        """FittedKernel all tasks at once. ``task`` holds each row's task id; None means one task."""
+        """Fit all tasks at once. ``task`` holds each row's task id; None means one task."""
         with refusing():
             labels = read_y(self, y, None)
             check_classification_targets(labels)
@@ -158,8 +184,26 @@ class KernelClassifier(TaskClassifierMixin, KernelModel):
 class KernelRegressor(RegressorMixin, KernelModel):  # type: ignore[misc]
     """Predict a number for the rows of several tasks with one kernel, k(x, x′) A[s, t].
 
-    The parameters and attributes are those of :class:`KernelClassifier`, less ``classes_``.
     Where a similarity is needed, each task is cut into two classes at its median.
+
+    Parameters
+    ----------
+    structure, regularisation, kernel, gamma, coupling, clusters, graph, prior
+        The model, as in :class:`KernelClassifier`.
+    penalty, penalty_weight, power, barrier, tol, max_iter
+        How the task matrix is learned, as in :class:`KernelClassifier`.
+    cv, rank, standardise, fit_intercept, task_column, unseen, random_state
+        As in :class:`KernelClassifier`.
+
+    Attributes
+    ----------
+    tasks_, task_matrix_, regularisation_, gamma_, penalty_, prior_, cv_error_, objective_, rank_
+        As in :class:`KernelClassifier`.
+
+    References
+    ----------
+    .. [1] Ciliberto, Mroueh, Poggio and Rosasco, "Convex learning of multiple tasks and their
+       structure", ICML 2015.
 
     Examples
     --------
@@ -177,7 +221,7 @@ class KernelRegressor(RegressorMixin, KernelModel):  # type: ignore[misc]
         *,
         progress: Progress | None = None,
     ) -> Self:
-        """FittedKernel all tasks at once. ``task`` holds each row's task id; None means one task."""
+        """Fit all tasks at once. ``task`` holds each row's task id; None means one task."""
         with refusing():
             values = read_y(self, y, np.float64)
         self._fit(X, values, task, progress)

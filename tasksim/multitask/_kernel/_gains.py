@@ -34,22 +34,28 @@ class KernelGains(Gains):
     Attributes
     ----------
     table, gain, gain_low, gain_high
-        Each task's test accuracy alone and together; the mean gain and its 95% interval.
+        As in :class:`Gains`.
     task_matrix : DataFrame
         The task matrix, rescaled to a unit diagonal.
     settings : dict
         The structure, and what cross-validation chose.
     notes : tuple of str
         What a reader should know before trusting the numbers.
+
+    Examples
+    --------
+    >>> from tasksim.multitask import toy_family
+    >>> kernel_gains(toy_family()[:2], structure="mean", gamma=1).settings["structure"]
+    'mean'
     """
 
     task_matrix: pd.DataFrame
     settings: dict[str, Any]
     notes: tuple[str, ...]
 
-    def _fields(self) -> dict[str, Any]:
+    def _method_fields(self) -> dict[str, Any]:
         matrix = self.task_matrix.to_numpy()
-        return super()._fields() | {"task_matrix": matrix, "settings": self.settings}
+        return {"task_matrix": matrix, "settings": self.settings}
 
 
 def kernel_gains(
@@ -74,6 +80,27 @@ def kernel_gains(
         Called with (steps done, steps in all).
     **options
         Parameters of :class:`KernelClassifier`, such as ``structure``.
+
+    Returns
+    -------
+    KernelGains
+        Each task's test accuracy alone and together, and the task matrix.
+
+    Notes
+    -----
+    If the tasks share no class names, their classes are matched in sorted order.
+
+    References
+    ----------
+    .. [1] Ciliberto, Mroueh, Poggio and Rosasco, "Convex learning of multiple tasks and their
+       structure", ICML 2015.
+
+    Examples
+    --------
+    >>> from tasksim.multitask import toy_family
+    >>> opposed = toy_family(100)[1:3]
+    >>> kernel_gains(opposed, structure="pooled", gamma=1).gain_high < 0
+    True
     """
     seed = check_seed(seed)
     train, test = hold_out(tasks, test, seed, one_class=True)

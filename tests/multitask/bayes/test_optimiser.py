@@ -166,6 +166,16 @@ def test_interrupted_run_resumes_from_its_history():
     assert resumed.ask() == optimiser.ask()
 
 
+def test_the_picture_and_dictionary_follow_the_best_so_far():
+    optimiser = BayesianOptimiser(LINE, ["new", "old"], maximise=True)
+    assert optimiser.to_dict()["best"] is None
+    assert len(optimiser.plot().data[0].y) == 0
+    for x, value in [(0.1, 2), (0.2, None), (0.3, 5), (0.4, 3)]:
+        optimiser.tell({"x": x}, value)
+    assert list(optimiser.plot().data[0].y) == [2, 2, 5, 5]
+    assert optimiser.to_dict()["best"] == {"parameters": {"x": 0.3}, "value": 5, "measured": True}
+
+
 def test_trials_asked_for_together_differ():
     for optimiser in (BayesianOptimiser(LINE), with_source(np.sin)):
         assert len({optimiser.ask().parameters["x"] for _ in range(5)}) == 5

@@ -91,6 +91,22 @@ def test_similarity_sets_the_rates_and_need_be_neither_positive_nor_psd():
     assert explicit.loc["b", "c"] == 0 < explicit.loc["b", "a"]
 
 
+def test_prior_and_similarity_are_one_argument():
+    objectives, matrix = [bowl(0.5), bowl(0.4)], [[1, 0.5], [0.5, 1]]
+    for name in ("prior", "similarity"):
+        result = evolve(objectives, "mfea", evaluations=200, rate=0.4, **{name: matrix})
+        assert result.transfer_rates.iloc[0, 1] == pytest.approx(0.2)
+    with pytest.raises(InputError, match="Give only prior"):
+        evolve(objectives, prior=matrix, similarity=matrix)
+
+
+def test_negative_costs_are_not_drawn_on_a_log_scale():
+    result = evolve([bowl(0), Objective(sum, [(-2, -1)], "slope")], evaluations=200)
+    assert [result.plot(task=name).layout.yaxis.type for name in result.solutions] == ["log", None]
+    with pytest.raises(InputError, match="task must be one of 'bowl', 'slope'"):
+        result.plot(task="other")
+
+
 def test_failed_evaluations_rank_last_and_are_counted():
     patchy = Objective(
         lambda x: x[0] if x[0] > 0.5 else [None, np.nan, -np.inf][int(5 * x[0])], [(0, 1)], "patchy"
@@ -105,7 +121,7 @@ def test_failed_evaluations_rank_last_and_are_counted():
 @pytest.mark.parametrize(
     ("bounds", "message"),
     [
-        ((0, 1), "pair a dimension"),
+        ((0, 1), "pair for each dimension"),
         ([(1, 0)], "lower first"),
         ([(0, np.inf)], "finite"),
         ("a", "pair"),
@@ -121,7 +137,7 @@ def test_refuses_bad_bounds(bounds, message):
     [
         (None, {}, "at least two"),
         (sum, {}, "Expected an Objective"),
-        (Objective(np.sum, [(0, 1)] * 2, vectorised=True), {}, "one number a row"),
+        (Objective(np.sum, [(0, 1)] * 2, vectorised=True), {}, "one number for each row"),
         (Objective(np.abs, [(0, 1)] * 2), {}, "must return one number"),
         (bowl(0), {"evaluations": 199}, "two generations: 200"),
         (bowl(0), {"similarity": np.eye(3)}, "each of the 2 tasks"),

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy.optimize import minimize
+from scipy.spatial.distance import pdist
 
 from tasksim import InputError
 from tasksim.multitask import aggregate
@@ -136,6 +137,21 @@ def test_three_identical_gradients(method, factor):
     assert_allclose(aggregate([[1, 2]] * 3, method).direction, [factor, 2 * factor], atol=1e-7)
 
 
+@pytest.mark.parametrize("method", AGGREGATORS)
+def test_the_picture_of_two_gradients_keeps_the_true_angles(method):
+    gradients = np.array([[-4.0, 1, 3, 0], [60, 10, 10, 20]])
+    result = aggregate(gradients, method)
+    tips = [(trace.x[1], trace.y[1]) for trace in result.plot().data[1:4]]
+    true = [*gradients, result.direction]
+    np.testing.assert_allclose(pdist(tips, "cosine"), pdist(true, "cosine"), atol=1e-9)
+
+
+@pytest.mark.parametrize("gradients", [np.eye(3), np.zeros((2, 2)), [[1, 2]]])
+def test_other_gradients_are_drawn_as_their_cosines(gradients):
+    result = aggregate(gradients)
+    np.testing.assert_array_equal(result.plot().data[0].z, result.cosines)
+
+
 def test_upgrad_follows_a_third_task_past_two_opposed_ones():
     rng = np.random.default_rng(0)
     for _ in range(20):
@@ -160,7 +176,7 @@ def test_degenerate_gradients_give_finite_directions(method):
 @pytest.mark.parametrize(
     ("gradients", "options", "message"),
     [
-        ([1, 2], {}, "one row a task"),
+        ([1, 2], {}, "a row for each task"),
         ([[1, 2], [3]], {}, "rows of one length"),
         ([["a"]], {}, "real numbers"),
         ([[1j]], {}, "real numbers"),

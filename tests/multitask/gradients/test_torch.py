@@ -51,8 +51,8 @@ def test_a_refusal_changes_no_gradient():
     shared.grad = torch.tensor([5.0])
     for losses, parameters, message in [
         ([shared * head, shared * float("nan")], [shared], "task 1 .* NaN"),
-        ([0.5, 0.2], [shared], "one scalar tensor a task"),
-        ([shared * torch.ones(3)], [shared], "one scalar tensor a task"),
+        ([0.5, 0.2], [shared], "a scalar tensor for each task"),
+        ([shared * torch.ones(3)], [shared], "a scalar tensor for each task"),
         ([head * 2], [shared], "No loss depends on shared"),
         ([shared * 2], iter([]), "no trainable parameter"),
         ([shared * 2], shared * 3, "not its outputs"),

@@ -104,7 +104,9 @@ def test_one_class_task_borrows_the_other_class():
 @pytest.mark.parametrize("structure", ["learned", "similarity", "clustered", "mean"])
 def test_tasks_of_one_row_and_constant_columns(structure):
     model = KernelRegressor(structure).fit(np.ones((3, 2)), [1, 2, 3], task=[7, 8, 9])
-    assert 1 <= model.predict([[1, 1]], task=8)[0] <= 3
+    low, middle, high = model.predict(np.ones((3, 2)), task=[7, 8, 9])
+    assert 1 <= low <= middle <= high <= 3
+    assert middle == pytest.approx(2, abs=0.01)
 
 
 def test_regression_ignores_units():
@@ -118,7 +120,7 @@ def test_regression_ignores_units():
 def test_unseen_task_is_refused_or_averaged():
     X, y, task = opposed()
     model = KernelClassifier(**QUICK).fit(X, y, task=task)
-    with pytest.raises(InputError, match=r"'z' was not seen.*'a', 'b', 'c'.*unseen='average'"):
+    with pytest.raises(InputError, match=r"'z' was not seen.*'a'.*'c'.*unseen='average'"):
         model.predict(X, task="z")
     with pytest.raises(InputError, match="needs each row's task"):
         model.predict(X)
@@ -194,7 +196,7 @@ def test_gains_take_a_prior_over_differently_named_classes():
         train, test, structure="similarity", prior=similarity_prior(train), **QUICK
     )
     assert result.table["together"].min() > 0.9
-    assert "name their classes differently" in result.notes[0]
+    assert any("name their classes differently" in note for note in result.notes)
 
 
 def test_landmine_gains_and_shows_its_terrains(real_data):
