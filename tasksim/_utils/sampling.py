@@ -29,7 +29,7 @@ def sample_rows(codes: Integers, size: int, generator: np.random.Generator) -> A
 def systematic_rows(codes: Integers, size: int, seed: int) -> Array:
     """Draw exactly ``size`` rows, or all, in proportion to class. A rare class may be lost."""
     order = _shuffled_within_classes(codes, seed)
-    return order[np.linspace(0, len(order) - 1, min(len(order), size)).astype(int)]
+    return order.take(np.linspace(0, len(order) - 1, min(len(order), size)).astype(int))
 
 
 def _shuffled_within_classes(codes: Integers, seed: int) -> Array:
