@@ -33,6 +33,17 @@ def cluster(address: str, *, timeout: float = 3.0) -> Iterator[None]:
         The scheduler, such as ``"tcp://127.0.0.1:8786"``.
     timeout : float
         Seconds to wait for the scheduler, and then for its first worker.
+
+    Yields
+    ------
+    None
+        The connection is closed when the block ends.
+
+    Examples
+    --------
+    >>> import tasksim
+    >>> with tasksim.cluster("tcp://127.0.0.1:8786"):  # doctest: +SKIP
+    ...     result = tasksim.experiments.figure1()
     """
     timeout = check_number("timeout", timeout, 0.1)
     distributed = import_extra("distributed", "dask", "Running on a cluster")

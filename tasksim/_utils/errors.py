@@ -14,8 +14,20 @@ from tasksim._utils.notes import Note
 class InputError(ValueError):
     """Input was refused. The message names the input, the cause and the remedy.
 
-    Several arguments are joined into one :class:`~tasksim._utils.notes.Note`, so a remedy
-    can name an option.
+    Parameters
+    ----------
+    *parts : object
+        Joined into the message. A part can name an option, which the command and the
+        dashboard then word in their own way.
+
+    Examples
+    --------
+    >>> import tasksim
+    >>> try:
+    ...     tasksim.distributions.checkerboard(0)
+    ... except tasksim.InputError as error:
+    ...     print(error)
+    k must be a whole number from 1 to 100; got 0.
     """
 
     def __init__(self, *parts: object) -> None:

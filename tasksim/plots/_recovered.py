@@ -50,7 +50,7 @@ def recovered_figure(result: RecoveredSimilarity) -> go.Figure:
     figure = interval_figure({result._source.name: result}).update_layout(height=220)
     if not result.reliable:
         figure.update_traces(marker_opacity=0)
-        figure.update_layout(title_text="Not reliable: see the result's reason", margin_t=40)
+        figure.update_layout(title_text="Not reliable, so no estimate is drawn", margin_t=40)
     return figure
 
 

@@ -18,7 +18,7 @@ from tasksim._utils.progress import tracked
 from tasksim._utils.results import Result
 from tasksim._utils.seeds import check_seed
 from tasksim._utils.text import distinct_names, listing
-from tasksim._utils.types import Booleans, Integers, Progress
+from tasksim._utils.types import Array, Booleans, Integers, Progress
 from tasksim.rules import CellVoter, NeighbourVoter, Rule, as_rule
 from tasksim.similarity import agreement, revote, trivial_note
 from tasksim.transfer._representations import Representation, represent
@@ -231,7 +231,8 @@ def _own_labels(task: Task, readable: bool, rule: Rule, seed: int) -> tuple[Inte
 def _decide(split: tuple[Booleans, Booleans], found: Representation, codes: Integers) -> Integers:
     """Return the classes that the first rows of ``split`` vote for the second."""
     voting, asked = split
-    Z, voter = (found.features, NeighbourVoter) if found.cells is None else (found.cells, CellVoter)
+    Z: Array = found.features if found.cells is None else found.cells
+    voter = NeighbourVoter if found.cells is None else CellVoter
     return voter(Z[voting], codes[voting], int(codes.max()) + 1, balanced=False).decide(Z[asked])
 
 
