@@ -34,7 +34,7 @@ def explore(guest, rng, deadline):
 def compare(guest, rng, deadline):
     while time.monotonic() < deadline:
         time.sleep(rng.uniform(2, 6))
-        yield "control", guest.change("compare_seed", double_value=rng.randrange(10**6))
+        yield "control", guest.change("seed", double_value=rng.randrange(10**6))
         if rng.random() < 0.2:
             time.sleep(rng.uniform(2, 6))
             yield "comparison", guest.change("compare_start", trigger_value=True)

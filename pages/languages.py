@@ -1,16 +1,13 @@
-"""Figure 3, and the same analysis for any classes."""
+"""Languages: Figure 3, and the same analysis for any classes."""
 
-import streamlit as st
+from tasksim.dashboard import languages
+from tasksim.dashboard.shared.frame import frame
 
-from tasksim.dashboard.languages import show_classes, show_languages
-from tasksim.dashboard.shared.ui import guard, header
-
-header(
-    "Languages",
-    "Does learning to spot one language help to spot another? It should, for relatives.",
+link = languages.open_link()
+frame(
+    link,
+    title="Languages",
+    lead="Does learning to spot one language help to spot another? It should, for relatives.",
+    controls=languages.controls,
+    body=languages.show,
 )
-tabs = st.tabs(["Figure 3", "Your own classes"], key="languages_tab", on_change="rerun")
-for tab, show in zip(tabs, (show_languages, show_classes), strict=True):
-    if tab.open:
-        with tab, guard():
-            show()

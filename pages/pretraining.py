@@ -1,15 +1,13 @@
-"""Figure 2: choosing a pretrained model."""
+"""Pre-training: Figure 2, on choosing a pretrained model."""
 
-import streamlit as st
+from tasksim.dashboard import pretraining
+from tasksim.dashboard.shared.frame import frame
 
-from tasksim.dashboard.pretraining import show_miniature, show_recorded, show_uploaded
-from tasksim.dashboard.shared.ui import guard, header
-
-header("Pre-training", "Can ETS tell which pretrained network will serve a new task best?")
-tabs = st.tabs(
-    ["Figure 2, recorded", "Live miniature", "Your run"], key="pretraining_tab", on_change="rerun"
+link = pretraining.open_link()
+frame(
+    link,
+    title="Pre-training",
+    lead="Can ETS tell which pretrained network will serve a new task best?",
+    controls=pretraining.controls,
+    body=pretraining.show,
 )
-for tab, show in zip(tabs, (show_recorded, show_miniature, show_uploaded), strict=True):
-    if tab.open:
-        with tab, guard():
-            show()

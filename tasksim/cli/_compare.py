@@ -21,7 +21,8 @@ from tasksim.cli._task_options import add_task_options, tasks_from
 if TYPE_CHECKING:
     from tasksim._task import Task
     from tasksim.data import Tasks
-    from tasksim.transfer import Dossier
+    from tasksim.similarity import RecoveredSources
+    from tasksim.transfer import Comparison
 
 _EXAMPLES = """examples:
   tasksim compare red.csv white.csv --label quality --cut 5
@@ -71,7 +72,14 @@ def run(args: argparse.Namespace) -> None:
     """Compare, then print and write what was asked for."""
     from tasksim._utils.output import to_csv, to_json, write_file
     from tasksim.rules import as_rule
-    from tasksim.transfer import MAX_ROWS, Dossier, compare, predictions
+    from tasksim.transfer import (
+        MAX_ROWS,
+        compare,
+        comparison_fields,
+        comparison_script,
+        predictions,
+        recover_comparison,
+    )
 
     _check_outputs(args)
     if args.max_rows:
@@ -91,36 +99,38 @@ def run(args: argparse.Namespace) -> None:
             n_jobs=args.n_jobs,
             progress=advance,
         )
-    dossier = Dossier(result, args.n_jobs)
     with progress_bar("Recovering TS and ATS") as advance:
-        dossier.recovered(advance)
-    fields, rows = dossier.to_dict(), None
+        recovered = recover_comparison(result, advance)
+    fields, rows = comparison_fields(result, recovered), None
 
     if new is not None:
         name = use or result.best or target.name
         with progress_bar("Fitting the model") as advance:
-            rows = predictions(dossier.model(name, advance), new.frame)
+            rows = predictions(result.model(name, progress=advance), new.frame)
         origin = "the target alone" if name == target.name else f"the target and {name}"
         fields["notes"] += [*new.notes, f"The predictions are learned from {origin}."]
         fields["predictions"] = rows.iloc[:, new.frame.shape[1]].tolist()
         if args.output is not None:
             write_file(args.output, to_csv(rows, index=False))
     if args.report is not None:
-        from tasksim.plots import render_report
+        from tasksim.plots import ReportParts, render_report
 
-        code, source = dossier.code(tasks.code, args.rule), None if use == target.name else use
+        source = None if use == target.name else use
         with progress_bar("Writing the report") as advance:
-            page = render_report(dossier, source=source, code=code, progress=advance)
-        write_file(args.report, page)
+            parts = ReportParts.compute(
+                result, source, recovered=recovered, n_jobs=args.n_jobs, progress=advance
+            )
+        code = comparison_script(result, tasks.code, args.rule)
+        write_file(args.report, render_report(result, parts, code))
 
     print_notes(fields["notes"])
     if args.json:
         print(to_json(fields))
     elif rows is not None and args.output is None:
-        print(_summary(dossier), file=sys.stderr)
+        print(_summary(result, recovered), file=sys.stderr)
         print(to_csv(rows, index=False), end="")
     else:
-        print(_summary(dossier))
+        print(_summary(result, recovered))
 
 
 def _check_outputs(args: argparse.Namespace) -> None:
@@ -154,11 +164,11 @@ def _choose_target(args: argparse.Namespace, tasks: Tasks) -> Task:
     return tasks[0]
 
 
-def _summary(dossier: Dossier) -> str:
+def _summary(result: Comparison, recovered: RecoveredSources) -> str:
     from tasksim._utils.text import printable
     from tasksim.transfer import error_name
 
-    result, target = dossier.result, dossier.study.target
+    target = result._study.target
     lines = [["source", "verdict", "alone", "with", "efficiency", "similarity", "ets", "chance"]]
     for name, row in result.table.iterrows():
         interval = row[["similarity", "similarity_low", "similarity_high"]]
@@ -180,6 +190,6 @@ def _summary(dossier: Dossier) -> str:
         f"Target: {printable(target.name)} ({len(target):,} rows). Greatest expected gain first.",
         "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines),
         _LEGEND.format(error=error_name(result.balanced)),
-        dossier.recovered().text(),
+        recovered.text(),
     ]
     return "\n\n".join(filter(None, blocks))

@@ -1,47 +1,29 @@
-"""Import the slow libraries while the first visitor's browser is still loading the page."""
+"""Import the slow libraries while the first visitor's browser is still loading the page.
+
+Streamlit has no means of its own for this, and importing first would add seconds to every start.
+"""
 
 from __future__ import annotations
 
 import gc
-import importlib
 import sys
-import threading
 from collections.abc import AsyncIterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import asynccontextmanager
+from functools import cache
+from pkgutil import resolve_name
 
 import streamlit as st
 
-
-class _Imports:
-    """Modules that one thread imports while any others wait.
-
-    Two threads that enter a package with circular imports together can each see it half
-    initialised.
-    """
-
-    def __init__(self, *names: str) -> None:
-        self._names = names
-        self._lock = threading.Lock()
-        self.done = False
-
-    def load(self) -> None:
-        with self._lock:
-            if not self.done:
-                for name in self._names:
-                    importlib.import_module(name)
-                self.done = True
-
-
-_DRAWING = _Imports("numpy", "pandas", "plotly.graph_objects")
-_COMPUTING = _Imports(
-    "tasksim.similarity._empirical",
+_DRAWING = ("numpy", "pandas", "plotly.graph_objects")
+_COMPUTING = (
+    "tasksim.similarity:empirical_similarity",
     "tasksim.distributions",
     "scipy.sparse.csgraph",
     "scipy.spatial",
     "contourpy",
     "PIL.PngImagePlugin",
 )
-
 _HIDDEN = {"visible": False}
 _WAITING = {
     "data": [{"type": "scatter"}],
@@ -54,33 +36,41 @@ _WAITING = {
 }
 
 
+def _load(names: tuple[str, ...]) -> None:
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(interval / 20)  # the server needs frequent turns to send its scripts
+    gc.disable()  # modules live for ever, so spare the collector from visiting them
+    try:
+        for name in names:
+            resolve_name(name)
+    finally:
+        gc.freeze()
+        gc.enable()
+        sys.setswitchinterval(interval)
+
+
+@cache
+def _start() -> tuple[Future[None], Future[None]]:
+    # One thread imports and all others wait: two that enter a package with circular imports
+    # together can each see it half initialised.
+    importer = ThreadPoolExecutor(max_workers=1)
+    return importer.submit(_load, _DRAWING), importer.submit(_load, _COMPUTING)
+
+
 @asynccontextmanager
 async def preload(app: object) -> AsyncIterator[None]:
     """Start the imports with the server; pass this as ``st.App``'s ``lifespan``."""
-
-    def load() -> None:
-        # The server sends the browser its scripts meanwhile, and needs frequent turns for that.
-        interval = sys.getswitchinterval()
-        sys.setswitchinterval(interval / 20)
-        gc.disable()  # modules live for ever, so spare the collector from visiting them
-        try:
-            _DRAWING.load()
-            _COMPUTING.load()
-        finally:
-            gc.freeze()
-            gc.enable()
-            sys.setswitchinterval(interval)
-
-    threading.Thread(target=load, daemon=True).start()
+    _start()
     yield
 
 
 def wait_for_libraries() -> None:
     """Return once the libraries are loaded. Call this before a page imports anything."""
-    _DRAWING.load()
+    drawing, computing = _start()
+    drawing.result()
     slot = st.empty()
-    if not _COMPUTING.done:
+    if not computing.done():
         # A chart, because the browser fetches Plotly only when it first meets one.
         slot.plotly_chart(_WAITING, config={"staticPlot": True})
-        _COMPUTING.load()
-        slot.empty()
+    computing.result()
+    slot.empty()

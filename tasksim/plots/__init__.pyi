@@ -57,6 +57,7 @@ from ._ranking import ranking_bars as ranking_bars
 from ._recovered import convergence_figure as convergence_figure
 from ._recovered import interval_figure as interval_figure
 from ._recovered import recovered_figure as recovered_figure
+from ._report import ReportParts as ReportParts
 from ._report import render_report as render_report
 from ._save import write_report as write_report
 from ._theme import ACCENT as ACCENT

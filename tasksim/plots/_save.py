@@ -6,7 +6,7 @@ import os
 
 from tasksim._utils.errors import InputError
 from tasksim._utils.output import check_writable, write_file
-from tasksim.transfer import Comparison, Dossier
+from tasksim.transfer import Comparison
 
 
 def write_report(
@@ -27,6 +27,6 @@ def write_report(
     """
     if not isinstance(result, Comparison):
         raise InputError(f"result must come from tasksim.compare; got {type(result).__name__}.")
-    from tasksim.plots._report import render_report  # loads Plotly
+    from tasksim.plots._report import ReportParts, render_report  # loads Plotly
 
-    write_file(check_writable(path), render_report(Dossier(result), source=source))
+    write_file(check_writable(path), render_report(result, ReportParts.compute(result, source)))

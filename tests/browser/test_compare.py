@@ -29,10 +29,13 @@ def test_from_uploads_to_predictions_and_an_offline_report(visit, tmp_path):
     page.get_by_text("Ranked sources").wait_for()
     settle(page)
     assert pd.read_csv(download(page, "Table (CSV)").path())["source"].tolist() == ["quads"]
+    page.get_by_role("button", name="Prepare the report").click()
+    page.get_by_role("button", name="Report (HTML)").wait_for()
     assert json.loads(download(page, "JSON").path().read_text())["best"] == "quads"
 
     page.get_by_role("tab", name="Why").click()
     page.get_by_text("Target rows learned from").wait_for()
+    assert "tab=why" in page.url
     page.get_by_role("tab", name="Predict new rows").click()
     page.get_by_text("New rows, with the target's columns").wait_for()
     upload(page, 1, new="a,b\n0.5,0.5\n0.5,-0.5\n")

@@ -1,7 +1,6 @@
 """The parts of the Compare page."""
 
-from tasksim.dashboard.compare._recovered import recovered_panel
-from tasksim.dashboard.compare._state import answer, ask
-from tasksim.dashboard.compare._views import all_pairs, numbers, predict, verdict, why
+from tasksim.dashboard.compare._page import show
+from tasksim.dashboard.compare._settings import controls, open_link
 
-__all__ = ["all_pairs", "answer", "ask", "numbers", "predict", "recovered_panel", "verdict", "why"]
+__all__ = ["controls", "open_link", "show"]

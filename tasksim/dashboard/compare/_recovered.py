@@ -2,32 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 import streamlit as st
 
-from tasksim._task import Task
 from tasksim.dashboard.shared import ui
 from tasksim.plots import interval_figure
-from tasksim.similarity import RecoveredSimilarity, RecoveredSources, recover_sources
-
-_STATE = "recovered_sources"
+from tasksim.similarity import RecoveredSimilarity, RecoveredSources
 
 
-def recovered_panel(target: Task, sources: Sequence[Task], *, seed: int = 0, key: str) -> None:
-    """Show the estimates that are reliable, and why the others are not.
-
-    ``key`` must change with the data. The latest result is kept in the session.
-    """
-    identity = key, seed, target.name, tuple(source.name for source in sources)
-    if st.session_state.get(_STATE, (None,))[0] != identity:
-        with ui.progress("Recovering each task's cells") as advance:
-            found = recover_sources(target, sources, seed=seed, progress=advance)
-        st.session_state[_STATE] = identity, found
-    _show(st.session_state[_STATE][1])
-
-
-def _show(found: RecoveredSources) -> None:
+def show_recovered(found: RecoveredSources) -> None:
+    """Show the estimates that are reliable, and why the others are not."""
     st.markdown(
         "ETS depends on the rule that cuts the cells. The true task similarity (TS) does not, "
         "and it can be recovered from rows when the labels depend on only a few columns."
@@ -38,7 +21,7 @@ def _show(found: RecoveredSources) -> None:
         st.markdown(_sentence(name, found.reliable[name]))
         st.dataframe(found.frame())
     if found.withheld:
-        reasons = "\n".join(f"- None for {ui.literal(reason)}" for reason in found.reasons)
+        reasons = "\n".join(f"- None for {ui.message(reason)}" for reason in found.reasons)
         st.info(
             "No estimate is shown where it would not be reliable. The comparison does not "
             f"depend on it.\n\n{reasons}"

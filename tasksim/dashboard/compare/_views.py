@@ -4,24 +4,31 @@ from __future__ import annotations
 
 import pandas as pd
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from tasksim import plots
 from tasksim._utils.output import to_csv, to_json
-from tasksim.dashboard.compare._state import may_start
+from tasksim.dashboard.compare._work import FollowUps
 from tasksim.dashboard.shared import ui
-from tasksim.dashboard.shared.uploads import in_page_words, single_file
+from tasksim.dashboard.shared.computing import run_all
+from tasksim.dashboard.shared.export import downloads
+from tasksim.dashboard.shared.uploads import single_file
 from tasksim.data import Tasks
-from tasksim.plots import render_report
-from tasksim.transfer import Comparison, Dossier, error_name, predictions
+from tasksim.plots import ReportParts, render_report
+from tasksim.transfer import Comparison, comparison_fields, error_name, predictions
 
 _PREVIEW_ROWS = 200
 _SIDE_BY_SIDE = 10
 
 
 def verdict(result: Comparison) -> None:
-    """The answer, then errors and similarities as ranked intervals."""
+    """The answer in words."""
     st.markdown(f"#### {ui.literal(result.headline)}", anchors=False)
     st.markdown(ui.literal(result.advice))
+
+
+def intervals(result: Comparison) -> None:
+    """Errors and similarities as ranked intervals."""
     left, right = st.columns(2)
     with left:
         ui.chart(plots.error_intervals(result), "compare_errors")
@@ -31,16 +38,13 @@ def verdict(result: Comparison) -> None:
         st.caption(plots.SIMILARITY)
 
 
-def all_pairs(dossier: Dossier) -> None:
+def all_pairs(follow_ups: FollowUps) -> None:
     """Both matrices, in clustered order."""
-    if not may_start(dossier, "Compare all pairs", "matrices"):
+    if (matrices := follow_ups.matrices().run()) is None:
         return
-    if not dossier.has("matrices"):
-        with ui.cancellable("Comparing all pairs…", "compare_matrices") as advance:
-            dossier.matrices(advance)
     st.caption(plots.MATRICES)
-    figures = plots.clustered_heatmaps(*dossier.matrices())
-    places = st.columns(2) if len(dossier.study.tasks) <= _SIDE_BY_SIDE else [st.container()] * 2
+    figures = plots.clustered_heatmaps(*matrices)
+    places = st.columns(2) if len(matrices[0]) <= _SIDE_BY_SIDE else [st.container()] * 2
     for place, figure, key in zip(places, figures, ("similarity", "ets"), strict=True):
         with place:
             ui.chart(figure, f"compare_{key}_matrix")
@@ -48,11 +52,10 @@ def all_pairs(dossier: Dossier) -> None:
 
 @st.fragment
 @ui.guard()
-def why(dossier: Dossier) -> None:
+def why(follow_ups: FollowUps) -> None:
     """One source's cells, reach and learning curve."""
-    source = st.selectbox("Source", dossier.result.table.index.tolist(), width=360)
-    with st.spinner("Reading the source's cells…"):
-        explanation = dossier.explanation(source)
+    source = st.selectbox("Source", follow_ups.result.table.index.tolist(), width=360)
+    explanation = follow_ups.explanation(source).run_now()
     st.markdown(plots.CELLS)
     left, right = st.columns([3, 2])
     left.table(plots.largest_cells(explanation).reset_index().map(ui.literal))
@@ -74,18 +77,15 @@ def why(dossier: Dossier) -> None:
             ui.chart(plots.flat_view(explanation, columns), "compare_view")
             st.caption(plots.VIEW)
     with right:
-        if may_start(dossier, "Draw the learning curve", "curve", source):
-            if not dossier.has("curve", source):
-                with ui.cancellable("Learning from fewer rows…", "compare_curve") as advance:
-                    dossier.curve(source, advance)
-            curves = plots.learning_curves(dossier.curve(source), source, dossier.result.balanced)
+        if (curve := follow_ups.curve(source).run()) is not None:
+            curves = plots.learning_curves(curve, source, follow_ups.result.balanced)
             ui.chart(curves, "compare_curve")
             st.caption(plots.CURVE)
 
 
-def predict(dossier: Dossier, tasks: Tasks) -> None:
+def predict(follow_ups: FollowUps, tasks: Tasks) -> None:
     """Label a file of new rows."""
-    result, target = dossier.result, dossier.study.target.name
+    result, target = follow_ups.result, follow_ups.result._study.target.name
     options = [*result.table.index, target]
     left, right = st.columns(2)
     name = left.selectbox(
@@ -100,58 +100,62 @@ def predict(dossier: Dossier, tasks: Tasks) -> None:
     with right:
         upload = single_file("New rows, with the target's columns", "compare_new_rows")
     if upload is None:
-        sample = dossier.study.target.X[:5]
-        left.download_button(
-            "Five of the target's rows, as a pattern",
-            lambda: to_csv(pd.DataFrame(sample), index=False),
-            "new_rows.csv",
-            "text/csv",
-            on_click="ignore",
-        )
+        sample = follow_ups.result._study.target.X[:5]
+        pattern = "new_rows.csv", lambda: to_csv(pd.DataFrame(sample), index=False)
+        with left:
+            downloads({"Five of the target's rows, as a pattern": pattern})
         return
-    if not dossier.has("model", name):
-        if st.session_state.get("compare_model_cancel"):
-            st.button("Fit the model")
-            return
-        with ui.cancellable("Fitting the model…", "compare_model") as advance:
-            dossier.model(name, advance)
-    model, new = dossier.model(name), tasks.read_rows(upload.data, upload.name)
+    if (model := follow_ups.model(name).run()) is None:
+        return
+    new = tasks.read_rows(upload.data, upload.name)
     rows = predictions(model, new.frame)
     shares = "; ".join(f"{how}, {share:.0%}" for how, share in model.strategies_.items() if share)
     st.caption(f"Where its evidence comes from: {shares}.")
     added = new.frame.shape[1]
     order = [*rows.columns[added:], *rows.columns[:added]]
     st.dataframe(rows.head(_PREVIEW_ROWS)[order], hide_index=True)
-    st.download_button(
-        f"Download all {len(rows):,} predictions" if len(rows) > 1 else "Download the prediction",
-        lambda: to_csv(rows, index=False),
-        "predictions.csv",
-        "text/csv",
-        on_click="ignore",
-        type="primary",
+    label = (
+        f"Download all {len(rows):,} predictions" if len(rows) > 1 else "Download the prediction"
     )
-    ui.notes(map(in_page_words, new.notes), title="Notes on the new rows", expanded=True)
+    downloads({label: ("predictions.csv", lambda: to_csv(rows, index=False))})
+    ui.notes(new.notes, title="Notes on the new rows", expanded=True)
 
 
-def numbers(dossier: Dossier, code: str) -> None:
-    """The ranked table, the downloads and what folds away."""
-    result = dossier.result
+def numbers(result: Comparison) -> DeltaGenerator:
+    """The ranked table and what folds away. Returns the place for the downloads."""
     st.markdown("##### Ranked sources", anchors=False)
     st.dataframe(plots.ranking(result))
-    files = {
-        "Table (CSV)": ("csv", "text/csv", lambda: to_csv(result.to_frame())),
-        "JSON": ("json", "application/json", lambda: to_json(dossier.to_dict())),
-        "Report (HTML)": ("html", "text/html", lambda: render_report(dossier, code=code)),
-        "Python": ("py", "text/x-python", lambda: code),
-    }
-    with st.container(horizontal=True):
-        for label, (suffix, mime, make) in files.items():
-            name, icon = f"comparison.{suffix}", ":material/download:"
-            st.download_button(label, make, name, mime, on_click="ignore", icon=icon)
+    place = st.container()
     with st.expander("What the columns mean"):
         st.markdown("\n".join(f"- **{name}**: {said}" for name, said in plots.COLUMNS.items()))
     with st.expander("Other scores: LEEP, NCE, LogME, H-score, TransRate"):
         st.caption(plots.SCORES)
         st.dataframe(plots.other_scores(result))
-    with st.expander("Python for these numbers"):
-        st.code(code)
+    return place
+
+
+def report(follow_ups: FollowUps, code: str) -> None:
+    """The downloads. The report and the JSON are offered once the work in them is finished."""
+    result, source = follow_ups.result, str(follow_ups.result.table.index[0])
+    explanation, curve = follow_ups.explanation(source), follow_ups.curve(source)
+    matrices, recovered = follow_ups.matrices(), follow_ups.recovered()
+    files = {
+        "Table (CSV)": ("comparison.csv", lambda: to_csv(result.to_frame())),
+        "Python": ("comparison.py", lambda: code),
+    }
+    row = st.container()
+    if run_all(
+        "compare_report",
+        [explanation, curve, matrices, recovered],
+        label="Preparing the report",
+        button="Prepare the report and JSON",
+        on_request=True,
+    ):
+        parts = ReportParts(source, explanation.get(), curve.get(), matrices.get(), recovered.get())
+        files["JSON"] = (
+            "comparison.json",
+            lambda: to_json(comparison_fields(result, parts.recovered)),
+        )
+        files["Report (HTML)"] = "comparison.html", lambda: render_report(result, parts, code)
+    with row:
+        downloads(files)

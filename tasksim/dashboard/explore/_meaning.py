@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from tasksim.dashboard.shared.ui import literal
+from tasksim.dashboard.shared.ui import message
 from tasksim.plots import CLASS_COLOURS, class_slots
 from tasksim.similarity import CellTable, EmpiricalSimilarity, ExactSimilarity
 
@@ -90,7 +90,7 @@ def recovered_sentence(recovered: RecoveredSimilarity) -> str:
         )
     )
     text = f"Estimates of the true values from the samples alone: **TS {ts}, **ATS {ats}."
-    return text if recovered.reliable else f"{text} **Not reliable.** {literal(recovered.reason)}"
+    return text if recovered.reliable else f"{text} **Not reliable.** {message(recovered.reason)}"
 
 
 def precision(exact: ExactSimilarity) -> str:

@@ -18,7 +18,7 @@ import tasksim
 from tasksim import plots
 from tasksim._task import Task
 from tasksim._utils.output import to_csv
-from tasksim.dashboard.shared.toys.sampling import rule_code
+from tasksim.dashboard.shared.controls import rule_code
 from tasksim.distributions import Distribution
 from tasksim.rules import Transformer
 from tasksim.similarity import EmpiricalSimilarity, ExactSimilarity
@@ -52,7 +52,7 @@ class Sample:
 
 
 @dataclass(frozen=True)
-class Pair:
+class SamplePair:
     """Two samples, and the rule that learns from them."""
 
     target: Sample
@@ -124,7 +124,7 @@ def _exact(target: Distribution, source: Distribution) -> ExactSimilarity:
 
 
 @lru_cache(_KEPT)
-def _empirical(pair: Pair) -> EmpiricalSimilarity:
+def _empirical(pair: SamplePair) -> EmpiricalSimilarity:
     target, source = pair.target, pair.source
     return tasksim.empirical_similarity(target.task, source.task, pair.rule, seed=target.seed)
 
@@ -164,7 +164,7 @@ def _overlay(target: Sample, source: Distribution, cell: int | None, type_size: 
 
 
 @lru_cache(_KEPT)
-def _partitions(pair: Pair, recovered: bool, type_size: int) -> go.Figure:
+def _partitions(pair: SamplePair, recovered: bool, type_size: int) -> go.Figure:
     bounds = plots.common_bounds(pair.target.distribution, pair.source.distribution)
     panels = []
     for role, sample, transformer in (

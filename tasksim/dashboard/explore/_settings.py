@@ -4,23 +4,23 @@ from __future__ import annotations
 
 import streamlit as st
 
-from tasksim.dashboard.explore._pair import Pair, Sample
-from tasksim.dashboard.shared.link import Field, Flag, Integer, Link
-from tasksim.dashboard.shared.toys.picker import pick_distribution
-from tasksim.dashboard.shared.toys.recipe import RecipeField
-from tasksim.dashboard.shared.toys.sampling import (
+from tasksim.dashboard.explore._pair import Sample, SamplePair
+from tasksim.dashboard.shared.controls import (
     ROWS,
     SEED,
     RuleField,
-    pick_rows,
     pick_rule,
     pick_seed,
+    pick_size,
     rule_text,
 )
+from tasksim.dashboard.shared.link import Field, Flag, Integer, Link
+from tasksim.dashboard.shared.toys.picker import pick_distribution
+from tasksim.dashboard.shared.toys.spec import DistributionField
 
 FIELDS = {
-    "target": RecipeField("rxor"),
-    "source": RecipeField("fxor"),
+    "target": DistributionField("rxor"),
+    "source": DistributionField("fxor"),
     "rule": RuleField(rule_text("pruned")),
     "target_rows": ROWS,
     "source_rows": ROWS,
@@ -39,9 +39,9 @@ def open_link() -> Link:
     return Link("explore", FIELDS, narrowed=cells)
 
 
-def chosen_pair(link: Link) -> Pair:
+def chosen_pair(link: Link) -> SamplePair:
     """Return the pair that the settings describe. Its two samples are independent."""
-    return Pair(
+    return SamplePair(
         Sample(link["target"].build(), link["target_rows"], link["seed"]),
         Sample(link["source"].build(), link["source_rows"], link["seed"] + 1),
         link["rule"],
@@ -52,9 +52,9 @@ def controls(link: Link) -> None:
     """Show every setting but those of the view."""
     pick_distribution(link, "target", "Target", "the task to learn")
     pick_distribution(link, "source", "Source", "the task that lends its cells")
-    pick_rule(link, "rule", "**Rule**: how cells are learned")
-    pick_rows(link, "target_rows", "Target rows")
-    pick_rows(link, "source_rows", "Source rows")
+    pick_rule(link, "rule", hint="how cells are learned")
+    pick_size(link, "target_rows", "Target rows")
+    pick_size(link, "source_rows", "Source rows")
     pick_seed(link)
 
 
@@ -65,4 +65,5 @@ def swap_button(link: Link) -> None:
         link.set(target=link["source"], source=link["target"], cell=0)
         link.set(target_rows=link["source_rows"], source_rows=link["target_rows"])
 
-    st.button("Swap", icon=":material/swap_horiz:", key="swap", on_click=swap)
+    if not link.presenting:
+        st.button("Swap", icon=":material/swap_horiz:", key="swap", on_click=swap)

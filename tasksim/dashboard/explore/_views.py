@@ -6,26 +6,76 @@ import pandas as pd
 import streamlit as st
 
 from tasksim.dashboard.explore import _meaning as meaning
-from tasksim.dashboard.explore._pair import SMALL_PANEL_DOTS, Pair
+from tasksim.dashboard.explore._pair import SMALL_PANEL_DOTS, SamplePair
+from tasksim.dashboard.explore._settings import chosen_pair
+from tasksim.dashboard.shared.code import Code
+from tasksim.dashboard.shared.controls import rule_title
+from tasksim.dashboard.shared.export import downloads, type_size
 from tasksim.dashboard.shared.link import Link
-from tasksim.dashboard.shared.share import type_size
-from tasksim.dashboard.shared.toys.sampling import rule_title
-from tasksim.dashboard.shared.ui import chart, notes
+from tasksim.dashboard.shared.toys.drawing import drawing_pad
+from tasksim.dashboard.shared.ui import chart, literal, notes
+from tasksim.dashboard.shared.web import add_style
 
 _NO_TOOLBAR = {"displayModeBar": False}
 
 
-def prepare(link: Link, pair: Pair) -> None:
-    """Fill the caches, so that the page reaches the browser in one burst and is laid out once."""
-    pair.overlay(_chosen_cell(link), type_size(link))
-    pair.partitions(link["recovered"], type_size(link))
+def title(link: Link) -> str:
+    """Return the page's question."""
+    target, source = literal(link["target"].title), literal(link["source"].title)
+    return f"How well do the cells of :primary[{source}] fit :primary[{target}]?"
+
+
+def lead(link: Link) -> str:
+    """Measure the pair, and say how the two tasks are related.
+
+    The figures are made here too, before anything is drawn, so that the page reaches the browser
+    in one burst and is laid out once.
+    """
+    pair = chosen_pair(link)
+    with st.spinner("Measuring"):
+        pair.overlay(_chosen_cell(link), type_size(link))
+        pair.partitions(link["recovered"], type_size(link))
+    return meaning.verdict(pair.exact)
+
+
+def show(link: Link) -> Code:
+    """Draw the numbers, the pictures and any drawing pads."""
+    add_style("toy")
+    pair = chosen_pair(link)
+    # While presenting, the numbers move aside to leave the pictures the whole height.
+    numbers, pictures = st.columns([1, 4]) if link.presenting else (st.container(), st.container())
+    with numbers:
+        _headline(link, pair)
+    with pictures, st.container(key="pictures"):
+        _pictures(link, pair)
+    if not link.presenting:
+        _details(pair)
+    return lambda: pair.python(link["recovered"])
+
+
+def _pictures(link: Link, pair: SamplePair) -> None:
+    drawn = [role for role in ("target", "source") if link[role].drawn and not link.presenting]
+    if drawn:
+        *pads, last = st.columns(len(drawn) + 1)
+        for role, column in zip(drawn, pads, strict=True):
+            with column:
+                drawing_pad(link, role)
+        with last:
+            _overlay(link, pair)
+        _partitions(link, pair)
+    else:
+        left, right = st.columns([3, 4] if link["recovered"] else 2)
+        with left:
+            _overlay(link, pair)
+        with right:
+            _partitions(link, pair)
 
 
 def _chosen_cell(link: Link) -> int | None:
     return int(link["cell"]) - 1 if link["cell"] else None
 
 
-def headline(link: Link, pair: Pair) -> None:
+def _headline(link: Link, pair: SamplePair) -> None:
     """Show TS, ATS and ETS, each with its meaning."""
     with st.container(horizontal=not link.presenting, wrap=link.presenting, key="measures"):
         for name, value, sentence in meaning.measures(pair.exact, pair.empirical):
@@ -34,12 +84,7 @@ def headline(link: Link, pair: Pair) -> None:
                 st.caption(sentence)
 
 
-def verdict(pair: Pair) -> None:
-    """Say how the two tasks are related."""
-    st.markdown(meaning.verdict(pair.exact))
-
-
-def overlay(link: Link, pair: Pair) -> None:
+def _overlay(link: Link, pair: SamplePair) -> None:
     """Show the source's cells over the target, and the chosen cell's part in TS and ATS."""
 
     def clicked() -> None:
@@ -76,7 +121,7 @@ def overlay(link: Link, pair: Pair) -> None:
             st.markdown(meaning.cell_sentence(table, cell), width="stretch")
 
 
-def partitions(link: Link, pair: Pair) -> None:
+def _partitions(link: Link, pair: SamplePair) -> None:
     """Show both samples over their true, learned and recovered cells."""
     chart(
         pair.partitions(link["recovered"], type_size(link)),
@@ -98,7 +143,7 @@ def partitions(link: Link, pair: Pair) -> None:
         st.markdown(meaning.recovered_sentence(pair.recovered))
 
 
-def details(pair: Pair) -> None:
+def _details(pair: SamplePair) -> None:
     """Fold away the notes, the cell table with its formulas, and the samples."""
     notes([*pair.exact.notes, *pair.empirical.notes])
     fold = st.expander("Every cell, and the formulas", key="cells", on_change="rerun")
@@ -109,13 +154,11 @@ def details(pair: Pair) -> None:
     if fold.open:
         with fold:
             st.markdown("Compare reads these files as they are; the label column is `label`.")
-            with st.container(horizontal=True):
-                for role, sample in (("target", pair.target), ("source", pair.source)):
-                    name = f"{role}.csv"
-                    st.download_button(name, sample.to_csv, name, "text/csv", on_click="ignore")
+            samples = {"target.csv": pair.target, "source.csv": pair.source}
+            downloads({name: (name, sample.to_csv) for name, sample in samples.items()})
 
 
-def _cell_table(pair: Pair) -> None:
+def _cell_table(pair: SamplePair) -> None:
     table = pair.exact.cells
     frame = pd.DataFrame(
         table.mass.toarray(),

@@ -1,25 +1,6 @@
 """The parts of the Figure 1 page."""
 
-from tasksim.dashboard.figure1._views import (
-    FIELDS,
-    Settings,
-    compute,
-    controls,
-    matrices,
-    recover,
-    recovered_matrices,
-    samples,
-    wanted,
-)
+from tasksim.dashboard.figure1._settings import controls, open_link
+from tasksim.dashboard.figure1._views import show
 
-__all__ = [
-    "FIELDS",
-    "Settings",
-    "compute",
-    "controls",
-    "matrices",
-    "recover",
-    "recovered_matrices",
-    "samples",
-    "wanted",
-]
+__all__ = ["controls", "open_link", "show"]

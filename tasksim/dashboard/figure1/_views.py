@@ -1,143 +1,74 @@
-"""The parts of the Figure 1 page."""
+"""What the Figure 1 page shows."""
 
 from __future__ import annotations
-
-from dataclasses import dataclass
-from functools import lru_cache
 
 import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
 from tasksim.dashboard.explore import FIELDS as EXPLORE_FIELDS
-from tasksim.dashboard.shared.link import Link, write_query
-from tasksim.dashboard.shared.navigation import page
-from tasksim.dashboard.shared.share import type_size
-from tasksim.dashboard.shared.toys.picker import pick_distributions
-from tasksim.dashboard.shared.toys.recipe import Recipe, RecipesField
-from tasksim.dashboard.shared.toys.sampling import (
-    ROWS,
-    SEED,
-    RuleField,
-    pick_rows,
-    pick_rule,
-    pick_seed,
-    rule_code,
-    rule_text,
+from tasksim.dashboard.figure1._settings import Figure1Settings
+from tasksim.dashboard.shared.code import Code
+from tasksim.dashboard.shared.computing import Computation
+from tasksim.dashboard.shared.controls import (
     rule_title,
 )
-from tasksim.dashboard.shared.ui import chart, progress
-from tasksim.experiments import FINE_RULE, Figure1, RecoveredMatrices, figure1
+from tasksim.dashboard.shared.export import type_size
+from tasksim.dashboard.shared.link import Link, write_query
+from tasksim.dashboard.shared.navigation import page
+from tasksim.dashboard.shared.ui import chart, notes
+from tasksim.dashboard.shared.web import add_style
+from tasksim.experiments import Figure1, RecoveredMatrices
 from tasksim.plots import choosable_heatmap, samples_figure
 
-MOST = 8
-
-FIELDS = {
-    "tasks": RecipesField(("xor", "quads", "rxor", "fxor"), MOST),
-    "coarse": RuleField(rule_text("pruned")),
-    "fine": RuleField(FINE_RULE),
-    "rows": ROWS,
-    "seed": SEED,
-}
-
-_QUICK_ROWS = 12_000
 _NO_TOOLBAR = {"displayModeBar": False}
+_KEPT = 16
 
 
-@dataclass(frozen=True)
-class Settings:
-    """The arguments of ``experiments.figure1``, as the page holds them."""
-
-    tasks: tuple[Recipe, ...]
-    coarse: str
-    fine: str
-    rows: int
-    seed: int
-
-    @classmethod
-    def of(cls, link: Link) -> Settings:
-        return cls(*(link[name] for name in FIELDS))
-
-    def python(self) -> str:
-        """Return a script that prints the page's matrices."""
-        listed = "".join(f"        {recipe.code()},\n" for recipe in self.tasks)
-        return (
-            "from tasksim import distributions as d, experiments, rules\n\n"
-            f"result = experiments.figure1(\n    [\n{listed}    ],\n    rows={self.rows},\n"
-            f"    coarse={rule_code(self.coarse)},\n    fine={rule_code(self.fine)},\n"
-            f"    seed={self.seed},\n)\nrecovered = result.recover()\n"
-            "for matrix in result.ts, result.ats, result.ets_coarse, result.ets_fine:\n"
-            "    print(matrix.round(2))\n"
-            'print(recovered.ts.round(2), recovered.ats.round(2), sep="\\n")'
-        )
-
-
-@dataclass
-class _Results:
-    figure: Figure1 | None = None
-    recovered: RecoveredMatrices | None = None
-
-
-@lru_cache(maxsize=16)
-def _kept(settings: Settings) -> _Results:
-    """Return where results go. Work is done outside the cache, so that it can show progress."""
-    return _Results()
+def show(link: Link) -> Code | None:
+    """Draw the samples and the six matrices. The recovered ones come last, as they are slowest."""
+    add_style("toy")
+    settings = Figure1Settings.of(link)
+    if len(settings.tasks) < 2:
+        st.info("Choose at least two distributions to compare.")
+        return None
+    result = Computation(
+        "figure1",
+        settings,
+        settings.compute,
+        label="Comparing every pair",
+        seconds=settings.seconds,
+        shared=True,
+        keep=_KEPT,
+    ).run()
+    if result is None:
+        return None
+    _samples(link, result)
+    _matrices(link, result)
+    recovered = Computation(
+        "figure1_recovered",
+        settings,
+        lambda progress: result.recover(progress=progress),
+        label="Recovering cells",
+        shared=True,
+        keep=_KEPT,
+    ).run_now()
+    _recovered_matrices(link, result, recovered)
+    if not link.presenting:
+        notes([*result.notes, *recovered.notes])
+    return settings.python
 
 
-def wanted(settings: Settings) -> bool:
-    """Return whether to compute now. What takes many seconds waits for a button."""
-    if settings.rows * len(settings.tasks) <= _QUICK_ROWS or _kept(settings).figure is not None:
-        return True
-    st.info("This many rows take a while. Press Compute when the settings are ready.")
-    return st.button("Compute", key="compute", type="primary")
-
-
-def compute(settings: Settings) -> Figure1:
-    """Return the exact and empirical matrices."""
-    kept = _kept(settings)
-    with progress("Comparing every pair") as advance:
-        kept.figure = kept.figure or figure1(
-            [recipe.build() for recipe in settings.tasks],
-            rows=settings.rows,
-            coarse=settings.coarse,
-            fine=settings.fine,
-            seed=settings.seed,
-            progress=advance,
-        )
-    return kept.figure
-
-
-def recover(settings: Settings, result: Figure1) -> RecoveredMatrices:
-    """Return the recovered matrices."""
-    kept = _kept(settings)
-    with progress("Recovering cells") as advance:
-        kept.recovered = kept.recovered or result.recover(progress=advance)
-    return kept.recovered
-
-
-def controls(link: Link) -> None:
-    """Show the thumbnails, and fold away the settings of ETS."""
-    with st.container(horizontal=True, vertical_alignment="center"):
-        pick_distributions(link, "tasks", f"Distributions, 2 to {MOST}", MOST)
-        menu = st.popover("Rules and rows", key="settings", on_change="rerun")
-    if menu.open:
-        with menu:
-            pick_rule(link, "coarse", "Coarse rule")
-            pick_rule(link, "fine", "Overpartitioning rule")
-            pick_rows(link, "rows", "Rows in each sample")
-            pick_seed(link)
-
-
-def samples(link: Link, result: Figure1) -> None:
+def _samples(link: Link, result: Figure1) -> None:
     """Show each distribution's sample over its true cells."""
-    chosen = [recipe.build() for recipe in link["tasks"]]
+    chosen = [spec.build() for spec in link["tasks"]]
     figure = samples_figure(chosen, result.targets, type_size(link))
     chart(
         figure, "samples", height="stretch", config=_NO_TOOLBAR, alt="A sample of each distribution"
     )
 
 
-def matrices(link: Link, result: Figure1) -> None:
+def _matrices(link: Link, result: Figure1) -> None:
     """Show exact TS and ATS beside ETS under the two rules."""
 
     def gap(ets: pd.DataFrame) -> str:
@@ -161,7 +92,7 @@ def matrices(link: Link, result: Figure1) -> None:
             _matrix(link, key, figure, sentence, rule=rule)
 
 
-def recovered_matrices(link: Link, result: Figure1, recovered: RecoveredMatrices) -> None:
+def _recovered_matrices(link: Link, result: Figure1, recovered: RecoveredMatrices) -> None:
     """Show the estimates of TS and ATS, under the exact ones."""
     doubtful = ~recovered.reliable.to_numpy()
     with st.container(horizontal=True, key="recovered_matrices"):

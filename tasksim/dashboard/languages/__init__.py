@@ -1,6 +1,5 @@
-"""The tabs of the Languages page."""
+"""The parts of the Languages page."""
 
-from tasksim.dashboard.languages._classes import show_classes
-from tasksim.dashboard.languages._languages import show_languages
+from tasksim.dashboard.languages._page import controls, open_link, show
 
-__all__ = ["show_classes", "show_languages"]
+__all__ = ["controls", "open_link", "show"]

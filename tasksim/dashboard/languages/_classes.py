@@ -9,40 +9,62 @@ import numpy as np
 import streamlit as st
 
 from tasksim._task import Task
-from tasksim._utils.errors import InputError
 from tasksim._utils.output import to_csv, to_json
 from tasksim.dashboard.shared import ui
-from tasksim.dashboard.shared.controls import KEPT, computed, pick_rule, pick_seed, slowness
-from tasksim.dashboard.shared.uploads import Upload, in_page_words, single_file
+from tasksim.dashboard.shared.code import Code
+from tasksim.dashboard.shared.computing import Computation
+from tasksim.dashboard.shared.controls import RuleField, pick_rule, pick_size, rule_cost, rule_text
+from tasksim.dashboard.shared.export import downloads
+from tasksim.dashboard.shared.link import Link, OneOf
+from tasksim.dashboard.shared.uploads import CONTROL_TITLES, Upload, single_file
+from tasksim.dashboard.shared.wording import offer
 from tasksim.data import Table, Tasks, read_table, read_tasks, suggest_label
 from tasksim.plots import READING, class_figures
 from tasksim.similarity import ClassSimilarity, class_similarity
 
-#: Pairs × rows × columns that a tree gets through in a few seconds.
-_QUICK_WORK = 1_000_000
+#: Pairs × rows × columns that a tree gets through in a second, roughly.
+_WORK_A_SECOND = 250_000
 _MOST_SIDE_BY_SIDE = 12
 _DIGITS = "task = tasksim.Task(*sklearn.datasets.load_digits(return_X_y=True))"
 
+FIELDS = {
+    "classes.rule": RuleField(rule_text("tree")),
+    "classes.sample": OneOf(300, (50, 100, 300, 1000)),
+}
 
-def show_classes() -> None:
+
+def controls(link: Link) -> None:
+    """Show the rule and the number of rows."""
+    title = "Rows a class, at most"
+    offer({"sample": title})
+    pick_rule(link, "classes.rule", hint="how cells are learned")
+    pick_size(link, "classes.sample", title)
+
+
+def show(link: Link) -> Code | None:
     """Draw the tab."""
-    side, main = st.columns([1, 3])
-    with side:
+    rule, sample, seed = link["classes.rule"], link["classes.sample"], link["seed"]
+    left, right = st.columns([2, 3], vertical_alignment="bottom")
+    with left:
         upload = single_file("One table with a column of classes", "classes_table")
-        choices = st.container()
-        with st.popover("Rule and size", width="stretch"):
-            rule = pick_rule("classes")
-            sample = st.select_slider(
-                "Rows a class, at most", (50, 100, 300, 1000), 300, key="classes_sample", **KEPT
-            )
-            seed = pick_seed("classes")
-    with main:
-        try:
-            with choices:
-                task, identity, code = _choose_task(upload, seed)
-            _compare(task, identity, code, rule, sample, seed)
-        except InputError as error:
-            st.error(ui.literal(in_page_words(error)))
+    with right, st.container(horizontal=True):
+        task, identity, code = _choose_task(upload, seed)
+    pairs = len(task.classes) * (len(task.classes) - 1) // 2
+    # A small fit still has its fixed cost, and a column of text becomes some tens of columns.
+    size = max(min(sample, len(task)), 200) * max(task.X.shape[1], 48)
+    result = Computation(
+        "classes",
+        (identity, rule, sample, seed),
+        lambda progress: class_similarity(task, rule, sample=sample, seed=seed, progress=progress),
+        label="Comparing pairs of classes",
+        seconds=pairs * size * rule_cost(rule) / _WORK_A_SECOND,
+        shared=upload is None,
+    ).run()
+    if result is None:
+        return None
+    _show(result)
+    call = f"result = tasksim.class_similarity(task, {rule!r}, sample={sample}, seed={seed})"
+    return f"import tasksim\n{code}\n{call}"
 
 
 def _choose_task(upload: Upload | None, seed: int) -> tuple[Task, Hashable, str]:
@@ -55,22 +77,6 @@ def _choose_task(upload: Upload | None, seed: int) -> tuple[Task, Hashable, str]
     identity = upload.digest, upload.name, *options.values()
     tasks = _tasks(identity, table, options)
     return tasks[0], identity, f"\n{tasks.code}\ntask = tasks[0]"
-
-
-def _compare(task: Task, identity: Hashable, code: str, rule: str, sample: int, seed: int) -> None:
-    pairs = len(task.classes) * (len(task.classes) - 1) // 2
-    # A small fit still has its fixed cost, and a column of text becomes some tens of columns.
-    size = max(min(sample, len(task)), 200) * max(task.X.shape[1], 48)
-    result = computed(
-        "classes",
-        (identity, rule, sample, seed),
-        "Comparing pairs of classes",
-        lambda progress: class_similarity(task, rule, sample=sample, seed=seed, progress=progress),
-        slow=pairs * size * slowness(rule) > _QUICK_WORK,
-    )
-    if result is not None:
-        call = f"result = tasksim.class_similarity(task, {rule!r}, sample={sample}, seed={seed})"
-        _show(result, f"import tasksim\n{code}\n{call}")
 
 
 @st.cache_resource(max_entries=1, show_spinner=False)
@@ -93,31 +99,45 @@ def _tasks(identity: Hashable, _table: Table, _options: dict[str, Any]) -> Tasks
 
 def _pick_columns(table: Table, key: str) -> dict[str, Any]:
     """Show the controls for ``read_tasks``, named as its messages name them."""
+
+    def offered(option: str) -> str:
+        offer({option: CONTROL_TITLES[option]})
+        return CONTROL_TITLES[option]
+
     names = list(table.kinds)
-    label = st.selectbox("Label", names, names.index(suggest_label(table)), key=key, **KEPT)
+    label = st.selectbox(
+        offered("label"), names, names.index(suggest_label(table)), key=key, persist_state="session"
+    )
     key += f"_{names.index(label)}"
     cut = ""
     if table.kinds[label] == "number":
         cut = st.text_input(
-            "Cut",
+            offered("cut"),
             placeholder="4, 6 or quartiles",
             help="Cuts a numeric label into ranges. Write none if each of many values is a class.",
             key=f"{key}_cut",
-            **KEPT,
+            persist_state="session",
         )
 
-    def columns(title: str, hint: str, kinds: set[str], chosen: str = "") -> tuple[str, ...]:
-        offered = [name for name in names if name != label and table.kinds[name] in kinds]
-        if not offered:
+    def columns(option: str, hint: str, kinds: set[str], chosen: str = "") -> tuple[str, ...]:
+        choices = [name for name in names if name != label and table.kinds[name] in kinds]
+        if not choices:
             return ()
-        default = [name for name in offered if table.kinds[name] == chosen]
+        default = [name for name in choices if table.kinds[name] == chosen]
         return tuple(
-            st.multiselect(title, offered, default, placeholder=hint, key=f"{key}_{title}", **KEPT)
+            st.multiselect(
+                offered(option),
+                choices,
+                default,
+                placeholder=hint,
+                key=f"{key}_{option}",
+                persist_state="session",
+            )
         )
 
-    text = columns("Text", "Columns to embed", {"text", "category", "id"}, chosen="text")
-    drop = columns("Drop", "Columns to leave out", set(table.kinds.values()))
-    keep = columns("Keep", "Ids or text to use as they are", {"text", "id"})
+    text = columns("text", "Columns to embed", {"text", "category", "id"}, chosen="text")
+    drop = columns("drop", "Columns to leave out", set(table.kinds.values()))
+    keep = columns("keep", "Ids or text to use as they are", {"text", "id"})
     text, keep = (tuple(name for name in group if name not in drop) for group in (text, keep))
     return {"label": label, "cut": cut.strip() or None, "text": text, "drop": drop, "keep": keep}
 
@@ -132,7 +152,7 @@ def _closest_pairs(result: ClassSimilarity, most: int = 3) -> str:
     )
 
 
-def _show(result: ClassSimilarity, code: str) -> None:
+def _show(result: ClassSimilarity) -> None:
     st.markdown(f"Most alike, by the mean ETS of both directions: {_closest_pairs(result)}.")
     few = len(result.ets) <= _MOST_SIDE_BY_SIDE
     slots = st.columns([3, 2]) if few else [st.container(), st.container()]
@@ -140,17 +160,10 @@ def _show(result: ClassSimilarity, code: str) -> None:
         with slot:
             ui.chart(figure, f"classes_{key}")
     st.caption(READING)
-    ui.notes(map(in_page_words, result.notes))
-    with st.expander("Reproduce or save this"):
-        st.code(code, wrap_lines=True)
-        with st.container(horizontal=True):
-            st.download_button(
-                "Download CSV", to_csv(result.ets), "classes.csv", "text/csv", on_click="ignore"
-            )
-            st.download_button(
-                "Download JSON",
-                to_json(result.to_dict()),
-                "classes.json",
-                "application/json",
-                on_click="ignore",
-            )
+    ui.notes(result.notes)
+    downloads(
+        {
+            "Download CSV": ("classes.csv", lambda: to_csv(result.ets)),
+            "Download JSON": ("classes.json", lambda: to_json(result.to_dict())),
+        }
+    )

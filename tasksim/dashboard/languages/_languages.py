@@ -6,60 +6,79 @@ import pandas as pd
 import streamlit as st
 
 from tasksim._utils.output import to_json
+from tasksim._utils.text import listing
 from tasksim.dashboard.shared import ui
-from tasksim.dashboard.shared.controls import KEPT, computed, pick_rule, pick_seed, slowness
+from tasksim.dashboard.shared.code import Code
+from tasksim.dashboard.shared.computing import Computation
+from tasksim.dashboard.shared.controls import RuleField, pick_rule, pick_size, rule_cost, rule_text
+from tasksim.dashboard.shared.export import downloads
+from tasksim.dashboard.shared.link import Link, OneOf, SomeOf, controlled
+from tasksim.dashboard.shared.wording import offer
 from tasksim.data import NAMES, SHIPPED_SENTENCES
 from tasksim.experiments import PAPER_LANGUAGES, LanguageSimilarity, figure3
 from tasksim.plots import dendrogram, share_heatmap
 from tasksim.similarity import nearest
 
 _MOST_SIDE_BY_SIDE = 9
-#: Sentences in all that a tree gets through in a few seconds.
-_QUICK_SENTENCES = 16_000
+#: Roughly how many sentences, over all the languages, a tree gets through in a second.
+_SENTENCES_A_SECOND = 4000
+_MOST_LANGUAGES = len(NAMES) - 1  # each is told from the ones not chosen
+
+FIELDS = {
+    "figure3.languages": SomeOf(tuple(PAPER_LANGUAGES), NAMES, _MOST_LANGUAGES),
+    "figure3.rule": RuleField(rule_text("tree")),
+    "figure3.sample": OneOf(SHIPPED_SENTENCES, (50, 100, 200, 500, SHIPPED_SENTENCES)),
+}
 
 
-def show_languages() -> None:
-    """Draw the tab."""
-    choice, settings = st.columns([6, 1], vertical_alignment="bottom")
-    codes = choice.multiselect(
-        "Languages",
+def controls(link: Link) -> None:
+    """Show the languages, the rule and the number of sentences."""
+    name, titles = "figure3.languages", {"languages": "Languages", "sample": "Sentences a language"}
+    offer(titles)
+    st.multiselect(
+        titles["languages"],
         sorted(NAMES, key=NAMES.__getitem__),
-        PAPER_LANGUAGES,
         format_func=NAMES.__getitem__,
-        max_selections=len(NAMES) - 1,
-        label_visibility="collapsed",
+        max_selections=_MOST_LANGUAGES,
         placeholder="Choose languages",
-        key="languages_chosen",
-        **KEPT,
+        **controlled(name, list(link[name]), lambda codes: link.set(**{name: tuple(codes)})),
     )
-    with settings.popover("Rule and size", width="stretch"):
-        rule = pick_rule("languages")
-        sample = st.select_slider(
-            "Sentences a language",
-            (50, 100, 200, 500, SHIPPED_SENTENCES),
-            SHIPPED_SENTENCES,
-            key="languages_sample",
-            **KEPT,
-        )
-        seed = pick_seed("languages")
+    pick_rule(link, "figure3.rule", hint="how cells are learned")
+    pick_size(link, "figure3.sample", titles["sample"])
+
+
+def show(link: Link) -> Code | None:
+    """Draw the tab."""
+    codes, rule, sample, seed = (link[name] for name in (*FIELDS, "seed"))
     if len(codes) < 2:
         st.info("Choose at least two languages to compare.")
-        return
-    result = computed(
+        return None
+    result = Computation(
         "languages",
-        (tuple(codes), rule, sample, seed),
-        "Comparing languages",
+        (codes, rule, sample, seed),
         lambda progress: figure3(
             languages=codes, rule=rule, sample=sample, seed=seed, progress=progress
         ),
-        slow=len(codes) * sample * slowness(rule) > _QUICK_SENTENCES,
+        label="Comparing languages",
+        seconds=len(codes) * sample * rule_cost(rule) / _SENTENCES_A_SECOND,
+        shared=True,
+        keep=12,
+    ).run()
+    if result is None:
+        return None
+    _show(result)
+    flags = f"--languages {','.join(codes)} --rule {rule} --sample {sample} --seed {seed}"
+    return (
+        f"# In a terminal: tasksim reproduce figure3 {flags}\n"
+        "# Add --data FILE, or data=FILE, to start from sentences in any languages.\n"
+        "from tasksim import experiments\n\n"
+        f"result = experiments.figure3(\n    languages={list(codes)},\n"
+        f"    rule={rule!r},\n    sample={sample},\n    seed={seed},\n)\n"
+        "print(result.ets.round(2))"
     )
-    if result is not None:
-        options = f"--languages {','.join(codes)} --rule {rule} --sample {sample} --seed {seed}"
-        _show(result, f"tasksim reproduce figure3 {options}")
 
 
-def _show(result: LanguageSimilarity, command: str) -> None:
+def _show(result: LanguageSimilarity) -> None:
     by_share = {
         share: ets.rename(index=NAMES, columns=NAMES) for share, ets in result.by_share.items()
     }
@@ -94,16 +113,7 @@ def _show(result: LanguageSimilarity, command: str) -> None:
     with right:
         st.markdown("**Nearest neighbours**")
         st.table(neighbours.rename_axis(None))
-    with st.expander("Reproduce or save this"):
-        st.code(command, "bash", wrap_lines=True)
-        st.markdown("Add `--data FILE` to start from sentences, in any languages.")
-        st.download_button(
-            "Download JSON",
-            to_json(result.to_dict()),
-            "figure3.json",
-            "application/json",
-            on_click="ignore",
-        )
+    downloads({"Download JSON": ("figure3.json", lambda: to_json(result.to_dict()))})
     st.caption(
         "Computed just now from vectors of character 1- to 3-grams; the paper used fastText. The "
         "sentences behind them are by the contributors of [Tatoeba](https://tatoeba.org), under "
@@ -116,11 +126,10 @@ def _mutual_pairs(neighbours: pd.Series[str], most: int = 5) -> str:
     nearest_to = neighbours.to_dict()
     order = list(nearest_to)
     pairs = [
-        f"**{a}** and **{b}**"
+        f"**{a}** with **{b}**"
         for a, b in nearest_to.items()
         if nearest_to[b] == a and order.index(a) < order.index(b)
     ]
     if not pairs:
         return "No two are each other's nearest."
-    more = f"; and {len(pairs) - most} more" if len(pairs) > most else ""
-    return f"Nearest to each other: {'; '.join(pairs[:most])}{more}."
+    return f"Nearest to each other: {listing(pairs, most, quoted=False)}."

@@ -1,6 +1,5 @@
-"""The tabs of the Learn together page: one module a tab, each with ``show(study)``."""
+"""The parts of the Learn together page."""
 
-from tasksim.dashboard.learn_together._settings import TABS, open_link
-from tasksim.dashboard.learn_together._study import choose_study
+from tasksim.dashboard.learn_together._page import controls, open_link, show
 
-__all__ = ["TABS", "choose_study", "open_link"]
+__all__ = ["controls", "open_link", "show"]

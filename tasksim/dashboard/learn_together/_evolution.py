@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from tasksim._utils.output import to_csv, to_json
-from tasksim.dashboard.learn_together._gains import GAINS_CAPTION, downloads, headline
-from tasksim.dashboard.learn_together._settings import select
-from tasksim.dashboard.learn_together._study import Study
+from tasksim.dashboard.learn_together._gains import GAINS_CAPTION, gains_table, headline
+from tasksim.dashboard.learn_together._split import TaskSplit
+from tasksim.dashboard.shared.code import Code
+from tasksim.dashboard.shared.computing import Computation
+from tasksim.dashboard.shared.controls import pick_option
+from tasksim.dashboard.shared.export import downloads
 from tasksim.dashboard.shared.link import Link
 from tasksim.dashboard.shared.ui import chart, notes
 from tasksim.multitask import (
@@ -24,7 +28,7 @@ from tasksim.plots import chosen_columns, convergence, gains_figure, heatmap, ra
 
 _VIEWS = {"pair": "Benchmark pair", "selection": "Feature selection"}
 _HEIGHT = 330
-_QUICK = 20_000
+_EVALUATIONS_A_SECOND = 10_000
 _ROWS, _TEST_ROWS, _NOISE = 100, 300, 30
 _RATES = {
     "mfea2": "MFEA-II learns how often two tasks should interbreed, from how much their "
@@ -37,34 +41,47 @@ _OPTIMA = {"CI": "coincide", "PI": "partly coincide", "NI": "differ"}
 _LANDSCAPES = {"HS": "much alike", "MS": "somewhat alike", "LS": "unalike"}
 
 
-def show(study: Study, link: Link) -> None:
+def _view_name(split: TaskSplit) -> str:
+    return "evolution.view" if split.toy else "evolution.own_view"
+
+
+def controls(split: TaskSplit, link: Link) -> None:
+    """Show the choice of search and method, and that search's settings."""
+    pick_option(link, _view_name(split), "Search", _VIEWS)
+    pick_option(link, "evolution.method", "Method", EVOLUTION_METHODS)
+    if link[_view_name(split)] == "pair":
+        pick_option(link, "evolution.pair", "Pair")
+        pick_option(link, "evolution.evaluations", "Evaluations")
+    else:
+        st.toggle("Start from the similarity", **link.bind("evolution.similarity"))
+
+
+def show(split: TaskSplit, link: Link) -> Code | None:
     """Search several objectives with one population, beside a search for each alone."""
-    controls, numbers = st.columns(2, gap="large")
-    row = controls.container(horizontal=True)
-    view = select(
-        row, link, "evolution.view" if study.toy else "evolution.own_view", "Search", _VIEWS
-    )
-    select(row, link, "evolution.method", "Method", EVOLUTION_METHODS)
-    (_pair if view == "pair" else _selection)(study, link, controls, numbers)
+    return _pair(link) if link[_view_name(split)] == "pair" else _selection(split, link)
 
 
-def _pair(study: Study, link: Link, controls: DeltaGenerator, numbers: DeltaGenerator) -> None:
-    row, method = controls.container(horizontal=True), link["evolution.method"]
-    name = select(row, link, "evolution.pair", "Pair")
-    budget = select(row, link, "evolution.evaluations", "Evaluations")
-    objectives = benchmark_pair(name, seed=study.seed)
-    result = study.result(
+def _pair(link: Link) -> Code | None:
+    name, method, seed = link["evolution.pair"], link["evolution.method"], link["seed"]
+    budget = link["evolution.evaluations"]
+    result = Computation(
         "evolution",
-        (name, method, budget),
+        (name, method, budget, seed),
         lambda progress: evolve(
-            objectives, method, evaluations=budget, seed=study.seed, progress=progress
+            benchmark_pair(name, seed=seed),
+            method,
+            evaluations=budget,
+            seed=seed,
+            progress=progress,
         ),
         label="Evolving together, then alone",
-        button=None if budget == _QUICK else "Evolve",
-    )
+        seconds=budget / _EVALUATIONS_A_SECOND,
+        button="Evolve",
+        shared=True,
+    ).run()
     if result is None:
-        return
-    with numbers.container(horizontal=True):
+        return None
+    with st.container(horizontal=True):
         for task, (cost, alone) in result.table.iterrows():
             st.metric(
                 f"{task}: cost together",
@@ -73,7 +90,7 @@ def _pair(study: Study, link: Link, controls: DeltaGenerator, numbers: DeltaGene
                 delta_color="inverse",
                 delta_description=f"alone: {_number(alone)}",
             )
-    numbers.caption(
+    st.caption(
         f"Lower is better, and 0 is perfect. The two optima {_OPTIMA[name[:2]]}, and the "
         f"landscapes are {_LANDSCAPES[name[3:]]}. This is one run: try other seeds."
     )
@@ -91,57 +108,59 @@ def _pair(study: Study, link: Link, controls: DeltaGenerator, numbers: DeltaGene
         st.caption(_RATES[method])
     assert result.alone is not None
     curves = result.history.join(result.alone.history.add_suffix(" alone"))
-    with st.container(horizontal=True):
-        for label, text, file, key in (
-            ("Download the curves (CSV)", to_csv(curves), "evolution_curves.csv", ""),
-            ("Download everything (JSON)", to_json(result.to_dict()), "evolution.json", "_json"),
-        ):
-            st.download_button(label, text, file, key=f"evolution_download{key}", on_click="ignore")
-    _explain(
-        f"objectives = multitask.benchmark_pair({name!r}, seed={study.seed})\n"
-        f"result = multitask.evolve(objectives, {method!r}, evaluations={budget}, "
-        f"seed={study.seed})"
+    downloads(
+        {
+            "Download the curves (CSV)": ("evolution_curves.csv", lambda: to_csv(curves)),
+            "Download everything (JSON)": ("evolution.json", lambda: to_json(result.to_dict())),
+        }
+    )
+    _how_it_works()
+    return (
+        f"from tasksim import multitask\n\n"
+        f"objectives = multitask.benchmark_pair({name!r}, seed={seed})\n"
+        f"result = multitask.evolve(objectives, {method!r}, evaluations={budget}, seed={seed})\n"
+        "print(result.table)"
     )
 
 
-def _selection(study: Study, link: Link, controls: DeltaGenerator, numbers: DeltaGenerator) -> None:
-    method = link["evolution.method"]
-    informed = controls.toggle("Start from the similarity", **link.bind("evolution.similarity"))
-    controls.caption(
+def _selection(split: TaskSplit, link: Link) -> Code | None:
+    method, informed = link["evolution.method"], link["evolution.similarity"]
+    st.caption(
         f"Which columns does each task need? Here x1 and x2 hide among {_NOISE} "
         f"columns of noise, in {_ROWS} rows a task."
-        if study.toy
+        if split.toy
         else "Which columns does each task need? Tasks that need the same ones find them sooner."
     )
-    if study.toy:
-        study = _noisy_study(study.seed)
-    prior = _noiseless_prior(study.seed) if study.toy else study.prior()
-    result = study.result(
+    if split.toy:
+        split = _noisy_split(split.seed)
+    prior = _noiseless_prior(split.seed) if split.toy else split.prior()
+    result = split.computation(
         "evolution",
         ("selection", method, informed),
         lambda progress: select_features(
-            study.train,
+            split.train,
             method,
-            test=study.test,
+            test=split.test,
             similarity=prior if informed else None,
-            seed=study.seed,
+            seed=split.seed,
             progress=progress,
         ),
         label="Searching together, then alone",
-        button=None if study.toy else "Select columns",
-    )
+        button="Select columns",
+    ).run()
+    numbers = st.container()
     left, middle, right = st.columns(3)
-    height = max(_HEIGHT, min(14 * len(study.tasks), 520))
+    height = max(_HEIGHT, min(14 * len(split.tasks), 520))
     with left:
         sizes = prior.similarity.abs()
         chart(heatmap(sizes, "Similarity", axes=("Task", "Task"), height=height), "similarity")
         st.caption(
-            "Measured on training rows" + (" without the noise" if study.toy else "") + ". 1 is "
+            "Measured on training rows" + (" without the noise" if split.toy else "") + ". 1 is "
             "the same task, whatever its labels are called, and 0 is no better than chance."
         )
     if result is None:
         notes(prior.notes)
-        return
+        return None
     with numbers:
         headline(result)
     with middle:
@@ -160,41 +179,48 @@ def _selection(study: Study, link: Link, controls: DeltaGenerator, numbers: Delt
     with narrow:
         chart(gains_figure(result, height), "gains")
         st.caption(GAINS_CAPTION)
-    downloads(result, "evolution")
-    plain = f"multitask.toy_family({_ROWS}, seed={study.seed})" if study.toy else "train"
-    _explain(
-        f"{study.code}\nprior = multitask.similarity_prior({plain}, seed={study.seed})\n"
-        f"result = multitask.select_features(\n    train, {method!r}, test=test, "
-        f"similarity={'prior' if informed else None}, seed={study.seed}\n)"
-    )
+    gains_table(result, "evolution")
+    plain = f"multitask.toy_family({_ROWS}, seed={split.seed})" if split.toy else "train"
+    _how_it_works()
     notes([*result.notes, *prior.notes])
+    return split.script(
+        f"prior = multitask.similarity_prior({plain}, seed={split.seed})\n"
+        f"result = multitask.select_features(\n    train, {method!r}, test=test, "
+        f"similarity={'prior' if informed else None}, seed={split.seed}\n)\nprint(result.table)"
+    )
 
 
-@st.cache_resource(max_entries=8, show_spinner=False)
-def _noisy_study(seed: int) -> Study:
+@lru_cache(maxsize=8)
+def _noisy_split(seed: int) -> TaskSplit:
     train = tuple(toy_family(_ROWS, noise_columns=_NOISE, seed=seed))
     test = tuple(toy_family(_TEST_ROWS, noise_columns=_NOISE, seed=seed + 1))
     code = (
         f"train = multitask.toy_family({_ROWS}, noise_columns={_NOISE}, seed={seed})\n"
         f"test = multitask.toy_family({_TEST_ROWS}, noise_columns={_NOISE}, seed={seed + 1})"
     )
-    return Study(train, train, test, True, seed, f"noisy-{seed}", code)
+    return TaskSplit(train, train, test, True, seed, f"noisy-{seed}", code)
 
 
-@st.cache_resource(max_entries=8, show_spinner="Measuring how alike the tasks are")
 def _noiseless_prior(seed: int) -> SimilarityPrior:
-    return similarity_prior(toy_family(_ROWS, seed=seed), seed=seed)
+    return Computation(
+        "noiseless_prior",
+        seed,
+        lambda progress: similarity_prior(
+            toy_family(_ROWS, seed=seed), seed=seed, progress=progress
+        ),
+        label="Measuring how alike the tasks are",
+        shared=True,
+    ).run_now()
 
 
-def _explain(code: str) -> None:
-    with st.expander("How it works, and the same in Python"):
+def _how_it_works() -> None:
+    with st.expander("How it works"):
         st.markdown(
             "Each task keeps a population of candidates, and each generation the best of parents "
             "and children survive. *Together*, parents from two tasks can have children, so that "
             "one task's discoveries reach the other. *Alone* is MFEA-II with that forbidden. "
             "`multitask.Objective` wraps any function of your own for the same search."
         )
-        st.code(f"import tasksim\nfrom tasksim import multitask\n\n{code}\nprint(result.table)")
 
 
 def _number(value: float) -> str:

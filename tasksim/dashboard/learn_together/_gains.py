@@ -5,6 +5,7 @@ from __future__ import annotations
 import streamlit as st
 
 from tasksim._utils.output import to_csv, to_json
+from tasksim.dashboard.shared.export import downloads
 from tasksim.multitask import Gains
 
 GAINS_CAPTION = (
@@ -27,14 +28,14 @@ def headline(result: Gains) -> None:
     st.caption(f"**{finding}**: the mean gain on held-out rows is {interval} points (95%).")
 
 
-def downloads(result: Gains, name: str) -> None:
-    """Offer the table and the whole result, keyed ``{name}_download``, and show the table."""
-    with st.container(horizontal=True):
-        for label, text, file, key in (
-            ("Download the gains (CSV)", to_csv(result.table), f"{name}_gains.csv", ""),
-            ("Download everything (JSON)", to_json(result.to_dict()), f"{name}.json", "_json"),
-        ):
-            st.download_button(label, text, file, key=f"{name}_download{key}", on_click="ignore")
+def gains_table(result: Gains, name: str) -> None:
+    """Offer the table and the whole result as files called ``name``, and show the table."""
+    downloads(
+        {
+            "Download the gains (CSV)": (f"{name}_gains.csv", lambda: to_csv(result.table)),
+            "Download everything (JSON)": (f"{name}.json", lambda: to_json(result.to_dict())),
+        }
+    )
     with st.expander("Each task's numbers"):
         percent = st.column_config.NumberColumn(format="percent")
         st.dataframe(result.table.round(3), column_config=dict.fromkeys(_SHARES, percent))

@@ -5,15 +5,18 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from tasksim._utils.output import to_csv
+from tasksim._utils.progress import tracked
 from tasksim._utils.types import Floats
-from tasksim.dashboard.learn_together._gains import GAINS_CAPTION, downloads, headline
-from tasksim.dashboard.learn_together._settings import select, slide
-from tasksim.dashboard.learn_together._study import Study
+from tasksim.dashboard.learn_together._gains import GAINS_CAPTION, gains_table, headline
+from tasksim.dashboard.learn_together._split import TaskSplit
+from tasksim.dashboard.shared.code import Code
+from tasksim.dashboard.shared.computing import Computation
+from tasksim.dashboard.shared.controls import pick_number, pick_option
+from tasksim.dashboard.shared.export import downloads
 from tasksim.dashboard.shared.link import Link
-from tasksim.dashboard.shared.ui import chart, literal, notes, progress
+from tasksim.dashboard.shared.ui import chart, literal, notes
 from tasksim.multitask import (
     AGGREGATORS,
     STARTS,
@@ -40,27 +43,38 @@ _RIVALS = {"first": "Loss 1 alone", "second": "Loss 2 alone"}
 _TRUNKS = {"shared": "One for all", "similarity": "By similarity"}
 
 
-def show(study: Study, link: Link) -> None:
-    """Show how gradients are combined: in one step, along a path, and in a network."""
-    controls, beside = st.columns(2, gap="large")
-    row = controls.container(horizontal=True)
-    view = select(
-        row, link, "gradients.view" if study.toy else "gradients.own_view", "Show", _VIEWS
-    )
-    method = select(row, link, "gradients.method", "Method", AGGREGATORS)
-    controls.caption(_MEANINGS[method])
+def _view_name(split: TaskSplit) -> str:
+    return "gradients.view" if split.toy else "gradients.own_view"
+
+
+def controls(split: TaskSplit, link: Link) -> None:
+    """Show the choice of view and method, and that view's settings."""
+    view = link[_view_name(split)]
+    pick_option(link, _view_name(split), "Show", _VIEWS)
+    pick_option(link, "gradients.method", "Method", AGGREGATORS)
     if view == "arrows":
-        _arrows(link, method, controls, beside)
+        pick_number(link, "gradients.angle", "Angle between the gradients", 5, format="%d°")
+        label = "Length of task 2's gradient, if task 1's is 1"
+        pick_number(link, "gradients.length", label, 0.1, format="%.1f")
     elif view == "paths":
-        _paths(link, method, row, beside)
+        pick_option(link, "gradients.rival", "Beside", AGGREGATORS | _RIVALS)
     else:
-        _network(study, method, select(row, link, "gradients.trunks", "Trunks", _TRUNKS), beside)
+        pick_option(link, "gradients.trunks", "Trunks", _TRUNKS)
 
 
-def _arrows(link: Link, method: str, controls: DeltaGenerator, beside: DeltaGenerator) -> None:
-    angle = slide(controls, link, "gradients.angle", "Angle between the gradients", 5, format="%d°")
-    label = "Length of task 2's gradient, if task 1's is 1"
-    length = slide(controls, link, "gradients.length", label, 0.1, format="%.1f")
+def show(split: TaskSplit, link: Link) -> Code | None:
+    """Show how gradients are combined: in one step, along a path, and in a network."""
+    view, method = link[_view_name(split)], link["gradients.method"]
+    st.caption(_MEANINGS[method])
+    if view == "arrows":
+        return _arrows(method, link["gradients.angle"], link["gradients.length"])
+    if view == "paths":
+        return _paths(method, link["gradients.rival"])
+    return _network(split, method, link["gradients.trunks"])
+
+
+def _arrows(method: str, angle: int, length: float) -> Code:
+    numbers, beside = st.columns([2, 3], gap="large")
     turns = np.radians([90 + angle / 2, 90 - angle / 2])
     units = np.column_stack([np.cos(turns), np.sin(turns)])
     gradients = units * [[1], [length]]
@@ -73,10 +87,10 @@ def _arrows(link: Link, method: str, controls: DeltaGenerator, beside: DeltaGene
         table = table.drop(columns="Task 2")
 
     name = AGGREGATORS[method]
-    with controls.container(horizontal=True):
+    with numbers.container(horizontal=True):
         for task, share in table.to_dict("index")[name].items():
             st.metric(f"{task}'s progress", _percent(share))
-    controls.caption(
+    numbers.caption(
         "Alone, a task would step along its own gradient: that is 100%. Below zero its loss rises."
         if directions[name].round(9).any()
         else "No step lowers both losses, so this method stays put: the point is Pareto-stationary."
@@ -87,25 +101,23 @@ def _arrows(link: Link, method: str, controls: DeltaGenerator, beside: DeltaGene
     with st.expander("Every method's progress"):
         st.table(table.map(_percent))
     table[["x", "y"]] = steps
-    _download("Download the directions (CSV)", to_csv(table), "directions.csv")
+    downloads({"Download the directions (CSV)": ("directions.csv", lambda: to_csv(table))})
+    return (
+        f"from tasksim import multitask\n\ngradients = {gradients.round(6).tolist()}\n"
+        f"print(multitask.aggregate(gradients, {method!r}).direction)"
+    )
 
 
 def _percent(share: float) -> str:
     return f"{share:z.0%}".replace("-", "−")
 
 
-def _paths(link: Link, method: str, row: DeltaGenerator, beside: DeltaGenerator) -> None:
+def _paths(method: str, rival: str) -> Code:
     names = AGGREGATORS | _RIVALS
-    rival = select(row, link, "gradients.rival", "Beside", names)
-    routes: dict[str, list[Floats]] = {method: [], rival: []}
-    with progress("Descending from five starts") as advance:
-        for turn, (key, found) in enumerate(routes.items()):
-            for start in STARTS:
-                found.append(_descend(key, start))
-                advance(turn * len(STARTS) + len(found), len(routes) * len(STARTS))
+    routes = {key: _descents(key) for key in (method, rival)}
     front = pareto_front()
-    numbers = beside.container(horizontal=True)
-    beside.caption("On the Pareto front, neither loss can fall unless the other rises.")
+    numbers = st.container(horizontal=True)
+    st.caption("On the Pareto front, neither loss can fall unless the other rises.")
     for column, (key, found) in zip(st.columns(2), routes.items(), strict=False):
         arrivals = [arrived(route, front) for route in found]
         numbers.metric(f"{names[key]} reaches the front", f"{sum(arrivals)} of {len(found)}")
@@ -122,47 +134,57 @@ def _paths(link: Link, method: str, row: DeltaGenerator, beside: DeltaGenerator)
         for key, found in routes.items()
         for start, route in enumerate(found, 1)
     ]
-    _download("Download the paths (CSV)", to_csv(pd.concat(frames), index=False), "paths.csv")
+    table = "paths.csv", lambda: to_csv(pd.concat(frames), index=False)
+    downloads({"Download the paths (CSV)": table})
+    return (
+        f"from tasksim import multitask\n\nfor method in {list(routes)}:\n"
+        "    for start in multitask.STARTS:\n"
+        "        x, y, loss_1, loss_2 = multitask.descend(method, start)[-1]\n"
+        "        print(method, start, loss_1, loss_2)"
+    )
 
 
-@st.cache_data(max_entries=(len(AGGREGATORS) + len(_RIVALS)) * len(STARTS), show_spinner=False)
-def _descend(method: str, start: tuple[float, float]) -> Floats:
-    return descend(method, start)
+def _descents(method: str) -> list[Floats]:
+    return Computation(
+        "descents",
+        method,
+        lambda progress: [descend(method, start) for start in tracked(STARTS, progress)],
+        label="Descending from five starts",
+        shared=True,
+        keep=len(AGGREGATORS) + len(_RIVALS),
+    ).run_now()
 
 
-def _download(label: str, text: str, file: str) -> None:
-    st.download_button(label, text, file, key="gradients_download", on_click="ignore")
-
-
-def _network(study: Study, method: str, structure: str, beside: DeltaGenerator) -> None:
-    prior, grouped = study.prior(), structure == "similarity"
-    result = study.result(
+def _network(split: TaskSplit, method: str, structure: str) -> Code | None:
+    prior, grouped = split.prior(), structure == "similarity"
+    result = split.computation(
         "gradients",
         (method, structure),
         lambda advance: network_gains(
-            study.train,
-            study.test,
-            seed=study.seed,
+            split.train,
+            split.test,
+            seed=split.seed,
             progress=advance,
             method=method,
             structure=structure,
             prior=prior if grouped else None,
         ),
         label="Training together, then alone",
-        button=None if study.toy else "Train the networks",
-    )
+        button="Train the networks",
+    ).run()
+    numbers = st.container()
     left, middle, right = st.columns(3)
-    height, axes = max(_HEIGHT, min(14 * len(study.tasks), 520)), ("Task", "Task")
+    height, axes = max(_HEIGHT, min(14 * len(split.tasks), 520)), ("Task", "Task")
     with left:
         chart(heatmap(prior.similarity.abs(), "Similarity", axes=axes, height=height), "similarity")
         st.caption(
-            f"{study.describe()} 1 is the same task, whatever its labels are called, and 0 is no "
+            f"{split.describe()} 1 is the same task, whatever its labels are called, and 0 is no "
             "better than chance."
         )
     if result is None:
         notes(prior.notes)
-        return
-    with beside:
+        return None
+    with numbers:
         headline(result)
     with middle:
         title = "Agreement of gradients"
@@ -177,17 +199,16 @@ def _network(study: Study, method: str, structure: str, beside: DeltaGenerator) 
     if grouped:
         groups = "; ".join(" + ".join(group) for group in result.groups)
         st.caption(f"**Trunks:** {literal(groups)}")
-    downloads(result, "gradients")
-    with st.expander("How it works, and the same in Python"):
+    gains_table(result, "gradients")
+    with st.expander("How it works"):
         st.markdown(
             "The tasks share a hidden layer, the *trunk*, and each has its own output layer, its "
             "*head*. At each step every task computes a gradient for the trunk, and the method "
             "makes one direction of them. *Alone* gives each task a trunk of its own."
         )
-        st.code(
-            f"import tasksim\nfrom tasksim import multitask\n\n{study.code}\n"
-            f"prior = multitask.similarity_prior(train, seed={study.seed})\n"
-            f"result = multitask.network_gains(\n    train, test, method={method!r}, "
-            f"structure={structure!r}, prior={'prior' if grouped else None}, seed={study.seed}\n)"
-        )
     notes([*result.notes, *prior.notes])
+    return split.script(
+        f"prior = multitask.similarity_prior(train, seed={split.seed})\n"
+        f"result = multitask.network_gains(\n    train, test, method={method!r}, "
+        f"structure={structure!r}, prior={'prior' if grouped else None}, seed={split.seed}\n)"
+    )

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import streamlit as st
 
-from tasksim.dashboard.learn_together._gains import GAINS_CAPTION, downloads, headline
-from tasksim.dashboard.learn_together._settings import select
-from tasksim.dashboard.learn_together._study import Study
+from tasksim.dashboard.learn_together._gains import GAINS_CAPTION, gains_table, headline
+from tasksim.dashboard.learn_together._split import TaskSplit
+from tasksim.dashboard.shared.code import Code
+from tasksim.dashboard.shared.controls import pick_option
 from tasksim.dashboard.shared.link import Link
 from tasksim.dashboard.shared.ui import chart, notes
 from tasksim.multitask import KernelGains, kernel_gains
@@ -40,41 +41,45 @@ _PENALTY_MEANINGS = {
 }
 
 
-def show(study: Study, link: Link) -> None:
+def controls(split: TaskSplit, link: Link) -> None:
+    """Show the choice of task matrix and penalty."""
+    name, titles = link["kernel.structure"], {key: title for key, (title, _) in _STRUCTURES.items()}
+    pick_option(link, "kernel.structure", "Task matrix", titles)
+    st.caption(_STRUCTURES[name][1])
+    label = "Penalty on a learned matrix"
+    pick_option(link, "kernel.penalty", label, _PENALTIES, disabled=name != "learned")
+
+
+def show(split: TaskSplit, link: Link) -> Code | None:
     """Fit one model to all tasks, and test it against a model for each."""
-    controls, numbers = st.columns(2, gap="large")
-    row = controls.container(horizontal=True)
-    titles = {key: title for key, (title, _) in _STRUCTURES.items()}
-    name = select(row, link, "kernel.structure", "Task matrix", titles)
+    name, penalty = link["kernel.structure"], link["kernel.penalty"]
     learned = name == "learned"
-    penalty = select(
-        row, link, "kernel.penalty", "Penalty on a learned matrix", _PENALTIES, disabled=not learned
-    )
-    controls.caption(_STRUCTURES[name][1])
-    prior = study.prior()
+    st.caption(split.describe())
+    prior = split.prior()
     chosen = penalty if learned else "auto"
-    result = study.result(
+    result = split.computation(
         "kernel",
         (name, chosen),
         lambda progress: kernel_gains(
-            study.train,
-            study.test,
-            seed=study.seed,
+            split.train,
+            split.test,
+            seed=split.seed,
             progress=progress,
             prior=prior,
             penalty=chosen,
             structure=prior.unsigned if name == "unsigned" else name,
         ),
         label="Fitting the tasks alone and together",
-        button=None if study.toy else "Fit the tasks together",
-    )
+        button="Fit the tasks together",
+    ).run()
+    numbers = st.container()
     left, middle, right = st.columns(3)
-    height = max(_HEIGHT, min(14 * len(study.tasks), 520))
+    height = max(_HEIGHT, min(14 * len(split.tasks), 520))
     with left:
         chart(task_heatmap(prior.similarity, "Similarity, with signs", height), "similarity")
     if result is None:
         notes(prior.notes)
-        return
+        return None
     with numbers:
         headline(result)
     with middle:
@@ -91,13 +96,20 @@ def show(study: Study, link: Link) -> None:
         "with the labels swapped."
     )
     right.caption(GAINS_CAPTION)
-    downloads(result, "kernel")
-    _details(study, result, chosen)
+    gains_table(result, "kernel")
+    _how_it_works(result)
     notes([*result.notes, *prior.notes])
+    structure = "prior.unsigned" if name == "unsigned" else repr(name)
+    return split.script(
+        f"prior = multitask.similarity_prior(train, seed={split.seed})\n"
+        "result = multitask.kernel_gains(\n"
+        f"    train, test, structure={structure}, penalty={chosen!r}, prior=prior, "
+        f"seed={split.seed}\n)"
+    )
 
 
-def _details(study: Study, result: KernelGains, chosen: str) -> None:
-    with st.expander("How it works, and the same in Python"):
+def _how_it_works(result: KernelGains) -> None:
+    with st.expander("How it works"):
         settings = result.settings
         penalty = _PENALTY_MEANINGS.get(settings["penalty"])
         st.markdown(
@@ -106,14 +118,4 @@ def _details(study: Study, result: KernelGains, chosen: str) -> None:
             "model with *A* = *I*. Cross-validation on the training rows chose the regularisation "
             f"{settings['regularisation']:.2g} and the RBF width gamma = {settings['gamma']:.2g}."
             + (f" The penalty {penalty}." if penalty else "")
-        )
-        structure = (
-            "prior.unsigned" if settings["structure"] == "given" else repr(settings["structure"])
-        )
-        st.code(
-            f"import tasksim\nfrom tasksim import multitask\n\n{study.code}\n"
-            f"prior = multitask.similarity_prior(train, seed={study.seed})\n"
-            "result = multitask.kernel_gains(\n"
-            f"    train, test, structure={structure}, penalty={chosen!r}, prior=prior, "
-            f"seed={study.seed}\n)"
         )

@@ -5,9 +5,11 @@ from __future__ import annotations
 import streamlit as st
 
 from tasksim._utils.output import to_csv
-from tasksim.dashboard.learn_together._settings import slide
-from tasksim.dashboard.learn_together._study import Study
-from tasksim.dashboard.shared.link import Link, controlled
+from tasksim.dashboard.learn_together._split import TaskSplit
+from tasksim.dashboard.shared.code import Code
+from tasksim.dashboard.shared.controls import pick_number, pick_task, task_at
+from tasksim.dashboard.shared.export import downloads
+from tasksim.dashboard.shared.link import Link
 from tasksim.dashboard.shared.ui import chart, literal, notes
 from tasksim.multitask import EARLIER_EVALUATIONS, Tuning, tune_machine
 from tasksim.plots import best_so_far_figure, heatmap, posterior_figure
@@ -36,64 +38,65 @@ _MODES = {
 }
 
 
-def show(study: Study, link: Link) -> None:
+def controls(split: TaskSplit, link: Link) -> None:
+    """Show the mode of tuning, its target and its budget."""
+    mode = st.radio(
+        "Tune a support vector machine",
+        list(_MODES),
+        format_func=lambda key: _MODES[key][0],
+        **link.bind("tuning.mode"),
+    )
+    _, meaning, unit = _MODES[mode]
+    st.caption(meaning)
+    if mode != "average":
+        pick_task(link, "tuning.target", "Target", [task.name for task in split.tasks])
+    pick_number(link, "tuning.budget", "Budget", 1)
+    st.caption(f"{unit}, for each search.")
+    if mode == "cost_aware":
+        pick_number(link, "tuning.cost", "Supposed cost of the cheap task", 0.05)
+
+
+def show(split: TaskSplit, link: Link) -> Code | None:
     """Tune a support vector machine with the other tasks' help, and without."""
-    controls, main = st.columns([1, 3], gap="large")
-    names = [task.name for task in study.tasks]
-    with controls:
-        mode = st.radio(
-            "Tune a support vector machine",
-            list(_MODES),
-            format_func=lambda key: _MODES[key][0],
-            **link.bind("tuning.mode"),
+    names, mode = [task.name for task in split.tasks], link["tuning.mode"]
+    target = names[0] if mode == "average" else task_at(link, "tuning.target", names)
+    settings = {
+        "target": target,
+        "mode": mode,
+        "budget": link["tuning.budget"],
+        "cheap_cost": link["tuning.cost"],
+        "seed": split.seed,
+    }
+    st.caption(split.describe())
+    prior = split.prior()
+    result = split.computation(
+        "tuning",
+        tuple(settings.values()),
+        lambda progress: tune_machine(
+            split.train, split.test, prior, **settings, progress=progress
+        ),
+        label="Tuning alone and together",
+        button="Tune",
+        slow=mode != "warm_start" or settings["budget"] > _QUICK_BUDGET,
+    ).run()
+    if result is None:
+        title = "Similarity: where the search starts"
+        chart(
+            heatmap(prior.unsigned, title, axes=("Task", "Task"), height=_HEIGHT),
+            "tuning_similarity",
         )
-        _, meaning, unit = _MODES[mode]
-        st.caption(meaning)
-        target = names[0] if mode == "average" else _target(link, names)
-        budget = slide(controls, link, "tuning.budget", "Budget", 1)
-        st.caption(f"{unit}, for each search.")
-        cost = link["tuning.cost"]
-        if mode == "cost_aware":
-            slide(controls, link, "tuning.cost", "Supposed cost of the cheap task", 0.05)
-    with main:
-        prior = study.prior()
-        quick = study.toy and mode == "warm_start" and budget <= _QUICK_BUDGET
-        result = study.result(
-            "tuning",
-            (mode, target, budget, cost),
-            lambda progress: tune_machine(
-                study.train,
-                study.test,
-                prior,
-                target=target,
-                mode=mode,
-                budget=budget,
-                cheap_cost=cost,
-                seed=study.seed,
-                progress=progress,
-            ),
-            label="Tuning alone and together",
-            button=None if quick else "Tune",
-        )
-        if result is None:
-            figure = heatmap(
-                prior.unsigned,
-                "Similarity: where the search starts",
-                axes=("Task", "Task"),
-                height=_HEIGHT,
-            )
-            chart(figure, "tuning_similarity")
-            return
-        _outcome(link, result, result.tasks if mode == "average" else [target], unit)
-        _matrices(study, result)
-        st.download_button(
-            "Download every evaluation (CSV)",
-            to_csv(result.history, index=False),
-            "tuning.csv",
-            key="tuning_download",
-            on_click="ignore",
-        )
-        notes([*result.notes, *prior.notes])
+        return None
+    _outcome(link, result, result.tasks if mode == "average" else [target], _MODES[mode][2])
+    _matrices(split, result)
+    history = "tuning.csv", lambda: to_csv(result.history, index=False)
+    downloads({"Download every evaluation (CSV)": history})
+    notes([*result.notes, *prior.notes])
+    arguments = ", ".join(f"{name}={value!r}" for name, value in settings.items())
+    return split.script(
+        f"prior = multitask.similarity_prior(train, seed={split.seed})\n"
+        f"result = multitask.tune_machine(\n    train, test, prior, {arguments}\n)\n"
+        "print(result.alone.value, result.together.value)"
+    )
 
 
 def _outcome(link: Link, result: Tuning, judged: list[str], unit: str) -> None:
@@ -133,9 +136,9 @@ def _outcome(link: Link, result: Tuning, judged: list[str], unit: str) -> None:
         )
 
 
-def _matrices(study: Study, result: Tuning) -> None:
+def _matrices(split: TaskSplit, result: Tuning) -> None:
     left, right = st.columns(2)
-    similarity = study.prior().similarity.abs().loc[result.tasks, result.tasks]
+    similarity = split.prior().similarity.abs().loc[result.tasks, result.tasks]
     for column, matrix, title, key in (
         (left, similarity, "Similarity of the tasks", "tuning_similarity"),
         (right, result.task_matrix, "Learned correlation of their errors", "tuning_matrix"),
@@ -146,14 +149,3 @@ def _matrices(study: Study, result: Tuning) -> None:
         "Similarity chooses the helpers and starts the correlations; evaluations then override "
         "it. Tasks with unlike labels may still want the same settings."
     )
-
-
-def _target(link: Link, names: list[str]) -> str:
-    """Offer the tasks by name. The link holds a position, since names may be private."""
-
-    def choose(name: str) -> None:
-        link.set(**{"tuning.target": names.index(name) + 1})
-
-    chosen = names[min(link["tuning.target"], len(names)) - 1]
-    st.selectbox("Target", names, **controlled("tuning.target", chosen, choose))
-    return chosen

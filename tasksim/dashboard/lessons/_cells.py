@@ -18,7 +18,7 @@ from tasksim.dashboard.lessons._lesson import (
     size,
 )
 from tasksim.dashboard.shared.link import Integer, Link
-from tasksim.dashboard.shared.toys.recipe import Recipe
+from tasksim.dashboard.shared.toys.spec import DistributionSpec
 from tasksim.plots import cell_bars, overlay_panel, partition_figure
 from tasksim.similarity import CellTable
 
@@ -103,7 +103,7 @@ $$
 
 The source's own labels appear nowhere, so renaming them changes nothing, and the two tasks may
 have different numbers of classes.""",
-    fields=pair_fields("cells", "xor", Recipe("quads").but(rotate=25))
+    fields=pair_fields("cells", "xor", DistributionSpec("quads").but(rotate=25))
     | {"cells.step": Integer(1, 0, 10_000)},
     show=_show,
     code=_code,

@@ -5,13 +5,13 @@ from __future__ import annotations
 import streamlit as st
 
 from tasksim.dashboard.lessons._lesson import Lesson, dots, draw, exact, script, size
-from tasksim.dashboard.shared.link import Choice, Link
+from tasksim.dashboard.shared.link import Link, OneOf
 from tasksim.dashboard.shared.toys.drawing import drawing_pad
-from tasksim.dashboard.shared.toys.recipe import Recipe, RecipeField
+from tasksim.dashboard.shared.toys.spec import DistributionField, DistributionSpec
 from tasksim.experiments import CHALLENGES
 from tasksim.plots import overlay_panel, partition_figure
 
-_BLANK = Recipe("painted").but(rows=("0" * 8,) * 8)
+_BLANK = DistributionSpec("painted").but(rows=("0" * 8,) * 8)
 
 
 def _show(link: Link) -> None:
@@ -71,8 +71,8 @@ $$
 Squares of one colour that share an edge are one cell. A source is adversarial when ATS is 0, and
 orthogonal when ATS is also 0 with the two tasks swapped.""",
     fields={
-        "challenges.task": Choice("adversarial", CHALLENGES),
-        "challenges.source": RecipeField(_BLANK),
+        "challenges.task": OneOf("adversarial", CHALLENGES),
+        "challenges.source": DistributionField(_BLANK),
     },
     show=_show,
     code=_code,

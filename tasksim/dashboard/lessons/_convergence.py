@@ -8,11 +8,12 @@ import pandas as pd
 import streamlit as st
 
 from tasksim._utils.types import Progress
-from tasksim.dashboard.lessons._cache import cached
 from tasksim.dashboard.lessons._lesson import Lesson, draw, exact, pair, pair_fields, script, size
-from tasksim.dashboard.shared.link import Choice, Link
-from tasksim.dashboard.shared.toys.recipe import Recipe
-from tasksim.dashboard.shared.ui import literal
+from tasksim.dashboard.shared.computing import Computation
+from tasksim.dashboard.shared.controls import pick_size
+from tasksim.dashboard.shared.link import Link, OneOf
+from tasksim.dashboard.shared.toys.spec import DistributionSpec
+from tasksim.dashboard.shared.ui import message
 from tasksim.plots import (
     Panel,
     common_bounds,
@@ -24,6 +25,8 @@ from tasksim.plots import (
 
 _SIZES = (100, 300, 1000, 3000, 10_000, 30_000)
 _MOST_ROWS = _SIZES[3:]
+#: Roughly how many rows of the largest sample the lesson gets through in a second.
+_ROWS_A_SECOND = 2000
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,19 +59,19 @@ def _compute(link: Link, progress: Progress) -> _Outcome:
 
 
 def _controls(link: Link) -> None:
-    st.select_slider(
-        "Most rows a task", _MOST_ROWS, format_func="{:,}".format, **link.bind("convergence.rows")
-    )
+    pick_size(link, "convergence.rows", "Most rows a task")
 
 
 def _show(link: Link) -> None:
     distributions, rows = pair(link, "convergence"), link["convergence.rows"]
-    outcome = cached(
-        ("convergence", *distributions, rows, link["seed"]),
-        "Drawing ever larger samples",
+    outcome = Computation(
+        "convergence",
+        (*distributions, rows, link["seed"]),
         lambda progress: _compute(link, progress),
-        slow=rows > _MOST_ROWS[0],
-    )
+        label="Drawing ever larger samples",
+        seconds=rows / _ROWS_A_SECOND,
+        shared=True,
+    ).run()
     if outcome is None:
         return
     truth = exact(*distributions)
@@ -82,7 +85,7 @@ def _show(link: Link) -> None:
     last = outcome.curves.iloc[-1]
     text = f"The true TS is **{truth.ts:.2f}**. From {rows:,} rows, ETS is **{last['ets']:.2f}**"
     if outcome.reason:
-        text += f", and the recovered TS is not reliable. {literal(outcome.reason)}"
+        text += f", and the recovered TS is not reliable. {message(outcome.reason)}"
     else:
         text += (
             f", while the {outcome.cells} recovered cells give TS **{last['ts']:.2f}** and ATS "
@@ -131,8 +134,8 @@ $$
 $$
 
 and corrects for blurred boundaries. That it settles on TS is measured, not proved.""",
-    fields=pair_fields("convergence", "rxor", Recipe("xor").but(noise=0.1))
-    | {"convergence.rows": Choice(_MOST_ROWS[0], _MOST_ROWS)},
+    fields=pair_fields("convergence", "rxor", DistributionSpec("xor").but(noise=0.1))
+    | {"convergence.rows": OneOf(_MOST_ROWS[0], _MOST_ROWS)},
     controls=_controls,
     show=_show,
     code=_code,

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import streamlit as st
 
+from tasksim._utils.progress import tracked
 from tasksim._utils.types import Progress
-from tasksim.dashboard.lessons._cache import cached
 from tasksim.dashboard.lessons._lesson import Lesson, dots, draw, exact, script, size
-from tasksim.dashboard.shared.link import Choice, Link
-from tasksim.dashboard.shared.toys.recipe import RecipeField
+from tasksim.dashboard.shared.computing import Computation
+from tasksim.dashboard.shared.controls import pick_size
+from tasksim.dashboard.shared.link import Link, OneOf
+from tasksim.dashboard.shared.toys.spec import DistributionField
 from tasksim.distributions import checkerboard
 from tasksim.plots import Panel, overlay_panel, partition_figure, refinement_curve
 
@@ -16,22 +18,16 @@ _SIDES = (1, 2, 3, 4, 5, 6, 8, 12, 16, 32)
 
 
 def _controls(link: Link) -> None:
-    st.select_slider("Squares a side", _SIDES, **link.bind("finer.side"))
+    pick_size(link, "finer.side", "Squares a side")
 
 
 def _show(link: Link) -> None:
     target, side = link["finer.target"].build(), link["finer.side"]
 
     def compute(progress: Progress) -> dict[int, float]:
-        values = {}
-        for k in _SIDES:
-            values[k] = exact(target, checkerboard(k)).ts
-            progress(len(values), len(_SIDES))
-        return values
+        return {k: exact(target, checkerboard(k)).ts for k in tracked(_SIDES, progress)}
 
-    ts = cached(("finer", target), "Cutting", compute)
-    if ts is None:
-        return
+    ts = Computation("finer", target, compute, label="Cutting", shared=True, keep=32).run_now()
     result = exact(target, checkerboard(side))
     panel = overlay_panel("", target, result.source, result, task=dots(link, target))
     left, right = st.columns([2, 3])
@@ -73,7 +69,7 @@ $$
 so splitting never lowers TS (Theorem 4.2). More cells are not enough: a board of 5 does not split
 a board of 4. TS tends to 1 whenever the best labelling of the cells approaches the target's least
 possible error (Theorem 4.3), as it does when all the cells shrink to points (Theorem 4.4).""",
-    fields={"finer.target": RecipeField("wedges"), "finer.side": Choice(4, _SIDES)},
+    fields={"finer.target": DistributionField("wedges"), "finer.side": OneOf(4, _SIDES)},
     controls=_controls,
     show=_show,
     code=_code,

@@ -10,9 +10,9 @@ from typing import Any
 import plotly.graph_objects as go
 
 from tasksim._task import Task
+from tasksim.dashboard.shared.export import type_size
 from tasksim.dashboard.shared.link import Field, Link
-from tasksim.dashboard.shared.share import type_size
-from tasksim.dashboard.shared.toys.recipe import Recipe, RecipeField
+from tasksim.dashboard.shared.toys.spec import DistributionField, DistributionSpec
 from tasksim.dashboard.shared.ui import chart
 from tasksim.distributions import Distribution
 from tasksim.similarity import exact_similarity
@@ -57,9 +57,11 @@ class Lesson:
     own_pad: bool = False
 
 
-def pair_fields(key: str, target: str | Recipe, source: str | Recipe) -> dict[str, Field]:
+def pair_fields(
+    key: str, target: str | DistributionSpec, source: str | DistributionSpec
+) -> dict[str, Field]:
     """Return a lesson's fields for a target and a source."""
-    return {f"{key}.target": RecipeField(target), f"{key}.source": RecipeField(source)}
+    return {f"{key}.target": DistributionField(target), f"{key}.source": DistributionField(source)}
 
 
 def pair(link: Link, key: str) -> tuple[Distribution, Distribution]:

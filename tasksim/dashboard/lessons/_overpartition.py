@@ -7,9 +7,9 @@ import streamlit as st
 from tasksim.dashboard.lessons import _sweeps as sweeps
 from tasksim.dashboard.lessons._lesson import Lesson, draw, pair, pair_fields, script, size
 from tasksim.dashboard.lessons._sweeps import Sweep
-from tasksim.dashboard.shared.link import Choice, Link
-from tasksim.dashboard.shared.toys.recipe import Recipe
-from tasksim.dashboard.shared.toys.sampling import RuleField, pick_rule, rule_text, rule_title
+from tasksim.dashboard.shared.controls import RuleField, pick_rule, pick_size, rule_text, rule_title
+from tasksim.dashboard.shared.link import Link, OneOf
+from tasksim.dashboard.shared.toys.spec import DistributionSpec
 from tasksim.experiments import Draw
 from tasksim.plots import (
     ACCENT,
@@ -37,9 +37,9 @@ def _sweep(link: Link) -> Sweep:
 
 
 def _controls(link: Link) -> None:
-    pick_rule(link, "transfer.rule", "Rule")
-    st.select_slider("Target rows", _ROWS, **link.bind("transfer.rows"))
-    sweeps.pick_draws(link, "transfer.draws")
+    pick_rule(link, "transfer.rule")
+    pick_size(link, "transfer.rows", "Target rows")
+    pick_size(link, "transfer.draws", "Repeated draws")
 
 
 def _show(link: Link) -> None:
@@ -106,10 +106,10 @@ $$
 
 which nears 1 once the cells far outnumber the rows. Such a row gets the commonest class. Lines are
 means over the repeated draws, and bands hold the middle 90%.""",
-    fields=pair_fields("transfer", "xor", Recipe("quads").but(noise=0.2))
+    fields=pair_fields("transfer", "xor", DistributionSpec("quads").but(noise=0.2))
     | {
         "transfer.rule": RuleField(rule_text("tree", 16)),
-        "transfer.rows": Choice(40, _ROWS),
+        "transfer.rows": OneOf(40, _ROWS),
         "transfer.draws": sweeps.DRAWS,
     },
     controls=_controls,

@@ -7,9 +7,9 @@ import streamlit as st
 from tasksim.dashboard.lessons import _sweeps as sweeps
 from tasksim.dashboard.lessons._lesson import Lesson, draw, exact, pair, pair_fields, script, size
 from tasksim.dashboard.lessons._sweeps import Sweep
-from tasksim.dashboard.shared.link import Choice, Link
-from tasksim.dashboard.shared.toys.recipe import Recipe
-from tasksim.dashboard.shared.toys.sampling import RuleField, pick_rule, rule_text, rule_title
+from tasksim.dashboard.shared.controls import RuleField, pick_rule, pick_size, rule_text, rule_title
+from tasksim.dashboard.shared.link import Link, OneOf
+from tasksim.dashboard.shared.toys.spec import DistributionSpec
 from tasksim.plots import ACCENT, band_figure
 
 _ROWS = (20, 40, 100, 200, 400, 750, 1500)
@@ -26,9 +26,9 @@ def _sweeps(link: Link) -> tuple[Sweep, Sweep]:
 
 
 def _controls(link: Link) -> None:
-    pick_rule(link, "rules.rule", "Rule")
-    st.select_slider("Rows of each task", _ROWS, **link.bind("rules.rows"))
-    sweeps.pick_draws(link, "rules.draws")
+    pick_rule(link, "rules.rule")
+    pick_size(link, "rules.rows", "Rows of each task")
+    pick_size(link, "rules.draws", "Repeated draws")
 
 
 def _show(link: Link) -> None:
@@ -92,10 +92,10 @@ $$
 
 ETS estimates the TS of the cells that were *learned*, which are seldom the source's true ones.
 Each band runs from the 5th to the 95th percentile of the repeated draws.""",
-    fields=pair_fields("rules", "xor", Recipe("rxor").but(noise=0.1))
+    fields=pair_fields("rules", "xor", DistributionSpec("rxor").but(noise=0.1))
     | {
         "rules.rule": RuleField(rule_text("pruned")),
-        "rules.rows": Choice(400, _ROWS),
+        "rules.rows": OneOf(400, _ROWS),
         "rules.draws": sweeps.DRAWS,
     },
     controls=_controls,

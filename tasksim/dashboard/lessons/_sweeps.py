@@ -5,19 +5,21 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import pandas as pd
-import streamlit as st
 
+from tasksim._utils.progress import stages
 from tasksim._utils.types import Progress
-from tasksim.dashboard.lessons._cache import cached, keep, peek
-from tasksim.dashboard.shared.link import Choice, Link
-from tasksim.dashboard.shared.toys.sampling import rule_text
+from tasksim.dashboard.shared.computing import Computation, run_all
+from tasksim.dashboard.shared.controls import rule_cost, rule_text
+from tasksim.dashboard.shared.link import OneOf
 from tasksim.distributions import Distribution
 from tasksim.experiments import sweep_rules
 from tasksim.rules import RULES
 
-DRAWS = Choice(10, (5, 10, 20, 50))
+DRAWS = OneOf(10, (5, 10, 20, 50))
 
-_SLOW_RULES = ("forest", "knn", "network")
+#: Roughly how long a tree takes on one draw.
+_SECONDS_A_FIT = 0.02
+_KEPT = 48
 
 
 @dataclass(frozen=True)
@@ -31,10 +33,16 @@ class Sweep:
     draws: int
     seed: int
 
+    @property
+    def seconds(self) -> float:
+        """A rough cost."""
+        return _SECONDS_A_FIT * self.draws * len(self.rows) * sum(map(rule_cost, self.rules))
+
     def run(self, progress: Progress) -> pd.DataFrame:
         """Return the tables of ``sweep_rules`` together, with a column ``rows`` of target rows."""
         tables: list[pd.DataFrame] = []
-        for target_rows, source_rows in self.rows:
+        parts = stages(progress, *[1] * len(self.rows))
+        for (target_rows, source_rows), part in zip(self.rows, parts, strict=True):
             table = sweep_rules(
                 self.target,
                 self.source,
@@ -43,7 +51,7 @@ class Sweep:
                 source_rows=source_rows,
                 draws=self.draws,
                 seed=self.seed,
-                progress=lambda done, n: progress(len(tables) * n + done, len(self.rows) * n),
+                progress=part,
             )
             tables.append(table.assign(rows=target_rows))
         return pd.concat(tables, ignore_index=True)
@@ -58,20 +66,14 @@ class Sweep:
 
 def measure(*sweeps: Sweep) -> list[pd.DataFrame] | None:
     """Return the sweeps' tables, or None while slow ones wait for their button."""
-    tables = [peek(sweep) for sweep in sweeps]
-
-    def run(progress: Progress) -> list[pd.DataFrame]:
-        def part(i: int) -> Progress:
-            return lambda done, n: progress(i * n + done, len(sweeps) * n)
-
-        return [
-            keep(sweep, sweep.run(part(i))) if table is None else table
-            for i, (sweep, table) in enumerate(zip(sweeps, tables, strict=True))
-        ]
-
-    first = sweeps[0]
-    slow = first.rules[0].startswith(_SLOW_RULES) or first.draws > DRAWS.default
-    return cached(sweeps, "Drawing and learning", run, slow=slow)
+    label = "Drawing and learning"
+    parts = [
+        Computation(
+            "sweep", one, one.run, label=label, seconds=one.seconds, shared=True, keep=_KEPT
+        )
+        for one in sweeps
+    ]
+    return [part.get() for part in parts] if run_all("sweep", parts, label=label) else None
 
 
 def all_sizes(rule: str) -> tuple[str, ...]:
@@ -84,11 +86,6 @@ def size_axis(rule: str) -> tuple[str, list[str]]:
     """Return the title and ticks of an axis of :func:`all_sizes`."""
     kind = RULES[rule.partition(":")[0]]
     return f"{kind.size_title}, coarse to fine", [f"{size:g}" for size in kind.sizes]
-
-
-def pick_draws(link: Link, name: str) -> None:
-    """Show the control of a ``DRAWS`` field."""
-    st.select_slider("Repeated draws", list(DRAWS.options), **link.bind(name))
 
 
 def trivial_remark(table: pd.DataFrame) -> str:

@@ -15,16 +15,16 @@ from tasksim.dashboard.lessons._lesson import (
     size,
 )
 from tasksim.dashboard.shared.link import Link, controlled
-from tasksim.dashboard.shared.toys.recipe import Recipe
+from tasksim.dashboard.shared.toys.spec import DistributionSpec
 from tasksim.dashboard.shared.ui import literal, notes
 from tasksim.plots import overlay_panel, partition_figure
 from tasksim.similarity import ExactSimilarity
 
 _CASES = {
-    "XOR and Quads": (Recipe("xor"), Recipe("quads")),
-    "XOR and R-XOR": (Recipe("xor"), Recipe("rxor")),
-    "F-XOR and XOR": (Recipe("fxor"), Recipe("xor")),
-    "F-XOR and R-XOR": (Recipe("fxor"), Recipe("rxor")),
+    "XOR and Quads": (DistributionSpec("xor"), DistributionSpec("quads")),
+    "XOR and R-XOR": (DistributionSpec("xor"), DistributionSpec("rxor")),
+    "F-XOR and XOR": (DistributionSpec("fxor"), DistributionSpec("xor")),
+    "F-XOR and R-XOR": (DistributionSpec("fxor"), DistributionSpec("rxor")),
 }
 
 
@@ -34,7 +34,7 @@ def _show(link: Link) -> None:
             link.set(**dict(zip(("ties.target", "ties.source"), _CASES[case], strict=True)))
 
     chosen = link["ties.target"], link["ties.source"]
-    case = next((name for name, recipes in _CASES.items() if recipes == chosen), None)
+    case = next((name for name, specs in _CASES.items() if specs == chosen), None)
     bound = controlled("ties.case", case, choose)
     st.segmented_control("Pair", list(_CASES), label_visibility="collapsed", wrap=True, **bound)
 

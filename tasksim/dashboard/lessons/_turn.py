@@ -6,11 +6,12 @@ from collections.abc import Sequence
 
 import streamlit as st
 
+from tasksim._utils.progress import stages, tracked
 from tasksim._utils.types import Progress
-from tasksim.dashboard.lessons._cache import cached
 from tasksim.dashboard.lessons._lesson import Lesson, dots, draw, script, size
+from tasksim.dashboard.shared.computing import ON_REQUEST, Computation
 from tasksim.dashboard.shared.link import Integer, Link
-from tasksim.dashboard.shared.toys.recipe import RecipeField
+from tasksim.dashboard.shared.toys.spec import DistributionField
 from tasksim.dashboard.shared.web import component
 from tasksim.plots import Turning, draw_turning, turning_figure
 from tasksim.similarity import ExactSimilarity, exact_similarity
@@ -24,14 +25,14 @@ def _show(link: Link) -> None:
     target = link["turn.target"].build()
 
     def compute(progress: Progress) -> Turning:
-        results, n = [], len(_ANGLES)
-        for angle in _ANGLES:
-            results.append(exact_similarity(target, target.rotate(angle)))
-            progress(angle, 2 * n)
-        return draw_turning(results, lambda done, _: progress(n + done, 2 * n))
+        measuring, drawing = stages(progress, 1, 1)
+        angles = tracked(_ANGLES, measuring)
+        return draw_turning([exact_similarity(target, target.rotate(a)) for a in angles], drawing)
 
     slow = target.n_cells > _QUICK_CELLS or exact_similarity(target, target).error > 0
-    turning = cached(("turn", target), "Turning", compute, slow=slow)
+    turning = Computation(
+        "turn", target, compute, label="Turning", seconds=ON_REQUEST if slow else 0, shared=True
+    ).run()
     if turning is None:
         return
 
@@ -99,7 +100,7 @@ $$
 
 Past 45° the cells swap labels and TS climbs back. ATS is the same, except at 45° itself, where it
 is 0. That jump is why ATS is so hard to estimate from samples.""",
-    fields={"turn.target": RecipeField("xor"), "turn.angle": Integer(20, 0, 90)},
+    fields={"turn.target": DistributionField("xor"), "turn.angle": Integer(20, 0, 90)},
     show=_show,
     code=_code,
 )

@@ -6,15 +6,15 @@ import streamlit as st
 
 from tasksim.dashboard.lessons._lesson import Lesson, draw, pair, pair_fields, script, size
 from tasksim.dashboard.lessons._sweeps import DRAWS, Sweep, measure
-from tasksim.dashboard.shared.link import Choice, Link
-from tasksim.dashboard.shared.toys.sampling import rule_text
+from tasksim.dashboard.shared.controls import pick_size, rule_text
+from tasksim.dashboard.shared.link import Link, OneOf
 from tasksim.dashboard.shared.ui import literal
 from tasksim.experiments import Draw
 from tasksim.plots import common_bounds, learned_panel, partition_figure
 from tasksim.rules import as_rule
 
 _RULE, _SOURCE_ROWS = rule_text("pruned"), 750
-_ROWS = Choice(40, (10, 20, 40, 100, 200, 400))
+_ROWS = OneOf(40, (10, 20, 40, 100, 200, 400))
 _PICTURES = {
     "alone": "Cells learned from the target's rows",
     "source": "Cells learned from the source's rows",
@@ -28,7 +28,7 @@ def _sweep(link: Link) -> Sweep:
 
 
 def _controls(link: Link) -> None:
-    st.select_slider("Target rows", list(_ROWS.options), **link.bind("why.rows"))
+    pick_size(link, "why.rows", "Target rows")
 
 
 def _show(link: Link) -> None:

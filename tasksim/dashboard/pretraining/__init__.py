@@ -1,5 +1,5 @@
-"""The tabs of the Pre-training page."""
+"""The parts of the Pre-training page."""
 
-from tasksim.dashboard.pretraining._tabs import show_miniature, show_recorded, show_uploaded
+from tasksim.dashboard.pretraining._page import controls, open_link, show
 
-__all__ = ["show_miniature", "show_recorded", "show_uploaded"]
+__all__ = ["controls", "open_link", "show"]

@@ -1,1 +1,17 @@
-"""What the pages have in common: the frame, links, computing, uploads and export."""
+"""What the pages have in common. Each idea has one module.
+
+==============  ==========================================================================
+``frame``       The header, the place of controls and the Python that every page has.
+``link``        A page's settings, kept in its address.
+``controls``    Widgets tied to a link: the rule, the seed, lists, sliders and lazy tabs.
+``computing``   Work that takes time: its cache, progress bar, Run button and Cancel.
+``wording``     How a note's options are named on the page.
+``ui``          Charts, notes, refusals and users' text.
+``code``        The Python that reproduces a page.
+``export``      The Share menu, presentation mode and downloads.
+``uploads``     A visitor's files, and the controls that make tasks of them.
+``toys``        Choosing and drawing toy distributions.
+``navigation``  The seven pages.
+``web``         Our own style sheets and scripts.
+==============  ==========================================================================
+"""

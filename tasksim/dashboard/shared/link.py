@@ -1,7 +1,8 @@
 """A page's whole state, kept in its address.
 
 Streamlit can bind a widget to the address, but it writes the widget's label there and drops
-bad values in silence. Here the keys are stable and every fallback gets a notice.
+bad values in silence. Here the keys are stable and every fallback gets a notice. Nothing that
+comes from an upload, not even a column's name, may be put in a link.
 """
 
 from __future__ import annotations
@@ -17,6 +18,7 @@ import streamlit as st
 from streamlit.errors import StreamlitAPIException
 
 from tasksim._utils.errors import InputError, check_choice, check_integer, check_number
+from tasksim._utils.text import shorten
 from tasksim.dashboard.shared.ui import literal
 
 FORMAT_VERSION = "1"
@@ -63,7 +65,7 @@ class Number(Field):
 
 
 @dataclass(frozen=True)
-class Choice(Field):
+class OneOf(Field):
     """One of some keys or numbers."""
 
     default: Any
@@ -72,6 +74,23 @@ class Choice(Field):
     def parse(self, name: str, text: str) -> Any:
         options = {self.format(option): option for option in self.options}
         return options[check_choice(name, abridge(text), options)]
+
+
+@dataclass(frozen=True)
+class SomeOf(Field):
+    """At most ``most`` of some keys, in the order chosen, separated by spaces."""
+
+    default: tuple[str, ...]
+    options: Collection[str]
+    most: int
+
+    def parse(self, name: str, text: str) -> tuple[str, ...]:
+        keys = dict.fromkeys(text.split())
+        check_integer(f"The number of {name}", len(keys), 0, self.most)
+        return tuple(check_choice(name, abridge(key), self.options) for key in keys)
+
+    def format(self, value: tuple[str, ...]) -> str:
+        return " ".join(value)
 
 
 @dataclass(frozen=True)
@@ -98,7 +117,7 @@ def read_number(text: str) -> int | float | str:
 
 def abridge(text: str) -> str:
     """Shorten what a notice will quote."""
-    return text if len(text) <= _LONGEST_QUOTE else f"{text[:_LONGEST_QUOTE]}…"
+    return shorten(text, _LONGEST_QUOTE)
 
 
 def read_query(
@@ -154,8 +173,9 @@ class Link:
         The page's script name.
     fields : mapping of str to Field
         The names appear in addresses, so they never change. ``present`` is added.
-    relevant : callable or None
-        Given the link, returns the names that the address should hold now. By default, all.
+    section : str or None
+        The setting that says which part of the page is open, such as ``"tab"``. A field named
+        ``part.setting`` is then in the address only while that part is open.
     narrowed : callable or None
         Given the link, returns stricter fields for settings whose range depends on others.
     """
@@ -165,13 +185,13 @@ class Link:
         page: str,
         fields: Mapping[str, Field],
         *,
-        relevant: Callable[[Link], Collection[str]] | None = None,
+        section: str | None = None,
         narrowed: Callable[[Link], Mapping[str, Field]] | None = None,
     ) -> None:
         self.page = page
-        self._fields = {**fields, "present": Flag()}
-        self._relevant = relevant
-        defaults = {name: field.default for name, field in self._fields.items()}
+        self.fields = {**fields, "present": Flag()}
+        self._section = section
+        defaults = {name: field.default for name, field in self.fields.items()}
         state: _State = st.session_state.setdefault(f"link.{page}", _State({}))
         self._state = state
         state.values = defaults | state.values
@@ -179,7 +199,7 @@ class Link:
         query = st.query_params.to_dict()
         arriving = bool(query) and query != state.written and not state.edited
         if arriving:
-            state.values, state.faults = read_query(self._fields, query)
+            state.values, state.faults = read_query(self.fields, query)
         state.edited = False
         if narrowed is not None:
             stricter = narrowed(self)
@@ -208,9 +228,18 @@ class Link:
     @property
     def query(self) -> dict[str, str]:
         """The address's query."""
-        names = self._fields if self._relevant is None else self._relevant(self)
+        names = [name for name in self.fields if self._is_open(name)]
         values = {name: self[name] for name in names if name != "present"}
-        return write_query(self._fields, values | ({"present": True} if self.presenting else {}))
+        return write_query(self.fields, values | ({"present": True} if self.presenting else {}))
+
+    def _is_open(self, name: str) -> bool:
+        part, dot, _ = name.partition(".")
+        return self._section is None or not dot or part == self[self._section]
+
+    @property
+    def name(self) -> str:
+        """A name for files saved from this view: the page, and the part that is open."""
+        return self.page if self._section is None else f"{self.page}-{self[self._section]}"
 
     @property
     def url(self) -> str:

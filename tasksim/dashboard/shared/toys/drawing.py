@@ -20,7 +20,7 @@ from tasksim.dashboard.shared.toys.families import (
     MOST_CLASSES,
     SPREADS,
 )
-from tasksim.dashboard.shared.toys.recipe import Recipe
+from tasksim.dashboard.shared.toys.spec import DistributionSpec
 from tasksim.dashboard.shared.ui import literal
 from tasksim.dashboard.shared.web import component
 from tasksim.plots import CLASS_COLOURS
@@ -32,16 +32,16 @@ _MOST_REGIONS = 600
 
 
 def drawing_pad(link: Link, name: str) -> None:
-    """Show the pad for the link's ``RecipeField`` called ``name``, if it holds a drawing."""
-    recipe: Recipe = link[name]
-    if not recipe.drawn:
+    """Show the pad for the link's ``DistributionField`` called ``name``, if it holds a drawing."""
+    spec: DistributionSpec = link[name]
+    if not spec.drawn:
         return
     pad = _Pad(link, name, st.session_state.setdefault(f"{link.page}.{name}.history", _History()))
     component("pad")(
         key=f"{name}_pad",
         data={
             "title": f"Draw the {name.rpartition('.')[2]}",
-            "drawing": _to_script(recipe),
+            "drawing": _to_script(spec),
             "colours": CLASS_COLOURS[:MOST_CLASSES],
             "limits": {"most": MOST_BLOBS, "spreads": SPREADS, "usual": _USUAL_SPREAD},
         },
@@ -54,15 +54,15 @@ def drawing_pad(link: Link, name: str) -> None:
     if menu.open:
         with menu:
             pad.files()
-    if recipe.family == "painted":
-        side = len(recipe["rows"])
+    if spec.family == "painted":
+        side = len(spec["rows"])
         bound = controlled(f"{name}.side", side, pad.resize)
         st.select_slider("Squares a side", sorted({*_SIDES, side}), **bound)
     if pad.history.fault:
         st.error(literal(pad.history.fault))
 
 
-def read_drawing(content: bytes, file_name: str) -> Recipe:
+def read_drawing(content: bytes, file_name: str) -> DistributionSpec:
     """Return the drawing in a saved file."""
     try:
         saved = d.from_json(content, max_regions=_MOST_REGIONS)
@@ -75,20 +75,20 @@ def read_drawing(content: bytes, file_name: str) -> Recipe:
         ) from error
 
 
-def _checked(family: str, drawing: Any) -> Recipe:
+def _checked(family: str, drawing: Any) -> DistributionSpec:
     """Hold a drawing to the limits of a link, so that every drawing can be shared."""
     key = DRAWN[family]
     form = FAMILIES[family].settings[key].field
-    return Recipe(family).but(**{key: form.parse("The drawing", form.format(drawing))})
+    return DistributionSpec(family).but(**{key: form.parse("The drawing", form.format(drawing))})
 
 
-def _to_script(recipe: Recipe) -> dict[str, Any]:
-    if recipe.family == "blobs":
-        return {"blobs": recipe["blobs"]}
-    return {"rows": [[None if box == "." else int(box) for box in row] for row in recipe["rows"]]}
+def _to_script(spec: DistributionSpec) -> dict[str, Any]:
+    if spec.family == "blobs":
+        return {"blobs": spec["blobs"]}
+    return {"rows": [[None if box == "." else int(box) for box in row] for row in spec["rows"]]}
 
 
-def _from_script(drawing: dict[str, Any]) -> Recipe:
+def _from_script(drawing: dict[str, Any]) -> DistributionSpec:
     if "blobs" in drawing:
         return _checked("blobs", drawing["blobs"])
     rows = ["".join("." if box is None else str(box) for box in row) for row in drawing["rows"]]
@@ -99,8 +99,8 @@ def _from_script(drawing: dict[str, Any]) -> Recipe:
 class _History:
     """The drawings that led to ``latest``, and why the last change was refused, if it was."""
 
-    earlier: list[Recipe] = field(default_factory=list)
-    latest: Recipe | None = None
+    earlier: list[DistributionSpec] = field(default_factory=list)
+    latest: DistributionSpec | None = None
     fault: str = ""
 
 
@@ -113,9 +113,9 @@ class _Pad:
     history: _History
 
     @property
-    def drawing(self) -> Recipe:
-        recipe: Recipe = self.link[self.name]
-        return recipe.without(*MODIFIERS)
+    def drawing(self) -> DistributionSpec:
+        spec: DistributionSpec = self.link[self.name]
+        return spec.without(*MODIFIERS)
 
     def can_undo(self) -> bool:
         """After a swap or a new link, the history belongs to another drawing."""
@@ -164,13 +164,13 @@ class _Pad:
             except InputError as error:
                 self.history.fault = str(error)
 
-    def _edit(self, drawing: Recipe) -> None:
+    def _edit(self, drawing: DistributionSpec) -> None:
         if drawing != self.drawing:
             earlier = self.history.earlier if self.can_undo() else []
             self.history.earlier = [*earlier, self.drawing][-_UNDO_STEPS:]
             self._show(drawing)
 
-    def _show(self, drawing: Recipe) -> None:
+    def _show(self, drawing: DistributionSpec) -> None:
         self.history.latest, self.history.fault = drawing, ""
         modifiers = {key: self.link[self.name][key] for key in MODIFIERS}
         self.link.set(**{self.name: drawing.but(**modifiers)})

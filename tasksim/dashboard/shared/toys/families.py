@@ -95,7 +95,7 @@ class Setting:
 
 
 @dataclass(frozen=True)
-class Family:
+class DistributionKind:
     """A constructor, and its settings by the names of its arguments."""
 
     title: str
@@ -130,27 +130,37 @@ _CLASSES = _count("Classes", 2, 2, 6)
 _LAYOUT = {"classes": _count("Classes", 3, 2, 8), "seed": _count("Layout", 0, 0, 30)}
 
 FAMILIES = {
-    "xor": Family("XOR", d.xor),
-    "quads": Family("Quads", d.quads),
-    "rxor": Family("R-XOR", d.rotated_xor, {"angle": _real("Angle", 45, 0, 90, 1)}),
-    "fxor": Family("F-XOR", d.finer_xor),
-    "checkerboard": Family("Checks", d.checkerboard, {"k": _count("Squares a side", 3, 1, 12)}),
-    "stripes": Family(
+    "xor": DistributionKind("XOR", d.xor),
+    "quads": DistributionKind("Quads", d.quads),
+    "rxor": DistributionKind("R-XOR", d.rotated_xor, {"angle": _real("Angle", 45, 0, 90, 1)}),
+    "fxor": DistributionKind("F-XOR", d.finer_xor),
+    "checkerboard": DistributionKind(
+        "Checks", d.checkerboard, {"k": _count("Squares a side", 3, 1, 12)}
+    ),
+    "stripes": DistributionKind(
         "Stripes", d.stripes, {"n": _count("Stripes", 4, 1, 16), "classes": _CLASSES}
     ),
-    "wedges": Family("Wedges", d.wedges, {"n": _count("Wedges", 6, 2, 16), "classes": _CLASSES}),
-    "rings": Family("Rings", d.rings, {"n": _count("Rings", 3, 1, 8), "classes": _CLASSES}),
-    "spirals": Family(
+    "wedges": DistributionKind(
+        "Wedges", d.wedges, {"n": _count("Wedges", 6, 2, 16), "classes": _CLASSES}
+    ),
+    "rings": DistributionKind(
+        "Rings", d.rings, {"n": _count("Rings", 3, 1, 8), "classes": _CLASSES}
+    ),
+    "spirals": DistributionKind(
         "Spirals", d.spirals, {"turns": _real("Turns", 1, 0, 3, 0.25), "classes": _CLASSES}
     ),
-    "moons": Family("Moons", d.moons, {"width": _real("Width", 0.2, 0.05, 0.28, 0.01)}),
-    "voronoi": Family("Voronoi", d.voronoi, {"n": _count("Sites", 12, 2, 60), **_LAYOUT}),
-    "gaussian_xor": Family(
+    "moons": DistributionKind("Moons", d.moons, {"width": _real("Width", 0.2, 0.05, 0.28, 0.01)}),
+    "voronoi": DistributionKind("Voronoi", d.voronoi, {"n": _count("Sites", 12, 2, 60), **_LAYOUT}),
+    "gaussian_xor": DistributionKind(
         "G-XOR", d.gaussian_xor, {"spread": _real("Spread", 0.25, *SPREADS, 0.05)}
     ),
-    "mixture": Family("Mixture", _mixture, {"n": _count("Gaussians", 5, 2, 10), **_LAYOUT}),
-    "painted": Family("Paint", d.painted, {"rows": Setting("Grid", _Rows(_FIRST_PAINTING))}),
-    "blobs": Family("Blobs", d.blobs, {"blobs": Setting("Blobs", _Blobs(_FIRST_BLOBS))}),
+    "mixture": DistributionKind(
+        "Mixture", _mixture, {"n": _count("Gaussians", 5, 2, 10), **_LAYOUT}
+    ),
+    "painted": DistributionKind(
+        "Paint", d.painted, {"rows": Setting("Grid", _Rows(_FIRST_PAINTING))}
+    ),
+    "blobs": DistributionKind("Blobs", d.blobs, {"blobs": Setting("Blobs", _Blobs(_FIRST_BLOBS))}),
 }
 
 #: The families that visitors draw, and the setting that holds the drawing.

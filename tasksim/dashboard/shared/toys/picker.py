@@ -10,14 +10,14 @@ import streamlit as st
 
 from tasksim.dashboard.shared.link import Integer, Link, Number, controlled
 from tasksim.dashboard.shared.toys.families import DRAWN, FAMILIES, MODIFIERS, WEIGHTS, Setting
-from tasksim.dashboard.shared.toys.recipe import Recipe, RecipeField, class_weights
+from tasksim.dashboard.shared.toys.spec import DistributionField, DistributionSpec, class_weights
 from tasksim.dashboard.shared.web import add_style
 from tasksim.plots import thumbnail
 
 
 def pick_distribution(link: Link, name: str, label: str, hint: str = "") -> None:
-    """Show thumbnails, parameters and modifiers for the link's ``RecipeField`` called ``name``."""
-    recipe: Recipe = link[name]
+    """Show thumbnails, parameters and modifiers for the ``DistributionField`` called ``name``."""
+    spec: DistributionSpec = link[name]
     remember(link, name)
     add_style("gallery")
 
@@ -28,16 +28,16 @@ def pick_distribution(link: Link, name: str, label: str, hint: str = "") -> None
         st.pills(
             f"**{label}**: {hint}" if hint else f"**{label}**",
             list(FAMILIES),
-            format_func=lambda family: _tile(Recipe(family), FAMILIES[family].title),
+            format_func=lambda family: _tile(DistributionSpec(family), FAMILIES[family].title),
             required=True,
             wrap=True,
-            **controlled(name, recipe.family, choose),
+            **controlled(name, spec.family, choose),
         )
     editor = _Editor(link, name)
     with st.container():
-        for key, setting in FAMILIES[recipe.family].settings.items():
+        for key, setting in FAMILIES[spec.family].settings.items():
             if setting.step is not None:
-                editor.slider(key, setting, f"{recipe.family}.{key}")
+                editor.slider(key, setting, f"{spec.family}.{key}")
     fold = st.expander(
         f"Modify the {label.lower()}", key=f"{name}.modify", on_change="rerun", type="compact"
     )
@@ -47,71 +47,70 @@ def pick_distribution(link: Link, name: str, label: str, hint: str = "") -> None
 
 
 def pick_distributions(link: Link, name: str, label: str, most: int) -> None:
-    """Show thumbnails for a ``RecipesField``. They include what the visitor made elsewhere."""
-    chosen: tuple[Recipe, ...] = link[name]
+    """Show thumbnails for a ``DistributionsField``. They include the visitor's own."""
+    chosen: tuple[DistributionSpec, ...] = link[name]
     offered = st.session_state.setdefault(f"{name}.offered", {})
     offered.update(dict.fromkeys(chosen))  # one that is switched off stays on offer
-    plain = [Recipe(family) for family in FAMILIES if family not in DRAWN]
+    plain = [DistributionSpec(family) for family in FAMILIES if family not in DRAWN]
     made = [*list(offered)[-2 * most :], *_remembered().values()]
-    keys = RecipeField("xor").format
-    recipes = {keys(recipe): recipe for recipe in (*plain, *made)}
+    keys = DistributionField("xor").format
+    specs = {keys(spec): spec for spec in (*plain, *made)}
 
     def tile(key: str) -> str:
-        recipe = recipes[key]
-        return _tile(recipe, FAMILIES[recipe.family].title if recipe in plain else "Yours")
+        spec = specs[key]
+        return _tile(spec, FAMILIES[spec.family].title if spec in plain else "Yours")
 
     def choose(picked: list[str]) -> None:
-        link.set(**{name: tuple(recipes[key] for key in picked[-most:])})
+        link.set(**{name: tuple(specs[key] for key in picked[-most:])})
 
     add_style("gallery")
     with st.container(key=f"gallery_{name}"):
         st.pills(
             label,
-            list(recipes),
+            list(specs),
             selection_mode="multi",
             format_func=tile,
-            label_visibility="collapsed",
             wrap=True,
-            **controlled(name, [keys(recipe) for recipe in chosen], choose),
+            **controlled(name, [keys(spec) for spec in chosen], choose),
         )
 
 
 def remember(link: Link, name: str) -> None:
     """Keep a drawn or adjusted distribution, so that it can be chosen again on any page."""
-    recipe: Recipe = link[name]
-    if recipe.changes or recipe.drawn:
-        place = link.page, name, recipe.family if recipe.drawn else ""
+    spec: DistributionSpec = link[name]
+    if spec.changes or spec.drawn:
+        place = link.page, name, spec.family if spec.drawn else ""
         _remembered().pop(place, None)
-        _remembered()[place] = recipe
+        _remembered()[place] = spec
 
 
-def _remembered() -> dict[tuple[str, str, str], Recipe]:
-    """Return recipes by (page, setting, drawn family), the latest last."""
-    recipes: dict[tuple[str, str, str], Recipe] = st.session_state.setdefault("recipes", {})
-    return recipes
+def _remembered() -> dict[tuple[str, str, str], DistributionSpec]:
+    """Return specs by (page, setting, drawn family), the latest last."""
+    specs: dict[tuple[str, str, str], DistributionSpec] = st.session_state.setdefault("specs", {})
+    return specs
 
 
-def _latest_drawing(link: Link, name: str, family: str) -> Recipe:
+def _latest_drawing(link: Link, name: str, family: str) -> DistributionSpec:
     """Return what was last drawn here, or else anywhere, or else the family as it comes."""
-    drawings = [recipe for place, recipe in _remembered().items() if place[2] == family]
-    return _remembered().get((link.page, name, family)) or [Recipe(family), *drawings][-1]
+    drawings = [spec for place, spec in _remembered().items() if place[2] == family]
+    return _remembered().get((link.page, name, family)) or [DistributionSpec(family), *drawings][-1]
 
 
 @lru_cache(maxsize=128)
-def _tile(recipe: Recipe, title: str) -> str:
-    return f"![]({thumbnail(recipe.build())}){title}"
+def _tile(spec: DistributionSpec, title: str) -> str:
+    return f"![]({thumbnail(spec.build())}){title}"
 
 
 class _Editor:
-    """Widgets for the settings of one recipe in a link."""
+    """Widgets for the settings of one spec in a link."""
 
     def __init__(self, link: Link, name: str) -> None:
         self._link, self._name = link, name
 
     @property
-    def _recipe(self) -> Recipe:
-        recipe: Recipe = self._link[self._name]
-        return recipe
+    def _recipe(self) -> DistributionSpec:
+        spec: DistributionSpec = self._link[self._name]
+        return spec
 
     def _set(self, **changes: Any) -> None:
         self._link.set(**{self._name: self._recipe.but(**changes)})
@@ -144,7 +143,7 @@ class _Editor:
             on_click=lambda: self._link.set(**{self._name: self._recipe.without(*MODIFIERS)}),
         )
 
-    def _classes(self, key: str, of: Recipe, hint: str) -> None:
+    def _classes(self, key: str, of: DistributionSpec, hint: str) -> None:
         labels = of.build().classes.tolist()
         value = [label for label in dict.fromkeys(self._recipe[key]) if label in labels]
         bound = self._bind(key, value, lambda picked: self._set(**{key: tuple(picked)}))

@@ -12,11 +12,12 @@ import streamlit as st
 from tasksim._utils.errors import InputError
 from tasksim._utils.output import to_csv
 from tasksim._utils.text import count
-from tasksim.dashboard.shared.ui import literal
+from tasksim.dashboard.shared.ui import message
 from tasksim.dashboard.shared.uploads import _controls
 from tasksim.dashboard.shared.uploads._files import remove_buttons, uploader
-from tasksim.dashboard.shared.uploads._previews import File, read_all, show_previews
-from tasksim.dashboard.shared.uploads._widgets import chosen, forget, in_page_words
+from tasksim.dashboard.shared.uploads._previews import ParsedFile, read_all, show_previews
+from tasksim.dashboard.shared.uploads._widgets import CONTROL_TITLES, chosen, forget
+from tasksim.dashboard.shared.wording import offer
 from tasksim.data import (
     Tasks,
     align,
@@ -32,7 +33,7 @@ _CHOICE = "uploads_choice"
 
 
 @dataclass(frozen=True)
-class Choice:
+class ChosenTasks:
     """Two or more tasks. ``digest`` covers the files' bytes and every option."""
 
     tasks: Tasks
@@ -45,13 +46,13 @@ class Choice:
         return self.tasks.code
 
 
-def uploaded_tasks() -> Choice | None:
+def uploaded_tasks() -> ChosenTasks | None:
     """Return the tasks that the visitor has made on the Compare page, if any."""
-    choice: Choice | None = st.session_state.get(_CHOICE)
+    choice: ChosenTasks | None = st.session_state.get(_CHOICE)
     return choice
 
 
-def choose_tasks() -> Choice | None:
+def choose_tasks() -> ChosenTasks | None:
     """Draw the panel and return its tasks, or None after saying what is still needed."""
     left, right = st.columns([2, 3], vertical_alignment="bottom")
     with left:
@@ -63,13 +64,14 @@ def choose_tasks() -> Choice | None:
         )
     choice = None
     if uploads:
+        offer(CONTROL_TITLES)
         with right:
             remove_buttons(_FILES)
         try:
             check_task_count(len(uploads), "These files")
             choice = _from_files(read_all(uploads))
         except InputError as error:
-            st.error(literal(in_page_words(error)))
+            st.error(message(error))
     else:
         read_all([])
         forget()
@@ -80,8 +82,8 @@ def choose_tasks() -> Choice | None:
 
 
 @st.cache_resource(max_entries=1, show_spinner=False)
-def _example() -> Choice:
-    return Choice(example_tasks(), "example", is_example=True)
+def _example() -> ChosenTasks:
+    return ChosenTasks(example_tasks(), "example", is_example=True)
 
 
 def _introduce_example() -> None:
@@ -100,12 +102,12 @@ def _introduce_example() -> None:
     )
 
 
-def _from_files(files: Sequence[File]) -> Choice | None:
+def _from_files(files: Sequence[ParsedFile]) -> ChosenTasks | None:
     good = [file for file in files if file.table is not None]
     for file in files:
         if file.table is None:
             rest = " The other files are used without it." if good else ""
-            st.error(literal(in_page_words(file.refusal) + rest))
+            st.error(message(file.refusal + rest))
     controls = st.container()
     show_previews(files)
     if not good:
@@ -131,7 +133,7 @@ def _from_files(files: Sequence[File]) -> Choice | None:
     choice = uploaded_tasks()
     if choice is None or choice.digest != digest:
         with st.spinner("Preparing the tasks"):
-            choice = Choice(read_tasks(given, **options), digest)
+            choice = ChosenTasks(read_tasks(given, **options), digest)
     with details:
         _controls.show_outcome(choice.tasks, given)
     if len(choice.tasks) < 2:
@@ -143,11 +145,11 @@ def _from_files(files: Sequence[File]) -> Choice | None:
     if warnings := choice.tasks._encoder.warnings:
         more = count(len(warnings) - 1, "more warning")
         rest = f" See {more} under “Columns and tasks”." if len(warnings) > 1 else ""
-        st.warning(literal(in_page_words(warnings[0]) + rest))
+        st.warning(message(warnings[0] + rest))
     return choice
 
 
-def _labels(files: Sequence[File], shared: list[str], rename: dict[str, str]) -> Any:
+def _labels(files: Sequence[ParsedFile], shared: list[str], rename: dict[str, str]) -> Any:
     """Return ``label`` for ``read_tasks``: a mapping if any file has a label of its own."""
     labels: dict[str, Any] = {}
     for file, name in zip(files, task_names([file.upload.name for file in files]), strict=True):

@@ -10,10 +10,10 @@ import streamlit as st
 
 from tasksim._encoding.spelling import match_names
 from tasksim._utils.text import listing
-from tasksim.dashboard.shared.ui import literal
+from tasksim.dashboard.shared.ui import literal, message
 from tasksim.dashboard.shared.uploads._widgets import (
+    CONTROL_TITLES,
     chosen,
-    in_page_words,
     pick_many,
     pick_one,
     type_in,
@@ -51,7 +51,9 @@ def label_controls(tables: Sequence[Table]) -> dict[str, Any]:
     text = "The column to predict. Each file makes a task of each of these that it has."
     left, middle, right = st.columns([2, 1, 1])
     with left:
-        label = pick_many("Label", "label", columns, suggested, placeholder="Choose", help=text)
+        label = pick_many(
+            CONTROL_TITLES["label"], "label", columns, suggested, placeholder="Choose", help=text
+        )
     numeric = any(
         table._columns[name].reading.form == "number"
         for table in tables
@@ -60,10 +62,12 @@ def label_controls(tables: Sequence[Table]) -> dict[str, Any]:
     )
     with middle:
         hint = "Such as 5 or median" if numeric else "For numeric labels"
-        cut = type_in("Cut", "cut", placeholder=hint, help=_CUT_HELP, disabled=not numeric)
+        cut = type_in(
+            CONTROL_TITLES["cut"], "cut", placeholder=hint, help=_CUT_HELP, disabled=not numeric
+        )
     with right:
         text = "Makes a task of each value of this column."
-        by = pick_one("Task column", "by", columns, group, placeholder="None", help=text)
+        by = pick_one(CONTROL_TITLES["by"], "by", columns, group, placeholder="None", help=text)
     return {"label": label, "by": by, "cut": cut if cut and numeric else None}
 
 
@@ -81,7 +85,9 @@ def column_controls(tables: Sequence[Table], taken: Sequence[str | None]) -> dic
     options = {}
     for place, (key, (choices, text)) in zip(st.columns(3), controls.items(), strict=True):
         with place:
-            options[key] = pick_many(key.capitalize(), key, choices, placeholder="None", help=text)
+            options[key] = pick_many(
+                CONTROL_TITLES[key], key, choices, placeholder="None", help=text
+            )
     return options
 
 
@@ -112,9 +118,9 @@ def rename_controls(tables: Sequence[Table]) -> dict[str, str]:
 def show_outcome(tasks: Tasks, tables: Sequence[Table]) -> None:
     """Show the tasks that the choices made, and what became of the columns."""
     of_files = {note for table in tables for note in table.notes}
-    lines = [in_page_words(note) for note in tasks.notes if note not in of_files]
+    lines = [note for note in tasks.notes if note not in of_files]
     lines.insert(0, f"Features: {listing(tasks._encoder.columns, 20)}.")
-    st.markdown("\n".join(f"- {literal(line)}" for line in lines))
+    st.markdown("\n".join(f"- {message(line)}" for line in lines))
     rows = []
     for task in tasks:
         sizes = pd.Series(task.y).value_counts().sort_index()

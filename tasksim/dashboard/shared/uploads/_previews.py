@@ -9,11 +9,13 @@ from typing import Any
 import streamlit as st
 
 from tasksim._utils.errors import InputError
-from tasksim._utils.notes import Note
+from tasksim._utils.notes import Note, worded
 from tasksim._utils.text import count, distinct_names
+from tasksim.dashboard.shared.controls import lazy_tabs
 from tasksim.dashboard.shared.ui import literal
 from tasksim.dashboard.shared.uploads._files import Upload
-from tasksim.dashboard.shared.uploads._widgets import chosen, in_page_words, pick_one, type_in
+from tasksim.dashboard.shared.uploads._widgets import CONTROL_TITLES, chosen, pick_one, type_in
+from tasksim.dashboard.shared.wording import as_control
 from tasksim.data import SEPARATORS, Table, read_table, sheet_names
 
 _HEADERS: dict[str, bool | int] = {"yes": True, "no": False}
@@ -39,7 +41,7 @@ _PREVIEW_COLUMNS = 200
 
 
 @dataclass(frozen=True, eq=False)
-class File:
+class ParsedFile:
     """An upload, and the table that it gave or the reason why it gave none."""
 
     upload: Upload
@@ -55,9 +57,9 @@ def _key(upload: Upload, control: str) -> str:
     return f"{control}_{upload.number}"
 
 
-def read_all(uploads: Sequence[Upload]) -> list[File]:
+def read_all(uploads: Sequence[Upload]) -> list[ParsedFile]:
     """Read each upload under its own options, reusing what the last run read."""
-    earlier: dict[int, File] = st.session_state.setdefault("uploads_read", {})
+    earlier: dict[int, ParsedFile] = st.session_state.setdefault("uploads_read", {})
     for number in earlier.keys() - {upload.number for upload in uploads}:
         del earlier[number]
     for upload in uploads:
@@ -66,11 +68,11 @@ def read_all(uploads: Sequence[Upload]) -> list[File]:
         if upload.number not in earlier or earlier[upload.number].signature != signature:
             with st.spinner(f"Reading {literal(upload.name)}"):
                 try:
-                    file = File(
+                    file = ParsedFile(
                         upload, signature, read_table(upload.data, name=upload.name, **options)
                     )
                 except InputError as error:
-                    file = File(upload, signature, None, Note(error))
+                    file = ParsedFile(upload, signature, None, Note(error))
             earlier[upload.number] = file
     return [earlier[upload.number] for upload in uploads]
 
@@ -84,7 +86,7 @@ def _options(upload: Upload) -> dict[str, Any]:
     return options
 
 
-def show_previews(files: Sequence[File]) -> None:
+def show_previews(files: Sequence[ParsedFile]) -> None:
     """Draw a folded preview with a tab for each file."""
     notes = sum(len(file.table.notes) for file in files if file.table)
     ambiguous = any("is ambiguous" in note for f in files if f.table for note in f.table.notes)
@@ -93,20 +95,19 @@ def show_previews(files: Sequence[File]) -> None:
     panel = st.expander(title, key="uploads_previews", on_change="rerun", icon=icon)
     if not panel.open:
         return
-    titles = [literal(name) for name in distinct_names([file.upload.name for file in files])]
-    for tab, file in zip(
-        panel.tabs(titles, key="uploads_tab", on_change="rerun"), files, strict=True
-    ):
-        if tab.open:
-            with tab:
-                if file.table is not None:
-                    _show_table(file.table)
-                _show_options(file)
+    names = distinct_names([file.upload.name for file in files])
+    with panel, lazy_tabs({name: literal(name) for name in names}, name="uploads_tab") as name:
+        file = files[names.index(name)]
+        if file.table is not None:
+            _show_table(file.table)
+        _show_options(file)
 
 
 def _show_table(table: Table) -> None:
     rows, columns = table.frame.shape
-    lines = [literal(in_page_words(note).removeprefix(f"{table.name}: ")) for note in table.notes]
+    lines = [
+        literal(worded(note, as_control).removeprefix(f"{table.name}: ")) for note in table.notes
+    ]
     lines = [f"- {line[:1].upper()}{line[1:]}" for line in lines]
     st.markdown("\n".join([f"**{count(rows, 'row')}, {count(columns, 'column')}**", *lines]))
     head = table.frame.iloc[:_PREVIEW_ROWS, :_PREVIEW_COLUMNS].astype("str").fillna("")
@@ -118,18 +119,18 @@ def _show_table(table: Table) -> None:
         st.caption(f"The first {_PREVIEW_COLUMNS} columns are shown.")
 
 
-def _show_options(file: File) -> None:
+def _show_options(file: ParsedFile) -> None:
     sheets = file.table.sheets if file.table else sheet_names(file.upload.data)
     picked: dict[str, Sequence[str]] = {"sheet": sheets} if len(sheets) > 1 else {}
     picked |= {k: v for k, v in _PICKED.items() if not sheets or k not in ("separator", "encoding")}
     with st.container(horizontal=True):
         for control, choices in picked.items():
             pick_one(
-                control.capitalize(), file.key(control), choices, placeholder="Detect", width=150
+                CONTROL_TITLES[control], file.key(control), choices, placeholder="Detect", width=150
             )
     with st.container(horizontal=True):
         for control, text in _TYPED.items():
-            type_in(control.capitalize(), file.key(control), help=text, width=316)
+            type_in(CONTROL_TITLES[control], file.key(control), help=text, width=316)
         if file.table is not None:
             columns, key = list(file.table.frame), file.key("label")
             pick_one("Label of this file", key, columns, placeholder="As for all", width=200)

@@ -5,30 +5,31 @@ Their options change as files come and go, which would reset an ordinary widget.
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import streamlit as st
 
-from tasksim._utils.notes import as_flag, worded
-
 _CHOSEN = "uploads_chosen"
-_OPTION = re.compile(
-    r"(?<!\S)--(label|by|cut|drop|keep|rename|text|header|names|sheet|separator|encoding|decimal"
-    r"|dates|missing)\b(?: (yes|no|none|median|point|comma|day-first|month-first)\b)?"
-)
-_TITLES = {"by": "Task column"}
 
-
-def in_page_words(message: object) -> str:
-    """Reword a message that names the command's options to name the page's controls."""
-
-    def control(match: re.Match[str]) -> str:
-        title = _TITLES.get(match[1], match[1].capitalize())
-        return f"“{title}: {match[2]}”" if match[2] else f"“{title}”"
-
-    return _OPTION.sub(control, worded(message, as_flag))
+#: The title of the panel's control for each option of ``read_table`` and ``read_tasks``.
+CONTROL_TITLES = {
+    "label": "Label",
+    "by": "Task column",
+    "cut": "Cut",
+    "drop": "Drop",
+    "keep": "Keep",
+    "rename": "Rename",
+    "text": "Text",
+    "header": "Header",
+    "names": "Names",
+    "sheet": "Sheet",
+    "separator": "Separator",
+    "encoding": "Encoding",
+    "decimal": "Decimal",
+    "dates": "Dates",
+    "missing": "Missing",
+}
 
 
 def chosen(key: str, default: Any = None) -> Any:

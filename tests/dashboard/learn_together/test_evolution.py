@@ -1,13 +1,14 @@
 import pytest
 
+from tests.dashboard.helpers import run_python
+
 
 def shown_and_recomputed(open_app, **query):
     """Return the tab's headline numbers, and the result of the Python that it shows."""
     app = open_app("learn_together", tab="evolution", **query)
     assert not app.exception
     assert app.get("download_button")
-    names = {}
-    exec(app.code[0].value, names)
+    names = run_python(app)
     return [float(metric.value.strip("%").replace(",", "")) for metric in app.metric], names[
         "result"
     ]
@@ -27,5 +28,5 @@ def test_selects_the_toy_familys_columns(open_app):
 
 def test_a_long_search_waits_for_its_button(open_app):
     app = open_app("learn_together", tab="evolution", **{"evolution.evaluations": "100000"})
-    assert app.button("evolution_run").label == "Evolve"
+    assert app.button("evolution_start").label == "Evolve"
     assert not app.metric

@@ -4,7 +4,7 @@ import numpy as np
 from streamlit.testing.v1 import AppTest
 
 from tasksim._utils.paths import APP_ROOT
-from tests.dashboard.toy import query, run_python, text
+from tests.dashboard.helpers import query, run_python, text
 
 
 def printed(app):
@@ -38,7 +38,7 @@ def test_one_distribution_gets_guidance(open_app):
 
 def test_long_work_waits_for_a_button(open_app):
     app = open_app("figure1", rows="10000")
-    assert app.button("compute")
+    assert app.button("figure1_start")
     assert not app.get("plotly_chart")
 
 
@@ -47,7 +47,7 @@ def test_a_drawing_from_explore_is_on_offer():
     app.query_params["source"] = "painted~rows_01x10"
     app.run()
     other = AppTest.from_file(str(APP_ROOT / "pages" / "figure1.py"), default_timeout=120)
-    other.session_state["recipes"] = app.session_state["recipes"]
+    other.session_state["specs"] = app.session_state["specs"]
     other.query_params.update(tasks="xor", rows="10")
     other.run().pills("tasks").set_value(["xor", "painted~rows_01x10"]).run()
     assert query(other)["tasks"] == "xor painted~rows_01x10"

@@ -1,9 +1,10 @@
-"""Taking a page elsewhere: its link, its figures as images, presentation mode and its Python."""
+"""Taking a page elsewhere: its link, its figures as images, its files and presentation mode."""
 
 from __future__ import annotations
 
 import ipaddress
-from collections.abc import Callable
+import mimetypes
+from collections.abc import Callable, Mapping
 from urllib.parse import urlsplit
 
 import streamlit as st
@@ -12,13 +13,13 @@ from tasksim.dashboard.shared.link import Link
 from tasksim.dashboard.shared.web import add_style, component
 
 
-def share_bar(link: Link, name: str) -> None:
-    """Show the Share and Present buttons. Saved images are called ``name``."""
+def share_bar(link: Link) -> None:
+    """Show the Share and Present buttons."""
     with st.container(horizontal=True, wrap=False, width="content"):
         if link.presenting:
             add_style("present")
         else:
-            share_menu(link, name)
+            _share_menu(link)
         st.button(
             "Stop presenting" if link.presenting else "Present",
             icon=":material/close:" if link.presenting else ":material/present_to_all:",
@@ -34,14 +35,13 @@ def type_size(link: Link) -> int:
 
 
 @st.fragment
-def share_menu(link: Link, name: str) -> None:
-    """Show the Share button alone."""
+def _share_menu(link: Link) -> None:
     menu = st.popover("Share", icon=":material/share:", key="share", on_change="rerun")
     if not menu.open:
         return
     with menu:
-        st.markdown("This link reopens the page exactly as you see it.")
-        component("share")(key="share_tools", data={"url": link.url, "name": name})
+        st.markdown("This link reopens the page with these settings. It never holds an upload.")
+        component("share")(key="share_tools", data={"url": link.url, "name": link.name})
         if is_local(link.url):
             st.warning(
                 "The link is to localhost, so it will not open on other people's computers "
@@ -60,8 +60,20 @@ def is_local(url: str) -> bool:
     return address.is_loopback or address.is_unspecified
 
 
-def show_python(code: str | Callable[[], str]) -> None:
-    """Fold away the Python that reproduces the page; it is written only when unfolded."""
-    fold = st.expander("Python for this page", key="python", on_change="rerun")
-    if fold.open:
-        fold.code(code if isinstance(code, str) else code(), language="python", wrap_lines=True)
+def downloads(files: Mapping[str, tuple[str, Callable[[], str]]]) -> None:
+    """Show a row of download buttons. Each label maps to a file name and what writes the file.
+
+    The writing happens on a click, outside the page's run, so it should only format results
+    that are finished.
+    """
+    with st.container(horizontal=True):
+        for label, (name, write) in files.items():
+            st.download_button(
+                label,
+                write,
+                name,
+                mimetypes.guess_type(name)[0],
+                key=f"download.{name}",
+                on_click="ignore",
+                icon=":material/download:",
+            )

@@ -1,5 +1,7 @@
 import pytest
 
+from tests.dashboard.helpers import run_python
+
 
 @pytest.fixture
 def tab(open_app):
@@ -21,6 +23,7 @@ def test_sliders_set_the_gradients(tab):
     app = tab()
     app.slider("gradients.angle").set_value(120).run()
     assert values(app) == ["50%", "50%"]  # Nash bisects the angle, and cos 60° is a half
+    assert len(run_python(app)["gradients"]) == 2
     app.slider("gradients.angle").set_value(180).run()
     assert values(app) == ["0%", "0%"]
     assert any("Pareto-stationary" in caption.value for caption in app.caption)

@@ -4,11 +4,9 @@ import io
 
 import numpy as np
 import pandas as pd
-import pytest
 from streamlit.testing.v1 import AppTest
 
 from tasksim.dashboard.shared.ui import literal
-from tasksim.dashboard.shared.uploads import in_page_words
 from tests.data.clean import as_csv, clean_frame
 
 A, B = clean_frame(60, seed=1), clean_frame(60, seed=2)
@@ -107,11 +105,3 @@ def test_a_preview_shows_kinds_and_settles_the_sheet():
     app.selectbox("uploads_sheet_0").set_value("new").run()
     assert len(choice(app).tasks[0]) == 30
     assert "tasksim.read_table('a.csv', sheet='new')" in choice(app).code
-
-
-@pytest.mark.parametrize(
-    ("message", "reworded"),
-    [("set --header yes.", "set “Header: yes”."), ("--by or a--by", "“Task column” or a--by")],
-)
-def test_messages_name_the_controls(message, reworded):
-    assert in_page_words(message) == reworded

@@ -17,7 +17,7 @@ USUAL_WEIGHT = 5
 
 
 @dataclass(frozen=True)
-class Recipe:
+class DistributionSpec:
     """A key of ``FAMILIES``, and the settings that differ from their defaults."""
 
     family: str
@@ -46,15 +46,17 @@ class Recipe:
     def __getitem__(self, key: str) -> Any:
         return dict(self.changes).get(key, self.settings[key].field.default)
 
-    def but(self, **changes: Any) -> Recipe:
-        """Return this recipe with some settings changed."""
+    def but(self, **changes: Any) -> DistributionSpec:
+        """Return this spec with some settings changed."""
         values = dict(self.changes) | changes
         kept = [k for k, s in self.settings.items() if k in values and values[k] != s.field.default]
-        return Recipe(self.family, tuple((key, values[key]) for key in kept))
+        return DistributionSpec(self.family, tuple((key, values[key]) for key in kept))
 
-    def without(self, *keys: str) -> Recipe:
-        """Return this recipe with some settings back at their defaults."""
-        return Recipe(self.family, tuple(pair for pair in self.changes if pair[0] not in keys))
+    def without(self, *keys: str) -> DistributionSpec:
+        """Return this spec with some settings back at their defaults."""
+        return DistributionSpec(
+            self.family, tuple(pair for pair in self.changes if pair[0] not in keys)
+        )
 
     def build(self) -> Distribution:
         """Return the distribution."""
@@ -66,65 +68,65 @@ class Recipe:
 
 
 @lru_cache(maxsize=128)
-def _build(recipe: Recipe) -> Distribution:
+def _build(spec: DistributionSpec) -> Distribution:
     """Modifiers may name classes that a change of parameters has removed; those are ignored."""
-    family = FAMILIES[recipe.family]
-    made = family.build(**{key: recipe[key] for key in family.settings})
-    if recipe["rotate"]:
-        made = made.rotate(recipe["rotate"])
-    if recipe["right"] or recipe["up"]:
-        made = made.shift(recipe["right"], recipe["up"])
-    merged = [label for label in made.classes.tolist() if label in recipe["merge"]]
+    family = FAMILIES[spec.family]
+    made = family.build(**{key: spec[key] for key in family.settings})
+    if spec["rotate"]:
+        made = made.rotate(spec["rotate"])
+    if spec["right"] or spec["up"]:
+        made = made.shift(spec["right"], spec["up"])
+    merged = [label for label in made.classes.tolist() if label in spec["merge"]]
     if len(merged) > 1:
         made = made.merge_classes(merged)
     labels = made.classes.tolist()
-    order = [label for label in dict.fromkeys([*recipe["order"], *labels]) if label in labels]
+    order = [label for label in dict.fromkeys([*spec["order"], *labels]) if label in labels]
     if order != labels:
         made = made.permute_classes(order)
-    if recipe["priors"]:
-        made = made.with_priors(class_weights(recipe, len(labels)))
-    return made.with_label_noise(recipe["noise"]) if recipe["noise"] else made
+    if spec["priors"]:
+        made = made.with_priors(class_weights(spec, len(labels)))
+    return made.with_label_noise(spec["noise"]) if spec["noise"] else made
 
 
-def class_weights(recipe: Recipe, n_classes: int) -> list[int]:
+def class_weights(spec: DistributionSpec, n_classes: int) -> list[int]:
     """Return one prior weight for each class."""
-    return [*recipe["priors"], *[USUAL_WEIGHT] * n_classes][:n_classes]
+    return [*spec["priors"], *[USUAL_WEIGHT] * n_classes][:n_classes]
 
 
-class RecipeField(Field):
-    """A recipe in a link: ``rxor~angle_30~noise_0.1``."""
+class DistributionField(Field):
+    """A spec in a link: ``rxor~angle_30~noise_0.1``."""
 
-    def __init__(self, default: str | Recipe) -> None:
-        self.default = Recipe(default) if isinstance(default, str) else default
+    def __init__(self, default: str | DistributionSpec) -> None:
+        self.default = DistributionSpec(default) if isinstance(default, str) else default
 
-    def parse(self, name: str, text: str) -> Recipe:
+    def parse(self, name: str, text: str) -> DistributionSpec:
         family, *parts = text.split("~")
-        recipe = Recipe(check_choice(name, abridge(family), FAMILIES))
+        spec = DistributionSpec(check_choice(name, abridge(family), FAMILIES))
         for part in parts:
             key, _, value = part.partition("_")
-            check_choice(f"A setting of {name}", abridge(key), recipe.settings)
-            recipe = recipe.but(**{key: recipe.settings[key].field.parse(f"{name} {key}", value)})
-        recipe.build()
-        return recipe
+            check_choice(f"A setting of {name}", abridge(key), spec.settings)
+            spec = spec.but(**{key: spec.settings[key].field.parse(f"{name} {key}", value)})
+        spec.build()
+        return spec
 
-    def format(self, value: Recipe) -> str:
+    def format(self, value: DistributionSpec) -> str:
         parts = [f"{key}_{value.settings[key].field.format(item)}" for key, item in value.changes]
         return "~".join([value.family, *parts])
 
 
-class RecipesField(Field):
-    """Several recipes in a link, separated by spaces."""
+class DistributionsField(Field):
+    """Several specs in a link, separated by spaces."""
 
-    _ONE = RecipeField("xor")
+    _ONE = DistributionField("xor")
 
     def __init__(self, default: tuple[str, ...], most: int) -> None:
-        self.default = tuple(map(Recipe, default))
+        self.default = tuple(map(DistributionSpec, default))
         self.most = most
 
-    def parse(self, name: str, text: str) -> tuple[Recipe, ...]:
+    def parse(self, name: str, text: str) -> tuple[DistributionSpec, ...]:
         texts = text.split()
         check_integer(f"The number of {name}", len(texts), 0, self.most)
         return tuple(dict.fromkeys(self._ONE.parse(name, item) for item in texts))
 
-    def format(self, value: tuple[Recipe, ...]) -> str:
+    def format(self, value: tuple[DistributionSpec, ...]) -> str:
         return " ".join(map(self._ONE.format, value))

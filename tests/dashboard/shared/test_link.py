@@ -8,11 +8,11 @@ from streamlit.testing.v1 import AppTest
 from tasksim import InputError
 from tasksim import distributions as d
 from tasksim.dashboard.explore._settings import FIELDS
+from tasksim.dashboard.shared.export import is_local
 from tasksim.dashboard.shared.link import read_query, write_query
-from tasksim.dashboard.shared.share import is_local
 from tasksim.dashboard.shared.toys.drawing import read_drawing
-from tasksim.dashboard.shared.toys.recipe import Recipe, RecipeField
-from tests.dashboard.toy import query, recipes
+from tasksim.dashboard.shared.toys.spec import DistributionField, DistributionSpec
+from tests.dashboard.helpers import query, specs
 
 DEFAULTS = {name: field.default for name, field in FIELDS.items()}
 
@@ -44,10 +44,10 @@ DEFAULTS = {name: field.default for name, field in FIELDS.items()}
     ],
 )
 def test_version_1_links_keep_their_meaning(text, expected):
-    assert RecipeField("xor").parse("target", text).build() == expected
+    assert DistributionField("xor").parse("target", text).build() == expected
 
 
-@given(recipes(), recipes())
+@given(specs(), specs())
 def test_settings_survive_a_link(target, source):
     values = DEFAULTS | {"target": target, "source": source, "seed": 7, "recovered": True}
     assert read_query(FIELDS, write_query(FIELDS, values)) == (values, [])
@@ -81,7 +81,7 @@ def test_settings_survive_a_link(target, source):
 )
 def test_a_damaged_part_falls_back_alone_and_is_named(name, text):
     values, faults = read_query(FIELDS, {"v": "1", "source": "quads", name: text})
-    assert values == DEFAULTS | {"source": Recipe("quads")}
+    assert values == DEFAULTS | {"source": DistributionSpec("quads")}
     [fault] = faults
     assert name in fault
     assert len(fault) < 300
@@ -93,18 +93,18 @@ def test_a_link_of_another_version_is_not_guessed_at():
     assert "format '2'" in fault
 
 
-@given(recipes(), some.data())
-def test_a_link_cut_short_is_read_or_refused(recipe, data):
-    text = RecipeField("xor").format(recipe)
+@given(specs(), some.data())
+def test_a_link_cut_short_is_read_or_refused(spec, data):
+    text = DistributionField("xor").format(spec)
     values, faults = read_query(FIELDS, {"target": text[: data.draw(some.integers(0, len(text)))]})
-    assert faults or values["target"].family == recipe.family
+    assert faults or values["target"].family == spec.family
 
 
 def test_a_key_that_the_previous_page_bound_does_no_harm(tmp_path):
     scripts = {
         "main": "st.navigation([st.Page('bound.py'), st.Page('linked.py')]).run()",
         "bound": "st.number_input('Seed', 0, 9, key='seed', bind='query-params')",
-        "linked": "from tasksim.dashboard._link import Integer, Link\n"
+        "linked": "from tasksim.dashboard.shared.link import Integer, Link\n"
         "link = Link('linked', {'seed': Integer(3, 0, 99)})\n"
         "st.number_input('Seed', 0, 99, **link.bind('seed'))",
     }

@@ -1,9 +1,10 @@
 import pytest
 
 import tasksim
-from tasksim.dashboard.learn_together._settings import FIELDS, TABS
-from tasksim.dashboard.shared.uploads import Choice
+from tasksim.dashboard.learn_together._page import FIELDS, TABS
+from tasksim.dashboard.shared.uploads import ChosenTasks
 from tasksim.multitask import toy_family
+from tests.dashboard.helpers import run_python
 
 
 @pytest.fixture
@@ -15,7 +16,7 @@ def with_uploads(pytestconfig):
         app = AppTest.from_file(
             str(pytestconfig.rootpath / "pages/learn_together.py"), default_timeout=200
         )
-        app.session_state["uploads_choice"] = Choice(tasks, "digest")
+        app.session_state["uploads_choice"] = ChosenTasks(tasks, "digest")
         app.query_params.update(query)
         return app.run()
 
@@ -36,19 +37,19 @@ def test_kernel_tab_opens_on_a_gain_and_admits_a_loss(open_app):
     assert float(app.metric[2].value) > 0
     app.selectbox(key="kernel.structure").set_value("pooled").run()
     assert any("Learning together hurts" in text.value for text in app.caption)
-    names = {}
-    exec(app.code[0].value, names)
+    names = run_python(app)
     assert f"{100 * names['result'].gain:+.1f}" == app.metric[2].value
 
 
 def test_tuning_tab_in_every_mode(open_app):
     app = open_app("learn_together", tab="tuning")
     assert_result(app)
+    assert f"{run_python(app)['result'].together.value:.1%}" == app.metric[1].value
     app.slider(key="tuning.budget").set_value(4)
     for mode in ("average", "cost_aware"):
         app.radio(key="tuning.mode").set_value(mode).run()
         assert not app.metric
-        app.button(key="tuning_run").click().run()
+        app.button(key="tuning_start").click().run()
         assert_result(app)
         assert [metric.label for metric in app.metric] == [
             "Best error alone",
@@ -60,7 +61,7 @@ def test_one_class_upload_is_named_and_the_toy_family_remains(with_uploads):
     first, second = toy_family()[:2]
     app = with_uploads([first, second.relabel([1] * len(second), "flat")])
     assert "flat" in app.error[0].value
-    assert app.radio(key="together_tasks").options == ["Your uploads", "Toy family"]
+    assert app.radio(key="toy").options == ["Your uploads", "Toy family"]
 
 
 @pytest.mark.parametrize("tab", TABS)
@@ -69,7 +70,7 @@ def test_heart_files_go_through_every_tab(real_data, with_uploads, tab):
     assert len(paths) == 4
     app = with_uploads(tasksim.read_tasks(paths, "last", cut=0), tab=tab)
     for button in app.button:
-        if button.key == f"{tab}_run":
+        if button.key == f"{tab}_start":
             button.click().run()
     assert_result(app)
     assert any("cleveland" in chart.proto.spec for chart in app.get("plotly_chart"))

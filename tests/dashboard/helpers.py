@@ -1,9 +1,9 @@
-"""What the tests of the toy pages share."""
+"""What the tests of the pages share."""
 
 from hypothesis import strategies as some
 
 from tasksim.dashboard.shared.toys.families import FAMILIES
-from tasksim.dashboard.shared.toys.recipe import Recipe
+from tasksim.dashboard.shared.toys.spec import DistributionSpec
 
 _CLASSES = some.lists(some.integers(0, 4), max_size=3, unique=True).map(tuple)
 _PLACE = some.integers(-100, 100).map(lambda value: value / 100)
@@ -18,13 +18,13 @@ _LISTS = {
 
 
 @some.composite
-def recipes(draw):
+def specs(draw):
     """Anything that the picker's controls can make."""
-    recipe = Recipe(draw(some.sampled_from(list(FAMILIES))))
-    for key, setting in recipe.settings.items():
+    spec = DistributionSpec(draw(some.sampled_from(list(FAMILIES))))
+    for key, setting in spec.settings.items():
         if draw(some.booleans()):
-            recipe = recipe.but(**{key: draw(_LISTS[key] if key in _LISTS else _stops(setting))})
-    return recipe
+            spec = spec.but(**{key: draw(_LISTS[key] if key in _LISTS else _stops(setting))})
+    return spec
 
 
 def _stops(setting):
@@ -52,5 +52,5 @@ def run_python(app):
     """Run the Python that a page shows, and return its variables."""
     app.session_state["python"] = True
     variables = {}
-    exec(app.run().code[0].value, variables)
+    exec(app.run().code[-1].value, variables)
     return variables

@@ -8,11 +8,12 @@ from tasksim.experiments._convergence import convergence
 def page():
     from tasksim import Task
     from tasksim import distributions as d
-    from tasksim.dashboard.compare._recovered import recovered_panel
+    from tasksim.dashboard.compare._recovered import show_recovered
+    from tasksim.similarity import recover_sources
 
     good, few = d.quads().sample(400, seed=1), d.quads().sample(20, seed=2)
     sources = [Task(good.X, good.y, "*good*"), Task(few.X, few.y, "few")]
-    recovered_panel(d.xor().sample(400), sources, key="data")
+    show_recovered(recover_sources(d.xor().sample(400), sources))
 
 
 def test_the_panel_shows_reliable_estimates_and_reasons_for_the_rest():

@@ -6,11 +6,11 @@ from hypothesis import strategies as some
 import tasksim
 from tasksim import distributions as d
 from tasksim.dashboard.explore import _meaning as meaning
-from tasksim.dashboard.explore._pair import Pair, Sample
+from tasksim.dashboard.explore._pair import Sample, SamplePair
+from tasksim.dashboard.shared.controls import rule_text
 from tasksim.dashboard.shared.toys.families import FAMILIES
-from tasksim.dashboard.shared.toys.sampling import rule_text
 from tasksim.rules._catalogue import RULES
-from tests.dashboard.toy import query, recipes, run_python, text
+from tests.dashboard.helpers import query, run_python, specs, text
 
 
 def numbers(app):
@@ -176,13 +176,13 @@ def show_everything(pair):
 @pytest.mark.parametrize("end", [0, -1])
 def test_every_rule_copes_with_one_class_and_ten_rows(kind, end):
     one, many = Sample(d.painted(["3"]), 10, 0), Sample(d.quads(), 10, 1)
-    pair = Pair(one, many, rule_text(kind, RULES[kind].sizes[end]))
+    pair = SamplePair(one, many, rule_text(kind, RULES[kind].sizes[end]))
     show_everything(pair)
     assert "predicts one class" in meaning.measures(pair.exact, pair.empirical)[2][2]
 
 
 @settings(max_examples=15)
-@given(recipes(), recipes(), some.sampled_from(list(RULES)), some.sampled_from([10, 100]))
+@given(specs(), specs(), some.sampled_from(list(RULES)), some.sampled_from([10, 100]))
 def test_no_combination_of_controls_raises(target, source, kind, rows):
     samples = Sample(target.build(), rows, 0), Sample(source.build(), rows, 1)
-    show_everything(Pair(*samples, rule_text(kind)))
+    show_everything(SamplePair(*samples, rule_text(kind)))

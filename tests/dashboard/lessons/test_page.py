@@ -86,7 +86,7 @@ def test_slow_settings_wait_for_a_button(open_app):
     settings = {"transfer.rule": "knn:1", "transfer.draws": "5"}
     app = open_app("lessons", lesson="transfer", **settings)
     assert not app.get("plotly_chart")
-    assert len(app.button(key="run").click().run().get("plotly_chart")) == 2
+    assert len(app.button(key="sweep_start").click().run().get("plotly_chart")) == 2
     assert len(app.run().get("plotly_chart")) == 2
 
 

@@ -1,0 +1,94 @@
+"""Figure 1's link, and the controls that change it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from tasksim._utils.types import Progress
+from tasksim.dashboard.shared.controls import (
+    ROWS,
+    SEED,
+    RuleField,
+    pick_rule,
+    pick_seed,
+    pick_size,
+    rule_code,
+    rule_cost,
+    rule_text,
+)
+from tasksim.dashboard.shared.link import Link
+from tasksim.dashboard.shared.toys.picker import pick_distributions
+from tasksim.dashboard.shared.toys.spec import DistributionsField, DistributionSpec
+from tasksim.experiments import FINE_RULE, Figure1, figure1
+
+MOST = 8
+
+FIELDS = {
+    "tasks": DistributionsField(("xor", "quads", "rxor", "fxor"), MOST),
+    "coarse": RuleField(rule_text("pruned")),
+    "fine": RuleField(FINE_RULE),
+    "rows": ROWS,
+    "seed": SEED,
+}
+
+#: Roughly how many rows, over all the distributions, two trees get through in a second.
+_ROWS_A_SECOND = 3000
+
+
+@dataclass(frozen=True)
+class Figure1Settings:
+    """The arguments of ``experiments.figure1``, as the page holds them."""
+
+    tasks: tuple[DistributionSpec, ...]
+    coarse: str
+    fine: str
+    rows: int
+    seed: int
+
+    @classmethod
+    def of(cls, link: Link) -> Figure1Settings:
+        return cls(*(link[name] for name in FIELDS))
+
+    @property
+    def seconds(self) -> float:
+        """A rough cost."""
+        cost = (rule_cost(self.coarse) + rule_cost(self.fine)) / 2
+        return cost * self.rows * len(self.tasks) / _ROWS_A_SECOND
+
+    def compute(self, progress: Progress) -> Figure1:
+        """Return the exact and empirical matrices."""
+        return figure1(
+            [spec.build() for spec in self.tasks],
+            rows=self.rows,
+            coarse=self.coarse,
+            fine=self.fine,
+            seed=self.seed,
+            progress=progress,
+        )
+
+    def python(self) -> str:
+        """Return a script that prints the page's matrices."""
+        listed = "".join(f"        {spec.code()},\n" for spec in self.tasks)
+        return (
+            "from tasksim import distributions as d, experiments, rules\n\n"
+            f"result = experiments.figure1(\n    [\n{listed}    ],\n    rows={self.rows},\n"
+            f"    coarse={rule_code(self.coarse)},\n    fine={rule_code(self.fine)},\n"
+            f"    seed={self.seed},\n)\nrecovered = result.recover()\n"
+            "for matrix in result.ts, result.ats, result.ets_coarse, result.ets_fine:\n"
+            "    print(matrix.round(2))\n"
+            'print(recovered.ts.round(2), recovered.ats.round(2), sep="\\n")'
+        )
+
+
+def open_link() -> Link:
+    """Return the page's settings."""
+    return Link("figure1", FIELDS)
+
+
+def controls(link: Link) -> None:
+    """Show the thumbnails and the settings of ETS."""
+    pick_distributions(link, "tasks", f"**Distributions**: 2 to {MOST}", MOST)
+    pick_rule(link, "coarse", "Coarse rule")
+    pick_rule(link, "fine", "Overpartitioning rule")
+    pick_size(link, "rows", "Rows in each sample")
+    pick_seed(link)

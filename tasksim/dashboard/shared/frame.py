@@ -1,0 +1,62 @@
+"""The frame that every page is drawn in."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import streamlit as st
+
+from tasksim.dashboard.shared.code import Code, show_python
+from tasksim.dashboard.shared.export import share_bar
+from tasksim.dashboard.shared.link import Link
+from tasksim.dashboard.shared.ui import guard
+from tasksim.dashboard.shared.wording import forget_offers
+
+
+def frame(
+    link: Link,
+    *,
+    title: str,
+    lead: str,
+    controls: Callable[[Link], None],
+    body: Callable[[Link], Code | None],
+    actions: Callable[[Link], None] | None = None,
+    contents: Callable[[Link], None] | None = None,
+) -> None:
+    """Draw a page. A refusal of bad input is shown in place of the part that raised it.
+
+    Parameters
+    ----------
+    link : Link
+        The page's settings. Each of the functions below is called with it.
+    title, lead : str
+        The heading, and a sentence on what the page answers, as Markdown.
+    controls : callable
+        Draws the widgets that change the link. It is not called while presenting, so the body
+        must read its settings from the link. Controls for uploads belong in the body.
+    body : callable
+        Draws the answer, and returns the Python that reproduces it, or None if there is no
+        answer yet.
+    actions : callable or None
+        Draws the page's own buttons beside Share and Present.
+    contents : callable or None
+        Draws a way to the page's other parts above the title, except while presenting.
+    """
+    forget_offers()
+    if not link.presenting:
+        with st.sidebar, guard():
+            controls(link)
+        if contents is not None:
+            contents(link)
+    with st.container(horizontal=True, vertical_alignment="center", key="title"):
+        st.subheader(title, anchor=False)
+        if actions is not None:
+            actions(link)
+        share_bar(link)
+    st.markdown(lead)
+    if not link.presenting:
+        st.container(key="narrow_hint").caption("The controls are behind » at the top left.")
+    with guard():
+        code = body(link)
+        if code is not None and not link.presenting:
+            show_python(code)

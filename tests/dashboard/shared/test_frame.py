@@ -1,0 +1,57 @@
+"""What the frame gives a page, and how it words a refusal."""
+
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from tasksim.dashboard.shared.ui import literal
+from tests.dashboard.helpers import query, run_python
+
+
+def page():
+    import streamlit as st
+
+    from tasksim._utils.errors import InputError
+    from tasksim._utils.notes import Option
+    from tasksim.dashboard.shared.controls import SEED, lazy_tabs, pick_seed
+    from tasksim.dashboard.shared.frame import frame
+    from tasksim.dashboard.shared.link import Link, OneOf
+    from tasksim.dashboard.shared.wording import offer
+
+    def body(link):
+        with lazy_tabs(tabs, link) as tab:
+            if tab == "good":
+                return f"seed = {link['seed']}"
+            if "where" in st.session_state:
+                offer({"header": "Header"}, st.session_state.pop("where"))
+            raise InputError("Set ", Option("header", True), " not --header.")
+
+    tabs = {"good": "Works", "bad": "Refuses"}
+    fields = {"tab": OneOf("good", tabs), "seed": SEED, "bad.seed": SEED}
+    link = Link("test", fields, section="tab")
+    frame(link, title="Title", lead="Lead", controls=pick_seed, body=body)
+
+
+def open_page(**settings):
+    app = AppTest.from_function(page, default_timeout=60)
+    app.query_params.update(settings)
+    return app.run()
+
+
+def test_controls_reach_the_address_and_the_python_and_are_hidden_while_presenting():
+    app = open_page().sidebar.number_input("seed").set_value(5).run()
+    assert query(app) == {"v": "1", "tab": "good", "seed": "5"}
+    assert run_python(app)["seed"] == 5
+    app.button("present").click().run()
+    assert not [*app.sidebar.children, *app.code]
+
+
+@pytest.mark.parametrize(
+    ("where", "words"),
+    [("", "“Header: yes”"), ("on the Compare page", "“Header: yes” (on the Compare page)")],
+)
+def test_an_option_is_named_as_a_control_only_while_there_is_one(where, words):
+    app = open_page(tab="bad")
+    assert "bad.seed" in query(app)
+    app.session_state["where"] = where
+    assert app.run().error[0].value == literal(f"Set {words} not --header.")
+    assert app.run().error[0].value == literal("Set header=True (in Python) not --header.")
