@@ -13,7 +13,7 @@ import pandas as pd
 
 from tasksim._task import Task, check_tasks
 from tasksim._utils.errors import InputError
-from tasksim._utils.intervals import paired_gain
+from tasksim._utils.intervals import Gain, paired_gain
 from tasksim._utils.results import Result
 from tasksim._utils.text import distinct_names
 from tasksim._utils.types import Booleans
@@ -119,9 +119,14 @@ def measure_gains(
         after.astype(float) - before for before, after in zip(alone, together, strict=True)
     ]
     interval = partial(paired_gain, confidence=_CONFIDENCE, pseudo_rows=_PSEUDO_ROWS)
-    table[["gain_low", "gain_high"]] = [(own.low, own.high) for own in map(interval, differences)]
+    table[["gain_low", "gain_high"]] = [_ends(interval(own)) for own in differences]
     # In the mean over tasks, each task is a stratum of equal weight.
     sizes = table["test_rows"].to_numpy()
     task_of = np.repeat(np.arange(len(sizes)), sizes)
     mean = interval(np.concatenate(differences), 1 / sizes[task_of], strata=task_of)
-    return table, float(table["gain"].mean()), mean.low, mean.high
+    return table, float(table["gain"].mean()), *_ends(mean)
+
+
+def _ends(gain: Gain) -> tuple[float, float]:
+    """With very few test rows a t interval reaches beyond any possible change in accuracy."""
+    return max(gain.low, -1.0), min(gain.high, 1.0)

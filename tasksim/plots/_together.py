@@ -36,7 +36,7 @@ def gains_figure(result: Gains, height: int = _HEIGHT) -> go.Figure:
     """Draw each task's gain in accuracy, with its interval and its value."""
     table = result.table
     rows = list(range(len(table)))
-    gain, margin = 100 * table["gain"], 100 * (table["gain_high"] - table["gain"])
+    gain, low, high = (100 * table[column] for column in ("gain", "gain_low", "gain_high"))
     figure = new_figure(max(height, 110 + 20 * len(rows)), "Each task's gain")
     figure.add_bar(
         x=gain,
@@ -44,7 +44,12 @@ def gains_figure(result: Gains, height: int = _HEIGHT) -> go.Figure:
         orientation="h",
         width=0.6,
         marker_color=np.where(gain < 0, CLASS_COLOURS[5], CLASS_COLOURS[4]),
-        error_x={"array": margin, "color": NEUTRAL, "thickness": 1.5},
+        error_x={
+            "array": high - gain,
+            "arrayminus": gain - low,
+            "color": NEUTRAL,
+            "thickness": 1.5,
+        },
         hoverinfo="skip",
     )
     for row, value in zip(rows, gain, strict=True):

@@ -19,3 +19,10 @@ def test_tasks_count_equally_and_each_has_a_paired_t_interval():
     assert (low, high) == pytest.approx(
         stats.t.interval(0.95, freedom, 0.1, np.sqrt(variances.sum()) / 2)
     )
+
+
+def test_one_test_row_leaves_every_possible_gain_open():
+    wrong, right = [np.array([False])] * 2, [np.array([True])] * 2
+    table, gain, low, high = measure_gains(toy_family()[:2], wrong, right)
+    assert (gain, low, high) == (1, -1, 1)
+    assert table[["gain_low", "gain_high"]].to_numpy().tolist() == [[-1, 1]] * 2

@@ -131,7 +131,24 @@ class NetworkClassifier(TaskClassifierMixin, TaskEstimator):
         *,
         progress: Progress | None = None,
     ) -> Self:
-        """Fit all tasks at once. ``task`` holds each row's task id; None means one task."""
+        """Fit all tasks at once.
+
+        Parameters
+        ----------
+        X : array or DataFrame of shape (rows, columns)
+            The rows of all tasks, as finite numbers.
+        y : array of shape (rows,)
+            Each row's class.
+        task : array of shape (rows,) or None
+            Each row's task id. None means one task, unless ``task_column`` is set.
+        progress : callable or None
+            Called with (steps done, steps in all).
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
         settings = self._settings()
         with refusing():
             labels = read_y(self, y, None)

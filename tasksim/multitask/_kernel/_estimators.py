@@ -136,7 +136,24 @@ class KernelClassifier(TaskClassifierMixin, KernelModel):
         *,
         progress: Progress | None = None,
     ) -> Self:
-        """Fit all tasks at once. ``task`` holds each row's task id; None means one task."""
+        """Fit all tasks at once.
+
+        Parameters
+        ----------
+        X : array or DataFrame of shape (rows, columns)
+            The rows of all tasks, as finite numbers.
+        y : array of shape (rows,)
+            Each row's class.
+        task : array of shape (rows,) or None
+            Each row's task id. None means one task, unless ``task_column`` is set.
+        progress : callable or None
+            Called with (steps done, steps in all).
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
         with refusing():
             labels = read_y(self, y, None)
             check_classification_targets(labels)
@@ -221,7 +238,24 @@ class KernelRegressor(RegressorMixin, KernelModel):  # type: ignore[misc]
         *,
         progress: Progress | None = None,
     ) -> Self:
-        """Fit all tasks at once. ``task`` holds each row's task id; None means one task."""
+        """Fit all tasks at once.
+
+        Parameters
+        ----------
+        X : array or DataFrame of shape (rows, columns)
+            The rows of all tasks, as finite numbers.
+        y : array of shape (rows,)
+            Each row's value.
+        task : array of shape (rows,) or None
+            Each row's task id. None means one task, unless ``task_column`` is set.
+        progress : callable or None
+            Called with (steps done, steps in all).
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
         with refusing():
             values = read_y(self, y, np.float64)
         self._fit(X, values, task, progress)
