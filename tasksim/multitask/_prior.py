@@ -24,7 +24,7 @@ from tasksim._utils.seeds import check_seed
 from tasksim._utils.text import count, distinct_names
 from tasksim._utils.types import Floats, Integers, Progress
 from tasksim.multitask._separable import correlation, spectral
-from tasksim.similarity import pairwise_similarity
+from tasksim.similarity import pairwise_similarity, target_by_source
 
 #: The identity's share of the prior. It keeps the matrix invertible.
 _SHRINKAGE = 0.1
@@ -196,11 +196,11 @@ def similarity_prior(
             f"by more than {correction:.2f}."
         )
 
-    def frame(values: Floats, axes: Sequence[str] = ("task", "task")) -> pd.DataFrame:
-        return pd.DataFrame(values, pd.Index(names, name=axes[0]), pd.Index(names, name=axes[1]))
+    def frame(values: Floats) -> pd.DataFrame:
+        return pd.DataFrame(values, pd.Index(names, name="task"), pd.Index(names, name="task"))
 
     return SimilarityPrior(
-        directed=frame(directed, ("target", "source")),
+        directed=target_by_source(directed, names),
         similarity=frame(signed),
         matrix=frame(matrix),
         unsigned=frame(_non_negative_prior(unsigned)),
