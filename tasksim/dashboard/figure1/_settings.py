@@ -31,8 +31,10 @@ FIELDS = {
     "seed": SEED,
 }
 
-#: Roughly how many rows, over all the distributions, two trees get through in a second.
-_ROWS_A_SECOND = 3000
+#: Roughly how many rows, over all the distributions, a tree gets through in a second.
+_ROWS_A_SECOND = 50_000
+#: Roughly how many times longer than a tree the recovered matrices take.
+_RECOVERY_COST = 15
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,7 @@ class Figure1Settings:
     @property
     def seconds(self) -> float:
         """A rough cost."""
-        cost = (rule_cost(self.coarse) + rule_cost(self.fine)) / 2
+        cost = rule_cost(self.coarse) + rule_cost(self.fine) + _RECOVERY_COST
         return cost * self.rows * len(self.tasks) / _ROWS_A_SECOND
 
     def compute(self, progress: Progress) -> Figure1:

@@ -32,7 +32,8 @@ def title(link: Link) -> str:
 
 def lead(link: Link) -> str:
     """Return the open lesson's first words."""
-    return LESSONS[link["lesson"]].lead
+    lesson: Lesson = LESSONS[link["lesson"]]
+    return lesson.lead
 
 
 def show(link: Link) -> Code:

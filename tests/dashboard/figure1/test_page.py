@@ -36,6 +36,10 @@ def test_one_distribution_gets_guidance(open_app):
     assert len(printed(app.pills("tasks").set_value(["xor", "quads"]).run())) == 6
 
 
+def test_it_opens_on_its_matrices_without_a_button(open_app):
+    assert len(printed(open_app("figure1"))) == 6
+
+
 def test_long_work_waits_for_a_button(open_app):
     app = open_app("figure1", rows="10000")
     assert app.button("figure1_start")
