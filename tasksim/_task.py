@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from tasksim._encoding.labels import as_vector, check_classes, read_labels
 from tasksim._encoding.spelling import match_names
-from tasksim._encoding.survey import Hints
+from tasksim._encoding.survey import ColumnHints
 from tasksim._utils.errors import InputError
 from tasksim._utils.sampling import draw_rows
 from tasksim._utils.text import count, distinct_names, listing
@@ -90,7 +90,7 @@ class Task:
             )
         given = [notes] if isinstance(notes, str) else notes
         self.notes = (*given, *(f"{self.name}: {remark}" for remark in remarks))
-        self._hints = Hints(self._check_columns([keep] if isinstance(keep, str) else keep))
+        self._hints = ColumnHints(self._check_columns([keep] if isinstance(keep, str) else keep))
 
     def _check_columns(self, keep: Iterable[str]) -> frozenset[str]:
         wanted = [str(name) for name in keep]
@@ -110,7 +110,13 @@ class Task:
         return f"Task({self.name!r}, rows={rows}, columns={columns}, classes={len(self.classes)})"
 
     def take(self, rows: ArrayLike) -> Task:
-        """Return the task made of the rows at these positions, with the same notes."""
+        """Return the task made of the rows at these positions, with the same notes.
+
+        Returns
+        -------
+        Task
+            Its classes are those that the rows have.
+        """
         positions = np.asarray(rows)
         if not positions.size or not len(y := self.y[positions]):
             raise InputError(f"{self.name}: a task needs at least one row; none was chosen.")
@@ -121,7 +127,13 @@ class Task:
         return part
 
     def relabel(self, y: ArrayLike, name: str | None = None) -> Task:
-        """Return the task with the same rows and these labels."""
+        """Return the task with the same rows and these labels.
+
+        Returns
+        -------
+        Task
+            It keeps this task's name unless ``name`` is given.
+        """
         task = Task(self.X, y, self.name if name is None else name)
         task._hints = self._hints
         return task

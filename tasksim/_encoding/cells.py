@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tasksim._encoding.dates import parse_dates, to_days
-from tasksim._encoding.numbers import Parsed, parse_numbers
+from tasksim._encoding.numbers import ParsedCells, parse_numbers
 from tasksim._encoding.spelling import MISSING, PLACEHOLDERS
 from tasksim._utils.notes import Note, Option
 from tasksim._utils.text import count, listing, quote
@@ -30,7 +30,7 @@ _FEW_NUMBERS = 10
 
 
 @dataclass(frozen=True)
-class Style:
+class CellFormat:
     """How cells are written.
 
     ``decimal`` ("." or ",") and ``order`` ("day" or "month") overrule what a column shows; the
@@ -45,11 +45,11 @@ class Style:
 
 
 @dataclass(frozen=True)
-class Reading:
+class ParsedColumn:
     """A converted column: ``values`` are floats, or the cleaned text for words.
 
     ``lost`` counts the cells, other than empty ones, that became missing. ``shown``, ``doubt``
-    and ``remarks`` are as in :class:`Parsed`.
+    and ``remarks`` are as in :class:`ParsedCells`.
     """
 
     form: Form
@@ -59,7 +59,7 @@ class Reading:
     doubt: str | None = None
     remarks: tuple[str, ...] = ()
 
-    def strays(self, style: Style) -> dict[str, int]:
+    def strays(self, style: CellFormat) -> dict[str, int]:
         """Return the lost cells that are no ordinary spelling of "missing"."""
         return {
             cell: number
@@ -68,14 +68,16 @@ class Reading:
         }
 
 
-def read_column(column: pd.Series[Any], style: Style, form: Form | None = None) -> Reading:
+def read_column(
+    column: pd.Series[Any], style: CellFormat, form: Form | None = None
+) -> ParsedColumn:
     """Convert a column of any dtype, to ``form`` if that is given."""
     if form != "words":
         if pd.api.types.is_datetime64_any_dtype(column.dtype):
             if form in (None, "date"):
-                return Reading("date", pd.Series(to_days(column)))
+                return ParsedColumn("date", pd.Series(to_days(column)))
         elif column.dtype.kind == "m":
-            return Reading("number", column.dt.total_seconds())
+            return ParsedColumn("number", column.dt.total_seconds())
         elif column.dtype.kind in "biuf" and form != "date":
             values = column.to_numpy(float, na_value=np.nan)
             return _finite("boolean" if column.dtype.kind == "b" else "number", values)
@@ -107,7 +109,7 @@ def trim(text: pd.Series[str]) -> pd.Series[str]:
     return text.str.strip(_PADDING)
 
 
-def read_cells(text: pd.Series[str], style: Style, form: Form | None = None) -> Reading:
+def read_cells(text: pd.Series[str], style: CellFormat, form: Form | None = None) -> ParsedColumn:
     """Convert a column of strings, to ``form`` if that is given."""
     if form in (None, "number") and (plain := _plain_numbers(text, style)):
         return plain
@@ -119,15 +121,15 @@ def read_cells(text: pd.Series[str], style: Style, form: Form | None = None) -> 
     lower = cells.str.lower()
     present = ~missing & ~lower.isin(PLACEHOLDERS).to_numpy(bool)
 
-    def reading(form: Form, parsed: Parsed) -> Reading:
+    def reading(form: Form, parsed: ParsedCells) -> ParsedColumn:
         values = np.where(missing, np.nan, parsed.values)
         lost = _tally(cells, counts, np.isnan(values))
         column = pd.Series(values[codes])
-        return Reading(form, column, lost, parsed.shown, parsed.doubt, parsed.remarks)
+        return ParsedColumn(form, column, lost, parsed.shown, parsed.doubt, parsed.remarks)
 
     truth = lower.isin(_BOOLEANS).to_numpy(bool)
     if form is None and truth.any() and truth[present].all():
-        return reading("boolean", Parsed(lower.map(_BOOLEANS).to_numpy(float)))
+        return reading("boolean", ParsedCells(lower.map(_BOOLEANS).to_numpy(float)))
     sample = cells[present].iloc[:_SAMPLE]
     digits = form is None and 2 * sum(map(bool, map(_DIGIT.search, sample))) >= max(len(sample), 1)
     digits |= form is None and bool(truth.any())
@@ -141,12 +143,12 @@ def read_cells(text: pd.Series[str], style: Style, form: Form | None = None) -> 
         if form or _mostly(parsed.values[present], counts[present]):
             return reading("date", parsed)
     if not missing.any() and trimmed.equals(distinct):
-        return Reading("words", text)
+        return ParsedColumn("words", text)
     words = cells.mask(missing).take(codes).reset_index(drop=True)
-    return Reading("words", words, _tally(cells, counts, missing))
+    return ParsedColumn("words", words, _tally(cells, counts, missing))
 
 
-def plain_integers(column: pd.Series[Any], style: Style) -> pd.Series[int] | None:
+def plain_integers(column: pd.Series[Any], style: CellFormat) -> pd.Series[int] | None:
     """Convert quickly a column of strings that are all integers."""
     if not isinstance(column.dtype, pd.StringDtype) or not style.missing <= MISSING:
         return None
@@ -156,7 +158,7 @@ def plain_integers(column: pd.Series[Any], style: Style) -> pd.Series[int] | Non
     return as_series(numbers.to_numpy(zero_copy_only=False))
 
 
-def _plain_numbers(text: pd.Series[str], style: Style) -> Reading | None:
+def _plain_numbers(text: pd.Series[str], style: CellFormat) -> ParsedColumn | None:
     """Convert quickly a column of nothing but plain numbers and the usual missing cells."""
     if style.decimal == "," or not style.missing <= MISSING:
         return None
@@ -172,7 +174,7 @@ def _plain_numbers(text: pd.Series[str], style: Style) -> Reading | None:
     values: Floats = numbers.to_numpy(zero_copy_only=False)
     if not 0 < np.count_nonzero(np.isfinite(values)) == len(values) - numbers.null_count:
         return None
-    plain = Reading("number", as_series(values), lost)
+    plain = ParsedColumn("number", as_series(values), lost)
 
     def all_grouped(some: Any) -> bool:
         return pc.all(pc.match_substring_regex(some, _GROUPED)).as_py() is not False
@@ -206,11 +208,11 @@ def is_whole(values: Floats) -> bool:
     return not any(np.any(some > np.floor(some)) for some in (values[:_SAMPLE], values))
 
 
-def _finite(form: Form, values: Floats) -> Reading:
+def _finite(form: Form, values: Floats) -> ParsedColumn:
     if (infinite := np.isinf(values)).any():
         finite = pd.Series(np.where(infinite, np.nan, values))
-        return Reading(form, finite, {"inf": int(infinite.sum())})
-    return Reading(form, as_series(values))
+        return ParsedColumn(form, finite, {"inf": int(infinite.sum())})
+    return ParsedColumn(form, as_series(values))
 
 
 def _tally(cells: pd.Series[str], counts: Integers, rows: Booleans) -> dict[str, int]:
@@ -229,7 +231,7 @@ def _mostly(values: Floats, counts: Integers) -> bool:
     return bool((~failed).sum() > _FEW_NUMBERS and bad <= tolerated)
 
 
-def stray_note(name: str, reading: Reading, style: Style) -> list[str]:
+def stray_note(name: str, reading: ParsedColumn, style: CellFormat) -> list[str]:
     """Return a note if cells of the column ``name`` were unreadable, else nothing."""
     if not (strays := reading.strays(style)):
         return []
@@ -240,7 +242,9 @@ def stray_note(name: str, reading: Reading, style: Style) -> list[str]:
     ]
 
 
-def doubt_note(name: str, reading: Reading, style: Style, function: str | None = None) -> list[str]:
+def doubt_note(
+    name: str, reading: ParsedColumn, style: CellFormat, function: str | None = None
+) -> list[str]:
     """Return a note if the column ``name`` could be read in two ways, else nothing.
 
     ``function`` takes the option that settles the doubt, if the user's own call may not.

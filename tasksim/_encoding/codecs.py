@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 import pandas as pd
 
-from tasksim._encoding.cells import Reading, Style, as_text, read_column
+from tasksim._encoding.cells import CellFormat, ParsedColumn, as_text, read_column
 from tasksim._encoding.dates import from_days
 from tasksim._encoding.spelling import value_key
 from tasksim._encoding.survey import Embedder
@@ -36,13 +36,13 @@ class Numbers:
     """Numbers or dates. Gaps take the median, and a flag if there were any at fitting."""
 
     column: str
-    style: Style
+    style: CellFormat
     median: float
     flagged: bool
     first_day: float | None = None
 
     @classmethod
-    def fit(cls, column: str, reading: Reading, style: Style) -> Numbers:
+    def fit(cls, column: str, reading: ParsedColumn, style: CellFormat) -> Numbers:
         values = reading.values.to_numpy()
         present = np.clip(values[~np.isnan(values)], -LARGEST, LARGEST)
         median = float(np.median(present)) if len(present) else 0.0
@@ -83,12 +83,14 @@ class Levels:
     """Categories: a flag for each common level. Rare and unseen levels raise none."""
 
     column: str
-    style: Style
+    style: CellFormat
     levels: dict[str, str]
     flagged: bool
 
     @classmethod
-    def fit(cls, column: str, reading: Reading, style: Style) -> tuple[Levels, Floats, list[str]]:
+    def fit(
+        cls, column: str, reading: ParsedColumn, style: CellFormat
+    ) -> tuple[Levels, Floats, list[str]]:
         """Return the codec, each row's level number, and notes."""
         codes, distinct = pd.factorize(reading.values, sort=True)
         spellings = pd.DataFrame({"text": distinct, "key": [value_key(v) for v in distinct]})

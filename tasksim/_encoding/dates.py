@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
-from tasksim._encoding.numbers import Parsed
+from tasksim._encoding.numbers import ParsedCells
 from tasksim._utils.types import Floats
 
 _ZONE = r"(?: ?(?:Z|UTC|[+-]\d\d:?\d\d))?"
@@ -19,7 +19,7 @@ _PARTS = r"^(\d+)[-/.](\d+)[-/.](\d+)(.*)$"
 _MICROSECONDS_A_DAY = 86_400e6
 
 
-def parse_dates(cells: pd.Series[str], order: str | None, fallback: str) -> Parsed:
+def parse_dates(cells: pd.Series[str], order: str | None, fallback: str) -> ParsedCells:
     """Parse ``cells`` in ``order``, else the order that they prove, else ``fallback``.
 
     An order is "day" or "month": whichever comes first in 01/02/2024.
@@ -30,7 +30,7 @@ def parse_dates(cells: pd.Series[str], order: str | None, fallback: str) -> Pars
         values[rows] = _days(cells[rows])
     rows = cells.str.fullmatch(_YEAR_LAST).to_numpy(bool)
     if not rows.any():
-        return Parsed(values)
+        return ParsedCells(values)
 
     text = cells[rows]
     for years, century in ((r"[0-5]\d|6[0-8]", "20"), (r"\d\d", "19")):
@@ -52,7 +52,7 @@ def parse_dates(cells: pd.Series[str], order: str | None, fallback: str) -> Pars
     doubt = doubtful.iloc[0] if len(doubtful) and not (order or shown) else None
     mixed = only_day.any() and only_month.any()
     remark = "dates in both day-first and month-first order" if mixed else f"{used}-first dates"
-    return Parsed(values, shown, doubt, (remark,))
+    return ParsedCells(values, shown, doubt, (remark,))
 
 
 def _days(text: pd.Series[str]) -> Floats:

@@ -13,11 +13,13 @@ from tasksim._encoding import warnings as _warnings
 from tasksim._encoding.codecs import LARGEST, Codec, Levels, Numbers, Text
 from tasksim._encoding.codecs import Feature as Feature
 from tasksim._encoding.spelling import match_names, position_name
-from tasksim._encoding.survey import Hints, split_columns, survey
+from tasksim._encoding.survey import ColumnHints, split_columns, survey
 from tasksim._task import Task, as_rows, column_names, has_names
 from tasksim._utils.errors import InputError
 from tasksim._utils.text import count, distinct_names, listing
 from tasksim._utils.types import Array, Floats
+
+_MEDIAN_ROWS = 2000
 
 
 class Encoder:
@@ -72,13 +74,13 @@ class Encoder:
         if not (np.all(lows >= -LARGEST) and np.all(highs <= LARGEST)):
             return False
         # Only gaps in new rows take this median, so a thinned sample gives it well enough.
-        step = 1 + sum(map(len, arrays)) // 2000
+        step = 1 + sum(map(len, arrays)) // _MEDIAN_ROWS
         medians = np.median(np.concatenate([X[::step] for X in arrays], dtype=float), axis=0)
         self._codecs = [
             Numbers(name, self._hints.style, float(median), flagged=False)
             for name, median in zip(self._layout, medians, strict=True)
         ]
-        samples = list(map(_warnings.Sample, owners, arrays, (task.codes for task in tasks)))
+        samples = list(map(_warnings.TaskColumns, owners, arrays, (task.codes for task in tasks)))
         self.warnings += _warnings.identical_notes(samples)
         self.warnings += _warnings.mismatch_notes(samples, self._layout, (), lows, highs)
         return True
@@ -130,9 +132,9 @@ class Encoder:
             )
         starts = np.cumsum([len(task) for task in tasks])[:-1]
 
-        def samples(columns: Floats) -> list[_warnings.Sample]:
+        def samples(columns: Floats) -> list[_warnings.TaskColumns]:
             parts = np.split(columns, starts)
-            return list(map(_warnings.Sample, owners, parts, (task.codes for task in tasks)))
+            return list(map(_warnings.TaskColumns, owners, parts, (task.codes for task in tasks)))
 
         self.warnings += _warnings.identical_notes(samples(raw))
         raw[:, [isinstance(codec, Text) for codec in self._codecs]] = 0
@@ -191,7 +193,7 @@ class Encoder:
         return found
 
 
-def _merge_hints(tasks: Sequence[Task]) -> Hints:
+def _merge_hints(tasks: Sequence[Task]) -> ColumnHints:
     hints = [task._hints for task in tasks]
     return replace(
         hints[0],

@@ -20,6 +20,17 @@ _REMARK_NAME = re.compile(r"(^| )(comments?|notes?|remarks?|description|text)$")
 _YEARS = (1800, 2200)
 _FEW_ROWS = 10
 _MANY_LEVELS = 20
+_SAMPLE_VALUES = 1000
+#: Cells are prose if they average this many words, or characters in a script without spaces.
+_PROSE_WORDS = 5
+_PROSE_CHARACTERS = 10
+#: Fewer words suffice in a column with a name such as "comment".
+_REMARK_WORDS = 3
+#: Words are no categories if nearly all are distinct, or if most are and they are this many.
+_NEARLY_ALL = 0.9
+_MANY_WORDS = 50
+#: A row count rises by one in this share of the rows.
+_COUNTING_SHARE = 0.95
 
 
 def kind_of(name: str, form: Form, values: pd.Series[Any]) -> Kind:
@@ -30,27 +41,31 @@ def kind_of(name: str, form: Form, values: pd.Series[Any]) -> Kind:
         return "date" if form == "date" else "category"
     words = re.sub(r"[\s_.\-]+", " ", _CAMEL.sub(" ", name)).strip().lower()
     if form == "number":
-        return "id" if _numbers_rows(words, values.to_numpy()) else "number"
+        return "id" if _identifies_rows(words, values.to_numpy()) else "number"
 
     present = values.dropna()
     distinct = present.drop_duplicates()
     share = len(distinct) / len(present)
-    sample = distinct.iloc[:1000]
+    sample = distinct.iloc[:_SAMPLE_VALUES]
     length = float(sample.str.count(r"\s+").mean()) + 1
     unspaced = sample.str.contains("[\u0e00-\u0e7f\u3040-\u9fff]").mean() > 0.5
-    prose = length >= 5 or bool(unspaced and sample.str.len().mean() >= 10)
+    prose = length >= _PROSE_WORDS or bool(
+        unspaced and sample.str.len().mean() >= _PROSE_CHARACTERS
+    )
     if _ID_NAME.search(words) and share > 0.5:
         return "id"
-    if _REMARK_NAME.search(words) and length >= 3 and len(distinct) > 1:
+    if _REMARK_NAME.search(words) and length >= _REMARK_WORDS and len(distinct) > 1:
         return "text"
     if prose and len(distinct) >= 5 and (share > 0.5 or len(distinct) > 10 * _MANY_LEVELS):
         return "text"
-    if (share > 0.9 and len(distinct) >= _FEW_ROWS) or (share > 0.5 and len(distinct) > 50):
+    if (share > _NEARLY_ALL and len(distinct) >= _FEW_ROWS) or (
+        share > 0.5 and len(distinct) > _MANY_WORDS
+    ):
         return "text" if length >= 2 else "id"
     return "category"
 
 
-def _numbers_rows(words: str, values: Floats) -> bool:
+def _identifies_rows(words: str, values: Floats) -> bool:
     """Return whether numbers merely count or identify the rows."""
     if not is_whole(values):
         return False
@@ -65,6 +80,6 @@ def _numbers_rows(words: str, values: Floats) -> bool:
         return False
     counting = np.mean(np.diff(present) == np.diff(rows))
     if _SERIAL_NAME.search(words):
-        return bool(counting > 0.5 or len(pd.unique(present)) > 0.9 * len(present))
-    in_order = counting > 0.95 and low in (0, 1)
+        return bool(counting > 0.5 or len(pd.unique(present)) > _NEARLY_ALL * len(present))
+    in_order = counting > _COUNTING_SHARE and low in (0, 1)
     return bool((in_order or high - low == len(present) - 1) and pd.Index(present).is_unique)

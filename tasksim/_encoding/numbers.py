@@ -30,11 +30,12 @@ WITH_COMMA = _pattern(",", "[. ']")
 
 
 @dataclass(frozen=True)
-class Parsed:
+class ParsedCells:
     """Distinct cells as numbers, NaN where a cell is none.
 
-    ``shown`` is the convention that the cells prove, if any. ``doubt`` is a cell that reads
-    differently under the other convention, where nothing proves either.
+    ``shown`` is the decimal mark or date order that the cells prove, if any. Where they prove
+    none, ``doubt`` is a cell that can be read in two ways. ``remarks`` names what was converted,
+    such as "decimal commas".
     """
 
     values: Floats
@@ -43,7 +44,7 @@ class Parsed:
     remarks: tuple[str, ...] = ()
 
 
-def parse_numbers(cells: pd.Series[str], decimal: str | None, fallback: str) -> Parsed:
+def parse_numbers(cells: pd.Series[str], decimal: str | None, fallback: str) -> ParsedCells:
     """Parse ``cells`` under ``decimal``, else the mark that they prove, else ``fallback``."""
     text = cells if cells.str.isascii().all() else cells.str.normalize("NFKC")
     text = text.str.replace("[−–]", "-", regex=True).str.replace("’", "'")
@@ -76,7 +77,9 @@ def parse_numbers(cells: pd.Series[str], decimal: str | None, fallback: str) -> 
         "both decimal points and decimal commas": bool(only_point and only_comma),
     }
     values[np.isinf(values)] = np.nan
-    return Parsed(values, shown, doubt, tuple(name for name, found in remarks.items() if found))
+    return ParsedCells(
+        values, shown, doubt, tuple(name for name, found in remarks.items() if found)
+    )
 
 
 def _floats(text: pd.Series[str]) -> Floats:

@@ -9,7 +9,14 @@ from typing import Any, Protocol
 import numpy as np
 import pandas as pd
 
-from tasksim._encoding.cells import Reading, Style, as_text, doubt_note, read_column, stray_note
+from tasksim._encoding.cells import (
+    CellFormat,
+    ParsedColumn,
+    as_text,
+    doubt_note,
+    read_column,
+    stray_note,
+)
 from tasksim._encoding.kinds import kind_of
 from tasksim._encoding.spelling import match_names, value_key
 from tasksim._utils.errors import InputError
@@ -39,7 +46,7 @@ class Embedder(Protocol):
 
 
 @dataclass(frozen=True)
-class Hints:
+class ColumnHints:
     """What a task tells the encoder of its columns.
 
     ``keep`` names those never to set aside, ``embedders`` those to embed, and ``aliases`` maps
@@ -49,26 +56,26 @@ class Hints:
     keep: frozenset[str] = frozenset()
     embedders: Mapping[str, Embedder] = field(default_factory=dict)
     aliases: Mapping[str, str] = field(default_factory=dict)
-    style: Style = field(default_factory=Style)
+    style: CellFormat = field(default_factory=CellFormat)
 
 
 @dataclass(frozen=True)
-class Survey:
+class SharedColumns:
     """The usable columns, under the first table's names.
 
     ``readings`` holds each over the rows of all tables, ``positions`` its place in each table,
     and ``aside`` the reason why another shared column is not used.
     """
 
-    readings: dict[str, Reading]
+    readings: dict[str, ParsedColumn]
     positions: list[dict[str, int]]
     aside: dict[str, str]
     notes: list[str]
 
 
 def survey(
-    frames: Sequence[pd.DataFrame], owners: Sequence[str], keep: Collection[str], style: Style
-) -> Survey:
+    frames: Sequence[pd.DataFrame], owners: Sequence[str], keep: Collection[str], style: CellFormat
+) -> SharedColumns:
     """Match the columns of ``frames``, whose names are distinct strings, and judge each."""
     headers = [frame.columns.tolist() for frame in frames]
     positions = [match_names(headers[0], header) for header in headers]
@@ -113,7 +120,7 @@ def survey(
             name, reading, style, "read_tasks"
         )
         notes += map(_capitalised, found_notes)
-    return Survey(readings, positions, aside, notes)
+    return SharedColumns(readings, positions, aside, notes)
 
 
 def _capitalised(note: str) -> Note:
@@ -143,7 +150,7 @@ def _pool(parts: list[Any]) -> pd.Series[Any]:
     return text.astype("category") if any(part.dtype == "category" for part in series) else text
 
 
-def _unusable(name: str, reading: Reading, largest: slice) -> str | None:
+def _unusable(name: str, reading: ParsedColumn, largest: slice) -> str | None:
     values = reading.values
     gaps = values.isna().to_numpy()
     if gaps.all():

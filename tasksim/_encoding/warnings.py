@@ -14,12 +14,18 @@ from tasksim._utils.types import Array, Floats, Integers
 _FEW_ROWS = 8
 _UNIT_RATIO = 6
 _LEAK_ROWS = 1000
+#: A column leaks the label if, sorted by it, the label changes this rarely compared with chance.
+_LEAK_SHARE = 0.04
+#: Chance must give this many more changes than the classes need, or nothing can be told.
+_FEWEST_EXTRA_CHANGES = 9
+#: The difference between tasks, in a column's share of gaps, that earns a note.
+_GAP_DIFFERENCE = 0.3
 _MOST_NOTES = 6
 _DROP = Option("drop", function="read_tasks")
 
 
 @dataclass(frozen=True)
-class Sample:
+class TaskColumns:
     """One task's columns as floats: NaN where missing, and level numbers for categories."""
 
     name: str
@@ -27,9 +33,9 @@ class Sample:
     codes: Integers
 
 
-def identical_notes(samples: Sequence[Sample]) -> list[str]:
+def identical_notes(samples: Sequence[TaskColumns]) -> list[str]:
     """Name the tasks that have the same rows and labels."""
-    groups: dict[tuple[int, bytes], list[list[Sample]]] = {}
+    groups: dict[tuple[int, bytes], list[list[TaskColumns]]] = {}
     for sample in samples:
         candidates = groups.setdefault((len(sample.X), sample.X[0].astype(float).tobytes()), [])
         for twins in candidates:
@@ -49,7 +55,7 @@ def identical_notes(samples: Sequence[Sample]) -> list[str]:
 
 
 def mismatch_notes(
-    samples: Sequence[Sample],
+    samples: Sequence[TaskColumns],
     names: Sequence[str],
     categories: Collection[int],
     lows: Floats,
@@ -80,7 +86,7 @@ def mismatch_notes(
 
 
 def _constant_note(
-    samples: Sequence[Sample], name: str, column: int, category: bool, constant: Array
+    samples: Sequence[TaskColumns], name: str, column: int, category: bool, constant: Array
 ) -> list[str]:
     flat = [sample for sample, same in zip(samples, constant[:, column], strict=True) if same]
     value = np.nanmax(flat[0].X[:, column])
@@ -105,7 +111,7 @@ def _constant_note(
     ]
 
 
-def _unit_note(samples: Sequence[Sample], name: str, column: int, apart: bool) -> list[str]:
+def _unit_note(samples: Sequence[TaskColumns], name: str, column: int, apart: bool) -> list[str]:
     typical = {}
     for sample in samples:
         values = sample.X[:: max(1, len(sample.X) // _LEAK_ROWS), column].astype(float)
@@ -122,7 +128,9 @@ def _unit_note(samples: Sequence[Sample], name: str, column: int, apart: bool) -
     ]
 
 
-def _level_note(samples: Sequence[Sample], name: str, column: int, constant: Array) -> list[str]:
+def _level_note(
+    samples: Sequence[TaskColumns], name: str, column: int, constant: Array
+) -> list[str]:
     levels = [
         (sample.name, set(np.unique(values[~np.isnan(values)])))
         for sample, flat in zip(samples, constant, strict=True)
@@ -137,12 +145,12 @@ def _level_note(samples: Sequence[Sample], name: str, column: int, constant: Arr
     return []
 
 
-def missing_notes(samples: Sequence[Sample], names: Sequence[str]) -> list[str]:
+def missing_notes(samples: Sequence[TaskColumns], names: Sequence[str]) -> list[str]:
     """Name columns that are mostly missing in some tasks and mostly present in others."""
     shares = np.array([np.isnan(sample.X).mean(axis=0) for sample in samples])
     notes = []
     for column in np.flatnonzero(
-        (shares.max(axis=0) > 0.5) & (np.ptp(shares, axis=0) > 0.3)
+        (shares.max(axis=0) > 0.5) & (np.ptp(shares, axis=0) > _GAP_DIFFERENCE)
     ).tolist():
         where = [
             f"{sample.name} ({share:.0%})"
@@ -157,7 +165,7 @@ def missing_notes(samples: Sequence[Sample], names: Sequence[str]) -> list[str]:
     return _capped(notes, "are mostly missing in some tasks")
 
 
-def leak_notes(samples: Sequence[Sample], names: Sequence[str]) -> list[str]:
+def leak_notes(samples: Sequence[TaskColumns], names: Sequence[str]) -> list[str]:
     """Name columns that on their own all but fix the label."""
     found: dict[str, list[str]] = {}
     for sample in samples:
@@ -168,10 +176,12 @@ def leak_notes(samples: Sequence[Sample], names: Sequence[str]) -> list[str]:
         counts = np.bincount(codes)
         by_chance = len(codes) - np.sum(counts**2) / len(codes)
         needed = np.count_nonzero(counts) - 1
-        if by_chance < needed + 9:
+        if by_chance < needed + _FEWEST_EXTRA_CHANGES:
             continue
         changes = np.count_nonzero(np.diff(codes[np.argsort(X, axis=0)], axis=0), axis=0)
-        for column in np.flatnonzero(changes - needed <= 0.04 * (by_chance - needed)).tolist():
+        for column in np.flatnonzero(
+            changes - needed <= _LEAK_SHARE * (by_chance - needed)
+        ).tolist():
             found.setdefault(names[column], []).append(sample.name)
     notes: list[str] = [
         Note(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import pickle
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -10,11 +11,9 @@ from functools import partial
 from importlib import metadata
 from typing import Any, TypeVar
 
-from joblib import Parallel, ParallelBackendBase, delayed
-
 from tasksim._utils.errors import InputError, check_number, import_extra
 
-Result = TypeVar("Result")
+Output = TypeVar("Output")
 
 #: The Dask client of the innermost :func:`cluster` block in this thread, if any.
 active_client: ContextVar[Any] = ContextVar("tasksim_cluster", default=None)
@@ -80,8 +79,8 @@ def _check_workers(client: Any, address: str, timeout: float) -> None:
 
 
 def iterate_remotely(
-    client: Any, function: Callable[..., Result], items: Sequence[Any], shared: tuple[Any, ...]
-) -> Iterator[Result]:
+    client: Any, function: Callable[..., Output], items: Sequence[Any], shared: tuple[Any, ...]
+) -> Iterator[Output]:
     """Yield ``function(item, *shared)`` for each item, computed by the client's workers."""
     import cloudpickle
     import dask
@@ -93,10 +92,14 @@ def iterate_remotely(
     # the scheduler, which can then hand it to any worker at any time.
     with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"}):
         data = client.submit(pickle.loads, cloudpickle.dumps(shared), pure=False)
-    backend = _Backend(client, data)
-    parallel = Parallel(n_jobs=-1, backend=backend, return_as="generator", batch_size=1)
+    # Inside a partial, an item is not searched for Dask's own keys and tasks.
+    pending = deque(
+        client.submit(partial(_run_job, function, item), data, pure=False, priority=-position)
+        for position, item in enumerate(items)
+    )
     try:
-        yield from parallel(delayed(function)(item) for item in items)
+        while pending:
+            yield pending.popleft().result()
     except (FutureCancelledError, CommClosedError, ClosedClientError) as error:
         raise InputError(
             "The connection to the Dask scheduler was lost. Restart it and run again."
@@ -106,32 +109,9 @@ def iterate_remotely(
             "Every worker that took one of the jobs died, most often for want of memory. "
             "Give the workers more with 'dask worker --memory-limit'."
         ) from error
+    finally:
+        pending.clear()  # Dask cancels the jobs that no one holds
 
 
-class _Backend(ParallelBackendBase):  # type: ignore[misc]
-    """Runs each job on a worker, with the shared data as its further arguments.
-
-    joblib's own Dask backend scatters data, and runs jobs in this process when the cluster
-    has a single thread.
-    """
-
-    supports_retrieve_callback = True
-
-    def __init__(self, client: Any, data: Any) -> None:
-        super().__init__(nesting_level=0)
-        self._client, self._data = client, data
-
-    def effective_n_jobs(self, n_jobs: int) -> int:
-        return max(2, int(sum(self._client.nthreads().values())))
-
-    def submit(self, func: Any, callback: Any = None) -> Any:
-        future = self._client.submit(partial(_run_batch, func.items), self._data, pure=False)
-        future.add_done_callback(callback)
-        return future
-
-    def retrieve_result_callback(self, out: Any) -> Any:
-        return out.result()
-
-
-def _run_batch(calls: list[Any], shared: tuple[Any, ...]) -> list[Any]:
-    return [function(*arguments, *shared) for function, arguments, _ in calls]
+def _run_job(function: Callable[..., Output], item: Any, shared: tuple[Any, ...]) -> Output:
+    return function(item, *shared)

@@ -1,4 +1,4 @@
-"""Run independent jobs through joblib, in order, with progress."""
+"""Run independent jobs through joblib or on a Dask cluster, in order, with progress."""
 
 from __future__ import annotations
 
@@ -12,16 +12,16 @@ from tasksim._utils.errors import InputError
 from tasksim._utils.progress import counted
 from tasksim._utils.types import Progress
 
-Result = TypeVar("Result")
+Output = TypeVar("Output")
 
 
 def iterate_jobs(
-    function: Callable[..., Result],
+    function: Callable[..., Output],
     items: Sequence[Any],
     *shared: Any,
     n_jobs: int | None = None,
     prefer: Literal["threads", "processes"] = "threads",
-) -> Iterator[Result]:
+) -> Iterator[Output]:
     """Yield ``function(item, *shared)`` for each item, in order.
 
     Put bulky data in ``shared``: on a cluster it is sent once, not once a job. Jobs must
@@ -39,13 +39,13 @@ def iterate_jobs(
 
 
 def run_jobs(
-    function: Callable[..., Result],
+    function: Callable[..., Output],
     items: Sequence[Any],
     *shared: Any,
     n_jobs: int | None = None,
     prefer: Literal["threads", "processes"] = "threads",
     progress: Progress | None = None,
-) -> list[Result]:
+) -> list[Output]:
     """Collect :func:`iterate_jobs`, calling ``progress`` in the caller's thread."""
     results = iterate_jobs(function, items, *shared, n_jobs=n_jobs, prefer=prefer)
     return list(counted(results, len(items), progress))

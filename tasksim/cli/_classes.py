@@ -41,7 +41,15 @@ def register(commands: Commands) -> None:
         help="a vision model or its folder (default: facebook/dinov2-small)",
     )
     add("--classes", metavar="A,B,C", help="compare only these classes")
-    add("--sample", type=int, default=300, metavar="N", help="rows drawn of a class (default: 300)")
+    add(
+        "--max-rows",
+        "--sample",
+        dest="sample",
+        type=int,
+        default=300,
+        metavar="N",
+        help="rows drawn of a class (default: 300)",
+    )
     add("--repeats", type=int, default=3, metavar="N", help="draws averaged (default: 3)")
     add("--html", metavar="FILE", help="write the heatmap and dendrogram to this page")
     add_rule_option(parser, default="tree:6")

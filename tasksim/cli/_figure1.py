@@ -26,7 +26,7 @@ def register(commands: Commands) -> None:
 
 def run(args: argparse.Namespace) -> None:
     """Print the six matrices."""
-    from tasksim._utils.output import to_json
+    from tasksim._utils.output import exported, to_json
     from tasksim.experiments import FINE_RULE, figure1
 
     with progress_bar("Figure 1") as progress:
@@ -52,7 +52,6 @@ def run(args: argparse.Namespace) -> None:
     }
     if args.json:
         document = {
-            "format_version": 1,
             "tasks": list(result.ts.index),
             **{key: matrix.to_numpy() for key, (_, matrix) in matrices.items()},
             "recovered_reliable": recovered.reliable.to_numpy(),
@@ -62,7 +61,7 @@ def run(args: argparse.Namespace) -> None:
             "fine": repr(result.fine),
             "notes": notes,
         }
-        print(to_json(document))
+        print(to_json(exported(document)))
         return
     print("Rows are targets and columns are sources; the paper has them the other way round.")
     for key, (title, matrix) in matrices.items():

@@ -29,7 +29,14 @@ def register(figures: Commands) -> None:
         metavar="A,B,C",
         help="language codes (default: por,spa,jpn,cmn,swe,dan,rus,ukr)",
     )
-    add("--sample", type=int, metavar="N", help="sentences a language (default: 1000)")
+    add(
+        "--max-rows",
+        "--sample",
+        dest="sample",
+        type=int,
+        metavar="N",
+        help="sentences a language (default: 1000)",
+    )
     add(
         "--shares",
         type=shares,

@@ -24,7 +24,7 @@ def register(commands: Commands) -> None:
 
 def run(args: argparse.Namespace) -> None:
     """Print the file's columns."""
-    from tasksim._utils.output import to_json
+    from tasksim._utils.output import exported, to_json
     from tasksim._utils.text import count, printable, quote
     from tasksim.data import suggest_label
 
@@ -33,8 +33,8 @@ def run(args: argparse.Namespace) -> None:
     print_notes(table.notes)
     if args.json:
         records = columns.drop(columns="examples").reset_index().to_dict("records")
-        report = {"format_version": 1, "rows": len(table.frame), "columns": records}
-        print(to_json(report | {"suggested_label": label, "notes": table.notes}))
+        report = {"rows": len(table.frame), "columns": records, "suggested_label": label}
+        print(to_json(exported(report | {"notes": table.notes})))
         return
     print(f"{table.name}: {count(len(table.frame), 'row')}, {count(len(columns), 'column')}\n")
     names = [printable(name) for name in columns.index]

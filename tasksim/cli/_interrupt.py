@@ -1,4 +1,8 @@
-"""Make Ctrl-C work while compiled code, such as the fit of a large tree, is running."""
+"""Make Ctrl-C work while compiled code, such as the fit of a large tree, is running.
+
+The system's default handler would also stop at once, but without a message or exit code, and
+without letting workers and half-written files be cleared away.
+"""
 
 from __future__ import annotations
 

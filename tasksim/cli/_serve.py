@@ -11,6 +11,7 @@ from tasksim._utils.errors import InputError, check_integer
 from tasksim._utils.paths import APP_ROOT
 
 _DEFAULT_PORT = 8501
+_PORTS_TRIED = 100
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -49,7 +50,7 @@ def _choose_port(host: str, wanted: int | None) -> int:
     if wanted is not None:
         ports = [check_integer("--port", wanted, 1, 65535)]
     else:
-        ports = list(range(_DEFAULT_PORT, _DEFAULT_PORT + 100))
+        ports = list(range(_DEFAULT_PORT, _DEFAULT_PORT + _PORTS_TRIED))
     for port in ports:
         try:
             with socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET) as probe:

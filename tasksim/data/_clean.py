@@ -1,7 +1,8 @@
 """Read a large, clean CSV without first making a string of every number.
 
-The careful reader decides everything, on the file's two ends. The rest is then parsed with
-the types that it found, and at any surprise the careful reader gets the whole file.
+The careful reader decides everything, on the file's two ends. Arrow then reads the whole with
+the types that were found, and at any surprise the careful reader gets the whole file. Without
+this path, large files take well over the time that ``benchmarks/reading.py`` allows.
 """
 
 from __future__ import annotations
@@ -9,8 +10,7 @@ from __future__ import annotations
 import io
 import os
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from itertools import pairwise
+from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any
 
@@ -28,16 +28,17 @@ from tasksim.data._header import is_value
 from tasksim.data._table import Column, Table
 
 _LARGE_BYTES = 2**24
-_PART_BYTES = 2**23
 _LONGEST_LINE = 2**15
 #: The ends hold at least what the careful reader looks at to find dialect, header and foot.
 _END_BYTES = 2**16
 _END_LINES = 250
 _INTERRUPTION = r"^\s*(?:#|sub|total)"
+_QUOTE_OR_BREAK = r'["\r\n]'
+_TEXT = pa.large_string()
 
 
 class _NotClean(Exception):
-    pass
+    """The file needs the careful reader."""
 
 
 def read_clean(
@@ -51,9 +52,9 @@ def read_clean(
     """
     try:
         if isinstance(file, str | os.PathLike) and (path := Path(file).expanduser()).is_file():
-            return _read(lambda: path.open("rb"), read_carefully, convert)
+            return _read(lambda: pa.memory_map(str(path)), read_carefully, convert)
         if isinstance(file, bytes):
-            return _read(lambda: io.BytesIO(file), read_carefully, convert)
+            return _read(lambda: pa.BufferReader(file), read_carefully, convert)
     except (_NotClean, InputError, OSError, ValueError, RuntimeError, pa.ArrowException):
         pass
     return None
@@ -65,52 +66,61 @@ def _require(condition: object) -> None:
 
 
 def _read(
-    opener: Callable[[], IO[bytes]],
+    opener: Callable[[], Any],
     read_carefully: Callable[[bytes], tuple[Table, str | None]],
     convert: Callable[[pd.Series[Any], str], Column],
 ) -> Table:
-    with opener() as stream:
-        size = stream.seek(0, os.SEEK_END)
+    with opener() as source:
+        size = source.size()
         _require(_LARGE_BYTES <= size <= _limits.MOST_BYTES)
-        ends = _ends(stream, size)
-        cuts = {_next_line(stream, at) for at in range(_PART_BYTES, size, _PART_BYTES)}
+        ends = _ends(io.BufferedReader(source), size)
     sample, separator = read_carefully(ends)
     if separator is None or separator == " ":
         raise _NotClean
-    start = ends.index(b"\n") + 1 if sample.has_header else 0
-    parser = _Parser(separator, [_type_of(column) for column in sample._columns.values()])
-    titles = [name for name, kind in zip(sample._names, parser.types, strict=True) if _typed(kind)]
-    # A header repeated among the rows must then fail to parse.
-    _require(not all(map(is_value, titles)))
+    _require(_limits.CELL_BYTES * sample.frame.size * size / len(ends) <= _limits.MOST_BYTES)
+    types = {name: _type_of(column) for name, column in sample._columns.items()}
+    # A header repeated among the rows must fail to parse.
+    _require(not all(is_value(name) for name, kind in types.items() if kind != _TEXT))
 
-    def assemble(cells: Any) -> Table:
-        def finish(pair: tuple[Column, Any]) -> Column:
-            column, values = pair
-            if not _typed(values.type):
-                return convert(pd.Series(pd.array(values, "str")), separator)
-            numbers = values.to_numpy()
-            _require(numbers.dtype != float or np.isfinite(numbers).all())
-            reading = replace(column.reading, values=as_series(numbers))
-            return replace(column, reading=reading)
+    def finish(pair: tuple[Column, Any]) -> Column:
+        column, values = pair
+        if values.type == _TEXT:
+            return convert(pd.Series(pd.array(values, "str")), separator)
+        numbers = values.to_numpy()
+        _require(numbers.dtype != float or np.isfinite(numbers).all())
+        return replace(column, reading=replace(column.reading, values=as_series(numbers)))
 
+    def parse(source: Any) -> Table:
+        quoted = b'"' in ends
+        cells = csv.read_csv(
+            source,
+            csv.ReadOptions(column_names=list(types), skip_rows=int(sample.has_header)),
+            csv.ParseOptions(
+                delimiter=separator,
+                quote_char='"' if quoted else False,
+                newlines_in_values=quoted,
+                ignore_empty_lines=False,
+            ),
+            csv.ConvertOptions(column_types=types, null_values=[]),
+        )
+        _require(_limits.CELL_BYTES * len(types) * len(cells) <= _limits.MOST_BYTES)
+        _require_plain_text(cells)
         pairs = list(zip(sample._columns.values(), cells.columns, strict=True))
-        columns = dict(zip(sample._names, map_threads(finish, pairs), strict=True))
-        return replace(sample, _columns=columns)
+        return replace(sample, _columns=dict(zip(types, map_threads(finish, pairs), strict=True)))
 
     # Equal only if the careful reader left out no row or column, and split them as Arrow does.
-    _require(assemble(parser.parse(ends[start:])).frame.equals(sample.frame))
-    rows: list[int] = []
+    _require(parse(pa.BufferReader(ends)).frame.equals(sample.frame))
+    with opener() as source:
+        return parse(source)
 
-    def parse_part(span: tuple[int, int]) -> Any:
-        _require(8 * len(parser.types) * sum(rows) <= _limits.MOST_BYTES)
-        with opener() as stream:
-            stream.seek(span[0])
-            cells = parser.parse(stream.read(span[1] - span[0]))
-        rows.append(len(cells))
-        return cells
 
-    spans = list(pairwise(sorted({start, *cuts, size})))
-    return assemble(pa.concat_tables(map_threads(parse_part, spans)))
+def _require_plain_text(cells: Any) -> None:
+    """Give up on comments, subtotals, stray quotation marks and cells of several lines."""
+    for position, column in enumerate(cells.columns):
+        if column.type == _TEXT:
+            pattern = _QUOTE_OR_BREAK if position else f"{_QUOTE_OR_BREAK}|{_INTERRUPTION}"
+            odd = pc.match_substring_regex(column.unique(), pattern, ignore_case=True)
+            _require(not pc.any(odd).as_py())
 
 
 def _next_line(stream: IO[bytes], position: int) -> int:
@@ -141,39 +151,5 @@ def _type_of(column: Column) -> Any:
         if reading.values.dtype == np.int64 and reading.shown is None:
             return pa.int64()
         if reading.values.dtype == float and reading.shown == ".":
-            return pa.large_string() if is_whole(reading.values.to_numpy()) else pa.float64()
-    return pa.large_string()
-
-
-def _typed(kind: Any) -> bool:
-    return bool(kind != pa.large_string())
-
-
-@dataclass(frozen=True)
-class _Parser:
-    """Splits whole lines into columns of the given types."""
-
-    separator: str
-    types: list[Any]
-
-    def parse(self, lines: bytes) -> Any:
-        names, quoted = [str(k) for k in range(len(self.types))], b'"' in lines
-        cells = csv.read_csv(
-            pa.BufferReader(lines),
-            csv.ReadOptions(column_names=names, use_threads=False, block_size=2**19),
-            csv.ParseOptions(
-                delimiter=self.separator,
-                quote_char='"' if quoted else False,
-                newlines_in_values=quoted,
-                ignore_empty_lines=False,
-            ),
-            csv.ConvertOptions(
-                column_types=dict(zip(names, self.types, strict=True)), null_values=[]
-            ),
-        )
-        for position, text in enumerate(cells.columns):
-            patterns = [_INTERRUPTION] * (position == 0) + ['["\r\n]'] * quoted
-            if patterns and not _typed(text.type):
-                odd = pc.match_substring_regex(text.unique(), "|".join(patterns), ignore_case=True)
-                _require(not pc.any(odd).as_py())
-        return cells
+            return _TEXT if is_whole(reading.values.to_numpy()) else pa.float64()
+    return _TEXT

@@ -23,7 +23,7 @@ from tasksim.data._table import Table
 
 
 @dataclass(frozen=True)
-class Recipe:
+class ReadSettings:
     """How the files were read. ``layouts`` lists the columns that a headerless file may have."""
 
     options: Mapping[str, Any] = field(default_factory=dict)
@@ -44,11 +44,19 @@ class Tasks(Sequence[Task]):
         What was left out, converted or guessed, and what looks wrong. Results repeat these.
     code : str
         A Python statement that makes these tasks again from the same files.
+
+    Examples
+    --------
+    >>> import tasksim
+    >>> rows = b"site,dose,cured\\nA,1.5,no\\nA,2.5,yes\\nB,1.2,no\\nB,3.5,yes\\n"
+    >>> tasks = tasksim.read_tasks(rows, "cured", by="site")
+    >>> tasks.names, tasks.named("b")
+    (['A', 'B'], Task('B', rows=2, columns=1, classes=2))
     """
 
     _tasks: tuple[Task, ...]
     code: str
-    _recipe: Recipe = field(default_factory=Recipe)
+    _settings: ReadSettings = field(default_factory=ReadSettings)
     _refused: Mapping[str, str] = field(default_factory=dict)
 
     def __len__(self) -> int:
@@ -97,23 +105,25 @@ class Tasks(Sequence[Task]):
 
         A model that was fitted to these tasks can predict the result's ``frame``.
         """
-        recipe, needed = self._recipe, column_names(self[0].X)
-        options = {key: value for key, value in recipe.options.items() if key != "names"}
-        table = read(file, name, options, [*needed, *recipe.rename])._settled(recipe.conventions)
+        settings, needed = self._settings, column_names(self[0].X)
+        options = {key: value for key, value in settings.options.items() if key != "names"}
+        table = read(file, name, options, [*needed, *settings.rename])._settled(
+            settings.conventions
+        )
         if not table.has_header:
             table = table._renamed(self._layout_for(table, needed))
         elif len(match_names(needed, table._names)) < len(needed):
-            table = renamed(table, recipe.rename)
+            table = renamed(table, settings.rename)
         found = match_names(needed, table._names)
         if absent := [column for column in needed if column not in found]:
             raise InputError(
                 f"{table.name} lacks {count(len(absent), 'column')} that the tasks have: "
                 f"{listing(absent, 12)}. Its columns are {listing(table.frame, 12)}."
             )
-        return replace(table, _remarks=(*table._remarks, *self._surprises(table, found)))
+        return replace(table, _remarks=(*table._remarks, *self._unknown_cell_notes(table, found)))
 
     def _layout_for(self, table: Table, needed: list[str]) -> Sequence[str]:
-        layouts = [*self._recipe.layouts, needed]
+        layouts = [*self._settings.layouts, needed]
         for layout in layouts:
             if len(layout) == table.frame.shape[1]:
                 return layout
@@ -123,7 +133,7 @@ class Tasks(Sequence[Task]):
             f"tasks need {widths}. Give it a header, or the columns of the tasks' files."
         )
 
-    def _surprises(self, table: Table, positions: dict[str, int]) -> list[str]:
+    def _unknown_cell_notes(self, table: Table, positions: dict[str, int]) -> list[str]:
         """Note the cells that a model must treat as missing or as no known category."""
         notes, style = [], self[0]._hints.style
         kinds = {f.column: f.kind for f in self._encoder.features if f.kind != "missing"}

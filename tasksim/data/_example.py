@@ -42,8 +42,23 @@ def example_tasks(*, seed: int = 0) -> Tasks:
     The first, "Odd or even", is a small target. "All ten digits" has other labels, but its
     classes divide the target's. "Heavy or light ink" is learnable but beside the point, and
     "Coin toss" is noise.
+
+    Parameters
+    ----------
+    seed : int
+        Seeds which images go to which task, and the coin.
+
+    Returns
+    -------
+    Tasks
+        The four tasks, with the target first.
+
+    Examples
+    --------
+    >>> example_tasks().names
+    ['Odd or even', 'All ten digits', 'Heavy or light ink', 'Coin toss']
     """
     groups = example_frame(seed).groupby("task", sort=False)
     tasks = read_tasks({str(name): rows for name, rows in groups}, "label", drop="task")
     code = f"tasks = tasksim.data.example_tasks({f'seed={seed}' if seed else ''})"
-    return Tasks(tuple(tasks), code, tasks._recipe)
+    return Tasks(tuple(tasks), code, tasks._settings)

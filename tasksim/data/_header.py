@@ -19,6 +19,12 @@ _VALUE = re.compile(
 _BRACKETED = re.compile(r"[(\[].*[)\]]")
 _BODY_ROWS = 40
 _MOST_PREAMBLE = 15
+#: A row with this share of the usual number of cells may be data.
+_FULL_SHARE = 0.6
+#: With this many rows, a lone word above numbers is evidence of a header.
+_ENOUGH_ROWS = 5
+_EARLIEST_YEAR = 1800
+_LONG_SERIES = 8
 
 
 def is_value(cell: str) -> bool:
@@ -32,7 +38,7 @@ def is_gap(cell: str) -> bool:
 
 
 @dataclass(frozen=True)
-class Row:
+class RawRow:
     """A row's position in the file, counted from 0, and its trimmed cells."""
 
     position: int
@@ -48,19 +54,24 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Top:
+class HeaderRows:
     """What precedes the data: ``above`` the header, the header, and ``units`` below it."""
 
-    above: list[Row]
-    header: Row | None
-    units: list[Row]
+    above: list[RawRow]
+    header: RawRow | None
+    units: list[RawRow]
     doubtful: bool = False
 
 
-class Body:
-    """What ordinary rows look like, judged from the later of a file's first rows."""
+class TypicalRow:
+    """What ordinary rows look like, judged from the later of a file's first rows.
 
-    def __init__(self, rows: Sequence[Row]) -> None:
+    A value is a number, a date or a boolean. ``typed`` holds the positions of the columns of
+    values, ``usual`` the median number of filled cells a row, and ``used`` the number of columns
+    that hold anything.
+    """
+
+    def __init__(self, rows: Sequence[RawRow]) -> None:
         plain = [row for row in rows if not row.cells[0].startswith("# ")] or list(rows)
         self.rows = [row for row in plain if len(row.filled) > 1] or plain
         later = self.rows[len(self.rows) // 2 :][-_BODY_ROWS:]
@@ -73,12 +84,12 @@ class Body:
             if present and 2 * sum(present) >= len(present):
                 self.typed.add(position)
 
-    def tally(self, row: Row) -> tuple[int, int]:
+    def tally(self, row: RawRow) -> tuple[int, int]:
         """Count the words and the values that ``row`` has in columns of values."""
         found = [is_value(row.cells[k]) for k in self.typed if not is_gap(row.cells[k])]
         return len(found) - sum(found), sum(found)
 
-    def recurring(self, row: Row) -> list[bool]:
+    def recurring(self, row: RawRow) -> list[bool]:
         """For each word of ``row`` in a column of categories, return whether other rows have it."""
         others = [o.cells for o in self.rows if o.position > row.position and o.cells != row.cells]
         found = []
@@ -89,17 +100,19 @@ class Body:
                     found.append(cell in values)
         return found
 
-    def is_full(self, row: Row) -> bool:
+    def is_full(self, row: RawRow) -> bool:
         """Return whether ``row`` has about as many cells as a row of data."""
-        return len(row.filled) >= max(0.6 * self.usual, min(2, self.usual))
+        return len(row.filled) >= max(_FULL_SHARE * self.usual, min(2, self.usual))
 
-    def is_comment(self, row: Row) -> bool:
+    def is_comment(self, row: RawRow) -> bool:
         """Return whether ``row`` is a remark after #, and no data such as #ff0000."""
         wordy = bool(self.typed) and not self.tally(row)[1]
         return row.hashed and (row.cells[0].startswith("# ") or wordy or not self.is_full(row))
 
 
-def find_top(rows: list[Row], body: Body, header: bool | None, names: Sequence[str]) -> Top:
+def find_header(
+    rows: list[RawRow], body: TypicalRow, header: bool | None, names: Sequence[str]
+) -> HeaderRows:
     """Split off what precedes the data. ``names`` are columns that the caller expects."""
     if header is not False and (top := _words_above_values(rows, body)):
         return top
@@ -108,13 +121,13 @@ def find_top(rows: list[Row], body: Body, header: bool | None, names: Sequence[s
     doubtful = False
     if header is None:
         header, doubtful = _is_header(first, body, names)
-    return Top(above, first if header else None, [], doubtful)
+    return HeaderRows(above, first if header else None, [], doubtful)
 
 
-def units_below(header: Row, rows: list[Row], body: Body) -> list[Row]:
+def units_below(header: RawRow, rows: list[RawRow], body: TypicalRow) -> list[RawRow]:
     """Return the rows of units or descriptions that follow ``header``."""
 
-    def describes(row: Row) -> bool:
+    def describes(row: RawRow) -> bool:
         words, values = body.tally(row)
         words += sum(row.cells[k] in ("-", "–") for k in body.typed) * (not values)
         if 2 * values >= words or row.cells == header.cells or any(body.recurring(row)):
@@ -125,10 +138,10 @@ def units_below(header: Row, rows: list[Row], body: Body) -> list[Row]:
     return list(takewhile(describes, [row for row in rows if row.position > header.position][:3]))
 
 
-def _words_above_values(rows: list[Row], body: Body) -> Top | None:
+def _words_above_values(rows: list[RawRow], body: TypicalRow) -> HeaderRows | None:
     """Find a header by its words in columns that go on with numbers or dates."""
 
-    def wordy(row: Row) -> bool:
+    def wordy(row: RawRow) -> bool:
         words, values = body.tally(row)
         return words > values and body.is_full(row)
 
@@ -145,7 +158,7 @@ def _words_above_values(rows: list[Row], body: Body) -> Top | None:
         return None
     gaps = [k for k in range(1, len(run)) if run[k].position > run[k - 1].position + 1]
     run = run[gaps[0] if gaps and not _mostly_bracketed(run[gaps[0]]) else 0 :][:4]
-    header = max(run, key=lambda row: _naming(row, body))
+    header = max(run, key=lambda row: _header_score(row, body))
     above = rows[: rows.index(header)]
     set_apart = 0 < len(above) <= _MOST_PREAMBLE and above[-1].position < header.position - 1
     data_above = [row for row in above if not row.hashed and not _is_title(row, rows, body)]
@@ -153,14 +166,14 @@ def _words_above_values(rows: list[Row], body: Body) -> Top | None:
         return None
     if sum(body.recurring(header)) > body.tally(header)[0]:
         return None
-    return Top(above, header, units_below(header, rows, body))
+    return HeaderRows(above, header, units_below(header, rows, body))
 
 
-def _mostly_bracketed(row: Row) -> bool:
+def _mostly_bracketed(row: RawRow) -> bool:
     return 2 * sum(bool(_BRACKETED.fullmatch(cell)) for cell in row.filled) > len(row.filled)
 
 
-def _naming(row: Row, body: Body) -> float:
+def _header_score(row: RawRow, body: TypicalRow) -> float:
     """Score a row as a header. Rows of groups or units repeat themselves or have gaps."""
     if row.cells[0].endswith(":") or _mostly_bracketed(row):
         return 0
@@ -168,7 +181,7 @@ def _naming(row: Row, body: Body) -> float:
     return (min(distinct, body.used) + min(len(row.filled) + (not row.cells[0]), body.used)) / 2
 
 
-def _is_title(row: Row, rows: list[Row], body: Body) -> bool:
+def _is_title(row: RawRow, rows: list[RawRow], body: TypicalRow) -> bool:
     if body.is_comment(row):
         return True
     if body.usual < 2 or is_value(row.filled[0]) or is_gap(row.filled[0]):
@@ -181,7 +194,7 @@ def _is_title(row: Row, rows: list[Row], body: Body) -> bool:
     return len(row.filled) == 1 or detail or (not body.is_full(row) and not body.tally(row)[1])
 
 
-def _is_header(row: Row, body: Body, names: Sequence[str]) -> tuple[bool, bool]:
+def _is_header(row: RawRow, body: TypicalRow, names: Sequence[str]) -> tuple[bool, bool]:
     """Judge a first row that has no plain words above values. Returns (header, doubtful)."""
     if names and {name_key(name) for name in names} & {name_key(cell) for cell in row.filled}:
         return True, False
@@ -195,23 +208,25 @@ def _is_header(row: Row, body: Body, names: Sequence[str]) -> tuple[bool, bool]:
         return False, False
     numbers = _integers(row, body)
     steps = {b - a for a, b in pairwise(numbers)}
-    odd_word = bool(recurring) or (words > 0 and len(body.rows) > 4) or not row.cells[0]
+    odd_word = bool(recurring) or (words > 0 and len(body.rows) >= _ENOUGH_ROWS) or not row.cells[0]
     counted = len(steps) == 1 and min(steps) > 0 and len(set(row.filled)) == len(row.filled)
     alike = sum(len({b - a for a, b in pairwise(_integers(o, body))}) == 1 for o in body.rows[1:])
     if counted and len(numbers) > 2 and 10 * alike < len(body.rows) - 1:
         return odd_word or numbers[0] in (0, 1) or len(numbers) > 3, not odd_word
-    if words and len(body.rows) > 4:
+    if words and len(body.rows) >= _ENOUGH_ROWS:
         return words >= values or counted or _increasing(row, body), True
-    return bool(recurring) and ((counted and min(numbers) > 1800) or _increasing(row, body)), False
+    return bool(recurring) and (
+        (counted and min(numbers) > _EARLIEST_YEAR) or _increasing(row, body)
+    ), False
 
 
-def _integers(row: Row, body: Body) -> list[int]:
+def _integers(row: RawRow, body: TypicalRow) -> list[int]:
     cells = (row.cells[k] for k in sorted(body.typed))
     return [int(cell) for cell in cells if cell.isdecimal() and len(cell) < 19]
 
 
-def _increasing(row: Row, body: Body) -> bool:
+def _increasing(row: RawRow, body: TypicalRow) -> bool:
     """Return whether the row holds a long rising series, such as wavelengths."""
     cells = (row.cells[k] for k in sorted(body.typed))
     numbers = [float(cell) for cell in cells if re.fullmatch(r"\d+(\.\d+)?", cell)]
-    return len(numbers) > 7 and all(a < b for a, b in pairwise(numbers))
+    return len(numbers) >= _LONG_SERIES and all(a < b for a, b in pairwise(numbers))

@@ -73,6 +73,16 @@ def read_images(
         The task's name; by default the path's stem.
     progress : callable or None
         Called with (images done, images in all).
+
+    Returns
+    -------
+    Task
+        One row of features an image, labelled with the name of its folder.
+
+    Examples
+    --------
+    >>> read_images("pets.zip").classes.tolist()  # doctest: +SKIP
+    ['cats', 'dogs']
     """
     path = Path(path)
     with _opened(path) as root:

@@ -16,11 +16,21 @@ from tasksim._utils.errors import InputError
 from tasksim._utils.notes import Note, Option
 from tasksim._utils.text import count, distinct_names, listing, quote
 from tasksim._utils.types import Booleans, Integers
-from tasksim.data._formats._grid import Grid
-from tasksim.data._header import Body, Row, Top, find_top, is_gap, is_value, units_below
+from tasksim.data._formats._raw import RawTable
+from tasksim.data._header import (
+    HeaderRows,
+    RawRow,
+    TypicalRow,
+    find_header,
+    is_gap,
+    is_value,
+    units_below,
+)
 
 _HEAD_ROWS = 240
 _TAIL_ROWS = 40
+#: A column numbers the rows if this share of its cells exceed the one above by 1.
+_COUNTING_SHARE = 0.8
 _TOTAL = r"(?:(?:grand|sub|overall)[ -]?)?(?:tota+l[se]?|sum|summe|(?:ins)?gesamt|合[计計]|итого)"
 _SUMMARY = re.compile(
     rf"(?:{_TOTAL}|all|mean|average|avg|median|count):?(?: ?\(.*\))?", re.IGNORECASE
@@ -29,7 +39,7 @@ _RULE = re.compile(r"[:=+\- ]{3,}")
 
 
 @dataclass(frozen=True)
-class Layout:
+class NamedCells:
     """The data's cells under their column names, and notes on what surrounded them."""
 
     columns: dict[str, pd.Series[str]]
@@ -37,18 +47,20 @@ class Layout:
     notes: list[str]
 
 
-def cut_table(grid: Grid, name: str, header: bool | int | None, expected: Sequence[str]) -> Layout:
+def cut_table(
+    grid: RawTable, name: str, header: bool | int | None, expected: Sequence[str]
+) -> NamedCells:
     """Return the table in ``grid``. ``expected`` names columns that help to spot a header."""
     blank = _blank_rows(grid.cells)
     filled = np.flatnonzero(~blank)
     head = [r for r in _rows(grid, filled[:_HEAD_ROWS]) if not all(map(_RULE.fullmatch, r.filled))]
     if not head:
         raise InputError(f"{name} is empty: no cell holds a value. Export the table again.")
-    body = Body(head)
+    body = TypicalRow(head)
     if header is None or isinstance(header, bool):
-        top = find_top(head, body, header, expected)
+        top = find_header(head, body, header, expected)
     else:
-        top = _top_at(header, grid, filled, name)
+        top = _header_at(header, grid, filled, name)
     last_above = max(
         (row.position for row in [*top.above, top.header, *top.units] if row), default=-1
     )
@@ -78,17 +90,17 @@ def cut_table(grid: Grid, name: str, header: bool | int | None, expected: Sequen
     whole = len(kept) == kept[-1] - kept[0] + 1
     cells = grid.cells.iloc[kept[0] : kept[-1] + 1] if whole else grid.cells.iloc[kept]
     columns = _name_columns(grid, cells, top, name, notes)
-    return Layout(columns, top.header is not None, notes)
+    return NamedCells(columns, top.header is not None, notes)
 
 
-def _rows(grid: Grid, positions: Integers) -> list[Row]:
+def _rows(grid: RawTable, positions: Integers) -> list[RawRow]:
     if not len(positions):
         return []
     # Picking rows copies every column whole, unless it is sliced first.
     span = grid.cells.iloc[positions[0] : positions[-1] + 1]
     block = span.iloc[positions - positions[0]].to_numpy(object)
     cells = trim(pd.Series(block.ravel(), dtype="str")).to_numpy(object).reshape(block.shape)
-    return list(map(Row, positions.tolist(), cells.tolist()))
+    return list(map(RawRow, positions.tolist(), cells.tolist()))
 
 
 def _blank_rows(cells: pd.DataFrame) -> Booleans:
@@ -100,23 +112,23 @@ def _blank_rows(cells: pd.DataFrame) -> Booleans:
     return blank
 
 
-def _top_at(number: int, grid: Grid, filled: Integers, name: str) -> Top:
+def _header_at(number: int, grid: RawTable, filled: Integers, name: str) -> HeaderRows:
     if number - 1 not in filled:
         raise InputError(f"{name}: row {number:,} is blank or absent, so it is not the header.")
     rows = _rows(grid, filled[filled >= number - 1][:_HEAD_ROWS])
     above = _rows(grid, filled[filled < number - 1])
-    return Top(above, rows[0], units_below(rows[0], rows, Body(rows)))
+    return HeaderRows(above, rows[0], units_below(rows[0], rows, TypicalRow(rows)))
 
 
-def _foot(grid: Grid, positions: Integers, body: Body) -> list[Row]:
+def _foot(grid: RawTable, positions: Integers, body: TypicalRow) -> list[RawRow]:
     """Return the totals and footnotes that end the file."""
     rows = _rows(grid, positions[-_TAIL_ROWS - 1 :])
 
-    def is_unique(row: Row) -> bool:
+    def is_unique(row: RawRow) -> bool:
         column = grid.cells[row.cells.index(row.filled[0])]
         return int((column == row.filled[0]).to_numpy(bool)[positions].sum()) <= 1
 
-    def is_footnote(row: Row, set_apart: bool) -> bool:
+    def is_footnote(row: RawRow, set_apart: bool) -> bool:
         text = row.filled[0]
         if body.is_comment(row) or all(map(_RULE.fullmatch, row.filled)):
             return True
@@ -129,7 +141,7 @@ def _foot(grid: Grid, positions: Integers, body: Body) -> list[Row]:
         misplaced = row.cells.index(text) in body.typed
         return set_apart or short or misplaced or (body.usual > 2 and " " in text)
 
-    def is_total(row: Row) -> bool:
+    def is_total(row: RawRow) -> bool:
         if not _SUMMARY.fullmatch(row.filled[0]) or not is_unique(row):
             return False
         words = [cell for cell in row.filled[1:] if not is_value(cell) and not is_gap(cell)]
@@ -146,7 +158,7 @@ def _foot(grid: Grid, positions: Integers, body: Body) -> list[Row]:
     return rows[end:]
 
 
-def _is_prose(row: Row, body: Body) -> bool:
+def _is_prose(row: RawRow, body: TypicalRow) -> bool:
     """Return whether ``row`` is a sentence that its commas split over the first columns."""
     if row.cells[: len(row.filled)] != row.filled:
         return False
@@ -154,8 +166,8 @@ def _is_prose(row: Row, body: Body) -> bool:
 
 
 def _interruptions(
-    grid: Grid, keep: Booleans, header: Row | None, body: Body
-) -> dict[str, list[Row]]:
+    grid: RawTable, keep: Booleans, header: RawRow | None, body: TypicalRow
+) -> dict[str, list[RawRow]]:
     """Find comments, subtotals and repeated headers between the rows of data."""
     first = grid.cells[0]
     # Comparing is far quicker than matching, and rules out numbers.
@@ -169,7 +181,7 @@ def _interruptions(
     repeats = [row for row in rows if header and row.cells == header.cells]
     rows = [row for row in rows if not header or row.cells != header.cells]
 
-    def is_subtotal(row: Row) -> bool:
+    def is_subtotal(row: RawRow) -> bool:
         if re.fullmatch(r"sub[ -]?totals?:?", row.cells[0], re.IGNORECASE):
             return True
         return 0 in body.typed and bool(_SUMMARY.fullmatch(row.cells[0]))
@@ -182,7 +194,7 @@ def _interruptions(
 
 
 def _name_columns(
-    grid: Grid, cells: pd.DataFrame, top: Top, name: str, notes: list[str]
+    grid: RawTable, cells: pd.DataFrame, top: HeaderRows, name: str, notes: list[str]
 ) -> dict[str, pd.Series[str]]:
     columns = [column.reset_index(drop=True) for _, column in cells.items()]
     titles = [" ".join(cell.split()) for cell in top.header.cells] if top.header else []
@@ -225,11 +237,11 @@ def _name_columns(
             )
         )
     used = [k for k in range(end) if not is_void(k)]
-    return label_columns([titles[k] for k in used], [columns[k] for k in used], notes)
+    return with_distinct_names([titles[k] for k in used], [columns[k] for k in used], notes)
 
 
 def _check_lengths(
-    grid: Grid, cells: pd.DataFrame, lengths: Integers, width: int, name: str
+    grid: RawTable, cells: pd.DataFrame, lengths: Integers, width: int, name: str
 ) -> list[str]:
     """Refuse rows with cells beyond the last column, and note those that stop short."""
     overflow = ~_blank_rows(cells.iloc[:, width:])
@@ -258,13 +270,13 @@ def _check_lengths(
     ]
 
 
-def label_columns(
+def with_distinct_names(
     titles: list[str], columns: list[pd.Series[Any]], notes: list[str]
 ) -> dict[str, pd.Series[Any]]:
     """Give every column a distinct name, dropping an unnamed first one that counts the rows."""
     while len(columns) > 1 and re.fullmatch(r"(Unnamed: 0(\.\d+)?)?", titles[0]):
         numbers = pd.to_numeric(columns[0], errors="coerce").astype(float)
-        counts = numbers.is_unique or (numbers.diff() == 1).mean() > 0.8
+        counts = numbers.is_unique or (numbers.diff() == 1).mean() > _COUNTING_SHARE
         if not (counts and (numbers % 1 == 0).all()):
             break
         titles, columns = titles[1:], columns[1:]

@@ -4,6 +4,8 @@ from tasksim._utils.errors import InputError
 
 MOST_UPLOAD_BYTES = 200 * 2**20
 MOST_BYTES = 2 * 2**30
+#: The least memory that a cell takes, even an empty one.
+CELL_BYTES = 8
 MOST_COLUMNS = 5000
 MOST_TASKS = 200
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from tasksim._encoding.cells import Style
+from tasksim._encoding.cells import CellFormat
 from tasksim._encoding.spelling import match_names
 from tasksim._task import has_names
 from tasksim._utils.errors import InputError, check_choice, check_integer
@@ -17,9 +17,9 @@ from tasksim._utils.text import count, distinct_names, listing
 from tasksim.data._clean import read_clean
 from tasksim.data._formats._bytes import File, file_name, load
 from tasksim.data._formats._delimited import read_delimited
-from tasksim.data._formats._grid import Grid
+from tasksim.data._formats._raw import RawTable
 from tasksim.data._formats._threads import map_threads
-from tasksim.data._layout import cut_table, label_columns
+from tasksim.data._layout import cut_table, with_distinct_names
 from tasksim.data._limits import check_columns
 from tasksim.data._table import Column, Table, conventions
 from tasksim.data._totals import without_total
@@ -69,7 +69,13 @@ def read_table(
         How to read 01/02/2024.
     missing : iterable of str
         The cells, besides empty ones, that mean "no value", in place of ``NA``, ``?`` and
-        their kin.
+        the like.
+
+    Returns
+    -------
+    Table
+        The rows as a DataFrame in ``frame``, each column's kind, and notes on whatever was left
+        out, converted or guessed.
 
     Examples
     --------
@@ -96,9 +102,9 @@ def as_list(values: Any) -> list[Any]:
     )
 
 
-def style_of(options: Mapping[str, Any]) -> Style:
+def style_of(options: Mapping[str, Any]) -> CellFormat:
     """Return the style of cells that the reader's options prescribe."""
-    style = Style()
+    style = CellFormat()
     if options.get("decimal") is not None:
         style = replace(
             style, decimal=_DECIMALS[check_choice("decimal", options["decimal"], _DECIMALS)]
@@ -132,14 +138,14 @@ def read(
 
 
 def _from_file(
-    file: File, name: str, style: Style, options: Mapping[str, Any], expected: Sequence[str]
+    file: File, name: str, style: CellFormat, options: Mapping[str, Any], expected: Sequence[str]
 ) -> Table:
-    def from_cells(data: bytes) -> tuple[Table, str | None]:
-        grid = _grid(data, name, options)
-        return _from_grid(grid, name, style, options.get("header"), expected), grid.separator
+    def read_carefully(data: bytes) -> tuple[Table, str | None]:
+        grid = _split_cells(data, name, options)
+        return _from_cells(grid, name, style, options.get("header"), expected), grid.separator
 
     if not options.keys() & {"encoding", "decimal", "missing"}:
-        table = read_clean(file, from_cells, lambda raw, mark: _convert(raw, style, mark))
+        table = read_clean(file, read_carefully, lambda raw, mark: _convert(raw, style, mark))
         if table is not None:
             return without_total(table)
     data = load(file, name)
@@ -147,10 +153,10 @@ def _from_file(
         from tasksim.data._formats._parquet import read_parquet
 
         return _from_frame(read_parquet(data, name), name, style)
-    return without_total(from_cells(data)[0])
+    return without_total(read_carefully(data)[0])
 
 
-def _grid(data: bytes, name: str, options: Mapping[str, Any]) -> Grid:
+def _split_cells(data: bytes, name: str, options: Mapping[str, Any]) -> RawTable:
     if data.startswith(_OLD_WORKBOOK):
         raise InputError(
             f"{name} is an old (xls) or password-protected workbook. Save it as xlsx or CSV."
@@ -162,8 +168,8 @@ def _grid(data: bytes, name: str, options: Mapping[str, Any]) -> Grid:
     return read_delimited(data, name, options.get("separator"), options.get("encoding"))
 
 
-def _from_grid(
-    grid: Grid, name: str, style: Style, header: bool | int | None, expected: Sequence[str]
+def _from_cells(
+    grid: RawTable, name: str, style: CellFormat, header: bool | int | None, expected: Sequence[str]
 ) -> Table:
     layout = cut_table(grid, name, header, expected)
     converted = map_threads(
@@ -175,8 +181,8 @@ def _from_grid(
     return Table(name, columns, (*grid.notes, *layout.notes), layout.has_header, grid.sheets)
 
 
-def _convert(raw: pd.Series[Any], style: Style, separator: str | None) -> Column:
-    """Read a column, letting the file's separator hint at its conventions."""
+def _convert(raw: pd.Series[Any], style: CellFormat, separator: str | None) -> Column:
+    """Read a column, taking semicolons as a sign of decimal commas and day-first dates."""
     column = Column.read(raw, replace(style, usual_order="day") if separator == ";" else style)
     if column.reading.form != "number" or column.reading.doubt is None:
         return column
@@ -185,12 +191,12 @@ def _convert(raw: pd.Series[Any], style: Style, separator: str | None) -> Column
     return replace(column, settled=separator == "," and "." in column.reading.doubt)
 
 
-def _from_frame(frame: pd.DataFrame, name: str, style: Style) -> Table:
+def _from_frame(frame: pd.DataFrame, name: str, style: CellFormat) -> Table:
     check_columns(frame.shape[1], name)
     if frame.empty:
         raise InputError(f"{name} has no {'columns' if len(frame) else 'rows of data'}.")
     notes: list[str] = []
-    raw = label_columns(
+    raw = with_distinct_names(
         [" ".join(str(title).split()) for title in frame.columns],
         [column.reset_index(drop=True) for _, column in frame.items()],
         notes,

@@ -17,6 +17,7 @@ _TASK_NAMES = (
     "source", "study", "cohort", "group", "batch", "species", "country", "region",
 )  # fmt: skip
 _FEW_VALUES = 10
+_SAMPLE_ROWS = 20_000
 
 
 def suggest_label(table: Table, taken: Collection[str] = ()) -> str:
@@ -47,7 +48,7 @@ def _varying(table: Table, taken: Collection[str]) -> dict[str, int]:
     usable = [
         n for n, kind in table.kinds.items() if kind in ("number", "category") and n not in taken
     ]
-    rows = table.frame.iloc[:: 1 + len(table.frame) // 20_000]
+    rows = table.frame.iloc[:: 1 + len(table.frame) // _SAMPLE_ROWS]
     return {name: size for name in usable if (size := rows[name].nunique()) > 1}
 
 

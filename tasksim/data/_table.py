@@ -14,9 +14,9 @@ import numpy as np
 import pandas as pd
 
 from tasksim._encoding.cells import (
+    CellFormat,
     Form,
-    Reading,
-    Style,
+    ParsedColumn,
     as_text,
     doubt_note,
     is_whole,
@@ -30,28 +30,30 @@ from tasksim._encoding.kinds import kind_of
 from tasksim._encoding.spelling import match_names, position_name
 from tasksim._utils.errors import InputError
 from tasksim._utils.notes import Note, Option
-from tasksim._utils.text import listing, printable, quote
+from tasksim._utils.text import listing, printable, quote, shorten
 
 _EXACT_INTEGERS = 2**53
+_LONGEST_EXAMPLE = 20
 _INFINITY = re.compile(r"[+-]?inf(inity)?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class Column:
-    """A column whose ``reading.values`` have their final dtype.
+    """One column of a table, with its values in their final dtype.
 
-    ``raw`` is kept where it may be needed again: cells were lost, or can be read in two ways.
+    ``raw`` holds the original cells if some were unreadable or ambiguous, so that they can be
+    read again. ``settled`` says that the file's separator resolves the ambiguity.
     """
 
-    reading: Reading
-    style: Style
+    reading: ParsedColumn
+    style: CellFormat
     raw: pd.Series[Any] | None
     settled: bool = False
 
     @classmethod
-    def read(cls, raw: pd.Series[Any], style: Style) -> Column:
+    def read(cls, raw: pd.Series[Any], style: CellFormat) -> Column:
         if (integers := plain_integers(raw, style)) is not None:
-            return cls(Reading("number", integers), style, None)
+            return cls(ParsedColumn("number", integers), style, None)
         reading = read_column(raw, style)
         needed = reading.doubt is not None or bool(reading.strays(style))
         return cls(replace(reading, values=_typed(reading, raw)), style, raw if needed else None)
@@ -65,7 +67,7 @@ class Column:
         ]
 
 
-def _typed(reading: Reading, raw: pd.Series[Any]) -> pd.Series[Any]:
+def _typed(reading: ParsedColumn, raw: pd.Series[Any]) -> pd.Series[Any]:
     values = reading.values
     if reading.form == "words":
         return values
@@ -102,6 +104,13 @@ class Table:
         Whether the columns have names. If not, they are "column 1", "column 2" and so on.
     sheets : tuple of str
         The sheets of a workbook.
+
+    Examples
+    --------
+    >>> import tasksim
+    >>> table = tasksim.read_table(b"town,rain\\nOslo,763\\nRome,878\\n")
+    >>> table.kinds, table.column("last")
+    ({'town': 'category', 'rain': 'number'}, 'rain')
     """
 
     name: str
@@ -158,7 +167,7 @@ class Table:
             values = self.frame[name]
             distinct = values.dropna().drop_duplicates()
             examples = distinct.iloc[:3].astype("str").str.removesuffix(".0")
-            shown = ", ".join(printable(v[:19] + "…" if len(v) > 20 else v) for v in examples)
+            shown = ", ".join(printable(shorten(v, _LONGEST_EXAMPLE)) for v in examples)
             rows.append((name, kind, int(values.isna().sum()), len(distinct), shown))
         columns = ["name", "kind", "missing", "distinct", "examples"]
         return pd.DataFrame(rows, columns=columns).set_index("name")
@@ -204,7 +213,7 @@ class Table:
         return replace(self._renamed(names), has_header=False)
 
     def _settled(self, shown: Mapping[Form, str]) -> Table:
-        """Read the doubtful columns again, under conventions that other columns have shown."""
+        """Read the doubtful columns again, with the decimal mark or date order in ``shown``."""
         columns = dict(self._columns)
         for name, column in self._columns.items():
             convention = shown.get(column.reading.form)

@@ -10,10 +10,10 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from tasksim._encoding.cells import Style, as_text
-from tasksim._encoding.labels import as_vector, merged_note, read_labels
+from tasksim._encoding.cells import CellFormat, as_text
+from tasksim._encoding.labels import MOST_CLASSES, as_vector, merged_note, read_labels
 from tasksim._encoding.spelling import match_names
-from tasksim._encoding.survey import Embedder, Hints, survey
+from tasksim._encoding.survey import ColumnHints, Embedder, survey
 from tasksim._task import Task
 from tasksim._utils.errors import InputError, check_choice
 from tasksim._utils.notes import Option
@@ -22,13 +22,13 @@ from tasksim._utils.text import count, distinct_names, listing, quote
 from tasksim._utils.types import Integers
 from tasksim.data._align import align, find_all, task_names
 from tasksim.data._code import read_tasks_code
-from tasksim.data._collection import Recipe, Tasks
+from tasksim.data._collection import ReadSettings, Tasks
 from tasksim.data._cut import parse_cut
 from tasksim.data._formats._bytes import File
+from tasksim.data._labels import LabelColumn, label_columns, read_label_columns
 from tasksim.data._limits import check_task_count
 from tasksim.data._reader import as_list, read, style_of
 from tasksim.data._table import Table, conventions
-from tasksim.data._targets import Target, label_columns, make_targets
 
 Source: TypeAlias = File | Table | pd.DataFrame
 Columns: TypeAlias = str | int | Sequence[str | int]
@@ -91,6 +91,11 @@ def read_tasks(
     **options
         Those of :func:`read_table`, for every file.
 
+    Returns
+    -------
+    Tasks
+        A sequence of :class:`Task`, one for each file, label and value of ``by``.
+
     Examples
     --------
     >>> rows = b"site,dose,score\\nA,1.5,2\\nA,2.5,7\\nA,2.1,8\\nB,1.2,3\\nB,3.5,9\\n"
@@ -114,7 +119,7 @@ def read_tasks(
     labels = label_columns(tables, names, label)
     groups = find_all(tables, as_list(by))
     frames = _features(tables, labels, groups, find_all(tables, drop))
-    targets, notes = make_targets(tables, labels, thresholds)
+    targets, notes = read_label_columns(tables, labels, thresholds)
 
     if not thresholds:
         tables = [table._with_labels(own) for table, own in zip(tables, labels, strict=True)]
@@ -138,7 +143,7 @@ def read_tasks(
         for name in match_names(used, list(dict.fromkeys(embedded)))
     }
     aliases = {old: name for old, new in rename.items() for name in match_names(used, [new])}
-    hints = Hints(frozenset(used), embedders, aliases, style)
+    hints = ColumnHints(frozenset(used), embedders, aliases, style)
     tasks, refused = _build(tables, names, frames, targets, groups, hints, notes + found.notes)
 
     choices = {"label": label, "by": by, "cut": cut, "drop": drop or None, "keep": keep or None}
@@ -152,8 +157,8 @@ def read_tasks(
     cell_options = {
         k: v for k, v in tables[0]._call.items() if k in ("decimal", "dates", "missing")
     }
-    recipe = Recipe(cell_options | options, conventions(tables), rename, layouts)
-    return Tasks(tuple(tasks), code, recipe, refused)
+    settings = ReadSettings(cell_options | options, conventions(tables), rename, layouts)
+    return Tasks(tuple(tasks), code, settings, refused)
 
 
 def _read_all(files: Any, options: dict[str, Any]) -> tuple[list[Table], list[str]]:
@@ -187,7 +192,7 @@ def _features(
     return frames
 
 
-def _shared_style(tables: list[Table], options: dict[str, Any]) -> Style:
+def _shared_style(tables: list[Table], options: dict[str, Any]) -> CellFormat:
     """Return how to read raw rows that a model is given later."""
     style = style_of({**tables[0]._call, **options})
     shown = conventions(tables)
@@ -218,9 +223,9 @@ def _build(
     tables: list[Table],
     names: list[str],
     frames: list[pd.DataFrame],
-    targets: list[Target],
+    targets: list[LabelColumn],
     groups: list[list[str]],
-    hints: Hints,
+    hints: ColumnHints,
     shared_notes: list[str],
 ) -> tuple[list[Task], dict[str, str]]:
     """Return a task for each file, label and group, and why other groups make none."""
@@ -265,7 +270,7 @@ def _split(table: Table, group: list[str]) -> tuple[dict[str, Integers | None], 
         raise InputError(f"by takes one column; got {listing(group)}.")
     column, values = group[0], table._labels(group[0])
     cause = f"{table.name}: the task column {quote(column)}"
-    if (distinct := values.nunique()) > 1000:
+    if (distinct := values.nunique()) > MOST_CLASSES:
         check_task_count(distinct, cause)
     found = read_labels(as_vector(values, table.name), table.name)
     check_task_count(len(found.classes), cause)
@@ -281,8 +286,8 @@ def _split(table: Table, group: list[str]) -> tuple[dict[str, Integers | None], 
 
 
 def _plan(
-    targets: list[Target], names: list[str], splits: list[dict[str, Integers | None]]
-) -> Iterator[tuple[str, Target, Integers | None]]:
+    targets: list[LabelColumn], names: list[str], splits: list[dict[str, Integers | None]]
+) -> Iterator[tuple[str, LabelColumn, Integers | None]]:
     """Name each task by as much of its file, group and label as tells it from the others."""
     for target in targets:
         several = sum(other.table == target.table for other in targets) > 1

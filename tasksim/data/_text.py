@@ -23,6 +23,8 @@ from tasksim.data._hub import sentence_model
 #: Vocabulary and directions settle well within this many distinct strings.
 _MOST_FITTED = 60_000
 _MOST_GRAMS = 100_000
+#: Among more strings than this, an n-gram that only one of them has is ignored.
+_MANY_STRINGS = 1000
 #: fastText's usual five passes leave a small corpus untrained, so it gets more.
 _TRAINING_TOKENS = 1_000_000
 #: Chinese and Japanese leave no spaces, so each of their characters is a token.
@@ -68,7 +70,13 @@ class TextEmbedder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.random_state = random_state
 
     def fit(self, X: Iterable[Any], y: object = None) -> Self:
-        """Learn the embedding from strings. ``y`` is ignored."""
+        """Learn the embedding from strings. ``y`` is ignored.
+
+        Returns
+        -------
+        TextEmbedder
+            This embedder, fitted.
+        """
         self._fit(_strings(X))
         return self
 
@@ -79,7 +87,13 @@ class TextEmbedder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return self.transform(strings) if known is None else known
 
     def transform(self, X: Iterable[Any]) -> Floats:
-        """Return vectors of shape (strings, ``n_features_out_``)."""
+        """Embed strings.
+
+        Returns
+        -------
+        ndarray of shape (strings, ``n_features_out_``)
+            One vector a string.
+        """
         check_is_fitted(self)
         strings = _strings(X)
         if not strings:
@@ -109,7 +123,7 @@ class TextEmbedder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             self.encoder_ = TfidfVectorizer(
                 analyzer="char",
                 ngram_range=(1, 3),
-                min_df=2 if len(distinct) > 1000 else 1,
+                min_df=2 if len(distinct) > _MANY_STRINGS else 1,
                 max_features=_MOST_GRAMS,
                 dtype=np.float32,
             )

@@ -11,6 +11,8 @@ from tasksim._utils.text import count
 from tasksim.data._table import Column, Table
 
 _FEW_ROWS = 5
+#: How far a printed total may lie from the true sum, as a share of it.
+_ROUNDING = 1e-4
 
 
 def without_total(table: Table) -> Table:
@@ -26,7 +28,7 @@ def without_total(table: Table) -> Table:
             return table
         numbers = values.to_numpy(float, na_value=np.nan)
         with np.errstate(over="ignore", invalid="ignore"):
-            if not math.isclose(np.nansum(numbers[:-1]), numbers[-1], rel_tol=1e-4):
+            if not math.isclose(np.nansum(numbers[:-1]), numbers[-1], rel_tol=_ROUNDING):
                 return table
         # A value that merely repeats the only other one proves nothing.
         sums += bool(abs(numbers[-1]) > np.fmax.reduce(np.abs(numbers[:-1])))

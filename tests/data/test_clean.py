@@ -12,7 +12,6 @@ from tasksim.data import _clean, _reader
 def both_ways(monkeypatch):
     """Assert that both paths agree on some content; returns whether the quick one was taken."""
     monkeypatch.setattr(_clean, "_END_BYTES", 2**14)
-    monkeypatch.setattr(_clean, "_PART_BYTES", 2**14)
     taken = []
 
     def spy(*arguments):

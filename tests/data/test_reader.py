@@ -73,6 +73,7 @@ TWINS = {
     "utf-16": lambda: CSV.decode().encode("utf-16"),
     "utf-16 without mark": lambda: CSV.decode().encode("utf-16-be"),
     "cp1252": lambda: CSV.decode().encode("cp1252"),
+    "end of file mark": lambda: CSV + b"\x1a",
     "gzip": lambda: gzip.compress(CSV),
     "zip": lambda: zipped(table=CSV),
     "xlsx": lambda: workbook(data=(CLEAN, {})),
@@ -151,9 +152,8 @@ def test_notes_say_what_was_done(form, words):
 
 
 @pytest.mark.parametrize("form", ["comments", "blank rows", "crlf", "footnotes", "all quoted"])
-def test_reading_in_parts_changes_nothing(form, monkeypatch):
+def test_converting_in_threads_changes_nothing(form, monkeypatch):
     whole = read_table(TWINS[form]())
-    monkeypatch.setattr("tasksim.data._formats._delimited._PART_BYTES", 150)
     monkeypatch.setattr("tasksim.data._reader._MANY_ROWS", 1)
     parts = read_table(TWINS[form]())
     assert (parts.frame.equals(CLEAN), parts.notes) == (True, whole.notes)
@@ -169,8 +169,6 @@ def test_a_clean_file_has_kinds_and_no_notes():
     ("encoding", "words"),
     [
         ("cp1251", ["Москва", "Новосибирск", "Нижний Новгород"]),
-        ("cp1250", ["Wrocław", "Łódź", "Częstochowa", "Świętokrzyskie"]),
-        ("cp1250", ["Plzeň", "Přerov", "Děčín"]),
         ("cp1254", ["İstanbul", "Muğla", "Şanlıurfa"]),
         ("cp1253", ["Αθήνα", "Θεσσαλονίκη", "Πάτρα και Ηράκλειο"]),
         ("cp932", ["東京の病院", "大阪です", "さっぽろ"]),
@@ -180,6 +178,32 @@ def test_a_clean_file_has_kinds_and_no_notes():
 def test_windows_code_pages(encoding, words):
     text = "town,n\n" + "".join(f"{word},1\n" for word in words)
     assert read_table(text.encode(encoding)).frame["town"].tolist() == words
+
+
+@pytest.mark.parametrize("word", ["España", "crème", "Ålesund", "£ sterling", "Guimarães"])
+def test_a_western_table_is_not_taken_for_a_central_european_one(word):
+    frame = CLEAN.assign(town=[word, "London"] * 20)
+    pd.testing.assert_frame_equal(read_table(as_csv(frame).decode().encode("cp1252")).frame, frame)
+
+
+@pytest.mark.parametrize("words", [["Wrocław", "Łódź", "Częstochowa"], ["Plzeň", "Přerov"]])
+def test_a_central_european_file_gets_a_note_with_its_remedy(words):
+    data = ("town,n\n" + "".join(f"{word},1\n" for word in words)).encode("cp1250")
+    assert mentions(read_table(data).notes, "encoding=", "cp1250")
+    assert read_table(data, encoding="cp1250").frame["town"].tolist() == words
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_the_first_accent_may_come_late(encoding):
+    text = "town,n\n" + "London,1\n" * 40_000 + "Zürich,2\n"
+    assert read_table(text.encode(encoding)).frame["town"].iloc[-1] == "Zürich"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "cp1252"])
+@pytest.mark.parametrize("first", ["BMI", "ID3", "MZ"])
+def test_a_first_name_is_not_taken_for_a_file_signature(first, encoding):
+    table = read_table(CSV.decode().replace("weight", first).encode(encoding))
+    pd.testing.assert_frame_equal(table.frame, CLEAN.rename(columns={"weight": first}))
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,8 @@
-"""Split a text file into a grid. Arrow parses it; the csv module takes the odd rows."""
+"""Split a text file into a grid. Arrow parses it; the csv module takes the odd rows.
+
+Neither serves alone: Arrow skips rows of another length, such as titles, and the csv module is
+several times slower.
+"""
 
 from __future__ import annotations
 
@@ -6,8 +10,6 @@ import csv
 import io
 import re
 from dataclasses import replace
-from functools import partial
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -22,26 +24,24 @@ from tasksim._utils.types import Integers
 from tasksim.data import _limits
 from tasksim.data._formats._decode import to_utf8
 from tasksim.data._formats._dialect import Delimited, Spaced, as_separator, sniff
-from tasksim.data._formats._grid import Grid
-from tasksim.data._formats._threads import map_threads
-from tasksim.data._limits import check_bytes, check_columns
+from tasksim.data._formats._raw import RawTable
+from tasksim.data._limits import CELL_BYTES, check_bytes, check_columns
 
 _SEPARATOR_LINE = re.compile(rb'"?sep=([^\r\n"])"?[,;\t ]*(?=[\r\n])', re.IGNORECASE)
 _SAMPLE_BYTES = (2**16, 2**19, 2**22)
+_SAMPLE_LINES = 20
 _BLOCK_BYTES = 2**20
-_PART_BYTES = 2**23
 _LINE_END = re.compile(rb"[\r\n]")
 
 
-def read_delimited(data: bytes, name: str, separator: str | None, encoding: str | None) -> Grid:
+def read_delimited(data: bytes, name: str, separator: str | None, encoding: str | None) -> RawTable:
     """Return the cells of a CSV, TSV or space-aligned file."""
     data, notes = to_utf8(data, name, encoding)
     separator = None if separator is None else as_separator(separator)
     if declared := _SEPARATOR_LINE.match(data):
         separator = separator or as_separator(declared[1].decode())
         data = data[declared.end() :]
-    if not re.search(rb"\S", data):
-        raise InputError(f"{name} is empty. Export the table again.")
+    _check_opening(data, name)
     dialect, width = sniff(_sample(data), separator)
     check_columns(width, name)
     if not data.endswith((b"\n", b"\r")):
@@ -59,7 +59,17 @@ def read_delimited(data: bytes, name: str, separator: str | None, encoding: str 
             ".",
         ) from error
     frame = pd.DataFrame({k: pd.array(c, "str") for k, c in enumerate(cells.columns)}, copy=False)
-    return Grid(frame, lengths, dialect.separator, notes)
+    return RawTable(frame, lengths, dialect.separator, notes)
+
+
+def _check_opening(data: bytes, name: str) -> None:
+    """Refuse text that is plainly no table."""
+    if not re.search(rb"\S", data):
+        raise InputError(f"{name} is empty. Export the table again.")
+    if re.match(rb"\s*<(!doctype|html|\?xml)", data, re.IGNORECASE):
+        raise InputError(f"{name} is a web page or XML, not a table. Download the raw CSV file.")
+    if re.match(rb'\s*(\[\s*)?\{\s*"[^"]*"\s*:', data):
+        raise InputError(f"{name} is JSON, not a table. Save it as CSV, xlsx or Parquet.")
 
 
 def _sample(data: bytes) -> str:
@@ -67,7 +77,7 @@ def _sample(data: bytes) -> str:
     offset = data.rfind(b"\n", 0, start.start()) + 1 if start else 0
     for size in _SAMPLE_BYTES:
         sample = data[offset : offset + size]
-        if max(sample.count(b"\n"), sample.count(b"\r")) >= 20:
+        if max(sample.count(b"\n"), sample.count(b"\r")) >= _SAMPLE_LINES:
             break
     if len(data) > offset + len(sample):
         sample = sample[: max(sample.rfind(b"\n"), sample.rfind(b"\r")) + 1] or sample
@@ -85,15 +95,9 @@ def _split(data: bytes, dialect: Delimited | Spaced, width: int, name: str) -> t
         csv.writer(standard).writerows(dialect.rows(_lines(data)))
         data, dialect = standard.getvalue().encode(), Delimited(",")
     # Every cell costs memory even if it is empty, as in a file of nothing but line ends.
-    if 8 * width * len(data) > _limits.MOST_BYTES:
-        check_bytes(8 * width * _count_lines(data), name)
-    parse = partial(_parse, data, dialect, width)
-    tables, odd = list[Any](), dict[int, str]()
-    for part, texts in map_threads(parse, _parts(data, dialect)):
-        before = sum(map(len, tables)) + len(odd)
-        odd |= {before + position: text for position, text in texts.items()}
-        tables.append(part)
-    table = pa.concat_tables(tables)
+    if CELL_BYTES * width * len(data) > _limits.MOST_BYTES:
+        check_bytes(CELL_BYTES * width * _count_lines(data), name)
+    table, odd = _parse(data, dialect, width)
     lengths = np.full(len(table) + len(odd), width)
     if not odd:
         return table, lengths
@@ -102,16 +106,8 @@ def _split(data: bytes, dialect: Delimited | Spaced, width: int, name: str) -> t
     return _splice(table, list(odd), rows, name), lengths
 
 
-def _parts(data: bytes, dialect: Delimited) -> list[slice]:
-    """Cut a large file at line ends, if none can lie within a cell."""
-    if len(data) < _PART_BYTES or _may_span_lines(data, dialect):
-        return [slice(0, len(data))]
-    cuts = {data.find(b"\n", start) + 1 for start in range(_PART_BYTES, len(data), _PART_BYTES)}
-    return [slice(*ends) for ends in pairwise(sorted({0, *cuts, len(data)}))]
-
-
-def _parse(data: bytes, dialect: Delimited, width: int, part: slice) -> tuple[Any, dict[int, str]]:
-    """Return the rows of ``part`` that have ``width`` cells, and the others by position."""
+def _parse(data: bytes, dialect: Delimited, width: int) -> tuple[Any, dict[int, str]]:
+    """Return the rows that have ``width`` cells, and the others by position."""
     odd = {}
 
     def set_aside(row: Any) -> str:
@@ -119,9 +115,9 @@ def _parse(data: bytes, dialect: Delimited, width: int, part: slice) -> tuple[An
         return "skip"
 
     names, block = [str(k) for k in range(width)], max(_BLOCK_BYTES, 4096 * width)
-    quoted = dialect.quote and data.find(dialect.quote.encode(), part.start, part.stop) >= 0
+    quoted = dialect.quote and dialect.quote.encode() in data
     table = arrow_csv.read_csv(
-        pa.BufferReader(pa.py_buffer(data)[part]),
+        pa.BufferReader(data),
         # Arrow's own threads would lose the positions of the odd rows.
         arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=block),
         arrow_csv.ParseOptions(
@@ -170,7 +166,7 @@ def _splice(table: Any, positions: list[int], rows: list[list[str]], name: str) 
     """Put rows of other lengths back where they stood."""
     size, width = len(table) + len(rows), max(table.num_columns, *map(len, rows))
     check_columns(width, name)
-    check_bytes(8 * size * width, name)
+    check_bytes(CELL_BYTES * size * width, name)
     is_odd = np.zeros(size, bool)
     is_odd[positions] = True
     order = np.argsort(np.argsort(is_odd, kind="stable"))

@@ -1,4 +1,8 @@
-"""Find how a text file separates and quotes its cells."""
+"""Find how a text file separates and quotes its cells.
+
+No library's sniffer serves. None finds columns aligned with spaces; the csv module's and DuckDB's
+miss backslash escapes, and CleverCSV's can split quoted sentences at their spaces.
+"""
 
 from __future__ import annotations
 
@@ -15,7 +19,15 @@ from tasksim._utils.errors import InputError
 
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space": " ", "colon": ":"}
 
-_ROWS = 200
+_SAMPLE_ROWS = 200
+_SCORED_COLUMNS = 50
+#: A separator must split more than this share of the later rows.
+_SPLIT_SHARE = 0.3
+#: What spaces must win by, unless they split every line alike.
+_SPACE_HANDICAP = 0.2
+#: The shares of rows that must be equally long when split at wide gaps, or at any space.
+_WIDE_GAP_SHARE = 0.6
+_ANY_SPACE_SHARE = 0.7
 _NUMBER = re.compile(r"[-+]?\d+([.,]\d+)*")
 _UNSPLIT = re.compile(r"""[,;\t|]|\S  +\S|\d [-+]?\d|^["']|["']$|\\"|\\$""")
 _WORD = re.compile(r'"((?:[^"]|"")*)"(?!\S)|(\S+)')
@@ -82,7 +94,7 @@ def sniff(sample: str, separator: str | None) -> tuple[Delimited | Spaced, int]:
     candidates: list[Delimited | Spaced] = []
     for character in [separator] if separator else ["\t", ";", ",", "|", " "]:
         if character == " ":
-            candidates += _spaced(lines[:_ROWS], forced=bool(separator))
+            candidates += _spaced(lines[:_SAMPLE_ROWS], forced=bool(separator))
         elif separator or character in sample:
             candidates += _delimited(character, sample)
     scored = [(*_score(dialect, lines), dialect) for dialect in candidates]
@@ -110,7 +122,7 @@ def _delimited(separator: str, sample: str) -> list[Delimited]:
 def _sample_rows(dialect: Delimited | Spaced, lines: Sequence[str]) -> list[list[str]]:
     rows: list[list[str]] = []
     with suppress(csv.Error):
-        rows.extend(islice(dialect.rows(lines), _ROWS))
+        rows.extend(islice(dialect.rows(lines), _SAMPLE_ROWS))
     return rows
 
 
@@ -125,13 +137,13 @@ def _score(dialect: Delimited | Spaced, lines: Sequence[str]) -> tuple[float, in
     rows = _sample_rows(dialect, lines)
     width, share = _usual_width(rows)
     lower = rows[len(rows) // 2 :]
-    if sum(len(row) > 1 for row in lower) <= 0.3 * len(lower):
+    if sum(len(row) > 1 for row in lower) <= _SPLIT_SHARE * len(lower):
         return 0, width
-    cells = [cell.strip() for row in rows for cell in row[:50]]
+    cells = [cell.strip() for row in rows for cell in row[:_SCORED_COLUMNS]]
     clean = sum(bool(_NUMBER.fullmatch(cell)) or not _UNSPLIT.search(cell) for cell in cells)
     # Ordinary text has spaces too, so they must split every line alike, or win by a margin.
-    handicap = 0.2 if isinstance(dialect, Spaced) and (share < 1 or dialect.cuts) else 0
-    return share + clean / len(cells) - handicap, width
+    doubtful = isinstance(dialect, Spaced) and (share < 1 or bool(dialect.cuts))
+    return share + clean / len(cells) - _SPACE_HANDICAP * doubtful, width
 
 
 def _spaced(lines: Sequence[str], *, forced: bool) -> list[Spaced]:
@@ -146,9 +158,11 @@ def _spaced(lines: Sequence[str], *, forced: bool) -> list[Spaced]:
         cuts = _common_gaps([line.rstrip() for line in lines if _WIDE_GAP.search(line.strip())])
         if len(cuts) + 1 >= width and not (wide_share == 1 and len(cuts) + 1 == width):
             return [Spaced(True, cuts)]
-    if wide_share >= max(loose_share, 0.6) and (wide_share > loose_share or width == words):
+    if wide_share >= max(loose_share, _WIDE_GAP_SHARE) and (
+        wide_share > loose_share or width == words
+    ):
         return [wide]
-    return [loose] if loose_share >= 0.7 or forced else []
+    return [loose] if loose_share >= _ANY_SPACE_SHARE or forced else []
 
 
 def _common_gaps(lines: Sequence[str]) -> tuple[int, ...]:

@@ -16,7 +16,7 @@ from tasksim._utils.errors import InputError
 from tasksim._utils.notes import Note, Option
 from tasksim._utils.text import listing, quote
 from tasksim.data._formats._bytes import load
-from tasksim.data._formats._grid import Grid
+from tasksim.data._formats._raw import RawTable
 from tasksim.data._limits import check_bytes, check_columns
 
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]+)(\d+)"[^>/]*>')
@@ -24,7 +24,7 @@ _CELL_BYTES = 32
 _CHUNK = 2**22
 
 
-def read_workbook(data: bytes, name: str, sheet: str | int | None) -> Grid:
+def read_workbook(data: bytes, name: str, sheet: str | int | None) -> RawTable:
     """Return the cells of ``sheet``, or else of the first sheet that holds a table."""
     with _damage_refused(name):
         _check_extent(data, name)
@@ -42,7 +42,7 @@ def read_workbook(data: bytes, name: str, sheet: str | int | None) -> Grid:
         which = f"read sheet {quote(chosen)}, not {listing(others)}; "
         notes.append(Note(which, Option("sheet"), " chooses."))
     cells = pd.DataFrame([[_text(cell) for cell in row] for row in rows], dtype="str")
-    return Grid(cells, notes=notes, sheets=sheets)
+    return RawTable(cells, notes=notes, sheets=sheets)
 
 
 def sheet_names(data: bytes) -> tuple[str, ...]:

@@ -21,14 +21,19 @@ from tasksim.data._reader import as_list
 from tasksim.data._suggest import suggest_label
 from tasksim.data._table import Table
 
-_EACH = Note(", each read as a class. If it is a measurement, set ", Option("cut"), ".")
-_FEW = 5
-_MANY = 20
-_TOO_MANY = 100
+_CUT_ADVICE = Note(", each read as a class. If it is a measurement, set ", Option("cut"), ".")
+#: Beyond these numbers of values, a label with fractions gets a note, any label is examined,
+#: and a numeric label is refused.
+_FEW_VALUES = 5
+_MANY_VALUES = 20
+_MOST_NUMBERS = 100
+#: The fewest rows that a class needs, on average, in a label of many numbers or words.
+_ROWS_A_NUMBER = 5
+_ROWS_A_WORD = 3
 
 
 @dataclass
-class Target:
+class LabelColumn:
     """The label column ``column`` of the table at position ``table``."""
 
     table: int
@@ -76,12 +81,12 @@ def _per_file(
     return found
 
 
-def make_targets(
+def read_label_columns(
     tables: Sequence[Table], columns: list[list[str]], cut: list[Threshold] | None
-) -> tuple[list[Target], list[str]]:
+) -> tuple[list[LabelColumn], list[str]]:
     """Return the labels of every (table, label column), and notes."""
     targets = [
-        Target(k, column, table._labels(column))
+        LabelColumn(k, column, table._labels(column))
         for k, table in enumerate(tables)
         for column in columns[k]
     ]
@@ -95,13 +100,15 @@ def make_targets(
         )
     notes = _cut_all(tables, numeric, cut) if cut else []
     for target in targets:
-        notes += _check_variety(tables[target.table], target, insisted=cut is not None)
+        notes += _check_value_count(tables[target.table], target, insisted=cut is not None)
     return targets, notes + _spell_alike(targets)
 
 
-def _cut_all(tables: Sequence[Table], targets: list[Target], cut: list[Threshold]) -> list[str]:
+def _cut_all(
+    tables: Sequence[Table], targets: list[LabelColumn], cut: list[Threshold]
+) -> list[str]:
     """Cut the targets. Columns of one name share their quantiles, so that classes correspond."""
-    groups: dict[str, list[Target]] = {}
+    groups: dict[str, list[LabelColumn]] = {}
     for target in targets:
         groups.setdefault(name_key(target.column), []).append(target)
     notes = []
@@ -122,15 +129,17 @@ def _cut_all(tables: Sequence[Table], targets: list[Target], cut: list[Threshold
     return notes
 
 
-def _check_variety(table: Table, target: Target, *, insisted: bool) -> list[str]:
+def _check_value_count(table: Table, target: LabelColumn, *, insisted: bool) -> list[str]:
     """Refuse a label with too many values to be meant as classes."""
     distinct, rows = target.y.nunique(), int(target.y.count())
     opening = f"{table.name}: the label {quote(target.column)}"
     if not rows:
         raise InputError(f"{opening} is empty in every row. Choose another label.")
-    fractional = target.y.dtype.kind == "f" and distinct > _FEW and (target.y % 1 > 0).any()
-    if distinct <= _MANY:
-        return [f"{opening} takes {distinct} values" + _EACH] * bool(fractional and not insisted)
+    fractional = target.y.dtype.kind == "f" and distinct > _FEW_VALUES and (target.y % 1 > 0).any()
+    if distinct <= _MANY_VALUES:
+        return [f"{opening} takes {distinct} values" + _CUT_ADVICE] * bool(
+            fractional and not insisted
+        )
     numeric = target.y.dtype.kind in "iuf"
     cutting = Note("Cut it into classes, as with ", Option("cut", "median"))
     remedy = cutting if numeric else "Choose another label"
@@ -139,22 +148,22 @@ def _check_variety(table: Table, target: Target, *, insisted: bool) -> list[str]
         raise InputError(f"{opening}; the limit is {MOST_CLASSES:,} classes. ", remedy, ".")
     if insisted:
         return []
-    most = min(rows / 5, _TOO_MANY) if numeric else rows / 3
+    most = min(rows / _ROWS_A_NUMBER, _MOST_NUMBERS) if numeric else rows / _ROWS_A_WORD
     if target.y.dtype.kind == "f" or distinct > most:
         raise InputError(
             f"{opening}. ", remedy, ", or set ", Option("cut", "none"), " if each value is a class."
         )
-    return [opening + _EACH] * numeric
+    return [opening + _CUT_ADVICE] * numeric
 
 
-def _spell_alike(targets: list[Target]) -> list[str]:
+def _spell_alike(targets: list[LabelColumn]) -> list[str]:
     """Spell each class in one way across files. Spellings within a file are left to Task."""
-    worded = [target for target in targets if target.y.dtype.kind == "O"]
-    if len(worded) < 2:
+    textual = [target for target in targets if target.y.dtype.kind == "O"]
+    if len(textual) < 2:
         return []
     spelling: dict[str, str] = {}
     changed: dict[str, str] = {}
-    for target in worded:
+    for target in textual:
         classes = read_labels(as_vector(target.y, target.column), target.column).classes
         own = {value_key(name): name for name in classes}
         other = {key for key, name in own.items() if spelling.setdefault(key, name) != name}

@@ -10,7 +10,7 @@ from tasksim._utils.types import Integers
 
 
 @dataclass(frozen=True)
-class Grid:
+class RawTable:
     """Every row of a file, padded with empty strings.
 
     The index of ``cells`` counts rows from 0. ``lengths`` holds how many cells each row had;
