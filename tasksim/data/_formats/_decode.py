@@ -16,8 +16,10 @@ _CODE_PAGES = (
     "cp1252", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256",
     "cp874", "cp932", "cp949", "cp950", "gb18030",
 )  # fmt: skip
-#: The detector would take a first column named BMI for the signature of a bitmap.
+#: Hidden from the detector, which takes a first column named BMI for the signature of a bitmap,
+#: and control characters that exports contain for a sign of binary data.
 _FIRST_WORD = re.compile(rb"\A\w{2,}")
+_BLANK_CONTROLS = bytes.maketrans(b"\x08\x0b\x0c\x1a\x1b\x1f", b" " * 6)
 _DOS_END_OF_FILE = b"\x1a"
 _ENCODING = Option("encoding")
 
@@ -49,7 +51,7 @@ def to_utf8(data: bytes, name: str, encoding: str | None) -> tuple[bytes, list[s
 
 def _detect(data: bytes, name: str) -> str:
     encoding = chardet.detect(
-        _FIRST_WORD.sub(b" ", data.removesuffix(_DOS_END_OF_FILE), count=1),
+        _FIRST_WORD.sub(b" ", data, count=1).translate(_BLANK_CONTROLS),
         max_bytes=len(data),  # the first accent may come anywhere
         include_encodings=_UNICODE + _CODE_PAGES,
         compat_names=False,
