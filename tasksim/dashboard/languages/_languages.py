@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import pandas as pd
+import plotly.graph_objects as go
 import streamlit as st
 
 from tasksim._utils.output import to_json
@@ -19,7 +20,8 @@ from tasksim.experiments import PAPER_LANGUAGES, LanguageSimilarity, figure3
 from tasksim.plots import dendrogram, share_heatmap
 from tasksim.similarity import nearest
 
-_MOST_SIDE_BY_SIDE = 9
+_MOST_SIDE_BY_SIDE = 12
+_HEIGHT = 420
 #: Roughly how many sentences, over all the languages, a tree gets through in a second.
 _SENTENCES_A_SECOND = 4000
 _MOST_LANGUAGES = len(NAMES) - 1  # each is told from the ones not chosen
@@ -91,34 +93,35 @@ def _show(result: LanguageSimilarity) -> None:
         "nearest neighbour (outlined) at every share of the target's rows."
     )
     few = len(neighbours) <= _MOST_SIDE_BY_SIDE
-    slots = st.columns(len(by_share)) if few else [st.container() for _ in by_share]
-    for slot, (share, ets) in zip(slots, by_share.items(), strict=True):
-        with slot:
-            ui.chart(
-                share_heatmap(ets, share, height=380 if few else None),
-                f"languages_{100 * share:.0f}",
-            )
+    *smaller, whole = (
+        (share_heatmap(ets, share, height=_HEIGHT if few else None), f"languages_{100 * share:.0f}")
+        for share, ets in by_share.items()
+    )
+    names = [NAMES[code] for code in result.ets.index]
+    tree = dendrogram(result.linkage, names, "Alike languages join first"), "languages_dendrogram"
+    _charts([whole, tree], side_by_side=few)
     st.caption(
         "Each language is a task: tell its sentences from those of the ones not chosen. ETS is "
         "how often the source's cells reproduce the target's own decisions: 0.5 is no help, and 1 "
         "is all the help there is. Compare within a row: some languages are easier to spot."
     )
     ui.notes(result.notes, expanded=True)
-    left, right = st.columns(2)
-    with left:
-        names = [NAMES[code] for code in result.ets.index]
-        ui.chart(
-            dendrogram(result.linkage, names, "Alike languages join first"), "languages_dendrogram"
-        )
-    with right:
-        st.markdown("**Nearest neighbours**")
-        st.table(neighbours.rename_axis(None))
+    _charts(smaller, side_by_side=few)
+    st.markdown("**Nearest neighbours**")
+    st.table(neighbours.rename_axis(None))
     downloads({"Download JSON": ("figure3.json", lambda: to_json(result.to_dict()))})
     st.caption(
         "Computed just now from vectors of character 1- to 3-grams; the paper used fastText. The "
         "sentences behind them are by the contributors of [Tatoeba](https://tatoeba.org), under "
         "[CC BY 2.0 FR](https://creativecommons.org/licenses/by/2.0/fr/)."
     )
+
+
+def _charts(charts: list[tuple[go.Figure, str]], *, side_by_side: bool) -> None:
+    slots = st.columns(len(charts)) if side_by_side else [st.container() for _ in charts]
+    for slot, (figure, key) in zip(slots, charts, strict=True):
+        with slot:
+            ui.chart(figure, key)
 
 
 def _mutual_pairs(neighbours: pd.Series[str], most: int = 5) -> str:
