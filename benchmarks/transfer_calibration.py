@@ -12,7 +12,7 @@ from benchmarks._common import report
 from benchmarks._transfer_problems import quadrants, shuffled
 from tasksim import Task, rules
 from tasksim._utils.folds import Holdout, Overlap
-from tasksim.similarity import SHUFFLES, Ballot, held_out_credits, similarity_interval
+from tasksim.similarity import SHUFFLES, HeldOutVotes, held_out_credits, similarity_interval
 
 Draw = Callable[[np.random.Generator], Task]
 
@@ -22,9 +22,9 @@ def interval(target: Task, source: Task, seed: int) -> tuple[float, float, float
     rows = np.arange(len(target))
     holdout = Holdout.plan(target.codes, rows, seed)
     apart = Overlap.find(rows, len(rows) + np.arange(len(source)), seed)
-    ballot = Ballot.of(target.X, [holdout])
+    voting = HeldOutVotes.of(target.X, [holdout])
     credits = held_out_credits(
-        rules.PrunedTree(), ballot, source.X, source.codes, apart, SHUFFLES, seed
+        rules.PrunedTree(), voting, source.X, source.codes, apart, SHUFFLES, seed
     )
     return similarity_interval(credits, holdout)
 

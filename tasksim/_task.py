@@ -1,22 +1,27 @@
-"""A classification task: the user's rows and labels, kept as they were given."""
+"""A task: the user's rows and outcomes, kept as they were given."""
 
 from __future__ import annotations
 
 import copy
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from tasksim._encoding.labels import as_vector, check_classes, read_labels
+from tasksim._encoding.numeric_outcome import read_numbers, strata
+from tasksim._encoding.row_keys import read_groups, read_times
 from tasksim._encoding.spelling import match_names
 from tasksim._encoding.survey import ColumnHints
-from tasksim._utils.errors import InputError
+from tasksim._utils.errors import InputError, check_choice
+from tasksim._utils.notes import Note, Option
 from tasksim._utils.sampling import draw_rows
 from tasksim._utils.text import count, distinct_names, listing
-from tasksim._utils.types import Array, Integers
+from tasksim._utils.types import Array, Booleans, Floats, Integers
+
+Outcome: TypeAlias = Literal["class", "number"]
 
 _MOST_DENSE_CELLS = 250_000_000
 #: A subsample keeps up to this many rows of a rare class.
@@ -31,12 +36,21 @@ class Task:
     X : array or DataFrame of shape (rows, columns)
         Features: numbers, categories or dates, with or without gaps. Frames are matched
         across tasks by column name, arrays by position.
-    y : array of shape (rows,)
+    y : array of shape (rows,) or None
         Words, numbers or booleans. Rows whose label is None, NaN, empty or "?" are left out,
         and spellings that differ only by case, spaces or 1 against 1.0 are one class; each
-        with a note.
+        with a note. None makes an unlabelled task, which :func:`tasksim.compare` and
+        :func:`tasksim.differences` accept.
     name : str
         What results and messages call this task.
+    groups : array of shape (rows,), optional
+        Whose each row is, such as a patient's id. A group is held out whole, from this task
+        and from every other task that has the same id.
+    times : array of shape (rows,), optional
+        When each row was recorded, as dates or numbers. A row is then judged only by models
+        of earlier rows. Rows with no time are left out, with a note.
+    outcome : {"class", "number"}
+        Whether ``y`` names classes or measures a quantity.
     notes : iterable of str
         Remarks on how the task was made; results pass them on.
     keep : iterable of str
@@ -45,9 +59,12 @@ class Task:
     Attributes
     ----------
     classes : ndarray
-        The distinct labels, sorted.
+        The distinct labels, sorted. It is empty for a numeric or an unlabelled task.
     codes : ndarray of int
-        Each row's position in ``classes``.
+        Each row's position in ``classes``. For a numeric outcome it is the row's quantile band,
+        by which folds and samples are stratified.
+    labelled : bool
+        False if ``y`` was None.
 
     Examples
     --------
@@ -61,14 +78,19 @@ class Task:
     def __init__(
         self,
         X: ArrayLike | pd.DataFrame,
-        y: ArrayLike,
+        y: ArrayLike | None,
         name: str = "task",
+        groups: ArrayLike | None = None,
+        times: ArrayLike | None = None,
+        outcome: Outcome = "class",
         *,
         notes: Iterable[str] = (),
         keep: Iterable[str] = (),
     ) -> None:
-        self.name = str(name)
-        rows, vector = as_rows(X, self.name), as_vector(y, self.name)
+        check_choice("outcome", outcome, get_args(Outcome))
+        self.name, self.outcome, self.labelled = str(name), outcome, y is not None
+        rows = as_rows(X, self.name)
+        vector = np.full(len(rows), np.nan) if y is None else as_vector(y, self.name)
         if len(rows) != len(vector):
             raise InputError(
                 f"{self.name}: X has {count(len(rows), 'row')} but y has "
@@ -76,21 +98,58 @@ class Task:
             )
         if 0 in rows.shape:
             raise InputError(f"{self.name}: X has no {'columns' if len(rows) else 'rows'}.")
-        labels = read_labels(vector, self.name)
-        remarks = check_classes(labels, self.name)
-        labelled = labels.codes >= 0
-        self.X: Array | pd.DataFrame = rows if labelled.all() else rows[labelled]
-        self.classes: Array = labels.classes
-        self.codes: Integers = labels.codes[labelled]
-        self.y: Array = self.classes[self.codes]
+        self.X: Array | pd.DataFrame = rows
+        self.y: Array = vector
+        self.classes: Array = np.empty(0)
+        self.codes: Integers = np.zeros(len(rows), dtype=np.intp)
+        self.groups: Array | None = None
+        self.times: Floats | None = None
+        usable, remarks = self._read_outcome() if self.labelled else (self.codes == 0, [])
+        if groups is not None:
+            self.groups = read_groups(groups, len(rows), self.name)
+        if times is not None:
+            self.times = read_times(times, len(rows), self.name)
+            if undated := int(np.isnan(self.times[usable]).sum()):
+                remarks.append(f"left out {count(undated, 'row')} with no time.")
+            usable &= ~np.isnan(self.times)
+        self._select(slice(None) if usable.all() else np.flatnonzero(usable))
         if len(self) < rows.shape[1]:
             remarks.append(
                 f"there are fewer rows ({len(self):,}) than columns ({rows.shape[1]:,}), so "
                 "chance patterns are easy to find."
             )
         given = [notes] if isinstance(notes, str) else notes
-        self.notes = (*given, *(f"{self.name}: {remark}" for remark in remarks))
+        self.notes = (*given, *(Note(f"{self.name}: ", remark) for remark in remarks))
         self._hints = ColumnHints(self._check_columns([keep] if isinstance(keep, str) else keep))
+
+    def _read_outcome(self) -> tuple[Booleans, list[str]]:
+        """Convert ``y``, and return which rows have an outcome, with remarks."""
+        if self.outcome == "number":
+            self.y, remarks = read_numbers(self.y, self.name)
+            return np.isfinite(self.y), remarks
+        labels = read_labels(self.y, self.name)
+        remarks = check_classes(labels, self.name)
+        self.classes, self.codes, self.y = (
+            labels.classes,
+            labels.codes,
+            labels.classes[labels.codes],
+        )
+        return self.codes >= 0, remarks
+
+    def _select(self, rows: Array | slice) -> None:
+        """Keep these rows only, and the classes that they have."""
+        self.y = self.y[rows]
+        if not len(self.y):
+            raise InputError(f"{self.name}: a task needs at least one row; none is left.")
+        if not isinstance(rows, slice):
+            self.X = self.X.iloc[rows] if isinstance(self.X, pd.DataFrame) else self.X[rows]
+        self.groups = None if self.groups is None else self.groups[rows]
+        self.times = None if self.times is None else self.times[rows]
+        present, self.codes = np.unique(self.codes[rows], return_inverse=True)
+        if self.labelled and self.outcome == "number":
+            self.codes = strata(self.y)
+        elif self.labelled:
+            self.classes = self.classes[present]
 
     def _check_columns(self, keep: Iterable[str]) -> frozenset[str]:
         wanted = [str(name) for name in keep]
@@ -107,7 +166,9 @@ class Task:
 
     def __repr__(self) -> str:
         rows, columns = self.X.shape
-        return f"Task({self.name!r}, rows={rows}, columns={columns}, classes={len(self.classes)})"
+        kind = f"classes={len(self.classes)}" if self.outcome == "class" else "outcome='number'"
+        kind = kind if self.labelled else "unlabelled"
+        return f"Task({self.name!r}, rows={rows}, columns={columns}, {kind})"
 
     def take(self, rows: ArrayLike) -> Task:
         """Return the task made of the rows at these positions, with the same notes.
@@ -118,12 +179,10 @@ class Task:
             Its classes are those that the rows have.
         """
         positions = np.asarray(rows)
-        if not positions.size or not len(y := self.y[positions]):
+        if not positions.size or not len(self.y[positions]):
             raise InputError(f"{self.name}: a task needs at least one row; none was chosen.")
         part = copy.copy(self)
-        part.X = self.X.iloc[positions] if isinstance(self.X, pd.DataFrame) else self.X[positions]
-        present, part.codes = np.unique(self.codes[positions], return_inverse=True)
-        part.y, part.classes = y, self.classes[present]
+        part._select(positions)
         return part
 
     def relabel(self, y: ArrayLike, name: str | None = None) -> Task:
@@ -134,7 +193,8 @@ class Task:
         Task
             It keeps this task's name unless ``name`` is given.
         """
-        task = Task(self.X, y, self.name if name is None else name)
+        name = self.name if name is None else name
+        task = Task(self.X, y, name, self.groups, self.times, self.outcome)
         task._hints = self._hints
         return task
 
@@ -181,8 +241,17 @@ def column_names(X: Array | pd.DataFrame) -> list[str]:
     return distinct_names([f"{prefix}{name}" for name in X.columns.tolist()])
 
 
-def check_tasks(tasks: Iterable[object], *, one_class: bool = False) -> list[Task]:
-    """Return ``tasks`` as a list, refusing what is no task or, by default, has one class."""
+def check_tasks(
+    tasks: Iterable[object],
+    *,
+    one_class: bool = False,
+    numbers: bool = False,
+    unlabelled: bool = False,
+) -> list[Task]:
+    """Return ``tasks`` as a list, refusing what is no task, and the kinds that are not allowed.
+
+    ``one_class`` also allows a numeric outcome that never varies.
+    """
     checked = []
     for task in tasks if isinstance(tasks, Iterable) else [tasks]:
         if not isinstance(task, Task):
@@ -190,7 +259,12 @@ def check_tasks(tasks: Iterable[object], *, one_class: bool = False) -> list[Tas
                 f"Expected a Task; got {type(task).__name__}. Wrap rows and labels as "
                 "tasksim.Task(X, y), or draw rows from a distribution with .sample(n)."
             )
-        if len(task.classes) < 2 and not one_class:
+        if not task.labelled:
+            if not unlabelled:
+                raise InputError(f"{task.name} has no labels, and this needs them. Add its label.")
+        elif task.outcome == "number":
+            _check_numeric(task, allowed=numbers, constant=one_class)
+        elif len(task.classes) < 2 and not one_class:
             raise InputError(
                 f"{task.name}: every row has the label {task.classes.tolist()[0]!r}. A task "
                 "needs at least two classes; choose another label or add rows of another class."
@@ -199,9 +273,23 @@ def check_tasks(tasks: Iterable[object], *, one_class: bool = False) -> list[Tas
     return checked
 
 
+def _check_numeric(task: Task, *, allowed: bool, constant: bool) -> None:
+    if not allowed:
+        raise InputError(
+            f"{task.name}: the outcome is a number, and this needs classes. Make them with ",
+            Option("cut", "median", function="read_tasks"),
+            ".",
+        )
+    if np.ptp(task.y) == 0 and not constant:
+        raise InputError(
+            f"{task.name}: the outcome is {task.y[0]:g} in every row, so there is nothing to "
+            "learn. Choose another label, or add rows."
+        )
+
+
 def subsample(task: Task, max_rows: int | None, seed: int) -> Task:
     """Return ``task``, or about ``max_rows`` of its rows if it has more."""
     if max_rows is None or len(task) <= max_rows:
         return task
-    least = max(2, min(_KEPT_OF_A_CLASS, max_rows // (4 * len(task.classes))))
+    least = max(2, min(_KEPT_OF_A_CLASS, max_rows // (4 * (task.codes.max() + 1))))
     return task.take(draw_rows(task.codes, max_rows, least, seed))

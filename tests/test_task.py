@@ -65,7 +65,6 @@ def test_thin_data_is_noted():
         (X[:, 0], [0, 1] * 3, "reshape"),
         (X, [0, 1], "6 rows but y has 2 labels"),
         (X, X, "one label a row"),
-        (X, None, "one label a row"),
         (X, [[0], [1, 2]] * 3, "one a row"),
         (X, [None] * 6, "no row has a label"),
         (X[:0], [], "no rows"),
@@ -91,3 +90,29 @@ def test_take_keeps_the_notes_and_adds_none():
     part = task.take([5, 0])
     assert (part.classes.tolist(), part.codes.tolist()) == (["a", "c"], [1, 0])
     assert (part.X[0].tolist(), part.notes, len(task)) == ([10, 0], ("mine",), 6)
+
+
+def test_a_numeric_outcome_loses_only_the_rows_without_a_finite_number():
+    y = [1.5, "2.5", "absent", float("inf"), None, 4, 5, 6]
+    task = Task(np.arange(8)[:, None], y, "t", list("aabbccdd"), range(8), "number")
+    assert task.y.tolist() == [1.5, 2.5, 4, 5, 6]
+    assert task.groups.tolist() == list("aacdd")
+    assert task.take([1, 2]).times.tolist() == [1, 5]
+    assert "3 rows whose outcome is not a finite number, such as 'absent'" in task.notes[0]
+    with pytest.raises(InputError, match="holds 'a' and 'b', not numbers"):
+        Task([[1], [2]], ["a", "b"], outcome="number")
+
+
+def test_an_extreme_outcome_is_kept_and_noted():
+    task = Task(np.arange(30)[:, None], [*range(29), 1e9], outcome="number")
+    assert task.y.max() == 1e9
+    assert "1 extreme value (1e+09)" in task.notes[0]
+
+
+def test_times_may_be_dates_and_rows_without_one_are_left_out():
+    task = Task([[1], [2], [3]], ["a", "b", "c"], times=["2024-01-03", None, "2024-01-01"])
+    assert np.diff(task.times).tolist() == [-2]
+    assert task.classes.tolist() == ["a", "c"]
+    assert "task: left out 1 row with no time." in task.notes
+    with pytest.raises(InputError, match="one value for each of 2 rows"):
+        Task([[1], [2]], [0, 1], groups=[1])

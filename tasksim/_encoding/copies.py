@@ -1,15 +1,53 @@
-"""Which encoded rows are copies of each other."""
+"""Which rows must be held out together: those of one group, and copies of each other."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+
 import numpy as np
+import pandas as pd
+from scipy import sparse
 
 from tasksim._encoding.encoder import Encoder
+from tasksim._task import Task
 from tasksim._utils.folds import FOLDS
 from tasksim._utils.types import Floats, Integers
 
 _FEW_LEVELS = 32
 _ROWS_A_PATTERN = 10
+
+
+@dataclass(frozen=True, eq=False)
+class RowGroups:
+    """The group of every row of some tasks.
+
+    Attributes
+    ----------
+    numbers : list of ndarray
+        For each task, its rows' groups. They are numbered together, in order of first
+        appearance, so the first task's run from 0 without gaps.
+    notes : tuple of str
+        What was held out together, and why.
+    warnings : tuple of str
+        Suspected leaks, which belong beside a result's headline.
+    """
+
+    numbers: list[Integers]
+    notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+
+def row_groups(tasks: Sequence[Task], encoded: Sequence[Floats], encoder: Encoder) -> RowGroups:
+    """Join the rows that share a group or are copies. ``encoded`` holds each task's rows."""
+    numbers = identities(np.concatenate(encoded), encoder)
+    keys = np.concatenate([[""] * len(t) if t.groups is None else t.groups for t in tasks])
+    if len(named := np.flatnonzero(keys != "")):
+        size = 2 * len(numbers)
+        ends = numbers[named], len(numbers) + pd.factorize(keys[named])[0]
+        links = sparse.coo_array((np.ones(len(named)), ends), shape=(size, size))
+        numbers = pd.factorize(sparse.csgraph.connected_components(links)[1][numbers])[0]
+    return RowGroups(np.split(numbers, np.cumsum([len(task) for task in tasks])[:-1]))
 
 
 def pattern_numbers(X: Floats) -> Integers:

@@ -6,13 +6,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tasksim._utils.types import Booleans, Integers
+from tasksim._utils.types import Booleans, Floats, Integers
 
 FOLDS = 5
 REPEATS = 2
 #: Up to this share of a task's rows may be set aside for being shared with another task.
 FEW_SHARED = 0.2
 _IMBALANCE = 1.5
+#: With times, this share of the rows, the earliest, is only learned from.
+_EARLIEST = 1 / 3
 
 
 def deal_folds(n_folds: int, generator: np.random.Generator, *strata: Integers) -> Integers:
@@ -24,28 +26,43 @@ def deal_folds(n_folds: int, generator: np.random.Generator, *strata: Integers) 
 
 
 @dataclass(frozen=True, eq=False)
+class Split:
+    """The rows that a model learns from, the rows that judge it, and when the latter begin."""
+
+    train: Booleans
+    test: Booleans
+    before: float = np.inf
+
+
+@dataclass(frozen=True, eq=False)
 class Holdout:
     """How a task's rows are held out.
 
     Attributes
     ----------
     codes : ndarray of shape (rows,)
-        Class numbers.
+        Class numbers, or the strata of a numeric outcome.
     groups : ndarray of shape (rows,)
-        Copies of one row have one number, and always lie in the same fold.
+        Rows that must be held out together have one number. The numbers run from 0 without gaps.
     folds : ndarray of shape (repeats, rows)
-        The fold of each row.
+        The fold of each row, whatever its time. :meth:`splits` also respects times.
     scored : ndarray of bool
-        False for a class with one distinct row, which nothing could learn once it is held out.
+        False for a class with one group, which nothing could learn once it is held out, and for
+        the earliest rows, which have nothing before them.
+    times : ndarray of shape (rows,) or None
+        If given, a row is judged only by earlier ones.
     """
 
     codes: Integers
     groups: Integers
     folds: Integers
     scored: Booleans
+    times: Floats | None = None
 
     @classmethod
-    def plan(cls, codes: Integers, groups: Integers, seed: int) -> Holdout:
+    def plan(
+        cls, codes: Integers, groups: Integers, seed: int, times: Floats | None = None
+    ) -> Holdout:
         """Deal the groups into folds, class by class."""
         sizes = np.bincount(codes)
         rarest_first = np.argsort(sizes[codes], kind="stable")
@@ -56,7 +73,42 @@ class Holdout:
         folds = np.array(
             [deal_folds(FOLDS, rng, sizes[stratum], first_row) for _ in range(REPEATS)]
         )
-        return cls(codes, groups, folds[:, groups], _distinct_rows(codes, groups)[codes] > 1)
+        scored = _distinct_rows(codes, groups)[codes] > 1
+        if times is not None and len(starts := _period_starts(times)):
+            scored &= times >= starts[0]
+        return cls(codes, groups, folds[:, groups], scored, times)
+
+    def splits(self, repeat: int = 0) -> list[Split]:
+        """Return splits that test each scored row once: by fold, or period by period.
+
+        Rows that all have one time cannot be put in order, and are split by fold.
+        """
+        folds = self.folds[repeat]
+        if self.times is None or not len(starts := _period_starts(self.times)):
+            before = np.inf if self.times is None else float(self.times[0])
+            return [Split(folds != fold, folds == fold, before) for fold in np.unique(folds)]
+        splits, period = [], np.searchsorted(starts, self.times, side="right") - 1
+        for number, start in enumerate(starts):
+            earlier, tests = self.times < start, [period == number]
+            # Where groups last through time, testing all at once would leave none to learn from.
+            if np.isin(self.groups[earlier], self.groups[tests[0]]).mean() > FEW_SHARED:
+                tests = [tests[0] & (folds % 2 == half) for half in (0, 1)]
+            for test in filter(np.any, tests):
+                splits.append(
+                    Split(earlier & ~np.isin(self.groups, self.groups[test]), test, start)
+                )
+        return splits
+
+    def allowed(self, split: Split, groups: Integers, times: Floats | None = None) -> Booleans:
+        """Return which rows of another task may be learned from when ``split`` is tested.
+
+        ``groups`` are numbered together with this task's. A few shared rows are left out of
+        every split, so that one model of the other task serves them all.
+        """
+        shared = np.isin(groups, self.groups)
+        if shared.mean() > FEW_SHARED:
+            shared = np.isin(groups, self.groups[split.test])
+        return ~shared if times is None else ~shared & (times < split.before)
 
     @property
     def n_classes(self) -> int:
@@ -70,7 +122,14 @@ class Holdout:
     @property
     def usable(self) -> bool:
         """Whether at least two classes can be scored."""
-        return bool(np.count_nonzero(self.class_sizes > 1) > 1)
+        return len(np.unique(self.codes[self.scored])) > 1
+
+
+def _period_starts(times: Floats) -> Floats:
+    """Return when each period that is tested begins. Rows of one time share a period."""
+    starts = np.quantile(times, np.linspace(_EARLIEST, 1, FOLDS, endpoint=False), method="higher")
+    second = np.unique(times)[1:2]
+    return np.unique(np.maximum(starts, second)) if len(second) else second
 
 
 def _distinct_rows(codes: Integers, groups: Integers) -> Integers:

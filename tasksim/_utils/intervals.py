@@ -168,7 +168,8 @@ def wilson_interval(
 
 def row_weights(holdout: Holdout, balanced: bool) -> Floats:
     """Return weights that sum to 1 over the scored rows; if ``balanced``, equally by class."""
-    weights = holdout.scored / (np.bincount(holdout.codes)[holdout.codes] if balanced else 1)
+    sizes = np.maximum(np.bincount(holdout.codes, holdout.scored), 1)
+    weights = holdout.scored / (sizes[holdout.codes] if balanced else 1)
     return np.asarray(weights / weights.sum())
 
 

@@ -3,7 +3,7 @@ from ._agreement import revote as revote
 from ._all_pairs import pairwise_similarity as pairwise_similarity
 from ._cells import CellTable as CellTable
 from ._chance import SHUFFLES as SHUFFLES
-from ._chance import Ballot as Ballot
+from ._chance import HeldOutVotes as HeldOutVotes
 from ._chance import held_out_credits as held_out_credits
 from ._chance import partitions as partitions
 from ._chance import similarity_interval as similarity_interval
@@ -16,6 +16,9 @@ from ._classes import nearest as nearest
 from ._classes import rows_per_class as rows_per_class
 from ._classes import tie_notes as tie_notes
 from ._classes import trivial_notes as trivial_notes
+from ._corrected import CorrectedSimilarity as CorrectedSimilarity
+from ._corrected import corrected_similarity as corrected_similarity
+from ._corrected import self_similarity as self_similarity
 from ._empirical import EmpiricalSimilarity as EmpiricalSimilarity
 from ._empirical import empirical_similarity as empirical_similarity
 from ._empirical import fit_cells as fit_cells

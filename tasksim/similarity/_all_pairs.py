@@ -20,7 +20,14 @@ from tasksim._utils.seeds import check_seed
 from tasksim._utils.text import distinct_names
 from tasksim._utils.types import Floats, Integers, Progress
 from tasksim.rules import Rule, as_rule
-from tasksim.similarity._chance import SHUFFLES, Ballot, corrected, held_out_credits, partitions
+from tasksim.similarity._chance import (
+    SHUFFLES,
+    HeldOutVotes,
+    corrected,
+    held_out_credits,
+    partitions,
+)
+from tasksim.similarity._frames import target_by_source
 
 
 def pairwise_similarity(
@@ -49,7 +56,7 @@ def pairwise_similarity(
     columns = run_jobs(
         _column,
         range(len(listed)),
-        Ballot.of(X.astype(rule.dtype), holdouts),
+        HeldOutVotes.of(X.astype(rule.dtype), holdouts),
         holdouts,
         identities(X, encoder),
         rule,
@@ -59,28 +66,24 @@ def pairwise_similarity(
         progress=progress,
     )
     names = distinct_names([task.name for task in listed])
-    return pd.DataFrame(
-        np.transpose(columns),
-        index=pd.Index(names, name="target"),
-        columns=pd.Index(names, name="source"),
-    )
+    return target_by_source(np.transpose(columns), names)
 
 
 def _column(
     source: int,
-    ballot: Ballot,
+    voting: HeldOutVotes,
     holdouts: list[Holdout],
     identity: Integers,
     rule: Rule,
     shuffles: int,
     seed: int,
 ) -> Floats:
-    own = ballot.owner == source
-    X, codes = ballot.X[own], ballot.codes[own]
+    own = voting.owner == source
+    X, codes = voting.X[own], voting.codes[own]
     shared = np.isin(identity, identity[own])
-    credits = np.array([ballot.credit(p) for p in partitions(rule, X, codes, shuffles, seed)])
+    credits = np.array([voting.credit(p) for p in partitions(rule, X, codes, shuffles, seed)])
     column = np.zeros(len(holdouts))
-    for target, (start, stop) in enumerate(pairwise(ballot.bounds)):
+    for target, (start, stop) in enumerate(pairwise(voting.bounds)):
         holdout, rows = holdouts[target], slice(start, stop)
         if target == source or not holdout.usable:
             continue
@@ -92,7 +95,7 @@ def _column(
                 weights = weights * ~shared[rows] / (1 - lost[holdout.codes])
             else:
                 overlap = Overlap.find(identity[rows], identity[own], seed)
-                alone = Ballot.of(ballot.X[rows], [holdout])
+                alone = HeldOutVotes.of(voting.X[rows], [holdout])
                 earned = held_out_credits(rule, alone, X, codes, overlap, shuffles, seed)
         accuracy = earned @ weights
         column[target] = corrected(accuracy[0], accuracy[1:].mean())

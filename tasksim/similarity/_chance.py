@@ -24,7 +24,7 @@ _TIE = 1e-12
 
 
 @dataclass(frozen=True, eq=False)
-class Ballot:
+class HeldOutVotes:
     """The rows of one or more tasks; task ``i`` holds rows ``bounds[i]`` to ``bounds[i + 1]``."""
 
     X: Floats
@@ -34,7 +34,7 @@ class Ballot:
     owner: Integers
 
     @classmethod
-    def of(cls, X: Floats, holdouts: Sequence[Holdout]) -> Ballot:
+    def of(cls, X: Floats, holdouts: Sequence[Holdout]) -> HeldOutVotes:
         sizes = [len(holdout.codes) for holdout in holdouts]
         return cls(
             X,
@@ -120,7 +120,7 @@ def corrected(accuracy: Array, chance: Array) -> Floats:
 
 def held_out_credits(
     rule: Rule,
-    ballot: Ballot,
+    voting: HeldOutVotes,
     X: Floats,
     codes: Integers,
     overlap: Overlap,
@@ -132,7 +132,7 @@ def held_out_credits(
     for learned, judged in overlap.blocks:
         labels = np.unique(codes[learned], return_inverse=True)[1]
         cells = partitions(rule, X[learned], labels, shuffles, seed)
-        blocks.append([ballot.credit(partition) * judged for partition in cells])
+        blocks.append([voting.credit(partition) * judged for partition in cells])
     return np.asarray(np.sum(blocks, axis=0))
 
 

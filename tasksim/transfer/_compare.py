@@ -12,7 +12,7 @@ import pandas as pd
 
 from tasksim._task import Task, check_tasks, subsample
 from tasksim._utils.errors import InputError, check_integer
-from tasksim._utils.folds import Holdout, is_imbalanced
+from tasksim._utils.folds import is_imbalanced
 from tasksim._utils.intervals import (
     CROSS_VALIDATION_INFLATION,
     paired_gain,
@@ -22,17 +22,10 @@ from tasksim._utils.intervals import (
 from tasksim._utils.jobs import iterate_jobs
 from tasksim._utils.seeds import check_seed
 from tasksim._utils.text import distinct_names
-from tasksim._utils.types import Floats, Integers, Progress
+from tasksim._utils.types import Floats, Progress
 from tasksim.rules import Rule, as_rule
 from tasksim.similarity import (
-    SHUFFLES,
-    Ballot,
-    held_out_credits,
-    partitions,
-    revote,
-    rule_notes,
-    similarity_interval,
-    trivial_note,
+    corrected_similarity,
 )
 from tasksim.transfer import _wording
 from tasksim.transfer._expectation import expectation
@@ -100,13 +93,11 @@ def compare(
     splits = plan.splits()
     steps = _Steps(progress, 3 * len(others) + len(splits) * (len(others) + 1))
     pairs = list(steps.count(Pair.of(task, source, seed) for source in others))
-    X = plan.encoder.transform(task.X)
-    own_labels = revote(rule.fit(X, task.codes, seed), X, task.codes)
 
     def run(function: Any, items: Any, *shared: Any) -> Iterator[Any]:
         return steps.count(iterate_jobs(function, items, *shared, n_jobs=n_jobs))
 
-    similarities = list(run(_similarities, pairs, plan.holdout, X, own_labels, rule, seed))
+    similarities = list(run(_similarities, others, task, rule, seed))
     borrowed = list(run(Lender.of, pairs, seed))
     own = list(run(held_out_evidence, splits, plan))
     alone = nested_losses(plan, own)
@@ -131,8 +122,7 @@ def compare(
         *_wording.encoding_notes([task, *others], pairs),
         *_wording.sampling_notes(names, given, [task, *others]),
         *_wording.holdout_notes(names, task, plan, pairs),
-        *rule_notes(rule),
-        *trivial_note(names[0], task, own_labels),
+        *(note for similarity in similarities for note in similarity["notes"]),
         *_wording.chance_notes(frame),
     ]
     return Comparison(
@@ -181,32 +171,8 @@ class _Steps:
             yield item
 
 
-def _similarities(
-    pair: Pair, holdout: Holdout, own_X: Floats, own_labels: Integers, rule: Rule, seed: int
-) -> dict[str, Any]:
-    X, codes = pair.target_X, holdout.codes
-    if not np.array_equal(X, own_X):
-        own_labels = revote(rule.fit(X, codes, seed), X, codes)
-    cells = list(partitions(rule, pair.source_X, pair.source_codes, SHUFFLES, seed))
-    ets = [np.mean(revote(partition, X, codes) == own_labels) for partition in cells]
-    ballot = Ballot.of(X, [holdout])
-    if len(pair.overlap.blocks) > 1:
-        source = pair.source_X, pair.source_codes
-        credits = held_out_credits(rule, ballot, *source, pair.overlap, SHUFFLES, seed)
-    else:
-        # Shuffled labels have nothing to leak, so only the real cells must forget shared rows.
-        if (shared := pair.overlap.in_source).any() and rule.uses_labels:
-            labels = np.unique(pair.source_codes[~shared], return_inverse=True)[1]
-            cells[0] = rule.fit(pair.source_X[~shared], labels, seed)
-        credits = np.array([ballot.credit(partition) for partition in cells])
-    similarity, low, high = similarity_interval(credits, holdout)
-    return {
-        "ets": ets[0],
-        "ets_chance": np.mean(ets[1:]),
-        "similarity": similarity,
-        "similarity_low": low,
-        "similarity_high": high,
-    }
+def _similarities(source: Task, target: Task, rule: Rule, seed: int) -> dict[str, Any]:
+    return asdict(corrected_similarity(target, source, rule, seed))
 
 
 def _borrowed_evidence(job: tuple[int, Split], target: Target, sources: list[Lender]) -> Floats:

@@ -12,7 +12,7 @@ from tasksim._encoding.copies import identities
 from tasksim._encoding.encoder import Encoder
 from tasksim._utils.folds import FOLDS, Holdout, Overlap
 from tasksim.similarity._all_pairs import pairwise_similarity
-from tasksim.similarity._chance import Ballot
+from tasksim.similarity._chance import HeldOutVotes
 from tasksim.transfer._expectation import luckiest, skill
 from tasksim.transfer._source import Lender, Pair
 from tasksim.transfer._strategies import correspondence
@@ -73,10 +73,10 @@ def test_luck_is_the_expected_maximum_of_so_many_normal_draws():
 
 def test_counting_all_tasks_at_once_gives_the_voters_answer():
     tasks = [square("xor", 40, 0), square("quads", 50, 1)]
-    ballot = Ballot.of(np.concatenate([t.X for t in tasks]), [plain(t.codes) for t in tasks])
+    voting = HeldOutVotes.of(np.concatenate([t.X for t in tasks]), [plain(t.codes) for t in tasks])
     source = square("noise", 80, 2)
     cells = rules.Tree(4).fit(source.X.to_numpy(), source.codes)
-    assert ballot.credit(cells) == pytest.approx(ballot._vote(cells, cells.transform(ballot.X)))
+    assert voting.credit(cells) == pytest.approx(voting._vote(cells, cells.transform(voting.X)))
 
 
 def test_all_pairs():
