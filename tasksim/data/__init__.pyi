@@ -3,7 +3,9 @@ from ._align import task_names as task_names
 from ._cifar import Cifar as Cifar
 from ._cifar import read_cifar as read_cifar
 from ._collection import Tasks as Tasks
-from ._example import example_frame as example_frame
+from ._example import EXAMPLE_LABELS as EXAMPLE_LABELS
+from ._example import NEW_ROWS_FILE as NEW_ROWS_FILE
+from ._example import example_files as example_files
 from ._example import example_tasks as example_tasks
 from ._formats._dialect import SEPARATORS as SEPARATORS
 from ._formats._workbook import sheet_names as sheet_names

@@ -10,7 +10,6 @@ from typing import Any
 import streamlit as st
 
 from tasksim._utils.errors import InputError
-from tasksim._utils.output import to_csv
 from tasksim._utils.text import count
 from tasksim.dashboard.shared.ui import message
 from tasksim.dashboard.shared.uploads import _controls
@@ -22,7 +21,6 @@ from tasksim.data import (
     Tasks,
     align,
     check_task_count,
-    example_frame,
     example_tasks,
     read_tasks,
     task_names,
@@ -90,15 +88,6 @@ def _introduce_example() -> None:
     st.caption(
         "**Until you upload, an example:** 100 handwritten digits labelled odd or even, and "
         "three larger sets of other images with other labels. Will any of them help?"
-    )
-    st.download_button(
-        "Example CSV",
-        lambda: to_csv(example_frame(), index=False),
-        "digits.csv",
-        "text/csv",
-        on_click="ignore",
-        type="tertiary",
-        icon=":material/download:",
     )
 
 
