@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from tasksim._encoding import warnings as _warnings
 from tasksim._encoding.codecs import LARGEST, Codec, Levels, Numbers, Text
 from tasksim._encoding.codecs import Feature as Feature
+from tasksim._encoding.row_check import RowCheck
 from tasksim._encoding.spelling import match_names, position_name
 from tasksim._encoding.survey import ColumnHints, split_columns, survey
 from tasksim._task import Task, as_rows, column_names, has_names
@@ -159,6 +160,12 @@ class Encoder:
         positions, columns = self._locate(rows), split_columns(pd.DataFrame(rows))
         blocks = [codec.encode(columns[positions[codec.column]]) for codec in self._codecs]
         return np.concatenate(blocks, axis=1, dtype=float)
+
+    def check_rows(self, X: ArrayLike | pd.DataFrame) -> RowCheck:
+        """Say what looks wrong in new rows. A model calls ``check_rows(X).warn()``."""
+        rows = as_rows(X, "New rows")
+        blank = pd.DataFrame(rows).isna().all(axis=1).to_numpy()
+        return RowCheck((), np.where(blank, "blank", "").astype(object))
 
     def _locate(self, rows: Array | pd.DataFrame) -> dict[str, int]:
         """Return where each of the columns is among those of ``rows``."""

@@ -5,10 +5,9 @@ from __future__ import annotations
 import argparse
 import sys
 import textwrap
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tasksim._utils.errors import InputError, check_choice, check_integer
+from tasksim._utils.errors import InputError, check_integer
 from tasksim.cli._console import (
     Commands,
     add_rule_option,
@@ -16,6 +15,8 @@ from tasksim.cli._console import (
     print_notes,
     progress_bar,
 )
+from tasksim.cli._destination import add_destination
+from tasksim.cli._predict import PredictionRequest, add_prediction_options
 from tasksim.cli._task_options import add_task_options, tasks_from
 
 if TYPE_CHECKING:
@@ -47,11 +48,8 @@ def register(commands: Commands) -> None:
     add("files", nargs="+", metavar="FILE", help="the target, then the sources; or one with --by")
     add("--target", metavar="NAME", help="the task to learn (default: the first file's)")
     add_task_options(parser)
-    add = parser.add_argument_group("results").add_argument
-    add("--report", metavar="FILE", help="write an HTML report that opens offline")
-    add("--predict", metavar="FILE", help="label these rows; CSV goes to standard output")
-    add("--output", metavar="FILE", help="write the predictions here instead")
-    add("--use", metavar="NAME", help="the source to predict with and explain (default: the best)")
+    add_destination(parser, "--report", "write an HTML report that opens offline")
+    add_prediction_options(parser)
     parser.add_argument(
         "--balanced",
         action=argparse.BooleanOptionalAction,
@@ -70,24 +68,21 @@ def register(commands: Commands) -> None:
 
 def run(args: argparse.Namespace) -> None:
     """Compare, then print and write what was asked for."""
-    from tasksim._utils.output import to_csv, to_json, write_file
+    from tasksim._utils.output import to_json
     from tasksim.rules import as_rule
     from tasksim.transfer import (
         MAX_ROWS,
         compare,
         comparison_fields,
         comparison_script,
-        predictions,
         recover_comparison,
     )
 
-    _check_outputs(args)
     if args.max_rows:
         check_integer("--max-rows", args.max_rows, 100)
     rule, tasks = as_rule(args.rule), tasks_from(args, args.files)
     target = _choose_target(args, tasks)
-    use = None if args.use is None else check_choice("--use", args.use, tasks.names)
-    new = None if args.predict is None else tasks.read_rows(args.predict)
+    request = PredictionRequest.read(args, tasks, target)
     with progress_bar("Comparing") as advance:
         result = compare(
             target,
@@ -101,49 +96,29 @@ def run(args: argparse.Namespace) -> None:
         )
     with progress_bar("Recovering TS and ATS") as advance:
         recovered = recover_comparison(result, advance)
-    fields, rows = comparison_fields(result, recovered), None
-
-    if new is not None:
-        name = use or result.best or target.name
-        with progress_bar("Fitting the model") as advance:
-            rows = predictions(result.model(name, progress=advance), new.frame)
-        origin = "the target alone" if name == target.name else f"the target and {name}"
-        fields["notes"] += [*new.notes, f"The predictions are learned from {origin}."]
-        fields["predictions"] = rows.iloc[:, new.frame.shape[1]].tolist()
-        if args.output is not None:
-            write_file(args.output, to_csv(rows, index=False))
+    predicted = request.run(result)
+    fields = comparison_fields(result, recovered) | predicted.fields
+    fields["notes"] += predicted.notes
     if args.report is not None:
         from tasksim.plots import ReportParts, render_report
 
-        source = None if use == target.name else use
+        source = request.use[0] if request.use else None
         with progress_bar("Writing the report") as advance:
             parts = ReportParts.compute(
                 result, source, recovered=recovered, n_jobs=args.n_jobs, progress=advance
             )
         code = comparison_script(result, tasks.code, args.rule)
-        write_file(args.report, render_report(result, parts, code))
+        args.report.write(render_report(result, parts, code))
 
     print_notes(fields["notes"])
+    summary = "\n\n".join(filter(None, [_summary(result, recovered), predicted.score]))
     if args.json:
         print(to_json(fields))
-    elif rows is not None and args.output is None:
-        print(_summary(result, recovered), file=sys.stderr)
-        print(to_csv(rows, index=False), end="")
+    elif predicted.csv is not None:
+        print(summary, file=sys.stderr)
+        print(predicted.csv, end="")
     else:
-        print(_summary(result, recovered))
-
-
-def _check_outputs(args: argparse.Namespace) -> None:
-    from tasksim._utils.output import check_writable
-
-    if args.output is not None and args.predict is None:
-        raise InputError("--output holds predictions. Name the rows to label with --predict.")
-    taken = {Path(path).resolve() for path in [*args.files, args.predict] if path is not None}
-    for option, path in (("--output", args.output), ("--report", args.report)):
-        if path is not None:
-            if (resolved := check_writable(path).resolve()) in taken:
-                raise InputError(f"{option} would overwrite {path}. Choose another name.")
-            taken.add(resolved)
+        print(summary)
 
 
 def _choose_target(args: argparse.Namespace, tasks: Tasks) -> Task:

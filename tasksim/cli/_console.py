@@ -43,7 +43,11 @@ def add_run_options(parser: argparse.ArgumentParser) -> None:
     """Add ``--seed``, ``--n-jobs``, ``--scheduler`` and ``--json``."""
     parser.add_argument("--seed", type=int, default=0, help="seed of all randomness (default: 0)")
     parser.add_argument(
-        "--n-jobs", type=int, metavar="N", help="local workers; -1 uses every core (default: 1)"
+        "--n-jobs",
+        type=int,
+        default=-1,
+        metavar="N",
+        help="local workers (default: one a core)",
     )
     parser.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask scheduler")
     parser.add_argument("--json", action="store_true", help="print strict JSON")

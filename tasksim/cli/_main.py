@@ -15,6 +15,7 @@ from tasksim._utils.errors import InputError
 from tasksim._utils.notes import as_flag, worded
 from tasksim.cli import _classes, _compare, _example, _inspect, _matrix, _reproduce, _serve
 from tasksim.cli._console import Parser
+from tasksim.cli._destination import checked_destinations
 from tasksim.cli._interrupt import INTERRUPTED, prompt_interrupt
 
 _EXAMPLES = """examples:
@@ -54,6 +55,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         address = getattr(args, "scheduler", None)
         with (
             nullcontext() if args.run is _serve.run else prompt_interrupt(),
+            checked_destinations(args),
             nullcontext() if address is None else tasksim.cluster(address),
         ):
             args.run(args)

@@ -19,6 +19,9 @@ from ._languages import shipped_vectors as shipped_vectors
 from ._limits import MOST_TASKS as MOST_TASKS
 from ._limits import MOST_UPLOAD_BYTES as MOST_UPLOAD_BYTES
 from ._limits import check_task_count as check_task_count
+from ._predictions import Predictions as Predictions
+from ._predictions import model_file as model_file
+from ._predictions import predictions as predictions
 from ._reader import read_table as read_table
 from ._suggest import suggest_by as suggest_by
 from ._suggest import suggest_label as suggest_label

@@ -100,12 +100,14 @@ class Tasks(Sequence[Task]):
             f"There is no task {quote(name)}. The tasks are {listing(self.names, 30)}."
         )
 
-    def read_rows(self, file: File | pd.DataFrame, name: str | None = None) -> Table:
+    def read_rows(
+        self, file: File | pd.DataFrame, name: str | None = None, *, target: Task | None = None
+    ) -> Table:
         """Read new rows, with or without a label, as the tasks' files were read.
 
         A model that was fitted to these tasks can predict the result's ``frame``.
         """
-        settings, needed = self._settings, column_names(self[0].X)
+        settings, needed = self._settings, column_names((target or self[0]).X)
         options = {key: value for key, value in settings.options.items() if key != "names"}
         table = read(file, name, options, [*needed, *settings.rename])._settled(
             settings.conventions

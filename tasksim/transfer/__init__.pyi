@@ -1,7 +1,6 @@
 from ._companions import all_pairs as all_pairs
 from ._companions import comparison_fields as comparison_fields
 from ._companions import comparison_script as comparison_script
-from ._companions import predictions as predictions
 from ._companions import recover_comparison as recover_comparison
 from ._compare import MAX_ROWS as MAX_ROWS
 from ._compare import compare as compare

@@ -7,10 +7,8 @@ from typing import Any
 import pandas as pd
 
 from tasksim._utils.progress import stages
-from tasksim._utils.text import distinct_names
 from tasksim._utils.types import Progress
 from tasksim.similarity import RecoveredSources, recover_sources, similarity_matrix
-from tasksim.transfer._model import TransferClassifier
 from tasksim.transfer._result import Comparison
 
 
@@ -56,13 +54,3 @@ def comparison_script(result: Comparison, read: str, rule: str | None) -> str:
         "print(result.table.to_string())\n"
         "model = result.model()  # model.predict(new_rows) gives the target's labels\n"
     )
-
-
-def predictions(model: TransferClassifier, rows: pd.DataFrame) -> pd.DataFrame:
-    """Return ``rows`` followed by the predicted label and each class's probability."""
-    shares = model.predict_proba(rows)
-    added = pd.DataFrame(shares.round(4), index=rows.index)
-    added.insert(0, "prediction", model.classes_[shares.argmax(axis=1)])
-    names = ["prediction", *(f"probability of {label}" for label in model.classes_)]
-    joined = pd.concat([rows, added], axis=1)
-    return joined.set_axis(distinct_names([*map(str, rows.columns), *names]), axis=1)

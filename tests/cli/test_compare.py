@@ -56,7 +56,7 @@ def test_predictions_go_to_standard_output(command, files):
         ("xor.csv", "no source to compare"),
         ("both.csv --by site", "--target"),
         ("xor.csv quads.csv --target absent", "no task 'absent'"),
-        ("xor.csv quads.csv --use absent", "--use must be one of"),
+        ("xor.csv quads.csv --use absent", "--use: There is no task"),
         ("xor.csv quads.csv --output out.csv", "--predict"),
         ("xor.csv quads.csv --report quads.csv", "would overwrite"),
         ("xor.csv quads.csv --report absent/report.html", "no folder"),

@@ -13,9 +13,9 @@ from tasksim.dashboard.shared import ui
 from tasksim.dashboard.shared.computing import run_all
 from tasksim.dashboard.shared.export import downloads
 from tasksim.dashboard.shared.uploads import single_file
-from tasksim.data import Tasks
+from tasksim.data import Tasks, predictions
 from tasksim.plots import ReportParts, render_report
-from tasksim.transfer import Comparison, comparison_fields, error_name, predictions
+from tasksim.transfer import Comparison, comparison_fields, error_name
 
 _PREVIEW_ROWS = 200
 _SIDE_BY_SIDE = 10
@@ -108,7 +108,7 @@ def predict(follow_ups: FollowUps, tasks: Tasks) -> None:
     if (model := follow_ups.model(name).run()) is None:
         return
     new = tasks.read_rows(upload.data, upload.name)
-    rows = predictions(model, new.frame)
+    rows = predictions(model, new).frame
     shares = "; ".join(f"{how}, {share:.0%}" for how, share in model.strategies_.items() if share)
     st.caption(f"Where its evidence comes from: {shares}.")
     added = new.frame.shape[1]
