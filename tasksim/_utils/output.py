@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import errno
 import json
 import math
 import os
 import secrets
-from collections.abc import Mapping
+import shutil
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +24,11 @@ from tasksim._utils.notes import Note, Wording, as_flag, worded
 EXPORT_VERSION = 1
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_REMEDIES = {
+    errno.ENOSPC: "Free some space, or choose another disk.",
+    errno.EDQUOT: "Free some space, or choose another disk.",
+    errno.ENAMETOOLONG: "Choose a shorter name.",
+}
 
 
 def exported(fields: Mapping[str, Any]) -> dict[str, Any]:
@@ -67,27 +76,65 @@ def _inert(value: Any) -> Any:
 
 def check_writable(path: str | os.PathLike[str]) -> Path:
     """Refuse an output path before any work is spent on its content."""
-    path = Path(path)
-    if path.is_dir():
-        raise InputError(f"{path} is a folder. Give the name of a file to write.")
-    if not path.parent.is_dir():
-        raise InputError(f"Cannot write {path}: there is no folder {path.parent}. Create it first.")
+    path = Path(os.path.expanduser(path))
+    with _refusing(path):
+        with suppress(FileNotFoundError, NotADirectoryError):
+            path.stat()  # fails for a name that is too long
+        if path.is_dir():
+            raise InputError(f"{path} is a folder. Give the name of a file to write.")
+        if not path.parent.is_dir():
+            raise InputError(
+                f"Cannot write {path}: there is no folder {path.parent}. Create it first."
+            )
+        if path.exists() and not os.access(path, os.W_OK):
+            raise InputError(f"Cannot write {path}: it is read-only. Choose another path.")
+        if not is_stream(path):
+            tempfile.TemporaryFile(dir=path.resolve().parent).close()
     return path
 
 
+def is_stream(path: Path) -> bool:
+    """Return whether ``path`` is a device or a pipe, which is written to but never replaced."""
+    return path.exists() and not path.is_file()
+
+
 def write_file(path: str | os.PathLike[str], content: str | bytes) -> None:
-    """Replace ``path`` in one step, so that an interruption leaves the old file or none."""
+    """Replace ``path`` in one step, so that an interruption leaves the old file or none.
+
+    A file that is replaced keeps its permissions, and its owner and group if that is allowed.
+    """
     path = check_writable(path)
-    data = content.encode() if isinstance(content, str) else content
-    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}.part")
-    try:
-        if path.exists() and not path.is_file():  # a device or a pipe must not be replaced
+    data = content.encode(errors="backslashreplace") if isinstance(content, str) else content
+    with _refusing(path):
+        if is_stream(path):
             path.write_bytes(data)
             return
-        draft.write_bytes(data)
-        draft.replace(path.resolve())
+        final = path.resolve()
+        draft = final.with_name(f".tasksim-{secrets.token_hex(4)}.part")
+        try:
+            if final.exists():
+                draft.touch(0o600)
+                _copy_access(final, draft)
+            draft.write_bytes(data)
+            draft.replace(final)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+def _copy_access(old: Path, new: Path) -> None:
+    if hasattr(os, "chown"):
+        with suppress(OSError):
+            os.chown(new, -1, old.stat().st_gid)
+            os.chown(new, old.stat().st_uid, -1)
+    with suppress(PermissionError):  # some disks have no permissions
+        shutil.copymode(old, new)
+
+
+@contextmanager
+def _refusing(destination: object) -> Iterator[None]:
+    """Turn the system's failure to write into a refusal with a remedy."""
+    try:
+        yield
     except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}. Choose another path.") from error
-    finally:
-        if draft.exists():
-            draft.unlink()
+        remedy = _REMEDIES.get(error.errno or 0, "Choose another path.")
+        raise InputError(f"Cannot write {destination}: {error.strerror}. {remedy}") from error

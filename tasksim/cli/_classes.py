@@ -14,6 +14,7 @@ from tasksim.cli._console import (
     print_notes,
     progress_bar,
 )
+from tasksim.cli._destination import add_destination
 from tasksim.cli._task_options import add_task_options, tasks_from
 
 if TYPE_CHECKING:
@@ -51,7 +52,7 @@ def register(commands: Commands) -> None:
         help="rows drawn of a class (default: 300)",
     )
     add("--repeats", type=int, default=3, metavar="N", help="draws averaged (default: 3)")
-    add("--html", metavar="FILE", help="write the heatmap and dendrogram to this page")
+    add_destination(parser, "--html", "write the heatmap and dendrogram to this page")
     add_rule_option(parser, default="tree:6")
     add_run_options(parser)
     parser.set_defaults(run=run)
@@ -59,11 +60,9 @@ def register(commands: Commands) -> None:
 
 def run(args: argparse.Namespace) -> None:
     """Compare the classes and print the matrix."""
-    from tasksim._utils.output import check_writable, to_json, write_file
+    from tasksim._utils.output import to_json
     from tasksim.similarity import class_similarity
 
-    if args.html is not None:
-        check_writable(args.html)
     task = _read_task(args)
     with progress_bar("Pairs of classes") as progress:
         result = class_similarity(
@@ -79,7 +78,7 @@ def run(args: argparse.Namespace) -> None:
     if args.html is not None:
         from tasksim.plots import classes_page
 
-        write_file(args.html, classes_page(result, task.name))
+        args.html.write(classes_page(result, task.name))
     print_notes(result.notes)
     if args.json:
         print(to_json(result.to_dict()))

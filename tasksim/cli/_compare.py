@@ -18,6 +18,7 @@ from tasksim.cli._console import (
 from tasksim.cli._destination import add_destination
 from tasksim.cli._predict import PredictionRequest, add_prediction_options
 from tasksim.cli._task_options import add_task_options, tasks_from
+from tasksim.cli._terminal import print_csv
 
 if TYPE_CHECKING:
     from tasksim._task import Task
@@ -116,7 +117,7 @@ def run(args: argparse.Namespace) -> None:
         print(to_json(fields))
     elif predicted.csv is not None:
         print(summary, file=sys.stderr)
-        print(predicted.csv, end="")
+        print_csv(predicted.csv)
     else:
         print(summary)
 

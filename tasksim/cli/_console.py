@@ -39,15 +39,15 @@ def add_rule_option(parser: argparse.ArgumentParser, default: str = "pruned") ->
     )
 
 
-def add_run_options(parser: argparse.ArgumentParser) -> None:
-    """Add ``--seed``, ``--n-jobs``, ``--scheduler`` and ``--json``."""
+def add_run_options(parser: argparse.ArgumentParser, n_jobs: int = -1) -> None:
+    """Add ``--seed``, ``--n-jobs`` with this default, ``--scheduler`` and ``--json``."""
     parser.add_argument("--seed", type=int, default=0, help="seed of all randomness (default: 0)")
     parser.add_argument(
         "--n-jobs",
         type=int,
-        default=-1,
+        default=n_jobs,
         metavar="N",
-        help="local workers (default: one a core)",
+        help="local workers; -1 uses every core (default: %(default)s)",
     )
     parser.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask scheduler")
     parser.add_argument("--json", action="store_true", help="print strict JSON")

@@ -6,6 +6,7 @@ Declare the option with :func:`add_destination` and call ``args.option.write(con
 from __future__ import annotations
 
 import argparse
+import glob
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -50,13 +51,14 @@ def checked_destinations(args: argparse.Namespace) -> Iterator[None]:
     destinations = [value for value in vars(args).values() if isinstance(value, Destination)]
     taken = {os.path.realpath(path) for path in _inputs(args)}
     for destination in destinations:
-        from tasksim._utils.output import check_writable
+        from tasksim._utils.output import check_writable, is_stream
 
-        if (path := os.path.realpath(check_writable(destination))) in taken:
+        path = check_writable(destination)
+        if os.path.realpath(path) in taken and not is_stream(path):
             raise InputError(
                 f"{destination.option} would overwrite {destination.path}. Choose another name."
             )
-        taken.add(path)
+        taken.add(os.path.realpath(path))
     yield
     if failures := [str(each.failure) for each in destinations if each.failure]:
         raise InputError(" ".join(failures))
@@ -65,4 +67,5 @@ def checked_destinations(args: argparse.Namespace) -> Iterator[None]:
 def _inputs(args: argparse.Namespace) -> Iterator[str]:
     for name in _INPUTS:
         value = getattr(args, name, None) or []
-        yield from value if isinstance(value, list) else [value]
+        for path in map(os.path.expanduser, value if isinstance(value, list) else [value]):
+            yield from (path, *glob.glob(path))

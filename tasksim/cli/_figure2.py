@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import argparse
+import os
 import sys
 from typing import TYPE_CHECKING, Any
 
 from tasksim._utils.errors import InputError
 from tasksim.cli._console import Commands, add_run_options, progress_bar
+from tasksim.cli._destination import Destination, add_destination
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -58,12 +60,13 @@ def register(figures: Commands) -> None:
     add("--epochs", type=int, metavar="N", help="passes over the rows (default: 20)")
     add("--device", help="a PyTorch device, such as cpu (default: a GPU if there is one)")
     add("--width", type=int, metavar="N", help="the miniature's hidden units (default: 32)")
-    add(
+    add_destination(
+        parser,
         "--output",
-        metavar="FILE",
-        help=f"where results are kept and resumed (default: {_OUTPUT}; miniature: none)",
+        f"where results are kept and resumed (default: {_OUTPUT}; miniature: none)",
     )
-    add_run_options(parser)
+    # Each worker would hold its own PyTorch and images, perhaps all on one GPU.
+    add_run_options(parser, n_jobs=1)
     parser.set_defaults(run=run)
 
 
@@ -88,7 +91,7 @@ def run(args: argparse.Namespace) -> None:
     if args.miniature:
         result = _run_miniature(args.output, options)
     else:
-        result = _run_cifar(args.data, args.output or _OUTPUT, options)
+        result = _run_cifar(args.data, os.fspath(args.output or _OUTPUT), options)
     if args.json:
         print(to_json(result.to_dict()))
         return
@@ -99,16 +102,14 @@ def run(args: argparse.Namespace) -> None:
     print(_format(result.lead.join(result.choice["right"])))
 
 
-def _run_miniature(output: str | None, options: dict[str, Any]) -> Pretraining:
-    from tasksim._utils.output import check_writable, to_json, write_file
+def _run_miniature(output: Destination | None, options: dict[str, Any]) -> Pretraining:
+    from tasksim._utils.output import to_json
     from tasksim.experiments import figure2_miniature
 
-    if output is not None:
-        check_writable(output)
     with progress_bar("Replications") as progress:
         result = figure2_miniature(**options, progress=progress)
     if output is not None:
-        write_file(output, to_json(result.to_dict()) + "\n")
+        output.write(to_json(result.to_dict()) + "\n")
     return result
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import argparse
-import io
+import errno
 import os
 import sys
 import warnings
@@ -17,7 +17,9 @@ from tasksim.cli import _classes, _compare, _example, _inspect, _matrix, _reprod
 from tasksim.cli._console import Parser
 from tasksim.cli._destination import checked_destinations
 from tasksim.cli._interrupt import INTERRUPTED, prompt_interrupt
+from tasksim.cli._terminal import escaped_output
 
+_DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _EXAMPLES = """examples:
   tasksim                                          open the dashboard
   tasksim inspect red.csv                          see how a file is read
@@ -46,27 +48,48 @@ def build_parser() -> argparse.ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command and return its exit code: 0, 2 for bad input, 130 if interrupted."""
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
     # scikit-learn would repeat this for every tree; our notes say it once.
     warnings.filterwarnings("ignore", "The number of unique classes", UserWarning)
     try:
         args = build_parser().parse_args(argv)
-        address = getattr(args, "scheduler", None)
-        with (
-            nullcontext() if args.run is _serve.run else prompt_interrupt(),
-            checked_destinations(args),
-            nullcontext() if address is None else tasksim.cluster(address),
-        ):
+        if args.run is _serve.run:
             args.run(args)
-        sys.stdout.flush()
+        else:
+            _run(args)
     except InputError as error:
-        print(f"tasksim: {worded(error, as_flag)}", file=sys.stderr)
-        return 2
+        return _refuse(worded(error, as_flag))
     except KeyboardInterrupt:
         print(INTERRUPTED, file=sys.stderr)
         return 130
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _discard_output()
         return 141
+    except OSError as error:
+        if error.errno not in _DISK_FULL:
+            raise
+        _discard_output()
+        return _refuse(f"Cannot write the output: {error.strerror}. Free some space and try again.")
     return 0
+
+
+def _run(args: argparse.Namespace) -> None:
+    address = getattr(args, "scheduler", None)
+    with (
+        escaped_output(),
+        prompt_interrupt(),
+        checked_destinations(args),
+        nullcontext() if address is None else tasksim.cluster(address),
+    ):
+        args.run(args)
+        sys.stdout.flush()
+
+
+def _refuse(message: str) -> int:
+    with escaped_output():
+        print(f"tasksim: {message}", file=sys.stderr)
+    return 2
+
+
+def _discard_output() -> None:
+    """Keep Python from failing again when it flushes standard output at its exit."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from tasksim import InputError
-from tasksim._utils.output import to_csv, to_json, write_file
+from tasksim._utils.output import check_writable, to_csv, to_json, write_file
 
 
 def test_json_is_strict():
@@ -38,3 +38,26 @@ def test_an_unwritable_path_is_named(tmp_path):
         write_file(tmp_path / "absent" / "out.csv", "")
     with pytest.raises(InputError, match="is a folder"):
         write_file(tmp_path, "")
+
+
+@pytest.mark.parametrize("mode", [0o600, 0o664])
+def test_a_replaced_file_keeps_its_permissions_and_its_links(tmp_path, mode):
+    path, link = tmp_path / "out.csv", tmp_path / "link.csv"
+    path.write_text("old")
+    path.chmod(mode)
+    link.symlink_to(path)
+    write_file(link, "new")
+    assert (path.read_text(), path.stat().st_mode & 0o777, link.is_symlink()) == ("new", mode, True)
+
+
+def test_the_longest_name_is_written_and_a_longer_one_refused(tmp_path):
+    write_file(tmp_path / ("a" * 255), "rows")
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["rows"]
+    with pytest.raises(InputError, match="shorter name"):
+        check_writable(tmp_path / ("a" * 256))
+
+
+@pytest.mark.skipif(not Path("/proc/self").exists(), reason="needs Linux")
+def test_a_folder_that_takes_no_files_is_refused_in_advance():
+    with pytest.raises(InputError, match="Cannot write /proc/out"):
+        check_writable("/proc/out.csv")
