@@ -4,9 +4,10 @@ import streamlit as st
 
 from tasksim.dashboard._preload import wait_for_libraries
 from tasksim.dashboard.shared.navigation import PAGES, page
-from tasksim.dashboard.shared.web import add_style
+from tasksim.dashboard.shared.web import add_style, asset
 
-st.set_page_config(layout="wide")
+st.set_page_config(layout="wide", page_icon=asset("mark.svg"))
+st.logo(asset("mark.svg"), size="large")
 add_style("page")
 current = st.navigation([page(name) for name in PAGES], position="top")
 st.set_page_config(page_title=f"{current.title} · tasksim")

@@ -26,6 +26,6 @@ def test_uploads_stay_text_and_survive_another_page(visit):
     settle(page)
     page.get_by_text("Columns and tasks: what is used").click()
     page.get_by_text("Features: ").wait_for()
-    text = page.inner_text("body").replace("\u2060", "")
+    text = page.inner_text("body")
     assert all(shown in text for shown in ("![a](b).csv", f"'{BOLD}' is constant", IMAGE * 2))
     assert page.get_by_test_id("stMain").locator("img, b").count() == 0

@@ -6,7 +6,9 @@
 ``controls``    Widgets tied to a link: the rule, the seed, lists, sliders and lazy tabs.
 ``computing``   Work that takes time: its cache, progress bar, Run button and Cancel.
 ``wording``     How a note's options are named on the page.
-``ui``          Charts, notes, refusals and users' text.
+``ui``          Notes and refusals. Pages also take ``charts`` and ``text`` from here.
+``charts``      Figures: their size, text equivalent, legend and saved image.
+``text``        Users' text in Markdown, and the full names of TS, ATS and ETS.
 ``code``        The Python that reproduces a page.
 ``export``      The Share menu, presentation mode and downloads.
 ``uploads``     A visitor's files, and the controls that make tasks of them.

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 
 import streamlit as st
 
+from tasksim.dashboard.shared.charts import image_captions
 from tasksim.dashboard.shared.link import Link
 from tasksim.dashboard.shared.web import add_style, component
 
@@ -41,7 +42,8 @@ def _share_menu(link: Link) -> None:
         return
     with menu:
         st.markdown("This link reopens the page with these settings. It never holds an upload.")
-        component("share")(key="share_tools", data={"url": link.url, "name": link.name})
+        data = {"url": link.url, "name": link.name, "captions": image_captions()}
+        component("share")(key="share_tools", data=data)
         if is_local(link.url):
             st.warning(
                 "The link is to localhost, so it will not open on other people's computers "

@@ -6,11 +6,17 @@ from collections.abc import Callable
 
 import streamlit as st
 
+from tasksim.dashboard.shared.charts import image_captions
 from tasksim.dashboard.shared.code import Code, show_python
 from tasksim.dashboard.shared.export import share_bar
 from tasksim.dashboard.shared.link import Link
 from tasksim.dashboard.shared.ui import guard
 from tasksim.dashboard.shared.wording import forget_offers
+
+_WELCOME = (
+    "tasksim shows how similar two tasks are, and whether one helps to learn the other. "
+    "Start with **Lessons**, or bring your own tables to **Compare**."
+)
 
 
 def frame(
@@ -20,6 +26,7 @@ def frame(
     lead: str,
     controls: Callable[[Link], None],
     body: Callable[[Link], Code | None],
+    main_control: Callable[[Link], None] | None = None,
     actions: Callable[[Link], None] | None = None,
     contents: Callable[[Link], None] | None = None,
 ) -> None:
@@ -37,25 +44,33 @@ def frame(
     body : callable
         Draws the answer, and returns the Python that reproduces it, or None if there is no
         answer yet.
+    main_control : callable or None
+        Draws the one or two widgets that the page is about, in a row under the lead. They stay
+        on the slide while presenting, and in sight on a phone. Leave them out of ``controls``.
     actions : callable or None
         Draws the page's own buttons beside Share and Present.
     contents : callable or None
         Draws a way to the page's other parts above the title, except while presenting.
     """
     forget_offers()
-    if not link.presenting:
-        with st.sidebar, guard():
-            controls(link)
-        if contents is not None:
-            contents(link)
+    with st.container(key="above_title"):
+        if not link.presenting:
+            with st.sidebar, guard():
+                controls(link)
+            st.caption(_WELCOME)
+            if contents is not None:
+                contents(link)
     with st.container(horizontal=True, vertical_alignment="center", key="title"):
         st.subheader(title, anchor=False)
         if actions is not None:
             actions(link)
         share_bar(link)
+    image_captions().clear()
     st.markdown(lead)
-    if not link.presenting:
-        st.container(key="narrow_hint").caption("The controls are behind » at the top left.")
+    if main_control is not None:
+        row = st.container(horizontal=True, vertical_alignment="bottom", key="main_control")
+        with row, guard():
+            main_control(link)
     with guard():
         code = body(link)
         if code is not None and not link.presenting:

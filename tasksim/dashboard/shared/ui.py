@@ -2,43 +2,23 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any
 
-import plotly.graph_objects as go
 import streamlit as st
 
 from tasksim._utils.errors import InputError
 from tasksim._utils.notes import distinct_notes, worded
+from tasksim.dashboard.shared.charts import chart, class_legend
+from tasksim.dashboard.shared.text import literal, spell_out
 from tasksim.dashboard.shared.wording import as_control
 
-_PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
-#: Markdown makes links, arrows and emoji of these even when they are escaped.
-_AUTOMATIC = re.compile(r":(?=\S)|(?<=www)\.|@|<(?=[-=])|[->](?=[->=])", re.IGNORECASE)
-_WORD_JOINER = "\u2060"
-
-
-def literal(text: object) -> str:
-    """Escape users' text for anything that renders Markdown: messages, labels, metrics."""
-    broken = _AUTOMATIC.sub(lambda match: match[0] + _WORD_JOINER, " ".join(str(text).split()))
-    return _PUNCTUATION.sub(lambda match: "\\" + match[0], broken)
+__all__ = ["chart", "class_legend", "guard", "literal", "message", "notes", "spell_out"]
 
 
 def message(note: object) -> str:
     """Return a note or a refusal as Markdown, with its options named as the page's controls."""
     return literal(worded(note, as_control))
-
-
-def chart(figure: go.Figure, key: str, **options: Any) -> Any:
-    """Show a figure whose toolbar saves it as an image named after ``key``."""
-    config = {
-        "displaylogo": False,
-        "modeBarButtons": [["toImage"]],
-        "toImageButtonOptions": {"filename": key, "scale": 3},
-    }
-    return st.plotly_chart(figure, key=key, config=config | options.pop("config", {}), **options)
 
 
 def notes(lines: Iterable[str], *, title: str = "Notes", expanded: bool = False) -> None:
