@@ -29,6 +29,8 @@ class Feature:
     column: str
     kind: Literal["number", "date", "level", "missing", "text"]
     level: str | None = None
+    #: For a date, the day that the feature counts from, in days since 1970.
+    first_day: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,8 @@ class Numbers:
         value = Feature(self.column, self.column, "number")
         if self.first_day is not None:
             origin = str(from_days(np.array([self.first_day]))[0])[:10]
-            value = Feature(f"{self.column} (days since {origin})", self.column, "date")
+            name = f"{self.column} (days since {origin})"
+            value = Feature(name, self.column, "date", first_day=self.first_day)
         return [value, *_flag(self.column, self.flagged)]
 
     def encode(self, column: Any) -> Floats:

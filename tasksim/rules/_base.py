@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import ClassVar
 
@@ -71,19 +72,19 @@ class Rule(ABC):
     #: False where the cells come from the rows' positions alone.
     uses_labels: ClassVar[bool] = True
 
-    #: The precision that the rule computes in; rows given in it are not copied.
+    #: The precision that the rule computes in, once it has scaled the columns.
     dtype: ClassVar[type] = np.float64
 
     @abstractmethod
-    def fit(self, X: Floats, codes: Integers, seed: int = 0) -> Transformer:
+    def fit(self, X: Floats, codes: Array, seed: int = 0) -> Transformer:
         """Learn cells from one task.
 
         Parameters
         ----------
         X : ndarray of shape (rows, columns)
-            Numbers only, without gaps.
+            Numbers only, without gaps, in any units.
         codes : ndarray of shape (rows,)
-            Each row's class, numbered from 0.
+            Integers are classes, numbered from 0. Floats are the values of a numeric outcome.
         seed : int
             Seeds whatever is random in the rule.
 
@@ -94,15 +95,17 @@ class Rule(ABC):
         """
 
     def fit_like(
-        self, reference: Transformer, X: Floats, codes: Integers, seed: int = 0
+        self, reference: Transformer, X: Floats, codes: Array, seed: int = 0
     ) -> Transformer:
         """Fit cells as fine as those of ``reference``, typically to shuffled labels."""
         return self.fit(X, codes, seed)
 
+    def prepare(self, parts: Sequence[Floats]) -> tuple[Rule, Array]:
+        """Stack some tasks' rows for many fits, and return the rule to use on the stack.
 
-def standardiser(X: Floats) -> tuple[Floats, Floats]:
-    """Return the centre and scale of each column; a constant column gets scale 1."""
-    return X.mean(axis=0), np.where(np.ptp(X, axis=0) > 0, X.std(axis=0), 1.0)
+        It gives the same cells as this rule. Trees use this to scale the columns only once.
+        """
+        return self, np.concatenate(parts)
 
 
 def cell_keys(coordinates: Array) -> Integers:

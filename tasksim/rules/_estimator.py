@@ -6,14 +6,18 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone, is_classifier, is_regressor
 
+from tasksim._encoding.numeric_outcome import strata
 from tasksim._utils.errors import InputError, check_integer
 from tasksim._utils.types import Array, Floats, Integers
 from tasksim.rules._base import Rule, Transformer
+from tasksim.rules._scaling import TreeScale, is_numeric, rounding, standard_outcome
 from tasksim.rules._voters import NeighbourVoter, Voter
 
 _FEATURE_CELLS = 64
+#: Predictions of a numeric outcome are cut into this many cells of equal size.
+_PREDICTED_BANDS = 8
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,11 @@ class Estimator(Rule):
     The first of these methods that it has defines the representation: ``apply`` (cells are
     leaves), ``predict`` (cells are predicted classes or clusters), ``transform`` (features,
     in which the nearest target rows vote). Its own parameters set its size.
+
+    Trees and their ensembles get scaled columns, which changes only their precision. Any other
+    model gets the columns as they are; add a ``StandardScaler`` to make it ignore their units.
+    Of a numeric outcome, a regressor gets the standardised values and a classifier the
+    quantile bands.
 
     Parameters
     ----------
@@ -54,23 +63,52 @@ class Estimator(Rule):
         if self.k is not None:
             check_integer("k", self.k, 1)
 
-    def fit(self, X: Floats, codes: Integers, seed: int = 0) -> Transformer:
+    def fit(self, X: Floats, codes: Array, seed: int = 0) -> Transformer:
         model = clone(self.estimator)
         unseeded = [
             name
             for name, value in model.get_params().items()
             if name.rpartition("__")[2] == "random_state" and value is None
         ]
+        model.set_params(**dict.fromkeys(unseeded, seed))
+        *steps, last = [step for _, step in model.steps] if hasattr(model, "steps") else [model]
+        numeric, outcome = is_numeric(codes := np.asarray(codes)), standard_outcome(codes)
+        if numeric and isinstance(last, BaseEstimator) and is_classifier(last):
+            numeric, outcome = False, strata(outcome)
+        # Asking the class leaves out a frozen model, which was fitted to unscaled columns.
+        if hasattr(type(last), "apply"):
+            from sklearn.pipeline import make_pipeline
+
+            model = make_pipeline(*steps, _TreeScaler(), last)
         try:
-            model.set_params(**dict.fromkeys(unseeded, seed)).fit(X, codes)
+            model.fit(X, outcome)
         except ValueError as error:
             raise InputError(f"{self.estimator!r} could not be fitted: {error}") from error
-        last = model[-1] if hasattr(model, "steps") else model
         if hasattr(last, "apply"):
             return _AppliedLeaves(model)
         if hasattr(model, "predict"):
+            if numeric and isinstance(last, BaseEstimator) and is_regressor(last):
+                return _PredictedBands(model, X)
             return _Predictions(model)
         return Features(model.transform, self.k)
+
+
+class _TreeScaler(BaseEstimator):  # type: ignore[misc]
+    """:class:`TreeScale` as the step before the trees. Sparse features pass as they are."""
+
+    def fit(self, X: Any, y: Any = None) -> _TreeScaler:
+        self.scale_ = None if hasattr(X, "toarray") else TreeScale.fit(np.asarray(X))
+        return self
+
+    def fit_transform(self, X: Any, y: Any = None) -> Any:
+        scale = self.fit(X).scale_
+        return X if scale is None else scale.transform(np.asarray(X))
+
+    def transform(self, X: Any) -> Any:
+        if self.scale_ is None:
+            return X
+        scaled = self.scale_.transform(np.asarray(X))
+        return scaled - 2 * rounding(scaled)
 
 
 class _AppliedLeaves(Transformer):
@@ -91,6 +129,19 @@ class _Predictions(Transformer):
 
     def transform(self, X: Floats) -> Integers:
         return np.asarray(np.rint(self._model.predict(X)), dtype=np.int64).reshape(len(X), 1)
+
+
+class _PredictedBands(Transformer):
+    def __init__(self, model: Any, X: Floats) -> None:
+        self._model = model
+        shares = np.arange(1, _PREDICTED_BANDS) / _PREDICTED_BANDS
+        values = np.unique(fitted := np.ravel(model.predict(X)))
+        # Edges lie between fitted values, so that rounding moves no row across one.
+        below = np.unique(np.searchsorted(values, np.quantile(fitted, shares, method="lower")))
+        self._edges = ((values[:-1] + values[1:]) / 2)[below[below < len(values) - 1]]
+
+    def transform(self, X: Floats) -> Integers:
+        return np.searchsorted(self._edges, np.ravel(self._model.predict(X)))[:, None]
 
 
 class Features(Transformer):

@@ -8,8 +8,12 @@ from typing import ClassVar
 import numpy as np
 
 from tasksim._utils.errors import check_integer
-from tasksim._utils.types import Floats, Integers
-from tasksim.rules._base import Rule, Transformer, cell_keys, standardiser
+from tasksim._utils.types import Array, Floats, Integers
+from tasksim.rules._base import Rule, Transformer, cell_keys
+from tasksim.rules._scaling import StandardScale, usual_range
+
+#: A value this close below the edge of a box, in box widths, is on the edge but for rounding.
+_ROUNDING = 1e-9
 
 
 @dataclass(frozen=True)
@@ -38,7 +42,7 @@ class Neighbors(Rule):
     def __post_init__(self) -> None:
         check_integer("k", self.k, 1)
 
-    def fit(self, X: Floats, codes: Integers, seed: int = 0) -> Transformer:
+    def fit(self, X: Floats, codes: Array, seed: int = 0) -> Transformer:
         return _Neighbourhoods(np.asarray(X, dtype=float), min(self.k, len(X)))
 
 
@@ -46,12 +50,12 @@ class _Neighbourhoods(Transformer):
     def __init__(self, X: Floats, k: int) -> None:
         from sklearn.neighbors import NearestNeighbors
 
-        self._centre, self._scale = standardiser(X)
-        self._index = NearestNeighbors(n_neighbors=k).fit((X - self._centre) / self._scale)
+        self._scale = StandardScale(X)
+        self._index = NearestNeighbors(n_neighbors=k).fit(self._scale.transform(X))
         self.cell_bound = len(X)
 
     def transform(self, X: Floats) -> Integers:
-        scaled = (X - self._centre) / self._scale
+        scaled = self._scale.transform(X)
         return np.asarray(self._index.kneighbors(scaled, return_distance=False))
 
 
@@ -78,16 +82,18 @@ class Histogram(Rule):
     def __post_init__(self) -> None:
         check_integer("bins", self.bins, 1, 1_000_000)
 
-    def fit(self, X: Floats, codes: Integers, seed: int = 0) -> Transformer:
+    def fit(self, X: Floats, codes: Array, seed: int = 0) -> Transformer:
         return _HistogramCells(np.asarray(X, dtype=float), self.bins)
 
 
 class _HistogramCells(Transformer):
     def __init__(self, X: Floats, bins: int) -> None:
+        X = np.clip(X, *usual_range(X))
         span = np.ptp(X, axis=0)
         self._low = X.min(axis=0)
         self._width = np.where(span > 0, span / bins, np.inf)
         self._bins = bins
 
     def transform(self, X: Floats) -> Integers:
-        return cell_keys(np.clip(np.floor((X - self._low) / self._width), 0, self._bins - 1))
+        boxes = np.floor((X - self._low) / self._width + _ROUNDING)
+        return cell_keys(np.clip(boxes, 0, self._bins - 1))

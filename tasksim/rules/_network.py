@@ -8,8 +8,9 @@ import numpy as np
 from scipy import optimize, special
 
 from tasksim._utils.errors import check_integer
-from tasksim._utils.types import Floats, Integers
-from tasksim.rules._base import Rule, Transformer, cell_keys, standardiser
+from tasksim._utils.types import Array, Floats, Integers
+from tasksim.rules._base import Rule, Transformer, cell_keys
+from tasksim.rules._scaling import StandardScale, is_numeric, standard_outcome
 
 _WEIGHT_DECAY = 1e-4
 _ITERATIONS = 150
@@ -20,7 +21,7 @@ class Network(Rule):
     """A ReLU network with one hidden layer, trained on standardised columns.
 
     A cell is a convex region in which the same units are active and the same class is
-    predicted.
+    predicted. For a numeric outcome, the prediction is on the same side of the mean.
 
     Parameters
     ----------
@@ -40,8 +41,10 @@ class Network(Rule):
     def __post_init__(self) -> None:
         check_integer("width", self.width, 1)
 
-    def fit(self, X: Floats, codes: Integers, seed: int = 0) -> Transformer:
-        return _ActivationRegions(np.asarray(X, dtype=float), codes, self.width, seed)
+    def fit(self, X: Floats, codes: Array, seed: int = 0) -> Transformer:
+        return _ActivationRegions(
+            np.asarray(X, dtype=float), standard_outcome(codes), self.width, seed
+        )
 
 
 class _ActivationRegions(Transformer):
@@ -51,23 +54,25 @@ class _ActivationRegions(Transformer):
     safely from the threads that matrices and the dashboard run in.
     """
 
-    def __init__(self, X: Floats, codes: Integers, width: int, seed: int) -> None:
-        self._centre, self._scale = standardiser(X)
-        self._shapes = (X.shape[1] + 1, width), (width + 1, int(codes.max()) + 1)
+    def __init__(self, X: Floats, codes: Array, width: int, seed: int) -> None:
+        self._scale = StandardScale(X)
+        outputs = 1 if is_numeric(codes) else int(codes.max()) + 1
+        self._shapes = (X.shape[1] + 1, width), (width + 1, outputs)
         rng = np.random.default_rng(seed)
         start = [rng.normal(0, shape[0] ** -0.5, shape).ravel() for shape in self._shapes]
         self._weights = optimize.minimize(
             self._loss,
             np.concatenate(start),
-            args=((X - self._centre) / self._scale, codes),
+            args=(self._scale.transform(X), codes),
             jac=True,
             method="L-BFGS-B",
             options={"maxiter": _ITERATIONS},
         ).x
 
     def transform(self, X: Floats) -> Integers:
-        hidden, logits, _ = self._forward(self._weights, (X - self._centre) / self._scale)
-        return cell_keys(np.column_stack([hidden > 0, logits.argmax(axis=1)]))
+        hidden, logits, _ = self._forward(self._weights, self._scale.transform(X))
+        predicted = logits.argmax(axis=1) if logits.shape[1] > 1 else logits[:, 0] > 0
+        return cell_keys(np.column_stack([hidden > 0, predicted]))
 
     def _forward(self, weights: Floats, X: Floats) -> tuple[Floats, Floats, Floats]:
         """Return activations, logits and output weights. A layer's last row is its bias."""
@@ -76,14 +81,17 @@ class _ActivationRegions(Transformer):
         hidden = np.maximum(X @ first[:-1] + first[-1], 0)
         return hidden, hidden @ second[:-1] + second[-1], second[:-1]
 
-    def _loss(self, weights: Floats, X: Floats, codes: Integers) -> tuple[float, Floats]:
+    def _loss(self, weights: Floats, X: Floats, codes: Array) -> tuple[float, Floats]:
         hidden, logits, outgoing = self._forward(weights, X)
-        log_shares = special.log_softmax(logits, axis=1)
-        truth = np.arange(len(X)), codes
-        error = np.exp(log_shares)
-        error[truth] -= 1
+        if is_numeric(codes):
+            error = logits - codes[:, None]
+            misfit = np.mean(error**2) / 2
+        else:
+            log_shares, truth = special.log_softmax(logits, axis=1), (np.arange(len(X)), codes)
+            error, misfit = np.exp(log_shares), -log_shares[truth].mean()
+            error[truth] -= 1
         back = (error @ outgoing.T) * (hidden > 0)
         parts = X.T @ back, back.sum(axis=0), hidden.T @ error, error.sum(axis=0)
         gradient = np.concatenate([part.ravel() for part in parts]) / len(X)
-        loss = -log_shares[truth].mean() + _WEIGHT_DECAY / 2 * (weights @ weights)
+        loss = misfit + _WEIGHT_DECAY / 2 * (weights @ weights)
         return float(loss), gradient + _WEIGHT_DECAY * weights

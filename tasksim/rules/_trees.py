@@ -5,59 +5,118 @@ from __future__ import annotations
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
-from sklearn.tree import DecisionTreeClassifier
+import sklearn
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from tasksim._utils.errors import check_integer, check_number
-from tasksim._utils.types import Floats, Integers
+from tasksim._utils.types import Array, Floats, Integers
 from tasksim.rules._base import Rule, Transformer
+from tasksim.rules._scaling import TreeScale, is_numeric, rounding, standard_outcome
+
+#: For each column that is cut, the interval (low, high]. One end may be infinite.
+Box: TypeAlias = dict[int, tuple[float, float]]
+
+#: A pruned tree's leaf averages at least this many values of a numeric outcome.
+_LEAST_AVERAGED = 5
 
 
 class Leaves(Transformer):
-    """Sends a row to its leaf in each of some fitted trees, numbered across the trees."""
+    """Sends a row to its leaf in each of some fitted trees, numbered across the trees.
 
-    def __init__(self, trees: Sequence[Any]) -> None:
+    The ``trees`` work on scaled columns; :meth:`boxes` gives their cuts in the columns' units.
+    """
+
+    def __init__(self, trees: Sequence[Any], scale: TreeScale | None) -> None:
         self.trees = list(trees)
+        self._scale = scale
         self._offsets = np.cumsum([0] + [tree.tree_.node_count for tree in trees])
         self.cell_bound = int(self._offsets[-1])
 
     def transform(self, X: Floats) -> Integers:
-        rows = np.ascontiguousarray(X, dtype=np.float32)
+        rows = X if self._scale is None else self._scale.transform(X)
         if len(self.trees) == 1:
-            return np.asarray(self.trees[0].apply(rows, check_input=False))[:, None]
-        leaves = [tree.apply(rows, check_input=False) for tree in self.trees]
+            return np.asarray(self.trees[0].tree_.apply(rows))[:, None]
+        leaves = [tree.tree_.apply(rows) for tree in self.trees]
         return np.asarray(np.column_stack(leaves) + self._offsets[:-1])
 
     @property
     def n_leaves(self) -> int:
         """The mean number of leaves in a tree."""
-        return round(float(np.mean([tree.get_n_leaves() for tree in self.trees])))
+        return round(sum(int(tree.tree_.n_leaves) for tree in self.trees) / len(self.trees))
+
+    def boxes(self) -> dict[int, Box]:
+        """Return the box of each leaf, under the number that :meth:`transform` gives it."""
+        boxes: dict[int, Box] = {}
+        for tree, root in zip((t.tree_ for t in self.trees), self._offsets.tolist(), strict=False):
+            boxes[root] = {}
+            parts = tree.children_left, tree.children_right, tree.feature, tree.threshold
+            for node in np.flatnonzero(tree.children_left >= 0).tolist():
+                left, right, column, cut = (part[node].item() for part in parts)
+                cut = cut if self._scale is None else self._scale.restore(column, cut)
+                box = boxes.pop(root + node)
+                low, high = box.get(column, (-np.inf, np.inf))
+                boxes[root + left] = box | {column: (low, cut)}
+                boxes[root + right] = box | {column: (cut, high)}
+        return boxes
 
 
 class _TreeRule(Rule):
     dtype: ClassVar[type] = np.float32
 
     @abstractmethod
-    def _estimator(self, codes: Integers, seed: int) -> Any:
+    def _estimator(self, codes: Array, seed: int) -> Any:
         """Return the unfitted scikit-learn tree or forest."""
 
-    def fit(self, X: Floats, codes: Integers, seed: int = 0) -> Leaves:
-        return _grow(self._estimator(codes, seed), X, codes)
+    def fit(self, X: Floats, codes: Array, seed: int = 0) -> Leaves:
+        codes = np.asarray(codes)
+        return _grow(self._estimator(codes, seed), X, codes, self._scale(X))
 
-    def fit_like(self, reference: Transformer, X: Floats, codes: Integers, seed: int = 0) -> Leaves:
+    def fit_like(self, reference: Transformer, X: Floats, codes: Array, seed: int = 0) -> Leaves:
         assert isinstance(reference, Leaves)
-        size: dict[str, int] = {"max_leaf_nodes": reference.n_leaves}
-        if reference.n_leaves < 2:
-            size = {"min_samples_split": len(X) + 1}
-        estimator = self._estimator(codes, seed).set_params(max_depth=None, ccp_alpha=0.0, **size)
-        return _grow(estimator, X, codes)
+        estimator = self._estimator(codes, seed)
+        estimator.max_depth, estimator.ccp_alpha = None, 0.0
+        if (n_leaves := reference.n_leaves) < 2:
+            estimator.min_samples_split = len(X) + 1
+        else:
+            estimator.max_leaf_nodes = n_leaves
+        return _grow(estimator, X, codes, self._scale(X))
+
+    def prepare(self, parts: Sequence[Floats]) -> tuple[Rule, Array]:
+        scale = TreeScale.fit(np.concatenate([part[:: len(parts)] for part in parts]))
+        if not all(scale.serves(TreeScale.fit(part)) for part in parts):
+            return super().prepare(parts)
+        return _Prescaled(self), np.concatenate([scale.transform(part) for part in parts])
+
+    def _scale(self, X: Floats) -> TreeScale | None:
+        return TreeScale.fit(X)
 
 
-def _grow(estimator: Any, X: Floats, codes: Integers) -> Leaves:
-    estimator.fit(X, codes)
-    return Leaves(getattr(estimator, "estimators_", [estimator]))
+@dataclass(frozen=True)
+class _Prescaled(_TreeRule):
+    """A tree rule for rows that :meth:`Rule.prepare` has scaled."""
+
+    rule: _TreeRule
+
+    def _estimator(self, codes: Array, seed: int) -> Any:
+        return self.rule._estimator(codes, seed)
+
+    def _scale(self, X: Floats) -> None:
+        return None
+
+
+def _grow(estimator: Any, X: Array, codes: Array, scale: TreeScale | None) -> Leaves:
+    rows, outcome = X if scale is None else scale.transform(X), standard_outcome(codes)
+    with sklearn.config_context(skip_parameter_validation=True, assume_finite=True):
+        if hasattr(estimator, "n_estimators"):
+            trees = estimator.fit(rows, outcome).estimators_
+        else:
+            trees = [estimator.fit(rows, outcome, check_input=False)]
+    for tree in trees:
+        tree.tree_.threshold[:] += rounding(tree.tree_.threshold)
+    return Leaves(trees, scale)
 
 
 @dataclass(frozen=True)
@@ -88,8 +147,9 @@ class Tree(_TreeRule):
         if self.max_depth is not None:
             check_integer("max_depth", self.max_depth, 1)
 
-    def _estimator(self, codes: Integers, seed: int) -> Any:
-        return DecisionTreeClassifier(max_depth=self.max_depth, random_state=seed)
+    def _estimator(self, codes: Array, seed: int) -> Any:
+        tree = DecisionTreeRegressor if is_numeric(codes) else DecisionTreeClassifier
+        return tree(max_depth=self.max_depth, random_state=seed)
 
 
 @dataclass(frozen=True)
@@ -104,6 +164,8 @@ class PrunedTree(_TreeRule):
     alpha : float
         The Gini impurity that a leaf must remove to be kept. Smaller is finer. With
         K > 4 classes it is scaled by 4 / K, since a whole class then removes only 1 / K.
+        For a numeric outcome a leaf must explain 2 × alpha of the variance, which is the same
+        demand as for two classes.
 
     Examples
     --------
@@ -118,7 +180,12 @@ class PrunedTree(_TreeRule):
     def __post_init__(self) -> None:
         check_number("alpha", self.alpha, 0)
 
-    def _estimator(self, codes: Integers, seed: int) -> Any:
+    def _estimator(self, codes: Array, seed: int) -> Any:
+        if is_numeric(codes):
+            least = int(np.clip(len(codes) // (2 * _LEAST_AVERAGED), 1, _LEAST_AVERAGED))
+            return DecisionTreeRegressor(
+                min_samples_leaf=least, ccp_alpha=2 * self.alpha, random_state=seed
+            )
         alpha = self.alpha * min(1.0, 4 / np.count_nonzero(np.bincount(codes)))
         return DecisionTreeClassifier(class_weight="balanced", ccp_alpha=alpha, random_state=seed)
 
@@ -150,7 +217,10 @@ class Forest(_TreeRule):
             check_integer("max_depth", self.max_depth, 1)
         check_integer("n_trees", self.n_trees, 1)
 
-    def _estimator(self, codes: Integers, seed: int) -> Any:
-        from sklearn.ensemble import RandomForestClassifier
+    def _estimator(self, codes: Array, seed: int) -> Any:
+        from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
-        return RandomForestClassifier(self.n_trees, max_depth=self.max_depth, random_state=seed)
+        forest = RandomForestRegressor if is_numeric(codes) else RandomForestClassifier
+        return forest(
+            self.n_trees, max_depth=self.max_depth, max_features="sqrt", random_state=seed
+        )

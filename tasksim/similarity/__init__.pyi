@@ -1,6 +1,7 @@
 from ._agreement import agreement as agreement
 from ._agreement import revote as revote
 from ._all_pairs import pairwise_similarity as pairwise_similarity
+from ._boxes import describe_box as describe_box
 from ._cells import CellTable as CellTable
 from ._chance import SHUFFLES as SHUFFLES
 from ._chance import HeldOutVotes as HeldOutVotes

@@ -56,7 +56,7 @@ def pairwise_similarity(
     columns = run_jobs(
         _column,
         range(len(listed)),
-        HeldOutVotes.of(X.astype(rule.dtype), holdouts),
+        HeldOutVotes.of(X, holdouts),
         holdouts,
         identities(X, encoder),
         rule,

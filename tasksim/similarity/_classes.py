@@ -147,7 +147,7 @@ def class_similarity(
     names = distinct_names([str(label) for label in task.classes.tolist()])
     chosen, notes = _choose(task, names, classes)
     encoder = Encoder([task])
-    X = np.asarray(encoder.transform(task.X), dtype=rule.dtype)
+    X = encoder.transform(task.X)
     pairs = list(combinations(chosen, 2))
     shared = X, task.codes, rule, sample, repeats, seed
     scores = run_jobs(_measure_pair, pairs, *shared, n_jobs=n_jobs, progress=progress)

@@ -109,13 +109,13 @@ def similarity_matrix(
         raise InputError(f"A similarity matrix needs at least two tasks; got {len(listed)}.")
     rule, seed, encoder = as_rule(rule), check_seed(seed), Encoder(listed)
     bounds = np.cumsum([0] + [len(task) for task in listed])
-    X = np.concatenate([encoder.transform(task.X) for task in listed], dtype=rule.dtype)
+    prepared, X = rule.prepare([encoder.transform(task.X) for task in listed])
     codes = np.concatenate([task.codes for task in listed])
     columns = run_jobs(
         _relabel_all,
         range(len(listed)),
         _Stack(X, codes, bounds),
-        rule,
+        prepared,
         seed,
         n_jobs=n_jobs,
         progress=progress,

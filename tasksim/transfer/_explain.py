@@ -3,24 +3,21 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.neighbors import NearestNeighbors
 from sklearn.utils.extmath import randomized_svd
 
-from tasksim._encoding.encoder import Encoder, Feature
+from tasksim._encoding.encoder import Encoder
 from tasksim._task import Task
 from tasksim._utils.types import Floats, Integers
 from tasksim.rules import PrunedTree, Rule, Tree, standardiser
-from tasksim.similarity import CellTable
+from tasksim.similarity import CellTable, describe_box
 from tasksim.transfer._validation import Target
 
 _USUAL_GAPS = 0.99
 _MOST_MEASURED = 3_000
-
-Bounds = dict[int, tuple[float, float]]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -82,11 +79,11 @@ def explain(target: Task, source: Task, rule: Rule, plan: Target) -> Explanation
     mass = CellTable.tally(cells, target.codes, target.classes).mass.toarray()
     votes = mass / (mass.sum(axis=0) if plan.balanced else 1)
     runner_up, winner = np.sort(votes, axis=1)[:, -2:].T
-    boxes = _boxes(tree.tree_)
+    boxes = partition.boxes()
     order = np.argsort(-rows, kind="stable")
     table = pd.DataFrame(
         {
-            "conditions": [_in_words(boxes[leaf], encoder) for leaf in leaves],
+            "conditions": [describe_box(boxes[leaf], encoder.features) for leaf in leaves],
             "rows": rows,
             "share": rows / len(target),
             "vote": target.classes[votes.argmax(axis=1)],
@@ -109,39 +106,6 @@ def explain(target: Task, source: Task, rule: Rule, plan: Target) -> Explanation
         ),
         _target=target,
     )
-
-
-def _boxes(tree: Any) -> dict[int, Bounds]:
-    """Return each node's interval in every column that is cut on the way to it."""
-    boxes: dict[int, Bounds] = {0: {}}
-    nodes = zip(tree.children_left, tree.children_right, tree.feature, tree.threshold, strict=True)
-    for node, (left, right, column, cut) in enumerate(nodes):
-        if left >= 0:
-            low, high = boxes[node].get(column, (-np.inf, np.inf))
-            boxes[left] = boxes[node] | {column: (low, cut)}
-            boxes[right] = boxes[node] | {column: (cut, high)}
-    return boxes
-
-
-def _in_words(box: Bounds, encoder: Encoder) -> str:
-    parts = [_condition(encoder.features[column], *ends) for column, ends in box.items()]
-    return " and ".join(parts) or "all rows"
-
-
-def _condition(feature: Feature, low: float, high: float) -> str:
-    holds = high == np.inf
-    if feature.kind == "level":
-        return f"{feature.column} {'is' if holds else 'is not'} {feature.level}"
-    if feature.kind == "missing":
-        return f"{feature.column} is {'missing' if holds else 'present'}"
-    digits = next((d for d in range(4, 17) if f"{low:.{d}g}" != f"{high:.{d}g}"), 17)
-
-    def number(value: float) -> str:
-        return f"{value:.{max(digits, len(f'{abs(value):.0f}') + 1)}g}"
-
-    if holds:
-        return f"{feature.name} > {number(low)}"
-    return f"{'' if low == -np.inf else number(low) + ' < '}{feature.name} ≤ {number(high)}"
 
 
 def _outside(X: Floats, source_X: Floats, seed: int) -> float:

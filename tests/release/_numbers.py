@@ -3,7 +3,8 @@
 Of ``compare``, only the similarities are held: its errors, verdicts and order may improve.
 """
 
-from functools import cache, partial
+from copy import deepcopy
+from functools import cache, partial, reduce
 
 import numpy as np
 from sklearn.tree import DecisionTreeClassifier
@@ -123,6 +124,27 @@ CASES = {
         for kind in _TASKS
     },
 }
+
+
+#: In 0.1.0, rounding to 32 bits decided the side of a dose that lay exactly on a cut, so these
+#: values changed with the units. The right ones are what 0.1.0 gives for doses in hundredths.
+_CORRECTIONS = {
+    "matrix, mixed": {("west", "north"): 0.64},
+    "corrected, mixed": {
+        ("matrix", "south", "north"): 0.655573765,
+        ("matrix", "south", "west"): -0.1601721249,
+        ("matrix", "west", "north"): -0.3308099484,
+        ("matrix", "west", "south"): -0.6390270225,
+    },
+}
+
+
+def corrected(case, recorded):
+    """Return a record with the values that were wrong in it put right."""
+    record = deepcopy(recorded)
+    for (*path, key), value in _CORRECTIONS.get(case, {}).items():
+        reduce(dict.get, path, record)[key] = value
+    return record
 
 
 def snapshot(case):

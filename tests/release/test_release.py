@@ -50,7 +50,8 @@ def test_public_names_keep_their_arguments_and_fields(release):
 @each_entry("numbers.json")
 def test_numbers_are_unchanged(release, name, recorded):
     tolerance = allowance(release, _numbers.CASES[name][1])
-    assert_none(changed_values(recorded, _numbers.snapshot(name), tolerance))
+    expected = _numbers.corrected(name, recorded)
+    assert_none(changed_values(expected, _numbers.snapshot(name), tolerance))
 
 
 @each_release
