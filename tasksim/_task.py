@@ -201,7 +201,9 @@ class Task:
 
 def as_rows(X: Any, owner: str) -> Array | pd.DataFrame:
     """Return ``X`` as a frame or an array of two dimensions."""
-    if isinstance(X, pd.Series):
+    if isinstance(frame := getattr(X, "frame", None), pd.DataFrame) and hasattr(X, "kinds"):
+        X = frame  # a Table of tasksim.data, which this layer may not import
+    elif isinstance(X, pd.Series):
         X = X.to_frame()
     elif hasattr(X, "toarray"):
         if X.shape[0] * X.shape[-1] > _MOST_DENSE_CELLS:

@@ -45,6 +45,8 @@ class NamedCells:
     columns: dict[str, pd.Series[str]]
     has_header: bool
     notes: list[str]
+    header: RawRow | None
+    rows: Integers
 
 
 def cut_table(
@@ -90,7 +92,7 @@ def cut_table(
     whole = len(kept) == kept[-1] - kept[0] + 1
     cells = grid.cells.iloc[kept[0] : kept[-1] + 1] if whole else grid.cells.iloc[kept]
     columns = _name_columns(grid, cells, top, name, notes)
-    return NamedCells(columns, top.header is not None, notes)
+    return NamedCells(columns, top.header is not None, notes, top.header, kept)
 
 
 def _rows(grid: RawTable, positions: Integers) -> list[RawRow]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -23,6 +24,7 @@ from tasksim.data._layout import cut_table, with_distinct_names
 from tasksim.data._limits import check_columns
 from tasksim.data._table import Column, Table, conventions
 from tasksim.data._totals import without_total
+from tasksim.data._written import WrittenCells
 
 _DECIMALS = {"point": ".", "comma": ",", ".": ".", ",": ","}
 _ORDERS = {"day-first": "day", "month-first": "month"}
@@ -122,8 +124,13 @@ def read(
     name: str | None,
     options: Mapping[str, Any],
     expected: Sequence[str] = (),
+    *,
+    written: bool = False,
 ) -> Table:
-    """Do the work of :func:`read_table`. ``expected`` names columns that a header may have."""
+    """Do the work of :func:`read_table`. ``expected`` names columns that a header may have.
+
+    ``written`` keeps the unconverted cells, for the table's ``_written()``.
+    """
     options = {key: value for key, value in options.items() if value is not None}
     name, style, header = name or file_name(file), style_of(options), options.get("header")
     if header is not None and not isinstance(header, bool):
@@ -132,19 +139,25 @@ def read(
     if isinstance(file, pd.DataFrame):
         table = _from_frame(file, name, style)
     else:
-        table = _from_file(file, name, style, options, names or expected)
+        table = _from_file(file, name, style, options, names or expected, written)
+    table = table if written else replace(table, _written=None)
     table = table._settled(conventions([table]))
     return replace(_apply_names(table, names) if names else table, _call=options)
 
 
 def _from_file(
-    file: File, name: str, style: CellFormat, options: Mapping[str, Any], expected: Sequence[str]
+    file: File,
+    name: str,
+    style: CellFormat,
+    options: Mapping[str, Any],
+    expected: Sequence[str],
+    written: bool,
 ) -> Table:
     def read_carefully(data: bytes) -> tuple[Table, str | None]:
         grid = _split_cells(data, name, options)
         return _from_cells(grid, name, style, options.get("header"), expected), grid.separator
 
-    if not options.keys() & {"encoding", "decimal", "missing"}:
+    if not written and not options.keys() & {"encoding", "decimal", "missing"}:
         table = read_clean(file, read_carefully, lambda raw, mark: _convert(raw, style, mark))
         if table is not None:
             return without_total(table)
@@ -178,7 +191,8 @@ def _from_cells(
         worthwhile=len(grid.cells) > _MANY_ROWS,
     )
     columns = dict(zip(layout.columns, converted, strict=True))
-    return Table(name, columns, (*grid.notes, *layout.notes), layout.has_header, grid.sheets)
+    table = Table(name, columns, (*grid.notes, *layout.notes), layout.has_header, grid.sheets)
+    return replace(table, _written=partial(WrittenCells.of_grid, grid, layout.header, layout.rows))
 
 
 def _convert(raw: pd.Series[Any], style: CellFormat, separator: str | None) -> Column:
@@ -202,6 +216,7 @@ def _from_frame(frame: pd.DataFrame, name: str, style: CellFormat) -> Table:
         notes,
     )
     table = Table(name, {key: Column.read(cells, style) for key, cells in raw.items()}, (*notes,))
+    table = replace(table, _written=partial(WrittenCells.of_frame, frame))
     return table if has_names(frame) else table._without_header()
 
 

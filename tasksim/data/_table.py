@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from functools import cached_property
@@ -31,6 +31,7 @@ from tasksim._encoding.spelling import match_names, position_name
 from tasksim._utils.errors import InputError
 from tasksim._utils.notes import Note, Option
 from tasksim._utils.text import listing, printable, quote, shorten
+from tasksim.data._written import WrittenCells
 
 _EXACT_INTEGERS = 2**53
 _LONGEST_EXAMPLE = 20
@@ -119,6 +120,7 @@ class Table:
     has_header: bool = True
     sheets: tuple[str, ...] = ()
     _call: Mapping[str, Any] = field(default_factory=dict)
+    _written: Callable[[], WrittenCells] | None = None
 
     @cached_property
     def frame(self) -> pd.DataFrame:
