@@ -45,7 +45,9 @@ class Task:
         What results and messages call this task.
     groups : array of shape (rows,), optional
         Whose each row is, such as a patient's id. A group is held out whole, from this task
-        and from every other task that has the same id.
+        and from every other task that has the same id. By default an id column that repeats is
+        the group, and rows far more alike than chance allows are held out together. ``"none"``
+        says that every row is another individual; exact copies still stay together.
     times : array of shape (rows,), optional
         When each row was recorded, as dates or numbers. A row is then judged only by models
         of earlier rows. Rows with no time are left out, with a note.
@@ -53,6 +55,8 @@ class Task:
         Whether ``y`` names classes or measures a quantity.
     notes : iterable of str
         Remarks on how the task was made; results pass them on.
+    warnings : iterable of str
+        Remarks so grave that results show them beside their headline. They are also notes.
     keep : iterable of str
         Columns to use even if they look like identifiers, free text or constants.
 
@@ -85,6 +89,7 @@ class Task:
         outcome: Outcome = "class",
         *,
         notes: Iterable[str] = (),
+        warnings: Iterable[str] = (),
         keep: Iterable[str] = (),
     ) -> None:
         check_choice("outcome", outcome, get_args(Outcome))
@@ -105,7 +110,8 @@ class Task:
         self.groups: Array | None = None
         self.times: Floats | None = None
         usable, remarks = self._read_outcome() if self.labelled else (self.codes == 0, [])
-        if groups is not None:
+        independent = isinstance(groups, str) and groups == "none"
+        if groups is not None and not independent:
             self.groups = read_groups(groups, len(rows), self.name)
         if times is not None:
             self.times = read_times(times, len(rows), self.name)
@@ -118,9 +124,10 @@ class Task:
                 f"there are fewer rows ({len(self):,}) than columns ({rows.shape[1]:,}), so "
                 "chance patterns are easy to find."
             )
-        given = [notes] if isinstance(notes, str) else notes
-        self.notes = (*given, *(Note(f"{self.name}: ", remark) for remark in remarks))
-        self._hints = ColumnHints(self._check_columns([keep] if isinstance(keep, str) else keep))
+        self.warnings = _strings(warnings)
+        own = (Note(f"{self.name}: ", remark) for remark in remarks)
+        self.notes = (*self.warnings, *_strings(notes), *own)
+        self._hints = ColumnHints(self._check_columns(_strings(keep)), independent=independent)
 
     def _read_outcome(self) -> tuple[Booleans, list[str]]:
         """Convert ``y``, and return which rows have an outcome, with remarks."""
@@ -197,6 +204,10 @@ class Task:
         task = Task(self.X, y, name, self.groups, self.times, self.outcome)
         task._hints = self._hints
         return task
+
+
+def _strings(given: Iterable[str]) -> tuple[str, ...]:
+    return (given,) if isinstance(given, str) else tuple(given)
 
 
 def as_rows(X: Any, owner: str) -> Array | pd.DataFrame:

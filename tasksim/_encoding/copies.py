@@ -12,6 +12,7 @@ from scipy import sparse
 from tasksim._encoding.encoder import Encoder
 from tasksim._task import Task
 from tasksim._utils.folds import FOLDS
+from tasksim._utils.notes import distinct_notes
 from tasksim._utils.types import Floats, Integers
 
 _FEW_LEVELS = 32
@@ -47,7 +48,8 @@ def row_groups(tasks: Sequence[Task], encoded: Sequence[Floats], encoder: Encode
         ends = numbers[named], len(numbers) + pd.factorize(keys[named])[0]
         links = sparse.coo_array((np.ones(len(named)), ends), shape=(size, size))
         numbers = pd.factorize(sparse.csgraph.connected_components(links)[1][numbers])[0]
-    return RowGroups(np.split(numbers, np.cumsum([len(task) for task in tasks])[:-1]))
+    warnings = distinct_notes(warning for task in tasks for warning in task.warnings)
+    return RowGroups(np.split(numbers, np.cumsum([len(task) for task in tasks])[:-1]), (), warnings)
 
 
 def pattern_numbers(X: Floats) -> Integers:

@@ -19,7 +19,9 @@ def read_groups(groups: Any, rows: int, owner: str) -> Array:
     if column.dtype.kind == "f":  # whole numbers with gaps must match the same ones without
         column = column.convert_dtypes()
     text = trim(as_text(column)).str.casefold()
-    return text.mask(text.isin(CellFormat().missing), "").to_numpy(object)
+    text = text.mask(text.isin(CellFormat().missing), "")
+    # A spreadsheet that saves one of two files turns its 007 into 7.
+    return text.str.replace(r"^0+(\d+)$", r"\1", regex=True).to_numpy(object)
 
 
 def read_times(times: Any, rows: int, owner: str) -> Floats:

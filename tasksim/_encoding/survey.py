@@ -50,21 +50,24 @@ class ColumnHints:
     """What a task tells the encoder of its columns.
 
     ``keep`` names those never to set aside, ``embedders`` those to embed, and ``aliases`` maps
-    other names that new rows may use to the task's.
+    other names that new rows may use to the task's. ``independent`` says that no two rows are
+    of one individual, and ``from_files`` that the task came through ``read_tasks``.
     """
 
     keep: frozenset[str] = frozenset()
     embedders: Mapping[str, Embedder] = field(default_factory=dict)
     aliases: Mapping[str, str] = field(default_factory=dict)
     style: CellFormat = field(default_factory=CellFormat)
+    independent: bool = False
+    from_files: bool = False
 
 
 @dataclass(frozen=True)
 class SharedColumns:
-    """The usable columns, under the first table's names.
+    """The usable columns, each under the name that it has in the first table that has it.
 
-    ``readings`` holds each over the rows of all tables, ``positions`` its place in each table,
-    and ``aside`` the reason why another shared column is not used.
+    ``readings`` holds each over the rows of the tables that have it, ``positions`` its place in
+    each table, and ``aside`` the reason why another column is not used.
     """
 
     readings: dict[str, ParsedColumn]
@@ -74,42 +77,47 @@ class SharedColumns:
 
 
 def survey(
-    frames: Sequence[pd.DataFrame], owners: Sequence[str], keep: Collection[str], style: CellFormat
+    frames: Sequence[pd.DataFrame],
+    owners: Sequence[str],
+    keep: Collection[str],
+    style: CellFormat,
+    *,
+    shared_only: bool = True,
 ) -> SharedColumns:
-    """Match the columns of ``frames``, whose names are distinct strings, and judge each."""
-    headers = [frame.columns.tolist() for frame in frames]
-    positions = [match_names(headers[0], header) for header in headers]
-    shared = [name for name in headers[0] if all(name in found for found in positions)]
-    if not shared:
-        raise InputError(_nothing_shared(headers, owners, positions))
-    notes = _unshared_notes(headers, owners, positions, shared)
+    """Match the columns of ``frames``, whose names are distinct strings, and judge each.
 
-    sizes = [len(frame) for frame in frames]
-    start = sum(sizes[: int(np.argmax(sizes))])
-    largest = slice(start, start + max(sizes))
-    kept = match_names(shared, list(keep))
+    Unless ``shared_only``, columns that some tables lack are judged too, and a table need only
+    share a usable one with the first.
+    """
+    headers = [frame.columns.tolist() for frame in frames]
+    positions = _match_headers(headers)
+    teams = [list(range(len(frames)))]
+    if not shared_only and any(found.keys() != positions[0].keys() for found in positions):
+        teams = [[0, k] for k in range(1, len(frames))]
+    shared = [[n for n in headers[0] if all(n in positions[k] for k in team)] for team in teams]
+    for team, names in zip(teams, shared, strict=True):
+        if not names:
+            raise InputError(_nothing_shared(team, headers, owners, positions))
+    notes = _unshared_notes(headers, owners, positions, shared[0]) if shared_only else []
+
+    judged = shared[0] if shared_only else list({n: 0 for found in positions for n in found})
+    kept = match_names(judged, list(keep))
     columns = [split_columns(frame) for frame in frames]
     readings, aside = {}, {}
-    for name in shared:
-        parts = [split[found[name]] for split, found in zip(columns, positions, strict=True)]
+    for name in judged:
+        parts = [
+            c[found[name]] for c, found in zip(columns, positions, strict=True) if name in found
+        ]
         readings[name] = read_column(_pool(parts), style)
-        if name not in kept and (reason := _unusable(name, readings[name], largest)):
+        if name not in kept and (reason := _unusable(name, readings[name], list(map(len, parts)))):
             aside[name] = reason
-    if len(aside) == len(shared):
-        # Numbers that only look like a row count are better than nothing.
-        aside = {n: r for n, r in aside.items() if r != "id" or readings[n].form != "number"}
-    if len(aside) == len(shared):
-        found = listing(
-            (f"{name!r} is {_REASONS[why]}" for name, why in aside.items()), quoted=False
-        )
-        raise InputError(
-            f"{listing(owners, quoted=False)}: no shared column can serve as a feature ({found}). "
-            "Use one all the same with ",
-            Option("keep"),
-            ", or embed free text with ",
-            _TEXT,
-            ".",
-        )
+    for team, names in zip(teams, shared, strict=True):
+        if all(name in aside for name in names):
+            # Numbers that only look like a row count are better than nothing.
+            counters = [n for n in names if aside[n] == "id" and readings[n].form == "number"]
+            if not counters:
+                raise InputError(_nothing_usable([owners[k] for k in team], names, aside))
+            aside = {name: why for name, why in aside.items() if name not in counters}
     for reason, wording in _REASONS.items():
         if names := [name for name in aside if aside[name] == reason]:
             remedy = _REMEDIES.get(reason, "")
@@ -121,6 +129,19 @@ def survey(
         )
         notes += map(_capitalised, found_notes)
     return SharedColumns(readings, positions, aside, notes)
+
+
+def _match_headers(headers: list[list[str]]) -> list[dict[str, int]]:
+    """Return where each table has each column, named as in the first table that has it."""
+    known: list[str] = []
+    positions = []
+    for header in headers:
+        found = match_names(known, header)
+        taken = set(found.values())
+        new = {name: position for position, name in enumerate(header) if position not in taken}
+        positions.append({name: found[name] for name in known if name in found} | new)
+        known += new
+    return positions
 
 
 def _capitalised(note: str) -> Note:
@@ -150,7 +171,7 @@ def _pool(parts: list[Any]) -> pd.Series[Any]:
     return text.astype("category") if any(part.dtype == "category" for part in series) else text
 
 
-def _unusable(name: str, reading: ParsedColumn, largest: slice) -> str | None:
+def _unusable(name: str, reading: ParsedColumn, sizes: list[int]) -> str | None:
     values = reading.values
     gaps = values.isna().to_numpy()
     if gaps.all():
@@ -164,6 +185,8 @@ def _unusable(name: str, reading: ParsedColumn, largest: slice) -> str | None:
         elif np.nanmin(values.to_numpy()) == np.nanmax(values.to_numpy()):
             return "constant"
     # Identifiers may repeat from one table to the next, so the largest is also judged alone.
+    start = sum(sizes[: int(np.argmax(sizes))])
+    largest = slice(start, start + max(sizes))
     kinds = {kind_of(name, reading.form, values)}
     present = int(np.sum(~gaps[largest]))
     enough = present > 1 if reading.form == "number" else present >= _ENOUGH_TO_JUDGE
@@ -183,22 +206,37 @@ def _unshared_notes(
         used = {found[name] for name in shared}
         if extra := tuple(name for k, name in enumerate(header) if k not in used):
             groups.setdefault(extra, []).append(owner)
-    return [
-        Note(
-            f"{listing(names, quoted=False)}: left out {count(len(extra), 'column')} that not "
-            f"every task has: {listing(extra, 12)}. ",
-            _RENAME,
-            " matches names that differ.",
-        )
-        for extra, names in groups.items()
-    ]
+    notes: list[str] = []
+    for extra, names in groups.items():
+        columns, others = count(len(extra), "column"), [o for o in owners if o not in names]
+        what = f"left out {columns} that not every task has"
+        if len(owners) == 2 and others:
+            what = f"left out {columns} that {others[0]} lacks, where the two are compared"
+        opening = f"{listing(names, quoted=False)}: {what}: {listing(extra, 12)}. "
+        notes.append(Note(opening, _RENAME, " matches names that differ."))
+    return notes
+
+
+def _nothing_usable(owners: list[str], names: list[str], aside: dict[str, str]) -> str:
+    found = listing((f"{name!r} is {_REASONS[aside[name]]}" for name in names), quoted=False)
+    return Note(
+        f"{listing(owners, quoted=False)}: no shared column can serve as a feature ({found}). "
+        "Use one all the same with ",
+        Option("keep"),
+        ", or embed free text with ",
+        _TEXT,
+        ".",
+    )
 
 
 def _nothing_shared(
-    headers: list[list[str]], owners: Sequence[str], positions: list[dict[str, int]]
+    team: list[int],
+    headers: list[list[str]],
+    owners: Sequence[str],
+    positions: list[dict[str, int]],
 ) -> str:
     remaining = set(headers[0])
-    for header, owner, found in zip(headers, owners, positions, strict=True):
+    for header, owner, found in ((headers[k], owners[k], positions[k]) for k in team):
         if not header:
             return f"{owner}: there is no column besides the label to serve as a feature."
         if not remaining & found.keys():

@@ -45,8 +45,22 @@ def add_task_options(parser: argparse.ArgumentParser) -> None:
     add_columns(
         "--cut",
         "cut a numeric label: 5 (above 5 against the rest), '>=6', 4,6, median, quartiles, q0.9; "
-        "or none, if each of many values is a class",
+        "task-median and the like, within each task; or none, if each of many values is a class",
         "AT",
+    )
+    group.add_argument(
+        "--outcome",
+        choices=["class", "number"],
+        help="what the label holds (default: classes, unless it has many numeric values)",
+    )
+    group.add_argument(
+        "--group",
+        metavar="COL",
+        help="whose each row is, such as a patient's id; a group is held out whole (default: an "
+        "id that repeats, and rows that are nearly the same; 'none' guesses nothing)",
+    )
+    group.add_argument(
+        "--time", metavar="COL", help="a date or number; each row is judged by earlier rows only"
     )
     add_columns("--drop", "columns to leave out")
     add_columns("--keep", "columns to use though they look like ids, free text or constants")
@@ -67,8 +81,13 @@ def table_from(args: argparse.Namespace, path: str) -> Table:
     return read_table(path, **_reader_options(args))
 
 
-def tasks_from(args: argparse.Namespace, paths: Sequence[str]) -> Tasks:
-    """Read tasks under the options of :func:`add_task_options`."""
+def tasks_from(
+    args: argparse.Namespace, paths: Sequence[str], *, unlabelled: bool = False
+) -> Tasks:
+    """Read tasks under the options of :func:`add_task_options`.
+
+    Any task may lack labels if ``unlabelled``; otherwise only that of a command's ``--target``.
+    """
     from tasksim.data import check_task_count, read_tasks
 
     check_task_count(len(paths), "These files")
@@ -82,6 +101,10 @@ def tasks_from(args: argparse.Namespace, paths: Sequence[str]) -> Tasks:
     return read_tasks(
         tables,
         _labels(args.label, tables, columns),
+        group=args.group,
+        time=args.time,
+        outcome=args.outcome,
+        unlabelled=unlabelled or getattr(args, "target", False),
         by=args.by,
         cut=",".join(args.cut) if args.cut else None,
         drop=columns(args.drop),

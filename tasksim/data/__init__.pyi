@@ -19,6 +19,8 @@ from ._languages import shipped_vectors as shipped_vectors
 from ._limits import MOST_TASKS as MOST_TASKS
 from ._limits import MOST_UPLOAD_BYTES as MOST_UPLOAD_BYTES
 from ._limits import check_task_count as check_task_count
+from ._matches import suggest_renames as suggest_renames
+from ._outcomes import outcome_choices as outcome_choices
 from ._predictions import Predictions as Predictions
 from ._predictions import model_file as model_file
 from ._predictions import predictions as predictions

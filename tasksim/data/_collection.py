@@ -42,6 +42,8 @@ class Tasks(Sequence[Task]):
         The tasks' names, in order.
     notes : tuple of str
         What was left out, converted or guessed, and what looks wrong. Results repeat these.
+    warnings : tuple of str
+        Those of the notes that say what looks wrong.
     code : str
         A Python statement that makes these tasks again from the same files.
 
@@ -79,11 +81,25 @@ class Tasks(Sequence[Task]):
     @cached_property
     def notes(self) -> tuple[str, ...]:
         own = [note for task in self for note in task.notes]
-        return distinct_notes(own + self._encoder.notes)
+        return distinct_notes(own + [note for each in self._encoders for note in each.notes])
 
     @cached_property
+    def warnings(self) -> tuple[str, ...]:
+        own = [note for task in self for note in task.warnings]
+        return distinct_notes(own + [note for each in self._encoders for note in each.warnings])
+
+    @cached_property
+    def _encoders(self) -> list[Encoder]:
+        """An encoder for each set of columns, over the first task and the tasks with that set."""
+        alike: dict[frozenset[str], list[Task]] = {}
+        for task in self:
+            alike.setdefault(frozenset(column_names(task.X)), []).append(task)
+        own, *others = alike.values()
+        return [Encoder(own), *(Encoder([self[0], *tasks]) for tasks in others)]
+
+    @property
     def _encoder(self) -> Encoder:
-        return Encoder(self._tasks)
+        return self._encoders[0]
 
     def named(self, name: object) -> Task:
         """Return the task with this name, whatever its case or spacing, or its first words."""
@@ -145,7 +161,7 @@ class Tasks(Sequence[Task]):
                 known = {
                     value_key(value)
                     for task in self
-                    for value in pd.DataFrame(task.X)[name].dropna().unique()
+                    for value in pd.DataFrame(task.X).get(name, pd.Series()).dropna().unique()
                 }
                 if new := [v for v in cells.dropna().unique() if value_key(v) not in known]:
                     notes.append(

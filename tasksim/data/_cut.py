@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
@@ -16,19 +16,27 @@ from tasksim._utils.types import Floats
 from tasksim.data._reader import as_list
 
 _NAMED = {"median": 2, "tertiles": 3, "quartiles": 4, "quintiles": 5}
+#: Opens a quantile that each task takes of its own rows, as in "task-median".
+WITHIN = "task-"
 _POINT = re.compile(r"(>=|<=|>|<|≥|≤)?\s*(q)?(.+)")
 
 
 @dataclass(frozen=True, order=True)
 class Threshold:
-    """Values above ``value`` fall in the upper class, and so does ``value`` unless ``strict``."""
+    """Values above ``value`` fall in the upper class, and so does ``value`` unless ``strict``.
+
+    A quantile is of all tasks' rows together, or ``within`` each task.
+    """
 
     value: float
     strict: bool = True
     quantile: bool = False
+    within: bool = False
 
     def side(self, *, upper: bool) -> str:
         sign = ("<", "<=", ">=", ">")[2 * upper + self.strict]
+        if self.quantile:
+            return f"{sign} median" if self.value == 0.5 else f"{sign} q{self.value:.4g}"
         return f"{sign} {self.value:.12g}"
 
 
@@ -39,7 +47,15 @@ def parse_cut(cut: Any) -> list[Threshold] | None:
         return None
     if parts == ["none"]:
         return []
-    return [threshold for part in parts for threshold in _parse(part)]
+    found = [threshold for part in parts for threshold in _parse(part.removeprefix(WITHIN))]
+    if not any(part.startswith(WITHIN) for part in parts):
+        return found
+    if not all(threshold.quantile for threshold in found):
+        raise InputError(
+            f"Cannot cut at {','.join(parts)!r}. Only quantiles can be taken within each task, as "
+            f"in {WITHIN}median or {WITHIN}q0.9."
+        )
+    return sorted({replace(threshold, within=True) for threshold in found})
 
 
 def _parse(text: str) -> list[Threshold]:
@@ -53,22 +69,23 @@ def _parse(text: str) -> list[Threshold]:
     if not match or not math.isfinite(value) or (match[2] and not 0 < value < 1):
         raise InputError(
             f"Cannot cut at {text!r}. Give numbers (5 means above 5 against the rest; also '>=6' "
-            f"or 4,6), quantiles (q0.9, {', '.join(_NAMED)}) or none."
+            f"or 4,6), quantiles (q0.9, {', '.join(_NAMED)}), each task's own quantiles "
+            f"({WITHIN}median) or none."
         )
     return [Threshold(value, match[1] not in (">=", "≥", "<"), bool(match[2]))]
 
 
 def resolve(thresholds: list[Threshold], values: Floats) -> list[Threshold]:
-    """Turn quantiles into values of the label, and sort the thresholds."""
+    """Turn each quantile into a value of the label."""
     present = values[~np.isnan(values)]
-    fixed = set()
+    fixed = []
     for threshold in thresholds:
         if threshold.quantile:
             value = float(np.quantile(present, threshold.value, method="lower"))
             # Nothing lies above the largest value, so a tie there goes to the upper class.
             threshold = Threshold(value, threshold.strict and bool(value < present.max()))
-        fixed.add(threshold)
-    return sorted(fixed)
+        fixed.append(threshold)
+    return fixed
 
 
 def class_names(thresholds: list[Threshold]) -> list[str]:
@@ -77,8 +94,8 @@ def class_names(thresholds: list[Threshold]) -> list[str]:
     return [thresholds[0].side(upper=False), *inner, thresholds[-1].side(upper=True)]
 
 
-def apply_cut(thresholds: list[Threshold], values: Floats) -> pd.Series[Any]:
-    """Return each value's class, missing where the value is."""
+def apply_cut(thresholds: list[Threshold], values: Floats, classes: list[str]) -> pd.Series[Any]:
+    """Return each value's class among ``classes``, missing where the value is."""
     passed = [values > t.value if t.strict else values >= t.value for t in thresholds]
-    names = np.array(class_names(thresholds), dtype=object)
+    names = np.array(classes, dtype=object)
     return pd.Series(names[np.sum(passed, axis=0)]).mask(np.isnan(values))

@@ -109,13 +109,6 @@ def test_cuts(cut, sizes):
     assert pd.Series(read(scored, scored, cut=cut)[0].y).value_counts().to_dict() == sizes
 
 
-def test_a_many_valued_label_needs_a_decision():
-    frame = A.assign(outcome=np.arange(80) // 2)
-    with pytest.raises(InputError, match=r"takes 40 values in 80 rows. Cut it"):
-        read(frame)
-    assert len(read(frame, cut="none")[0].classes) == 40
-
-
 def test_a_task_column_accounts_for_every_row():
     site = [10] * 40 + [2] * 35 + [None] * 4 + [7]
     tasks = read_tasks(as_csv(A.assign(site=site)), "outcome", by="site")
@@ -165,7 +158,6 @@ def test_a_tiny_task_runs_with_notes():
         ({"b": B[["outcome"]]}, "b: there is no column besides the label"),
         ({"b": as_csv(B.iloc[:, 1:], header=False)}, "b has no header.* 5 columns and a has 6"),
         ({"b": as_csv(B, header=False), "names": ["x"]}, "b has 6 columns, but names= gives 1"),
-        ({"label": "weight"}, "a: .* cut='median'"),
         ({"label": "weight", "cut": 500}, "a: the cut leaves one class"),
         ({"label": "weight", "cut": "half"}, "Cannot cut at 'half'"),
         ({"cut": 1}, "a: .* not numeric"),
