@@ -19,7 +19,9 @@ from streamlit.errors import StreamlitAPIException
 
 from tasksim._utils.errors import InputError, check_choice, check_integer, check_number
 from tasksim._utils.text import shorten
-from tasksim.dashboard.shared.ui import literal
+from tasksim.dashboard.shared.navigation import HOME
+from tasksim.dashboard.shared.text import literal
+from tasksim.dashboard.shared.web import run_script
 
 FORMAT_VERSION = "1"
 
@@ -199,7 +201,11 @@ class Link:
         query = st.query_params.to_dict()
         arriving = bool(query) and query != state.written and not state.edited
         if arriving:
+            left = state.values
             state.values, state.faults = read_query(self.fields, query)
+            # An address says nothing of the parts that are closed, so they stay as they were.
+            closed = [name for name in self.fields if not self._is_open(name) and name not in query]
+            state.values |= {name: left[name] for name in closed}
         state.edited = False
         if narrowed is not None:
             stricter = narrowed(self)
@@ -212,6 +218,13 @@ class Link:
             with suppress(StreamlitAPIException):
                 st.query_params.from_dict(self.query)
                 state.written = self.query
+        run_script(
+            "page",
+            address=f"./{'' if page == HOME else page}?{urlencode(self.query)}",
+            section=section,
+            corrected=arriving and bool(state.faults),
+            received=query,  # so that an address typed over ours is put right too
+        )
         with st.container():  # always there, so that a notice does not renumber what follows
             if state.faults:
                 listed = "".join(f"\n- {literal(fault)}" for fault in state.faults[:5])

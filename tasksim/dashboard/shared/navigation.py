@@ -17,8 +17,10 @@ PAGES = {
     "pretraining": "Pre-training",
     "learn_together": "Learn together",
 }
+#: The page at the root of the site.
+HOME = "explore"
 
 
 def page(name: str) -> StreamlitPage:
     """Return a page, for ``st.navigation``, ``st.page_link`` or ``st.switch_page``."""
-    return st.Page(APP_ROOT / "pages" / f"{name}.py", title=PAGES[name], default=name == "explore")
+    return st.Page(APP_ROOT / "pages" / f"{name}.py", title=PAGES[name], default=name == HOME)

@@ -25,3 +25,9 @@ def component(name: str) -> ComponentRenderer:
     """Return the component made of ``name.html``, ``name.css`` and ``name.js``."""
     html, css, js = (asset(f"{name}.{kind}") for kind in ("html", "css", "js"))
     return st.components.v2.component(f"tasksim_{name}", html=html, css=css, js=js)
+
+
+def run_script(name: str, **data: object) -> None:
+    """Call the default export of ``name.js`` with ``data``. It takes no room on the page."""
+    script = st.components.v2.component(f"tasksim_{name}_script", js=asset(f"{name}.js"))
+    script(key=f"{name}_script", data=data)
