@@ -1,8 +1,12 @@
 from ._align import align as align
+from ._align import renamed as renamed
 from ._align import task_names as task_names
+from ._build import is_learnable as is_learnable
 from ._cifar import Cifar as Cifar
 from ._cifar import read_cifar as read_cifar
 from ._collection import Tasks as Tasks
+from ._cut import WITHIN as WITHIN
+from ._cut import parse_cut as parse_cut
 from ._example import EXAMPLE_LABELS as EXAMPLE_LABELS
 from ._example import NEW_ROWS_FILE as NEW_ROWS_FILE
 from ._example import example_files as example_files

@@ -4,6 +4,7 @@ from hypothesis import strategies as some
 
 from tasksim.dashboard.shared.toys.families import FAMILIES
 from tasksim.dashboard.shared.toys.spec import DistributionSpec
+from tasksim.dashboard.shared.uploads._files import TABLES, _Held
 
 _CLASSES = some.lists(some.integers(0, 4), max_size=3, unique=True).map(tuple)
 _PLACE = some.integers(-100, 100).map(lambda value: value / 100)
@@ -39,6 +40,16 @@ def query(app):
         name: value if isinstance(value, str) else value[-1]
         for name, value in app.query_params.items()
     }
+
+
+def give_uploads(app, files, **choices):
+    """Start an AppTest with ``files``, names to bytes, uploaded, and the panel's controls set."""
+    held = _Held()
+    for name, data in files.items():
+        held.add(name, data)
+    app.session_state["uploads_held"] = {TABLES: held}
+    app.session_state["uploads_chosen"] = choices
+    return app
 
 
 def text(app):

@@ -17,7 +17,7 @@ from tasksim.dashboard.shared.code import Code
 from tasksim.dashboard.shared.controls import SEED, lazy_tabs, pick_seed
 from tasksim.dashboard.shared.link import Field, Flag, Integer, Link, Number, OneOf
 from tasksim.dashboard.shared.navigation import page
-from tasksim.dashboard.shared.uploads import CONTROL_TITLES, uploaded_tasks
+from tasksim.dashboard.shared.uploads import CONTROL_TITLES, has_uploads, uploaded_tasks
 from tasksim.dashboard.shared.wording import offer
 from tasksim.data import MOST_TASKS
 from tasksim.multitask import AGGREGATORS, PAIRS
@@ -66,7 +66,7 @@ def open_link() -> Link:
 
 def controls(link: Link) -> None:
     """Show the choice of tasks, the open tab's settings and the seed."""
-    if uploaded_tasks() is None:
+    if not has_uploads():
         st.page_link(page("compare"), label="Use your own tasks", icon=":material/upload:")
     else:
         st.radio(

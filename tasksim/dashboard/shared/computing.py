@@ -193,3 +193,8 @@ def _progress_bar(
         slot.empty()
         raise
     slot.empty()
+
+
+def forget_results() -> None:
+    """Free every result that is this visitor's own, as when they remove an upload."""
+    st.session_state.pop("computed", None)

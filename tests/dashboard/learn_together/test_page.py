@@ -1,10 +1,10 @@
+import pandas as pd
 import pytest
 
 import tasksim
 from tasksim.dashboard.learn_together._page import FIELDS, TABS
-from tasksim.dashboard.shared.uploads import ChosenTasks
 from tasksim.multitask import toy_family
-from tests.dashboard.helpers import run_python
+from tests.dashboard.helpers import give_uploads, run_python
 
 
 @pytest.fixture
@@ -16,7 +16,9 @@ def with_uploads(pytestconfig):
         app = AppTest.from_file(
             str(pytestconfig.rootpath / "pages/learn_together.py"), default_timeout=200
         )
-        app.session_state["uploads_choice"] = ChosenTasks(tasks, "digest")
+        frames = {t.name: pd.DataFrame(t.X).add_prefix("x").assign(y=t.y) for t in tasks}
+        files = {f"{name}.csv": rows.to_csv(index=False).encode() for name, rows in frames.items()}
+        give_uploads(app, files, label=["y"])
         app.query_params.update(query)
         return app.run()
 

@@ -1,7 +1,16 @@
-"""Uploaded files, and the controls that turn them into tasks. All state is the visitor's own."""
+"""Uploaded files, and the controls that turn them into tasks. All state is the visitor's own.
 
-from tasksim.dashboard.shared.uploads._choice import ChosenTasks, choose_tasks, uploaded_tasks
-from tasksim.dashboard.shared.uploads._files import Upload, single_file
+``choose_tasks`` draws the panel. ``uploaded_tasks`` gives the same tasks on any page without it.
+"""
+
+from tasksim.dashboard.shared.uploads._choice import (
+    ChosenTasks,
+    example_choice,
+    has_uploads,
+    uploaded_tasks,
+)
+from tasksim.dashboard.shared.uploads._files import Upload, discard, single_file
+from tasksim.dashboard.shared.uploads._panel import choose_tasks
 from tasksim.dashboard.shared.uploads._widgets import CONTROL_TITLES
 
 __all__ = [
@@ -9,6 +18,9 @@ __all__ = [
     "ChosenTasks",
     "Upload",
     "choose_tasks",
+    "discard",
+    "example_choice",
+    "has_uploads",
     "single_file",
     "uploaded_tasks",
 ]

@@ -1,150 +1,172 @@
-"""The upload panel as a whole: from files and controls to tasks."""
+"""The tasks that a visitor's uploads make, on whichever page asks for them."""
 
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Sequence
+from collections import Counter
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
 
 import streamlit as st
 
+from tasksim._task import Task, column_names
 from tasksim._utils.errors import InputError
-from tasksim._utils.text import count
-from tasksim.dashboard.shared.ui import message
-from tasksim.dashboard.shared.uploads import _controls
-from tasksim.dashboard.shared.uploads._files import remove_buttons, uploader
-from tasksim.dashboard.shared.uploads._previews import ParsedFile, read_all, show_previews
-from tasksim.dashboard.shared.uploads._widgets import CONTROL_TITLES, chosen, forget
-from tasksim.dashboard.shared.wording import offer
+from tasksim._utils.notes import Note
+from tasksim._utils.text import count, listing, quote, shorten
+from tasksim.dashboard.shared.uploads._files import TABLES, held
+from tasksim.dashboard.shared.uploads._reading import read_all
+from tasksim.dashboard.shared.uploads._setup import NO_GROUP, ChoiceNeeded, Setup, set_up
+from tasksim.dashboard.shared.uploads._widgets import choices_made
 from tasksim.data import (
+    EXAMPLE_LABELS,
     Tasks,
-    align,
     check_task_count,
     example_tasks,
+    is_learnable,
     read_tasks,
-    task_names,
 )
 
-_FILES = "uploads_files"
-_CHOICE = "uploads_choice"
+_LONGEST_NAME = 28
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class ChosenTasks:
-    """Two or more tasks. ``digest`` covers the files' bytes and every option."""
+    """Tasks, and where they came from.
+
+    Attributes
+    ----------
+    tasks : Tasks
+        Their names are distinct.
+    digest : str
+        Covers the files' bytes and every option, so it can key a result.
+    is_example : bool
+        Whether they are an example, whose results visitors may share.
+    description : str
+        One line of plain text that names the files, the label, the cut and the like.
+    remarks : tuple of str
+        Comments that belong above the Python that reads the files.
+    """
 
     tasks: Tasks
     digest: str
     is_example: bool = False
+    description: str = ""
+    remarks: tuple[str, ...] = ()
 
     @property
     def code(self) -> str:
-        """A Python statement that sets ``tasks`` to these."""
-        return self.tasks.code
+        """Python that sets ``tasks`` to these."""
+        return "".join(f"# {remark}\n" for remark in self.remarks) + self.tasks.code
+
+    @cached_property
+    def learnable(self) -> list[Task]:
+        """The tasks that have labels, and more than one value of them."""
+        return [task for task in self.tasks if is_learnable(task)]
+
+    @cached_property
+    def columns(self) -> Counter[str]:
+        """How many of the tasks have each feature."""
+        return Counter(name for task in self.tasks for name in column_names(task.X))
 
 
-def uploaded_tasks() -> ChosenTasks | None:
-    """Return the tasks that the visitor has made on the Compare page, if any."""
-    choice: ChosenTasks | None = st.session_state.get(_CHOICE)
-    return choice
+@st.cache_resource(max_entries=len(EXAMPLE_LABELS), show_spinner=False)
+def example_choice(name: str) -> ChosenTasks:
+    """Return the example ``name`` of :func:`tasksim.data.example_tasks`."""
+    description = f"The {name} example · label {quote(EXAMPLE_LABELS[name])}"
+    return ChosenTasks(example_tasks(name), f"example {name}", True, description)
 
 
-def choose_tasks() -> ChosenTasks | None:
-    """Draw the panel and return its tasks, or None after saying what is still needed."""
-    left, right = st.columns([2, 3], vertical_alignment="bottom")
-    with left:
-        uploads = uploader(
-            "Your tables: two or more, or one with a task column",
-            _FILES,
-            several=True,
-            help="CSV, TSV, xlsx or Parquet, plain or gzipped. Files stay in memory, for you only.",
-        )
-    choice = None
-    if uploads:
-        offer(CONTROL_TITLES)
-        with right:
-            remove_buttons(_FILES)
-        try:
-            check_task_count(len(uploads), "These files")
-            choice = _from_files(read_all(uploads))
-        except InputError as error:
-            st.error(message(error))
-    else:
-        read_all([])
-        forget()
-        with right, st.container(horizontal=True, vertical_alignment="center"):
-            _introduce_example()
-    st.session_state[_CHOICE] = choice
-    return choice if uploads else _example()
+def has_uploads() -> bool:
+    """Return whether the visitor has uploaded tables, whether or not they make tasks."""
+    return bool(held(TABLES).files)
 
 
-@st.cache_resource(max_entries=1, show_spinner=False)
-def _example() -> ChosenTasks:
-    return ChosenTasks(example_tasks(), "example", is_example=True)
+def uploaded_tasks(*, fewest: int = 2, unlabelled: bool = False) -> ChosenTasks | None:
+    """Return the tasks that the visitor's uploads and latest choices make. It draws no control.
 
+    Parameters
+    ----------
+    fewest : int
+        How many tasks the caller needs.
+    unlabelled : bool
+        Whether the caller can use tasks that have no labels, or only one class.
 
-def _introduce_example() -> None:
-    st.caption(
-        "**Until you upload, an example:** 100 handwritten digits labelled odd or even, and "
-        "three larger sets of other images with other labels. Will any of them help?"
-    )
+    Returns
+    -------
+    ChosenTasks or None
+        None only if there is no upload.
 
-
-def _from_files(files: Sequence[ParsedFile]) -> ChosenTasks | None:
-    good = [file for file in files if file.table is not None]
-    for file in files:
-        if file.table is None:
-            rest = " The other files are used without it." if good else ""
-            st.error(message(file.refusal + rest))
-    controls = st.container()
-    show_previews(files)
-    if not good:
+    Raises
+    ------
+    InputError
+        If there are uploads, but they do not make enough tasks. It says why.
+    """
+    if not has_uploads():
         return None
-    given = [file.table for file in good if file.table is not None]
-    tables = align(given, {})
-    details = st.expander("Columns and tasks: what is used", icon=":material/view_column:")
-    with details:
-        selection = st.container()
-        rename = _controls.rename_controls(tables)
-    tables = align(tables, rename)
-    with controls:
-        options = _controls.label_controls(tables)
-    with selection:
-        options |= _controls.column_controls(tables, [*options["label"], options["by"]])
-    options |= {"rename": rename, "label": _labels(good, options["label"], rename)}
-    if not options["label"]:
-        st.info("Choose the label: the column that you want to predict.")
-        return None
-
-    signature = repr(([file.signature for file in good], options))
+    setup = current_setup()
+    arguments = setup.arguments(unlabelled=unlabelled)
+    signature = repr(([file.signature for file in setup.used], arguments))
     digest = hashlib.sha256(signature.encode(errors="replace")).hexdigest()
-    choice = uploaded_tasks()
-    if choice is None or choice.digest != digest:
+    derived, key = held(TABLES).derived, f"tasks, unlabelled={unlabelled}"
+    if derived.get(key, [None])[0] != digest:
         with st.spinner("Preparing the tasks"):
-            choice = ChosenTasks(read_tasks(given, **options), digest)
-    with details:
-        _controls.show_outcome(choice.tasks, given)
-    if len(choice.tasks) < 2:
-        st.info("That makes one task. Upload another file, or choose a task column or more labels.")
-        return None
-    used, widest = len(choice.tasks._encoder.columns), max(len(t._names) for t in tables)
-    if 2 * (used + len(options["drop"]) + 2) < widest:
-        st.warning(f"The tasks use {used:,} of {widest:,} columns; “Columns and tasks” says why.")
-    if warnings := choice.tasks._encoder.warnings:
-        more = count(len(warnings) - 1, "more warning")
-        rest = f" See {more} under “Columns and tasks”." if len(warnings) > 1 else ""
-        st.warning(message(warnings[0] + rest))
+            try:
+                tasks = read_tasks([file.table for file in setup.used], **arguments)
+                tasks.warnings  # noqa: B018  (finding them can refuse the tasks)
+                made = ChosenTasks(tasks, digest, False, _describe(setup, tasks), _remarks(setup))
+                derived[key] = digest, made
+            except InputError as error:
+                derived[key] = digest, Note(error)
+    choice: ChosenTasks | Note = derived[key][1]
+    if isinstance(choice, Note):
+        raise InputError(choice)
+    if len(choice.tasks) < fewest:
+        raise ChoiceNeeded(
+            f"That makes {count(len(choice.tasks), 'task')}, and this needs {fewest}. Upload "
+            "another file, or choose a task column or more labels."
+        )
     return choice
 
 
-def _labels(files: Sequence[ParsedFile], shared: list[str], rename: dict[str, str]) -> Any:
-    """Return ``label`` for ``read_tasks``: a mapping if any file has a label of its own."""
-    labels: dict[str, Any] = {}
-    for file, name in zip(files, task_names([file.upload.name for file in files]), strict=True):
-        own = chosen(file.key("label"))
-        if file.table is not None and own in file.table.frame:
-            labels[name] = rename.get(own, own)
-    if not labels:
-        return shared[0] if len(shared) == 1 else shared
-    return labels | {"*": shared} if shared else labels
+def current_setup() -> Setup:
+    """Return how the uploads are to be made into tasks, as the choices now stand."""
+    state = held(TABLES)
+    check_task_count(len(state.files), "These files")
+    files = read_all()
+    signature = repr(([file.signature for file in files], choices_made()))
+    if state.derived.get("setup", [None])[0] != signature:
+        state.derived["setup"] = signature, set_up(files)
+    setup: Setup = state.derived["setup"][1]
+    return setup
+
+
+def _describe(setup: Setup, tasks: Tasks) -> str:
+    options = setup.options
+    files = [shorten(file.upload.name, _LONGEST_NAME, keep_end=True) for file in setup.used]
+    origin = listing(files, quoted=False) if len(files) <= 2 else count(len(files), "file")
+    if options["by"]:
+        origin += f", {count(len(tasks), 'task')} by {quote(options['by'])}"
+    pairs = zip(setup.used, setup.tables, strict=True)
+    labels = dict.fromkeys(name for pair in pairs for name in setup.labels_of(*pair))
+    label = f"label {listing(labels, 3)}" if labels else "no label"
+    if options["cut"]:
+        label += f", cut at {options['cut']}"
+    elif any(task.outcome == "number" for task in tasks):
+        label += ", as a number"
+    elif setup.quantitative:
+        label += ", as classes"
+    keys = [
+        f"{key} {quote(options[key])}"
+        for key in ("group", "time")
+        if options[key] not in (None, NO_GROUP)
+    ]
+    return " · ".join([origin, label, *keys])
+
+
+def _remarks(setup: Setup) -> tuple[str, ...]:
+    uploads = [file.upload for file in setup.used]
+    return tuple(
+        f"{upload.name!r} is a later upload that was also called {upload.original_name!r}."
+        for upload in uploads
+        if upload.name != upload.original_name
+    )

@@ -2,128 +2,139 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Any
-
 import pandas as pd
 import streamlit as st
 
-from tasksim._encoding.spelling import match_names
+from tasksim._task import Task
 from tasksim._utils.text import listing
 from tasksim.dashboard.shared.ui import literal, message
+from tasksim.dashboard.shared.uploads._choice import ChosenTasks
+from tasksim.dashboard.shared.uploads._matching import MOST_UNMATCHED
+from tasksim.dashboard.shared.uploads._setup import NO_GROUP, Setup, can_cut_within
 from tasksim.dashboard.shared.uploads._widgets import (
     CONTROL_TITLES,
     chosen,
+    control,
     pick_many,
     pick_one,
     type_in,
 )
-from tasksim.data import Table, Tasks, suggest_by, suggest_label
 
-_MOST_RENAMES = 40
-_CUT_HELP = (
-    "Makes classes of a numeric label. `5` is above 5 against the rest. Also: `>=6`, `4, 6`, "
-    "`median`, `quartiles`, `q0.9`, or `none` if each of many values is a class."
-)
-
-
-def all_columns(tables: Sequence[Table]) -> list[str]:
-    """List the tables' columns, with one spelling for those that match."""
-    names: list[str] = []
-    for table in tables:
-        own = table._names
-        known = match_names(own, names)
-        names += [name for name in own if name not in known]
-    return names
-
-
-def label_controls(tables: Sequence[Table]) -> dict[str, Any]:
-    """Draw the label, its cut and the task column."""
-    columns = all_columns(tables)
-    group = suggest_by(tables[0]) if len(tables) == 1 and len(chosen("label", ())) < 2 else None
-    group = None if group in chosen("label", ()) else group
-    suggested: list[str] = []
-    for table in tables:
-        if not any(table._find(name) for name in suggested):
-            likely = suggest_label(table, [chosen("by", group)])
-            suggested += [columns[position] for position in match_names([likely], columns).values()]
-
-    text = "The column to predict. Each file makes a task of each of these that it has."
-    left, middle, right = st.columns([2, 1, 1])
-    with left:
-        label = pick_many(
-            CONTROL_TITLES["label"], "label", columns, suggested, placeholder="Choose", help=text
-        )
-    numeric = any(
-        table._columns[name].reading.form == "number"
-        for table in tables
-        for key in label
-        if (name := table._find(key))
-    )
-    with middle:
-        hint = "Such as 5 or median" if numeric else "For numeric labels"
-        cut = type_in(
-            CONTROL_TITLES["cut"], "cut", placeholder=hint, help=_CUT_HELP, disabled=not numeric
-        )
-    with right:
-        text = "Makes a task of each value of this column."
-        by = pick_one(CONTROL_TITLES["by"], "by", columns, group, placeholder="None", help=text)
-    return {"label": label, "by": by, "cut": cut if cut and numeric else None}
+_OUTCOMES = {"class": "Classes", "number": "A number"}
+_HELP = {
+    "label": "The column to predict. Each file makes a task of each of these that it has.",
+    "by": "Makes a task of each value of this column, such as each site.",
+    "group": "Whose each row is, such as a patient's id. A group is held out whole, so that "
+    "remembering someone is not taken for learning. By default an id that repeats is used.",
+    "time": "When each row was recorded. A row is then judged only by models of earlier rows.",
+    "outcome": "Whether each value of the label is a class, or a quantity to come close to.",
+    "cut": "Makes classes of a numeric label. `5` is above 5 against the rest. Also: `>=6`, "
+    "`4, 6`, `median`, `quartiles` or `q0.9`.",
+    "within": "Takes a quantile such as the median of each task's own rows, and not of all rows "
+    "together. Use it where the tasks differ in level.",
+    "drop": "Columns to leave out.",
+    "keep": "Columns to use though they look like ids, free text or constants.",
+    "text": "Free text to embed as features.",
+}
 
 
-def column_controls(tables: Sequence[Table], taken: Sequence[str | None]) -> dict[str, Any]:
-    """Draw the columns to drop, keep and embed."""
-    columns = [name for name in all_columns(tables) if name not in taken]
-    worded = {
-        n for t in tables for n, column in t._columns.items() if column.reading.form == "words"
-    }
-    controls = {
-        "drop": (columns, "Columns to leave out."),
-        "keep": (columns, "Columns to use though they look like ids, free text or constants."),
-        "text": ([n for n in columns if n in worded], "Free text to embed as features."),
-    }
-    options = {}
-    for place, (key, (choices, text)) in zip(st.columns(3), controls.items(), strict=True):
+def label_controls(setup: Setup, choice: ChosenTasks | None, *, unlabelled: bool) -> None:
+    """Draw the label and the columns that organise the rows."""
+    label, *others = st.columns([3, 2, 2, 2])
+    with label:
+        _pick_many(setup, "label", "Choose")
+    blanks = {"by": "None", "group": "Detect", "time": "None"}
+    for place, (key, blank) in zip(others, blanks.items(), strict=True):
         with place:
-            options[key] = pick_many(
-                CONTROL_TITLES[key], key, choices, placeholder="None", help=text
+            pick_one(
+                CONTROL_TITLES[key],
+                key,
+                setup.offered[key],
+                setup.options[key],
+                format_func=_group_title if key == "group" else str,
+                placeholder=blank,
+                help=_HELP[key],
             )
-    return options
+    if setup.quantitative:
+        _numeric_controls(setup, choice)
+    elif unlabelled and not setup.options["label"]:
+        title = "There is no label: compare the columns only"
+        control(st.checkbox, "no_label", chosen("no_label", False), title)
 
 
-def rename_controls(tables: Sequence[Table]) -> dict[str, str]:
-    """Offer to match each column that the first file lacks with one that only it has."""
-    first = tables[0]._names
-    offers: dict[str, list[str]] = {}
-    for table in tables[1:]:
-        own = table._names
-        found = match_names(first, own)
-        if spare := [name for name in first if name not in found]:
-            matched = set(found.values())
-            offers |= {name: spare for k, name in enumerate(own) if k not in matched}
-    if not offers:
-        return {}
-    st.markdown(f"**Rename** a column to match its name in {literal(tables[0].name)}:")
-    rename = {}
+def _group_title(column: str) -> str:
+    return "none: all rows are apart" if column == NO_GROUP else column
+
+
+def _numeric_controls(setup: Setup, choice: ChosenTasks | None) -> None:
+    cut, outcome = chosen("cut", "").strip(), setup.options["outcome"]
+    if choice is not None and choice.learnable:
+        outcome = choice.learnable[0].outcome
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
+        control(
+            st.segmented_control,
+            "outcome",
+            outcome if outcome in setup.offered["outcome"] else None,
+            CONTROL_TITLES["outcome"],
+            setup.offered["outcome"],
+            format_func=_OUTCOMES.__getitem__,
+            disabled=bool(cut),
+            help=_HELP["outcome"],
+        )
+        hint = "Such as 5 or median"
+        type_in(CONTROL_TITLES["cut"], "cut", placeholder=hint, help=_HELP["cut"], width=200)
+        possible = can_cut_within(cut)
+        control(
+            st.checkbox,
+            "within",
+            possible and chosen("within", False),
+            "Cut within each task",
+            disabled=not possible,
+            help=_HELP["within"],
+        )
+
+
+def column_controls(setup: Setup) -> None:
+    """Draw the columns to drop, keep, embed and rename."""
+    for place, key in zip(st.columns(3), ("drop", "keep", "text"), strict=True):
+        with place:
+            _pick_many(setup, key, "None")
+    if not setup.unmatched:
+        return
+    st.markdown(f"**Rename** a column to match its name in {literal(setup.model)}:")
     with st.container(horizontal=True):
-        for old, choices in list(offers.items())[:_MOST_RENAMES]:
-            title, key = literal(old), f"rename_{old}"
-            if new := pick_one(title, key, choices, placeholder="No match", width=220):
-                rename[old] = new
-    if len(offers) > _MOST_RENAMES:
-        st.caption(f"The first {_MOST_RENAMES} of {len(offers):,} unmatched columns are shown.")
-    return rename
+        for each in setup.unmatched[:MOST_UNMATCHED]:
+            pick_one(
+                literal(each.column),
+                f"rename_{each.column}",
+                each.spare,
+                setup.options["rename"].get(each.column),
+                placeholder="No match",
+                width=220,
+            )
+    if len(setup.unmatched) >= MOST_UNMATCHED:
+        st.caption(f"The first {MOST_UNMATCHED} unmatched columns are shown.")
 
 
-def show_outcome(tasks: Tasks, tables: Sequence[Table]) -> None:
+def _pick_many(setup: Setup, key: str, blank: str) -> None:
+    choices, value = setup.offered[key], setup.options[key]
+    pick_many(CONTROL_TITLES[key], key, choices, value, placeholder=blank, help=_HELP[key])
+
+
+def show_tasks(choice: ChosenTasks, setup: Setup) -> None:
     """Show the tasks that the choices made, and what became of the columns."""
-    of_files = {note for table in tables for note in table.notes}
-    lines = [note for note in tasks.notes if note not in of_files]
-    lines.insert(0, f"Features: {listing(tasks._encoder.columns, 20)}.")
+    of_files = {note for table in setup.tables for note in table.notes}
+    lines = [note for note in choice.tasks.notes if note not in of_files]
+    lines.insert(0, f"Features: {listing(choice.columns, 20)}.")
     st.markdown("\n".join(f"- {message(line)}" for line in lines))
-    rows = []
-    for task in tasks:
-        sizes = pd.Series(task.y).value_counts().sort_index()
-        classes = listing((f"{name} ({size:,})" for name, size in sizes.items()), 12, quoted=False)
-        rows.append({"task": task.name, "rows": len(task), "classes (rows)": classes})
-    st.dataframe(pd.DataFrame(rows), hide_index=True)
+    rows = [(task.name, len(task), task.X.shape[1], _outcome(task)) for task in choice.tasks]
+    st.dataframe(pd.DataFrame(rows, columns=["Task", "Rows", "Features", "Label"]), hide_index=True)
+
+
+def _outcome(task: Task) -> str:
+    if not task.labelled:
+        return "none"
+    if task.outcome == "number":
+        return f"from {task.y.min():,.6g} to {task.y.max():,.6g}"
+    sizes = pd.Series(task.y).value_counts().sort_index()
+    return listing((f"{name} ({size:,})" for name, size in sizes.items()), 12, quoted=False)
