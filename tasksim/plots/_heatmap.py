@@ -25,8 +25,13 @@ if TYPE_CHECKING:
 _MOST_PRINTED = 30
 #: Larger matrices print their values without the leading zero.
 _MOST_IN_FULL = 10
-#: Entries above this are dark enough for white text.
-_DARK = 0.79
+#: Entries beyond these are dark enough for white text.
+_DARK, _DARK_NEGATIVE = 0.79, -0.88
+#: The similarity scale, continued to -1 for similarities that are worse than chance.
+_WITH_NEGATIVES = (
+    *(stop for stop in SIGNED_SCALE if stop[0] < 0.5),
+    *(((1 + place) / 2, colour) for place, colour in SIMILARITY_SCALE),
+)
 _CLEAR = ((0, "rgba(0,0,0,0)"), (1, "rgba(0,0,0,0)"))
 
 
@@ -40,7 +45,7 @@ def heatmap(
     doubtful: Booleans | None = None,
     height: int | None = None,
 ) -> go.Figure:
-    """Draw values from 0 to 1, or from -1 to 1 if ``signed``.
+    """Draw values from 0 to 1, or from -1 to 1 if ``signed``. Any negative one is orange.
 
     ``axes`` names the rows and the columns, and ``marked`` outlines (row, column) entries.
     ``doubtful`` entries get a ?. Entries sit at x = column number and y = row number.
@@ -53,12 +58,14 @@ def heatmap(
         printed = [[v.replace("0.", ".").replace("1.00", "1") for v in row] for row in printed]
     if doubtful is not None:
         printed = np.char.add(printed, np.where(doubtful, "?", "")).tolist()
+    negative = bool((values < 0).any())
+    scale = SIGNED_SCALE if signed else _WITH_NEGATIVES if negative else SIMILARITY_SCALE
     figure = new_figure(height or min(220 + 40 * len(rows), 900), title)
     figure.add_heatmap(
         z=values,
-        zmin=-1 if signed else 0,
+        zmin=-1 if signed or negative else 0,
         zmax=1,
-        colorscale=SIGNED_SCALE if signed else SIMILARITY_SCALE,
+        colorscale=scale,
         showscale=size > _MOST_PRINTED,
         hovertext=[
             [f"{axes[0]}: {row}<br>{axes[1]}: {column}" for column in columns] for row in rows
@@ -69,7 +76,7 @@ def heatmap(
         ygap=1,
     )
     # Plotly's own choice of ink is a grey that is hard to read on the middle of the scale.
-    dark = np.abs(values) > _DARK
+    dark = (values > _DARK) | (values < _DARK_NEGATIVE)
     for ink, where in (("black", ~dark), ("white", dark)) if size <= _MOST_PRINTED else ():
         figure.add_heatmap(
             z=np.zeros(values.shape, np.int8),
