@@ -38,6 +38,13 @@ def models():
     return {MARKUP: DecisionTreeClassifier().fit(source.X, source.y), "raw": lambda X: X}
 
 
+def tuning():
+    tasks, prior = pair(), multitask.similarity_prior(pair())
+    return multitask.tune_machine(
+        tasks, tasks, prior, target=tasks[0].name, mode="warm_start", budget=2
+    )
+
+
 def evolution():
     objectives = [multitask.Objective(sum, [(0, 1)], name) for name in (MARKUP, "b")]
     return multitask.evolve(objectives, evaluations=40, population=5)
@@ -62,6 +69,7 @@ BUILDERS = {
     "selection": lambda: multitask.select_features(pair(), evaluations=20, population=5),
     "evolution": evolution,
     "optimiser": optimiser,
+    "tuning": tuning,
     "aggregation": lambda: multitask.aggregate([[-4, 1, 1], [6, 1, 1]]),
     "aggregation, opposed": lambda: multitask.aggregate([[1, 0], [-1, 0]]),
     "figure 1": lambda: experiments.figure1([d.xor().named(MARKUP), d.quads()], rows=30),

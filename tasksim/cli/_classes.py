@@ -106,10 +106,11 @@ def _read_task(args: argparse.Namespace) -> Task:
 def print_neighbours(ets: pd.DataFrame) -> None:
     """Print a matrix of ETS with each target's nearest neighbour beside it."""
     from tasksim._utils.text import printable
-    from tasksim.similarity import nearest
+    from tasksim.similarity import all_nearest
 
     table = ets.copy()
-    table.insert(len(ets), "nearest", nearest(ets).map(printable), allow_duplicates=True)
+    nearest = all_nearest(ets).map(lambda names: " = ".join(map(printable, names)))
+    table.insert(len(ets), "nearest", nearest, allow_duplicates=True)
     table = table.rename(index=printable, columns=printable)
     print("ETS, with targets in rows and sources in columns\n")
     print(table.rename_axis(index=None, columns=None).to_string(float_format="{:.3f}".format))

@@ -19,6 +19,7 @@ from tasksim._utils.seeds import check_seed
 from tasksim._utils.text import listing
 from tasksim._utils.types import Floats, Integers, Progress
 from tasksim.data import (
+    NAMES,
     SHIPPED_SENTENCES,
     embed_languages,
     pack_vectors,
@@ -167,8 +168,10 @@ def figure3(
     drawn = {code: rng.permutation(rows)[:sample].astype(float) for code, rows in vectors.items()}
     pool = rng.permutation(np.concatenate([drawn[code] for code in drawn if code not in codes]))
     tasks = [against_pool(drawn[code], pool) for code in codes]
+    # The page shows names and the command shows codes, so notes give both.
+    titles = {code: f"{NAMES[code]} [{code}]" if code in NAMES else code for code in codes}
     short = [
-        f"{code} ({len(y) // 2:,})"
+        f"{titles[code]} ({len(y) // 2:,})"
         for code, (_, y) in zip(codes, tasks, strict=True)
         if len(y) < 2 * sample
     ]
@@ -189,9 +192,9 @@ def figure3(
     )
     matrices = np.stack([values for values, _ in rows], axis=1)
     by_share = {s: target_by_source(m, codes) for s, m in zip(parts, matrices, strict=True)}
-    trivial = [code for code, (_, constant) in zip(codes, rows, strict=True) if constant]
+    trivial = [titles[code] for code, (_, constant) in zip(codes, rows, strict=True) if constant]
     ets = by_share[parts[-1]]
-    notes += rule_notes(rule) + trivial_notes(trivial) + tie_notes(ets)
+    notes += rule_notes(rule) + trivial_notes(trivial) + tie_notes(ets.rename(index=titles))
     return LanguageSimilarity(ets, tuple(notes), by_share)
 
 

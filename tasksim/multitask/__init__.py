@@ -21,9 +21,11 @@ __all__ = [
     "Real",
     "SimilarityPrior",
     "Trial",
+    "Tuning",
     "aggregate",
     "backward",
     "benchmark_pair",
+    "descend",
     "evolve",
     "kernel_gains",
     "network_gains",
@@ -31,4 +33,5 @@ __all__ = [
     "similarity_prior",
     "split_tasks",
     "toy_family",
+    "tune_machine",
 ]

@@ -4,8 +4,8 @@ from ._bayes._space import Real as Real
 from ._bayes._trials import Best as Best
 from ._bayes._trials import Trial as Trial
 from ._bayes._tuning import EARLIER_EVALUATIONS as EARLIER_EVALUATIONS
-from ._bayes._tuning import Tuning as Tuning
 from ._bayes._tuning import tune_machine as tune_machine
+from ._bayes._tuning_result import Tuning as Tuning
 from ._evolution._objective import Objective as Objective
 from ._evolution._problems import PAIRS as PAIRS
 from ._evolution._problems import benchmark_pair as benchmark_pair

@@ -64,12 +64,13 @@ from ._theme import ACCENT as ACCENT
 from ._theme import CLASS_COLOURS as CLASS_COLOURS
 from ._theme import NEUTRAL as NEUTRAL
 from ._thumbnail import thumbnail as thumbnail
-from ._together import best_so_far_figure as best_so_far_figure
 from ._together import gains_figure as gains_figure
+from ._together import helpers_figure as helpers_figure
 from ._together import optimiser_figure as optimiser_figure
 from ._together import posterior_figure as posterior_figure
 from ._together import prior_figure as prior_figure
 from ._together import task_heatmap as task_heatmap
+from ._together import tuning_figure as tuning_figure
 from ._turning import Turning as Turning
 from ._turning import draw_turning as draw_turning
 from ._turning import turning_figure as turning_figure

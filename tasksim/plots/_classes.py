@@ -12,7 +12,7 @@ from scipy.cluster.hierarchy import leaves_list
 from tasksim._utils.errors import InputError, check_choice
 from tasksim.plots._dendrogram import dendrogram
 from tasksim.plots._heatmap import heatmap
-from tasksim.similarity import ClassSimilarity, nearest
+from tasksim.similarity import ClassSimilarity, all_nearest
 
 if TYPE_CHECKING:
     from tasksim.experiments import LanguageSimilarity
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 READING = (
     "For each pair, both classes are set against all the others. ETS is how often cells learned to "
     "spot the source reproduce the decisions learned for the target: near 0.5 they are no help, "
-    "and at 1 they are all the help there is. Each target's nearest neighbour is outlined."
+    "and at 1 they are all the help there is. Each target's greatest ETS is outlined."
 )
 
 
@@ -31,10 +31,14 @@ def neighbour_heatmap(
     order: list[int] | None = None,
     height: int | None = None,
 ) -> go.Figure:
-    """Outline the greatest entry off the diagonal in each row. ``order`` rearranges both axes."""
+    """Outline the greatest entries off the diagonal in each row. ``order`` arranges both axes."""
     shown = ets if order is None else ets.iloc[order, order]
-    columns = shown.columns.get_indexer(pd.Index(nearest(ets)[shown.index]))
-    figure = heatmap(shown, title, marked=list(enumerate(columns.tolist())), height=height)
+    marked = [
+        (row, list(shown).index(name))
+        for row, names in enumerate(all_nearest(shown))
+        for name in names
+    ]
+    figure = heatmap(shown, title, marked=marked, height=height)
     if max(len(str(name)) for name in shown) > 3:
         # Slanted the other way, the last name runs off the figure and is hidden.
         figure.update_xaxes(tickangle=-45)

@@ -11,10 +11,18 @@ import plotly.graph_objects as go
 
 from tasksim._utils.text import shorten
 from tasksim.plots._heatmap import heatmap
-from tasksim.plots._theme import ACCENT, CLASS_COLOURS, NEUTRAL, class_colour, new_figure, plain
+from tasksim.plots._theme import (
+    ACCENT,
+    CLASS_COLOURS,
+    NEUTRAL,
+    class_colour,
+    name_ticks,
+    new_figure,
+    plain,
+)
 
 if TYPE_CHECKING:
-    from tasksim.multitask import BayesianOptimiser, Gains, SimilarityPrior
+    from tasksim.multitask import BayesianOptimiser, Gains, SimilarityPrior, Tuning
 
 _HEIGHT = 380
 _LONGEST_NAME = 20
@@ -82,6 +90,36 @@ def best_so_far_figure(curves: Mapping[str, pd.Series], unit: str, height: int) 
         )
     figure.update_xaxes(title=unit)
     return figure.update_yaxes(title="Validation error", tickformat=".1~%")
+
+
+def tuning_figure(result: Tuning, unit: str = "Cost", height: int = _HEIGHT) -> go.Figure:
+    """Draw both searches' best error so far."""
+    return best_so_far_figure(result.curves, unit, height)
+
+
+def helpers_figure(result: Tuning, height: int = _HEIGHT) -> go.Figure:
+    """Draw each candidate helper's similarity to the target, with its interval."""
+    table = result.helpers.assign(row=range(len(result.helpers)))
+    figure = new_figure(height, "Similarity to the target")
+    for used, name, colour in ((True, "Used", ACCENT), (False, "Not used", NEUTRAL)):
+        part = table[table["used"] == used]
+        figure.add_scatter(
+            x=part["similarity"],
+            y=part["row"],
+            error_x={
+                "array": part["high"] - part["similarity"],
+                "arrayminus": part["similarity"] - part["low"],
+            },
+            name=name,
+            mode="markers+text",
+            texttemplate="%{x:.2f}",
+            textposition="top center",
+            marker={"color": colour, "size": 11, "symbol": "circle" if used else "diamond"},
+            hoverinfo="skip",
+        )
+    figure.add_vline(0, line={"color": NEUTRAL, "width": 1})
+    figure.update_yaxes(**name_ticks(table.index), range=[len(table) - 0.5, -0.8], zeroline=False)
+    return figure.update_xaxes(title="Similarity, with its 90% interval")
 
 
 def optimiser_figure(optimiser: BayesianOptimiser, height: int = _HEIGHT) -> go.Figure:

@@ -2,6 +2,8 @@ from ._base import Rule as Rule
 from ._base import Transformer as Transformer
 from ._catalogue import RULES as RULES
 from ._catalogue import as_rule as as_rule
+from ._catalogue import rule_text as rule_text
+from ._catalogue import rule_title as rule_title
 from ._estimator import Estimator as Estimator
 from ._geometric import Histogram as Histogram
 from ._geometric import Neighbors as Neighbors

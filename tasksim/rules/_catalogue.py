@@ -38,6 +38,19 @@ RULES = {
 }
 
 
+def rule_text(kind: str, size: float | None = None) -> str:
+    """Return a rule as ``rule=`` takes it, by default at its usual size."""
+    return f"{kind}:{RULES[kind].default if size is None else size:g}"
+
+
+def rule_title(rule: str) -> str:
+    """Return a rule in words: ``tree:6`` is "plain tree, depth = 6"."""
+    kind, _, size = rule.partition(":")
+    title = RULES[kind].title
+    title = title if "ReLU" in title else title.lower()
+    return f"{title}, {RULES[kind].size_title.lower()} = {size}"
+
+
 def as_rule(rule: Any) -> Rule:
     """Resolve ``rule=``: None, a rule, ``"name"``, ``"name:size"`` or an estimator."""
     if rule is None:

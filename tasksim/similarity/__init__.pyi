@@ -12,6 +12,7 @@ from ._classes import DEFAULT_RULE as DEFAULT_RULE
 from ._classes import FEWEST_ROWS as FEWEST_ROWS
 from ._classes import ClassSimilarity as ClassSimilarity
 from ._classes import against_pool as against_pool
+from ._classes import all_nearest as all_nearest
 from ._classes import class_similarity as class_similarity
 from ._classes import nearest as nearest
 from ._classes import rows_per_class as rows_per_class

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import combinations
 from typing import Any
 
@@ -13,6 +13,7 @@ import pandas as pd
 from tasksim._encoding.encoder import Encoder
 from tasksim._task import Task, check_tasks
 from tasksim._utils.errors import InputError, check_integer
+from tasksim._utils.intervals import t_quantile
 from tasksim._utils.jobs import run_jobs
 from tasksim._utils.notes import Option
 from tasksim._utils.seeds import check_seed, child_seeds
@@ -35,6 +36,10 @@ _FEW_ROWS = 50
 _MOST_LISTED = 12
 #: Values of ETS this close tie for the nearest neighbour.
 _TIE = 1e-9
+#: This many of the most alike pairs are each tested against so many shuffles of the labels.
+_PAIRS_TESTED, _SHUFFLES = 3, 10
+#: With labels that mean nothing, some pair is called alike at most about this often.
+_FALSE_ALARMS = 0.05
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -47,6 +52,10 @@ class ClassSimilarity(SimilarityMatrix):
         Target classes in rows, source classes in columns, named as text.
     notes : tuple of str
         What a reader should know before trusting the numbers.
+    closest : DataFrame
+        The three most alike pairs: ``first``, ``second``, their mean ``ets`` both ways, the
+        ``chance`` level that shuffled labels give, and whether they are ``alike`` beyond chance,
+        allowing for the number of pairs.
 
     Notes
     -----
@@ -61,6 +70,8 @@ class ClassSimilarity(SimilarityMatrix):
     >>> result.ets.shape, result.linkage.shape
     ((3, 3), (2, 4))
     """
+
+    closest: pd.DataFrame = field(default_factory=pd.DataFrame, kw_only=True)
 
     _figure = "class_figure"
 
@@ -82,7 +93,9 @@ class ClassSimilarity(SimilarityMatrix):
         return np.asarray(linkage(distances, "average", optimal_ordering=True))
 
     def _fields(self) -> dict[str, Any]:
-        return super()._fields() | {"nearest": self.nearest.to_dict(), "linkage": self.linkage}
+        fields = {"nearest": self.nearest.to_dict(), "linkage": self.linkage}
+        tested = {"closest": self.closest.to_dict("records")} if len(self.closest) else {}
+        return super()._fields() | fields | tested
 
 
 def class_similarity(
@@ -159,7 +172,35 @@ def class_similarity(
     frame = target_by_source(ets[np.ix_(chosen, chosen)], [names[code] for code in chosen])
     notes += trivial_notes([names[code] for code in sorted(trivial)]) + tie_notes(frame)
     notes = [*task.notes, *encoder.notes, *rule_notes(rule), *notes]
-    return ClassSimilarity(frame, tuple(notes))
+    means = {pair: float(values.mean()) for pair, (values, _) in zip(pairs, scores, strict=True)}
+    closest = _test_closest(means, names, *shared)
+    if not closest["alike"].any():
+        notes.append("No two classes are clearly more alike than shuffled labels would make them.")
+    return ClassSimilarity(frame, tuple(notes), closest=closest)
+
+
+def _test_closest(
+    means: dict[tuple[int, int], float],
+    names: list[str],
+    X: Floats,
+    codes: Integers,
+    rule: Rule,
+    sample: int,
+    repeats: int,
+    seed: int,
+) -> pd.DataFrame:
+    """Set the greatest mean ETS against a one-sided prediction bound from shuffled labels."""
+    rng, records = np.random.default_rng(seed), []
+    reach = t_quantile(_SHUFFLES - 1, 1 - 2 * _FALSE_ALARMS / len(means))
+    for pair in sorted(means, key=lambda pair: -means[pair])[:_PAIRS_TESTED]:
+        chance = [
+            _measure_pair(pair, X, rng.permutation(codes), rule, sample, repeats, child)[0].mean()
+            for child in child_seeds(rng, _SHUFFLES)
+        ]
+        bound = np.mean(chance) + reach * np.std(chance, ddof=1) * np.sqrt(1 + 1 / _SHUFFLES)
+        first, second = (names[code] for code in pair)
+        records.append((first, second, means[pair], np.mean(chance), means[pair] > bound + _TIE))
+    return pd.DataFrame(records, columns=["first", "second", "ets", "chance", "alike"])
 
 
 def rows_per_class(max_rows: int | None, sample: int, default: int) -> int:
@@ -252,10 +293,15 @@ def nearest(ets: pd.DataFrame) -> pd.Series[Any]:
     return pd.Series(ets.columns[_leaders(ets).argmax(axis=1)], ets.index, name="nearest")
 
 
+def all_nearest(ets: pd.DataFrame) -> pd.Series[Any]:
+    """Return, for each row, a tuple of all the columns that tie as its nearest."""
+    return pd.Series([tuple(ets.columns[row]) for row in _leaders(ets)], ets.index, name="nearest")
+
+
 def tie_notes(ets: pd.DataFrame) -> list[str]:
     """Return a note if any nearest neighbour is one of several."""
     tied = list(ets.index[_leaders(ets).sum(axis=1) > 1])
-    note = f"Several sources tie as the nearest, and the first is named, for: {_listed(tied)}."
+    note = f"Several sources tie, so these have no one nearest neighbour: {_listed(tied)}."
     return [note] if tied else []
 
 

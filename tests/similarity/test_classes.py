@@ -28,6 +28,21 @@ def test_a_tie_for_the_nearest_is_noted():
     x = np.tile([0, 1, 2, 9], 50)
     result = class_similarity(Task(x[:, None], x), "knn:1", repeats=1)
     assert any(note.startswith("Several sources tie") for note in result.notes)
+    assert len(class_figures(result)[0].layout.shapes) > len(result.ets)
+
+
+def test_twins_are_alike_beyond_chance():
+    closest = class_similarity(twins()).closest
+    assert set(closest["first"] + closest["second"]) == {"ax", "by", "cz"}
+    assert closest["alike"].all()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_labels_that_mean_nothing_make_no_pair_alike(seed):
+    rng = np.random.default_rng(seed)
+    result = class_similarity(Task(rng.normal(size=(200, 3)), rng.choice(4, 200)), seed=seed)
+    assert not result.closest["alike"].any()
+    assert any(note.startswith("No two classes") for note in result.notes)
 
 
 @pytest.mark.parametrize("seed", range(3))

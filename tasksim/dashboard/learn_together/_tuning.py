@@ -12,7 +12,7 @@ from tasksim.dashboard.shared.export import downloads
 from tasksim.dashboard.shared.link import Link
 from tasksim.dashboard.shared.ui import chart, literal, notes
 from tasksim.multitask import EARLIER_EVALUATIONS, Tuning, tune_machine
-from tasksim.plots import best_so_far_figure, heatmap, posterior_figure
+from tasksim.plots import heatmap, posterior_figure, tuning_figure
 
 _HEIGHT = 360
 _QUICK_BUDGET = 12
@@ -129,7 +129,7 @@ def _outcome(link: Link, result: Tuning, judged: list[str], unit: str) -> None:
             "tightly; a larger gamma (per standardised column) draws finer boundaries."
         )
     with right:
-        chart(best_so_far_figure(result.curves, unit, _HEIGHT), "best_so_far")
+        chart(tuning_figure(result, unit, _HEIGHT), "best_so_far")
         st.caption(
             "The share of held-out rows that the best setting so far gets wrong: lower and "
             "sooner is better. Those rows guide the search, so new rows will do a little worse."

@@ -14,24 +14,13 @@ from tasksim.dashboard.shared.link import Field, Integer, Link, Number, OneOf, a
 from tasksim.dashboard.shared.ui import guard
 from tasksim.dashboard.shared.wording import offer
 from tasksim.rules import RULES, as_rule
+from tasksim.rules import rule_text as rule_text
+from tasksim.rules import rule_title as rule_title
 
 ROWS = OneOf(750, (10, 20, 40, 100, 200, 400, 750, 1500, 3000, 5000, 10_000))
 SEED = Integer(0, 0, 2**32 - 2)
 
 _COST_AGAINST_A_TREE = {"forest": 15, "knn": 8, "network": 10}
-
-
-def rule_text(kind: str, size: float | None = None) -> str:
-    """Return a rule as ``rule=`` takes it, by default at its usual size."""
-    return f"{kind}:{RULES[kind].default if size is None else size:g}"
-
-
-def rule_title(rule: str) -> str:
-    """Return a rule in words: ``tree:6`` is "plain tree, depth = 6"."""
-    kind, _, size = rule.partition(":")
-    title = RULES[kind].title
-    title = title if "ReLU" in title else title.lower()
-    return f"{title}, {RULES[kind].size_title.lower()} = {size}"
 
 
 def rule_code(rule: str) -> str:

@@ -1,9 +1,8 @@
-"""Tune a support vector machine across tasks, beside single-task tuning on the same budget."""
+"""Tune a support vector machine across tasks, beside single-task tuning under one budget."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
@@ -12,16 +11,24 @@ import pandas as pd
 from scipy.stats import qmc
 from sklearn.svm import SVC
 
+from tasksim._encoding.copies import row_groups
 from tasksim._encoding.encoder import Encoder
-from tasksim._task import Task
-from tasksim._utils.progress import stages
+from tasksim._task import Task, check_tasks
+from tasksim._utils.errors import InputError, check_choice, check_integer, check_number
+from tasksim._utils.intervals import paired_gain
+from tasksim._utils.progress import stages, tracked
 from tasksim._utils.sampling import sample_rows
-from tasksim._utils.types import Progress
+from tasksim._utils.seeds import check_seed
+from tasksim._utils.text import listing
+from tasksim._utils.types import Booleans, Progress
 from tasksim.multitask._bayes._optimiser import BayesianOptimiser
 from tasksim.multitask._bayes._space import Real, Space
 from tasksim.multitask._bayes._trials import Best
+from tasksim.multitask._bayes._tuning_result import CONFIDENCE, Tuning
 from tasksim.multitask._estimator import scaling
 from tasksim.multitask._prior import SimilarityPrior
+from tasksim.rules import as_rule
+from tasksim.similarity import corrected_similarity
 
 #: The kernel is exp(−gamma d² / columns), on standardised columns.
 SPACE = {"C": Real(1e-2, 1e3, log=True), "gamma": Real(1e-3, 1e2, log=True)}
@@ -29,22 +36,10 @@ EARLIER_EVALUATIONS = 16
 _MOST_TASKS = {"warm_start": 3, "average": 8, "cost_aware": 2}
 _MOST_ROWS = 800
 _GRID = 30
-
-_ErrorFunction = Callable[[Any, dict[str, Any]], float]
-
-
-@dataclass(frozen=True, eq=False)
-class Tuning:
-    """Both searches. ``curves`` holds each one's best error so far, by the cost spent."""
-
-    tasks: list[str]
-    together: Best
-    alone: Best
-    curves: dict[str, pd.Series]
-    history: pd.DataFrame
-    posterior: pd.DataFrame
-    task_matrix: pd.DataFrame
-    notes: tuple[str, ...]
+#: Beyond the helpers that are needed, this many more tasks are measured closely.
+_RUNNERS_UP = 3
+_MOST_MEASURED_ROWS = 2000
+_LEAST_BUDGET = 2
 
 
 def tune_machine(
@@ -59,13 +54,63 @@ def tune_machine(
     seed: int = 0,
     progress: Progress | None = None,
 ) -> Tuning:
-    """Minimise the validation error, helped by the tasks most similar to ``target``.
+    """Choose a support vector machine's C and gamma with the help of similar tasks, and without.
 
-    ``budget`` counts evaluations of the target or, in "average" mode, of all tasks.
+    Parameters
+    ----------
+    train, validation : sequence of Task
+        Each task's rows to fit, and its rows whose error the searches minimise. At most 800 of
+        each are used.
+    prior : SimilarityPrior
+        From :func:`similarity_prior` of ``train``.
+    target : str
+        The name of the task to tune.
+    mode : {"warm_start", "average", "cost_aware"}
+        "warm_start" knows 16 earlier results, which cost nothing, on each of the two most
+        similar tasks. "average" minimises the mean error of up to eight tasks. "cost_aware" may
+        try the most similar task in the target's place.
+    budget : int
+        The most that each search may spend, in evaluations of the target or, for "average", of
+        all its tasks.
+    cheap_cost : float
+        For "cost_aware", the cost of the other task as a share of the target's.
+    seed : int
+        Seeds the searches and the choice of rows.
+    progress : callable or None
+        Called with (steps done, steps in all).
+
+    Returns
+    -------
+    Tuning
+        Both searches, and an interval for the difference between them.
+
+    References
+    ----------
+    .. [1] Swersky, Snoek and Adams, "Multi-task Bayesian optimization", NIPS 2013.
+
+    Examples
+    --------
+    >>> from tasksim.multitask import similarity_prior, split_tasks, toy_family
+    >>> train, test = split_tasks(toy_family(60)[:2])
+    >>> prior = similarity_prior(train)
+    >>> tune_machine(train, test, prior, target="0°", mode="warm_start", budget=2).tasks
+    ['0°', '4°']
     """
-    ranked = prior.directed.T[target].drop(target).sort_values(ascending=False, kind="stable")
-    names = [target, *ranked.index[: _MOST_TASKS[mode] - 1]]
-    error = _validation_error(train, validation, seed)
+    train, validation = check_tasks(train), check_tasks(validation, one_class=True)
+    given = [task.name for task in train]
+    if not isinstance(prior, SimilarityPrior) or list(prior.directed) != given:
+        raise InputError("prior must be similarity_prior(train), of tasks with distinct names.")
+    if [task.name for task in validation] != given:
+        raise InputError(f"validation must hold the tasks of train, in the order {given}.")
+    target, mode = check_choice("target", target, given), check_choice("mode", mode, _MOST_TASKS)
+    budget, seed = check_integer("budget", budget, _LEAST_BUDGET), check_seed(seed)
+    cheap_cost = check_number("cheap_cost", cheap_cost, 0.01, 1)
+
+    choosing, *searching = stages(progress, 1, 1, 1)
+    helpers = _helpers(train, prior, target, _MOST_TASKS[mode] - 1, seed, choosing)
+    names = [target, *helpers.index[helpers["used"]]]
+    machines = _Machines(train, validation, names, seed)
+    error = machines.error
     goal_tasks = names if mode == "average" else [target]
     costs = [1 / len(goal_tasks) if name in goal_tasks else cheap_cost for name in names]
 
@@ -82,7 +127,7 @@ def tune_machine(
 
     curves, bests = {}, {}
     searches = {"Alone": (alone, goal, [1.0]), "Together": (together, error, costs)}
-    reporters = dict(zip(searches, stages(progress, 1, 1), strict=True))
+    reporters = dict(zip(searches, searching, strict=True))
     for label, (optimiser, objective, prices) in searches.items():
         spent, curve = 0.0, dict[float, float]()
         while spent + max(prices) <= budget + 1e-9:
@@ -98,7 +143,7 @@ def tune_machine(
 
     axes = [np.geomspace(each.low, each.high, _GRID) for each in SPACE.values()]
     grid = pd.MultiIndex.from_product(axes, names=list(SPACE)).to_frame(index=False)
-    notes = list(together.notes)
+    notes = [*together.notes, *(_doubts(helpers, target) if len(names) < len(train) else ())]
     if mode == "average" and len(names) < len(train):
         notes.append(f"The average is over {target} and the {len(names) - 1} tasks most like it.")
     if max(len(task) for task in (*train, *validation)) > _MOST_ROWS:
@@ -108,34 +153,90 @@ def tune_machine(
         names,
         bests["Together"],
         bests["Alone"],
+        *machines.compare(goal_tasks, bests["Alone"], bests["Together"]),
         curves,
         pd.concat(histories, names=["search"]).reset_index(level=0).reset_index(drop=True),
         grid.join(together.predict(grid)),
         together.task_matrix,
+        helpers,
         tuple(notes),
     )
 
 
-def _validation_error(
-    train: Sequence[Task], validation: Sequence[Task], seed: int
-) -> _ErrorFunction:
-    encoder = Encoder(train)
-    pairs = {one.name: (one, other) for one, other in zip(train, validation, strict=True)}
+def _helpers(
+    train: Sequence[Task],
+    prior: SimilarityPrior,
+    target: str,
+    wanted: int,
+    seed: int,
+    progress: Progress,
+) -> pd.DataFrame:
+    """Measure, with intervals, the tasks that the prior puts first, and use the best ``wanted``."""
+    ranked = prior.directed.T[target].drop(target).sort_values(ascending=False, kind="stable")
+    names, generator = list(ranked.index[: wanted + _RUNNERS_UP]), np.random.default_rng(seed)
+    samples = {
+        task.name: task.take(sample_rows(task.codes, _MOST_MEASURED_ROWS, generator))
+        for task in train
+    }
+    found = [
+        corrected_similarity(samples[target], samples[name], as_rule(None), seed)
+        for name in tracked(names, progress)
+    ]
+    table = pd.DataFrame(
+        [(one.similarity, one.similarity_low, one.similarity_high) for one in found],
+        pd.Index(names, name="task"),
+        ["similarity", "low", "high"],
+    ).sort_values("similarity", ascending=False, kind="stable")
+    return table.assign(used=np.arange(len(table)) < wanted)
 
-    @cache
-    def rows(name: str) -> tuple[Any, ...]:
-        generator = np.random.default_rng(seed)
-        fit, check = (
-            task.take(sample_rows(task.codes, _MOST_ROWS, generator)) for task in pairs[name]
-        )
-        X, X_check = encoder.transform(fit.X), encoder.transform(check.X)
+
+def _doubts(helpers: pd.DataFrame, target: str) -> list[str]:
+    """Return a note if other tasks might as well have been chosen to help."""
+    used, passed = helpers[helpers["used"]], helpers[~helpers["used"]]
+    rivals = passed.index[passed["high"] >= used["similarity"].min()]
+    note = (
+        f"The choice of helpers is within noise: {listing(rivals, quoted=False)} may be as like "
+        f"{target} as {used.index[-1]} is, so another seed may choose differently."
+    )
+    return [note] if len(rivals) else []
+
+
+class _Machines:
+    """Fits a machine to one task's training rows, and marks it on its validation rows."""
+
+    def __init__(
+        self, train: Sequence[Task], validation: Sequence[Task], names: list[str], seed: int
+    ) -> None:
+        self._encoder = Encoder(train)
+        self._rows = {}
+        for pair in zip(train, validation, strict=True):
+            if pair[0].name in names:
+                generator = np.random.default_rng(seed)
+                tasks = [task.take(sample_rows(task.codes, _MOST_ROWS, generator)) for task in pair]
+                self._rows[pair[0].name] = tasks, [self._encoder.transform(t.X) for t in tasks]
+        self._wrong = cache(self._mark)
+
+    def error(self, name: str, parameters: dict[str, Any]) -> float:
+        return float(self._wrong(name, **parameters).mean())
+
+    def compare(
+        self, names: list[str], alone: Best, together: Best
+    ) -> tuple[float, float, int, int]:
+        """Return the interval of the gain in accuracy, the rows, and the rows gained."""
+        differences = [
+            self._wrong(name, **alone.parameters).astype(float)
+            - self._wrong(name, **together.parameters)
+            for name in names
+        ]
+        checks, encoded = ([self._rows[name][part][1] for name in names] for part in (0, 1))
+        groups = np.concatenate(row_groups(checks, encoded, self._encoder).numbers)
+        sizes, rows = np.array([len(own) for own in differences]), np.concatenate(differences)
+        task_of = np.repeat(np.arange(len(sizes)), sizes)
+        gain = paired_gain(rows, 1 / sizes[task_of], groups, task_of, confidence=CONFIDENCE)
+        return max(gain.low, -1.0), min(gain.high, 1.0), len(rows), int(rows.sum())
+
+    def _mark(self, name: str, C: float, gamma: float) -> Booleans:
+        (fit, check), (X, X_check) = self._rows[name]
         centre, scale = scaling(X)
-        return (X - centre) / scale, fit, (X_check - centre) / scale, check.y
-
-    @cache
-    def error(name: str, C: float, gamma: float) -> float:
-        X, fit, X_check, truth = rows(name)
-        machine = SVC(C=C, gamma=gamma / X.shape[1]).fit(X, fit.codes)
-        return float(np.mean(fit.classes[machine.predict(X_check)] != truth))
-
-    return lambda name, parameters: error(name, **parameters)
+        machine = SVC(C=C, gamma=gamma / X.shape[1]).fit((X - centre) / scale, fit.codes)
+        return np.asarray(fit.classes[machine.predict((X_check - centre) / scale)] != check.y)

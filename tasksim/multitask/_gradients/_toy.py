@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from tasksim._utils.errors import check_choice
+from tasksim._utils.errors import InputError, check_choice, check_integer, check_number
 from tasksim._utils.types import Floats
 from tasksim.multitask._gradients._aggregate import combine
 from tasksim.multitask._gradients._pair import PAIR_SOLVERS
@@ -49,12 +49,38 @@ def loss(task: int, x: float, y: float) -> tuple[float, float, float]:
 
 
 def descend(method: str, start: tuple[float, float], steps: int = STEPS) -> Floats:
-    """Run Adam from ``start``. Returns every hundredth point as (x, y, loss 0, loss 1).
+    """Run Adam over the toy landscape of two losses, of which the second is ten times the first.
 
-    ``method`` is an aggregation method or a key of ``ALONE``.
+    Parameters
+    ----------
+    method : str
+        How the two gradients are combined, as in :func:`aggregate`. "first" and "second" follow
+        one loss alone.
+    start : (float, float)
+        The first point. The landscape's features lie within 10 of the origin.
+    steps : int
+        The number of steps, at a rate of 0.001.
+
+    Returns
+    -------
+    ndarray of shape (points, 4)
+        Every hundredth point and the last, as x, y and the two losses.
+
+    References
+    ----------
+    .. [1] Navon et al., "Multi-task learning as a bargaining game", ICML 2022.
+
+    Examples
+    --------
+    >>> path = descend("nash", (9, 9), steps=200)
+    >>> bool((path[-1, 2:] < path[0, 2:]).all())
+    True
     """
     solver = PAIR_SOLVERS.get(check_choice("method", method, [*PAIR_SOLVERS, *ALONE]))
-    x, y = start
+    if np.shape(start) != (2,):
+        raise InputError(f"start must be a point, such as (9, -1); got {start!r}.")
+    steps = check_integer("steps", steps, 0)
+    x, y = (check_number("Each coordinate of start", value) for value in start)
     mean_x = mean_y = square_x = square_y = 0.0
     path = []
     for step in range(steps + 1):
