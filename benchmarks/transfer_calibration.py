@@ -11,22 +11,15 @@ import tasksim
 from benchmarks._common import report
 from benchmarks._transfer_problems import quadrants, shuffled
 from tasksim import Task, rules
-from tasksim._utils.folds import Holdout, Overlap
-from tasksim.similarity import SHUFFLES, HeldOutVotes, held_out_credits, similarity_interval
+from tasksim.similarity import corrected_similarity
 
 Draw = Callable[[np.random.Generator], Task]
 
 
 def interval(target: Task, source: Task, seed: int) -> tuple[float, float, float]:
     """Return ``compare``'s three similarity columns, for tasks of distinct rows, without models."""
-    rows = np.arange(len(target))
-    holdout = Holdout.plan(target.codes, rows, seed)
-    apart = Overlap.find(rows, len(rows) + np.arange(len(source)), seed)
-    voting = HeldOutVotes.of(target.X, [holdout])
-    credits = held_out_credits(
-        rules.PrunedTree(), voting, source.X, source.codes, apart, SHUFFLES, seed
-    )
-    return similarity_interval(credits, holdout)
+    found = corrected_similarity(target, source, rules.PrunedTree(), seed)
+    return found.similarity, found.similarity_low, found.similarity_high
 
 
 def rare(rng: np.random.Generator) -> Task:

@@ -33,6 +33,11 @@ def classes():
     return task.relabel([f"{label} {MARKUP}" for label in task.y])
 
 
+def numeric():
+    X = pair()[0].X
+    return tasksim.Task(X, X.sum(axis=1), f"sum {MARKUP}", outcome="number")
+
+
 def models():
     source = pair()[1]
     return {MARKUP: DecisionTreeClassifier().fit(source.X, source.y), "raw": lambda X: X}
@@ -57,6 +62,8 @@ def optimiser():
 BUILDERS = {
     "exact": lambda: tasksim.exact_similarity(d.xor().named(MARKUP), d.rotated_xor()),
     "cells": lambda: tasksim.CellTable([[0.5, 0.1], [0.2, 0.2]], [MARKUP, "b"]),
+    "cell means": lambda: built("empirical, numeric").cells,
+    "empirical, numeric": lambda: tasksim.empirical_similarity(numeric(), pair()[1]),
     "empirical": lambda: tasksim.empirical_similarity(*pair()),
     "recovered": lambda: tasksim.recovered_similarity(*pair(600)),
     "recovered, not reliable": lambda: tasksim.recovered_similarity(*pair(20)),

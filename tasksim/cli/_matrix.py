@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import argparse
+import textwrap
+from collections.abc import Collection
 from typing import TYPE_CHECKING
 
 from tasksim._utils.errors import InputError
@@ -23,6 +25,13 @@ _EXAMPLES = """examples:
   tasksim matrix clinics.csv --by clinic --label outcome
   tasksim matrix survey.csv --label smokes,drinks,runs"""
 _WIDEST = 100
+_PROSE_WIDTH = 90
+_MEANINGS = {
+    "class": "is the share of the target's rows on which the source's cells agree with the "
+    "target's own rule",
+    "number": "is how closely the target's means in the source's cells agree with those in its "
+    "own cells, from 0 (unrelated) to 1 (the same)",
+}
 
 
 def register(commands: Commands) -> None:
@@ -57,10 +66,11 @@ def run(args: argparse.Namespace) -> None:
     with progress_bar("Fitting tasks") as advance:
         result = similarity_matrix(tasks, rule, args.n_jobs, seed=args.seed, progress=advance)
     print_notes(result.notes)
-    print(to_json(result.to_dict()) if args.json else format_matrix(result.ets))
+    outcomes = {task.outcome for task in tasks}
+    print(to_json(result.to_dict()) if args.json else format_matrix(result.ets, outcomes))
 
 
-def format_matrix(ets: pd.DataFrame) -> str:
+def format_matrix(ets: pd.DataFrame, outcomes: Collection[str] = ("class",)) -> str:
     """Lay out ETS for a terminal, numbering the columns if their names would not fit."""
     from tasksim._utils.text import printable
 
@@ -70,8 +80,10 @@ def format_matrix(ets: pd.DataFrame) -> str:
         columns = [f"[{k + 1}]" for k in range(len(rows))]
         rows = [f"{number} {name}" for number, name in zip(columns, rows, strict=True)]
     table = ets.set_axis(rows).set_axis(columns, axis=1).to_string(float_format="{:.3f}".format)
-    return (
-        f"ETS, with targets in rows and sources in columns\n\n{table}\n\n"
-        "Each entry is the share of the target's rows on which the source's cells agree with the\n"
-        "target's own rule. Chance alone can make it high; 'tasksim compare' allows for that."
+    meaning = f"Each entry {_MEANINGS[min(outcomes)]}."
+    if len(outcomes) > 1:
+        meaning += f" For a numeric target it {_MEANINGS['number']}."
+    meaning += " Chance alone can make it high; 'tasksim compare' allows for that."
+    return f"ETS, with targets in rows and sources in columns\n\n{table}\n\n" + textwrap.fill(
+        meaning, _PROSE_WIDTH
     )

@@ -1,3 +1,4 @@
+from ._cell_means import cell_means as cell_means
 from ._classes import READING as READING
 from ._classes import class_figure as class_figure
 from ._classes import class_figures as class_figures

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from tasksim.plots._cell_means import cell_means
 from tasksim.plots._partitions import class_slots
 from tasksim.plots._theme import ACCENT, NEUTRAL, class_colour, new_figure, plain, translucent
 from tasksim.similarity import CellTable, EmpiricalSimilarity
@@ -58,7 +59,9 @@ def cell_bars(
 
 def empirical_bars(result: EmpiricalSimilarity) -> go.Figure:
     """Show how the target's rows vote in the largest of the source's learned cells."""
-    return cell_bars(result.cells).update_layout(
+    cells = result.cells
+    figure = cell_bars(cells) if isinstance(cells, CellTable) else cell_means(cells)
+    return figure.update_layout(
         title_text=f"ETS {result.ets:.3f}", margin_t=40, legend={"x": 1, "xanchor": "right"}
     )
 

@@ -10,7 +10,8 @@ from typing import ClassVar
 import numpy as np
 
 from tasksim._utils.types import Array, Floats, Integers
-from tasksim.rules._voters import CellVoter, Voter, majority_by_task
+from tasksim.rules._scaling import is_numeric
+from tasksim.rules._voters import CellVoter, Voter, cell_mean_votes, majority_by_task
 
 
 class Transformer(ABC):
@@ -29,23 +30,31 @@ class Transformer(ABC):
         """Let transformed rows ``Z`` vote; with ``balanced``, all classes weigh the same."""
         return CellVoter(Z, codes, n_classes, balanced=balanced)
 
+    def mean_votes(self, Z: Array, values: Floats, asked: Array) -> Floats:
+        """Return the means that transformed rows ``Z`` with these values vote for ``asked``."""
+        return cell_mean_votes(Z, values, asked)
+
     def cells(self, Z: Array) -> Integers:
         """Return the cells that evidence and pictures show, of shape (rows, partitions)."""
         return Z
 
-    def relabel(self, Z: Array, codes: Integers, bounds: Integers) -> Integers:
-        """Return the class that each row is given by the votes of its own task's rows.
+    def relabel(self, Z: Array, codes: Array, bounds: Integers) -> Array:
+        """Return the class or mean that each row is given by the votes of its own task's rows.
 
         Task ``i`` holds rows ``bounds[i]`` to ``bounds[i + 1]``.
         """
-        if self.cell_bound is not None and Z.shape[1] == 1:
+        numeric = is_numeric(codes)
+        if not numeric and self.cell_bound is not None and Z.shape[1] == 1:
             decided = majority_by_task(Z[:, 0], self.cell_bound, codes, bounds)
             if decided is not None:
                 return decided
         parts = []
         for start, stop in pairwise(bounds):
             rows, labels = Z[start:stop], codes[start:stop]
-            parts.append(self.fit_voter(rows, labels, int(labels.max()) + 1).decide(rows))
+            if numeric:
+                parts.append(self.mean_votes(rows, labels, rows))
+            else:
+                parts.append(self.fit_voter(rows, labels, int(labels.max()) + 1).decide(rows))
         return np.concatenate(parts)
 
 

@@ -13,7 +13,7 @@ from tasksim._utils.errors import InputError, check_integer
 from tasksim._utils.types import Array, Floats, Integers
 from tasksim.rules._base import Rule, Transformer
 from tasksim.rules._scaling import TreeScale, is_numeric, rounding, standard_outcome
-from tasksim.rules._voters import NeighbourVoter, Voter
+from tasksim.rules._voters import NeighbourVoter, Voter, neighbour_mean_votes
 
 _FEATURE_CELLS = 64
 #: Predictions of a numeric outcome are cut into this many cells of equal size.
@@ -160,6 +160,9 @@ class Features(Transformer):
         self, Z: Array, codes: Integers, n_classes: int, *, balanced: bool = False
     ) -> Voter:
         return NeighbourVoter(Z, codes, n_classes, balanced=balanced, k=self._k)
+
+    def mean_votes(self, Z: Array, values: Floats, asked: Array) -> Floats:
+        return neighbour_mean_votes(Z, values, asked, self._k)
 
     def cells(self, Z: Array) -> Integers:
         """Features have no cells, so show the Voronoi cells of some evenly spaced rows."""

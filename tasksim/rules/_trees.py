@@ -85,6 +85,8 @@ class _TreeRule(Rule):
         return _grow(estimator, X, codes, self._scale(X))
 
     def prepare(self, parts: Sequence[Floats]) -> tuple[Rule, Array]:
+        if (type(self).fit, type(self).fit_like) != (_TreeRule.fit, _TreeRule.fit_like):
+            return super().prepare(parts)  # a subclass's own fit expects the columns as they are
         scale = TreeScale.fit(np.concatenate([part[:: len(parts)] for part in parts]))
         if not all(scale.serves(TreeScale.fit(part)) for part in parts):
             return super().prepare(parts)

@@ -1,8 +1,9 @@
-"""Voters turn transformed rows into class shares; the decider takes the greatest."""
+"""Voters turn transformed rows into class shares, of which the greatest decides, or means."""
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -73,11 +74,8 @@ class NeighbourVoter(Voter):
     def __init__(
         self, Z: Floats, codes: Integers, n_classes: int, *, balanced: bool, k: int | None = None
     ) -> None:
-        from sklearn.neighbors import NearestNeighbors
-
         super().__init__(codes, n_classes, balanced)
-        k = round(len(Z) ** 0.5) if k is None else min(k, len(Z))
-        self._index = NearestNeighbors(n_neighbors=k).fit(Z)
+        self._index = _index(Z, k)
         self._codes = codes
 
     def vote(self, Z: Array) -> Floats:
@@ -86,6 +84,28 @@ class NeighbourVoter(Voter):
         counts = np.bincount(slots.ravel(), minlength=len(Z) * self.n_classes)
         shares = counts.reshape(len(Z), self.n_classes) * self._class_weight
         return np.asarray(shares / shares.sum(axis=1, keepdims=True))
+
+
+def cell_mean_votes(Z: Integers, values: Floats, asked: Integers) -> Floats:
+    """As :class:`CellVoter`, for a numeric outcome: each cell votes the mean of its rows."""
+    keys, cells = np.unique(Z.ravel(), return_inverse=True)
+    means = np.bincount(cells, np.repeat(values, Z.shape[1])) / np.bincount(cells)
+    found = np.minimum(np.searchsorted(keys, asked), len(keys) - 1)
+    known = keys[found] == asked
+    sums, voting = (means[found] * known).sum(axis=1), known.sum(axis=1)
+    return np.where(voting > 0, sums / np.maximum(voting, 1), values.mean())
+
+
+def neighbour_mean_votes(Z: Floats, values: Floats, asked: Floats, k: int | None) -> Floats:
+    """As :class:`NeighbourVoter`, for a numeric outcome: the mean of the nearest voting rows."""
+    return np.asarray(values[_index(Z, k).kneighbors(asked, return_distance=False)].mean(axis=1))
+
+
+def _index(Z: Floats, k: int | None) -> Any:
+    from sklearn.neighbors import NearestNeighbors
+
+    k = round(len(Z) ** 0.5) if k is None else min(k, len(Z))
+    return NearestNeighbors(n_neighbors=k).fit(Z)
 
 
 def majority_by_task(

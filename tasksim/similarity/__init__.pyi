@@ -1,13 +1,10 @@
 from ._agreement import agreement as agreement
+from ._agreement import outcome_of as outcome_of
 from ._agreement import revote as revote
 from ._all_pairs import pairwise_similarity as pairwise_similarity
 from ._boxes import describe_box as describe_box
 from ._cells import CellTable as CellTable
 from ._chance import SHUFFLES as SHUFFLES
-from ._chance import HeldOutVotes as HeldOutVotes
-from ._chance import held_out_credits as held_out_credits
-from ._chance import partitions as partitions
-from ._chance import similarity_interval as similarity_interval
 from ._classes import DEFAULT_RULE as DEFAULT_RULE
 from ._classes import FEWEST_ROWS as FEWEST_ROWS
 from ._classes import ClassSimilarity as ClassSimilarity
@@ -32,6 +29,7 @@ from ._frames import stack_matrices as stack_matrices
 from ._frames import target_by_source as target_by_source
 from ._matrix import SimilarityMatrix as SimilarityMatrix
 from ._matrix import similarity_matrix as similarity_matrix
+from ._means import CellMeans as CellMeans
 from ._recovered import RecoveredSimilarity as RecoveredSimilarity
 from ._recovered import RecoveredSources as RecoveredSources
 from ._recovered import RecoveredTask as RecoveredTask

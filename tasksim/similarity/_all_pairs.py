@@ -3,31 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from tasksim._encoding.copies import identities
-from tasksim._encoding.encoder import Encoder
 from tasksim._task import Task, check_tasks
 from tasksim._utils.errors import check_integer
-from tasksim._utils.folds import FEW_SHARED, Holdout, Overlap
-from tasksim._utils.intervals import row_weights
+from tasksim._utils.folds import FEW_SHARED
 from tasksim._utils.jobs import run_jobs
 from tasksim._utils.seeds import check_seed
 from tasksim._utils.text import distinct_names
-from tasksim._utils.types import Floats, Integers, Progress
-from tasksim.rules import Rule, as_rule
-from tasksim.similarity._chance import (
-    SHUFFLES,
-    HeldOutVotes,
-    corrected,
-    held_out_credits,
-    partitions,
-)
+from tasksim._utils.types import Floats, Progress
+from tasksim.rules import as_rule
+from tasksim.similarity._chance import SHUFFLES, corrected
 from tasksim.similarity._frames import target_by_source
+from tasksim.similarity._held_out import HeldOutTasks, TaskRows
 
 
 def pairwise_similarity(
@@ -42,62 +33,33 @@ def pairwise_similarity(
     """Return ``similarity`` with targets in rows and sources in columns, and 1 on the diagonal.
 
     Each source's real and shuffled cells are fitted once, and all targets vote in them
-    together. A target with too few rows to hold any out gets 0.
+    together. A target with too few rows to hold any out gets 0. The frame's ``attrs`` hold
+    ``"notes"`` and ``"warnings"``, the latter on suspected leaks.
     """
-    listed = check_tasks(tasks, one_class=True)
-    rule, seed, encoder = as_rule(rule), check_seed(seed), Encoder(listed)
+    listed = check_tasks(tasks, one_class=True, numbers=True)
     shuffles = check_integer("shuffles", shuffles, 1)
-    encoded = [encoder.transform(task.X) for task in listed]
-    holdouts = [
-        Holdout.plan(task.codes, identities(X, encoder), seed)
-        for task, X in zip(listed, encoded, strict=True)
-    ]
-    X = np.concatenate(encoded)
-    columns = run_jobs(
-        _column,
-        range(len(listed)),
-        HeldOutVotes.of(X, holdouts),
-        holdouts,
-        identities(X, encoder),
-        rule,
-        shuffles,
-        seed,
-        n_jobs=n_jobs,
-        progress=progress,
-    )
-    names = distinct_names([task.name for task in listed])
-    return target_by_source(np.transpose(columns), names)
+    held_out = HeldOutTasks.of(listed, as_rule(rule), shuffles, check_seed(seed))
+    columns = run_jobs(_column, range(len(listed)), held_out, n_jobs=n_jobs, progress=progress)
+    frame = target_by_source(np.transpose(columns), distinct_names([task.name for task in listed]))
+    frame.attrs = {"notes": held_out.notes, "warnings": held_out.warnings}
+    return frame
 
 
-def _column(
-    source: int,
-    voting: HeldOutVotes,
-    holdouts: list[Holdout],
-    identity: Integers,
-    rule: Rule,
-    shuffles: int,
-    seed: int,
-) -> Floats:
-    own = voting.owner == source
-    X, codes = voting.X[own], voting.codes[own]
-    shared = np.isin(identity, identity[own])
-    credits = np.array([voting.credit(p) for p in partitions(rule, X, codes, shuffles, seed)])
-    column = np.zeros(len(holdouts))
-    for target, (start, stop) in enumerate(pairwise(voting.bounds)):
-        holdout, rows = holdouts[target], slice(start, stop)
-        if target == source or not holdout.usable:
-            continue
-        earned, weights = credits[:, rows], row_weights(holdout, balanced=True)
-        if shared[rows].any():
-            # A few shared rows go unscored, which spares fitting this source again.
-            lost = np.bincount(holdout.codes, shared[rows]) / np.bincount(holdout.codes)
-            if lost.max() <= FEW_SHARED:
-                weights = weights * ~shared[rows] / (1 - lost[holdout.codes])
-            else:
-                overlap = Overlap.find(identity[rows], identity[own], seed)
-                alone = HeldOutVotes.of(voting.X[rows], [holdout])
-                earned = held_out_credits(rule, alone, X, codes, overlap, shuffles, seed)
-        accuracy = earned @ weights
-        column[target] = corrected(accuracy[0], accuracy[1:].mean())
+def _column(source: int, tasks: HeldOutTasks) -> Floats:
+    cells = tasks.source(source)
+    others = [k for k, rows in enumerate(tasks.rows) if k != source and rows.usable]
+    targets = [_spare_refit(tasks.rows[k], cells.source) for k in others]
+    column = np.zeros(len(tasks.rows))
     column[source] = 1
+    for k, target, credits in zip(others, targets, cells.credits(targets), strict=True):
+        column[k] = corrected(credits, target.holdout, target.numeric)
     return column
+
+
+def _spare_refit(target: TaskRows, source: TaskRows) -> TaskRows:
+    """Leave a few shared rows unjudged, so that the source need not be fitted without them."""
+    codes, shared = target.holdout.codes, np.isin(target.groups, source.groups)
+    if not shared.any() or np.any(np.bincount(codes, shared) > FEW_SHARED * np.bincount(codes)):
+        return target
+    spared = target.without_judging(shared)
+    return spared if spared.usable else target

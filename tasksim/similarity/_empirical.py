@@ -9,15 +9,17 @@ import numpy as np
 import pandas as pd
 
 from tasksim._encoding.encoder import Encoder
+from tasksim._encoding.numeric_outcome import winsorised
 from tasksim._task import Task, check_tasks
 from tasksim._utils.jobs import run_jobs
 from tasksim._utils.results import Result
 from tasksim._utils.seeds import check_seed
-from tasksim._utils.types import Floats, Integers, Progress
+from tasksim._utils.types import Array, Floats, Progress
 from tasksim.rules import Rule, Transformer, as_rule
-from tasksim.similarity._agreement import agreement, revote
+from tasksim.similarity._agreement import agreement, is_constant, outcome_of, revote
 from tasksim.similarity._cells import CellTable
 from tasksim.similarity._frames import pair_frame
+from tasksim.similarity._means import CellMeans
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,12 +30,13 @@ class EmpiricalSimilarity(Result):
     ----------
     ets : float
         The share of target rows on which the re-voted source cells and the target's own
-        rule agree.
-    cells : CellTable
+        rule agree. For a numeric target it is the concordance of their means, from 0 to 1.
+    cells : CellTable or CellMeans
         Target rows by true label, in the source cells that hold any. Where a row has several
-        cells, as in a forest, its mass is split evenly between them.
+        cells, as in a forest, its mass is split evenly between them. A numeric target has
+        a mean and a spread in each cell, of its outcome with extreme values capped.
     trivial : bool
-        The target's own rule predicts one class, so ``ets`` says nothing of the source.
+        The target's own rule predicts one class or value, so ``ets`` says nothing of the source.
     notes : tuple of str
         What a reader should know before trusting the number.
     rule : Rule
@@ -43,7 +46,7 @@ class EmpiricalSimilarity(Result):
 
     Notes
     -----
-    ``plot()`` draws the target's classes in the largest of the source's cells.
+    ``plot()`` draws the target's classes or means in the largest of the source's cells.
 
     Examples
     --------
@@ -55,7 +58,7 @@ class EmpiricalSimilarity(Result):
     """
 
     ets: float
-    cells: CellTable
+    cells: CellTable | CellMeans
     trivial: bool
     notes: tuple[str, ...]
     rule: Rule
@@ -98,7 +101,8 @@ def empirical_similarity(
     Parameters
     ----------
     target, source : Task
-        Tasks over the same columns. Their labels need not correspond.
+        Tasks over the same columns. Their labels need not correspond, and either may have
+        a numeric outcome.
     rule : Rule, str, estimator or None
         How cells are learned. None is ``rules.PrunedTree()``.
     seed : int
@@ -125,22 +129,20 @@ def empirical_similarity(
     >>> empirical_similarity(target, source).ets > 0.95
     True
     """
-    tasks = check_tasks([target, source], one_class=True)
+    tasks = check_tasks([target, source], one_class=True, numbers=True)
     rule, seed, encoder = as_rule(rule), check_seed(seed), Encoder(tasks)
-    X = encoder.transform(target.X)
-    samples = [(X, target.codes), (encoder.transform(source.X), source.codes)]
+    X, outcome = encoder.transform(target.X), outcome_of(target)
+    samples = [(X, outcome), (encoder.transform(source.X), outcome_of(source))]
     own, borrowed = run_jobs(fit_cells, samples, rule, seed, n_jobs=n_jobs, progress=progress)
-    own_labels = revote(own, X, target.codes)
+    own_labels = revote(own, X, outcome)
     Z = borrowed.transform(X)
-    borrowed_labels = borrowed.relabel(Z, target.codes, np.array([0, len(X)]))
+    borrowed_labels = borrowed.relabel(Z, outcome, np.array([0, len(X)]))
 
-    cells = borrowed.cells(Z)
-    numbers = np.unique(cells.ravel(), return_inverse=True)[1]
     trivial = trivial_note(target.name, target, own_labels)
     notes = [*target.notes, *source.notes, *encoder.notes, *rule_notes(rule), *trivial]
     return EmpiricalSimilarity(
         ets=agreement(own_labels, borrowed_labels),
-        cells=CellTable.tally(numbers, np.repeat(target.codes, cells.shape[1]), target.classes),
+        cells=_tally(target, borrowed.cells(Z)),
         trivial=bool(trivial),
         notes=tuple(notes),
         rule=rule,
@@ -151,15 +153,27 @@ def empirical_similarity(
     )
 
 
-def fit_cells(sample: tuple[Floats, Integers], rule: Rule, seed: int) -> Transformer:
-    """Fit the rule to encoded rows and their class numbers, as a job for ``run_jobs``."""
+def _tally(target: Task, cells: Array) -> CellTable | CellMeans:
+    numbers, each = np.unique(cells.ravel(), return_inverse=True)[1], cells.shape[1]
+    if target.outcome == "number":
+        return CellMeans.tally(numbers, np.repeat(winsorised(target.y), each))
+    return CellTable.tally(numbers, np.repeat(target.codes, each), target.classes)
+
+
+def fit_cells(sample: tuple[Floats, Array], rule: Rule, seed: int) -> Transformer:
+    """Fit the rule to encoded rows and their outcomes, as a job for ``run_jobs``."""
     return rule.fit(*sample, seed)
 
 
-def trivial_note(name: str, target: Task, own_labels: Integers) -> list[str]:
-    """Return a note if the target's own rule predicts a single class, else nothing."""
-    if np.any(own_labels != own_labels[0]):
+def trivial_note(name: str, target: Task, own_labels: Array) -> list[str]:
+    """Return a note if the target's own rule predicts a single class or value, else nothing."""
+    if not is_constant(own_labels):
         return []
+    if target.outcome == "number":
+        return [
+            f"{name}: its own rule predicts one value for every row, so ETS with it as the "
+            "target is trivially 0 or 1, and says nothing about any source."
+        ]
     label = target.classes.tolist()[own_labels[0]]
     return [
         f"{name}: its own rule predicts one class ({label!r}) for every row, so ETS with it as "

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
@@ -16,10 +17,10 @@ from tasksim._utils.errors import InputError
 from tasksim._utils.jobs import run_jobs
 from tasksim._utils.results import Result
 from tasksim._utils.seeds import check_seed
-from tasksim._utils.text import distinct_names
-from tasksim._utils.types import Floats, Integers, Progress
-from tasksim.rules import Rule, as_rule
-from tasksim.similarity._agreement import agreement
+from tasksim._utils.text import distinct_names, listing
+from tasksim._utils.types import Array, Integers, Progress
+from tasksim.rules import Rule, as_rule, is_numeric
+from tasksim.similarity._agreement import agreement, outcome_of
 from tasksim.similarity._empirical import rule_notes, trivial_note
 from tasksim.similarity._frames import target_by_source
 
@@ -76,7 +77,7 @@ def similarity_matrix(
     Parameters
     ----------
     tasks : iterable of Task
-        Two or more tasks over the same columns.
+        Two or more tasks over the same columns, with classes or numeric outcomes.
     rule : Rule, str, estimator or None
         How cells are learned. None is ``rules.PrunedTree()``.
     n_jobs : int or None
@@ -104,30 +105,28 @@ def similarity_matrix(
     >>> bool(ets.loc["XOR", "Quads"] > ets.loc["XOR", "R-XOR"])
     True
     """
-    listed = check_tasks([tasks] if isinstance(tasks, Task) else tasks, one_class=True)
+    listed = check_tasks(
+        [tasks] if isinstance(tasks, Task) else tasks, one_class=True, numbers=True
+    )
     if len(listed) < 2:
         raise InputError(f"A similarity matrix needs at least two tasks; got {len(listed)}.")
     rule, seed, encoder = as_rule(rule), check_seed(seed), Encoder(listed)
-    bounds = np.cumsum([0] + [len(task) for task in listed])
     prepared, X = rule.prepare([encoder.transform(task.X) for task in listed])
-    codes = np.concatenate([task.codes for task in listed])
+    stack = _Stack(X, list(map(outcome_of, listed)), np.cumsum([0, *map(len, listed)]))
     columns = run_jobs(
-        _relabel_all,
-        range(len(listed)),
-        _Stack(X, codes, bounds),
-        prepared,
-        seed,
-        n_jobs=n_jobs,
-        progress=progress,
+        _revote_all, range(len(listed)), stack, prepared, seed, n_jobs=n_jobs, progress=progress
     )
 
-    own = [column[a:b] for column, (a, b) in zip(columns, pairwise(bounds), strict=True)]
-    ets = [
-        [agreement(labels, column[start:stop]) for column in columns]
-        for labels, (start, stop) in zip(own, pairwise(bounds.tolist()), strict=True)
-    ]
+    own = [column[k] for k, column in enumerate(columns)]
+    ets = [[agreement(votes, column[k]) for column in columns] for k, votes in enumerate(own)]
     names = distinct_names([task.name for task in listed])
     notes = [note for task in listed for note in task.notes] + encoder.notes + rule_notes(rule)
+    numeric = [name for name, task in zip(names, listed, strict=True) if task.outcome == "number"]
+    if 0 < len(numeric) < len(names):
+        notes.append(
+            f"With a numeric target ({listing(numeric, quoted=False)}), unrelated cells give an "
+            "ETS near 0; with classes they give far more. Compare entries only within a row."
+        )
     for name, task, labels in zip(names, listed, own, strict=True):
         notes += trivial_note(name, task, labels)
     return SimilarityMatrix(target_by_source(ets, names), tuple(notes))
@@ -137,14 +136,27 @@ def similarity_matrix(
 class _Stack:
     """All tasks' rows; task ``i`` holds rows ``bounds[i]`` to ``bounds[i + 1]``."""
 
-    X: Floats
-    codes: Integers
+    X: Array
+    outcomes: list[Array]
     bounds: Integers
 
+    @cached_property
+    def codes(self) -> Array:
+        """All outcomes in turn. They are floats if any task is numeric."""
+        return np.concatenate(self.outcomes)
 
-def _relabel_all(source: int, stack: _Stack, rule: Rule, seed: int) -> Integers:
+
+def _revote_all(source: int, stack: _Stack, rule: Rule, seed: int) -> list[Array]:
     """Fit one task's cells and let every task vote in them."""
+    starts = stack.bounds[1:-1]
     rows = slice(stack.bounds[source], stack.bounds[source + 1])
-    transformer = rule.fit(stack.X[rows], stack.codes[rows], seed)
-    labels = transformer.relabel(transformer.transform(stack.X), stack.codes, stack.bounds)
-    return labels.astype(np.min_scalar_type(stack.codes.max()))
+    transformer = rule.fit(stack.X[rows], stack.outcomes[source], seed)
+    Z = transformer.transform(stack.X)
+    if is_numeric(stack.codes):
+        return [
+            transformer.relabel(cells, outcome, np.array([0, len(cells)]))
+            for cells, outcome in zip(np.split(Z, starts), stack.outcomes, strict=True)
+        ]
+    labels = transformer.relabel(Z, stack.codes, stack.bounds)
+    labels = labels.astype(np.min_scalar_type(stack.codes.max()))
+    return [labels[start:stop] for start, stop in pairwise(stack.bounds.tolist())]

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import get_args
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import sparse, special
 
-from tasksim._utils.errors import InputError, check_number
+from tasksim._task import Outcome
+from tasksim._utils.errors import InputError, check_choice, check_number
 from tasksim._utils.types import Floats, Integers
+from tasksim.rules import standard_outcome
 
 #: Admits probabilities that were rounded for a file or computed in half precision.
 _SUM_TOLERANCE = 0.01
@@ -87,15 +90,18 @@ def nce(predictions: ArrayLike, labels: ArrayLike) -> float:
     return min(float(special.entr(marginal).sum() - special.entr(joint).sum()), 0.0)
 
 
-def logme(features: ArrayLike, labels: ArrayLike) -> float:
+def logme(features: ArrayLike, labels: ArrayLike, *, outcome: Outcome = "class") -> float:
     """Return LogME: the log evidence, per row, of a Bayesian linear fit to each class.
 
     Parameters
     ----------
     features : array of shape (rows, columns)
-        A source model's features for the target's rows. They are not centred.
+        A source model's features for the target's rows. For classes they are not centred.
     labels : array of shape (rows,)
         The target's labels, of any kind.
+    outcome : {"class", "number"}
+        With "number", there is one fit, to the labels' values. Those are standardised and the
+        features centred, so the score does not depend on the outcome's level or units.
 
     Returns
     -------
@@ -104,7 +110,7 @@ def logme(features: ArrayLike, labels: ArrayLike) -> float:
 
     References
     ----------
-    The conventions are those of tllib, the Transfer Learning Library.
+    You et al. (2021). The conventions are those of tllib, the Transfer Learning Library.
 
     Examples
     --------
@@ -112,7 +118,14 @@ def logme(features: ArrayLike, labels: ArrayLike) -> float:
     >>> apart, mixed = [[0], [1], [10], [11]], [[0], [10], [1], [11]]
     >>> logme(apart, labels) > logme(mixed, labels)
     True
+    >>> doses = [1.0, 2.0, 8.0, 9.0]
+    >>> logme(apart, doses, outcome="number") > logme(mixed, doses, outcome="number")
+    True
     """
+    if check_choice("outcome", outcome, get_args(Outcome)) == "number":
+        basis, singular = _column_space(_centred(features))
+        y = _numbers(labels, len(basis))
+        return _log_evidence(singular**2, (y @ basis) ** 2, float(y @ y), len(y))
     values = _matrix("features", features)
     codes = _codes(labels, len(values))
     basis, singular = _column_space(values)
@@ -128,8 +141,11 @@ def logme(features: ArrayLike, labels: ArrayLike) -> float:
     )
 
 
-def _log_evidence(spectrum: Floats, explained: Floats, size: int, rows: int) -> float:
-    """Maximise one class's evidence. Zero eigenvalues cancel from it, so none are passed."""
+def _log_evidence(spectrum: Floats, explained: Floats, size: float, rows: int) -> float:
+    """Maximise the evidence of one vector, whose sum of squares is ``size``.
+
+    Zero eigenvalues cancel from it, so none are passed.
+    """
     floor = size * 1e-12  # a perfect or an empty fit would send a precision to infinity
     unexplained = max(size - explained.sum(), 0.0)
     alpha = beta = 1.0
@@ -198,7 +214,7 @@ def regularised_h_score(features: ArrayLike, labels: ArrayLike) -> float:
 
     References
     ----------
-    The conventions are those of tllib, the Transfer Learning Library.
+    You et al. (2021). The conventions are those of tllib, the Transfer Learning Library.
 
     Examples
     --------
@@ -242,7 +258,7 @@ def transrate(features: ArrayLike, labels: ArrayLike, *, eps: float = 1e-4) -> f
 
     References
     ----------
-    The conventions are those of tllib, the Transfer Learning Library.
+    You et al. (2021). The conventions are those of tllib, the Transfer Learning Library.
 
     Examples
     --------
@@ -271,6 +287,11 @@ FEATURE_SCORES: dict[str, Score] = {
     "regularised_h_score": regularised_h_score,
     "transrate": transrate,
 }
+#: Said wherever the scores of a numeric target are shown.
+NUMERIC_SCORES_NOTE = (
+    "LEEP, NCE, the H-scores and TransRate are about classes, so they are left out for a numeric "
+    "outcome. LogME takes its regression form."
+)
 TITLES = {
     "leep": "LEEP",
     "nce": "NCE",
@@ -325,6 +346,17 @@ def _codes(labels: ArrayLike, rows: int) -> Integers:
     if not codes.any():
         raise InputError("labels must hold at least two classes. Add rows of another class.")
     return codes
+
+
+def _numbers(labels: ArrayLike, rows: int) -> Floats:
+    if np.shape(labels) != (rows,):
+        raise InputError(
+            f"labels must hold one number for each of {rows} rows; got shape {np.shape(labels)}."
+        )
+    values = standard_outcome(_matrix("labels", np.reshape(labels, (rows, 1)))[:, 0])
+    if not values.any():
+        raise InputError("labels must hold at least two different numbers. Add other rows.")
+    return values
 
 
 def _class_sums(values: Floats, codes: Integers) -> Floats:

@@ -12,7 +12,7 @@ from tasksim._encoding.copies import identities
 from tasksim._encoding.encoder import Encoder
 from tasksim._utils.folds import FOLDS, Holdout, Overlap
 from tasksim.similarity._all_pairs import pairwise_similarity
-from tasksim.similarity._chance import HeldOutVotes
+from tasksim.similarity._votes import HeldOutVotes
 from tasksim.transfer._expectation import luckiest, skill
 from tasksim.transfer._source import Lender, Pair
 from tasksim.transfer._strategies import correspondence

@@ -131,6 +131,10 @@ class RecoveredTask:
 
 
 def _obstacle(task: Task, features: int) -> str:
+    if not task.labelled:
+        return f"{task.name} has no labels."
+    if task.outcome == "number":
+        return f"The outcome of {task.name} is a number, and TS and ATS are about classes."
     if len(task.classes) < 2:
         return f"{task.name} has only one class."
     if len(task) < _LEAST_ROWS:

@@ -110,7 +110,7 @@ def recover_sources(
     progress: Progress | None = None,
 ) -> RecoveredSources:
     """Estimate each source's similarity to ``target``, fitting no source if that is hopeless."""
-    tasks = check_tasks([target, *sources], one_class=True)
+    tasks = check_tasks([target, *sources], one_class=True, numbers=True, unlabelled=True)
     if names is None:
         names = distinct_names([task.name for task in tasks])[1:]
     settings = Encoder(tasks), check_seed(seed), _MOST_ROWS
