@@ -9,7 +9,6 @@ import numpy as np
 
 from tasksim._utils.folds import Holdout
 from tasksim._utils.intervals import (
-    CROSS_VALIDATION_INFLATION,
     row_weights,
     sample_design,
     t_quantile,
@@ -23,6 +22,8 @@ SHUFFLES = 19
 UNKNOWN = (0.0, -1.0, 1.0)
 #: Random cells that leave less error than this leave nothing for real ones to explain.
 _LEAST_ROOM = 1e-9
+#: With two or three groups, the t quantile would put the lower end at an absurd distance.
+_LONGEST_REACH = np.log(4)
 
 
 def corrected(credits: Floats, holdout: Holdout, numeric: bool) -> float:
@@ -45,32 +46,28 @@ def similarity_interval(
         return UNKNOWN
     value, spread = corrected(credits, holdout, numeric), 0.0
     if (n := len(shuffled)) > 1:
-        spread = t_quantile(n - 1) * shuffled.std(ddof=1) * np.sqrt(1 + 1 / n) / room
-    ends = _variance_interval if numeric else _accuracy_interval
-    low, high = ends(credits, holdout, value, spread, room)
-    return value, float(low), min(float(high), 1.0)
+        # Cells that leave few errors have little room to vary, hence the factor 1 − similarity.
+        spread = t_quantile(n - 1) * shuffled.std(ddof=1) * np.sqrt(1 + 1 / n)
+        spread *= min(1 - value, 1)
+    margins = (_squared_error_margins if numeric else _accuracy_margins)(credits, holdout)
+    below, above = np.hypot(margins, spread) / room
+    return value, float(value - below), min(float(value + above), 1.0)
 
 
-def _accuracy_interval(
-    credits: Floats, holdout: Holdout, value: float, spread: float, room: float
-) -> tuple[float, float]:
+def _accuracy_margins(credits: Floats, holdout: Holdout) -> tuple[float, float]:
+    """Return how far sampling may have moved A down and up, by Wilson's interval."""
     real = weighted_mean(credits[0], *sample_design(holdout, balanced=True))
-    sampling = np.subtract(wilson_interval(real.mean, real.rows), real.mean) / room
-    # Cells that leave few errors have little room to vary, hence the factor 1 − similarity.
-    below, above = np.hypot(sampling, spread * min(1 - value, 1))
-    return value - below, value + above
+    low, high = wilson_interval(real.mean, real.rows)
+    return real.mean - low, high - real.mean
 
 
-def _variance_interval(
-    credits: Floats, holdout: Holdout, value: float, spread: float, room: float
-) -> tuple[float, float]:
-    """1 − similarity is a ratio of mean squared errors; its log gets the delta method."""
-    ratio, errors = 1 - value, 1 - credits
-    relative = (errors[0] / max(ratio, _LEAST_ROOM) - errors[1:].mean(axis=0)) / room
-    found = weighted_mean(relative, *sample_design(holdout, balanced=False))
-    sampling = t_quantile(found.freedom) * np.sqrt(CROSS_VALIDATION_INFLATION * found.variance)
-    factor = np.exp(np.hypot(sampling, spread))
+def _squared_error_margins(credits: Floats, holdout: Holdout) -> tuple[float, float]:
+    """The same for numbers, by the delta method on the log of the ratio of squared errors."""
+    design = sample_design(holdout, balanced=False)
+    errors = np.maximum(1 - np.array([credits[0], credits[1:].mean(axis=0)]), _LEAST_ROOM)
+    real, chance = errors @ design[0]
+    found = weighted_mean(errors[0] / real - errors[1] / chance, *design)
+    reach = t_quantile(found.freedom) * np.sqrt(found.variance)
     # Rows that are all predicted exactly do not show that the next one will be.
-    unseen = wilson_interval(0, found.rows)[1]
-    low = 1 - max(ratio * factor, ratio + unseen)
-    return max(low, min(value, 0) - 1), 1 - ratio / factor
+    unseen = chance * wilson_interval(0, found.rows)[1]
+    return max(real * np.expm1(min(reach, _LONGEST_REACH)), unseen), -real * np.expm1(-reach)
