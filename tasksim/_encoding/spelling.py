@@ -21,6 +21,7 @@ PLACEHOLDERS = frozenset(
 )
 
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)", re.ASCII)
+_CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _GAPS = re.compile(r"[\s_.\-]+")
 
 
@@ -38,6 +39,11 @@ def value_key(value: object) -> str:
 def name_key(name: object) -> str:
     """Return one key for column names that differ only by case or word separators."""
     return _GAPS.sub("", unicodedata.normalize("NFKC", str(name)).casefold()) or str(name)
+
+
+def name_words(name: str) -> str:
+    """Return a column's name as words in lower case: ``PassengerId`` is ``passenger id``."""
+    return _GAPS.sub(" ", _CAMEL.sub(" ", name)).strip().lower()
 
 
 def position_name(position: int) -> str:

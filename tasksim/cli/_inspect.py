@@ -14,7 +14,7 @@ def register(commands: Commands) -> None:
         "inspect",
         help="show how a file is read",
         description="List a file's columns with their kinds and gaps, and note what was left\n"
-        "out, converted or guessed. Reads CSV, TSV, space-aligned, xlsx and Parquet files.",
+        "out, converted or guessed. Reads text tables, workbooks, Parquet and ARFF files.",
     )
     parser.add_argument("file", metavar="FILE")
     parser.add_argument("--json", action="store_true", help="print strict JSON")
@@ -43,4 +43,5 @@ def run(args: argparse.Namespace) -> None:
     rows += [(k + 1, names[k], *row) for k, row in enumerate(columns.to_numpy().tolist())]
     for position, name, kind, missing, distinct, examples in rows:
         print(f"{position:>4}  {name:<{width}}  {kind:<8}  {missing:>7}  {distinct:>8}  {examples}")
-    print(f"\nLikely label: {quote(label)}")
+    unsure = "No column is plainly the label. Name it with --label in the other commands."
+    print(f"\nLikely label: {quote(label)}" if label else f"\n{unsure}")

@@ -88,8 +88,9 @@ def tasks_from(
 
     Any task may lack labels if ``unlabelled``; otherwise only that of a command's ``--target``.
     """
-    from tasksim.data import check_task_count, read_tasks
+    from tasksim.data import check_task_count, expand_wildcards, read_tasks
 
+    paths = expand_wildcards(paths)
     check_task_count(len(paths), "These files")
     tables = [table_from(args, str(path)) for path in paths]
 

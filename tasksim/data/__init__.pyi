@@ -11,6 +11,8 @@ from ._example import EXAMPLE_LABELS as EXAMPLE_LABELS
 from ._example import NEW_ROWS_FILE as NEW_ROWS_FILE
 from ._example import example_files as example_files
 from ._example import example_tasks as example_tasks
+from ._formats._bytes import EXTENSIONS as EXTENSIONS
+from ._formats._bytes import expand_wildcards as expand_wildcards
 from ._formats._dialect import SEPARATORS as SEPARATORS
 from ._formats._workbook import sheet_names as sheet_names
 from ._images import DEFAULT_MODEL as DEFAULT_MODEL
@@ -23,6 +25,7 @@ from ._languages import shipped_vectors as shipped_vectors
 from ._limits import MOST_TASKS as MOST_TASKS
 from ._limits import MOST_UPLOAD_BYTES as MOST_UPLOAD_BYTES
 from ._limits import check_task_count as check_task_count
+from ._limits import upload_limit as upload_limit
 from ._matches import suggest_renames as suggest_renames
 from ._outcomes import outcome_choices as outcome_choices
 from ._predictions import Predictions as Predictions

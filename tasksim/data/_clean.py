@@ -22,9 +22,9 @@ from pyarrow import csv
 
 from tasksim._encoding.cells import as_series, is_whole
 from tasksim._utils.errors import InputError
-from tasksim.data import _limits
 from tasksim.data._formats._threads import map_threads
 from tasksim.data._header import is_value
+from tasksim.data._limits import memory_for, most_memory
 from tasksim.data._table import Column, Table
 
 _LARGE_BYTES = 2**24
@@ -72,12 +72,13 @@ def _read(
 ) -> Table:
     with opener() as source:
         size = source.size()
-        _require(_LARGE_BYTES <= size <= _limits.MOST_BYTES)
+        _require(_LARGE_BYTES <= size <= most_memory())
         ends = _ends(io.BufferedReader(source), size)
     sample, separator = read_carefully(ends)
     if separator is None or separator == " ":
         raise _NotClean
-    _require(_limits.CELL_BYTES * sample.frame.size * size / len(ends) <= _limits.MOST_BYTES)
+    rows, columns = sample.frame.shape
+    _require(memory_for(0, rows * size / len(ends), columns) <= most_memory())
     types = {name: _type_of(column) for name, column in sample._columns.items()}
     # A header repeated among the rows must fail to parse.
     _require(not all(is_value(name) for name, kind in types.items() if kind != _TEXT))
@@ -103,7 +104,7 @@ def _read(
             ),
             csv.ConvertOptions(column_types=types, null_values=[]),
         )
-        _require(_limits.CELL_BYTES * len(types) * len(cells) <= _limits.MOST_BYTES)
+        _require(memory_for(0, len(cells), columns) <= most_memory())
         _require_plain_text(cells)
         pairs = list(zip(sample._columns.values(), cells.columns, strict=True))
         return replace(sample, _columns=dict(zip(types, map_threads(finish, pairs), strict=True)))

@@ -33,11 +33,10 @@ def label_columns(
     if not (keys := as_list(label)):
         if unlabelled is True:
             return [[] for _ in tables]
-        raise InputError(
-            "Name the label column with ",
-            Option("label"),
-            f". In {tables[0].name}, {quote(suggest_label(tables[0]))} looks likely.",
-        )
+        hint = f"{tables[0].name} has {listing(tables[0]._names, 20)}"
+        if likely := suggest_label(tables[0]):
+            hint = f"In {tables[0].name}, {quote(likely)} looks likely"
+        raise InputError("Name the label column with ", Option("label"), f". {hint}.")
     found = find_all(tables, keys)
     for k, table in enumerate(tables):
         if optional[k] and _stands_in_for_a_label(k, tables, found, keys):

@@ -4,14 +4,27 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 
-from tasksim._encoding.spelling import name_key
+from tasksim._encoding.spelling import name_key, name_words
 from tasksim.data._limits import MOST_TASKS
 from tasksim.data._table import Table
 
+#: Names of labels, the surest first.
 _LABEL_NAMES = (
-    "label", "target", "class", "outcome", "diagnosis", "response", "y", "result", "survived",
-    "churn", "quality", "species", "category",
+    "label", "labels", "target", "class", "classes", "outcome", "diagnosis", "response", "y",
+    "result", "survived", "churn", "quality",
 )  # fmt: skip
+#: Words that make a label of a column with few values, as in "is_fraud" or "target class".
+_LABEL_WORDS = frozenset(
+    {"label", "target", "outcome", "diagnosis", "churn", "churned", "default", "defaulted"}
+    | {"fraud", "spam", "attrition", "exited", "died", "death", "readmitted", "sentiment"}
+)
+#: Names of labels that features bear as often.
+_POSSIBLE_NAMES = ("species", "variety", "type", "category", "status")
+#: Columns that describe a row, and that few would predict.
+_BACKGROUND_NAMES = frozenset(
+    {"sex", "gender", "age", "year", "month", "day", "weekday", "race", "state", "city", "town"}
+    | {"split", "fold", "set", "name"}
+)
 _TASK_NAMES = (
     "task", "dataset", "domain", "site", "clinic", "hospital", "centre", "center", "school",
     "source", "study", "cohort", "group", "batch", "species", "country", "region",
@@ -20,22 +33,43 @@ _FEW_VALUES = 10
 _SAMPLE_ROWS = 20_000
 
 
-def suggest_label(table: Table, taken: Collection[str] = ()) -> str:
-    """Return the column, other than those ``taken``, that most looks like a label."""
+def suggest_label(table: Table, taken: Collection[str] = ()) -> str | None:
+    """Return the label among the columns not ``taken``, or None if the user must be asked.
+
+    A column is the label if its name says so, or if it is the first or the last and no other
+    column could hold classes.
+    """
     sizes = _varying(table, taken)
-    names = list(table.frame.columns)
-    if named := _by_name(sizes, _LABEL_NAMES):
-        return named
-    ends = [name for name in (names[-1], names[0]) if name in sizes]
-    choices = [
-        *(name for name in ends if sizes[name] <= _FEW_VALUES),
-        *(name for name in ends if table.kinds[name] == "category"),
-        *sorted(
-            (name for name in reversed(sizes) if sizes[name] <= _FEW_VALUES), key=sizes.__getitem__
-        ),
-        *reversed(sizes),
-    ]
-    return str(choices[0] if choices else names[-1])
+    keys = {name_key(name) for name in table.kinds}
+    # Beside x, a y of many values is a coordinate, unless the two are all that there is.
+    if "x" in keys and len(keys) > 2:
+        sizes = {n: size for n, size in sizes.items() if name_key(n) != "y" or size <= _FEW_VALUES}
+    few = [name for name, size in sizes.items() if size <= _FEW_VALUES]
+    worded = [name for name in few if _LABEL_WORDS & set(name_words(name).split())]
+    named = _by_name(sizes, _LABEL_NAMES)
+    # A passenger's class is no label beside "survived".
+    if named and name_key(named) == "class":
+        return _by_name(sizes, ("survived", "churn")) or named
+    if named or len(worded) == 1:
+        return named or worded[0]
+
+    names = [name for name in table.kinds if name in sizes]
+    ends = names[-1:] + names[:1]
+    classes = [name for name in names if name in few or table.kinds[name] == "category"]
+    likely = [n for n in classes if name_key(n) not in _BACKGROUND_NAMES]
+    if worded or not likely:
+        return None
+    possible = _by_name([name for name in ends if name in likely], _POSSIBLE_NAMES)
+    rival = likely[-1] == names[-1] != possible and sizes[names[-1]] == 2
+    if possible and not rival:
+        return possible
+    likely = [name for name in likely if name_key(name) not in _TASK_NAMES]
+    if len(likely) == 1 and likely[0] == names[-1]:
+        return likely[0]
+    # A first column of a few numbers is as often a dose or a batch.
+    return (
+        names[0] if classes == likely == names[:1] and table.kinds[names[0]] != "number" else None
+    )
 
 
 def suggest_by(table: Table) -> str | None:

@@ -22,7 +22,7 @@ from tasksim.data._build import build_tasks, is_learnable
 from tasksim.data._code import read_tasks_code
 from tasksim.data._collection import ReadSettings, Tasks
 from tasksim.data._cut import parse_cut
-from tasksim.data._formats._bytes import File
+from tasksim.data._formats._bytes import File, expand_wildcards
 from tasksim.data._labels import label_columns
 from tasksim.data._limits import check_task_count
 from tasksim.data._outcomes import read_outcomes
@@ -193,6 +193,7 @@ def _read_all(files: Any, options: dict[str, Any]) -> tuple[list[Table], list[st
     )
     keys = [str(key) for key in files] if isinstance(files, Mapping) else []
     sources = [files] if single else as_list(files.values() if keys else files)
+    sources = sources if keys else expand_wildcards(sources)
     if not sources:
         raise InputError("There is no file to read. Name at least one.")
     check_task_count(len(sources), "These files")

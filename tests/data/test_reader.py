@@ -376,7 +376,7 @@ def test_paths_and_open_files(tmp_path):
     ],
 )
 def test_the_limit_applies_to_the_unpacked_size(pack, monkeypatch):
-    monkeypatch.setattr(_limits, "MOST_BYTES", 100_000)
+    monkeypatch.setattr(_limits, "MOST_MEMORY", 100_000)
     data = pack()
     assert len(data) < 20_000
     with pytest.raises(InputError, match="once unpacked"):

@@ -9,6 +9,7 @@ import numpy as np
 import streamlit as st
 
 from tasksim._task import Task
+from tasksim._utils.errors import InputError
 from tasksim._utils.output import to_csv, to_json
 from tasksim.dashboard.shared import ui
 from tasksim.dashboard.shared.code import Code
@@ -105,9 +106,10 @@ def _pick_columns(table: Table, key: str) -> dict[str, Any]:
         return CONTROL_TITLES[option]
 
     names = list(table.kinds)
-    label = st.selectbox(
-        offered("label"), names, names.index(suggest_label(table)), key=key, persist_state="session"
-    )
+    likely = names.index(name) if (name := suggest_label(table)) else None
+    label = st.selectbox(offered("label"), names, likely, key=key, persist_state="session")
+    if label is None:
+        raise InputError(f"Choose the column of {table.name} that holds the classes.")
     key += f"_{names.index(label)}"
     cut = ""
     if table.kinds[label] == "number":

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import bz2
+import glob
 import gzip
 import io
 import lzma
 import os
+import re
 import zipfile
 import zlib
+from collections.abc import Callable, Iterable
 from pathlib import Path, PurePath
-from typing import IO, TypeAlias
+from typing import IO, Any, TypeAlias
 
 from tasksim._utils.errors import InputError
 from tasksim.data._limits import check_bytes
@@ -21,14 +25,26 @@ ARCHIVE_ERRORS = (
     OSError, EOFError, ValueError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile,
 )  # fmt: skip
 
+_ARCHIVE_EXTENSIONS = ("gz", "bz2", "xz", "zip")
+#: How the names of readable files usually end. The content, not the name, decides the format.
+EXTENSIONS = (
+    "csv", "tsv", "txt", "data", "dat", "xlsx", "xls", "ods", "parquet", "arff",
+    *_ARCHIVE_EXTENSIONS,
+)  # fmt: skip
+
 _CHUNK = 2**22
+_COMPRESSIONS: dict[bytes, Callable[[IO[bytes]], Any]] = {
+    rb"\x1f\x8b": gzip.open,
+    rb"BZh[1-9](1AY|\x17rE)": bz2.open,
+    rb"\xfd7zXZ": lzma.open,
+}
 _OTHER_FORMATS = {
     (b"\x89PNG", b"\xff\xd8\xff", b"GIF87a", b"GIF89a", b"II*\x00", b"MM\x00*"): "a picture",
     (b"%PDF-",): "a PDF document",
     (b"\x93NUMPY",): "a NumPy array",
     (b"SQLite format 3",): "a database",
-    (b"BZh91AY", b"\xfd7zXZ", b"7z\xbc\xaf", b"Rar!\x1a", b"\x28\xb5\x2f\xfd"): (
-        "an archive other than gzip or zip"
+    (b"7z\xbc\xaf", b"Rar!\x1a", b"\x28\xb5\x2f\xfd"): (
+        "an archive other than gzip, bz2, xz or zip"
     ),
 }
 
@@ -44,16 +60,34 @@ def file_name(file: object) -> str:
 def stem(name: str) -> str:
     """Return a file's name without folders, ``.gz`` and its extension."""
     path = PurePath(name)
-    path = path.with_suffix("") if path.suffix.lower() in (".gz", ".zip") else path
+    path = path.with_suffix("") if path.suffix.lower()[1:] in _ARCHIVE_EXTENSIONS else path
     return path.stem if path.suffix[1:].isalpha() else path.name or name
+
+
+def expand_wildcards(files: Iterable[Any]) -> list[Any]:
+    """Replace each pattern such as ``data/*.csv`` by its files, in order, as a shell would.
+
+    A file that has the very name is no pattern. Whatever is not a path stays as it is.
+    """
+    expanded = []
+    for file in files:
+        path = os.path.expanduser(file) if isinstance(file, str | os.PathLike) else ""
+        if not re.search(r"[*?\[]", path) or os.path.exists(path):
+            expanded.append(file)
+        elif found := sorted(filter(os.path.isfile, glob.glob(path, recursive=True))):
+            expanded += found
+        else:
+            raise InputError(f"{file_name(file)}: there is no such file. Check the pattern.")
+    return expanded
 
 
 def load(file: File, name: str) -> bytes:
     """Return the content of a path, a file object or bytes, unpacked if it is compressed."""
     data = _read(file, name)
     try:
-        if data.startswith(b"\x1f\x8b"):
-            data = _gunzip(data, name)
+        for signature, opener in _COMPRESSIONS.items():
+            if re.match(signature, data):
+                data = _decompress(opener(io.BytesIO(data)), name)
         if data.startswith(b"PK\x03\x04"):
             data = _unzip(data, name)
     except InputError:
@@ -94,10 +128,10 @@ def _read(file: File, name: str) -> bytes:
     return content.encode(errors="replace") if isinstance(content, str) else bytes(content)
 
 
-def _gunzip(data: bytes, name: str) -> bytes:
-    # The size that gzip records wraps at 4 GB, so measure first, keeping nothing in memory.
+def _decompress(stream: IO[bytes], name: str) -> bytes:
+    # These formats record no size that can be trusted, so measure first, keeping nothing.
     size = 0
-    with gzip.open(io.BytesIO(data)) as stream:
+    with stream:
         while chunk := stream.read(_CHUNK):
             size += len(chunk)
             check_bytes(size, name)
@@ -110,12 +144,12 @@ def _unzip(data: bytes, name: str) -> bytes:
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         check_bytes(sum(member.file_size for member in archive.infolist()), name)
         members = archive.namelist()
-        if any(member.lower().startswith("xl/") for member in members):
+        if "content.xml" in members or any(m.lower().startswith("xl/") for m in members):
             return data
         files = [m for m in members if not m.endswith("/") and not m.startswith("__MACOSX")]
         if len(files) != 1:
             raise InputError(
-                f"{name} is a zip archive of {len(files):,} files, not a table or an xlsx "
+                f"{name} is a zip archive of {len(files):,} files, not a table or a "
                 "workbook. Unpack it, or save the table as CSV or xlsx."
             )
         with archive.open(files[0]) as stream:

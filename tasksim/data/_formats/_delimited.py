@@ -9,6 +9,7 @@ from __future__ import annotations
 import csv
 import io
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -21,11 +22,10 @@ from pyarrow import csv as arrow_csv
 from tasksim._utils.errors import InputError
 from tasksim._utils.notes import Option
 from tasksim._utils.types import Integers
-from tasksim.data import _limits
 from tasksim.data._formats._decode import to_utf8
 from tasksim.data._formats._dialect import Delimited, Spaced, as_separator, sniff
 from tasksim.data._formats._raw import RawTable
-from tasksim.data._limits import CELL_BYTES, check_bytes, check_columns
+from tasksim.data._limits import OBJECT_BYTES, check_columns, check_memory, memory_for, most_memory
 
 _SEPARATOR_LINE = re.compile(rb'"?sep=([^\r\n"])"?[,;\t ]*(?=[\r\n])', re.IGNORECASE)
 _SAMPLE_BYTES = (2**16, 2**19, 2**22)
@@ -90,14 +90,12 @@ def _lines(data: bytes) -> io.TextIOWrapper:
 
 def _split(data: bytes, dialect: Delimited | Spaced, width: int, name: str) -> tuple[Any, Integers]:
     """Return an Arrow table of strings, and the number of cells in each row."""
-    if isinstance(dialect, Spaced) or _pads_quotes(data, dialect):
-        standard = io.StringIO()
-        csv.writer(standard).writerows(dialect.rows(_lines(data)))
-        data, dialect = standard.getvalue().encode(), Delimited(",")
     # Every cell costs memory even if it is empty, as in a file of nothing but line ends.
-    if CELL_BYTES * width * len(data) > _limits.MOST_BYTES:
-        check_bytes(CELL_BYTES * width * _count_lines(data), name)
-    table, odd = _parse(data, dialect, width)
+    if memory_for(len(data), len(data), width) > most_memory():
+        check_memory(memory_for(len(data), _count_lines(data), width), name)
+    if isinstance(dialect, Spaced) or _pads_quotes(data, dialect):
+        data, dialect = _as_standard(data, dialect, name), Delimited(",")
+    table, odd = _parse(data, dialect, width, name)
     lengths = np.full(len(table) + len(odd), width)
     if not odd:
         return table, lengths
@@ -106,32 +104,53 @@ def _split(data: bytes, dialect: Delimited | Spaced, width: int, name: str) -> t
     return _splice(table, list(odd), rows, name), lengths
 
 
-def _parse(data: bytes, dialect: Delimited, width: int) -> tuple[Any, dict[int, str]]:
+def _as_standard(data: bytes, dialect: Delimited | Spaced, name: str) -> bytes:
+    """Return the same cells as ordinary CSV."""
+
+    def lines() -> Iterator[str]:
+        for line in _lines(data):
+            if len(line) > _BLOCK_BYTES:
+                check_memory(OBJECT_BYTES * len(line) / 2, name)
+            yield line
+
+    standard = io.BytesIO()
+    with io.TextIOWrapper(standard, encoding="utf-8", newline="") as text:
+        csv.writer(text).writerows(dialect.rows(lines()))
+        text.flush()
+        return standard.getvalue()
+
+
+def _parse(data: bytes, dialect: Delimited, width: int, name: str) -> tuple[Any, dict[int, str]]:
     """Return the rows that have ``width`` cells, and the others by position."""
-    odd = {}
+    odd, needed, most = {}, memory_for(len(data)), most_memory()
 
     def set_aside(row: Any) -> str:
+        nonlocal needed
         odd[row.number - 1] = row.text
-        return "skip"
+        needed += OBJECT_BYTES * (row.actual_columns + 2)
+        return "skip" if needed <= most else "error"
 
     names, block = [str(k) for k in range(width)], max(_BLOCK_BYTES, 4096 * width)
     quoted = dialect.quote and dialect.quote.encode() in data
-    table = arrow_csv.read_csv(
-        pa.BufferReader(data),
-        # Arrow's own threads would lose the positions of the odd rows.
-        arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=block),
-        arrow_csv.ParseOptions(
-            delimiter=dialect.separator,
-            quote_char=dialect.quote if quoted else False,
-            escape_char=dialect.escape or False,
-            newlines_in_values=bool(quoted or dialect.escape),
-            ignore_empty_lines=False,
-            invalid_row_handler=set_aside,
-        ),
-        arrow_csv.ConvertOptions(
-            column_types=dict.fromkeys(names, pa.large_string()), check_utf8=False
-        ),
-    )
+    try:
+        table = arrow_csv.read_csv(
+            pa.BufferReader(data),
+            # Arrow's own threads would lose the positions of the odd rows.
+            arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=block),
+            arrow_csv.ParseOptions(
+                delimiter=dialect.separator,
+                quote_char=dialect.quote if quoted else False,
+                escape_char=dialect.escape or False,
+                newlines_in_values=bool(quoted or dialect.escape),
+                ignore_empty_lines=False,
+                invalid_row_handler=set_aside,
+            ),
+            arrow_csv.ConvertOptions(
+                column_types=dict.fromkeys(names, pa.large_string()), check_utf8=False
+            ),
+        )
+    finally:
+        check_memory(needed, name)
     return table, odd
 
 
@@ -166,7 +185,7 @@ def _splice(table: Any, positions: list[int], rows: list[list[str]], name: str) 
     """Put rows of other lengths back where they stood."""
     size, width = len(table) + len(rows), max(table.num_columns, *map(len, rows))
     check_columns(width, name)
-    check_bytes(CELL_BYTES * size * width, name)
+    check_memory(memory_for(table.nbytes, size, width), name)
     is_odd = np.zeros(size, bool)
     is_odd[positions] = True
     order = np.argsort(np.argsort(is_odd, kind="stable"))

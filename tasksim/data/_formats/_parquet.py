@@ -7,7 +7,7 @@ import pyarrow as pa
 from pyarrow import parquet
 
 from tasksim._utils.errors import InputError
-from tasksim.data._limits import CELL_BYTES, check_bytes, check_columns
+from tasksim.data._limits import check_bytes, check_columns, check_memory, memory_for
 
 
 def read_parquet(data: bytes, name: str) -> pd.DataFrame:
@@ -16,7 +16,7 @@ def read_parquet(data: bytes, name: str) -> pd.DataFrame:
         file = parquet.ParquetFile(pa.BufferReader(data))
         meta = file.metadata
         check_columns(meta.num_columns, name)
-        check_bytes(CELL_BYTES * meta.num_rows * meta.num_columns, name)
+        check_memory(memory_for(0, meta.num_rows, meta.num_columns), name)
         check_bytes(
             sum(meta.row_group(k).total_byte_size for k in range(meta.num_row_groups)), name
         )
