@@ -1,0 +1,104 @@
+"""The regions where the rule differs, and the answer on the rule, as a table and in words."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tasksim._utils.text import quote
+from tasksim._utils.types import Booleans, Floats
+from tasksim.similarity._differences._conditions import Region, inside
+from tasksim.similarity._differences._finding import LEVEL, Finding, amounts, percent, points
+from tasksim.similarity._differences._outcomes import Outcomes
+from tasksim.similarity._differences._rows import Rows
+from tasksim.similarity._differences._rule import RuleTest
+
+#: How well one rule fits both tables is mentioned if that differs this much more than the mix.
+_TELLING_FIT = 0.15
+
+
+def region_table(
+    rows: Rows, outcomes: Outcomes | None, regions: dict[Region, float], numeric: bool
+) -> pd.DataFrame:
+    """Return a row for each region, counted on all the rows that lie in it."""
+    measure = "mean" if numeric else "mix"
+    columns = [
+        "conditions",
+        *(f"{side}_{what}" for what in ("rows", measure, "fit") for side in ("target", "source")),
+        "p_value",
+        "sentence",
+    ]
+    records = []
+    if outcomes is not None:
+        records = [_record(rows, outcomes, *entry) for entry in regions.items()]
+    numbers = pd.RangeIndex(1, len(records) + 1, name="region")
+    return pd.DataFrame(records, index=numbers, columns=columns)
+
+
+def _record(rows: Rows, outcomes: Outcomes, region: Region, p_value: float) -> list[Any]:
+    ordered = sorted(region, key=lambda condition: (condition.feature, not condition.above))
+    where = " and ".join(c.words(rows.values, rows.encoder.features) for c in ordered)
+    parts = [inside(region, rows.values) & table for table in rows.tables]
+    means = [outcomes.Y[part].mean(axis=0) for part in parts]
+    judge = rows.larger
+    fits = [_fit(outcomes, outcomes.predicted[judge], part & rows.scored) for part in parts]
+    target, source = rows.names
+    whose, other = rows.names[judge], rows.names[1 - judge]
+    summaries: list[Any]
+    if outcomes.numbers is None:
+        gaps = means[0] - means[1]
+        shown = outcomes.Y.mean(axis=0).argmin() if len(gaps) == 2 else np.abs(gaps).argmax()
+        ours, theirs = (percent(mean[shown]) for mean in means)
+        summaries = [dict(zip(outcomes.classes, mean.tolist(), strict=True)) for mean in means]
+        mix_gap = abs(gaps[shown])
+        words = f"{ours} are {quote(outcomes.classes[shown])} in {target} against {theirs}"
+        fit = (
+            f"the rule of {whose} is right for {percent(fits[1 - judge])} of the rows of {other} "
+            f"against {percent(fits[judge])} of its own"
+        )
+    else:
+        summaries = [float(mean[0]) for mean in means]
+        ours, theirs = amounts(*summaries)
+        mix_gap = np.ptp(summaries) / (outcomes.Y.std() or 1.0)
+        words = f"the outcome averages {ours} in {target} against {theirs}"
+        fit = (
+            f"the rule of {whose} has a correlation of {fits[1 - judge]:.2f} with the outcome in "
+            f"{other} against {fits[judge]:.2f} with its own"
+        )
+    sentence = f"Where {where}, {words} in {source}."
+    if fits[judge] - fits[1 - judge] > mix_gap + _TELLING_FIT:
+        sentence += f" There {fit}."
+    return [where, *(int(part.sum()) for part in parts), *summaries, *fits, p_value, sentence]
+
+
+def _fit(outcomes: Outcomes, predicted: Floats, part: Booleans) -> float:
+    """Return the accuracy of predictions on some rows, or for numbers their correlation."""
+    if outcomes.numbers is None:
+        return float(np.mean(predicted[part].argmax(axis=1) == outcomes.codes[part]))
+    pair = np.array([predicted[part, 0], outcomes.Y[part, 0]])
+    return float(np.corrcoef(pair)[0, 1]) if np.ptp(pair, axis=1).all() else 0.0
+
+
+def rule_finding(test: RuleTest, regions: pd.DataFrame, outcomes: Outcomes) -> Finding:
+    """Answer the question."""
+    numeric = outcomes.numbers is not None
+    beyond = f"beyond a change of {'level and scale' if numeric else 'class shares'}"
+    missed = test.detectable if numeric else min(test.detectable, 1.0)
+    if test.p_value >= LEVEL:
+        change = f"{missed:.2g} standard deviations" if numeric else points(missed)
+        sentence = f"No difference was found in the rule, {beyond}. " + (
+            f"A change of up to {change} in a fifth of the rows could have been missed."
+            if numeric or missed < 1
+            else "With so few rows to compare, any change in a fifth of them could have been missed."
+        )
+    elif any(change.kind == "swapped" for change in outcomes.labels):
+        sentence = "As the labels stand, the rule differs, because some of them seem swapped."
+    elif test.throughout:
+        sentence = " ".join(["The rule differs throughout.", *regions["sentence"][:1]])
+    elif len(regions):
+        sentence = f"The rule differs, {beyond}. {regions['sentence'].iloc[0]}"
+    else:
+        sentence = f"The rule differs, {beyond}, but no one region could be confirmed."
+    return Finding(sentence, test.p_value, test.size, missed)

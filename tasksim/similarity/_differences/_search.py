@@ -1,0 +1,132 @@
+"""Search some of the rows for regions in which the rules differ."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tasksim._utils.types import Array, Booleans, Floats
+from tasksim.similarity._differences._conditions import Candidates, Region, inside
+from tasksim.similarity._differences._contrast import Contrast
+
+MOST_CONDITIONS = 3
+#: A region has at least this many rows of each table.
+FEWEST_ROWS = 5
+#: What a further condition must add to a region's chi-squared statistic.
+CONDITION_COST = 10.0
+#: What a change of shares must add, for each class, to be taken as part of the explanation.
+_OFFSET_COST = 5.0
+#: So many regions of one condition, and then of two, are tried with a further one.
+_BEAM = (4, 2)
+_FINE_PARTS = 100
+_RIDGE = 1e-4
+
+
+@dataclass(frozen=True, eq=False)
+class Search:
+    """Scores regions by the chi-squared statistic of a change within them.
+
+    A change in a region and the opposite change everywhere else look alike once the shares may
+    change too. A region is therefore scored both with and without a change of shares, and the
+    simpler account wins.
+
+    ``moments`` holds each row's score, information and table; ``active`` says which rows count.
+    """
+
+    values: Floats
+    candidates: Candidates
+    moments: Array
+    active: Booleans
+    n_directions: int
+    n_levels: int
+
+    @classmethod
+    def prepare(
+        cls,
+        values: Floats,
+        candidates: Candidates,
+        contrast: Contrast,
+        in_target: Booleans,
+        *,
+        levels_only: bool = False,
+    ) -> Search:
+        """Make ready to search all the rows; ``levels_only`` looks only at the class mix."""
+        test, n_levels = contrast.test, contrast.n_levels
+        directions = contrast.directions[:, : n_levels if levels_only else None]
+        surprise = test.surprise + test.weight * (directions[:, :n_levels] @ contrast.offset)
+        scale = np.sqrt(test.weight @ np.square(directions))
+        unit = directions / np.where(scale > 1e-9, scale, np.inf)
+        products = (unit[:, :, None] * unit[:, None, :]).reshape(len(unit), -1)
+        parts = [unit * surprise[:, None], products * test.weight[:, None], in_target, ~in_target]
+        return cls(values, candidates, np.column_stack(parts), contrast.used, len(scale), n_levels)
+
+    def among(self, rows: Booleans) -> Search:
+        """Return the search of those of its rows that are also among these."""
+        return replace(self, active=self.active & rows)
+
+    def gains(self, within: Booleans, met: Booleans) -> Floats:
+        """Score the parts of ``within`` that each column of ``met`` marks."""
+        rows, levels = self.active & within, slice(self.n_levels)
+        sums = (self.moments[rows].T @ met[rows].astype(float)).T
+        score, information = self._unpack(sums)
+        total, whole = (part[0] for part in self._unpack((self.active @ self.moments)[None]))
+        ridge = _RIDGE * np.eye(self.n_directions)
+        inverse = np.linalg.inv((whole + ridge)[levels, levels])
+        offset = total[levels] @ inverse @ total[levels] - _OFFSET_COST * self.n_levels
+        shared = information[:, :, levels] @ inverse
+        beyond = _statistics(
+            score - shared @ total[levels], information - shared @ information[:, levels] + ridge
+        )
+        gains = np.maximum(beyond + offset, _statistics(score, information + ridge))
+        # Of two regions that explain as much, the smaller says more.
+        gains -= max(offset, 0) + 2 * sums[:, -2:].sum(axis=1) / max(self.active.sum(), 1)
+        return np.where(sums[:, -2:].min(axis=1) >= FEWEST_ROWS, np.round(gains, 6), -np.inf)
+
+    def _unpack(self, sums: Floats) -> tuple[Floats, Floats]:
+        size = self.n_directions
+        return sums[:, :size], sums[:, size:-2].reshape(-1, size, size)
+
+    def merit(self, region: Region) -> float:
+        """Return a region's gain, less the cost of its conditions."""
+        rows = inside(region, self.values)
+        return float(self.gains(rows, rows[:, None])[0]) - CONDITION_COST * len(region)
+
+    def best(self) -> Region | None:
+        """Return the region of greatest merit that a beam search finds."""
+        beam: list[Region] = [()]
+        winner, record = None, -np.inf
+        for width in (*_BEAM, 1)[:MOST_CONDITIONS]:
+            found: dict[frozenset[tuple[int, bool]], tuple[float, Region]] = {}
+            for region in beam:
+                gains = self.gains(inside(region, self.values), self.candidates.met)
+                for k in np.argsort(-gains, kind="stable")[: 20 * width]:
+                    longer = (*region, self.candidates.conditions[k])
+                    kind = frozenset((c.feature, c.above) for c in longer)
+                    if len(kind) == len(longer) and gains[k] > found.get(kind, (-np.inf,))[0]:
+                        found[kind] = gains[k], longer
+            ranked = sorted(found.values(), key=lambda entry: -entry[0])[:width]
+            beam = [region for _, region in ranked]
+            if beam and (merit := ranked[0][0] - CONDITION_COST * len(beam[0])) > record:
+                winner, record = beam[0], merit
+            elif not beam or merit < record - CONDITION_COST / 2:
+                break
+        return winner
+
+    def adjusted(self, region: Region) -> Region:
+        """Move each cut to where it gains most, and drop conditions that do not pay their way."""
+        for position in [*range(len(region))] * min(len(region), 2):
+            old, others = region[position], region[:position] + region[position + 1 :]
+            fine = Candidates.at_quantiles(self.values, [old.feature], _FINE_PARTS, [old.above])
+            met = np.column_stack([old.holds(self.values), fine.met])
+            new = [old, *fine.conditions][self.gains(inside(others, self.values), met).argmax()]
+            region = (*others[:position], new, *others[position:])
+        if len(region) > 1:
+            shorter = max((region[:k] + region[k + 1 :] for k in range(len(region))), key=self.merit)
+            if self.merit(shorter) >= self.merit(region):
+                return self.adjusted(shorter)
+        return region
+
+
+def _statistics(scores: Floats, information: Floats) -> Floats:
+    return np.asarray((scores * np.linalg.solve(information, scores[..., None])[..., 0]).sum(1))

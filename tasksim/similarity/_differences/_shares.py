@@ -1,0 +1,145 @@
+"""The second question: do the class shares, or a number's level and spread, differ?"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from tasksim._utils.text import quote
+from tasksim._utils.types import Floats
+from tasksim.similarity._differences._finding import (
+    LEVEL,
+    Finding,
+    amounts,
+    detectable,
+    percent,
+    points,
+)
+from tasksim.similarity._differences._outcomes import Outcomes
+from tasksim.similarity._differences._overlap import CommonGround
+from tasksim.similarity._differences._rows import Rows
+from tasksim.similarity._differences._score_tests import ScoreTest, two_sided
+
+#: What the inputs explain is estimated only if this share of the target has like source rows.
+_LEAST_SHARED = 0.5
+_QUANTILES = {"10%": 0.1, "25%": 0.25, "median": 0.5, "75%": 0.75, "90%": 0.9}
+
+
+@dataclass(frozen=True, eq=False)
+class Shares:
+    """The answer, its table, the part that the inputs explain, and the difference as a clause."""
+
+    finding: Finding
+    table: pd.DataFrame
+    explained: float | None = None
+    clause: str = ""
+    subject: str = "class shares"
+
+
+def compare_shares(rows: Rows, ground: CommonGround, outcomes: Outcomes, shifted: bool) -> Shares:
+    """Compare the class shares. ``shifted`` says whether the inputs differ."""
+    Y, (first, second) = outcomes.Y, rows.names
+    target, source = (Y[table].mean(axis=0) for table in rows.tables)
+    expected = _expected(rows, ground, outcomes)
+    if expected is not None:
+        expected = np.maximum(expected, 0) / np.maximum(expected, 0).sum()
+    table = pd.DataFrame(
+        {"target": target, "source": source} | ({} if expected is None else {"expected": expected}),
+        index=pd.Index(outcomes.classes, name="class", dtype=object),
+    )
+    if not (target * source).any():
+        words = "The class shares cannot be compared, because the tables have no class in common."
+        return Shares(Finding(words), table[["target", "source"]])
+    difference, error = ScoreTest.within(rows.in_target, rows.clusters).estimates(Y)
+    tests = Y.shape[1] if Y.shape[1] > 2 else 1
+    p_values = two_sided(difference / error, tests)
+    p_value, size = float(p_values.min()), float(np.abs(difference).sum() / 2)
+    missed = min(1.0, detectable(error.max(), tests))
+    if p_value >= LEVEL:
+        words = "No difference was found in the class shares. " + (
+            f"One of up to {points(missed)} could have been missed."
+            if missed < 1
+            else "With so few rows, any could have been missed."
+        )
+        return Shares(Finding(words, p_value, size, missed), table)
+    # Of two classes, the rarer is usually the one of interest.
+    shown = Y.mean(axis=0).argmin() if tests == 1 else (abs(difference) * (p_values < LEVEL)).argmax()
+    clause = (
+        f"{quote(outcomes.classes[shown])} is {percent(target[shown])} of {first} against "
+        f"{percent(source[shown])} of {second}"
+    )
+    explained = _explained(target, source, expected)
+    words = f"The class shares differ: {clause}.{_explanation(explained, shifted)}"
+    return Shares(Finding(words, p_value, size, missed), table, explained, clause)
+
+
+def compare_levels(rows: Rows, ground: CommonGround, outcomes: Outcomes, shifted: bool) -> Shares:
+    """Compare the level and the spread of a numeric outcome, with extreme values capped."""
+    y, (first, second) = outcomes.Y[:, 0], rows.names
+    parts = [y[table] for table in rows.tables]
+    table = pd.DataFrame(
+        {
+            side: [part.mean(), part.std(), *np.quantile(part, list(_QUANTILES.values()))]
+            for side, part in zip(("target", "source"), parts, strict=True)
+        },
+        index=pd.Index(["mean", "standard deviation", *_QUANTILES], name="measure"),
+    )
+    means, spreads = table.to_numpy()[:2]
+    unit = float(np.sqrt(np.mean(spreads**2))) or float(np.ptp(means)) or 1.0
+    deviations = np.abs(y - np.where(rows.in_target, *table.to_numpy()[4]))
+    quantities = np.column_stack([y - y.mean(), deviations]) / unit
+    difference, error = ScoreTest.within(rows.in_target, rows.clusters).estimates(quantities)
+    p_values, missed = two_sided(difference / error, 2), detectable(error[0], 2)
+    p_value, size = float(p_values.min()), float(np.hypot(np.ptp(means), np.ptp(spreads)) / unit)
+    if p_value >= LEVEL:
+        words = (
+            "No difference was found in the outcome's level or spread. One of up to "
+            f"{amounts(missed * unit)[0]} in its mean could have been missed."
+        )
+        return Shares(Finding(words, p_value, size, missed), table, subject="level or spread")
+    clauses, subjects, explained = [], [], None
+    for subject, measure, pair, p in zip(
+        ("level", "spread"), table.index, (means, spreads), p_values, strict=False
+    ):
+        if p < LEVEL:
+            ours, theirs = amounts(*pair)
+            places = ("", "") if clauses else (f" in {first}", f" in {second}")
+            clauses.append(f"{measure} is {ours}{places[0]} against {theirs}{places[1]}")
+            subjects.append(subject)
+    if "level" in subjects:
+        explained = _explained(means[:1], means[1:], _expected(rows, ground, outcomes))
+    clause, subject = "the outcome's " + ", and its ".join(clauses), " and ".join(subjects)
+    words = f"The {subject} {'differ' if len(subjects) > 1 else 'differs'}: {clause}."
+    words += _explanation(explained, shifted, "the difference in level") * ("level" in subjects)
+    return Shares(Finding(words, p_value, size, missed), table, explained, clause, subject)
+
+
+def _expected(rows: Rows, ground: CommonGround, outcomes: Outcomes) -> Floats | None:
+    """Return the mean outcome that the source's rule would give on the target's inputs.
+
+    The source's errors, weighted to resemble the target, correct its model's predictions.
+    """
+    target, source = (table & rows.scored for table in rows.tables)
+    if not rows.fewest_groups(ground.shared) or ground.shared[target].mean() < _LEAST_SHARED:
+        return None
+    predicted, like = outcomes.predicted[1], source & ground.shared
+    errors = np.average((outcomes.Y - predicted)[like], axis=0, weights=np.exp(ground.logit[like]))
+    return np.asarray(predicted[target].mean(axis=0) + errors)
+
+
+def _explained(target: Floats, source: Floats, expected: Floats | None) -> float | None:
+    if expected is None:
+        return None
+    gap = target - source
+    return float(np.clip((expected - source) @ gap / (gap @ gap), 0, 1))
+
+
+def _explanation(explained: float | None, shifted: bool, what: str = "that") -> str:
+    if explained is None:
+        return " The tables overlap too little to say how much of that the inputs explain."
+    if not shifted or explained < 0.1:
+        return f" The inputs explain little or none of {what}."
+    amount = "all or nearly all" if explained > 0.9 else f"about {round(explained, 1):.0%}"
+    return f" The different inputs explain {amount} of {what}."
