@@ -1,0 +1,238 @@
+"""What differs between two tables: their columns, their outcomes and the regions of their rules."""
+
+from __future__ import annotations
+
+import textwrap
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import plotly.graph_objects as go
+from plotly.subplots import make_subplots
+
+from tasksim._utils.errors import InputError, check_choice
+from tasksim._utils.text import shorten
+from tasksim.plots._partitions import class_slots
+from tasksim.plots._theme import ACCENT, NEUTRAL, class_colour, new_figure, plain, translucent
+
+if TYPE_CHECKING:
+    from tasksim.similarity import Differences
+
+_MOST_COLUMNS = 8
+#: Beyond this many classes, bars show those that differ most and pool the rest.
+_MOST_CLASSES = 10
+_LONGEST_NAME = 22
+_LINE = 26
+_PERCENT_AXIS = {"range": [0, 1], "tickformat": ".0%", "fixedrange": True}
+
+
+def differences_figure(found: Differences, kind: str | None = None) -> go.Figure:
+    """Draw one of ``found.figures``, or all of them one above the other."""
+    if kind is not None:
+        if check_choice("kind", kind, _FIGURES) not in found.figures:
+            raise InputError(f"This result has no {kind} to draw; choose from {found.figures}.")
+        return _FIGURES[kind](found)
+    figures = [_FIGURES[name](found) for name in found.figures]
+    heights = [figure.layout.height for figure in figures]
+    whole = make_subplots(
+        len(figures),
+        figure=new_figure(sum(heights)).update_layout(margin_t=40, barmode="stack"),
+        row_heights=[height - 100 for height in heights],
+        subplot_titles=[difference_title(found, name) for name in found.figures],
+        vertical_spacing=100 / sum(heights),
+    )
+    named = {None}
+    for row, figure in enumerate(figures, 1):
+        for trace in figure.data:
+            listed = trace.showlegend is not False and trace.name not in named
+            whole.add_trace(trace.update(showlegend=listed), row=row, col=1)
+            named |= {trace.name} if listed else set()
+        whole.update_xaxes(figure.layout.xaxis, row=row)
+        whole.update_yaxes(figure.layout.yaxis, row=row)
+    return whole.update_layout(legend=figures[0].layout.legend, uniformtext=_UNIFORM_TEXT)
+
+
+def difference_title(found: Differences, kind: str) -> str:
+    """Return a heading for one of the figures."""
+    shares = "The outcome's level and spread" if found.outcome == "number" else "Class shares"
+    titles = {"columns": "The columns that differ most", "regions": "Where the rule differs"}
+    return titles.get(kind, shares)
+
+
+def difference_caption(found: Differences, kind: str) -> str:
+    """Say how to read one of the figures."""
+    if kind == "columns":
+        return (
+            "Each line shows the condition on one column that most tells the tables apart, and the "
+            "share of each table's rows that meet it. Hollow marks differ by no more than chance."
+        )
+    if found.outcome == "number":
+        if kind == "regions":
+            return "Each line shows the mean outcome of both tables' rows in one region."
+        return (
+            "A box spans the middle half of the outcomes, and its whiskers the middle 80%. The "
+            "solid line is the median, and the dashed line the mean."
+        )
+    if kind == "regions":
+        return "Each pair of bars shows the classes of both tables' rows in one region."
+    return "Each bar shows the classes of one table." + (
+        f" “Expected” is what the rule of {found.source} would give on the inputs of {found.target}."
+        * _shows_expected(found)
+    )
+
+
+def _columns(found: Differences) -> go.Figure:
+    table = found.columns.head(_MOST_COLUMNS)
+    names = [_wrapped(condition or name) for name, condition in table["condition"].items()]
+    pairs = table[["target_share", "source_share"]].to_numpy()
+    figure = _dumbbells(found, names, pairs, table["differs"].tolist(), "{:.0%}")
+    axis = {"range": [-0.14, 1.14], "tickvals": [0, 0.5, 1], "title": "Share of rows"}
+    return figure.update_xaxes(_PERCENT_AXIS | axis)
+
+
+def _shares(found: Differences) -> go.Figure:
+    table, names = found.outcomes, _names(found)
+    if found.outcome == "class":
+        sides = ["target", *["expected"] * _shows_expected(found), "source"]
+        labels = [names[0], *["Expected"] * _shows_expected(found), names[1]]
+        return _mixes(found, table[sides].to_numpy().T, labels, list(range(len(sides))))
+    figure = _figure(names, [0, 1], 50)
+    parts = {"lowerfence": "10%", "q1": "25%", "q3": "75%", "upperfence": "90%"}
+    for place, (side, colour) in enumerate((("target", ACCENT), ("source", NEUTRAL))):
+        measures = parts | {"median": "median", "mean": "mean"}
+        values = {name: [table[side][measure]] for name, measure in measures.items()}
+        figure.add_box(
+            y=[place], orientation="h", marker_color=colour, width=0.6, showlegend=False, **values
+        )
+    return figure.update_xaxes(title="Outcome")
+
+
+def _regions(found: Differences) -> go.Figure:
+    table = found.regions
+    where = [_wrapped(conditions) for conditions in table["conditions"]]
+    if found.outcome == "number":
+        pairs = table[["target_mean", "source_mean"]].to_numpy()
+        reach = 0.3 * (np.ptp(pairs) or 1.0)
+        figure = _dumbbells(found, where, pairs, [True] * len(table), "{:,.4g}", 64)
+        return figure.update_xaxes(
+            title="Mean outcome", range=[pairs.min() - reach, pairs.max() + reach]
+        )
+    mixes, labels, places = [], [], []
+    for number, region in enumerate(table.to_dict("records")):
+        for offset, (side, name) in enumerate(zip(("target", "source"), _names(found), strict=True)):
+            mixes.append(list(region[f"{side}_mix"].values()))
+            labels.append(f"{name} ({region[f'{side}_rows']:,})")
+            places.append(3.2 * number + offset + 1)
+    figure = _mixes(found, np.array(mixes), labels, places)
+    headings = [f"<b>{plain(shorten(text, 90))}</b>" for text in table["conditions"]]
+    figure.add_scatter(
+        x=[0] * len(table),
+        y=[place - 0.9 for place in places[::2]],
+        text=headings,
+        mode="text",
+        textposition="middle right",
+        cliponaxis=False,
+        hoverinfo="skip",
+        showlegend=False,
+    )
+    return figure.update_yaxes(range=[places[-1] + 0.6, -0.5])
+
+
+def _shows_expected(found: Differences) -> bool:
+    return "expected" in found.outcomes and found.inputs.differs and found.shares.differs
+
+
+def _names(found: Differences) -> list[str]:
+    return [plain(shorten(n, _LONGEST_NAME, keep_end=True)) for n in (found.target, found.source)]
+
+
+def _wrapped(text: object) -> str:
+    return "<br>".join(map(plain, textwrap.wrap(str(text), _LINE, max_lines=3, placeholder="…")))
+
+
+def _figure(labels: Sequence[str], places: Sequence[float], pixels: int) -> go.Figure:
+    """Return a figure with a line of so many pixels for each label, from the top down."""
+    figure = new_figure(round(pixels * (places[-1] + 1)) + 120)
+    figure.update_yaxes(
+        tickvals=places,
+        ticktext=labels,
+        range=[places[-1] + 0.6, -0.6],
+        showgrid=False,
+        zeroline=False,
+        fixedrange=True,
+    )
+    legend = {"traceorder": "normal", "itemclick": False, "itemdoubleclick": False}
+    return figure.update_layout(legend=legend).update_xaxes(zeroline=False)
+
+
+def _dumbbells(
+    found: Differences,
+    labels: list[str],
+    pairs: Any,
+    clear: list[bool],
+    form: str,
+    pixels: int = 38,
+) -> go.Figure:
+    """Draw the target's and the source's value on one line for each label."""
+    places = list(range(len(labels)))
+    figure = _figure(labels, places, pixels)
+    figure.add_scatter(
+        x=[value for pair in pairs for value in (*pair, None)],
+        y=[value for place in places for value in (place, place, None)],
+        mode="lines",
+        line={"color": translucent(NEUTRAL, 0.5), "width": 3},
+        hoverinfo="skip",
+        showlegend=False,
+    )
+    looks = zip(_names(found), (ACCENT, NEUTRAL), ("circle", "diamond"), strict=True)
+    for side, (name, colour, symbol) in enumerate(looks):
+        on_right = (pairs[:, 0] >= pairs[:, 1]) != side
+        figure.add_scatter(
+            x=pairs[:, side],
+            y=places,
+            name=name,
+            mode="markers+text",
+            marker={"color": colour, "size": 12, "symbol": [symbol + "-open" * (not c) for c in clear]},
+            text=[form.format(value) for value in pairs[:, side]],
+            textposition=np.where(on_right, "middle right", "middle left"),
+            cliponaxis=False,
+            hoverinfo="skip",
+        )
+    return figure
+
+
+def _mixes(found: Differences, mixes: Any, labels: list[str], places: Sequence[float]) -> go.Figure:
+    """Draw a stacked bar of class shares for each row of ``mixes``."""
+    classes = found.outcomes.index.to_numpy()
+    shown = np.sort(np.argsort(-np.ptp(mixes, axis=0), kind="stable")[:_MOST_CLASSES])
+    slots = class_slots(classes) if len(shown) == len(classes) else range(len(shown))
+    parts = [
+        (plain(shorten(classes[k], _LONGEST_NAME)), class_colour(slot), mixes[:, k])
+        for k, slot in zip(shown, slots, strict=True)
+    ]
+    if others := len(classes) - len(shown):
+        parts.append((f"{others:,} more", NEUTRAL, 1 - mixes[:, shown].sum(axis=1)))
+    figure = _figure(labels, places, 36)
+    for name, colour, shares in parts:
+        figure.add_bar(
+            x=shares,
+            y=list(places),
+            orientation="h",
+            name=name,
+            marker_color=colour,
+            width=0.85,
+            texttemplate="%{x:.0%}",
+            textposition="inside",
+            insidetextanchor="middle",
+            hovertemplate="%{x:.1%}",
+        )
+    figure.update_layout(barmode="stack", uniformtext=_UNIFORM_TEXT)
+    return figure.update_xaxes(_PERCENT_AXIS)
+
+
+_UNIFORM_TEXT = {"minsize": 11, "mode": "hide"}
+_FIGURES: dict[str, Callable[[Differences], go.Figure]] = {
+    "columns": _columns,
+    "shares": _shares,
+    "regions": _regions,
+}

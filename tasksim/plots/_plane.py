@@ -1,0 +1,208 @@
+"""A source's cells over a target's rows, on two real columns in their own units."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import plotly.graph_objects as go
+import shapely
+from plotly.colors import sample_colorscale, unlabel_rgb
+
+from tasksim._utils.errors import check_integer
+from tasksim._utils.text import shorten
+from tasksim._utils.types import Array, Booleans, Floats, Integers
+from tasksim.plots._outlines import grid_points, hatching, lines, trace_borders, trace_region
+from tasksim.plots._panels import Dots, Panel, Paths, partition_figure
+from tasksim.plots._partitions import MOST_DOTS, class_slots
+from tasksim.plots._theme import CLASS_COLOURS, NEUTRAL, plain, translucent
+from tasksim.plots._ticks import axis_ticks
+
+if TYPE_CHECKING:
+    from tasksim.similarity import CellPlane
+
+_CHOSEN = "#E0245E"
+_TINT, _AMBIGUOUS_TINT = 0.3, 0.12
+_MOST_LABELS = 16
+_HOTSPOT_GRID = 48
+#: A numeric outcome is drawn in this many steps of a scale whose ends show on both themes.
+_STEPS = 16
+_SCALE = ["rgb(94,79,190)", "rgb(42,140,190)", "rgb(53,183,121)", "rgb(240,190,30)"]
+#: Dots of a column with few values spread over this share of the step between two of them.
+_JITTER = 0.7
+_LONGEST_NAME = 40
+
+
+@dataclass(frozen=True, eq=False)
+class _Palette:
+    """Colours, each cell's and each row's place among them (-1 for none), and their key."""
+
+    colours: list[str]
+    cells: Integers
+    rows: Integers
+    key: list[dict[str, Any]]
+
+
+def plane_figure(
+    plane: CellPlane, cell: int | None = None, *, height: int = 520, type_size: int = 14
+) -> go.Figure:
+    """Draw the cells, coloured by their vote and hatched if ambiguous, and outline one ``cell``."""
+    drawing, numbers = plane._drawing, plane.cells.index.to_numpy()
+    if cell is not None:
+        cell = check_integer("cell", cell, 1, len(numbers))
+    palette = _scale_palette(plane) if plane.outcome == "number" else _class_palette(plane)
+    ambiguous = plane.cells["ambiguous"].to_numpy(bool)
+    layers: list[Paths | Dots] = [
+        Paths(_rings(plane, chosen), fill=translucent(colour, tint))
+        for place, colour in enumerate(palette.colours)
+        for part, tint in ((~ambiguous, _TINT), (ambiguous, _AMBIGUOUS_TINT))
+        if (chosen := part & (palette.cells == place)).any()
+    ]
+    if rings := _rings(plane, ambiguous):
+        area = shapely.build_area(shapely.multilinestrings(list(map(shapely.LineString, rings))))
+        layers.append(Paths(hatching([area]), stroke=translucent(NEUTRAL, 0.55), width=1))
+    if drawing.boxes is None:
+        borders = trace_borders(drawing.grid)
+    else:
+        borders = lines(shapely.box(*drawing.boxes.T))
+    layers += [Paths(borders, width=2 if len(numbers) <= 40 else 0.75), *_dots(plane, palette)]
+    if cell is not None:
+        layers.append(Paths(_rings(plane, numbers == cell), stroke=_CHOSEN, width=4))
+
+    anchors = _anchors(plane)
+    labels = [
+        (*anchors[number], str(number))
+        for number in anchors
+        if number == cell or (len(numbers) <= _MOST_LABELS and _has_room(plane, number))
+    ]
+    lattice = grid_points(_HOTSPOT_GRID)
+    column, row = (lattice * len(drawing.grid)).astype(np.intp).T
+    hotspots = np.concatenate([lattice, list(anchors.values())])
+    clicked = np.concatenate([drawing.grid[row, column], list(anchors)])
+    panel = Panel("", layers, labels, hotspots, clicked)
+    return _with_axes(partition_figure([panel], height=height, type_size=type_size), plane, palette, type_size)
+
+
+def _class_palette(plane: CellPlane) -> _Palette:
+    drawing, classes = plane._drawing, plane.mix.columns.to_numpy()
+    colours = [CLASS_COLOURS[slot % len(CLASS_COLOURS)] for slot in class_slots(classes)]
+    key = [
+        _key(name=plain(shorten(name, _LONGEST_NAME)), marker={"color": colour, "size": 12})
+        for name, colour in zip(classes, colours, strict=True)
+    ]
+    rows = np.full(len(drawing.points), -1) if drawing.outcomes is None else drawing.outcomes
+    return _Palette(colours, np.nan_to_num(drawing.votes, nan=-1).astype(np.intp), rows, key)
+
+
+def _scale_palette(plane: CellPlane) -> _Palette:
+    drawing = plane._drawing
+    spanned = drawing.votes if drawing.outcomes is None else drawing.outcomes
+    low, high = np.nanquantile(spanned, [0.03, 0.97])
+    low, high = min(low, np.nanmin(drawing.votes)), max(high, np.nanmax(drawing.votes))
+    low, high = (low, high) if high > low else (low - 0.5, high + 0.5)
+
+    def places(values: Array) -> Integers:
+        steps = np.clip((values - low) / (high - low) * _STEPS, 0, _STEPS - 1)
+        return np.nan_to_num(steps, nan=-1).astype(np.intp)
+
+    shades = sample_colorscale(_SCALE, list((np.arange(_STEPS) + 0.5) / _STEPS))
+    colours = ["#" + bytes(map(round, unlabel_rgb(shade))).hex() for shade in shades]
+    bar = {"title": {"text": "Outcome"}, "thickness": 14, "len": 0.8, "outlinewidth": 0}
+    scale = [[k / (len(_SCALE) - 1), colour] for k, colour in enumerate(_SCALE)]
+    marker = {"color": [low], "cmin": low, "cmax": high, "colorscale": scale, "colorbar": bar}
+    rows = np.full(len(drawing.points), -1) if drawing.outcomes is None else places(drawing.outcomes)
+    key = _key(marker=marker | {"showscale": True}, showlegend=False)
+    return _Palette(colours, places(drawing.votes), rows, [key])
+
+
+def _key(**settings: Any) -> dict[str, Any]:
+    """Return a trace that appears in the legend only."""
+    return {"type": "scatter", "x": [None], "y": [None], "mode": "markers", "hoverinfo": "skip"} | settings
+
+
+def _rings(plane: CellPlane, chosen: Booleans) -> list[Floats]:
+    """Return the outline of some cells together."""
+    drawing = plane._drawing
+    if drawing.boxes is None:
+        return trace_region(chosen[drawing.grid - 1])
+    boxes = shapely.box(*drawing.boxes[chosen].T)
+    area = shapely.union_all(boxes[shapely.area(boxes) > 0])
+    return [] if area.is_empty else lines([area])
+
+
+def _dots(plane: CellPlane, palette: _Palette) -> list[Dots]:
+    rng = np.random.default_rng(0)
+    rows = rng.permutation(len(palette.rows))[:MOST_DOTS]
+    points, places = plane._drawing.points[rows], palette.rows[rows]
+    for position, axis in enumerate(plane._drawing.axes):
+        if axis.marks is not None:
+            step = np.diff(axis.to_unit(axis.marks)).min(initial=1)
+            points[:, position] += _JITTER * step * (rng.random(len(rows)) - 0.5)
+    present, counts = np.unique(places, return_counts=True)
+    # The rarest colour is drawn last, so that it is not buried.
+    return [
+        Dots(points[places == place], [*palette.colours, NEUTRAL][place])
+        for place in present[np.argsort(-counts, kind="stable")]
+    ]
+
+
+def _anchors(plane: CellPlane) -> dict[int, tuple[float, float]]:
+    """Return a point in each cell that is in view: just inside its top left corner."""
+    grid = plane._drawing.grid
+    side, inset = len(grid), max(1, len(grid) // 32)
+    padded = np.pad(grid, inset)
+    shifts = [padded[a : a + side, b : b + side] for a in (0, 2 * inset) for b in (0, 2 * inset)]
+    roomy = np.all([shift == grid for shift in shifts], axis=0).ravel()
+    points = grid_points(side)
+    order = np.lexsort((points[:, 0] - points[:, 1], ~roomy))
+    numbers, first = np.unique(grid.ravel()[order], return_index=True)
+    return dict(zip(numbers.tolist(), map(tuple, points[order[first]].tolist()), strict=True))
+
+
+def _has_room(plane: CellPlane, number: int) -> bool:
+    """Whether a cell is wide and tall enough for its number."""
+    within = plane._drawing.grid == number
+    return bool(min(within.any(axis=0).mean(), within.any(axis=1).mean()) > 0.05)
+
+
+def _with_axes(figure: go.Figure, plane: CellPlane, palette: _Palette, size: int) -> go.Figure:
+    """Give the panel's hidden axes the columns' names and units, and add the key."""
+    parts = figure.to_dict()
+    layout = parts["layout"]
+    # The panel's frame comes first, and tells how long its sides are on the hidden axes.
+    side = max(map(int, layout["shapes"][0]["path"].replace("L", ",")[1:].split(",")))
+    for name, axis in zip(("xaxis", "yaxis"), plane._drawing.axes, strict=True):
+        values, texts = axis_ticks(axis)
+        layout[name] |= {
+            "visible": True,
+            "range": [-0.005 * side, 1.005 * side],
+            "constrain": "domain",
+            "title": {"text": plain(shorten(axis.feature.column, _LONGEST_NAME)), "standoff": 8},
+            "tickvals": (axis.to_unit(values) * side).tolist(),
+            "ticktext": texts,
+            "ticks": "outside",
+            "showgrid": False,
+            "zeroline": False,
+            "automargin": True,
+        }
+    key = palette.key
+    if plane.cells["ambiguous"].any():
+        stroke = {"symbol": "line-ne", "size": 10, "line": {"color": NEUTRAL, "width": 2}}
+        key = [*key, _key(name="Ambiguous", marker=stroke)]
+    layout |= {
+        "font": {"size": size},
+        "margin": {"l": 10, "r": 10, "t": 10, "b": 10},
+        "showlegend": True,
+        "legend": {
+            "orientation": "h",
+            "x": 0.5,
+            "xanchor": "center",
+            "y": 1.01,
+            "yanchor": "bottom",
+            "itemclick": False,
+            "itemdoubleclick": False,
+        },
+    }
+    traces = [trace | {"showlegend": False} for trace in parts["data"]]
+    return go.Figure({"data": traces + key, "layout": layout}, _validate=False)
