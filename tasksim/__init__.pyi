@@ -13,6 +13,7 @@ from .data import read_tasks as read_tasks
 from .plots import write_report as write_report
 from .similarity import CellTable as CellTable
 from .similarity import class_similarity as class_similarity
+from .similarity import differences as differences
 from .similarity import empirical_similarity as empirical_similarity
 from .similarity import exact_similarity as exact_similarity
 from .similarity import recovered_similarity as recovered_similarity

@@ -68,6 +68,8 @@ BUILDERS = {
     "recovered": lambda: tasksim.recovered_similarity(*pair(600)),
     "recovered, not reliable": lambda: tasksim.recovered_similarity(*pair(20)),
     "matrix": lambda: tasksim.similarity_matrix(pair()),
+    "differences": lambda: tasksim.differences(pair(200)[0], d.rotated_xor().sample(200)),
+    "plane": lambda: tasksim.similarity.cell_plane(classes(), pair()[1]),
     "classes": lambda: tasksim.class_similarity(classes(), repeats=1),
     "ranking": lambda: tasksim.rank_models(pair()[0], models()),
     "prior": lambda: multitask.similarity_prior(pair()),

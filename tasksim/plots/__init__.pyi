@@ -25,6 +25,9 @@ from ._comparison_text import other_scores as other_scores
 from ._comparison_text import ranking as ranking
 from ._comparison_text import reach as reach
 from ._dendrogram import dendrogram as dendrogram
+from ._differences import difference_caption as difference_caption
+from ._differences import difference_title as difference_title
+from ._differences import differences_figure as differences_figure
 from ._evolution import chosen_columns as chosen_columns
 from ._evolution import convergence as convergence
 from ._evolution import rate_curve as rate_curve
@@ -52,6 +55,7 @@ from ._partitions import overlay_panel as overlay_panel
 from ._partitions import partition_figure as partition_figure
 from ._partitions import recovered_panel as recovered_panel
 from ._partitions import true_panel as true_panel
+from ._plane import plane_figure as plane_figure
 from ._pretraining import pretraining_curves as pretraining_curves
 from ._pretraining import pretraining_figure as pretraining_figure
 from ._ranking import ranking_bars as ranking_bars

@@ -76,7 +76,7 @@ def difference_caption(found: Differences, kind: str) -> str:
     if kind == "regions":
         return "Each pair of bars shows the classes of both tables' rows in one region."
     return "Each bar shows the classes of one table." + (
-        f" “Expected” is what the rule of {found.source} would give on the inputs of {found.target}."
+        f" “Expected” is what the rule of {found.source} gives on the inputs of {found.target}."
         * _shows_expected(found)
     )
 
@@ -119,7 +119,9 @@ def _regions(found: Differences) -> go.Figure:
         )
     mixes, labels, places = [], [], []
     for number, region in enumerate(table.to_dict("records")):
-        for offset, (side, name) in enumerate(zip(("target", "source"), _names(found), strict=True)):
+        for offset, (side, name) in enumerate(
+            zip(("target", "source"), _names(found), strict=True)
+        ):
             mixes.append(list(region[f"{side}_mix"].values()))
             labels.append(f"{name} ({region[f'{side}_rows']:,})")
             places.append(3.2 * number + offset + 1)
@@ -192,7 +194,11 @@ def _dumbbells(
             y=places,
             name=name,
             mode="markers+text",
-            marker={"color": colour, "size": 12, "symbol": [symbol + "-open" * (not c) for c in clear]},
+            marker={
+                "color": colour,
+                "size": 12,
+                "symbol": [symbol + "-open" * (not c) for c in clear],
+            },
             text=[form.format(value) for value in pairs[:, side]],
             textposition=np.where(on_right, "middle right", "middle left"),
             cliponaxis=False,

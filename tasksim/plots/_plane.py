@@ -81,7 +81,9 @@ def plane_figure(
     hotspots = np.concatenate([lattice, list(anchors.values())])
     clicked = np.concatenate([drawing.grid[row, column], list(anchors)])
     panel = Panel("", layers, labels, hotspots, clicked)
-    return _with_axes(partition_figure([panel], height=height, type_size=type_size), plane, palette, type_size)
+    return _with_axes(
+        partition_figure([panel], height=height, type_size=type_size), plane, palette, type_size
+    )
 
 
 def _class_palette(plane: CellPlane) -> _Palette:
@@ -111,14 +113,22 @@ def _scale_palette(plane: CellPlane) -> _Palette:
     bar = {"title": {"text": "Outcome"}, "thickness": 14, "len": 0.8, "outlinewidth": 0}
     scale = [[k / (len(_SCALE) - 1), colour] for k, colour in enumerate(_SCALE)]
     marker = {"color": [low], "cmin": low, "cmax": high, "colorscale": scale, "colorbar": bar}
-    rows = np.full(len(drawing.points), -1) if drawing.outcomes is None else places(drawing.outcomes)
+    rows = (
+        np.full(len(drawing.points), -1) if drawing.outcomes is None else places(drawing.outcomes)
+    )
     key = _key(marker=marker | {"showscale": True}, showlegend=False)
     return _Palette(colours, places(drawing.votes), rows, [key])
 
 
 def _key(**settings: Any) -> dict[str, Any]:
     """Return a trace that appears in the legend only."""
-    return {"type": "scatter", "x": [None], "y": [None], "mode": "markers", "hoverinfo": "skip"} | settings
+    return {
+        "type": "scatter",
+        "x": [None],
+        "y": [None],
+        "mode": "markers",
+        "hoverinfo": "skip",
+    } | settings
 
 
 def _rings(plane: CellPlane, chosen: Booleans) -> list[Floats]:

@@ -18,6 +18,10 @@ from ._classes import trivial_notes as trivial_notes
 from ._corrected import CorrectedSimilarity as CorrectedSimilarity
 from ._corrected import corrected_similarity as corrected_similarity
 from ._corrected import self_similarity as self_similarity
+from ._differences import Differences as Differences
+from ._differences import Finding as Finding
+from ._differences import LabelChange as LabelChange
+from ._differences import differences as differences
 from ._empirical import EmpiricalSimilarity as EmpiricalSimilarity
 from ._empirical import empirical_similarity as empirical_similarity
 from ._empirical import fit_cells as fit_cells
@@ -30,6 +34,9 @@ from ._frames import target_by_source as target_by_source
 from ._matrix import SimilarityMatrix as SimilarityMatrix
 from ._matrix import similarity_matrix as similarity_matrix
 from ._means import CellMeans as CellMeans
+from ._plane import Axis as Axis
+from ._plane import CellPlane as CellPlane
+from ._plane import cell_plane as cell_plane
 from ._recovered import RecoveredSimilarity as RecoveredSimilarity
 from ._recovered import RecoveredSources as RecoveredSources
 from ._recovered import RecoveredTask as RecoveredTask

@@ -162,7 +162,9 @@ def _compare_outcomes(
     ground = CommonGround.find(inputs, predictor, centred_outcome(tasks), seed)
     outcomes = (Outcomes.of_numbers if numeric else Outcomes.of_classes)(tasks, rows, ground, seed)
     progress(1, 1)
-    shares = (compare_levels if numeric else compare_shares)(rows, ground, outcomes, finding.differs)
+    shares = (compare_levels if numeric else compare_shares)(
+        rows, ground, outcomes, finding.differs
+    )
     follows = finding.differs and shares.finding.differs and not numeric
     follows = follows and inputs.p_value(outcomes.codes) >= LEVEL
     if (contrast := Contrast.build(rows, ground, outcomes)) is None:
@@ -211,7 +213,7 @@ def _sampled(task: Task, max_rows: int | None, seed: int) -> Task:
         return task
     part = task.take(np.sort(np.random.default_rng(seed).permutation(len(task))[:max_rows]))
     note = Note(
-        f"{task.name}: compared a random {max_rows:,} of its {len(task):,} rows. To use more, raise ",
+        f"{task.name}: compared a random {max_rows:,} of its {len(task):,} rows. For more, raise ",
         Option("max_rows"),
         ".",
     )

@@ -38,7 +38,9 @@ def summarise(
             return change.sentence + also, brief
     shifted = inputs.differs and not follows_shares
     if rule.differs:
-        opening = "Different inputs and a different rule" if shifted else "Same inputs, different rule"
+        opening = (
+            "Different inputs and a different rule" if shifted else "Same inputs, different rule"
+        )
         if follows_shares or (not shifted and _weak(inputs)):
             opening = "A different rule"
         if throughout or not len(regions):
@@ -53,7 +55,9 @@ def summarise(
             how = "the columns go together differently"
             return f"Different inputs{same_rule}: {how}.", "its columns go together differently"
         brief = f"its inputs differ in {listing(moved.index, 2, quoted=False)}"
-        also = f" Also, {shares.clause}." * (shares.finding.differs and (shares.explained or 0) < 0.5)
+        also = f" Also, {shares.clause}." * (
+            shares.finding.differs and (shares.explained or 0) < 0.5
+        )
         return f"Different inputs{same_rule}: {moved['sentence'].iloc[0]}.{also}", brief
     if shares.finding.differs:
         numeric = shares.subject != "class shares"

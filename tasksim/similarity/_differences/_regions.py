@@ -91,7 +91,7 @@ def rule_finding(test: RuleTest, regions: pd.DataFrame, outcomes: Outcomes) -> F
         sentence = f"No difference was found in the rule, {beyond}. " + (
             f"A change of up to {change} in a fifth of the rows could have been missed."
             if numeric or missed < 1
-            else "With so few rows to compare, any change in a fifth of them could have been missed."
+            else "With so few rows, any change in a fifth of them could have been missed."
         )
     elif any(change.kind == "swapped" for change in outcomes.labels):
         sentence = "As the labels stand, the rule differs, because some of them seem swapped."

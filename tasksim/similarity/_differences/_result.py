@@ -77,7 +77,7 @@ class Differences(Result):
     Examples
     --------
     >>> from tasksim import differences, distributions as d
-    >>> found = differences(d.xor().sample(400, seed=0), d.rotated_xor().sample(400, seed=1))
+    >>> found = differences(d.xor().sample(400, seed=1), d.rotated_xor().sample(400, seed=2))
     >>> found.to_frame()["differs"].to_dict()
     {'inputs': False, 'shares': False, 'rule': True}
     """

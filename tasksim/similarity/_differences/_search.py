@@ -122,7 +122,9 @@ class Search:
             new = [old, *fine.conditions][self.gains(inside(others, self.values), met).argmax()]
             region = (*others[:position], new, *others[position:])
         if len(region) > 1:
-            shorter = max((region[:k] + region[k + 1 :] for k in range(len(region))), key=self.merit)
+            shorter = max(
+                (region[:k] + region[k + 1 :] for k in range(len(region))), key=self.merit
+            )
             if self.merit(shorter) >= self.merit(region):
                 return self.adjusted(shorter)
         return region

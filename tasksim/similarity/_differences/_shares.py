@@ -65,7 +65,9 @@ def compare_shares(rows: Rows, ground: CommonGround, outcomes: Outcomes, shifted
         )
         return Shares(Finding(words, p_value, size, missed), table)
     # Of two classes, the rarer is usually the one of interest.
-    shown = Y.mean(axis=0).argmin() if tests == 1 else (abs(difference) * (p_values < LEVEL)).argmax()
+    shown = (
+        Y.mean(axis=0).argmin() if tests == 1 else (abs(difference) * (p_values < LEVEL)).argmax()
+    )
     clause = (
         f"{quote(outcomes.classes[shown])} is {percent(target[shown])} of {first} against "
         f"{percent(source[shown])} of {second}"

@@ -126,6 +126,8 @@ def _explained(cells: Integers, outcome: Floats) -> float:
     """Return the share of the variance that cell means explain, less what chance would."""
     centred = outcome - outcome.mean(axis=0)
     counts = np.bincount(cells)
-    between = sum(np.square(np.bincount(cells, part)) @ (1 / np.maximum(counts, 1)) for part in centred.T)
+    between = sum(
+        np.square(np.bincount(cells, part)) @ (1 / np.maximum(counts, 1)) for part in centred.T
+    )
     share = between / (np.square(centred).sum() or 1.0)
     return float(max(share - (np.count_nonzero(counts) - 1) / len(cells), 0))

@@ -66,7 +66,9 @@ class PlaneCells:
             return cls(of_rows, grid, _extents(axes, grid, len(keys)))
         leaves = fitted.boxes()
         ends = np.array([[leaves[key].get(k, (-np.inf, np.inf)) for k in (0, 1)] for key in keys])
-        corners = [axes[k].to_unit(_between(axes[k], ends[:, k, end])) for end in (0, 1) for k in (0, 1)]
+        corners = [
+            axes[k].to_unit(_between(axes[k], ends[:, k, end])) for end in (0, 1) for k in (0, 1)
+        ]
         return cls(of_rows, grid, [_words(axes, box) for box in ends], np.column_stack(corners))
 
 
@@ -82,7 +84,9 @@ def _votes(own: Integers, outcome: Array, asked: Integers) -> Integers:
     """Return the class, or the band of a number, that the overlapping cells vote for."""
     keys, cells = np.unique(np.concatenate([own, asked]), return_inverse=True)
     owners = np.repeat(np.arange(len(cells)), cells.shape[1])
-    members = sparse.csr_array((np.ones(cells.size), (owners, cells.ravel())), (len(cells), len(keys)))
+    members = sparse.csr_array(
+        (np.ones(cells.size), (owners, cells.ravel())), (len(cells), len(keys))
+    )
     known, numeric = members[: len(own)], is_numeric(outcome)
     values = outcome[:, None] if numeric else np.eye(outcome.max() + 1)[outcome]
     means = known.T @ values / np.maximum(known.sum(axis=0), 1)[:, None]

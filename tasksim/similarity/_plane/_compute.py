@@ -91,10 +91,12 @@ def cell_plane(
     for name, kept in zip(names, (drawn[~in_source], drawn[in_source]), strict=True):
         if not kept.any():
             raise InputError(
-                f"{name} has no row with both {quote(across)} and {quote(up)}. Choose other columns."
+                f"{name} has no row with both {quote(across)} and {quote(up)}. Choose another pair."
             )
         if not kept.all():
-            notes.append(f"{name}: left out {count(np.sum(~kept), 'row')} with a gap in these columns.")
+            notes.append(
+                f"{name}: left out {count(np.sum(~kept), 'row')} with a gap in these columns."
+            )
     captured = _captured(source, encoder, X[in_source], (across, up), seed)
     target, source = target.take(drawn[~in_source]), source.take(drawn[in_source])
     plane, in_source = plane[drawn], in_source[drawn]
@@ -112,7 +114,9 @@ def cell_plane(
     order, numbers = np.lexsort((-source_rows, -rows)), pd.RangeIndex(1, n_cells + 1, name="cell")
     points = np.column_stack([a.to_unit(v) for a, v in zip(pair, plane[~in_source].T, strict=True)])
     if far := int(((points == 0) | (points == 1)).any(axis=1).sum()):
-        notes.append(f"{names[0]}: the edge of the picture holds {count(far, 'row')} from beyond it.")
+        notes.append(
+            f"{names[0]}: the edge of the picture holds {count(far, 'row')} from beyond it."
+        )
     voter_name = names[0] if target.labelled else names[1]
     return CellPlane(
         names[0],
@@ -256,7 +260,9 @@ def _means(
 def _headline(
     source: str, n_cells: int, columns: tuple[str, str], width: int, captured: float | None
 ) -> str:
-    words = f"On {columns[0]} and {columns[1]}, the rule finds {count(n_cells, 'cell')} in {source}."
+    words = (
+        f"On {columns[0]} and {columns[1]}, the rule finds {count(n_cells, 'cell')} in {source}."
+    )
     if width == 2:
         return f"{words} There are no other columns."
     if captured is None:
