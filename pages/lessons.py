@@ -10,6 +10,7 @@ frame(
     lead=lessons.lead(link),
     controls=lessons.controls,
     body=lessons.show,
-    actions=lessons.neighbours,
+    main_control=lessons.main_control,
+    actions=lessons.actions,
     contents=lessons.contents,
 )

@@ -13,7 +13,16 @@ from contextlib import nullcontext
 import tasksim
 from tasksim._utils.errors import InputError
 from tasksim._utils.notes import as_flag, worded
-from tasksim.cli import _classes, _compare, _example, _inspect, _matrix, _reproduce, _serve
+from tasksim.cli import (
+    _classes,
+    _compare,
+    _example,
+    _handout,
+    _inspect,
+    _matrix,
+    _reproduce,
+    _serve,
+)
 from tasksim.cli._console import Parser
 from tasksim.cli._destination import checked_destinations
 from tasksim.cli._interrupt import INTERRUPTED, prompt_interrupt
@@ -41,7 +50,7 @@ def build_parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"tasksim {tasksim.__version__}")
     _serve.add_arguments(parser)
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
-    for module in (_compare, _matrix, _inspect, _classes, _example, _reproduce):
+    for module in (_compare, _matrix, _inspect, _classes, _example, _handout, _reproduce):
         module.register(commands)
     return parser
 

@@ -1,5 +1,4 @@
 from ._challenges import CHALLENGES as CHALLENGES
-from ._convergence import convergence as convergence
 from ._figure1 import FINE_RULE as FINE_RULE
 from ._figure1 import Figure1 as Figure1
 from ._figure1 import RecoveredMatrices as RecoveredMatrices

@@ -41,10 +41,17 @@ from ._gradients import paths as paths
 from ._heatmap import heatmap as heatmap
 from ._heatmap import matrix_heatmap as matrix_heatmap
 from ._lesson_curves import CONTRAST as CONTRAST
-from ._lesson_curves import band_figure as band_figure
 from ._lesson_curves import cell_bars as cell_bars
 from ._lesson_curves import empirical_bars as empirical_bars
-from ._lesson_curves import refinement_curve as refinement_curve
+from ._lessons.catalogue import LESSONS as LESSONS
+from ._lessons.catalogue import numbered as numbered
+from ._lessons.challenges import Challenges as Challenges
+from ._lessons.handout import render_handout as render_handout
+from ._lessons.lesson import Job as Job
+from ._lessons.lesson import Lesson as Lesson
+from ._lessons.lesson import Size as Size
+from ._lessons.lesson import Slide as Slide
+from ._lessons.turn import Turn as Turn
 from ._panels import Panel as Panel
 from ._partitions import Bounds as Bounds
 from ._partitions import class_slots as class_slots
@@ -59,7 +66,6 @@ from ._plane import plane_figure as plane_figure
 from ._pretraining import pretraining_curves as pretraining_curves
 from ._pretraining import pretraining_figure as pretraining_figure
 from ._ranking import ranking_bars as ranking_bars
-from ._recovered import convergence_figure as convergence_figure
 from ._recovered import interval_figure as interval_figure
 from ._recovered import recovered_figure as recovered_figure
 from ._report import ReportParts as ReportParts
@@ -76,6 +82,3 @@ from ._together import posterior_figure as posterior_figure
 from ._together import prior_figure as prior_figure
 from ._together import task_heatmap as task_heatmap
 from ._together import tuning_figure as tuning_figure
-from ._turning import Turning as Turning
-from ._turning import draw_turning as draw_turning
-from ._turning import turning_figure as turning_figure

@@ -22,7 +22,12 @@ _MOST_BARS = 8
 
 
 def cell_bars(
-    table: CellTable, done: int | None = None, *, height: int = 380, type_size: int = 14
+    table: CellTable,
+    done: int | None = None,
+    *,
+    digits: int = 3,
+    height: int = 380,
+    type_size: int = 14,
 ) -> go.Figure:
     """Show the class masses of the largest cells, numbered from 1, with each winner in full colour.
 
@@ -48,7 +53,7 @@ def cell_bars(
                 "color": [class_colour(slot, 1 if chosen else 0.25) for chosen in counted],
                 "line": {"color": class_colour(slot), "width": 1.5},
             },
-            text=np.where(counted, np.char.mod("%.3f", masses[:, code]), "").tolist(),
+            text=np.where(counted, np.char.mod(f"%.{digits}f", masses[:, code]), "").tolist(),
             textposition="outside",
             constraintext="none",
             cliponaxis=False,

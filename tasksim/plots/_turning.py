@@ -19,7 +19,7 @@ from tasksim.similarity import ExactSimilarity
 _MILLISECONDS_A_DEGREE = 70
 #: Playing lingers for this many frames wherever ATS is 0.
 _LINGER = 12
-_CONTROLS_PIXELS = 70
+CONTROLS_PIXELS = 70
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,7 +98,7 @@ def turning_figure(
     font = {"size": type_size}
     layout |= {
         "height": height,
-        "margin": {"l": 0, "r": 16, "t": 2.6 * type_size, "b": _CONTROLS_PIXELS + 2 * type_size},
+        "margin": {"l": 0, "r": 16, "t": 2.6 * type_size, "b": CONTROLS_PIXELS + 2 * type_size},
         "title": {"text": _reading(angle, results[angle]), "font": {"size": type_size + 4}},
         "shapes": shapes[angle] + dots,
         "annotations": [],

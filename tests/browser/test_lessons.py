@@ -3,6 +3,7 @@
 import math
 import re
 
+from tasksim.plots import LESSONS, render_handout
 from tests.browser.driver import settle
 
 TITLE = "document.querySelector('.gtitle').textContent"
@@ -61,3 +62,29 @@ def test_painting_solves_a_challenge(visit):
     page.mouse.up()
     page.get_by_text("Solved.").wait_for()
     assert "rows_10x10" in page.url
+
+
+def test_the_handouts_sliders_move_offline(browser, tmp_path):
+    path = tmp_path / "lessons.html"
+    path.write_text(render_handout([LESSONS["cells"], LESSONS["turn"]]), encoding="utf-8")
+    with browser.new_context(offline=True) as context:
+        page = context.new_page()
+        page.goto(path.as_uri())
+        page.locator("#waiting").wait_for(state="detached")
+        before = page.evaluate(PICTURE)
+        page.get_by_label("Cells labelled:").press("End")
+        page.get_by_text("0.1917 + 0.1917 + 0.1917 + 0.1917 = 0.7668").wait_for()
+        assert page.evaluate(PICTURE) != before
+        page.locator(".slider-rail-touch-rect").click()
+        page.get_by_text("45°: TS 0.500, ATS 0.000").wait_for()
+
+
+def test_a_slide_holds_its_control_and_fits_a_projector(visit):
+    page = visit("/lessons?lesson=finer&present=1")
+    page.get_by_role("slider", name="Squares a side").press("ArrowRight")
+    reading = page.get_by_text("The 5 × 5 checkerboard gets")
+    reading.wait_for()
+    settle(page)
+    assert page.get_by_text("Try this").is_visible()
+    box = reading.bounding_box()
+    assert box["y"] + box["height"] <= 720

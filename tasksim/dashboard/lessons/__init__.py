@@ -1,14 +1,7 @@
-"""The parts of the Lessons page."""
+"""The parts of the Lessons page. The lessons themselves are in :mod:`tasksim.plots`."""
 
-from tasksim.dashboard.lessons._catalogue import LESSONS
-from tasksim.dashboard.lessons._page import (
-    contents,
-    controls,
-    lead,
-    neighbours,
-    open_link,
-    show,
-    title,
-)
+from tasksim.dashboard.lessons._controls import controls, main_control
+from tasksim.dashboard.lessons._page import actions, contents, lead, show, title
+from tasksim.dashboard.lessons._settings import open_link
 
-__all__ = ["LESSONS", "contents", "controls", "lead", "neighbours", "open_link", "show", "title"]
+__all__ = ["actions", "contents", "controls", "lead", "main_control", "open_link", "show", "title"]

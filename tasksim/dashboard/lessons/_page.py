@@ -1,56 +1,84 @@
-"""What is common to all lessons: the link, the way between them, and the controls."""
+"""The open lesson, and the way between lessons."""
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import streamlit as st
 
-from tasksim.dashboard.lessons._catalogue import LESSONS
-from tasksim.dashboard.lessons._lesson import Lesson
+from tasksim.dashboard.lessons._challenges import show_challenge
+from tasksim.dashboard.lessons._settings import distributions, open_lesson
+from tasksim.dashboard.lessons._slides import draw_charts
+from tasksim.dashboard.lessons._turn import follow_slider, opening_angle
+from tasksim.dashboard.lessons._work import computation, handout_menu
+from tasksim.dashboard.shared import ui
 from tasksim.dashboard.shared.code import Code
-from tasksim.dashboard.shared.controls import SEED, pick_seed
-from tasksim.dashboard.shared.link import Field, Link, OneOf
+from tasksim.dashboard.shared.computing import QUICK_SECONDS, run_all
+from tasksim.dashboard.shared.export import type_size
+from tasksim.dashboard.shared.link import Link
 from tasksim.dashboard.shared.toys.drawing import drawing_pad
-from tasksim.dashboard.shared.toys.picker import pick_distribution, remember
-from tasksim.dashboard.shared.toys.spec import DistributionField
+from tasksim.dashboard.shared.web import add_style
+from tasksim.plots import LESSONS, Challenges, Lesson, Size, Slide, Turn, numbered
 
 _ORDER = list(LESSONS)
-
-
-def open_link() -> Link:
-    """Return the page's settings. The address holds only those of the lesson on show."""
-    fields: dict[str, Field] = {"lesson": OneOf(_ORDER[0], _ORDER), "seed": SEED}
-    for lesson in LESSONS.values():
-        fields |= lesson.fields
-    return Link("lessons", fields, section="lesson")
+_HEIGHT, _PRESENTING_HEIGHT = 300, 340
+#: When a lesson opens on work that takes longer than this, its tasks are drawn meanwhile.
+_PREVIEW_SECONDS = 0.7
 
 
 def title(link: Link) -> str:
     """Return the open lesson's numbered title."""
     lesson = LESSONS[link["lesson"]]
-    return _heading(lesson, lesson.title)
+    return ui.literal(numbered(lesson, lesson.title))
 
 
 def lead(link: Link) -> str:
     """Return the open lesson's first words."""
-    lesson: Lesson = LESSONS[link["lesson"]]
-    return lesson.lead
+    return LESSONS[link["lesson"]].lead
 
 
 def show(link: Link) -> Code:
-    """Draw the open lesson, with something to try and its formula."""
-    lesson = LESSONS[link["lesson"]]
+    """Draw the open lesson, and fold away its formula."""
+    add_style("lessons")
+    lesson = open_lesson(link)
     with st.container(key="lesson_body"):
-        lesson.show(link)
+        slide = _slide(link, lesson)
+        if slide is not None and isinstance(lesson, Challenges):
+            show_challenge(link, lesson, slide)
+        elif slide is not None:
+            draw_charts(lesson, slide)
+            st.markdown(slide.reading)
+            if isinstance(lesson, Turn):
+                follow_slider(link)
     if not link.presenting:
-        st.markdown(f":material/touch_app: **Try this:** {lesson.try_this}")
-        _pads(link, lesson)
-    st.expander("The formula", key=f"formula.{lesson.key}").markdown(lesson.formula)
-    return lambda: lesson.code(link)
+        ui.notes(slide.notes if slide is not None else ())
+        drawn = [name for name in distributions(link) if link[name].drawn]
+        if drawn and not isinstance(lesson, Challenges):
+            for name, column in zip(drawn, st.columns(3), strict=False):
+                with column:
+                    drawing_pad(link, name)
+        st.expander("The formula", key=f"formula.{lesson.key}").markdown(lesson.formula)
+    return lesson.code
 
 
-def _heading(lesson: Lesson, words: str) -> str:
-    """Put the lesson's number before some words. The challenges, which come last, have none."""
-    return words if lesson.key == _ORDER[-1] else f"{_ORDER.index(lesson.key) + 1}\\. {words}"
+def _slide(link: Link, lesson: Lesson) -> Slide | None:
+    """Do the lesson's work and return its slide, or None while the work waits for its button."""
+    height = _PRESENTING_HEIGHT if link.presenting else _HEIGHT
+    size = Size(height=height, type_size=type_size(link))
+    parts = [computation(job) for job in lesson.jobs()]
+    seconds = sum(part.seconds for part in parts if not part.ready)
+    opening = not any(part.ready for part in parts)
+    bar, meanwhile = st.container(key="lesson_work"), st.empty()
+    if seconds > (_PREVIEW_SECONDS if opening else QUICK_SECONDS):
+        with meanwhile.container():
+            draw_charts(lesson, lesson.preview(size))
+    with bar:
+        if not run_all("lesson", parts, label="Working it out"):
+            return None
+    meanwhile.empty()
+    if isinstance(lesson, Turn):
+        lesson = replace(lesson, angle=opening_angle(link))
+    return lesson.slide([part.get() for part in parts], size)
 
 
 def contents(link: Link) -> None:
@@ -58,7 +86,7 @@ def contents(link: Link) -> None:
     st.pills(
         "Lesson",
         _ORDER,
-        format_func=lambda key: _heading(LESSONS[key], LESSONS[key].tab),
+        format_func=lambda key: ui.literal(numbered(LESSONS[key], LESSONS[key].tab)),
         required=True,
         wrap=True,
         label_visibility="collapsed",
@@ -66,10 +94,12 @@ def contents(link: Link) -> None:
     )
 
 
-def neighbours(link: Link) -> None:
-    """Show buttons to the lessons before and after, as a presenter needs."""
+def actions(link: Link) -> None:
+    """Offer the handout or, to a presenter, the formula and the lessons before and after."""
     if not link.presenting:
+        handout_menu()
         return
+    st.popover("Formula", type="tertiary").markdown(LESSONS[link["lesson"]].formula)
     position = _ORDER.index(link["lesson"])
     for label, icon, other in (("Back", "back", position - 1), ("Next", "forward", position + 1)):
         st.button(
@@ -81,34 +111,3 @@ def neighbours(link: Link) -> None:
             on_click=link.set,
             kwargs={"lesson": _ORDER[other % len(_ORDER)]},
         )
-
-
-def controls(link: Link) -> None:
-    """Show the lesson's own controls, the seed, and the choice of distributions."""
-    lesson = LESSONS[link["lesson"]]
-    if lesson.controls is not None:
-        lesson.controls(link)
-    pick_seed(link)
-    for name in _distributions(lesson):
-        remember(link, name)
-    fold = st.expander(
-        "Other distributions", key="distributions", on_change="rerun", type="compact"
-    )
-    if fold.open:
-        for name, role in _distributions(lesson).items():
-            pick_distribution(link, name, role)
-
-
-def _pads(link: Link, lesson: Lesson) -> None:
-    """Show a drawing pad for each drawn distribution."""
-    drawn = [name for name in _distributions(lesson) if link[name].drawn]
-    if drawn and not lesson.own_pad:
-        for name, column in zip(drawn, st.columns(3), strict=False):
-            with column:
-                drawing_pad(link, name)
-
-
-def _distributions(lesson: Lesson) -> dict[str, str]:
-    """Return the lesson's settings that hold a distribution, and what each is called."""
-    names = [name for name, field in lesson.fields.items() if isinstance(field, DistributionField)]
-    return {name: name.rpartition(".")[2].capitalize() for name in names}

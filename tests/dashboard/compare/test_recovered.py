@@ -1,9 +1,5 @@
 from streamlit.testing.v1 import AppTest
 
-from tasksim import distributions as d
-from tasksim import rules
-from tasksim.experiments._convergence import convergence
-
 
 def page():
     from tasksim import Task
@@ -22,10 +18,3 @@ def test_the_panel_shows_reliable_estimates_and_reasons_for_the_rest():
     assert list(app.dataframe[0].value.index) == ["*good*"]
     assert any(r"**\*good\***" in text.value and "4 cells" in text.value for text in app.markdown)
     assert "too few rows" in app.info[0].value
-
-
-def test_ets_drifts_upward_while_the_recovered_estimate_settles():
-    source = d.xor().with_label_noise(0.1)
-    curves = convergence(d.rotated_xor(), source, [100, 3000], rules.Tree(max_depth=None)).curves
-    assert curves["ets"][3000] > max(curves["ets"][100], 0.85)
-    assert abs(curves["ts"][3000] - 0.5) < 0.03

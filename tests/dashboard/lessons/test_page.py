@@ -5,7 +5,10 @@ import re
 
 import pytest
 
-from tasksim.dashboard.lessons import LESSONS
+from tasksim.dashboard.lessons._settings import FIELDS
+from tasksim.dashboard.shared.text import MEASURES
+from tasksim.dashboard.shared.toys.spec import DistributionField
+from tasksim.plots import LESSONS
 
 QUICK = {
     "rules": {"rules.draws": "5", "rules.rows": "40", "rules.rule": "histogram:4"},
@@ -44,7 +47,7 @@ def test_the_python_prints_the_pages_numbers(open_app, capsys, key):
 
 @pytest.mark.parametrize("key", ["why", "cells", "ties", "finer", "transfer", "challenges"])
 def test_a_drawing_with_one_class_and_the_fewest_rows_can_be_presented(open_app, key):
-    fields = LESSONS[key].fields
+    fields = [name for name in FIELDS if name.startswith(key)]
     query = QUICK.get(key, {}) | {"why.rows": "10", "transfer.rows": "10"}
     query = {name: value for name, value in query.items() if name in fields}
     query |= {name: ONE_CLASS for name in fields if name.endswith(("target", "source"))}
@@ -52,14 +55,33 @@ def test_a_drawing_with_one_class_and_the_fewest_rows_can_be_presented(open_app,
     assert "nan" not in reading(app, LESSONS[key]).lower().split()
     assert app.get("plotly_chart")
     assert not app.sidebar.children
+    assert LESSONS[key].try_this in text(app)
+    assert app.select_slider or app.button_group or app.button(key="cells.All")
+
+
+def test_the_page_opens_on_the_settings_of_the_handout():
+    for name, field in FIELDS.items():
+        key, _, setting = name.partition(".")
+        if setting and name != "challenges.source":
+            opening = (
+                field.default.build() if isinstance(field, DistributionField) else field.default
+            )
+            assert opening == getattr(LESSONS[key], setting), name
+
+
+@pytest.mark.parametrize("lesson", LESSONS.values(), ids=LESSONS)
+def test_a_lead_spells_out_the_measures_that_its_lesson_is_about(lesson):
+    for short in MEASURES:
+        if re.search(rf"\b{short}\b", f"{lesson.title} {lesson.lead} {lesson.try_this}"):
+            assert f"({short})" in lesson.lead
 
 
 def test_stepping_through_the_cells_adds_up_to_ts(open_app):
     app = open_app("lessons", lesson="cells")
-    assert "Right so far: **0.192**" in text(app)
-    assert "0.192 + 0.192 = **0.383**" in text(app.button(key="cells.Next cell").click().run())
+    assert "Right so far: **0.1917**" in text(app)
+    assert "0.1917 + 0.1917 = **0.3834**" in text(app.button(key="cells.Next cell").click().run())
     # Turned by 25°, TS is 1 - tan(25°) / 2.
-    assert re.search(r"TS: .* = \*\*0.767\*\*", text(app.button(key="cells.All").click().run()))
+    assert re.search(r"TS: .* = \*\*0.7668\*\*", text(app.button(key="cells.All").click().run()))
     assert app.query_params["cells.step"] in ("4", ["4"])
 
 
@@ -85,8 +107,9 @@ def test_a_presenter_moves_between_lessons(open_app):
 def test_slow_settings_wait_for_a_button(open_app):
     settings = {"transfer.rule": "knn:1", "transfer.draws": "5"}
     app = open_app("lessons", lesson="transfer", **settings)
-    assert not app.get("plotly_chart")
-    assert len(app.button(key="sweep_start").click().run().get("plotly_chart")) == 2
+    assert "ETS averages" not in text(app)
+    assert "Target: XOR" in app.get("plotly_chart")[0].proto.spec
+    assert "ETS averages" in text(app.button(key="lesson_start").click().run())
     assert len(app.run().get("plotly_chart")) == 2
 
 
@@ -94,6 +117,23 @@ def test_a_challenge_is_solved_by_a_link_with_the_drawing(open_app):
     assert not open_app("lessons", lesson="challenges").success
     app = open_app("lessons", lesson="challenges", **{"challenges.source": "painted~rows_01x01"})
     assert app.success[0].value == "Solved."
+
+
+@pytest.mark.parametrize("source", ["stripes~n_2", "painted"])
+def test_a_ready_made_source_solves_no_challenge(open_app, source):
+    app = open_app("lessons", lesson="challenges", **{"challenges.source": source})
+    assert "Not yet" not in text(app)
+    assert not app.success
+    assert "paint your own" in app.info[0].value
+
+
+def test_the_handout_waits_for_its_button_and_is_then_a_download(open_app, monkeypatch):
+    monkeypatch.setattr("tasksim.plots.render_handout", lambda **options: "<html>")
+    app = open_app("lessons", lesson="ties")
+    app.session_state["handout"] = True
+    assert not app.run().get("download_button")
+    app.session_state["handout"] = True
+    assert app.button(key="handout_start").click().run().get("download_button")
 
 
 def test_a_damaged_link_falls_back_with_a_notice(open_app):

@@ -3,23 +3,20 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import pandas as pd
 
 from tasksim._utils.progress import stages
 from tasksim._utils.types import Progress
-from tasksim.dashboard.shared.computing import Computation, run_all
-from tasksim.dashboard.shared.controls import rule_cost, rule_text
-from tasksim.dashboard.shared.link import OneOf
 from tasksim.distributions import Distribution
 from tasksim.experiments import sweep_rules
-from tasksim.rules import RULES
+from tasksim.rules import RULES, rule_text
 
-DRAWS = OneOf(10, (5, 10, 20, 50))
+#: How many times the samples are drawn, unless a lesson is told otherwise.
+DRAWS = 10
 
-#: Roughly how long a tree takes on one draw.
-_SECONDS_A_FIT = 0.02
-_KEPT = 48
+_SECONDS_A_DRAW = 0.015
 
 
 @dataclass(frozen=True)
@@ -32,11 +29,12 @@ class Sweep:
     rows: tuple[tuple[int, int], ...]
     draws: int
     seed: int
+    keep: ClassVar[int] = 64
 
     @property
     def seconds(self) -> float:
-        """A rough cost."""
-        return _SECONDS_A_FIT * self.draws * len(self.rows) * sum(map(rule_cost, self.rules))
+        """A rough cost, if the rules are trees."""
+        return _SECONDS_A_DRAW * self.draws * len(self.rows) * len(self.rules)
 
     def run(self, progress: Progress) -> pd.DataFrame:
         """Return the tables of ``sweep_rules`` together, with a column ``rows`` of target rows."""
@@ -64,35 +62,28 @@ class Sweep:
         )
 
 
-def measure(*sweeps: Sweep) -> list[pd.DataFrame] | None:
-    """Return the sweeps' tables, or None while slow ones wait for their button."""
-    label = "Drawing and learning"
-    parts = [
-        Computation(
-            "sweep", one, one.run, label=label, seconds=one.seconds, shared=True, keep=_KEPT
+@dataclass(frozen=True)
+class RuleSizes:
+    """One kind of rule at each of its sizes, from coarse to fine."""
+
+    rules: tuple[str, ...]
+    ticks: tuple[str, ...]
+    title: str
+
+    @classmethod
+    def of(cls, rule: str) -> RuleSizes:
+        """Return the sizes of this rule's kind."""
+        key = rule.partition(":")[0]
+        kind = RULES[key]
+        return cls(
+            tuple(rule_text(key, size) for size in kind.sizes),
+            tuple(f"{size:g}" for size in kind.sizes),
+            f"{kind.size_title}, coarse to fine",
         )
-        for one in sweeps
-    ]
-    return [part.get() for part in parts] if run_all("sweep", parts, label=label) else None
-
-
-def all_sizes(rule: str) -> tuple[str, ...]:
-    """Return this kind of rule at each of its sizes, from coarse to fine."""
-    kind = rule.partition(":")[0]
-    return tuple(rule_text(kind, size) for size in RULES[kind].sizes)
-
-
-def size_axis(rule: str) -> tuple[str, list[str]]:
-    """Return the title and ticks of an axis of :func:`all_sizes`."""
-    kind = RULES[rule.partition(":")[0]]
-    return f"{kind.size_title}, coarse to fine", [f"{size:g}" for size in kind.sizes]
 
 
 def trivial_remark(table: pd.DataFrame) -> str:
     """Return a sentence if the target's own rule predicted one class in any of these draws."""
     if not (count := int(table["trivial"].sum())):
         return ""
-    return (
-        f" In {count} of these {len(table)} draws the target's own rule predicts one class, "
-        "which makes ETS trivially high."
-    )
+    return f" In {count} of {len(table)} draws the target's rule names one class, inflating ETS."
