@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 import plotly.graph_objects as go
 
-from tasksim.plots._lesson_curves import CONTRAST
+from tasksim.plots._lesson_curves import CONTRAST, axis_style
 from tasksim.plots._theme import ACCENT, NEUTRAL, name_ticks, new_figure, translucent
 
 if TYPE_CHECKING:
@@ -94,6 +94,9 @@ def convergence_figure(
             hovertemplate="%{y:.2f} from %{x:,} rows",
             cliponaxis=False,
         )
-    figure.update_xaxes(type="log", title="Rows a task", tickvals=rows, tickformat=",")
-    figure.update_yaxes(range=[0, 1.03], title="Similarity", dtick=0.25)
-    return figure.update_layout(font_size=type_size)
+    figure.update_xaxes(
+        axis_style("Rows a task", type_size), type="log", tickvals=rows, tickformat=","
+    )
+    figure.update_yaxes(axis_style("Similarity", type_size), range=[0, 1.03], dtick=0.25)
+    legend = {"font": {"size": type_size}, "y": 1, "yanchor": "top"}
+    return figure.update_layout(font_size=type_size, legend=legend)
