@@ -5,6 +5,7 @@ from . import multitask as multitask
 from . import rules as rules
 from . import similarity as similarity
 from . import transfer as transfer
+from ._encoding.row_check import NewRowsWarning as NewRowsWarning
 from ._task import Task as Task
 from ._utils.cluster import cluster as cluster
 from ._utils.errors import InputError as InputError

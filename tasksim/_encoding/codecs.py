@@ -10,11 +10,11 @@ import pandas as pd
 
 from tasksim._encoding.cells import CellFormat, ParsedColumn, as_text, read_column
 from tasksim._encoding.dates import from_days
-from tasksim._encoding.spelling import value_key
+from tasksim._encoding.spelling import PLACEHOLDERS, value_key
 from tasksim._encoding.survey import Embedder
 from tasksim._utils.errors import InputError
 from tasksim._utils.text import listing, quote
-from tasksim._utils.types import Floats
+from tasksim._utils.types import Booleans, Floats, Integers
 
 #: Trees work in 32-bit floats. This leaves them room to add and subtract values.
 LARGEST = 1e30
@@ -63,32 +63,42 @@ class Numbers:
             value = Feature(name, self.column, "date", first_day=self.first_day)
         return [value, *_flag(self.column, self.flagged)]
 
-    def encode(self, column: Any) -> Floats:
+    def read(self, column: Any) -> tuple[Floats, dict[str, int]]:
+        """Return the values, with NaN for gaps, and a count of the cells that hold no value."""
         form: Literal["number", "date"] = "number" if self.first_day is None else "date"
-        if isinstance(column, np.ndarray) and form == "number":
-            values = column
-        else:
-            reading = read_column(pd.Series(column), self.style, form)
-            values, strays = reading.values.to_numpy(), reading.strays(self.style)
-            if sum(strays.values()) == len(values) > 1 and not self.flagged:
-                raise InputError(
-                    f"Column {quote(self.column)} should hold {form}s, but holds "
-                    f"{listing(strays, 3)}. Check that the rows have the columns of the tasks."
-                )
-        gaps = ~np.isfinite(values)
-        filled = np.where(gaps, self.median, np.clip(values, -LARGEST, LARGEST))
+        if isinstance(column, np.ndarray) and form == "number" and not np.isinf(column).any():
+            return np.clip(column, -LARGEST, LARGEST), {}
+        reading = read_column(pd.Series(column), self.style, form)
+        values, strays = reading.values.to_numpy(), reading.strays(self.style)
+        words = {cell: n for cell, n in strays.items() if cell.lower() not in PLACEHOLDERS}
+        if sum(words.values()) == len(values) > 1 and not self.flagged:
+            raise InputError(
+                f"Column {quote(self.column)} should hold {form}s, but holds "
+                f"{listing(strays, 3)}. Check that the rows have the columns of the tasks."
+            )
+        # Where the training rows had gaps, "unknown" and the like are ordinary ones.
+        return np.clip(values, -LARGEST, LARGEST), words if self.flagged else strays
+
+    def encode(self, column: Any) -> Floats:
+        values = self.read(column)[0]
+        gaps = np.isnan(values)
+        filled = np.where(gaps, self.median, values)
         filled -= self.first_day or 0
         return np.column_stack([filled, gaps]) if self.flagged else filled[:, None]
 
 
 @dataclass(frozen=True)
 class Levels:
-    """Categories: a flag for each common level. Rare and unseen levels raise none."""
+    """Categories: a flag for each common level. Rare and unseen levels raise none.
+
+    ``rare`` counts the training rows whose level has no flag, or no other row.
+    """
 
     column: str
     style: CellFormat
     levels: dict[str, str]
     flagged: bool
+    rare: int
 
     @classmethod
     def fit(
@@ -99,7 +109,9 @@ class Levels:
         spellings = pd.DataFrame({"text": distinct, "key": [value_key(v) for v in distinct]})
         spellings["rows"] = np.bincount(codes[codes >= 0], minlength=len(distinct))
         groups = spellings.sort_values("rows", ascending=False, kind="stable").groupby("key")
-        common = groups["rows"].sum().nlargest(MOST_LEVELS).sort_index().index
+        sizes = groups["rows"].sum()
+        common = sizes.nlargest(MOST_LEVELS).sort_index().index
+        rare = int(sizes[(sizes == 1) | ~sizes.index.isin(common)].sum())
         levels = dict(zip(common, groups["text"].first()[common], strict=True))
         notes = []
         if groups.ngroups > MOST_LEVELS:
@@ -114,19 +126,25 @@ class Levels:
                 "category."
             )
         numbers = np.append(pd.factorize(spellings["key"])[0], np.nan)[codes]
-        return cls(column, style, levels, bool(np.any(codes < 0))), numbers, notes
+        return cls(column, style, levels, bool(np.any(codes < 0)), rare), numbers, notes
 
     def features(self) -> list[Feature]:
         name = self.column
         flags = [Feature(f"{name} = {text}", name, "level", text) for text in self.levels.values()]
         return flags + _flag(name, self.flagged)
 
-    def encode(self, column: Any) -> Floats:
+    def read(self, column: Any) -> tuple[Integers, list[str]]:
+        """Return each row's level, -1 for another and one past the last for a gap; and others."""
         codes, distinct = pd.factorize(read_column(pd.Series(column), self.style, "words").values)
         places = {key: place for place, key in enumerate(self.levels)}
         found = [places.get(value_key(value), -1) for value in distinct]
-        place = np.array([*found, len(places)])[codes]
-        flags: Floats = (place[:, None] == np.arange(len(places) + self.flagged)).astype(float)
+        others = [value for value, place in zip(distinct, found, strict=True) if place < 0]
+        return np.array([*found, len(places)])[codes], others
+
+    def encode(self, column: Any) -> Booleans:
+        flags: Booleans = self.read(column)[0][:, None] == np.arange(
+            len(self.levels) + self.flagged
+        )
         return flags
 
 
@@ -146,8 +164,12 @@ class Text:
         name = self.column
         return [Feature(f"{name} (text {k + 1})", name, "text") for k in range(self.width)]
 
+    def read(self, column: Any) -> pd.Series[str]:
+        """Return the strings, which are empty for gaps."""
+        return as_text(pd.Series(column)).str.strip()
+
     def encode(self, column: Any) -> Floats:
-        return self.embedder.transform(as_text(pd.Series(column)).str.strip().tolist())
+        return self.embedder.transform(self.read(column).tolist())
 
 
 def _flag(column: str, wanted: bool) -> list[Feature]:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,15 +14,20 @@ from numpy.typing import ArrayLike
 from tasksim._encoding import warnings as _warnings
 from tasksim._encoding.codecs import LARGEST, Codec, Levels, Numbers, Text
 from tasksim._encoding.codecs import Feature as Feature
+from tasksim._encoding.profile import Profile
 from tasksim._encoding.row_check import RowCheck
 from tasksim._encoding.spelling import match_names, position_name
 from tasksim._encoding.survey import ColumnHints, split_columns, survey
 from tasksim._task import Task, as_rows, column_names, has_names
 from tasksim._utils.errors import InputError
+from tasksim._utils.notes import Option
 from tasksim._utils.text import count, distinct_names, listing
 from tasksim._utils.types import Array, Floats
 
 _MEDIAN_ROWS = 2000
+#: Rows that categories make this many times wider are encoded up to this many cells at once.
+_GREAT_WIDENING = 10
+_MOST_CELLS = 25_000_000
 
 
 class Encoder:
@@ -38,6 +45,8 @@ class Encoder:
         What was left out, filled in or looks wrong.
     warnings : list of str
         Those of the notes that say what looks wrong, gravest first.
+    most_rows : int or None
+        The most rows that ``transform`` takes at once, if categories widen them greatly.
     """
 
     def __init__(self, tasks: Sequence[Task]) -> None:
@@ -61,6 +70,9 @@ class Encoder:
         self.columns = [codec.column for codec in self._codecs]
         self.features = [feature for codec in self._codecs for feature in codec.features()]
         self.feature_names = distinct_names([feature.name for feature in self.features])
+        flags = sum(feature.kind == "level" for feature in self.features)
+        widened = flags > _GREAT_WIDENING * len(self.columns)
+        self.most_rows = max(_MOST_CELLS // len(self.features), 1) if widened else None
         self._plain = self.columns == self._layout and all(
             feature.kind == "number" for feature in self.features
         )
@@ -81,6 +93,7 @@ class Encoder:
             Numbers(name, self._hints.style, float(median), flagged=False)
             for name, median in zip(self._layout, medians, strict=True)
         ]
+        self._profile = Profile.fit(self._codecs, arrays, complete=True)
         samples = list(map(_warnings.TaskColumns, owners, arrays, (task.codes for task in tasks)))
         self.warnings += _warnings.identical_notes(samples)
         self.warnings += _warnings.mismatch_notes(samples, self._layout, (), lows, highs)
@@ -109,6 +122,7 @@ class Encoder:
             if name in embedded:
                 codec = Text.fit(name, list(hints.embedders.values())[embedded[name]])
                 values = pd.factorize(reading.values)[0].astype(float)
+                values[values < 0] = np.nan
             elif reading.form == "words":
                 codec, values, notes = Levels.fit(name, reading, hints.style)
                 categories.append(len(raw))
@@ -131,6 +145,7 @@ class Encoder:
             self.notes.append(
                 f"Gaps in {listing(gaps)} were filled with the median over all tasks, and flagged."
             )
+        self._profile = Profile.fit(self._codecs, [raw], complete=False)
         starts = np.cumsum([len(task) for task in tasks])[:-1]
 
         def samples(columns: Floats) -> list[_warnings.TaskColumns]:
@@ -157,15 +172,34 @@ class Encoder:
             numbers = np.asarray(rows, dtype=float)
             if numbers.min() >= -LARGEST and numbers.max() <= LARGEST:
                 return numbers
-        positions, columns = self._locate(rows), split_columns(pd.DataFrame(rows))
-        blocks = [codec.encode(columns[positions[codec.column]]) for codec in self._codecs]
-        return np.concatenate(blocks, axis=1, dtype=float)
+        self._check_size(len(rows))
+        encoded, start = np.empty((len(rows), len(self.features))), 0
+        for codec, column in zip(self._codecs, self._split(rows), strict=True):
+            block = codec.encode(column)
+            encoded[:, start : start + block.shape[1]] = block
+            start += block.shape[1]
+        return encoded
 
     def check_rows(self, X: ArrayLike | pd.DataFrame) -> RowCheck:
         """Say what looks wrong in new rows. A model calls ``check_rows(X).warn()``."""
         rows = as_rows(X, "New rows")
-        blank = pd.DataFrame(rows).isna().all(axis=1).to_numpy()
-        return RowCheck((), np.where(blank, "blank", "").astype(object))
+        return self._profile.check(self._split(rows)) if len(rows) else RowCheck.of([], 0, 0)
+
+    def _check_size(self, rows: int) -> None:
+        if self.most_rows is not None and rows > self.most_rows:
+            widest = [name for name, _ in Counter(f.column for f in self.features).most_common()]
+            raise InputError(
+                f"{rows:,} rows are too many to encode at once, since their categories make "
+                f"{len(self.features):,} features. Use at most {self.most_rows:,} rows, or leave "
+                f"out columns with many categories, such as {listing(widest[:3])}, with ",
+                Option("drop", function="read_tasks"),
+                ".",
+            )
+
+    def _split(self, rows: Array | pd.DataFrame) -> list[Any]:
+        """Return the raw column of each codec."""
+        positions, columns = self._locate(rows), split_columns(pd.DataFrame(rows))
+        return [columns[positions[name]] for name in self.columns]
 
     def _locate(self, rows: Array | pd.DataFrame) -> dict[str, int]:
         """Return where each of the columns is among those of ``rows``."""

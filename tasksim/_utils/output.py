@@ -6,6 +6,7 @@ import errno
 import json
 import math
 import os
+import re
 import secrets
 import shutil
 import tempfile
@@ -24,6 +25,8 @@ from tasksim._utils.notes import Note, Wording, as_flag, worded
 EXPORT_VERSION = 1
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+#: Signed amounts, such as -$1,234.50 or -5 %, and dashes that stand for "none", compute nothing.
+_HARMLESS = re.compile(r" *(-+|[+-] ?[$€£¥₹]? ?[.,]?\d[\d.,'’ \xa0\u202f]*[%$€£¥₹]?|\+) *")
 _REMEDIES = {
     errno.ENOSPC: "Free some space, or choose another disk.",
     errno.EDQUOT: "Free some space, or choose another disk.",
@@ -66,6 +69,8 @@ def to_csv(frame: pd.DataFrame, *, index: bool = True) -> str:
 
 def _inert(value: Any) -> Any:
     if not isinstance(value, str) or not value.lstrip(" ").startswith(_FORMULA_STARTS):
+        return value
+    if _HARMLESS.fullmatch(value):
         return value
     try:
         float(value)

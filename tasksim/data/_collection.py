@@ -3,33 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, overload
+from typing import overload
 
 import pandas as pd
 
-from tasksim._encoding.cells import Form, read_column, stray_note
 from tasksim._encoding.encoder import Encoder
-from tasksim._encoding.spelling import match_names, value_key
+from tasksim._encoding.spelling import value_key
 from tasksim._task import Task, column_names
 from tasksim._utils.errors import InputError
 from tasksim._utils.notes import distinct_notes
-from tasksim._utils.text import count, listing, quote
-from tasksim.data._align import renamed
+from tasksim._utils.text import listing, quote
 from tasksim.data._formats._bytes import File
-from tasksim.data._reader import read
+from tasksim.data._new_rows import ReadSettings, read_new_rows
 from tasksim.data._table import Table
-
-
-@dataclass(frozen=True)
-class ReadSettings:
-    """How the files were read. ``layouts`` lists the columns that a headerless file may have."""
-
-    options: Mapping[str, Any] = field(default_factory=dict)
-    conventions: Mapping[Form, str] = field(default_factory=dict)
-    rename: Mapping[str, str] = field(default_factory=dict)
-    layouts: Sequence[Sequence[str]] = ()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -121,52 +109,35 @@ class Tasks(Sequence[Task]):
     ) -> Table:
         """Read new rows, with or without a label, as the tasks' files were read.
 
-        A model that was fitted to these tasks can predict the result's ``frame``.
+        Parameters
+        ----------
+        file : path, bytes, open file or DataFrame
+            The rows to predict.
+        name : str, optional
+            What messages call the file.
+        target : Task, optional
+            The task whose model will predict them. The rows need its columns, and are checked
+            against its rows. By default, they need the columns that all tasks share.
+
+        Returns
+        -------
+        Table
+            A model's ``predict`` takes it. Its ``notes`` say what looks wrong in the rows.
+
+        Examples
+        --------
+        >>> import tasksim
+        >>> tasks = tasksim.read_tasks(b"dose,cured\\n1.5,no\\n2.5,yes\\n3.1,yes\\n", "cured")
+        >>> tasks.read_rows(b"dose\\n2500\\n", "new.csv").notes[0][:55]
+        "new.csv: column 'dose' is far outside the training data"
         """
-        settings, needed = self._settings, column_names((target or self[0]).X)
-        options = {key: value for key, value in settings.options.items() if key != "names"}
-        table = read(file, name, options, [*needed, *settings.rename])._settled(
-            settings.conventions
-        )
-        if not table.has_header:
-            table = table._renamed(self._layout_for(table, needed))
-        elif len(match_names(needed, table._names)) < len(needed):
-            table = renamed(table, settings.rename)
-        found = match_names(needed, table._names)
-        if absent := [column for column in needed if column not in found]:
-            raise InputError(
-                f"{table.name} lacks {count(len(absent), 'column')} that the tasks have: "
-                f"{listing(absent, 12)}. Its columns are {listing(table.frame, 12)}."
-            )
-        return replace(table, _remarks=(*table._remarks, *self._unknown_cell_notes(table, found)))
+        if target is not None:
+            encoder = Encoder([target])
+        else:
+            encoder = self._encoder if len(self._encoders) == 1 else self._shared_encoder()
+        return read_new_rows(file, name, self._settings, self, target or self[0], encoder)
 
-    def _layout_for(self, table: Table, needed: list[str]) -> Sequence[str]:
-        layouts = [*self._settings.layouts, needed]
-        for layout in layouts:
-            if len(layout) == table.frame.shape[1]:
-                return layout
-        widths = " or ".join(map(str, dict.fromkeys(map(len, layouts))))
-        raise InputError(
-            f"{table.name} has no header and {count(table.frame.shape[1], 'column')}, but the "
-            f"tasks need {widths}. Give it a header, or the columns of the tasks' files."
-        )
-
-    def _unknown_cell_notes(self, table: Table, positions: dict[str, int]) -> list[str]:
-        """Note the cells that a model must treat as missing or as no known category."""
-        notes, style = [], self[0]._hints.style
-        kinds = {f.column: f.kind for f in self._encoder.features if f.kind != "missing"}
-        for name, kind in kinds.items():
-            cells = table.frame.iloc[:, positions[name]]
-            if kind == "level":
-                known = {
-                    value_key(value)
-                    for task in self
-                    for value in pd.DataFrame(task.X).get(name, pd.Series()).dropna().unique()
-                }
-                if new := [v for v in cells.dropna().unique() if value_key(v) not in known]:
-                    notes.append(
-                        f"column {quote(name)} has categories that no task has: {listing(new)}."
-                    )
-            elif kind in ("number", "date"):
-                notes += stray_note(name, read_column(cells, style, kind), style)
-        return notes
+    def _shared_encoder(self) -> Encoder:
+        """Encode the columns of all tasks, or the first task's if no column is in them all."""
+        common = set.intersection(*(set(column_names(task.X)) for task in self))
+        return Encoder(self._tasks) if common else self._encoder

@@ -44,7 +44,7 @@ def _cut_together(family: dict[PlannedTask, Floats], cut: list[Threshold]) -> li
     classes, first = class_names(thresholds), next(iter(family))
     all_alike = apply_cut(thresholds, pooled, classes).nunique() < 2
     for task, values in family.items():
-        task.y = apply_cut(thresholds, values, classes)
+        task.y, task.cut = apply_cut(thresholds, values, classes), (thresholds, classes)
         required = task.rows is None and not task.optional
         if task.y.nunique() < 2 and (required or all_alike):
             own = values if task.rows is None else pooled
@@ -63,7 +63,7 @@ def _cut_within(family: dict[PlannedTask, Floats], cut: list[Threshold]) -> list
     classes, places = class_names(cut), []
     for task, values in family.items():
         thresholds = resolve(cut, values)
-        task.y = apply_cut(thresholds, values, classes)
+        task.y, task.cut = apply_cut(thresholds, values, classes), (thresholds, classes)
         places.append(f"{'/'.join(f'{t.value:.6g}' for t in thresholds)} in {task.name}")
     return [
         f"Cut the label {quote(next(iter(family)).label)} within each task into "

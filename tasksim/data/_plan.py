@@ -16,6 +16,7 @@ from tasksim._utils.notes import Option
 from tasksim._utils.text import count, distinct_names, listing, quote
 from tasksim._utils.types import Integers
 from tasksim.data._align import find_all
+from tasksim.data._cut import Threshold
 from tasksim.data._labels import may_lack_labels
 from tasksim.data._limits import check_task_count
 from tasksim.data._reader import as_list
@@ -44,8 +45,8 @@ class Roles:
 class PlannedTask:
     """A task to be made of some rows of the file at ``position``, or of all if ``rows`` is None.
 
-    ``y`` and ``outcome`` are filled in once the labels of all tasks have been seen. ``optional``
-    says that the task may have no labels or one class.
+    ``y``, ``outcome`` and ``cut`` (thresholds and classes) are filled in once the labels of all
+    tasks have been seen. ``optional`` says that the task may have no labels or one class.
     """
 
     name: str
@@ -58,6 +59,7 @@ class PlannedTask:
     notes: list[str] = field(default_factory=list)
     y: pd.Series[Any] | None = None
     outcome: Outcome = "class"
+    cut: tuple[Sequence[Threshold], Sequence[str]] = ((), ())
 
     def own(self, values: Any) -> Any:
         """Return this task's rows of a frame or a column of its file."""

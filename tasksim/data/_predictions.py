@@ -7,11 +7,25 @@ from dataclasses import dataclass
 from typing import Any
 
 import joblib
+import numpy as np
 import pandas as pd
 
+from tasksim._encoding.row_check import without_warnings
+from tasksim._utils.errors import InputError
+from tasksim._utils.notes import Note, Option, distinct_notes
 from tasksim._utils.output import to_csv
-from tasksim._utils.text import distinct_names
+from tasksim._utils.text import count, distinct_names
+from tasksim.data._new_rows import NewRows
+from tasksim.data._score import class_score, number_score
 from tasksim.data._table import Table
+
+_PREDICTION, _FLAG = "prediction", "flag"
+_BOUNDS = {"low": "low of 90% interval", "high": "high of 90% interval"}
+_DECIMALS = 4
+#: Numbers are rounded to this many digits of the narrowest interval's length.
+_DIGITS = 4
+_ROWS_AT_ONCE = 10_000
+_SEEN = " Many of these rows are also in the training files, so other rows will score worse."
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,36 +35,112 @@ class Predictions:
     Attributes
     ----------
     frame : DataFrame
-        The user's cells, then the columns in ``added``.
+        The user's cells as they were written, then the columns in ``added``.
     added : list of str
-        The names of the appended columns. The first holds the prediction.
+        The names of the appended columns: the prediction, each class's probability or the two
+        ends of an interval, and the row's flag, which is empty unless something looks wrong.
     notes : tuple of str
         How the rows were read, and what looks wrong in them.
     score : str
         A sentence on how well the model did, or empty if the rows have no labels.
+    titles : list of str
+        The header of the CSV. Unlike the frame's names, the user's titles may repeat.
     """
 
     frame: pd.DataFrame
     added: list[str]
     notes: tuple[str, ...]
-    score: str = ""
+    score: str
+    titles: list[str]
 
     @property
     def csv(self) -> str:
         """The frame as CSV that holds no live formula."""
-        return to_csv(self.frame, index=False)
+        return to_csv(self.frame.set_axis(self.titles, axis=1), index=False)
 
 
 def predictions(model: Any, table: Table) -> Predictions:
     """Predict the rows that :meth:`Tasks.read_rows` has read."""
-    rows = table.frame
-    shares = model.predict_proba(rows)
-    added = pd.DataFrame(shares.round(4), index=rows.index)
-    added.insert(0, "prediction", model.classes_[shares.argmax(axis=1)])
-    ours = ["prediction", *(f"probability of {label}" for label in model.classes_)]
-    names = distinct_names([*map(str, rows.columns), *ours])
-    joined = pd.concat([rows, added], axis=1).set_axis(names, axis=1)
-    return Predictions(joined, names[rows.shape[1] :], table.notes)
+    if not isinstance(table, NewRows):
+        raise InputError("Read the rows to predict with tasks.read_rows(file).")
+    cells, places = table._cells.cells, pd.Index(table._cells.rows)
+    rows = table.frame.set_axis(places).reindex(cells.index)
+    check = model.encoder_.check_rows(rows)
+    step = min(model.encoder_.most_rows or _ROWS_AT_ONCE, _ROWS_AT_ONCE)
+    with without_warnings():
+        parts = [_answers(model, rows.iloc[k : k + step]) for k in range(0, len(rows), step)]
+    answers = pd.concat(parts, ignore_index=True)
+
+    notes = [note for note in table._reading_notes if len(rows) == len(places) or not _blank(note)]
+    notes += [f"{table.name}: {note}" for note in check.notes]
+    notes += _balance_note(model, answers)
+    score = _score(model, table, answers.iloc[places].reset_index(drop=True))
+    ours = [*answers.columns, _FLAG]
+    names = distinct_names([*cells.columns, *ours])
+    added = names[-len(ours) :]
+    if flagged := np.count_nonzero(check.flags != ""):
+        notes.append(
+            f"{table.name}: do not rely on the {count(flagged, 'row')} marked in the column "
+            f"{added[-1]!r}."
+        )
+    frame = pd.concat([cells, _rounded(model, answers), pd.Series(check.flags)], axis=1)
+    titles = [*cells.columns, *added]
+    return Predictions(frame.set_axis(names, axis=1), added, distinct_notes(notes), score, titles)
+
+
+def _blank(note: str) -> bool:
+    """Return whether a note says that blank rows were left out, which here they are not."""
+    return note.endswith(("blank row.", "blank rows."))
+
+
+def _has_classes(model: Any) -> bool:
+    return hasattr(model, "classes_")
+
+
+def _answers(model: Any, rows: pd.DataFrame) -> pd.DataFrame:
+    if _has_classes(model):
+        answers = model.class_probabilities(rows).rename(columns="probability of {}".format)
+    else:
+        answers = model.predict_interval(rows)[list(_BOUNDS)].rename(columns=_BOUNDS)
+    answers.insert(0, _PREDICTION, model.predict(rows))
+    return pd.DataFrame(answers)
+
+
+def _rounded(model: Any, answers: pd.DataFrame) -> pd.DataFrame:
+    if _has_classes(model):
+        return answers.round(dict.fromkeys(answers.columns[1:], _DECIMALS))
+    length = (answers[_BOUNDS["high"]] - answers[_BOUNDS["low"]]).min()
+    return answers.round(_DIGITS - 1 - int(np.floor(np.log10(length)))) if length > 0 else answers
+
+
+def _balance_note(model: Any, answers: pd.DataFrame) -> list[str]:
+    """Explain predictions that are not the likeliest class."""
+    if not getattr(model, "balanced_", False):
+        return []
+    likeliest = model.classes_[answers.iloc[:, 1:].to_numpy().argmax(axis=1)]
+    if not (others := int(np.sum(likeliest != answers[_PREDICTION].to_numpy()))):
+        return []
+    return [
+        Note(
+            f"Every class counts equally in the predictions, so in {count(others, 'row')} a rare "
+            "class is predicted though another is likelier. The probabilities are at the real "
+            "class shares. Turn off ",
+            Option("balanced"),
+            " to predict the likeliest class.",
+        )
+    ]
+
+
+def _score(model: Any, table: NewRows, answers: pd.DataFrame) -> str:
+    if table._truth is None:
+        return ""
+    truth = table._truth.dropna()
+    answers = answers.loc[truth.index]
+    if _has_classes(model):
+        score = class_score(truth, answers[_PREDICTION], model.classes_.tolist())
+    else:
+        score = number_score(truth, answers)
+    return score + _SEEN * table._seen
 
 
 def model_file(model: Any) -> bytes:

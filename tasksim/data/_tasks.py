@@ -20,11 +20,12 @@ from tasksim._utils.text import distinct_names, quote
 from tasksim.data._align import align, find_all, task_names
 from tasksim.data._build import build_tasks, is_learnable
 from tasksim.data._code import read_tasks_code
-from tasksim.data._collection import ReadSettings, Tasks
+from tasksim.data._collection import Tasks
 from tasksim.data._cut import parse_cut
 from tasksim.data._formats._bytes import File, expand_wildcards
 from tasksim.data._labels import label_columns
 from tasksim.data._limits import check_task_count
+from tasksim.data._new_rows import ReadSettings, TaskFile
 from tasksim.data._outcomes import read_outcomes
 from tasksim.data._plan import find_roles, is_none, plan_tasks
 from tasksim.data._reader import as_list, read, style_of
@@ -173,12 +174,11 @@ def read_tasks(
     choices |= {"unlabelled": unlabelled if _needed(tasks, unlabelled) else None}
     choices["seed"] = seed if text and seed else None
     code = read_tasks_code(given, names if isinstance(files, Mapping) else None, options, choices)
-    gone = ([], roles[0].labels, [*roles[0].labels, roles[0].by])
-    layouts = [[name for name in tables[0]._names if name not in some] for some in gone]
+    origins = {part.name: TaskFile.of(part) for part in parts}
     cell_options = {
         k: v for k, v in tables[0]._call.items() if k in ("decimal", "dates", "missing")
     }
-    settings = ReadSettings(cell_options | options, conventions(tables), rename, layouts)
+    settings = ReadSettings(cell_options | options, conventions(tables), rename, origins)
     return Tasks(tuple(tasks), code, settings, refused)
 
 

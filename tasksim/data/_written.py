@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 
 from tasksim._encoding.cells import trim
+from tasksim._encoding.spelling import match_names
+from tasksim._utils.text import distinct_names
 from tasksim._utils.types import Integers
 from tasksim.data._formats._raw import RawTable
 from tasksim.data._header import RawRow
@@ -38,7 +40,8 @@ class WrittenCells:
         used = filled[rows].any(axis=0)
         titles = [""] * len(used) if header is None else _titles(grid, header, rows)
         used |= np.array(titles) != ""
-        columns = np.arange(0 if header is None else used.argmax(), np.flatnonzero(used)[-1] + 1)
+        first = 0 if header is None and grid.separator in (",", ";") else used.argmax()
+        columns = np.arange(first, np.flatnonzero(used)[-1] + 1)
 
         others = np.setdiff1d(np.flatnonzero(filled.any(axis=1)), rows)
         start = others[others < rows[0]].max(initial=-1) + 1
@@ -47,11 +50,27 @@ class WrittenCells:
         inner = (blank > rows[0]) & (blank < rows[-1])
         if grid.lengths is None or len(columns) == 1:
             blank = blank[inner]
-        else:  # an empty line is no row, but a line of separators is
-            blank = blank[(grid.lengths[blank] > 1) & (inner | (end == len(filled)))]
+        elif len(blank):  # an empty line is no row, but a line of separators is
+            blank = np.intersect1d(blank[inner | (end == len(filled))], grid.separated_rows())
         shown = np.union1d(rows, blank)
         cells = grid.cells.iloc[shown, columns].reset_index(drop=True)
         return cls(cells.set_axis([titles[k] for k in columns], axis=1), shown.searchsorted(rows))
+
+    def matched(self, names: list[str], rows: int, has_header: bool) -> WrittenCells:
+        """Return the cells of a table with these columns and rows; it may have lost a total."""
+        cells = self.cells if rows == len(self.rows) else self.cells.iloc[: self.rows[rows]]
+        written = WrittenCells(cells, self.rows[:rows])
+        return written if has_header else written.titled(names)
+
+    def titled(self, names: list[str]) -> WrittenCells:
+        """Give the last columns these titles."""
+        titles = [*self.cells.columns[: -len(names)], *names]
+        return WrittenCells(self.cells.set_axis(titles, axis=1), self.rows)
+
+    def places(self, names: list[str]) -> list[int | None]:
+        """Return the position of each named column among the cells, if its title shows it."""
+        found = match_names(names, distinct_names(list(self.cells.columns)))
+        return [found.get(name) for name in names]
 
 
 def _titles(grid: RawTable, header: RawRow, rows: Integers) -> list[str]:

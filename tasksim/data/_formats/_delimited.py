@@ -11,6 +11,7 @@ import io
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -59,7 +60,17 @@ def read_delimited(data: bytes, name: str, separator: str | None, encoding: str 
             ".",
         ) from error
     frame = pd.DataFrame({k: pd.array(c, "str") for k, c in enumerate(cells.columns)}, copy=False)
-    return RawTable(frame, lengths, dialect.separator, notes)
+    separated = partial(_separated_rows, data, dialect, len(frame))
+    return RawTable(frame, lengths, dialect.separator, notes, separated_rows=separated)
+
+
+def _separated_rows(data: bytes, dialect: Delimited | Spaced, rows: int) -> list[int]:
+    """Find the rows of several cells. Arrow gives an empty line as many cells as any other."""
+    try:
+        widths = [len(row) for row in dialect.rows(_lines(data))]
+    except csv.Error:
+        return []
+    return [row for row, width in enumerate(widths) if width > 1 and len(widths) == rows]
 
 
 def _check_opening(data: bytes, name: str) -> None:

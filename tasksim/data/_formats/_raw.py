@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import pandas as pd
@@ -14,7 +15,8 @@ class RawTable:
     """Every row of a file, padded with empty strings.
 
     The index of ``cells`` counts rows from 0. ``lengths`` holds how many cells each row had;
-    it and ``separator`` are None for a workbook.
+    it and ``separator`` are None for a workbook. ``separated_rows`` finds the rows that hold a
+    separator, which tells a row of empty cells from an empty line.
     """
 
     cells: pd.DataFrame
@@ -22,3 +24,4 @@ class RawTable:
     separator: str | None = None
     notes: list[str] = field(default_factory=list)
     sheets: tuple[str, ...] = ()
+    separated_rows: Callable[[], list[int]] = list

@@ -1,0 +1,68 @@
+"""What an encoder remembers of its training rows, in order to check new ones."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from tasksim._encoding.codecs import Codec, Levels, Numbers
+from tasksim._encoding.row_check import Finding, RowCheck
+from tasksim._encoding.summaries import Gaps, NumberRanges, check_categories
+from tasksim._utils.text import count, listing, quote
+from tasksim._utils.types import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Profile:
+    """Summaries of the columns that ``codecs`` encode. Its size does not grow with the rows."""
+
+    codecs: Sequence[Codec]
+    gaps: Gaps
+    ranges: NumberRanges
+
+    @classmethod
+    def fit(cls, codecs: Sequence[Codec], parts: Sequence[Array], *, complete: bool) -> Profile:
+        """Summarise arrays that have a column for each codec, and NaN for gaps."""
+        counts = np.zeros(len(codecs), dtype=np.intp)
+        for X in [] if complete else parts:
+            counts += np.isnan(X).sum(axis=0)
+        numeric = [isinstance(codec, Numbers) for codec in codecs]
+        dated = np.array([c.first_day is not None for c in codecs if isinstance(c, Numbers)], bool)
+        ranges = NumberRanges.fit(parts if all(numeric) else [X[:, numeric] for X in parts], dated)
+        return cls(codecs, Gaps(sum(map(len, parts)), counts), ranges)
+
+    def check(self, columns: Sequence[Any]) -> RowCheck:
+        """Check new rows, given as one raw column for each codec."""
+        rows, width = len(columns[0]), len(columns)
+        names = [codec.column for codec in self.codecs if isinstance(codec, Numbers)]
+        numbers, gaps = np.empty((len(names), rows)), np.empty((width, rows), dtype=bool)
+        findings, unfilled = list[Finding](), iter(numbers)
+        for codec, column, absent in zip(self.codecs, columns, gaps, strict=True):
+            if isinstance(codec, Numbers):
+                values, strays = codec.read(column)
+                next(unfilled)[:], absent[:] = values, np.isnan(values)
+                findings += [_unreadable(codec, strays)] if strays else []
+            elif isinstance(codec, Levels):
+                places, others = codec.read(column)
+                absent[:] = places == len(codec.levels)
+                if others:
+                    findings += check_categories(
+                        codec.column, places < 0, others, codec.rare, self.gaps.rows, width
+                    )
+            else:
+                absent[:] = codec.read(column) == ""
+        findings += self.gaps.check(gaps.T, [codec.column for codec in self.codecs])
+        findings += self.ranges.check(numbers.T, names, width)
+        return RowCheck.of(findings, rows, width)
+
+
+def _unreadable(codec: Numbers, strays: dict[str, int]) -> Finding:
+    expected = "number" if codec.first_day is None else "date"
+    return Finding(
+        codec.column,
+        f"column {quote(codec.column)} has {count(sum(strays.values()), 'cell')} holding no "
+        f"{expected} ({listing(strays, 3)}), read as missing.",
+    )

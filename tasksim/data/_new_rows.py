@@ -1,0 +1,267 @@
+"""Read rows to predict as a task's file was read, and refuse those that are certainly wrong."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tasksim._encoding.cells import Form, as_text, read_column, trim
+from tasksim._encoding.encoder import Encoder
+from tasksim._encoding.spelling import PLACEHOLDERS, match_names, position_name, value_key
+from tasksim._task import Task
+from tasksim._utils.errors import InputError
+from tasksim._utils.notes import Note, Option
+from tasksim._utils.text import count, listing, quote
+from tasksim.data._align import renamed
+from tasksim.data._cut import Threshold, apply_cut
+from tasksim.data._formats._bytes import File
+from tasksim.data._plan import PlannedTask
+from tasksim.data._reader import read
+from tasksim.data._table import Table
+from tasksim.data._written import WrittenCells
+
+#: This many consecutive whole numbers are no accident.
+_COUNTING_ROWS = 5
+#: Beyond chance, this share of rows that the tasks also have spoils a score.
+_SEEN_SHARE = 0.1
+_LAYOUT_OPTIONS = ("header", "separator", "sheet")
+
+
+@dataclass(frozen=True)
+class TaskFile:
+    """The columns of the file that a task came from, and how its label was cut."""
+
+    columns: Sequence[str] = ()
+    by: str | None = None
+    labels: Sequence[str] = ()
+    label: str | None = None
+    thresholds: Sequence[Threshold] = ()
+    classes: Sequence[str] = ()
+
+    @classmethod
+    def of(cls, task: PlannedTask) -> TaskFile:
+        roles = task.roles
+        return cls(task.table._names, roles.by, roles.labels, task.label, *task.cut)
+
+    @property
+    def layouts(self) -> list[list[str]]:
+        """The columns that a file without a header may have."""
+        absent = ([], self.labels, [*self.labels, self.by])
+        return [[name for name in self.columns if name not in some] for some in absent]
+
+
+@dataclass(frozen=True)
+class ReadSettings:
+    """How the tasks' files were read. ``files`` goes by the name of the task."""
+
+    options: Mapping[str, Any] = field(default_factory=dict)
+    conventions: Mapping[Form, str] = field(default_factory=dict)
+    rename: Mapping[str, str] = field(default_factory=dict)
+    files: Mapping[str, TaskFile] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class NewRows(Table):
+    """A table of rows to predict.
+
+    ``_truth`` holds their labels, if they have any, and ``_seen`` says whether they look like
+    rows that the tasks have. ``_findings`` are the notes of checking them against the tasks.
+    """
+
+    _cells: WrittenCells
+    _truth: pd.Series[Any] | None
+    _seen: bool
+    _findings: tuple[str, ...]
+
+    @cached_property
+    def notes(self) -> tuple[str, ...]:
+        return (*self._reading_notes, *(f"{self.name}: {note}" for note in self._findings))
+
+    @property
+    def _reading_notes(self) -> tuple[str, ...]:
+        return Table(**_table_fields(self)).notes
+
+
+def _table_fields(table: Table) -> dict[str, Any]:
+    return {each.name: getattr(table, each.name) for each in fields(Table)}
+
+
+def read_new_rows(
+    file: File | pd.DataFrame,
+    name: str | None,
+    settings: ReadSettings,
+    tasks: Sequence[Task],
+    target: Task,
+    encoder: Encoder,
+) -> NewRows:
+    """Read rows that have the columns of ``encoder``, and perhaps the label of ``target``."""
+    origin, needed = settings.files.get(target.name, TaskFile()), encoder.columns
+    options = {key: value for key, value in settings.options.items() if key != "names"}
+    table = read(file, name, options, [*needed, *settings.rename], written=True)
+    assert table._written is not None
+    written = table._written().matched(table._names, len(table.frame), table.has_header)
+    table, places = table._settled(settings.conventions), written.places(table._names)
+
+    if by_position := not table.has_header:
+        _refuse_forced_header(table, options)
+        table = table._renamed(_layout_for(table, [*origin.layouts, needed]))
+        written = written.titled(table._names)
+    elif len(match_names(needed, table._names)) < len(needed):
+        table = renamed(table, settings.rename)
+    _refuse_absent_columns(table, needed, origin, options)
+    words = {feature.column for feature in encoder.features if feature.kind in ("level", "text")}
+    table = _as_words(table, written, places, sorted(words))
+
+    truth = _labels(table, origin, target)
+    if by_position:
+        _refuse_leading_id(table, truth, origin, target)
+    try:
+        check = encoder.check_rows(table.frame)
+    except InputError as error:
+        raise InputError(f"{table.name}: ", error) from error
+    if check.all_blank:
+        raise InputError(
+            f"{table.name}: no row has a value in any column that the model uses "
+            f"({listing(needed)}). Fill them in, or choose another file."
+        )
+    if truth is not None and origin.label is not None and not origin.thresholds:
+        table = table._with_labels([table.column(origin.label)])
+    seen = truth is not None and _are_training_rows(table.frame, tasks)
+    own = _table_fields(replace(table, _written=None))
+    return NewRows(**own, _cells=written, _truth=truth, _seen=seen, _findings=check.notes)
+
+
+def _refuse_forced_header(table: Table, options: Mapping[str, Any]) -> None:
+    numbers = [c for c in table._columns.values() if c.reading.form in ("number", "date")]
+    worded = [c.reading.values.iloc[:1].isna().all() and c.lost_words() for c in numbers]
+    if options.get("header") is False and numbers and all(worded):
+        raise InputError(
+            f"{table.name} begins with a header, but ",
+            Option("header", False),
+            " holds for it too. Remove that row.",
+        )
+
+
+def _layout_for(table: Table, layouts: list[list[str]]) -> list[str]:
+    for layout in layouts:
+        if len(layout) == len(table._names):
+            return layout
+    widths = " or ".join(map(str, dict.fromkeys(filter(None, map(len, layouts)))))
+    raise InputError(
+        f"{table.name} has no header and {count(len(table._names), 'column')}, but the "
+        f"tasks need {widths}. Give it a header, or the columns of the tasks' files."
+    )
+
+
+def _refuse_absent_columns(
+    table: Table, needed: list[str], origin: TaskFile, options: Mapping[str, Any]
+) -> None:
+    found = match_names(needed, table._names)
+    if not (absent := [column for column in needed if column not in found]):
+        return
+    if origin.columns and all(n == position_name(k) for k, n in enumerate(origin.columns)):
+        raise InputError(
+            f"{table.name} has a header ({listing(table._names, 3)}), but the tasks' files have "
+            "none, so their columns cannot be matched by name. Remove the header, or name all "
+            f"{len(origin.columns):,} columns of the tasks' files with ",
+            Option("names", function="read_tasks"),
+            ".",
+        )
+    remedy: str = Note(
+        "Add what is missing, match other names with ",
+        Option("rename", function="read_tasks"),
+        ", or learn without a column with ",
+        Option("drop", function="read_tasks"),
+        ".",
+    )
+    if not found and (forced := [key for key in _LAYOUT_OPTIONS if key in options]):
+        remedy = Note("It was read with the same ", Option(forced[0]), " as the tasks' files.")
+    raise InputError(
+        f"{table.name} lacks {count(len(absent), 'column')} that the tasks have: "
+        f"{listing(absent, 12)}. Its columns are {listing(table._names, 12)}. ",
+        remedy,
+    )
+
+
+def _as_words(
+    table: Table, written: WrittenCells, places: list[int | None], names: list[str]
+) -> Table:
+    """Undo conversions of categories and text, of which a few may look like numbers or dates."""
+    columns = dict(table._columns)
+    for position in match_names(names, table._names).values():
+        name, place = table._names[position], places[position]
+        if columns[name].reading.form != "words" and place is not None:
+            cells = written.cells.iloc[written.rows, place].reset_index(drop=True)
+            reading = read_column(cells, columns[name].style, "words")
+            columns[name] = replace(columns[name], reading=reading, raw=None)
+    return replace(table, _columns=columns)
+
+
+def _labels(table: Table, origin: TaskFile, target: Task) -> pd.Series[Any] | None:
+    """Return the rows' outcomes as the target has them, or None if they have none."""
+    found = match_names([origin.label] if origin.label else [], table._names)
+    if not found:
+        return None
+    name = table._names[next(iter(found.values()))]
+    if origin.thresholds or target.outcome == "number":
+        numbers = read_column(table.frame[name], table._columns[name].style, "number").values
+        thresholds, classes = list(origin.thresholds), list(origin.classes)
+        labels = apply_cut(thresholds, numbers.to_numpy(), classes) if thresholds else numbers
+    else:
+        labels = table._labels(name)
+        known = {value_key(label) for label in target.classes}
+        labels = labels.mask(trim(as_text(labels)).str.lower().isin(PLACEHOLDERS - known))
+    return labels if labels.count() else None
+
+
+def _refuse_leading_id(
+    table: Table, truth: pd.Series[Any] | None, origin: TaskFile, target: Task
+) -> None:
+    """Refuse a file without a header in which an id has pushed each column one place on."""
+    first, rows = table._names[0], pd.DataFrame(target.X)
+    if first in rows and _counts(table.frame[first]) and not _counts(rows[first]):
+        cause = f"its first column counts the rows, where the tasks have {quote(first)}"
+    elif first != origin.label and truth is not None and _are_no_classes(truth, target):
+        cause = (
+            f"it holds {listing(truth.dropna().astype('str').unique(), 3)} where the tasks have "
+            f"the label {quote(origin.label)}"
+        )
+    else:
+        return
+    raise InputError(
+        f"{table.name} has no header, and {cause}. Its columns seem to be shifted by a leading "
+        f"id. Remove that column, or add a header that names the columns as the tasks do: "
+        f"{listing(rows.columns, 4)}."
+    )
+
+
+def _counts(column: pd.Series[Any]) -> bool:
+    numeric = column.dtype.kind in "iuf" and len(column) >= _COUNTING_ROWS
+    return numeric and bool(np.all(np.diff(column.to_numpy(float, na_value=np.nan)) == 1))
+
+
+def _are_no_classes(labels: pd.Series[Any], target: Task) -> bool:
+    known = {value_key(label) for label in target.classes}
+    return len(known) > 1 and labels.dropna().map(value_key).isin(known).mean() < 0.5
+
+
+def _are_training_rows(frame: pd.DataFrame, tasks: Sequence[Task]) -> bool:
+    """Return whether far more rows equal a training row than training rows equal each other."""
+    tables = [pd.DataFrame(task.X) for task in tasks]
+    shared = [name for name in tables[0] if all(name in table for table in tables)]
+    if not (found := match_names(shared, list(frame.columns))):
+        return False
+
+    def fingerprints(rows: pd.DataFrame) -> pd.Series[Any]:
+        alike = {k: c.astype(float) if c.dtype.kind in "biuf" else c for k, c in rows.items()}
+        return pd.util.hash_pandas_object(pd.DataFrame(alike), index=False)
+
+    known = pd.concat([fingerprints(table[list(found)]).drop_duplicates() for table in tables])
+    by_chance = np.mean([fingerprints(t[list(found)]).duplicated(False).mean() for t in tables])
+    matched = fingerprints(frame.iloc[:, list(found.values())]).isin(known).mean()
+    return bool(matched > len(tasks) * 2 * by_chance + _SEEN_SHARE)
