@@ -145,8 +145,8 @@ class Encoder:
             self.notes.append(
                 f"Gaps in {listing(gaps)} were filled with the median over all tasks, and flagged."
             )
-        self._profile = Profile.fit(self._codecs, [raw], complete=False)
         starts = np.cumsum([len(task) for task in tasks])[:-1]
+        self._profile = Profile.fit(self._codecs, np.split(raw, starts), complete=False)
 
         def samples(columns: Floats) -> list[_warnings.TaskColumns]:
             parts = np.split(columns, starts)

@@ -54,6 +54,12 @@ def _quantiles(X: Floats, shares: Sequence[float]) -> tuple[Floats, Integers]:
     return np.take_along_axis(np.sort(X, axis=0), ranks, axis=0), present
 
 
+def _by_task(parts: Sequence[Floats], shares: Sequence[float]) -> tuple[Floats, Integers]:
+    """Return each quantile's least and greatest value among the tasks, and counts of values."""
+    found, counts = zip(*(_quantiles(X, shares) for X in parts), strict=True)
+    return np.stack([np.fmin.reduce(found), np.fmax.reduce(found)], axis=1), np.sum(counts, axis=0)
+
+
 def _sizes(X: Floats) -> Floats:
     return np.where(X == 0, np.nan, np.abs(X))
 
@@ -68,58 +74,73 @@ def _outward(low: Floats, high: Floats) -> tuple[Floats, Floats]:
     )
 
 
+def _coarse(low: Floats, high: Floats) -> tuple[Floats, Floats]:
+    """Round both ends of each range outward to three digits."""
+    return _outward(low, low)[0], _outward(high, high)[1]
+
+
 @dataclass(frozen=True, eq=False)
 class NumberRanges:
     """Where the values of numeric columns lie. Each array has one entry a column.
 
-    ``sizes`` holds the quartiles of the magnitudes other than 0. ``sampled`` and ``nonzero``
-    count the values behind the quantiles. ``judged`` is False for dates, years and constants,
-    whose new values may well all differ.
+    ``typical`` bounds the median magnitude other than 0, and ``quartiles`` the middle half of
+    magnitudes. Each pair of bounds takes in every task. ``sampled`` and ``nonzero`` count the
+    values behind them. ``judged`` is False for dates, years and constants, whose new values may
+    well all differ.
     """
 
     usual: tuple[Floats, Floats]
     near: tuple[Floats, Floats]
-    sizes: Floats
+    typical: tuple[Floats, Floats]
+    quartiles: tuple[Floats, Floats]
     sampled: Integers
     nonzero: Integers
     judged: Booleans
 
     @classmethod
     def fit(cls, parts: Sequence[Array], dated: Booleans | bool = False) -> NumberRanges:
-        """Summarise the rows of all parts. NaN is a gap, and ``dated`` columns hold days."""
+        """Summarise each task's rows. NaN is a gap, and ``dated`` columns hold days."""
         lows = np.fmin.reduce([np.fmin.reduce(X) for X in parts]).astype(float)
         highs = np.fmax.reduce([np.fmax.reduce(X) for X in parts]).astype(float)
-        share, random = min(_SAMPLED_ROWS / sum(map(len, parts)), 1), np.random.default_rng(0)
-        drawn = [X[random.choice(len(X), int(np.ceil(share * len(X))), False)] for X in parts]
-        sample = np.concatenate(drawn, dtype=float)
-        (low, q1, q3, high), sampled = _quantiles(sample, [_TAIL, 0.25, 0.75, 1 - _TAIL])
-        sizes, nonzero = _quantiles(_sizes(sample), [0.25, 0.5, 0.75])
+        size, random = max(_SAMPLED_ROWS // len(parts), _ENOUGH_ROWS), np.random.default_rng(0)
+        drawn = [X[random.choice(len(X), min(size, len(X)), False)].astype(float) for X in parts]
+        (low, q1, q3, high), sampled = _by_task(drawn, [_TAIL, 0.25, 0.75, 1 - _TAIL])
+        (small, middle, large), nonzero = _by_task(list(map(_sizes, drawn)), [0.25, 0.5, 0.75])
 
         varied, (lows, highs) = highs > lows, _outward(lows, highs)
         span = np.where(varied, highs - lows, 0)
         with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-            ranges = np.fmax(span / (q3 - q1) / 2, _FEWEST_RANGES * _ENOUGH_ROWS / sampled)
+            ranges = np.fmax(span / (q3[1] - q1[0]) / 2, _FEWEST_RANGES * _ENOUGH_ROWS / sampled)
             reach = np.where(varied, np.clip(ranges, _FEWEST_RANGES, _MOST_RANGES) * span, np.inf)
-        years = (lows >= _YEARS[0]) & (highs <= _YEARS[1]) & ~np.any(sample % 1 > 0, axis=0)
+        years = (
+            (lows >= _YEARS[0])
+            & (highs <= _YEARS[1])
+            & ~np.any(drawn[0] > np.floor(drawn[0]), axis=0)
+        )
         reach = np.maximum(reach, _YEARS_AHEAD * np.where(dated, 365.25, years))
         judged = varied & ~(years | dated)
-        near = lows - reach, highs + reach
-        return cls(_outward(low, high), near, _outward(sizes, sizes)[0], sampled, nonzero, judged)
+        usual, near = _outward(low[0], high[1]), (lows - reach, highs + reach)
+        return cls(
+            usual, near, _coarse(*middle), _coarse(small[0], large[1]), sampled, nonzero, judged
+        )
 
     def check(self, X: Floats, names: Sequence[str], columns: int) -> Iterator[Finding]:
         """Find columns in other units, and values far outside, in a table of ``columns``."""
         far = (self.near[0] > X) | (self.near[1] < X)
         outside = ((self.usual[0] > X) | (self.usual[1] < X)) & self.judged
         (typical,), _ = _quantiles(_sizes(X[:: 1 + len(X) // _SAMPLED_ROWS]), [0.5])
-        rescaled = (typical > _UNIT_RATIO * self.sizes[1]) | (_UNIT_RATIO * typical < self.sizes[1])
+        rescaled = (typical * _UNIT_RATIO < self.typical[0]) | (
+            typical > _UNIT_RATIO * self.typical[1]
+        )
         present = np.count_nonzero(~np.isnan(X), axis=0)
         displaced = outside.sum(axis=0) > _DISPLACED * present
         for k in np.flatnonzero(far.any(axis=0) | displaced | (rescaled & self.judged)).tolist():
             note, name, expected = "", quote(names[k]), 2 * max(_TAIL * self.sampled[k], 1)
             if rescaled[k] and self.judged[k] and self._is_rescaled(X[:, k], k, columns):
+                before = np.clip(typical[k], self.typical[0][k], self.typical[1][k])
                 note = (
                     f"column {name} is typically of size {typical[k]:.3g}, but of "
-                    f"{self.sizes[1, k]:.3g} in the training rows. Check its units."
+                    f"{before:.3g} in the training rows. Check its units."
                 )
             elif displaced[k] and _beyond_chance(
                 outside[:, k].sum(), present[k], expected, self.sampled[k], columns
@@ -136,7 +157,7 @@ class NumberRanges:
 
     def _is_rescaled(self, values: Floats, k: int, columns: int) -> bool:
         sizes = np.abs(values[(values != 0) & ~np.isnan(values)])
-        beyond = max(np.sum(sizes < self.sizes[0, k]), np.sum(sizes > self.sizes[2, k]))
+        beyond = max(np.sum(sizes < self.quartiles[0][k]), np.sum(sizes > self.quartiles[1][k]))
         return _beyond_chance(beyond, len(sizes), self.nonzero[k] / 4, self.nonzero[k], columns)
 
 

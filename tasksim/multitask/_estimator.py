@@ -14,6 +14,8 @@ from sklearn.metrics import accuracy_score
 from sklearn.utils.metadata_routing import UNUSED
 from sklearn.utils.validation import check_array, column_or_1d, validate_data
 
+from tasksim._encoding.row_check import RowCheck
+from tasksim._encoding.summaries import NumberRanges
 from tasksim._utils.errors import InputError
 from tasksim._utils.notes import Option
 from tasksim._utils.text import listing
@@ -64,7 +66,18 @@ class TaskEstimator(BaseEstimator):  # type: ignore[misc]
                 validate_data(self, X, reset=reset, skip_check_array=True)
                 X, task = _take_column(X, self.task_column)
                 X = check_array(X, dtype=np.float64, estimator=self, input_name="X")
-        return X, None if task is None else _task_ids(task, len(X))
+        ids = None if task is None else _task_ids(task, len(X))
+        if reset:
+            codes = np.zeros(len(X)) if ids is None else pd.factorize(ids)[0]
+            self._ranges = NumberRanges.fit([X[codes == code] for code in np.unique(codes)])
+        else:
+            found = list(self._ranges.check(X, self._column_names(X.shape[1]), X.shape[1]))
+            RowCheck.of(found, *X.shape).warn(stacklevel=3)
+        return X, ids
+
+    def _column_names(self, width: int) -> list[str]:
+        names = [n for n in getattr(self, "feature_names_in_", []) if n != self.task_column]
+        return names if len(names) == width else [f"x{position}" for position in range(width)]
 
 
 class TaskClassifierMixin(ClassifierMixin):  # type: ignore[misc]
