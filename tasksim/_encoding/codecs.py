@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal, TypeAlias
 
@@ -91,13 +92,15 @@ class Numbers:
 class Levels:
     """Categories: a flag for each common level. Rare and unseen levels raise none.
 
-    ``rare`` counts the training rows whose level has no flag, or no other row.
+    ``categories`` counts all levels, and ``rare`` the training rows whose level has no flag, or
+    no other row.
     """
 
     column: str
     style: CellFormat
     levels: dict[str, str]
     flagged: bool
+    categories: int
     rare: int
 
     @classmethod
@@ -114,11 +117,6 @@ class Levels:
         rare = int(sizes[(sizes == 1) | ~sizes.index.isin(common)].sum())
         levels = dict(zip(common, groups["text"].first()[common], strict=True))
         notes = []
-        if groups.ngroups > MOST_LEVELS:
-            notes.append(
-                f"Column {quote(column)} has {groups.ngroups:,} categories; all but the "
-                f"{MOST_LEVELS} commonest count as one."
-            )
         if len(repeated := spellings[spellings["key"].duplicated(keep=False)]):
             example = repeated["text"][repeated["key"] == repeated["key"].iloc[0]]
             notes.append(
@@ -126,7 +124,7 @@ class Levels:
                 "category."
             )
         numbers = np.append(pd.factorize(spellings["key"])[0], np.nan)[codes]
-        return cls(column, style, levels, bool(np.any(codes < 0)), rare), numbers, notes
+        return cls(column, style, levels, bool(np.any(codes < 0)), len(sizes), rare), numbers, notes
 
     def features(self) -> list[Feature]:
         name = self.column
@@ -170,6 +168,17 @@ class Text:
 
     def encode(self, column: Any) -> Floats:
         return self.embedder.transform(self.read(column).tolist())
+
+
+def crowded_note(codecs: Sequence[Codec]) -> list[str]:
+    """Return one note on the columns whose rarer categories count as one, if there are any."""
+    crowded = [c for c in codecs if isinstance(c, Levels) and c.categories > MOST_LEVELS]
+    if not crowded:
+        return []
+    most = max(codec.categories for codec in crowded)
+    names = listing(codec.column for codec in crowded)
+    opening = f"Column {names} has" if len(crowded) == 1 else f"Columns {names} have up to"
+    return [f"{opening} {most:,} categories; all but the {MOST_LEVELS} commonest count as one."]
 
 
 def _flag(column: str, wanted: bool) -> list[Feature]:

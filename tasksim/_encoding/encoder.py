@@ -12,7 +12,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from tasksim._encoding import warnings as _warnings
-from tasksim._encoding.codecs import LARGEST, Codec, Levels, Numbers, Text
+from tasksim._encoding.codecs import LARGEST, Codec, Levels, Numbers, Text, crowded_note
 from tasksim._encoding.codecs import Feature as Feature
 from tasksim._encoding.profile import Profile
 from tasksim._encoding.row_check import RowCheck
@@ -131,6 +131,7 @@ class Encoder:
                 codec, values = Numbers.fit(name, reading, hints.style), reading.values.to_numpy()
             self._codecs.append(codec)
             raw.append(values)
+        self.notes += crowded_note(self._codecs)
         self._inspect(np.array(raw).T, tasks, owners, categories)
 
     def _inspect(

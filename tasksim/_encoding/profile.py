@@ -54,7 +54,9 @@ class Profile:
                     )
             else:
                 absent[:] = codec.read(column) == ""
-        findings += self.gaps.check(gaps.T, [codec.column for codec in self.codecs])
+        explained = {finding.column for finding in findings if not finding.flag}
+        empty = self.gaps.check(gaps.T, [codec.column for codec in self.codecs])
+        findings += [finding for finding in empty if finding.column not in explained]
         findings += self.ranges.check(numbers.T, names, width)
         return RowCheck.of(findings, rows, width)
 
