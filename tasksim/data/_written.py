@@ -30,7 +30,8 @@ class WrittenCells:
     def of_frame(cls, frame: pd.DataFrame) -> WrittenCells:
         """Keep a frame's values, and its index unless that merely counts from 0."""
         counts = frame.index.equals(pd.RangeIndex(len(frame))) and frame.index.name is None
-        cells = frame.reset_index(drop=counts, allow_duplicates=True)
+        titles = [name or "" for name in frame.index.names]
+        cells = frame.reset_index(drop=counts, allow_duplicates=True, names=titles)
         return cls(cells.rename(columns=str), np.arange(len(frame)))
 
     @classmethod
@@ -53,7 +54,8 @@ class WrittenCells:
         elif len(blank):  # an empty line is no row, but a line of separators is
             blank = np.intersect1d(blank[inner | (end == len(filled))], grid.separated_rows())
         shown = np.union1d(rows, blank)
-        cells = grid.cells.iloc[shown, columns].reset_index(drop=True)
+        written = grid.cells if grid.as_written is None else grid.as_written()
+        cells = written.iloc[shown, columns].reset_index(drop=True)
         return cls(cells.set_axis([titles[k] for k in columns], axis=1), shown.searchsorted(rows))
 
     def matched(self, names: list[str], rows: int, has_header: bool) -> WrittenCells:

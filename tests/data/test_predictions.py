@@ -105,8 +105,8 @@ def test_typed_cells_keep_their_values(tasks, kind):
         rows.assign(id=[2**63 + 1, 2**63 + 2], cost=Decimal("1.50")).set_axis([7, 3]).to_parquet(
             file
         )
-        expected[0] += ["9223372036854775809", "1.50", "7"]
-        expected[1] += ["9223372036854775810", "1.50", "3"]
+        expected[0] = ["7", *expected[0], "9223372036854775809", "1.50"]
+        expected[1] = ["3", *expected[1], "9223372036854775810", "1.50"]
     assert cells(predict(tasks, file.getvalue()))[1:] == expected
 
 

@@ -9,9 +9,16 @@ from pyarrow import parquet
 from tasksim._utils.errors import InputError
 from tasksim.data._limits import check_bytes, check_columns, check_memory, memory_for
 
+#: Without these, a gap would turn a column of whole numbers into floats.
+_WHOLE_NUMBERS = {
+    pa.type_for_alias(name.lower()): pd.api.types.pandas_dtype(name)
+    for bits in (8, 16, 32, 64)
+    for name in (f"Int{bits}", f"UInt{bits}")
+}
+
 
 def read_parquet(data: bytes, name: str) -> pd.DataFrame:
-    """Return the file's columns, without the row numbers that pandas may have stored."""
+    """Return the file's columns, with the row names that pandas may have stored as index."""
     try:
         file = parquet.ParquetFile(pa.BufferReader(data))
         meta = file.metadata
@@ -27,9 +34,7 @@ def read_parquet(data: bytes, name: str) -> pd.DataFrame:
             batches.append(batch)
         table = pa.Table.from_batches(batches, file.schema_arrow)
         table.validate(full=True)
-        frame: pd.DataFrame = table.to_pandas(
-            ignore_metadata=True, types_mapper={pa.int64(): pd.Int64Dtype()}.get
-        )
+        frame: pd.DataFrame = table.to_pandas(ignore_metadata=True, types_mapper=_WHOLE_NUMBERS.get)
     except InputError:
         raise
     except (pa.ArrowException, OSError, ValueError, OverflowError, KeyError) as error:
@@ -37,4 +42,5 @@ def read_parquet(data: bytes, name: str) -> pd.DataFrame:
             f"{name} is a damaged Parquet file ({str(error).strip()[:80]!r}). Save or download "
             "it again."
         ) from error
-    return frame.loc[:, [not str(column).startswith("__index_level_") for column in frame]]
+    levels = [column for column in frame if str(column).startswith("__index_level_")]
+    return frame.set_index(levels).rename_axis([None] * len(levels)) if levels else frame

@@ -16,7 +16,8 @@ class RawTable:
 
     The index of ``cells`` counts rows from 0. ``lengths`` holds how many cells each row had;
     it and ``separator`` are None for a workbook. ``separated_rows`` finds the rows that hold a
-    separator, which tells a row of empty cells from an empty line.
+    separator, which tells a row of empty cells from an empty line. ``as_written`` gives the
+    cells as their author saw them, where ``cells`` spells them otherwise.
     """
 
     cells: pd.DataFrame
@@ -25,3 +26,4 @@ class RawTable:
     notes: list[str] = field(default_factory=list)
     sheets: tuple[str, ...] = ()
     separated_rows: Callable[[], list[int]] = list
+    as_written: Callable[[], pd.DataFrame] | None = None

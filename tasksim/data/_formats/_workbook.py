@@ -5,8 +5,9 @@ from __future__ import annotations
 import io
 import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 
 import pandas as pd
 from python_calamine import CalamineWorkbook
@@ -42,7 +43,7 @@ def read_workbook(data: bytes, name: str, sheet: str | int | None) -> RawTable:
         which = f"read sheet {quote(chosen)}, not {listing(others)}; "
         notes.append(Note(which, Option("sheet"), " chooses."))
     cells = pd.DataFrame([[_text(cell) for cell in row] for row in rows], dtype="str")
-    return RawTable(cells, notes=notes, sheets=sheets)
+    return RawTable(cells, notes=notes, sheets=sheets, as_written=partial(_as_written, rows))
 
 
 def sheet_names(data: bytes) -> tuple[str, ...]:
@@ -106,6 +107,15 @@ def _find(sheet: str | int, sheets: tuple[str, ...], name: str) -> str:
         f"{name} has no sheet {sheet!r}. Give one of {listing(sheets, 20)}, or its position "
         "counted from 1."
     )
+
+
+def _as_written(rows: Sequence[Sequence[object]]) -> pd.DataFrame:
+    def shown(cell: object) -> str:
+        if isinstance(cell, float):
+            return f"{cell:.0f}" if cell.is_integer() else f"{cell:.15g}"
+        return str(cell).upper() if isinstance(cell, bool) else str(cell)
+
+    return pd.DataFrame([list(map(shown, row)) for row in rows], dtype="str")
 
 
 def _text(cell: object) -> str:
