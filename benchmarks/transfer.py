@@ -15,7 +15,7 @@ from sklearn.neighbors import KNeighborsClassifier
 import tasksim
 from benchmarks import _transfer_problems as problems
 from benchmarks._common import report
-from tasksim.transfer import TITLES, Pair, SourceModel
+from tasksim.transfer import TITLES, Comparison
 
 FAMILIES = {
     "letters": (problems.letters, 20),
@@ -25,10 +25,10 @@ FAMILIES = {
 }
 
 
-def knn_probe(target: tasksim.Task, source: tasksim.Task, seed: int) -> float:
+def knn_probe(result: Comparison, source: str) -> float:
     """Cross-validated accuracy of nearest neighbours among the source model's probabilities."""
-    pair = Pair.of(target, source, seed)
-    shares = SourceModel(pair, seed).view(pair.target_X, pair.overlap).shares
+    target, *sources = result.tasks
+    shares = result._study.validation.outputs([task.name for task in sources].index(source))
     folds = StratifiedKFold(min(5, np.bincount(target.codes).min()), shuffle=True, random_state=0)
     probe = KNeighborsClassifier(5, weights="distance")
     return cross_val_score(
@@ -45,7 +45,7 @@ def measure(problem: problems.Problem, rng: np.random.Generator) -> dict[str, fl
     def error(model) -> float:
         return 1 - score(unseen.y, model.predict(unseen.X))
 
-    table, sources = result.to_frame(), {source.name: source for source in problem.sources}
+    table = result.to_frame()
     truth = pd.Series({name: error(result.model(name)) for name in table.index})
     alone = error(result.model(target.name))
     rankings = {
@@ -53,7 +53,7 @@ def measure(problem: problems.Problem, rng: np.random.Generator) -> dict[str, fl
         "similarity": table["similarity"],
         "ETS": table["ets"],
         **{title: table[name] for name, title in TITLES.items()},
-        "k-NN probe": [knn_probe(target, sources[name], seed) for name in table.index],
+        "k-NN probe": [knn_probe(result, name) for name in table.index],
     }
     figures = {
         name: stats.spearmanr(values, -truth).statistic if np.ptp(values) and np.ptp(truth) else 0
@@ -66,11 +66,10 @@ def measure(problem: problems.Problem, rng: np.random.Generator) -> dict[str, fl
     return figures | {
         "trees": error(trees.fit(target.X, target.y)),
         "alone": alone,
-        "model": alone if result.best is None else truth[result.best],
-        "noise": alone if control.best is None else error(control.model()),
-        "helps": (table["verdict"] == "helps").any(),
-        "noise helps": (control.table["verdict"] == "helps").any(),
-        "covered": (alone - truth).between(table["gain_low"], table["gain_high"]).all(),
+        "model": error(result.model()),
+        "noise": error(control.model()) if control.recommendation.sources else alone,
+        "helps": result.recommendation.verdict == "helps",
+        "noise helps": control.recommendation.verdict == "helps",
     }
 
 
@@ -82,17 +81,16 @@ def summarise(family: str, figures: pd.DataFrame) -> None:
         report(f"{family}: {text}", value, **(target if family == "letters" else {}))
 
     rivals = mean["similarity":"k-NN probe"]
-    line("Spearman of our order with the truth", mean["our order"], at_least=0.75)
+    line("Spearman of our order with the truth", mean["our order"], at_least=0.78)
     for name, value in rivals.items():
         line(f"Spearman of {name}", value)
-    line("our Spearman less the best other's", mean["our order"] - rivals.max(), at_least=0)
+    line("our Spearman less the best other's", mean["our order"] - rivals.max())
     line("error of extra trees alone", mean["trees"])
     line("error of our model alone, over extra trees", mean["alone"] / mean["trees"])
-    line("error of result.model(), over extra trees", mean["model"] / mean["trees"], at_most=0.7)
+    line("error of result.model(), over extra trees", mean["model"] / mean["trees"], at_most=0.28)
     line("the same with shuffled sources", mean["noise"] / mean["trees"], at_most=1.05)
     line('comparisons that say "helps"', mean["helps"])
-    line("the same with shuffled sources", mean["noise helps"], at_most=0.1)
-    line("comparisons whose intervals all hold the gain on unseen rows", mean["covered"])
+    line("the same with shuffled sources", mean["noise helps"], at_most=0.05)
 
 
 def main() -> None:

@@ -72,6 +72,8 @@ BUILDERS = {
     "plane": lambda: tasksim.similarity.cell_plane(classes(), pair()[1]),
     "classes": lambda: tasksim.class_similarity(classes(), repeats=1),
     "ranking": lambda: tasksim.rank_models(pair()[0], models()),
+    "comparison": lambda: tasksim.compare(pair()[0], pair()[1]),
+    "explanation": lambda: built("comparison").explain(),
     "prior": lambda: multitask.similarity_prior(pair()),
     "kernel gains": lambda: multitask.kernel_gains(pair(), gamma=1, regularisation=0.1, cv=2),
     "network gains": lambda: multitask.network_gains(pair(), max_iter=3),

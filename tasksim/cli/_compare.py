@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 import sys
-import textwrap
 from typing import TYPE_CHECKING
 
 from tasksim._utils.errors import InputError, check_integer
@@ -23,26 +22,21 @@ from tasksim.cli._terminal import print_csv
 if TYPE_CHECKING:
     from tasksim._task import Task
     from tasksim.data import Tasks
-    from tasksim.similarity import RecoveredSources
-    from tasksim.transfer import Comparison
 
 _EXAMPLES = """examples:
   tasksim compare red.csv white.csv --label quality --cut 5
   tasksim compare clinics.csv --by clinic --target Leeds --label outcome --report leeds.html
   tasksim compare mine.csv a.csv b.csv --label churn --predict new.csv --output predicted.csv"""
-_LEGEND = """\
-alone, with  cross-validated {error} without and with the source
-efficiency   with / alone: below 1 is a gain
-similarity   0 is no better than random cells, 1 is perfect; with its 90% interval
-ets, chance  the paper's ETS, and what shuffled source labels score"""
+#: Unless asked, the summary has baselines only up to this many rows, as they would take longest.
+_ROWS_FOR_BASELINES = 3_000
 
 
 def register(commands: Commands) -> None:
     """Add the subcommand."""
     parser = commands.add_parser(
         "compare",
-        help="rank sources by how much they help a target, and predict new rows",
-        description="Rank sources by how much they lower the target's error, and say how surely.",
+        help="say which sources to learn a target from, and predict new rows",
+        description="Say which sources lower the target's error, by how much and how surely.",
         epilog=_EXAMPLES,
     )
     add = parser.add_argument
@@ -62,6 +56,17 @@ def register(commands: Commands) -> None:
         metavar="N",
         help="sample larger tasks down to about this; 0 uses all rows (default: 20000)",
     )
+    parser.add_argument(
+        "--baselines",
+        action=argparse.BooleanOptionalAction,
+        help="judge plain models beside ours (default: for up to 3000 rows; always in JSON and "
+        "reports)",
+    )
+    parser.add_argument(
+        "--recovered",
+        action=argparse.BooleanOptionalAction,
+        help="estimate the paper's TS and ATS (default: in JSON and reports)",
+    )
     add_rule_option(parser)
     add_run_options(parser)
     parser.set_defaults(run=run)
@@ -70,6 +75,7 @@ def register(commands: Commands) -> None:
 def run(args: argparse.Namespace) -> None:
     """Compare, then print and write what was asked for."""
     from tasksim._utils.output import to_json
+    from tasksim.cli._comparison_text import comparison_summary
     from tasksim.rules import as_rule
     from tasksim.transfer import (
         MAX_ROWS,
@@ -95,11 +101,16 @@ def run(args: argparse.Namespace) -> None:
             n_jobs=args.n_jobs,
             progress=advance,
         )
-    with progress_bar("Recovering TS and ATS") as advance:
-        recovered = recover_comparison(result, advance)
+    recovered, in_full = None, args.json or args.report is not None
+    if in_full if args.recovered is None else args.recovered:
+        with progress_bar("Recovering TS and ATS") as advance:
+            recovered = recover_comparison(result, advance)
+    few = sum(map(len, result.tasks)) <= _ROWS_FOR_BASELINES
+    if with_baselines := in_full or (few if args.baselines is None else args.baselines):
+        with progress_bar("Judging plain models") as advance:
+            result.measure_baselines(n_jobs=args.n_jobs, progress=advance)
     predicted = request.run(result)
-    fields = comparison_fields(result, recovered) | predicted.fields
-    fields["notes"] += predicted.notes
+    notes = [*result.notes, *(recovered.notes if recovered else ()), *predicted.notes]
     if args.report is not None:
         from tasksim.plots import ReportParts, render_report
 
@@ -111,10 +122,11 @@ def run(args: argparse.Namespace) -> None:
         code = comparison_script(result, tasks.code, args.rule)
         args.report.write(render_report(result, parts, code))
 
-    print_notes(fields["notes"])
-    summary = "\n\n".join(filter(None, [_summary(result, recovered), predicted.score]))
+    print_notes(note for note in notes if args.json or note not in result.warnings)
+    blocks = [comparison_summary(result, with_baselines), recovered and recovered.text()]
+    summary = "\n\n".join(filter(None, [*blocks, predicted.score]))
     if args.json:
-        print(to_json(fields))
+        print(to_json(comparison_fields(result, recovered) | predicted.fields | {"notes": notes}))
     elif predicted.csv is not None:
         print(summary, file=sys.stderr)
         print_csv(predicted.csv)
@@ -138,34 +150,3 @@ def _choose_target(args: argparse.Namespace, tasks: Tasks) -> Task:
             f"Name the task to learn with --target: one of {listing(tasks.names, 30)}."
         )
     return tasks[0]
-
-
-def _summary(result: Comparison, recovered: RecoveredSources) -> str:
-    from tasksim._utils.text import printable
-    from tasksim.transfer import error_name
-
-    target = result._study.target
-    lines = [["source", "verdict", "alone", "with", "efficiency", "similarity", "ets", "chance"]]
-    for name, row in result.table.iterrows():
-        interval = row[["similarity", "similarity_low", "similarity_high"]]
-        lines.append(
-            [
-                printable(name),
-                row["verdict"],
-                f"{row['error_alone']:.1%}",
-                f"{row['error_with']:.1%}",
-                f"{row['transfer_efficiency']:.2f}",
-                "{:z.2f} ({:z.2f} to {:z.2f})".format(*interval),
-                f"{row['ets']:.3f}",
-                f"{row['ets_chance']:.3f}",
-            ]
-        )
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    blocks = [
-        f"{printable(result.headline)}\n{textwrap.fill(printable(result.advice), 88)}",
-        f"Target: {printable(target.name)} ({len(target):,} rows). Greatest expected gain first.",
-        "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines),
-        _LEGEND.format(error=error_name(result.balanced)),
-        recovered.text(),
-    ]
-    return "\n\n".join(filter(None, blocks))

@@ -79,9 +79,9 @@ class PredictionRequest:
 
         if self.rows is None and self.model_file is None:
             return Predicted()
-        sources = [result.best] * (result.best is not None) if self.use is None else self.use
+        sources = list(result.recommendation.sources) if self.use is None else self.use
         with progress_bar("Fitting the model") as advance:
-            model = result.model(sources[0] if sources else self.target, progress=advance)
+            model = result.model(sources, progress=advance)
         origin = listing(["the target", *sources], 12, quoted=False) + " alone" * (not sources)
         if self.model_file is not None:
             self.model_file.write(model_file(model))

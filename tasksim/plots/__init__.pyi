@@ -8,7 +8,9 @@ from ._classes import neighbour_heatmap as neighbour_heatmap
 from ._classes import share_heatmap as share_heatmap
 from ._comparison import cell_mixes as cell_mixes
 from ._comparison import clustered_heatmaps as clustered_heatmaps
+from ._comparison import comparison_figure as comparison_figure
 from ._comparison import error_intervals as error_intervals
+from ._comparison import explanation_figure as explanation_figure
 from ._comparison import flat_view as flat_view
 from ._comparison import learning_curves as learning_curves
 from ._comparison import similarity_intervals as similarity_intervals

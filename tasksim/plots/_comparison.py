@@ -32,6 +32,16 @@ _LONGEST_NAME = 20
 _VERDICTS = {"helps": ACCENT, "unclear": NEUTRAL, "hurts": CLASS_COLOURS[5]}
 
 
+def comparison_figure(result: Comparison) -> go.Figure:
+    """Draw a comparison's answer."""
+    return error_intervals(result)
+
+
+def explanation_figure(explanation: Explanation) -> go.Figure:
+    """Draw the target's classes in the source's largest cells."""
+    return cell_mixes(explanation)
+
+
 def error_intervals(result: Comparison) -> go.Figure:
     """Draw the error with each source against a line at the error alone."""
     rows = result.to_frame().head(MOST_SOURCES)

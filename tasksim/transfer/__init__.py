@@ -6,8 +6,11 @@ __getattr__, __dir__, _ = lazy_loader.attach_stub(__name__, __file__)
 
 __all__ = [
     "Comparison",
+    "Explanation",
     "ModelRanking",
+    "Recommendation",
     "TransferClassifier",
+    "TransferRegressor",
     "compare",
     "h_score",
     "leep",

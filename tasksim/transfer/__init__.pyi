@@ -1,3 +1,4 @@
+from ._classifier import TransferClassifier as TransferClassifier
 from ._companions import all_pairs as all_pairs
 from ._companions import comparison_fields as comparison_fields
 from ._companions import comparison_script as comparison_script
@@ -5,9 +6,10 @@ from ._companions import recover_comparison as recover_comparison
 from ._compare import MAX_ROWS as MAX_ROWS
 from ._compare import compare as compare
 from ._explain import Explanation as Explanation
-from ._model import TransferClassifier as TransferClassifier
 from ._pretrained import ModelRanking as ModelRanking
 from ._pretrained import rank_models as rank_models
+from ._recommendation import Recommendation as Recommendation
+from ._regressor import TransferRegressor as TransferRegressor
 from ._result import Comparison as Comparison
 from ._scores import TITLES as TITLES
 from ._scores import h_score as h_score
@@ -16,6 +18,3 @@ from ._scores import logme as logme
 from ._scores import nce as nce
 from ._scores import regularised_h_score as regularised_h_score
 from ._scores import transrate as transrate
-from ._source import Pair as Pair
-from ._source import SourceModel as SourceModel
-from ._wording import error_name as error_name

@@ -1,51 +1,48 @@
-"""Compare sources for one target."""
+"""Compare sources for one target: check and sample the tasks, validate, read off the answer."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from dataclasses import asdict
-from itertools import islice
-from typing import Any, TypeVar
+import copy
+from collections.abc import Iterable
+from dataclasses import asdict, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from tasksim._encoding.encoder import Encoder
 from tasksim._task import Task, check_tasks, subsample
 from tasksim._utils.errors import InputError, check_integer
-from tasksim._utils.folds import is_imbalanced
-from tasksim._utils.intervals import (
-    CROSS_VALIDATION_INFLATION,
-    paired_gain,
-    row_weights,
-    sample_design,
-)
-from tasksim._utils.jobs import iterate_jobs
+from tasksim._utils.jobs import run_jobs
+from tasksim._utils.progress import stages
 from tasksim._utils.seeds import check_seed
-from tasksim._utils.text import distinct_names
-from tasksim._utils.types import Floats, Progress
+from tasksim._utils.text import distinct_names, listing
+from tasksim._utils.types import Progress
 from tasksim.rules import Rule, as_rule
-from tasksim.similarity import (
-    corrected_similarity,
-)
-from tasksim.transfer import _wording
-from tasksim.transfer._expectation import expectation
-from tasksim.transfer._result import COLUMNS, DETAILS, Comparison, Study
-from tasksim.transfer._scores import FEATURE_SCORES, PROBABILITY_SCORES
-from tasksim.transfer._source import Lender, Pair
-from tasksim.transfer._validation import Losses, Split, Target, held_out_evidence, nested_losses
+from tasksim.similarity import corrected_similarity, self_similarity
+from tasksim.transfer import _notes
+from tasksim.transfer._classifier import balances, check_balanced
+from tasksim.transfer._learners import Settings, check_estimator, early_stopping_allowed
+from tasksim.transfer._model import check_target
+from tasksim.transfer._problem import Problem
+from tasksim.transfer._recommendation import recommend, recommend_unmeasured
+from tasksim.transfer._result import Comparison, Study
+from tasksim.transfer._singly import judge_source
+from tasksim.transfer._validation import Validation
 
 MAX_ROWS = 20_000
-
-Item = TypeVar("Item")
-
-#: A smaller expected gain counts as none.
-_LEAST_GAIN = 0.001
+#: Tasks are sampled further if they have more than this many features, or classes.
+_USUAL_FEATURES = 300
+_USUAL_CLASSES = 200
+_FEWEST_SAMPLED = 100
+_FEWEST_GROUPS = 4
 
 
 def compare(
     target: Task,
     sources: Task | Iterable[Task],
     *,
+    estimator: Any = None,
     rule: Any = None,
     balanced: bool | None = None,
     max_rows: int | None = MAX_ROWS,
@@ -53,14 +50,18 @@ def compare(
     n_jobs: int | None = None,
     progress: Progress | None = None,
 ) -> Comparison:
-    """Measure how much each source helps to learn ``target``, and how surely.
+    """Find which sources help to learn ``target``, by how much and how surely.
 
     Parameters
     ----------
     target : Task
-        The task to be learned.
-    sources : iterable of Task
-        Tasks over the same columns. Their labels need not correspond to the target's.
+        The task to be learned, with classes or a numeric outcome. If it has no labels, or one
+        class so far, the model is learned from the sources alone.
+    sources : Task or iterable of Task
+        Each uses the columns that it shares with the target. Its labels need not correspond.
+    estimator : scikit-learn classifier or regressor, optional
+        A model of your own, which joins the built-in ones and the baselines. It is given the
+        columns as an array of scaled numbers.
     rule : Rule, str, estimator or None
         How the cells behind ``ets`` and ``similarity`` are learned. It does not affect the
         errors or the model. None is ``rules.PrunedTree()``.
@@ -68,134 +69,156 @@ def compare(
         Whether errors weigh every class equally. None does so if the target's largest class
         has over 1.5 times the rows of its smallest.
     max_rows : int or None
-        A larger task is sampled down to about this many rows, with a note. None uses all.
+        A larger task is sampled down to about this many rows, with a note, and to proportionally
+        fewer beyond 300 encoded features or 200 classes. None uses all rows.
     seed : int
-        Seeds the folds, the shuffles and the trees.
+        Seeds the folds, the shuffles and the models.
     n_jobs : int or None
         Workers, as in scikit-learn. The result does not depend on it.
     progress : callable or None
         Called with (steps done, steps in all).
 
+    Returns
+    -------
+    Comparison
+        The recommendation, each source judged singly, and a way to the fitted model.
+
+    References
+    ----------
+    Helm et al. (2020), "A partition-based similarity for classification distributions",
+    arXiv:2011.06557.
+
     Examples
     --------
     >>> from tasksim import distributions as d
     >>> sources = [d.rotated_xor().sample(500, seed=1), d.quads().sample(500, seed=2)]
-    >>> compare(d.xor().sample(30, seed=0), sources).best
-    'Quads'
+    >>> compare(d.xor().sample(30, seed=0), sources).recommendation.sources
+    ('Quads',)
     """
-    given = _check(target, sources, balanced, max_rows)
-    rule, seed = as_rule(rule), check_seed(seed)
-    names = distinct_names([task.name for task in given])
-    task, *others = (subsample(each, max_rows, seed) for each in given)
-    plan = Target.of(task, is_imbalanced(target.codes) if balanced is None else balanced, seed)
-    _wording.require_rows(task, plan.holdout)
-
-    splits = plan.splits()
-    steps = _Steps(progress, 3 * len(others) + len(splits) * (len(others) + 1))
-    pairs = list(steps.count(Pair.of(task, source, seed) for source in others))
-
-    def run(function: Any, items: Any, *shared: Any) -> Iterator[Any]:
-        return steps.count(iterate_jobs(function, items, *shared, n_jobs=n_jobs))
-
-    similarities = list(run(_similarities, others, task, rule, seed))
-    borrowed = list(run(Lender.of, pairs, seed))
-    own = list(run(held_out_evidence, splits, plan))
-    alone = nested_losses(plan, own)
-    jobs = [(number, split) for number in range(len(pairs)) for split in splits]
-    evidence = run(_borrowed_evidence, jobs, plan, borrowed)
-    rows = []
-    for similarity, lender in zip(similarities, borrowed, strict=True):
-        losses = nested_losses(plan, own, list(islice(evidence, len(splits))))
-        scores = PROBABILITY_SCORES | FEATURE_SCORES
-        rows.append(
-            similarity
-            | _errors(task, plan, alone, losses, len(pairs))
-            | asdict(expectation(plan, lender, alone, losses, len(pairs)))
-            | {name: score(lender.view.shares, task.codes) for name, score in scores.items()}
+    given, rule, seed = (
+        _checked(target, sources, balanced, max_rows),
+        as_rule(rule),
+        check_seed(seed),
+    )
+    settings = Settings(seed, check_estimator(estimator, given[0].outcome))
+    tasks = _sampled(given, max_rows, seed)
+    balanced = balances(given[0], given[1:]) if balanced is None else bool(balanced)
+    with early_stopping_allowed():
+        problem = Problem.of(
+            tasks[0], tasks[1:], balanced and tasks[0].outcome == "class", settings
         )
-    next(evidence, None)  # lets the workers be released
+        if problem.measured:
+            _require_rows(tasks[0], problem)
+        validating, answering = stages(progress, 1, 1)
+        study = Study(given[0], tasks, Validation.run(problem, n_jobs, validating), rule, max_rows)
+        result = (_measured if problem.measured else _unmeasured)(study, n_jobs, answering)
+    answering(1, 1)
+    notes = [note for task in given for note in task.notes]
+    notes += [*problem.notes, *_notes.sampling_notes(given, tasks, max_rows), *result.notes]
+    return replace(result, notes=(*result.warnings, *notes))
 
-    frame = pd.DataFrame(rows, index=pd.Index(names[1:], name="source"))
-    frame = frame.iloc[np.lexsort((-frame["expected_gain"], frame["verdict"] != "helps"))]
-    notes = [
-        *(note for each in given for note in each.notes),
-        *_wording.encoding_notes([task, *others], pairs),
-        *_wording.sampling_notes(names, given, [task, *others]),
-        *_wording.holdout_notes(names, task, plan, pairs),
-        *(note for similarity in similarities for note in similarity["notes"]),
-        *_wording.chance_notes(frame),
+
+def _measured(study: Study, n_jobs: int | None, progress: Progress) -> Comparison:
+    (target, *sources), validation = study.tasks, study.validation
+    problem, (first, second, third) = validation.problem, stages(progress, 4, 2, 1)
+    *similarities, yardstick = run_jobs(
+        _similarity, [*sources, None], target, study.rule, study.seed, n_jobs=n_jobs, progress=first
+    )
+    alone = validation.scores(validation.evidence([]))
+    singly = run_jobs(
+        judge_source, range(len(sources)), target, validation, alone, n_jobs=n_jobs, progress=second
+    )
+    recommendation, stack = recommend(validation, alone, n_jobs, third)
+
+    rows = [found | row for found, (_, row) in zip(similarities, singly, strict=True)]
+    frame = pd.DataFrame(rows, pd.Index([source.name for source in sources], name="source"))
+    order = np.lexsort((-frame["skill"], -frame["expected_gain"]))
+    judgements = {source.name: found for source, (found, _) in zip(sources, singly, strict=True)}
+    leader = sources[order[0]].name
+    return Comparison._of(
+        frame.iloc[order],
+        recommendation=recommendation,
+        best=leader if judgements[leader].worthwhile else None,
+        self_similarity=yardstick,
+        notes=(
+            *_notes.holdout_notes(target, problem),
+            *_notes.class_notes(target, validation, stack, recommendation.sources),
+            *(note for found in similarities for note in found["notes"]),
+            *_notes.chance_notes(frame),
+        ),
+        study=study,
+    )
+
+
+def _unmeasured(study: Study, n_jobs: int | None, progress: Progress) -> Comparison:
+    sources = study.tasks[1:]
+    recommendation, errors = recommend_unmeasured(study.validation, sources, n_jobs, progress)
+    names = pd.Index([*recommendation.sources, *recommendation.left_out], name="source")
+    reasons = [
+        recommendation.left_out.get(name, "the target has no labels to judge by") for name in names
     ]
-    return Comparison(
-        table=frame[list(COLUMNS)],
-        details=frame[list(DETAILS)],
-        scores=frame[[*PROBABILITY_SCORES, *FEATURE_SCORES]],
-        best=str(frame.index[0]) if _is_promising(frame.iloc[0]) else None,
-        balanced=plan.balanced,
-        notes=tuple(dict.fromkeys(notes)),
-        _study=Study(task, dict(zip(names[1:], others, strict=True)), plan, rule, max_rows),
+    frame = pd.DataFrame({"verdict": "unclear", "reason": reasons}, names)
+    figures = (f"{study.units.error(error)} on {name}" for name, error in errors.items())
+    return Comparison._of(
+        frame,
+        recommendation=recommendation,
+        best=None,
+        self_similarity=None,
+        notes=(f"Held out, the {study.units.error_name} is {listing(figures, quoted=False)}.",),
+        study=study,
     )
 
 
-def _is_promising(leader: pd.Series[Any]) -> bool:
-    """Return whether the model should use this source."""
-    gain = leader["expected_gain"]
-    measured = (
-        gain > max(leader["luck"], _LEAST_GAIN) and leader["error_with"] <= leader["error_alone"]
-    )
-    similar = gain > _LEAST_GAIN and leader["mostly_prior"] and leader["similarity_low"] > 0
-    return bool(leader["verdict"] == "helps" or measured or similar)
-
-
-def _check(target: Task, sources: Any, balanced: object, max_rows: object) -> list[Task]:
-    tasks = check_tasks([target]) + check_tasks(sources)
-    if len(tasks) < 2:
-        raise InputError("There is no source to compare. Give at least one beside the target.")
-    if balanced is not None and not isinstance(balanced, bool):
-        raise InputError(f"balanced must be True, False or None; got {balanced!r}.")
-    if max_rows is not None:
-        check_integer("max_rows", max_rows, 100)
-    return tasks
-
-
-class _Steps:
-    """Reports one run of progress over several batches of jobs."""
-
-    def __init__(self, progress: Progress | None, total: int) -> None:
-        self._progress, self._total, self._done = progress, total, 0
-
-    def count(self, items: Iterable[Item]) -> Iterator[Item]:
-        for item in items:
-            self._done += 1
-            if self._progress is not None:
-                self._progress(self._done, self._total)
-            yield item
-
-
-def _similarities(source: Task, target: Task, rule: Rule, seed: int) -> dict[str, Any]:
+def _similarity(source: Task | None, target: Task, rule: Rule, seed: int) -> Any:
+    """Return a source's similarity columns or, for None, the target's similarity to itself."""
+    if source is None:
+        return self_similarity(target, rule, seed)
     return asdict(corrected_similarity(target, source, rule, seed))
 
 
-def _borrowed_evidence(job: tuple[int, Split], target: Target, sources: list[Lender]) -> Floats:
-    return held_out_evidence(job[1], target, sources[job[0]])
+def _checked(target: Task, sources: Any, balanced: object, max_rows: object) -> list[Task]:
+    """Return the target and the sources, under distinct names."""
+    tasks = check_tasks([target], one_class=True, numbers=True, unlabelled=True)
+    tasks = [copy.copy(task) for task in (*tasks, *check_tasks(sources, numbers=True))]
+    if len(tasks) < 2:
+        raise InputError("There is no source to compare. Give at least one beside the target.")
+    if not target.labelled:
+        tasks[0].outcome = tasks[1].outcome
+    check_target(tasks[0], tasks[1:])
+    check_balanced(balanced)
+    if max_rows is not None:
+        check_integer("max_rows", max_rows, _FEWEST_SAMPLED)
+    for task, name in zip(tasks, distinct_names([task.name for task in tasks]), strict=True):
+        task.name = name
+    return tasks
 
 
-def _errors(
-    task: Task, plan: Target, alone: Losses, helped: Losses, n_sources: int
-) -> dict[str, Any]:
-    weights = row_weights(plan.holdout, plan.balanced)
-    before, after = (round(float(weights @ losses.wrong), 12) for losses in (alone, helped))
-    gain = paired_gain(
-        alone.wrong - helped.wrong,
-        *sample_design(plan.holdout, plan.balanced),
-        comparisons=n_sources,
-        inflation=CROSS_VALIDATION_INFLATION,
-    )
-    return {
-        "error_alone": before,
-        "error_with": after,
-        "transfer_efficiency": after / before if before else np.inf if after else 1.0,
-        "verdict": gain.verdict,
-        "reason": _wording.reason(gain, before, task, plan, n_sources),
-        "gain_low": max(gain.low, before - 1),
-        "gain_high": min(gain.high, before),
-    }
+def _sampled(tasks: list[Task], max_rows: int | None, seed: int) -> list[Task]:
+    """Cap each task's rows, and more tightly where features or classes make rows costly."""
+    if max_rows is None:
+        return tasks
+    sampled = [subsample(task, max_rows, seed) for task in tasks]
+    if max(map(len, sampled)) * 10 < max_rows:  # too few rows to be costly at any width
+        return sampled
+    features = len(Encoder([sampled[0]]).features) if len(sampled[0]) > 1 else 1
+    classes = max(len(task.classes) for task in sampled)
+    cost = max(1, features / _USUAL_FEATURES, classes / _USUAL_CLASSES)
+    return [subsample(task, max(int(max_rows / cost), _FEWEST_SAMPLED), seed) for task in sampled]
+
+
+def _require_rows(task: Task, problem: Problem) -> None:
+    """Refuse a target from which nothing can be held out."""
+    holdout = problem.holdout
+    if task.outcome == "number":
+        if (groups := len(np.unique(holdout.groups[holdout.scored]))) < _FEWEST_GROUPS:
+            raise InputError(
+                f"{task.name}: measuring an error takes at least {_FEWEST_GROUPS} different rows "
+                f"or groups that can be held out, but there are {groups}. Add rows."
+            )
+    elif not holdout.usable:
+        single = task.classes[holdout.class_sizes < 2].tolist()
+        cause = f"there is only 1 of {listing(single)}" if single else "later rows have one class"
+        raise InputError(
+            f"{task.name}: to measure an error, two classes need at least 2 different rows or "
+            f"groups each, but {cause}. Add rows, or merge rare classes."
+        )

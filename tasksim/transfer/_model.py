@@ -1,124 +1,173 @@
-"""The classifier that a comparison hands over."""
+"""What the transfer classifier and the transfer regressor have in common."""
 
 from __future__ import annotations
 
-from typing import Any, Self
+import copy
+from collections.abc import Iterable
+from numbers import Integral
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy import special
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.validation import check_is_fitted
+from sklearn.base import BaseEstimator
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d
 
-from tasksim._task import Task, as_rows, check_tasks, column_names, has_names
-from tasksim._utils.folds import FOLDS
-from tasksim._utils.seeds import check_seed
+from tasksim._task import Outcome, Task, as_rows, check_tasks, column_names, has_names
+from tasksim._utils.errors import InputError
+from tasksim._utils.progress import stages
+from tasksim._utils.seeds import SEED_LIMIT, check_seed
+from tasksim._utils.text import distinct_names
 from tasksim._utils.types import Array, Floats, Progress
-from tasksim.transfer._blend import Blend
-from tasksim.transfer._source import Lender, Pair, SourceModel
-from tasksim.transfer._strategies import Borrowed, Own
-from tasksim.transfer._validation import Split, Target, held_out_evidence
-
-#: The model that is kept gets more trees than those that are only measured.
-_EFFORT = 2.0
-_ROWS_AT_ONCE = 20_000
+from tasksim.transfer._ensemble import Ensemble
+from tasksim.transfer._learners import Settings, check_estimator, early_stopping_allowed
+from tasksim.transfer._problem import Problem, is_measurable
+from tasksim.transfer._stack import Evidence
+from tasksim.transfer._validation import Validation
 
 
-class TransferClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    """Classes a target's rows with the help of a source. ``Comparison.model`` returns one.
+class TransferModel(BaseEstimator):  # type: ignore[misc]
+    """Fits an :class:`Ensemble` to raw columns, and checks the rows that it is asked about."""
 
-    It blends extra trees on the target with the source's re-voted cells, the source's
-    predictions and, where the classes correspond, pooled rows. The weights are learned
-    from held-out target rows.
+    _outcome: ClassVar[Outcome]
 
-    Parameters
-    ----------
-    source : Task or None
-        None learns from the target alone.
-    balanced : bool or None
-        Whether every class matters equally, however rare. None does so for imbalanced labels.
-    random_state : int
-        Seeds the folds and the trees.
+    source: Task | Iterable[Task] | None
+    estimator: Any
+    random_state: Any
 
-    Attributes
-    ----------
-    classes_ : ndarray
-        The target's labels.
-    balanced_ : bool
-        If true, ``predict_proba`` answers as if all classes were equally common.
-    strategies_ : dict of str to float
-        Each strategy's share of the evidence, greatest first.
-    """
+    def fit(
+        self,
+        X: ArrayLike | pd.DataFrame,
+        y: ArrayLike | None,
+        groups: ArrayLike | None = None,
+        times: ArrayLike | None = None,
+    ) -> Self:
+        """Learn from the target's rows and from the sources.
 
-    def __init__(
-        self, source: Task | None = None, *, balanced: bool | None = None, random_state: int = 0
-    ) -> None:
-        self.source = source
-        self.balanced = balanced
-        self.random_state = random_state
+        Parameters
+        ----------
+        X : array or DataFrame of shape (rows, columns)
+            The target's raw columns, with any gaps, categories and dates.
+        y : array of shape (rows,) or None
+            Its outcome. With None, the model is learned from the sources alone.
+        groups, times : array of shape (rows,), optional
+            As in :class:`tasksim.Task`. The weights are learned from rows held out by them.
 
-    def fit(self, X: ArrayLike | pd.DataFrame, y: ArrayLike) -> Self:
-        """Learn from the target's raw columns and labels."""
-        return self._fit(Task(X, y, "target"))
+        Returns
+        -------
+        self
+            The fitted model.
+        """
+        sources = self._sources()
+        if y is None and not sources:
+            raise InputError(
+                f"{type(self).__name__} requires y to be passed, but the target y is None."
+            )
+        rows = _checked_rows(X, self)
+        if not isinstance(y, pd.DataFrame | pd.Series) and hasattr(y, "__array__"):
+            y = np.asarray(y)
+            y = column_or_1d(y, warn=True) if y.shape[1:] == (1,) else y
+        task = self._task(rows, y, groups, times)
+        if sources:  # how the sources' files were read holds for the target too
+            task._hints = sources[0]._hints
+        return self._fit(task)
 
-    def _fit(self, task: Task, progress: Progress | None = None) -> Self:
-        check_tasks([task] if self.source is None else [task, self.source])
-        seed = check_seed(self.random_state)
-        target, random = Target.of(task, self.balanced, seed), np.random.RandomState(seed)
-        self._encoder, self._borrowed = target.encoder, None
-        sources: list[Lender | None] = [None]
-        if self.source is not None:
-            pair = Pair.of(task, self.source, seed)
-            self._pair_encoder, self._source_model = pair.encoder, SourceModel(pair, seed)
-            lent = Lender.of(pair, seed, self._source_model)
-            self._borrowed = Borrowed(target.X, lent.view, task.codes, lent.pool, _EFFORT, random)
-            sources.append(lent)
-        self._own = Own(target.X, task.codes, len(task.classes), _EFFORT, random)
+    def without_rows(self) -> Self:
+        """Return a copy that predicts the same but holds no training rows, as suits saving.
 
-        parts, labels = [], []
-        for fold in range(FOLDS):
-            split = Split(0, (fold,))
-            held, scored = target.held(split), target.holdout.scored
-            found = [held_out_evidence(split, target, source) for source in sources]
-            parts.append(np.concatenate(found, axis=-1)[scored[held]])
-            labels.append(task.codes[held & scored])
-            if progress is not None:
-                progress(fold + 1, FOLDS)
-        evidence = np.concatenate(parts)
-        self._blend = Blend.fit(evidence, np.concatenate(labels), target.balanced)
-        self.classes_, self.balanced_ = task.classes, target.balanced
-        self.strategies_ = self._blend.influence(evidence) if len(evidence) else {}
+        Returns
+        -------
+        estimator
+            Its ``source`` is None, so fitting it again would use the target alone.
+        """
+        check_is_fitted(self)
+        lean = copy.copy(self)
+        lean.source = None
+        return lean
+
+    def _task(self, rows: Any, y: Any, groups: Any, times: Any) -> Task:
+        return Task(rows, y, "target", groups, times, self._outcome)
+
+    def _balances(self, task: Task) -> bool:
+        return False
+
+    def _finish(self, task: Task, validation: Validation, evidence: Evidence) -> None:
+        """Set the attributes that only this kind of model has."""
+
+    def _sources(self) -> list[Task]:
+        return [] if self.source is None else check_tasks(self.source, numbers=True)
+
+    def _fit(self, task: Task, progress: Progress | None = None, n_jobs: int | None = None) -> Self:
+        sources, seed = self._sources(), self.random_state
+        check_target(task, sources)
+        if not isinstance(seed, Integral):
+            seed = int(check_random_state(seed).randint(SEED_LIMIT, dtype=np.int64))
+        settings = Settings(check_seed(seed), check_estimator(self.estimator, task.outcome))
+        validating, fitting = stages(progress, 3, 2)
+        with early_stopping_allowed():
+            problem = Problem.of(task, sources, self._balances(task), settings)
+            validation = Validation.run(problem, n_jobs, validating)
+            evidence = validation.evidence(validation.pools)
+            self._ensemble = Ensemble(validation, evidence, fitting)
+            self._finish(task, validation, evidence)
+        fitting(1, 1)
+        names = distinct_names([source.name for source in sources])
+        self.weights_ = {names[number]: share for number, share in self._ensemble.sources.items()}
+        self.strategies_, self.encoder_ = self._ensemble.strategies, problem.own_features.encoder
         self.n_features_in_ = task.X.shape[1]
-        self.__dict__.pop("feature_names_in_", None)
+        vars(self).pop("feature_names_in_", None)
         if has_names(task.X):
             self.feature_names_in_ = np.array(column_names(task.X), dtype=object)
         return self
 
-    def predict_proba(self, X: ArrayLike | pd.DataFrame) -> Floats:
-        """Return the probability of each of ``classes_`` for rows with the target's columns."""
+    def _scores(self, X: Any) -> Floats:
         check_is_fitted(self)
-        rows = as_rows(X, "New rows")
-        own = self._encoder.transform(rows)
-        shared = own if self._borrowed is None else self._pair_encoder.transform(rows)
-        shares = np.empty((len(own), len(self.classes_)))
-        for start in range(0, len(own), _ROWS_AT_ONCE):
-            part = slice(start, start + _ROWS_AT_ONCE)
-            evidence = [self._own.evidence(own[part])]
-            if self._borrowed is not None:
-                view = self._source_model.view(shared[part])
-                evidence.append(self._borrowed.evidence(own[part], view))
-            logits = self._blend.logits(np.concatenate(evidence, axis=-1))
-            shares[part] = special.softmax(logits, axis=1)
-        return shares
-
-    def predict(self, X: ArrayLike | pd.DataFrame) -> Array:
-        """Return the target's own label for each row."""
-        shares = self.predict_proba(X)
-        return np.asarray(self.classes_[shares.argmax(axis=1)])
+        rows = _checked_rows(X, self, empty=True)
+        if not isinstance(rows, pd.DataFrame) and rows.shape[1] not in (
+            self.n_features_in_,
+            len(self.encoder_.columns),
+        ):
+            raise InputError(
+                f"X has {rows.shape[1]} features, but {type(self).__name__} is expecting "
+                f"{self.n_features_in_} features as input. Give the target's columns, in order."
+            )
+        self.encoder_.check_rows(rows).warn(stacklevel=3)
+        return self._ensemble.scores(rows)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.categorical = True
         tags.input_tags.sparse = True
         return tags
+
+
+def check_target(target: Task, sources: list[Task]) -> None:
+    """Refuse a target that has nothing to learn from: no varied labels, and no like source."""
+    if is_measurable(target):
+        return
+    if target.outcome == "number" and target.labelled and len(target) > 1:
+        check_tasks([target], numbers=True)
+    if not sources:
+        found = "1 sample" if len(target) == 1 else "one class only" if target.labelled else "no y"
+        raise InputError(
+            f"{target.name} has {found}, and there is no source. Add rows or a source."
+        )
+    if other := [source.name for source in sources if source.outcome != target.outcome]:
+        raise InputError(
+            f"{target.name} has too few labels to relate to {other[0]}, whose outcome is of "
+            "another kind. Label some of its rows, or leave that source out."
+        )
+
+
+def _checked_rows(X: Any, model: TransferModel, *, empty: bool = False) -> Array | pd.DataFrame:
+    """Return raw rows. Arrays of the wrong shape or type are refused in scikit-learn's words."""
+    if isinstance(X, np.ndarray) and not isinstance(X, np.ma.MaskedArray):
+        try:
+            least = int(not empty)
+            check_array(
+                X, dtype=None, ensure_all_finite=False, ensure_min_samples=least, estimator=model
+            )
+        except ValueError as error:
+            raise InputError(str(error)) from error
+    return as_rows(X, "X")

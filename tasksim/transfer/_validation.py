@@ -1,131 +1,287 @@
-"""Nested cross-validation of the target alone and with a source.
+"""Cross-validate a target alone and with sources.
 
-The blend that judges a fold is weighed on evidence from which that fold is wholly absent.
-The fit without folds i and j serves the inner loops of both, so 15 fits do the work of 25.
+Every model answers for a row only when fitted without it, its group and, with times, anything
+later. A source is fitted once unless those rows differ between the splits. The weights that
+judge a split are then learned from the answers for its training rows.
 """
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import combinations
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, TypeVar
 
 import numpy as np
-from scipy import special
 
-from tasksim._encoding.copies import identities
-from tasksim._encoding.encoder import Encoder
-from tasksim._task import Task
-from tasksim._utils.folds import FOLDS, REPEATS, Holdout, is_imbalanced
-from tasksim._utils.types import Booleans, Floats, Integers
-from tasksim.transfer._blend import Blend
-from tasksim.transfer._source import Lender
-from tasksim.transfer._strategies import BORROWED, OWN, Borrowed, Own
+from tasksim._utils.folds import Split
+from tasksim._utils.jobs import run_jobs
+from tasksim._utils.progress import stages
+from tasksim._utils.types import Booleans, Floats, Integers, Progress
+from tasksim.transfer._features import Rows
+from tasksim.transfer._learners import OWN, POOLED, SOURCE, Committee, committee_weights
+from tasksim.transfer._outcomes import pooled_outcome
+from tasksim.transfer._pools import Pool, Samples, find_pools
+from tasksim.transfer._problem import Problem
+from tasksim.transfer._revoting import Revote
+from tasksim.transfer._stack import Block, Evidence, Stack
 
-#: Larger targets are steady enough with one round of folds, and with fewer trees.
-_REPEAT_UP_TO = 300
-_FULL_EFFORT_UP_TO = 2_000
-_INNER_EFFORT = 0.4
+Fitted = TypeVar("Fitted")
 
-
-@dataclass(frozen=True)
-class Split:
-    """The folds, of one repeat, that a fit leaves out."""
-
-    repeat: int
-    folds: tuple[int, ...]
+TREES = 30
+#: The sources share about this many trees, but each has at least ``TREES``.
+_SOURCE_TREES = 100
+_MOST_POOLED_ROWS = 20_000
+#: Sources' outputs are repeated until they are this share of the extended forest's columns.
+_OUTPUT_COLUMNS = 0.6
 
 
 @dataclass(frozen=True, eq=False)
-class Target:
-    """A target, encoded on its own, and how it is cross-validated."""
+class SourceAnswers:
+    """For each split, one source's evidence and cells for all the target's rows."""
 
-    encoder: Encoder
-    X: Floats
-    holdout: Holdout
-    balanced: bool
-    seed: int
-    repeats: int
-    #: The rows that may be learned from. A learning curve allows only some.
-    trainable: Booleans
-
-    @classmethod
-    def of(cls, task: Task, balanced: bool | None, seed: int) -> Target:
-        encoder = Encoder([task])
-        X = encoder.transform(task.X)
-        return cls(
-            encoder,
-            X.astype(np.float32),
-            Holdout.plan(task.codes, identities(X, encoder), seed),
-            is_imbalanced(task.codes) if balanced is None else balanced,
-            seed,
-            REPEATS if len(X) <= _REPEAT_UP_TO else 1,
-            np.ones(len(X), dtype=bool),
-        )
-
-    def splits(self) -> list[Split]:
-        """Return the outer and inner splits of every repeat."""
-        left_out = [folds for size in (1, 2) for folds in combinations(range(FOLDS), size)]
-        return [Split(repeat, folds) for repeat in range(self.repeats) for folds in left_out]
-
-    def held(self, split: Split) -> Booleans:
-        return np.isin(self.holdout.folds[split.repeat], split.folds)
-
-
-def held_out_evidence(split: Split, target: Target, source: Lender | None = None) -> Floats:
-    """Fit the target's own strategies, or else a source's, and apply them to the rows left out."""
-    held = target.held(split)
-    train, n_classes = target.trainable & ~held, target.holdout.n_classes
-    if not train.any() or not held.any():
-        shape = (held.sum(), n_classes, len(OWN if source is None else BORROWED))
-        return np.zeros(shape, dtype=np.float32)
-    effort = max(0.4, min(1.0, (_FULL_EFFORT_UP_TO / train.sum()) ** 0.5))
-    effort *= _INNER_EFFORT if len(split.folds) > 1 else 1
-    random = np.random.RandomState([target.seed, source is None, split.repeat, *split.folds])
-    X, codes = target.X[train], target.holdout.codes[train]
-    if source is None:
-        return Own(X, codes, n_classes, effort, random).evidence(target.X[held])
-    view = source.view_without(held)
-    fitted = Borrowed(X, view[train], codes, source.pool, effort, random)
-    return fitted.evidence(target.X[held], view[held])
+    direct: list[Floats]
+    cells: list[Integers]
 
 
 @dataclass(frozen=True, eq=False)
-class Losses:
-    """Each target row's held-out loss, averaged over the repeats.
+class Scores:
+    """Held-out scores at the target's class shares, and those that decide its predictions."""
 
-    ``smooth`` also counts how narrowly a row was classed. With few rows, it ranks sources far
-    more steadily than ``wrong``, into which it turns as rows are added.
+    natural: Floats
+    deciding: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Validation:
+    """The held-out answers of all models, from which any choice of sources is judged.
+
+    Attributes
+    ----------
+    splits : list of Split
+        The problem's, less any rows that are not among ``learnable_rows``.
+    singles, pools : list of Pool
+        Each source by itself, and the sources that agree.
+    pooled : dict
+        For the members of each pool that has models of its own, their evidence.
     """
 
-    wrong: Floats
-    smooth: Floats
+    problem: Problem
+    splits: list[Split]
+    learnable_rows: Booleans
+    own: Floats
+    answers: list[SourceAnswers]
+    revoted: list[Floats]
+    singles: list[Pool]
+    pools: list[Pool]
+    pooled: dict[tuple[int, ...], Floats]
+
+    @classmethod
+    def run(
+        cls, problem: Problem, n_jobs: int | None = None, progress: Progress | None = None
+    ) -> Validation:
+        """Fit every model."""
+        sources, splits = problem.sources, problem.splits
+        first, second = stages(progress, 3, 1)
+        samples = Samples.of(sources) if len(sources) > 1 else None
+        jobs: list[Any] = [partial(_source_answers, number) for number in range(len(sources))]
+        jobs += [partial(_own_evidence, split, TREES) for split in splits]
+        done = run_jobs(_call, jobs, problem, samples, n_jobs=n_jobs, progress=first)
+        fitted, own = done[: len(sources)], _assemble(splits, done[len(sources) :])
+        skills = np.reshape([row for *_, row in fitted], (len(sources), len(sources)))
+        singles, pools = find_pools(sources, skills)
+        large = [p for p in pools if p.learnable and (len(p.members) > 1 or len(sources) == 1)]
+        pooled = run_jobs(_pooled_evidence, large, problem, n_jobs=n_jobs, progress=second)
+        second(1, 1)
+        return cls(
+            problem,
+            splits,
+            np.full(len(problem.outcome), problem.measured),
+            own,
+            [answers for answers, *_ in fitted],
+            [revoted for _, revoted, _ in fitted],
+            singles,
+            pools,
+            {pool.members: found for pool, found in zip(large, pooled, strict=True)},
+        )
+
+    def limited_to(self, rows: Booleans, trees: int = TREES) -> Validation:
+        """Learn from these target rows only. All rows are still tested."""
+        problem = self.problem
+        splits = [replace(split, train=split.train & rows) for split in self.splits]
+        own = _assemble(splits, [_own_evidence(split, trees, problem, None) for split in splits])
+        revoted = [_revoted(n, found, splits, problem) for n, found in enumerate(self.answers)]
+        return replace(self, splits=splits, learnable_rows=rows, own=own, revoted=revoted)
+
+    def evidence(self, pools: Sequence[Pool]) -> Evidence:
+        """Return the held-out evidence of the target's own models and of these pools."""
+        problem = self.problem
+        weights = committee_weights(
+            OWN, problem.own_rows, problem.outcome.summary, problem.settings
+        )
+        evidence = Evidence(self.own, np.array([*weights.values()]), [*map(self._block, pools)])
+        if not (foreign := self.foreign(evidence)):
+            return evidence
+        rows = extended_rows(problem.own_rows, [self.outputs(number) for number in foreign])
+        parts = [
+            fit_extended(rows[split.train], split.train, problem, TREES).evidence(rows[split.test])
+            for split in self.splits
+        ]
+        return replace(evidence, extended=_assemble(self.splits, parts))
+
+    def foreign(self, evidence: Evidence) -> list[int]:
+        """Return the sources that bear on the target through re-voting alone."""
+        rows = self.learnable_rows
+        links = [
+            b[rows].link(self.problem.outcome[rows], self.draws(rows)) for b in evidence.blocks
+        ]
+        return [
+            member
+            for block, link in zip(evidence.blocks, links, strict=True)
+            if link.columns is None and link.probability >= 0.5
+            for member in block.pool.members
+        ]
+
+    def stack(self, evidence: Evidence, rows: Booleans | None = None) -> Stack:
+        """Learn weights from these rows, by default from all."""
+        rows = self.learnable_rows if rows is None else rows
+        return Stack(evidence[rows], self.problem.outcome[rows], self.draws(rows))
+
+    def scores(self, evidence: Evidence) -> Scores:
+        """Score each split's test rows with weights learned from its training rows."""
+        natural, deciding = [], []
+        for split in self.splits:
+            stack = self.stack(evidence, split.train)
+            natural.append(stack.scores(evidence[split.test]))
+            deciding.append(stack.balanced(natural[-1]) if self.problem.balanced else natural[-1])
+        return Scores(_assemble(self.splits, natural), _assemble(self.splits, deciding))
+
+    def outputs(self, source: int) -> Floats:
+        """Return a source's probabilities, or its number, for the target's rows."""
+        return self.problem.sources[source].outcome.summary.outputs(self._direct(source))
+
+    def draws(self, rows: Booleans) -> int:
+        """Return how many groups these rows belong to."""
+        return len(np.unique(self.problem.holdout.groups[rows]))
+
+    def _direct(self, source: int) -> Floats:
+        return _held_out(self.splits, self.answers[source].direct)
+
+    def _block(self, pool: Pool) -> Block:
+        problem, pooled = self.problem, None
+        if pool.members in self.pooled:
+            weights = committee_weights(POOLED, problem.shared_rows, pool.outcome, problem.settings)
+            pooled = weights, self.pooled[pool.members]
+        singles = [
+            (problem.sources[m].outcome.summary, self._direct(m), self.revoted[m])
+            for m in pool.members
+        ]
+        return Block.of(pool, singles, pooled)
 
 
-def nested_losses(target: Target, *parts: Sequence[Floats]) -> Losses:
-    """Blend and judge. Each of ``parts`` holds one array of evidence for each split."""
-    evidence = dict(zip(target.splits(), zip(*parts, strict=True), strict=True))
-    codes = target.holdout.codes
-    logits = np.zeros((target.repeats, len(codes), target.holdout.n_classes))
-    for repeat, folds in enumerate(target.holdout.folds[: target.repeats]):
-        for fold in np.unique(folds).tolist():
-            inner, labels = [], []
-            for other in sorted(set(range(FOLDS)) - {fold}):
-                split = Split(repeat, (min(fold, other), max(fold, other)))
-                rows = (folds == other) & target.trainable & target.holdout.scored
-                inner.append(np.concatenate(evidence[split], axis=-1)[rows[target.held(split)]])
-                labels.append(codes[rows])
-            blend = Blend.fit(np.concatenate(inner), np.concatenate(labels), target.balanced)
-            outer = np.concatenate(evidence[Split(repeat, (fold,))], axis=-1)
-            logits[repeat, folds == fold] = blend.logits(outer)
-    return _losses(logits, codes)
+def fit_own(rows: Booleans, problem: Problem, trees: int) -> Committee:
+    """Fit the target's own models to some of its rows."""
+    return Committee(
+        OWN, problem.own_rows[rows], problem.outcome[rows], problem.settings, trees=trees
+    )
 
 
-def _losses(logits: Floats, codes: Integers) -> Losses:
-    truth = codes[:, None] == np.arange(logits.shape[-1])
-    margins = logits[:, truth] - np.where(truth, -np.inf, logits).max(axis=-1)
-    # Margins are measured against the model's usual lead, so that boldness alone earns nothing.
-    lead = np.diff(np.sort(logits, axis=-1)[..., -2:]).mean()
-    width = max(lead, 1e-9) * min(0.5, 4 / len(codes) ** 0.5)
-    wrong = logits.argmax(axis=-1) != codes
-    return Losses(wrong.mean(axis=0), special.expit(-margins / width).mean(axis=0))
+def fit_source(number: int, rows: Booleans, problem: Problem, *, bagged: bool = True) -> Committee:
+    """Fit a source's models to some of its rows."""
+    source, trees = (
+        problem.sources[number],
+        max(TREES, _SOURCE_TREES // max(len(problem.sources), 2)),
+    )
+    data = source.rows[rows], source.outcome[rows]
+    return Committee(SOURCE, *data, problem.settings, trees=trees, bagged=bagged)
+
+
+def fit_pooled(pool: Pool, rows: Booleans, problem: Problem) -> Committee:
+    """Fit models to some of the rows of a pool's sources, laid end to end."""
+    chosen = np.flatnonzero(rows)
+    if len(chosen) > _MOST_POOLED_ROWS:
+        generator = np.random.default_rng(problem.settings.seed)
+        chosen = generator.choice(chosen, _MOST_POOLED_ROWS, replace=False)
+    every = Rows.concatenate([problem.sources[member].rows for member in pool.members])
+    outcome = pooled_outcome([problem.sources[member].outcome for member in pool.members])
+    sites = np.repeat(np.arange(len(pool.sizes)), pool.sizes)[chosen]
+    return Committee(POOLED, every[chosen], outcome[chosen], problem.settings, sites=sites)
+
+
+def extended_rows(rows: Rows, outputs: Sequence[Floats]) -> Rows:
+    """Append sources' outputs, repeated until a tree often gets to choose one."""
+    joined = np.column_stack(outputs)
+    copies = max(1, round(_OUTPUT_COLUMNS * rows.X.shape[1] / joined.shape[1]))
+    return Rows(np.column_stack([rows.X, np.tile(joined, copies)]).astype(np.float32))
+
+
+def fit_extended(extended: Rows, rows: Booleans, problem: Problem, trees: int) -> Committee:
+    """Fit a forest to the :func:`extended_rows` of some target rows."""
+    settings = replace(problem.settings, estimator=None)
+    return Committee({"forest": 1.0}, extended, problem.outcome[rows], settings, trees=trees)
+
+
+def _call(job: Callable[..., Fitted], *shared: Any) -> Fitted:
+    return job(*shared)
+
+
+def _own_evidence(split: Split, trees: int, problem: Problem, _: object) -> Floats:
+    return fit_own(split.train, problem, trees).evidence(problem.own_rows[split.test])
+
+
+def _source_answers(
+    number: int, problem: Problem, samples: Samples | None
+) -> tuple[SourceAnswers, Floats, Floats]:
+    """Return a source's answers, its re-voted evidence and its skill on every source."""
+    source, rows = problem.sources[number], problem.shared_rows
+    widest, skills = max(source.allowed, key=np.count_nonzero), np.zeros(len(problem.sources))
+
+    def answer(allowed: Booleans) -> tuple[Floats, Integers]:
+        committee = fit_source(number, allowed, problem)
+        if np.array_equal(allowed, widest):
+            skills[:] = 0 if samples is None else samples.skills(committee, source.outcome.summary)
+            skills[number] = committee.out_of_bag_skill(source.outcome[allowed])
+        return committee.mean_evidence(rows), committee.cells(rows)
+
+    answers = SourceAnswers(*map(list, zip(*_once_each(answer, source.allowed), strict=True)))
+    return answers, _revoted(number, answers, problem.splits, problem), skills
+
+
+def _revoted(number: int, answers: SourceAnswers, splits: list[Split], problem: Problem) -> Floats:
+    parts = []
+    for split, direct, cells in zip(splits, answers.direct, answers.cells, strict=True):
+        outputs = problem.sources[number].outcome.summary.outputs(direct)
+        revote = Revote(cells[split.train], outputs[split.train], problem.outcome[split.train])
+        parts.append(revote.evidence(cells[split.test], outputs[split.test]))
+    return _assemble(splits, parts)
+
+
+def _pooled_evidence(pool: Pool, problem: Problem) -> Floats:
+    allowed = zip(*(problem.sources[member].allowed for member in pool.members), strict=True)
+    found = _once_each(
+        lambda rows: fit_pooled(pool, rows, problem).evidence(problem.shared_rows),
+        [np.concatenate(masks) for masks in allowed],
+    )
+    return _held_out(problem.splits, found)
+
+
+def _once_each(function: Callable[[Booleans], Fitted], masks: list[Booleans]) -> list[Fitted]:
+    """Apply a function to each mask, without repeating the work for equal ones."""
+    done = {key: function(mask) for key, mask in {m.tobytes(): m for m in masks}.items()}
+    return [done[mask.tobytes()] for mask in masks]
+
+
+def _assemble(splits: Sequence[Split], parts: Sequence[Floats]) -> Floats:
+    """Put each split's answers for its test rows in one array. Untested rows get 0."""
+    whole = np.zeros((len(splits[0].test), *parts[0].shape[1:]), dtype=parts[0].dtype)
+    for split, part in zip(splits, parts, strict=True):
+        whole[split.test] = part
+    return whole
+
+
+def _held_out(splits: Sequence[Split], answers: Sequence[Floats]) -> Floats:
+    """Take each row's answer from the split that tests it, or else from the first."""
+    whole = answers[0].copy()
+    for split, found in zip(splits, answers, strict=True):
+        whole[split.test] = found[split.test]
+    return whole

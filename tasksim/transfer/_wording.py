@@ -1,168 +1,185 @@
-"""What a comparison says in words."""
+"""A comparison's answer in words."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
-from tasksim._encoding.encoder import Encoder
-from tasksim._task import Task
-from tasksim._utils.errors import InputError
-from tasksim._utils.folds import Holdout
-from tasksim._utils.intervals import Gain
-from tasksim._utils.notes import Note, Option
-from tasksim._utils.text import count, listing, quote
-from tasksim.transfer._source import Pair
-from tasksim.transfer._validation import Target
+from tasksim._utils.text import listing, quote
+from tasksim.transfer._gain import Judgement
+from tasksim.transfer._outcomes import Classes
+from tasksim.transfer._problem import Problem
+from tasksim.transfer._recommendation import NOT_NEEDED, Recommendation
 
 _FEW_IN_A_CLASS = 20
 _FEW_ROWS = 150
-_HIGH_ETS = 0.8
-_NO_GAIN = "no gain was measured"
-_FEW = "there are only"
+_MOST_NAMED = 5
+_MOST_EXPLAINED = 3
 
 
-def require_rows(task: Task, holdout: Holdout) -> None:
-    """Refuse a target from which nothing can be held out."""
-    if not holdout.usable:
-        single = task.classes[holdout.class_sizes < 2].tolist()
-        raise InputError(
-            f"{task.name}: to measure an error, two classes need at least 2 different rows each, "
-            f"but there is only 1 of {listing(single)}. Add rows, or merge rare classes."
+@dataclass(frozen=True)
+class Units:
+    """How errors are called and written."""
+
+    numeric: bool
+    balanced: bool
+
+    @property
+    def error_name(self) -> str:
+        return "RMSE" if self.numeric else "balanced error" if self.balanced else "error"
+
+    @property
+    def score_name(self) -> str:
+        return "R²" if self.numeric else "AUC"
+
+    def error(self, value: float, finer: int = 0) -> str:
+        """Write an error in whole percents or three digits, and with ``finer`` digits more."""
+        if not self.numeric:
+            return f"{value:z.{max(finer, int(0 < abs(value) < 0.02))}%}"
+        whole = int(np.floor(np.log10(abs(value)))) + 1 if value else 1
+        return (
+            f"{value:z,.{max(3 + finer - whole, 0)}f}" if whole > -4 else f"{value:.{2 + finer}e}"
         )
 
+    def step(self, before: float, after: float) -> tuple[str, str]:
+        """Write two errors with enough digits to tell them apart."""
+        pairs = [(self.error(before, finer), self.error(after, finer)) for finer in range(3)]
+        return next((pair for pair in pairs if pair[0] != pair[1]), pairs[0])
 
-def reason(gain: Gain, error_alone: float, task: Task, plan: Target, n_sources: int) -> str:
-    """Say why the verdict is what it is, as a clause."""
-    if gain.verdict != "unclear":
-        return f"the {'gain' if gain.mean > 0 else 'loss'} is more than chance would give"
-    if error_alone == 0:
-        return "the target alone makes no errors"
-    sizes = plan.holdout.class_sizes
-    rarest = int(np.where(sizes > 1, sizes, sizes.max() + 1).argmin())
-    if plan.balanced and sizes[rarest] < _FEW_IN_A_CLASS:
-        label = task.classes.tolist()[rarest]
-        shown = quote(label) if isinstance(label, str) else label
-        return f"{_FEW} {sizes[rarest]} rows of class {shown}"
-    if gain.mean <= 1e-12:
-        return _NO_GAIN
-    if gain.clear_by_itself:
-        return f"one of {n_sources} sources could gain as much by luck"
-    if sizes.sum() < _FEW_ROWS:
-        return f"{_FEW} {sizes.sum()} target rows"
-    return "the gain is small enough to be chance"
+    def range(self, low: float, high: float) -> str:
+        if self.numeric:
+            return f"{self.error(low, -1)} and {self.error(high, -1)}".replace("-", "−")
+        return f"{100 * low:z.1f} and {100 * high:z.1f} points".replace("-", "−")
 
 
-def percents(first: float, second: float) -> tuple[str, str]:
-    """Write two shares as the table does, or more finely if that would hide the step."""
-    step = abs(first - second)
-    decimals = 2 if 1e-9 < step < 0.001 else 1
-    before, after = (f"{share:.{decimals}%}".replace(".0%", "%") for share in (first, second))
-    return before, after
+def headline(found: Recommendation, target: str, units: Units) -> str:
+    """Lead with the action and its size."""
+    name, left_out = units.error_name, listing(found.left_out, _MOST_NAMED, quoted=False)
+    if found.error_alone is None or found.measured_error is None:
+        return _unmeasured_headline(found, target, units)
+    if not found.sources:
+        error = units.error(found.error_alone)
+        if found.error_alone == 0:
+            return f"Learn from {target} alone: it already makes no errors on held-out rows."
+        if found.helped_up_to is not None:
+            return (
+                f"Learn from {target} alone: it has rows enough, and its {name} is about {error}."
+            )
+        nothing = f"{left_out} does not lower" if len(found.left_out) == 1 else "no source lowers"
+        return f"Learn from {target} alone: {nothing} its {name} of about {error}."
+    before, after = units.step(found.error_alone, found.error)
+    falls = "falls" if found.verdict == "helps" else "probably falls"
+    sentence = f"Learn from {_together(found)}: {name} {falls} from about {before} to {after}"
+    if found.measured_error > found.error_alone:
+        measured = units.step(found.error_alone, found.measured_error)[1]
+        sentence += (
+            f", although it measured {measured}, because that measurement is rough and what "
+            f"{'it teaches' if len(found.sources) == 1 else 'they teach'} fits {target}'s rows"
+        )
+    return f"{sentence}." + f" Leave out {left_out}." * bool(left_out)
 
 
-def error_name(balanced: bool) -> str:
-    """Return what the errors are called."""
-    return "balanced error" if balanced else "error"
-
-
-def headline(leader: pd.Series[Any], balanced: bool, n_sources: int) -> str:
-    """Answer in one sentence."""
-    if leader["verdict"] == "helps":
-        before, after = percents(leader["error_alone"], leader["error_with"])
-        return f"Use {leader.name}: {error_name(balanced)} falls from {before} to {after}."
-    if n_sources > 1:
-        return "None of these clearly helps."
-    return f"{leader.name} {'hurts' if leader['verdict'] == 'hurts' else 'does not clearly help'}."
-
-
-def advice(leader: pd.Series[Any], balanced: bool, n_sources: int, has_best: bool) -> str:
-    """Say what to do next, naming the leader and what limits the verdict."""
-    name, why = leader.name, leader["reason"]
-    if leader["verdict"] == "helps":
-        tried = f", allowing for the {n_sources} sources tried" if n_sources > 1 else ""
-        low, high = (f"{100 * leader[end]:.1f}" for end in ("gain_low", "gain_high"))
-        return f"The gain is between {low} and {high} points, with 90% confidence{tried}."
-    before, after = percents(leader["error_alone"], leader["error_with"])
-    errors = f"{error_name(balanced)} is {before} alone and {after} with it"
-    opening = f"{'The best bet' if has_best else 'The closest'} is {name}: {errors}"
-    if n_sources == 1:
-        opening = f"{errors.capitalize().removesuffix('it')}{name}"
-    limited = leader["verdict"] == "unclear" and why != _NO_GAIN
-    sentences = [f"{opening}, but {why}." if limited else f"{opening}."]
-    if not has_best:
-        sentences.append("No gain is expected, so the model uses the target alone.")
-    elif leader["error_with"] > leader["error_alone"]:
+def advice(found: Recommendation, problem: Problem, target: str, units: Units) -> str:
+    """Say how sure the answer is, what would settle it, and why sources are left out."""
+    sentences = []
+    if found.gain_low is None or found.gain_high is None or found.probability is None:
+        sentences.append(_unmeasured_caveat(found, target))
+    elif found.sources:
         sentences.append(
-            "The model uses it all the same: errors on so few rows are rough, and its cells "
-            "clearly separate the target's classes."
+            f"The chance of a gain is {_chance(found.probability)}, and its 90% interval lies "
+            f"between {units.range(found.gain_low, found.gain_high)}. {units.score_name} is "
+            f"{found.score_alone:.2f} alone and {found.score:.2f} with "
+            f"{found.sources[0] if len(found.sources) == 1 else 'these sources'}."
         )
+        if found.verdict != "helps" and found.helped_up_to is None:
+            limit, rows = _scarcity(problem)
+            sentences.append(
+                f"A gain is likelier than not{f', but {limit}' * bool(limit)}; more labelled rows "
+                f"of {rows} would settle it."
+            )
     else:
-        sentences.append("The model uses it.")
-    if why.startswith(_FEW):
-        rare = "that class" if " of class " in why else "the target"
-        sentences.append(f"More labelled rows of {rare} would make the answer surer.")
+        sentences.append(f"{units.score_name} is {found.score:.2f}.")
+    if found.helped_up_to is not None:
+        single = len(problem.sources) == 1
+        opening = f"{target} has nearly rows enough: " * bool(found.sources)
+        subject = problem.sources[0].name if single else "the sources" if opening else "The sources"
+        sentences.append(
+            f"{opening}{subject} would have clearly helped a target of up to about "
+            f"{found.helped_up_to:,} rows; this one has {len(problem.outcome):,}."
+        )
+    by_reason: dict[str, list[str]] = {}
+    for name, why in found.left_out.items():
+        if why != NOT_NEEDED or found.sources:
+            by_reason.setdefault(why, []).append(name)
+    for why, names in list(by_reason.items())[:_MOST_EXPLAINED]:
+        each = "Each of " * (len(names) > 1)
+        sentences.append(f"{each}{listing(names, _MOST_NAMED, quoted=False)} is left out: {why}.")
     return " ".join(sentences)
 
 
-def encoding_notes(tasks: Sequence[Task], pairs: Sequence[Pair]) -> list[str]:
-    """Say what became of the columns: once for all tasks, unless sources differ in them."""
-    if len(pairs) > 1 and all(pair.encoder.columns == pairs[0].encoder.columns for pair in pairs):
-        return Encoder(tasks).notes
-    return [note for pair in pairs for note in pair.encoder.notes]
+def reason(found: Judgement, problem: Problem) -> str:
+    """Say in a clause why a source that bears on the target has its verdict."""
+    if found.verdict == "helps":
+        return f"the chance of a gain is {_chance(found.probability)}"
+    if found.verdict == "hurts":
+        return "the loss is more than chance would give"
+    if found.error_alone == 0:
+        return "the target alone makes no errors"
+    if not found.worthwhile:
+        return NOT_NEEDED
+    limit = _scarcity(problem)[0] or "it is small"
+    return (
+        f"a gain is {'likelier than not' if found.probability > 0.5 else 'possible'}, but {limit}"
+    )
 
 
-def sampling_notes(names: list[str], given: Sequence[Task], used: Sequence[Task]) -> list[str]:
-    """State any subsampling."""
-    return [
-        f"{name}: every number and the model use a random subsample of {len(part):,} of its "
-        f"{len(whole):,} rows, which spares rare classes. Raise "
-        + Note(Option("max_rows"), " to use more.")
-        for name, whole, part in zip(names, given, used, strict=True)
-        if len(part) < len(whole)
-    ]
+def _together(found: Recommendation) -> str:
+    if len(found.sources) > _MOST_NAMED and not found.left_out:
+        return f"all {len(found.sources)} sources together"
+    return listing(found.sources, _MOST_NAMED, quoted=False) + " together" * (
+        len(found.sources) > 1
+    )
 
 
-def holdout_notes(names: list[str], task: Task, plan: Target, pairs: Sequence[Pair]) -> list[str]:
-    """State how errors were weighed and which rows were kept apart."""
-    notes, holdout, sizes = [], plan.holdout, np.bincount(task.codes)
-    if plan.balanced:
-        notes.append(
-            f"{names[0]}: its classes have from {sizes.min():,} to {sizes.max():,} rows. Errors "
-            "are balanced errors, the mean of the classes' error rates, and the model weighs "
-            "classes equally."
-        )
-    if single := task.classes[holdout.class_sizes < 2].tolist():
-        notes.append(
-            f"{names[0]}: a class with one distinct row cannot be held out, so the errors and "
-            f"similarity leave out {listing(single)}."
-        )
-    if repeats := len(task) - int(holdout.groups.max()) - 1:
-        notes.append(
-            f"{names[0]}: {count(repeats, 'row repeats', 'rows repeat')} an earlier one. Copies "
-            "are held out together."
-        )
-    if shared := [
-        f"{name} ({pair.overlap.in_target.sum():,})"
-        for name, pair in zip(names[1:], pairs, strict=True)
-        if pair.overlap.in_target.any()
-    ]:
-        notes.append(
-            f"Rows of {names[0]} also appear in {listing(shared, quoted=False)}. Except in ets, "
-            "no row is judged by anything learned from its copy."
-        )
-    return notes
+def _chance(probability: float) -> str:
+    return "over 99%" if probability > 0.99 else f"about {probability:.0%}"
 
 
-def chance_notes(frame: pd.DataFrame) -> list[str]:
-    """Warn where ETS looks like a finding and is not."""
-    hollow = frame[(frame["ets"] >= _HIGH_ETS) & (frame["ets_chance"] >= frame["ets"] - 0.03)]
-    if hollow.empty:
-        return []
-    return [
-        f"ETS is high for {listing(hollow.index, quoted=False)}, but about as high with the labels "
-        "shuffled (ets_chance), so it is no finding. Read similarity and the errors instead."
-    ]
+def _scarcity(problem: Problem) -> tuple[str, str]:
+    """Return what there is too little of, if anything, and whose rows would mend that."""
+    sizes, outcome = problem.holdout.class_sizes, problem.outcome
+    rarest = int(np.where(sizes > 1, sizes, sizes.max() + 1).argmin())
+    if isinstance(outcome, Classes) and problem.balanced and sizes[rarest] < _FEW_IN_A_CLASS:
+        label = outcome.names[rarest]
+        shown = quote(label) if isinstance(label, str) else label
+        return f"there are only {sizes[rarest]} {_draws(problem)} of class {shown}", "that class"
+    groups = int(problem.holdout.groups.max()) + 1
+    return f"the target has only {groups} {_draws(problem)}" * (groups < _FEW_ROWS), "the target"
+
+
+def _draws(problem: Problem) -> str:
+    grouped = problem.holdout.groups.max() + 1 < len(problem.outcome)
+    return "independent rows" if grouped else "rows"
+
+
+def _unmeasured_headline(found: Recommendation, target: str, units: Units) -> str:
+    if not found.sources:
+        return f"No model can be learned for {target}: no source's labels can be predicted."
+    left_out = listing(found.left_out, _MOST_NAMED, quoted=False)
+    return (
+        f"Learn from {_together(found)}: if {target} is like "
+        f"{'it' if len(found.sources) == 1 else 'them'}, expect "
+        f"{'an' if units.error_name[0] in 'eR' else 'a'} {units.error_name} of about "
+        f"{units.error(found.error)}." + f" Leave out {left_out}." * bool(left_out)
+    )
+
+
+def _unmeasured_caveat(found: Recommendation, target: str) -> str:
+    origin = "leaving out one source at a time"
+    if len(found.sources) < 2:
+        origin = "held-out rows of the source itself, so it is probably too low"
+    return (
+        f"Nothing here has been checked on {target}, because it has no labels or only one class so "
+        f"far. The figure comes from {origin}. A few dozen labelled rows would test it."
+    )

@@ -47,7 +47,7 @@ def test_predictions_go_to_standard_output(command, files):
     rows = pd.read_csv(io.StringIO(out))
     assert rows["prediction"].tolist() == ["same", "other"]
     assert rows["who"][0] == "'=1+1"
-    assert "Target: xor (24 rows)" in err
+    assert "for xor (24 rows)" in err
 
 
 @pytest.mark.parametrize(

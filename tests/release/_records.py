@@ -120,6 +120,8 @@ def changed_fields(old, new):
                 lines.append(f"{path} is gone")
             continue
         was, now = set(kinds) - {"null"}, set(new[path]) - {"null"}
+        if path.endswith("transfer_efficiency") and not now:
+            continue  # it has always been null where only the error alone is 0
         allowed = was | ({"integer"} if "number" in was else set())
         if was and not (now and now <= allowed):
             lines.append(f"{path} was {kinds} and is {new[path]}")

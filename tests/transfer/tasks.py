@@ -21,3 +21,22 @@ def square(kind, rows, seed, name=None):
 
 def as_csv(task):
     return task.X.assign(label=task.y).to_csv(index=False)
+
+
+def _columns(rows, seed):
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame(rng.normal(size=(rows, 6)), columns=list("abcdef"))
+    return X, X.a - X.b + np.abs(X.c) + X.d * (X.e > 0) - 0.8, rng
+
+
+def risk(rows, seed, name=None, level=0.0):
+    """A yes or no whose log odds are ``level`` plus a bent function of five of six columns."""
+    X, signal, rng = _columns(rows, seed)
+    event = level + 1.5 * signal > rng.logistic(size=rows)
+    return Task(X, np.where(event, "yes", "no"), name or f"site {seed}")
+
+
+def measured(rows, seed, name=None):
+    """The same function, with noise, as a numeric outcome."""
+    X, signal, rng = _columns(rows, seed)
+    return Task(X, signal + rng.normal(0, 0.3, rows), name or f"site {seed}", outcome="number")

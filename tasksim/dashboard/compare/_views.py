@@ -15,7 +15,7 @@ from tasksim.dashboard.shared.export import downloads
 from tasksim.dashboard.shared.uploads import single_file
 from tasksim.data import Tasks, predictions
 from tasksim.plots import ReportParts, render_report
-from tasksim.transfer import Comparison, comparison_fields, error_name
+from tasksim.transfer import Comparison, comparison_fields
 
 _PREVIEW_ROWS = 200
 _SIDE_BY_SIDE = 10
@@ -85,7 +85,7 @@ def why(follow_ups: FollowUps) -> None:
 
 def predict(follow_ups: FollowUps, tasks: Tasks) -> None:
     """Label a file of new rows."""
-    result, target = follow_ups.result, follow_ups.result._study.target.name
+    result, target = follow_ups.result, follow_ups.result.tasks[0].name
     options = [*result.table.index, target]
     left, right = st.columns(2)
     name = left.selectbox(
@@ -96,11 +96,11 @@ def predict(follow_ups: FollowUps, tasks: Tasks) -> None:
     )
     row = result.table.iloc[0] if name == target else result.table.loc[name]
     error = row["error_alone" if name == target else "error_with"]
-    left.caption(f"This model's cross-validated {error_name(result.balanced)} is {error:.1%}.")
+    left.caption(f"This model's cross-validated {result.error_name} is {error:.1%}.")
     with right:
         upload = single_file("New rows, with the target's columns", "compare_new_rows")
     if upload is None:
-        sample = follow_ups.result._study.target.X[:5]
+        sample = follow_ups.result.tasks[0].X[:5]
         pattern = "new_rows.csv", lambda: to_csv(pd.DataFrame(sample), index=False)
         with left:
             downloads({"Five of the target's rows, as a pattern": pattern})

@@ -73,7 +73,7 @@ class FollowUps:
             lambda progress: all_pairs(self.result, progress=progress),
             label="Comparing all pairs",
             button="Compare all pairs",
-            tasks=self.result._study.tasks,
+            tasks=self.result.tasks,
         )
 
     def recovered(self) -> Computation[RecoveredSources]:
@@ -83,7 +83,7 @@ class FollowUps:
             lambda progress: recover_comparison(self.result, progress),
             label="Recovering each task's cells",
             button="Recover TS and ATS",
-            tasks=self.result._study.tasks,
+            tasks=self.result.tasks,
         )
 
     def explanation(self, source: str) -> Computation[Explanation]:
@@ -96,26 +96,24 @@ class FollowUps:
         )
 
     def curve(self, source: str) -> Computation[pd.DataFrame]:
-        study = self.result._study
         return self._part(
             "curve",
             source,
             lambda progress: self.result.learning_curve(source, progress=progress),
             label="Learning from fewer rows",
             button="Draw the learning curve",
-            tasks=[study.target, study.sources[source]],
+            tasks=self.result.tasks,
             keep=64,
         )
 
     def model(self, source: str) -> Computation[TransferClassifier]:
-        study = self.result._study
         return self._part(
             "model",
             source,
             lambda progress: self.result.model(source, progress=progress),
             label="Fitting the model",
             button="Fit the model",
-            tasks=[task for task in study.tasks if task.name in (study.target.name, source)],
+            tasks=self.result.tasks,
             keep=2,
         )
 

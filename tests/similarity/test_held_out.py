@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -13,10 +11,6 @@ from tasksim._encoding.encoder import Encoder
 from tasksim._utils.folds import FOLDS, Holdout, Overlap
 from tasksim.similarity._all_pairs import pairwise_similarity
 from tasksim.similarity._votes import HeldOutVotes
-from tasksim.transfer._expectation import luckiest, skill
-from tasksim.transfer._source import Lender, Pair
-from tasksim.transfer._strategies import correspondence
-from tasksim.transfer._validation import Split, Target, held_out_evidence, nested_losses
 from tests.transfer.tasks import square
 
 
@@ -52,25 +46,6 @@ def test_rows_that_repeat_by_coincidence_are_not_copies():
         assert len(set(identities(X, Encoder([Task(X, np.arange(300) % 2)])))) == distinct
 
 
-def test_a_fold_is_judged_without_its_own_labels_even_if_the_source_holds_them():
-    task = square("xor", 30, 0)
-    target, pair = replace(Target.of(task, False, 0), repeats=1), Pair.of(task, task, 0)
-    held = target.held(Split(0, (0,)))
-
-    def wrong(codes):
-        plan = replace(target, holdout=replace(target.holdout, codes=codes))
-        source = Lender.of(replace(pair, source_codes=codes), 0)
-        parts = [[held_out_evidence(s, plan, use) for s in plan.splits()] for use in (None, source)]
-        return nested_losses(plan, *parts).wrong[held]
-
-    # The same predictions are wrong for exactly one of two opposite labellings.
-    assert (wrong(task.codes) + wrong(task.codes ^ held) == 1).all()
-
-
-def test_luck_is_the_expected_maximum_of_so_many_normal_draws():
-    assert [luckiest(1), luckiest(10)] == pytest.approx([0, 1.539], abs=0.01)
-
-
 def test_counting_all_tasks_at_once_gives_the_voters_answer():
     tasks = [square("xor", 40, 0), square("quads", 50, 1)]
     voting = HeldOutVotes.of(np.concatenate([t.X for t in tasks]), [plain(t.codes) for t in tasks])
@@ -93,23 +68,3 @@ def test_all_pairs():
 def test_cells_that_ignore_labels_are_at_chance(rule):
     tasks = [square("xor", 40, 0), square("quads", 40, 1)]
     assert pairwise_similarity(tasks, rule=rule, shuffles=2).iloc[0, 1] == pytest.approx(0)
-
-
-def test_classes_correspond_by_name_unless_the_rows_disagree():
-    agreeing, unnamed = np.array([[0.45, 0.55], [0.2, 0.8]]), np.array([-1, -1])
-    assert correspondence(agreeing, np.array([0, 1])).tolist() == [0, 1]
-    assert correspondence(agreeing, unnamed) is None
-    assert correspondence(np.array([[0.1, 0.9], [0.8, 0.2]]), np.array([0, 1])).tolist() == [1, 0]
-    assert correspondence(np.full((3, 2), 0.5), np.array([0, 1, -1])) is None
-
-
-def test_skill_is_one_for_a_relabelling_and_nothing_for_noise_even_with_copies():
-    rng = np.random.default_rng(0)
-    codes = np.repeat([0, 1, 2], [60, 30, 10])
-    holdout = Holdout.plan(codes, np.arange(100), 0)
-    assert skill(np.eye(3)[(codes + 1) % 3], holdout) == pytest.approx(1, abs=0.01)
-    assert skill(np.full((100, 4), 0.25), holdout) == pytest.approx(0, abs=0.01)
-    originals = np.repeat(np.arange(100), 5)
-    copied = Holdout.plan(codes[originals], originals, 0)
-    noise = [skill(rng.dirichlet([0.1] * 30, 100)[originals], copied) for _ in range(20)]
-    assert abs(np.mean(noise)) < 0.03

@@ -1,0 +1,105 @@
+"""Plain scikit-learn models, alone and pooled, judged on a comparison's own splits."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn import ensemble, linear_model
+
+from tasksim._utils.folds import Split
+from tasksim._utils.jobs import run_jobs
+from tasksim._utils.types import Floats, Progress
+from tasksim.transfer._features import Rows
+from tasksim.transfer._gain import mean_loss, quality
+from tasksim.transfer._learners import predictions, seeded
+from tasksim.transfer._outcomes import Classes, Numbers, Outcome, columns_by_name, pooled_outcome
+from tasksim.transfer._problem import Problem
+from tasksim.transfer._validation import Scores
+
+_LINEAR, _FOREST, _OWN = "linear model", "random forest", "your estimator"
+_FLOOR = 1e-6
+
+
+def baseline_figures(
+    problem: Problem, n_jobs: int | None, progress: Progress | None
+) -> dict[str, tuple[float, float]]:
+    """Return each plain model's error and AUC or R².
+
+    Pooling takes the sources that have a class of the same name, or a numeric outcome too, and
+    adds a flag for each task, as an analyst would.
+    """
+    kinds = [_LINEAR, _FOREST] + [_OWN] * (problem.settings.estimator is not None)
+    summary = problem.outcome.summary
+    poolable = [
+        number
+        for number, source in enumerate(problem.sources)
+        if np.any(columns_by_name(summary, source.outcome.summary) >= 0)
+    ]
+    models = {f"{kind}, target alone": (kind, list[int]()) for kind in kinds}
+    models |= {f"{kind}, pooled": (kind, poolable) for kind in kinds if poolable}
+    jobs = [(*model, split) for model in models.values() for split in range(len(problem.splits))]
+    found = iter(run_jobs(_held_out, jobs, problem, n_jobs=n_jobs, progress=progress))
+    figures = {}
+    for name in models:
+        scores = np.zeros((len(problem.outcome), summary.width))
+        for split in problem.splits:
+            scores[split.test] = next(found)
+        held_out = Scores(scores, scores)
+        figures[name] = (
+            problem.outcome.error(mean_loss(problem, held_out)),
+            quality(problem, held_out),
+        )
+    return figures
+
+
+def _held_out(job: tuple[str, list[int], int], problem: Problem) -> Floats:
+    kind, members, number = job
+    split: Split = problem.splits[number]
+    target = problem.shared_rows if members else problem.own_rows
+    sources = [problem.sources[member] for member in members]
+    parts = [target[split.train], *(s.rows[s.allowed[number]] for s in sources)]
+    outcomes = [problem.outcome[split.train], *(s.outcome[s.allowed[number]] for s in sources)]
+    flags = np.repeat(np.eye(len(parts), dtype=np.float32), [len(part) for part in parts], axis=0)
+    tested = np.tile(np.eye(1, len(parts)), (split.test.sum(), 1))
+    outcome, answers = _joined(outcomes), np.zeros((split.test.sum(), problem.outcome.width))
+    if not len(outcome) or not np.ptp(outcome.y):
+        return answers
+    model = _unfitted(kind, problem).fit(_design(kind, Rows.concatenate(parts), flags), outcome.y)
+    found = predictions(model, _design(kind, target[split.test], tested))
+    if not isinstance(outcome, Classes):
+        return found.reshape(-1, 1)
+    known = model.classes_ < problem.outcome.width  # the target's classes come first
+    answers[:, model.classes_[known]] = found[:, known]
+    return np.asarray(np.log(answers + _FLOOR))
+
+
+def _joined(outcomes: list[Outcome]) -> Outcome:
+    """Pool outcomes as they stand: numbers stay in their own units, which are then the target's."""
+    if isinstance(target := outcomes[0], Classes):
+        return pooled_outcome(outcomes)
+    values = np.concatenate([each.values for each in outcomes if isinstance(each, Numbers)])
+    return Numbers((values - target.centre) / target.scale, values, target.centre, target.scale)
+
+
+def _design(kind: str, rows: Rows, flags: Floats) -> Any:
+    if kind == _LINEAR and rows.words is not None:
+        return sparse.hstack([rows.words, rows.X / rows.X.shape[1], flags], "csr")
+    return np.column_stack([rows.X, flags])
+
+
+def _unfitted(kind: str, problem: Problem) -> Any:
+    seed, weight = problem.settings.seed, "balanced" if problem.balanced else None
+    if kind == _OWN:
+        return seeded(problem.settings.estimator, seed)
+    if isinstance(problem.outcome, Numbers):
+        forest = ensemble.RandomForestRegressor(
+            min_samples_leaf=5, max_features=0.5, random_state=seed
+        )
+        return forest if kind == _FOREST else linear_model.Ridge()
+    if kind == _FOREST:
+        return ensemble.RandomForestClassifier(
+            min_samples_leaf=5, class_weight=weight, random_state=seed
+        )
+    return linear_model.LogisticRegression(class_weight=weight, max_iter=300)

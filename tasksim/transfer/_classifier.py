@@ -1,0 +1,160 @@
+"""The classifier that a comparison hands over."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy import special
+from sklearn.base import ClassifierMixin
+
+from tasksim._task import Task
+from tasksim._utils.errors import InputError
+from tasksim._utils.folds import is_imbalanced
+from tasksim._utils.types import Array, Floats
+from tasksim.transfer._model import TransferModel
+from tasksim.transfer._outcomes import Classes
+from tasksim.transfer._stack import Evidence
+from tasksim.transfer._validation import Validation
+
+
+class TransferClassifier(ClassifierMixin, TransferModel):  # type: ignore[misc]
+    """Classify a target's rows with the help of sources. ``Comparison.model`` returns one.
+
+    It adds up models of the target, of each source and of the sources that agree, with weights
+    learned from held-out target rows. A source whose labels differ from the target's is used by
+    letting target rows vote in its cells. One that does not bear on the target gets no weight.
+
+    Parameters
+    ----------
+    source : Task, list of Task or None
+        None learns from the target alone.
+    balanced : bool or None
+        Whether every class matters equally, however rare. None does so for imbalanced labels.
+    estimator : classifier or None
+        A scikit-learn classifier of your own, to be fitted beside the built-in models.
+    random_state : int, RandomState or None
+        Seeds the folds and the models.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+        The target's labels, and any further ones of sources whose classes correspond.
+    balanced_ : bool
+        If true, ``predict`` and ``predict_proba`` answer as if all classes were equally common.
+    weights_ : dict of str to float
+        Each used source's share of the evidence. The rest is the target's own.
+    strategies_ : dict of str to float
+        Each strategy's share of the evidence, greatest first.
+
+    References
+    ----------
+    Wolpert (1992), "Stacked generalization", Neural Networks 5(2).
+
+    Examples
+    --------
+    >>> from tasksim import distributions as d
+    >>> target, new = d.xor().sample(30, seed=0), d.xor().sample(200, seed=1)
+    >>> model = TransferClassifier(d.quads().sample(400)).fit(target.X, target.y)
+    >>> model.score(new.X, new.y) > 0.9
+    True
+    """
+
+    _outcome = "class"
+
+    def __init__(
+        self,
+        source: Task | Iterable[Task] | None = None,
+        *,
+        balanced: bool | None = None,
+        estimator: Any = None,
+        random_state: Any = 0,
+    ) -> None:
+        self.source = source
+        self.balanced = balanced
+        self.estimator = estimator
+        self.random_state = random_state
+
+    def predict(self, X: ArrayLike | pd.DataFrame) -> Array:
+        """Return a label for each row with the target's columns."""
+        scores = self._deciding(self._scores(X))
+        return np.asarray(self.classes_[scores.argmax(axis=1)])
+
+    def predict_proba(self, X: ArrayLike | pd.DataFrame) -> Floats:
+        """Return the probabilities of ``classes_`` by which ``predict`` decides.
+
+        If ``balanced_``, they are those of a world in which all classes are equally common.
+        For the chance that a row is in a class, use :meth:`class_probabilities`.
+        """
+        return np.asarray(special.softmax(self._deciding(self._scores(X)), axis=1))
+
+    def class_probabilities(self, X: ArrayLike | pd.DataFrame) -> pd.DataFrame:
+        """Return calibrated probabilities, at the target's real class shares.
+
+        Parameters
+        ----------
+        X : array or DataFrame
+            Rows with the target's columns.
+
+        Returns
+        -------
+        DataFrame
+            A column for each of ``classes_``, and the index of ``X`` if it has one.
+        """
+        scores = self._scores(X)[:, self._columns] + self._log_sampling
+        index = X.index if isinstance(X, pd.DataFrame) else None
+        return pd.DataFrame(special.softmax(scores, axis=1), index, self.classes_)
+
+    def _deciding(self, scores: Floats) -> Floats:
+        balanced = self._ensemble.stack.balanced(scores) if self.balanced_ else scores
+        return balanced[:, self._columns]
+
+    def _task(self, rows: Any, y: Any, groups: Any, times: Any) -> Task:
+        try:
+            return super()._task(rows, y, groups, times)
+        except InputError as error:
+            if np.asarray(y).dtype.kind == "f" and np.any(np.nan_to_num(y) % 1):
+                raise InputError("Unknown label type: continuous. ", error) from error
+            raise
+
+    def _balances(self, task: Task) -> bool:
+        check_balanced(self.balanced)
+        self.balanced_ = balances(task, self._sources()) if self.balanced is None else self.balanced
+        return self.balanced_
+
+    def _finish(self, task: Task, validation: Validation, evidence: Evidence) -> None:
+        outcome = validation.problem.outcome
+        assert isinstance(outcome, Classes)
+        self._columns = np.flatnonzero(self._ensemble.stack.possible)
+        self.classes_ = task.classes
+        if not np.array_equal(self._columns, np.arange(len(task.classes))):
+            names = outcome.names[self._columns].tolist()
+            order = sorted(range(len(names)), key=lambda k: (isinstance(names[k], str), names[k]))
+            self._columns = self._columns[order]
+            self.classes_ = pd.Series(names).iloc[order].to_numpy()
+        self._log_sampling = np.zeros(len(self._columns))
+
+    def _undo_sampling(self, whole: Task, sample: Task) -> None:
+        """Correct the probabilities for a sample that spared the rare classes of ``whole``."""
+        whole_shares, shares = (
+            pd.Series(t.y).value_counts(normalize=True) for t in (whole, sample)
+        )
+        ratios = (whole_shares / shares).reindex(self.classes_).fillna(1)
+        self._log_sampling = np.log(ratios.to_numpy(float))
+
+
+def check_balanced(balanced: object) -> None:
+    if balanced is not None and not isinstance(balanced, bool | np.bool_):
+        raise InputError(f"balanced must be True, False or None; got {balanced!r}.")
+
+
+def balances(target: Task, sources: list[Task]) -> bool:
+    """Return whether errors are balanced by default; without two classes, as in most sources."""
+    if target.outcome == "number":
+        return False
+    if len(target.classes) > 1 or not sources:
+        return is_imbalanced(target.codes)
+    return bool(np.mean([is_imbalanced(source.codes) for source in sources]) > 0.5)

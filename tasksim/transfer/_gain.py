@@ -1,0 +1,151 @@
+"""How much sources lower the error, from two kinds of evidence.
+
+The *measured* gain compares held-out errors. It is unbiased, but on 60 rows it is often wrong by
+7 points. The *implied* gain takes the model with the sources at its word: wherever the model of
+the target alone answers differently, it says how much likelier its own answer is. That needs no
+labels beyond those that set the weights, and is much steadier. It serves as a prior, which the
+measured gain overrules as rows are added.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from tasksim._utils.folds import FOLDS
+from tasksim._utils.intervals import (
+    CONFIDENCE,
+    CROSS_VALIDATION_INFLATION,
+    row_weights,
+    sample_design,
+    weighted_mean,
+)
+from tasksim._utils.types import Floats
+from tasksim.transfer._outcomes import Classes
+from tasksim.transfer._pools import Pool
+from tasksim.transfer._problem import Problem
+from tasksim.transfer._stack import Evidence, Stack
+from tasksim.transfer._validation import Scores, Validation
+
+#: The verdict is "helps" if a gain is at least this probable, and "hurts" if a loss is.
+LIKELY = 0.8
+#: The implied gain is as precise as a measurement on this many independent rows.
+_PRIOR_ROWS = 140
+#: Each fold's models lack some rows, so sources gain them more than they gain the final model.
+_WITH_ALL_ROWS = (FOLDS - 1) / FOLDS
+#: A gain counts as none below this: a quarter of a point of error, or of a percent of RMSE.
+_LEAST_GAIN = 0.0025
+
+
+@dataclass(frozen=True)
+class Judgement:
+    """Held-out errors without and with some sources, and the gain to expect on new rows.
+
+    Attributes
+    ----------
+    error_alone, error_with : float
+        As measured.
+    score_alone, score_with : float
+        The measured AUC, or R².
+    gain, low, high : float
+        The expected fall in error and its 90% interval.
+    probability : float
+        That the error falls at all.
+    worthwhile : bool
+        Whether the gain is large enough to be worth using the sources.
+    """
+
+    error_alone: float
+    error_with: float
+    score_alone: float
+    score_with: float
+    gain: float
+    low: float
+    high: float
+    probability: float
+    worthwhile: bool
+
+    @property
+    def verdict(self) -> str:
+        if self.worthwhile and self.probability >= LIKELY:
+            return "helps"
+        return "hurts" if self.high < 0 else "unclear"
+
+
+def mean_loss(problem: Problem, scores: Scores) -> float:
+    """Return the error rate, balanced if the problem is, or the mean squared error."""
+    weights = row_weights(problem.holdout, problem.balanced)
+    mean = float(weights @ problem.outcome.losses(scores.deciding))
+    return round(mean, 12) if isinstance(problem.outcome, Classes) else mean
+
+
+def quality(problem: Problem, scores: Scores) -> float:
+    """Return the AUC, or R²."""
+    scored = problem.holdout.scored
+    return problem.outcome[scored].quality(scores.natural[scored])
+
+
+def judge_evidence(
+    evidence: Evidence, stack: Stack, validation: Validation, alone: Scores
+) -> Judgement:
+    """Judge some sources against the target alone. ``stack`` has their weights from all rows."""
+    problem, helped = validation.problem, validation.scores(evidence)
+    related = max((stack.links[members].probability for members in stack.used), default=0.0)
+    outcome, before, after = problem.outcome, mean_loss(problem, alone), mean_loss(problem, helped)
+    if isinstance(outcome, Classes):
+        differences = outcome.losses(alone.deciding) - outcome.losses(helped.deciding)
+    else:  # on the capped outcome, so that one wild value cannot decide the verdict
+        differences = np.subtract(*((s.natural[:, 0] - outcome.y) ** 2 for s in (alone, helped)))
+    weights, groups, strata = sample_design(problem.holdout, problem.balanced)
+    pseudo_rows = 0.5 * isinstance(outcome, Classes)
+    measured = weighted_mean(differences, weights, groups, strata, pseudo_rows=pseudo_rows)
+    noise = CROSS_VALIDATION_INFLATION * measured.variance
+    doubt = measured.variance * measured.rows / _PRIOR_ROWS
+    trust = doubt / (doubt + noise) if noise else 0.0
+    implied = related * _implied_gain(problem, alone, helped)
+    gain = _WITH_ALL_ROWS * (trust * measured.mean + (1 - trust) * implied)
+    spread = np.sqrt(trust * noise) * bool(differences.any() or gain)
+    reach = special.ndtri((1 + CONFIDENCE) / 2) * spread
+
+    def fall(in_loss: float) -> float:
+        left = np.clip(before - in_loss * _unit(problem), 0, 1 if pseudo_rows else np.inf)
+        return outcome.error(before) - outcome.error(float(left))
+
+    least = _LEAST_GAIN * (1 if isinstance(outcome, Classes) else outcome.error(before))
+    return Judgement(
+        outcome.error(before),
+        outcome.error(after),
+        quality(problem, alone),
+        quality(problem, helped),
+        *map(fall, (gain, gain - reach, gain + reach)),
+        probability=float(related * special.ndtr(gain / spread)) if spread else 0.0,
+        worthwhile=bool(stack.used) and fall(gain) > least,
+    )
+
+
+def _unit(problem: Problem) -> float:
+    """Return what a loss in standard units is in the outcome's own."""
+    return 1.0 if isinstance(problem.outcome, Classes) else problem.outcome.scale**2
+
+
+def _implied_gain(problem: Problem, alone: Scores, helped: Scores) -> float:
+    """Return the fall in loss that is to be expected if the helped model's beliefs are right."""
+    scored = problem.holdout.scored
+    ours, theirs = helped.deciding[scored], alone.deciding[scored]
+    if not isinstance(problem.outcome, Classes):
+        return float(np.mean((ours - theirs) ** 2))
+    beliefs: Floats = special.softmax(helped.natural[scored], axis=1)
+    if problem.balanced:  # a row of a class is worth one over its share and the number of classes
+        worth = np.exp(ours - helped.natural[scored]) * (problem.outcome.sizes > 0)
+        beliefs *= worth / np.count_nonzero(problem.outcome.sizes)
+    rows = np.arange(len(beliefs))
+    return float(np.mean(beliefs[rows, ours.argmax(axis=1)] - beliefs[rows, theirs.argmax(axis=1)]))
+
+
+def judge_pools(pools: Sequence[Pool], validation: Validation, alone: Scores) -> Judgement:
+    """Judge the target with these pools against the target alone."""
+    evidence = validation.evidence(pools)
+    return judge_evidence(evidence, validation.stack(evidence), validation, alone)

@@ -1,0 +1,289 @@
+"""Add up the models' evidence, with weights learned from held-out target rows."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import optimize, special
+
+from tasksim._utils.types import Array, Booleans, Floats
+from tasksim.transfer._links import Link, find_link
+from tasksim.transfer._outcomes import Classes, Outcome, Summary, columns_by_name, take_columns
+from tasksim.transfer._pools import Pool
+
+OWN_CELLS = "the target's own cells"
+AS_IT_IS = "the source's model as it is"
+POOLED = "pooled rows"
+SOURCE_CELLS = "the source's cells, re-voted"
+SOURCE_MODEL = "the source's model, relabelled"
+BOTH_CELLS = "the target's cells cut along the source's predictions"
+
+#: The sources' share of the starting weights, if they surely bear on the target.
+_SOURCES_SHARE = 0.72
+#: Within a pool, the share of the models of its single sources, beside those of all its rows.
+_SINGLES_SHARE = 0.27
+#: The starting weight of the target's forest on re-voted sources' outputs.
+_EXTENDED = 0.4
+#: Prior standard deviations: of each weight, and of the balance between target and sources.
+_WEIGHT_SD = 0.2
+_BALANCE_SD = 0.5
+#: Offsets have a heavy-tailed prior around the sources' class shares: its precision and freedom.
+_OFFSET_PRECISION = 10.0
+_OFFSET_FREEDOM = 4.0
+#: Pools compete by their skill on the target, as if it had this many rows at most.
+_ROWS_IN_COMPETITION = 30
+#: A pool whose starting share is below this, relative to the leader's, is left out.
+_LEAST_SHARE = 0.15
+#: The score of a class that nothing can predict.
+IMPOSSIBLE = -50.0
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """What one pool says of some rows.
+
+    Attributes
+    ----------
+    direct : ndarray of shape (rows, pool's width, members)
+        Each of its sources' evidence, then that of each model of the pooled rows.
+    starts : ndarray of shape (members,)
+        Those members' shares of the starting weight.
+    revoted : ndarray of shape (rows, target's width, 2)
+        Its sources' mean evidence after re-voting.
+    """
+
+    pool: Pool
+    direct: Floats
+    starts: Floats
+    revoted: Floats
+
+    @classmethod
+    def of(
+        cls,
+        pool: Pool,
+        singles: Sequence[tuple[Summary, Floats, Floats]],
+        pooled: tuple[Mapping[str, float], Floats] | None,
+    ) -> Block:
+        """Join each member's (outcome, direct, re-voted) with the pool's (weights, evidence)."""
+        shares = np.sqrt(pool.sizes) / np.sqrt(pool.sizes).sum()
+        direct = np.stack(
+            [take_columns(found, columns_by_name(pool.outcome, own)) for own, found, _ in singles],
+            axis=-1,
+        )
+        revoted = np.average([found for *_, found in singles], axis=0, weights=shares)
+        if pooled is not None and pooled[0]:
+            direct = np.concatenate([direct, pooled[1]], axis=-1)
+            shares = np.r_[
+                _SINGLES_SHARE * shares, (1 - _SINGLES_SHARE) * np.array([*pooled[0].values()])
+            ]
+        return cls(pool, direct, shares, revoted.astype(np.float32))
+
+    def __getitem__(self, rows: Array) -> Block:
+        return Block(self.pool, self.direct[rows], self.starts, self.revoted[rows])
+
+    def link(self, outcome: Outcome, draws: int) -> Link:
+        direct, revoted = self.direct @ self.starts, self.revoted.mean(axis=-1)
+        return find_link(self.pool, direct, revoted, outcome, draws)
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """What the target's own models, the pools and the extended forest say of some rows."""
+
+    own: Floats
+    own_starts: Floats
+    blocks: Sequence[Block] = ()
+    extended: Floats | None = None
+
+    def __getitem__(self, rows: Array) -> Evidence:
+        extended = None if self.extended is None else self.extended[rows]
+        return Evidence(self.own[rows], self.own_starts, [b[rows] for b in self.blocks], extended)
+
+
+class Stack:
+    """Scores as a weighted sum of evidence, plus an offset for each class.
+
+    The weights are non-negative. They maximise the likelihood of ``outcome`` under a prior, so
+    a few rows move them little and many rows move them freely.
+
+    Parameters
+    ----------
+    evidence : Evidence
+        For each row, from models that have not seen it.
+    outcome : Classes or Numbers
+        Of the same rows. With no rows, the largest pool is taken as it is.
+    draws : int
+        How many independent rows they amount to.
+
+    Attributes
+    ----------
+    links : dict
+        For each pool's members, its link.
+    used : dict
+        For the members of each pool that has a say, its share of the sources' starting weight.
+    possible : ndarray of bool
+        The classes that the target or a used pool has.
+    """
+
+    def __init__(self, evidence: Evidence, outcome: Outcome, draws: int) -> None:
+        self.links = {block.pool.members: block.link(outcome, draws) for block in evidence.blocks}
+        shares = _shares(evidence.blocks, list(self.links.values()), draws)
+        self.used = {key: share for key, share in zip(self.links, shares, strict=True) if share}
+        self.possible = np.ones(outcome.width, dtype=bool)
+        design, starts = self._design(evidence), self._starts(evidence, bool(draws))
+        centre = outcome.summary.intercept
+        if isinstance(outcome, Classes):
+            self.possible, centre = self._class_prior(evidence, outcome)
+        self._weights, self._offsets = starts, centre
+        if draws:
+            own = np.arange(len(starts)) < len(evidence.own_starts)
+            self._weights, self._offsets = _fit(design, outcome, draws, starts, centre, own)
+        self._sizes = self._weights * np.abs(design).mean(axis=(0, 1)) if draws else starts
+        self._log_shares = centre
+        if draws and isinstance(outcome, Classes):
+            predicted = special.softmax(design @ self._weights + self._offsets, axis=1).mean(axis=0)
+            # A class that the target lacks so far must not be favoured for being rare.
+            rarest = predicted[outcome.sizes > 0].min()
+            self._log_shares = np.log(np.maximum(predicted, rarest / 2))
+
+    def scores(self, evidence: Evidence) -> Floats:
+        """Return scores at the target's own class shares."""
+        return np.asarray(self._design(evidence) @ self._weights + self._offsets)
+
+    def balanced(self, scores: Floats) -> Floats:
+        """Return scores as they would be if all classes were equally common."""
+        return np.where(self.possible, scores - self._log_shares, IMPOSSIBLE)
+
+    def influence(self, evidence: Evidence) -> tuple[dict[str, float], dict[int, float]]:
+        """Return the share of the weighted evidence from each strategy, and from each source."""
+        sizes = iter(self._sizes / max(self._sizes.sum(), 1e-12))
+        strategies = {OWN_CELLS: sum(next(sizes) for _ in evidence.own_starts)}
+        sources: dict[int, float] = {}
+
+        def credit(strategy: str, members: Sequence[int], shares: Floats) -> None:
+            size = next(sizes)
+            strategies[strategy] = strategies.get(strategy, 0.0) + size
+            for member, share in zip(members, shares / shares.sum(), strict=True):
+                sources[member] = sources.get(member, 0.0) + float(size * share)
+
+        for block, link in self._used(evidence):
+            members, rows = block.pool.members, block.pool.sizes.astype(float)
+            for number in range(len(block.starts) if link.columns is not None else 0):
+                if number < len(members):
+                    credit(AS_IT_IS, members[number : number + 1], np.ones(1))
+                else:
+                    credit(POOLED, members, rows)
+            credit(SOURCE_CELLS, members, rows)
+            credit(SOURCE_MODEL, members, rows)
+        if self._extends(evidence):
+            credit(BOTH_CELLS, list(sources), np.array(list(sources.values())) + 1e-9)
+        ranked = sorted(strategies.items(), key=lambda item: -item[1])
+        return {name: float(size) for name, size in ranked if size > 0}, sources
+
+    def _used(self, evidence: Evidence) -> list[tuple[Block, Link]]:
+        return [
+            (b, self.links[b.pool.members]) for b in evidence.blocks if b.pool.members in self.used
+        ]
+
+    def _extends(self, evidence: Evidence) -> bool:
+        revoted = any(link.columns is None for _, link in self._used(evidence))
+        return revoted and evidence.extended is not None
+
+    def _design(self, evidence: Evidence) -> Floats:
+        parts = [evidence.own]
+        for block, link in self._used(evidence):
+            if link.columns is not None:
+                parts.append(take_columns(block.direct, link.columns))
+            parts.append(block.revoted)
+        if evidence.extended is not None and self._extends(evidence):
+            parts.append(evidence.extended)
+        return np.concatenate(parts, axis=-1, dtype=float)
+
+    def _starts(self, evidence: Evidence, has_rows: bool) -> Floats:
+        used = self._used(evidence)
+        borrowed = _SOURCES_SHARE * max((link.probability for _, link in used), default=0)
+        borrowed = borrowed if has_rows or not used else 1.0
+        extended = [_EXTENDED * borrowed] * self._extends(evidence)
+        parts = [(1 - borrowed) * evidence.own_starts]
+        for block, link in used:
+            share = self.used[block.pool.members] * (borrowed - sum(extended) / 2)
+            if link.columns is None:
+                parts.append(np.full(2, share / 2))
+            else:
+                parts += [share * block.starts, np.zeros(2)]
+        return np.concatenate([*parts, extended])
+
+    def _class_prior(self, evidence: Evidence, outcome: Classes) -> tuple[Booleans, Floats]:
+        """Return the possible classes, and their log shares in the pools, or else the target."""
+        prior = np.exp(outcome.summary.intercept) * (outcome.sizes > 0)
+        mixed = prior * (not self.used)
+        for block, link in self._used(evidence):
+            theirs = prior
+            if link.columns is not None:
+                lent = np.exp(block.pool.outcome.intercept)[link.columns]
+                theirs = np.where(link.columns >= 0, lent, prior)
+            mixed += self.used[block.pool.members] * theirs
+        possible = mixed > 1e-12
+        if not possible.any():
+            return ~possible, outcome.summary.intercept
+        logs = np.log(np.maximum(mixed / mixed.sum(), 1e-12))
+        return possible, np.where(possible, logs, IMPOSSIBLE)
+
+
+def _shares(blocks: Sequence[Block], links: Sequence[Link], draws: int) -> Floats:
+    """Share the sources' starting weight between the pools that probably bear on the target."""
+    probability = np.array([link.probability for link in links])
+    skill = np.array([max(link.skill, 0) for link in links])
+    related = probability >= 0.5
+    if not related.any():
+        return np.zeros(len(links))
+    lead = skill**2 - np.max(skill[related]) ** 2
+    size = np.sqrt([block.pool.sizes.sum() for block in blocks])
+    shares = related * probability * size
+    shares *= np.exp(np.minimum(min(draws, _ROWS_IN_COMPETITION) * lead / 2, 0))
+    shares /= shares.max()
+    if not draws:
+        return np.eye(len(links))[shares.argmax()]
+    # Re-voted pools have other labels, and may each know something that the leader does not.
+    floor = [_LEAST_SHARE * (link.kind == "revoted" and link.probability > 0.99) for link in links]
+    shares = np.where(shares >= _LEAST_SHARE, shares, floor)
+    return np.asarray(shares / shares.sum())
+
+
+def _fit(
+    design: Floats, outcome: Outcome, draws: int, starts: Floats, centre: Floats, own: Booleans
+) -> tuple[Floats, Floats]:
+    """Return the weights and offsets of greatest posterior density."""
+    members, flat = len(starts), design.reshape(-1, len(starts))
+    covariance = _WEIGHT_SD**2 * np.eye(members)
+    if not own.all():
+        balance = starts / np.where(own, -starts[own].sum(), starts[~own].sum())
+        covariance += _BALANCE_SD**2 * np.outer(balance, balance)
+    precision = np.linalg.inv(covariance)
+    trust = draws / len(outcome) / outcome.noise(design @ starts + centre)
+    firmness = _OFFSET_PRECISION * isinstance(outcome, Classes)
+    freedom = _OFFSET_FREEDOM + outcome.width
+
+    def objective(moves: Floats) -> tuple[float, Floats]:
+        weights, offsets = moves[:members], moves[members:]
+        scores = (flat @ (starts + weights)).reshape(-1, outcome.width) + centre + offsets
+        loss, gradient = outcome.loss(scores)
+        pull, spread = precision @ weights, 1 + firmness * (offsets @ offsets) / freedom
+        return trust * loss + weights @ pull / 2 + freedom * np.log(spread) / 2, np.concatenate(
+            [
+                trust * (gradient.ravel() @ flat) + pull,
+                trust * gradient.sum(axis=0) + firmness * offsets / spread,
+            ]
+        )
+
+    moves = optimize.minimize(
+        objective,
+        np.zeros(members + outcome.width),
+        jac=True,
+        method="L-BFGS-B",
+        bounds=optimize.Bounds(np.r_[-starts, np.full(outcome.width, -np.inf)], np.inf),
+        options={"ftol": 1e-6, "maxiter": 60},
+    ).x
+    return starts + moves[:members], centre + moves[members:]

@@ -1,0 +1,108 @@
+import io
+import pickle
+
+import joblib
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.linear_model import Ridge
+from sklearn.svm import SVC
+from sklearn.utils.estimator_checks import check_estimator
+
+from tasksim import InputError, Task
+from tasksim.transfer import TransferClassifier, TransferRegressor, _ensemble, _validation
+from tests.transfer.tasks import measured, risk, square
+
+
+@pytest.mark.parametrize("estimator", [TransferClassifier(), TransferRegressor()])
+def test_scikit_learn_checks(estimator, monkeypatch):
+    monkeypatch.setattr(_validation, "TREES", 2)
+    monkeypatch.setattr(_ensemble, "_TREES", 4)
+    check_estimator(estimator, on_skip=None)
+
+
+def test_class_probabilities_are_at_the_real_shares_and_predict_proba_at_even_ones():
+    target, new = risk(150, 0, level=-2.5), risk(3000, 1, level=-2.5)
+    model = TransferClassifier([risk(500, seed) for seed in (2, 3)]).fit(target.X, target.y)
+    event, chances = new.y == "yes", model.class_probabilities(new.X)["yes"]
+    assert chances.mean() == pytest.approx(event.mean(), abs=0.04)
+    assert np.mean((chances - event) ** 2) < 0.8 * event.var()
+    assert model.balanced_
+    assert model.predict_proba(new.X)[:, 1].mean() > chances.mean() + 0.1
+
+
+def test_a_class_that_only_a_source_has_is_predicted_where_the_others_correspond():
+    def species(names, seed):
+        rng = np.random.default_rng(seed)
+        y = rng.choice(list(names), 120)
+        return Task(rng.normal(size=(120, 2)) + 6 * np.c_[y == "b", y == "c"], y)
+
+    target, new = species("ab", 0), species("abc", 1)
+    model = TransferClassifier(species("abc", 2)).fit(target.X, target.y)
+    assert model.classes_.tolist() == ["a", "b", "c"]
+    assert model.score(new.X, new.y) > 0.95
+
+
+def test_classes_that_share_names_by_accident_add_none():
+    target, quads = square("xor", 40, 0), square("quads", 300, 1)
+    model = TransferClassifier(quads).fit(target.X, (target.y == "same").astype(int))
+    assert model.classes_.tolist() == [0, 1]
+
+
+@pytest.mark.parametrize(("level", "scale"), [(0, 1), (1e6, -300)])
+def test_the_regressor_borrows_across_units_and_its_interval_holds(level, scale):
+    target, new = measured(60, 0), measured(2000, 1)
+    source = measured(500, 2)
+    model = TransferRegressor(source.relabel(level + scale * source.y)).fit(target.X, target.y)
+    alone = TransferRegressor().fit(target.X, target.y)
+    assert model.score(new.X, new.y) > alone.score(new.X, new.y) + 0.05
+    low, high = model.predict_interval(new.X).to_numpy().T
+    assert np.mean((low <= new.y) & (new.y <= high)) == pytest.approx(0.9, abs=0.07)
+
+
+def test_one_wild_outcome_does_not_spoil_the_other_predictions():
+    target, new = measured(100, 0), measured(500, 1)
+    spoilt = TransferRegressor().fit(target.X, np.r_[1e12, target.y[1:]])
+    assert spoilt.score(new.X, new.y) > 0
+
+
+def test_units_of_columns_change_no_prediction():
+    target, source, new = risk(60, 0), risk(200, 1), risk(100, 2)
+
+    def chances(change):
+        model = TransferClassifier(Task(change(source.X), source.y)).fit(change(target.X), target.y)
+        return model.class_probabilities(change(new.X))
+
+    pd.testing.assert_frame_equal(
+        chances(lambda X: X), chances(lambda X: X * 1e-9 + 1e-6), atol=0.02
+    )
+
+
+def test_a_users_estimator_joins_in_and_must_suit_the_outcome():
+    def ring(rows, seed):
+        X = np.random.default_rng(seed).normal(size=(rows, 6))
+        return Task(X, (X**2).sum(axis=1) > 5.35)
+
+    target, new = ring(140, 0), ring(1000, 1)
+    scores = [
+        TransferClassifier(estimator=own).fit(target.X, target.y).score(new.X, new.y)
+        for own in (None, SVC(C=10))
+    ]
+    assert scores[1] > scores[0] + 0.03
+    with pytest.raises(InputError, match="scikit-learn classifier"):
+        TransferClassifier(estimator=Ridge()).fit(target.X, target.y)
+
+
+def test_a_model_without_rows_holds_none_and_predicts_the_same():
+    target, source = risk(60, 0), risk(300, 1)
+    model = TransferClassifier(source).fit(target.X, target.y)
+    joblib.dump(model.without_rows(), file := io.BytesIO())
+    values = np.concatenate([task.X.to_numpy().ravel() for task in (target, source)])
+
+    def found(content):
+        return np.mean([value.tobytes() in content for value in values[::7]])
+
+    assert found(pickle.dumps(model)) > 0.8
+    assert found(file.getvalue()) < 0.05  # a median or an end of a range may be some row's value
+    loaded = joblib.load(io.BytesIO(file.getvalue()))
+    assert np.array_equal(loaded.predict_proba(target.X), model.predict_proba(target.X))
