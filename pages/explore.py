@@ -10,5 +10,6 @@ frame(
     lead=explore.lead(link),
     controls=explore.controls,
     body=explore.show,
+    main_control=explore.main_control,
     actions=explore.swap_button,
 )

@@ -4,11 +4,13 @@ import streamlit as st
 
 from tasksim.dashboard._preload import wait_for_libraries
 from tasksim.dashboard.shared.navigation import PAGES, page
+from tasksim.dashboard.shared.visitors import note_visit
 from tasksim.dashboard.shared.web import add_style, asset
 
 st.set_page_config(layout="wide", page_icon=asset("mark.svg"))
 st.logo(asset("mark.svg"), size="large")
 add_style("page")
+note_visit()
 current = st.navigation([page(name) for name in PAGES], position="top")
 st.set_page_config(page_title=f"{current.title} · tasksim")
 wait_for_libraries()

@@ -32,7 +32,7 @@ _LONGEST_NAME = 13
 
 
 def samples_figure(
-    distributions: Sequence[Distribution], samples: Sequence[Task], type_size: int
+    distributions: Sequence[Distribution], samples: Sequence[Task], type_size: int, columns: int
 ) -> go.Figure:
     """Draw each sample over its distribution's cells."""
     panels = [
@@ -40,7 +40,8 @@ def samples_figure(
         for distribution, sample in zip(distributions, samples, strict=True)
     ]
     size = type_size if len(panels) <= 4 else type_size - 3
-    return partition_figure(panels, height=12 * type_size, type_size=size)
+    height = 10 * type_size * -(-len(panels) // columns)
+    return partition_figure(panels, columns=columns, height=height, type_size=size)
 
 
 def choosable_heatmap(
@@ -50,7 +51,7 @@ def choosable_heatmap(
     size = len(matrix)
     short = matrix.rename(index=_short, columns=_short)
     figure = heatmap(short, title, doubtful=doubtful, height=max(20 * type_size, 130 + 34 * size))
-    figure.update_traces(hoverinfo="skip", textfont_size=type_size - 1)
+    figure.update_traces(hoverinfo="skip")  # Plotly sizes the values to fit their entries
     rows, columns = np.indices(matrix.shape).reshape(2, -1).tolist()
     figure.add_scatter(
         x=columns,
@@ -69,7 +70,7 @@ def choosable_heatmap(
         "title_standoff": 8,
     }
     axis["ticks"] = ""
-    figure.update_xaxes(range=[-0.5, size - 0.5], **axis)
+    figure.update_xaxes(range=[-0.5, size - 0.5], autotickangles=[0, -90], **axis)
     figure.update_yaxes(range=[size - 0.5, -0.5], autorange=False, **axis)
     return figure.update_layout(
         title={"font_size": type_size + 1, "x": 0.58, "xanchor": "center"},
@@ -97,4 +98,4 @@ def recovered_heatmaps(result: RecoveredMatrices, measure: str | None = None) ->
 
 
 def _short(name: str) -> str:
-    return shorten(name, _LONGEST_NAME, keep_end=True)
+    return shorten(name.replace("Checkerboard", "Checks"), _LONGEST_NAME, keep_end=True)

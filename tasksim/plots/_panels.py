@@ -102,7 +102,8 @@ def partition_figure(
         if panel.hotspots is not None:
             traces.append(_hotspots(panel.hotspots * _SIDE + corner, panel.numbers))
 
-    hidden = {"visible": False, "fixedrange": True}
+    # Left to widen a range to keep the panels square, Plotly shrinks them at every resize.
+    hidden = {"visible": False, "fixedrange": True, "constrain": "domain"}
     width, top = columns * (_SIDE + _GAP) - _GAP, rows * (_SIDE + headroom)
     layout = {
         "height": height,

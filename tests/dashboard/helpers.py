@@ -19,9 +19,9 @@ _LISTS = {
 
 
 @some.composite
-def specs(draw):
+def specs(draw, families=FAMILIES):
     """Anything that the picker's controls can make."""
-    spec = DistributionSpec(draw(some.sampled_from(list(FAMILIES))))
+    spec = DistributionSpec(draw(some.sampled_from(list(families))))
     for key, setting in spec.settings.items():
         if draw(some.booleans()):
             spec = spec.but(**{key: draw(_LISTS[key] if key in _LISTS else _stops(setting))})

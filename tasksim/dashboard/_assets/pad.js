@@ -16,6 +16,7 @@ const GRID_TOOLS = ["Brush", "Box", "Lasso"];
 const BLOB_TOOLS = ["Place", "Move", "Remove"];
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const GREY = "#808891";
+const RESEND_MILLISECONDS = 1500;
 
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 const hundredths = (value) => Math.round(value * 100) / 100;
@@ -75,7 +76,8 @@ class Pad {
   tool = null;
   trail = null;
   cursor = [0.51, 0.51];
-  unconfirmed = []; // drawings sent, oldest first, that Python has yet to show back
+  unconfirmed = null; // the name of the last stroke, until Python shows it back
+  offline = false;
 
   constructor(root) {
     this.root = root;
@@ -99,13 +101,10 @@ class Pad {
   receive(data, send) {
     Object.assign(this, { colours: data.colours, limits: data.limits, send });
     this.root.querySelector("b").textContent = data.title;
-    const text = JSON.stringify(data.drawing);
     // An echo of an earlier stroke must not wipe the strokes made since.
-    const echo = this.unconfirmed.indexOf(text);
-    if (echo >= 0) this.unconfirmed.splice(0, echo + 1);
-    else if (text !== this.received) this.unconfirmed = [];
-    if (!this.unconfirmed.length) this.drawing = data.drawing;
-    this.received = text;
+    const otherKind = !data.drawing.rows !== !this.drawing?.rows;
+    if (data.stroke === this.unconfirmed || otherKind) this.unconfirmed = null;
+    if (!this.unconfirmed) Object.assign(this, { drawing: data.drawing, offline: false });
     const tools = this.drawing.rows ? GRID_TOOLS : BLOB_TOOLS;
     if (!tools.includes(this.tool)) {
       this.tool = tools[0];
@@ -122,7 +121,8 @@ class Pad {
       button.ariaPressed = value === this[setting];
       if (setting === "label") {
         button.ariaLabel = `Class ${value}`;
-        button.style.background = this.colours[value];
+        button.style.borderColor = this.colours[value];
+        button.style.background = `${this.colours[value]}55`;
       }
       button.onclick = () => {
         this[setting] = value;
@@ -166,9 +166,22 @@ class Pad {
     this.trail = null;
     this.drawing = after;
     if (JSON.stringify(after) !== JSON.stringify(before)) {
-      this.unconfirmed.push(JSON.stringify(after));
-      this.send(after);
+      this.unconfirmed = `${Math.random()}`;
+      this.deliver(true);
     }
+    this.draw();
+  }
+
+  // Streamlit drops what is sent while the connection is lost, so a stroke is sent again.
+  deliver(fresh) {
+    clearTimeout(this.retry);
+    if (!this.unconfirmed || !this.canvas.isConnected) return;
+    const { testConnectionState, testScriptState } = document.querySelector(".stApp").dataset;
+    this.offline = testConnectionState !== "CONNECTED";
+    if (!this.offline && (fresh || testScriptState === "notRunning")) {
+      this.send({ ...this.drawing, stroke: this.unconfirmed });
+    }
+    this.retry = setTimeout(() => this.deliver(false), RESEND_MILLISECONDS);
     this.draw();
   }
 
@@ -207,10 +220,12 @@ class Pad {
       pen.arc(...this.cursor, 0.02, 0, 2 * Math.PI);
     }
     pen.stroke();
-    this.root.querySelector(".hint").textContent = this.hint(blobs);
+    const [line, hint] = [this.root.querySelector(".hint"), this.hint(blobs)];
+    if (line.textContent !== hint) line.textContent = hint;
   }
 
   hint(blobs) {
+    if (this.offline) return "The connection is lost. Your strokes will count when it is back.";
     if (this.tool === "Place" && blobs.length >= this.limits.most) {
       return `${this.limits.most} blobs are the most. Remove one to place another.`;
     }

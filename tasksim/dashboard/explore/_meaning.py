@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from tasksim._utils.text import count
 from tasksim.dashboard.shared.ui import message
 from tasksim.plots import CLASS_COLOURS, class_slots
 from tasksim.similarity import CellTable, EmpiricalSimilarity, ExactSimilarity
@@ -19,7 +20,13 @@ def verdict(exact: ExactSimilarity) -> str:
     if guess > 1 - 1e-9:
         return "**Trivial:** the target has one best class everywhere, so every source scores 1."
     if exact.orthogonal:
-        return "**Orthogonal:** neither task's cells say anything about the other."
+        tied = "**Orthogonal:** every cell of each task is tied between classes of the other"
+        if exact.ts > guess + slack:
+            return (
+                f"{tied}. The source's cells still rule some classes out: they get "
+                f"{_percent(exact.ts)} right, and a guess gets {_percent(guess)}."
+            )
+        return f"{tied}, so none says which class to pick."
     if exact.adversarial:
         return (
             "**Adversarial:** every source cell is tied, so none says which class to pick. "
@@ -41,9 +48,9 @@ def verdict(exact: ExactSimilarity) -> str:
 
 
 def measures(
-    exact: ExactSimilarity, empirical: EmpiricalSimilarity
-) -> list[tuple[str, float, str]]:
-    """Return the name, value and meaning of TS, ATS and ETS."""
+    exact: ExactSimilarity, empirical: EmpiricalSimilarity | None
+) -> list[tuple[str, float | None, str]]:
+    """Return the short name, value and meaning of TS, ATS and ETS, which may be unmeasured."""
     tied = int(exact.cells.tied.sum())
     adjusted = "The same as TS here, since no cell has a tie for its best class."
     if tied == 1:
@@ -51,16 +58,18 @@ def measures(
     elif tied:
         adjusted = f"The same, but {tied} tied cells, with no single best class, count for nothing."
     estimated = "From samples: how often learned source cells agree with the target's own rule."
-    if empirical.trivial:
+    if empirical is None:
+        estimated = "It is learned from the samples, which has not been done yet."
+    elif empirical.trivial:
         estimated = "**Says nothing here:** the target's own rule predicts one class everywhere."
     return [
         (
-            "Task similarity (TS)",
+            "TS",
             exact.ts,
             "The share of the target that is right if each source cell takes its best class.",
         ),
-        ("Adjusted (ATS)", exact.ats, adjusted),
-        ("Empirical (ETS)", empirical.ets, estimated),
+        ("ATS", exact.ats, adjusted),
+        ("ETS", None if empirical is None else empirical.ets, estimated),
     ]
 
 
@@ -78,6 +87,22 @@ def cell_sentence(table: CellTable, cell: int) -> str:
     if table.tied[cell]:
         return f"{masses}  \nA tie: it adds **{best} to TS** and **0 to ATS**."
     return f"{masses}  \nClass {table.argmax[cell][0]} wins: it adds **{best} to TS and ATS**."
+
+
+def overlay_in_words(exact: ExactSimilarity) -> str:
+    """Say in plain text what the picture of the source's cells over the target shows."""
+    table = exact.cells
+    won = table.winner[(table.winner >= 0) & ~table.tied]
+    outcomes = [
+        f"class {label} wins {wins}"
+        for position, label in enumerate(table.classes)
+        if (wins := int((won == position).sum()))
+    ]
+    outcomes += [f"{tied} tied"] if (tied := int(table.tied.sum())) else []
+    return (
+        f"The {count(len(table), 'cell')} of {exact.source.name} over a sample of "
+        f"{exact.target.name}: {'; '.join(outcomes)}."
+    )
 
 
 def recovered_sentence(recovered: RecoveredSimilarity) -> str:

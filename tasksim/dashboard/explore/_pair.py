@@ -1,7 +1,7 @@
 """What Explore computes and draws for one target and one source.
 
-Each result is cached on only the settings it depends on. Toy data is nobody's secret, so
-visitors share the caches.
+Samples and panels are cached on only the settings that they depend on. Toy data is nobody's
+secret, so visitors share the caches.
 """
 
 from __future__ import annotations
@@ -18,7 +18,9 @@ import tasksim
 from tasksim import plots
 from tasksim._task import Task
 from tasksim._utils.output import to_csv
-from tasksim.dashboard.shared.controls import rule_code
+from tasksim._utils.progress import stages
+from tasksim._utils.types import Progress
+from tasksim.dashboard.shared.controls import RECOVERY_COST, TOY_ROWS_A_SECOND, rule_code, rule_cost
 from tasksim.distributions import Distribution
 from tasksim.rules import Transformer
 from tasksim.similarity import EmpiricalSimilarity, ExactSimilarity
@@ -51,6 +53,23 @@ class Sample:
         return to_csv(frame.assign(label=self.task.y), index=False)
 
 
+@dataclass(frozen=True, eq=False)
+class Learned:
+    """What was found in two samples, and a row of panels for each.
+
+    ``cells_overlap`` says whether the rule puts a point in several cells, as a forest does.
+    """
+
+    empirical: EmpiricalSimilarity
+    recovered: RecoveredSimilarity | None
+    panels: list[plots.Panel]
+    cells_overlap: bool
+
+    def figure(self, type_size: int) -> go.Figure:
+        """Draw each sample over its true, learned and, if any, recovered cells."""
+        return _partitions(self, type_size)
+
+
 @dataclass(frozen=True)
 class SamplePair:
     """Two samples, and the rule that learns from them."""
@@ -63,26 +82,38 @@ class SamplePair:
     def exact(self) -> ExactSimilarity:
         return _exact(self.target.distribution, self.source.distribution)
 
-    @property
-    def empirical(self) -> EmpiricalSimilarity:
-        return _empirical(self)
+    def seconds(self, recovered: bool) -> float:
+        """Return a rough cost of :meth:`learn`."""
+        cost = rule_cost(self.rule) + recovered * RECOVERY_COST
+        return cost * (self.target.rows + self.source.rows) / TOY_ROWS_A_SECOND
 
-    @property
-    def recovered(self) -> RecoveredSimilarity:
-        return _recovered(self.target, self.source)
-
-    @property
-    def cells_overlap(self) -> bool:
-        """Whether the rule puts a point in several cells, as a forest does."""
-        return bool(self.empirical._source_transformer.transform(np.zeros((1, 2))).shape[1] > 1)
+    def learn(self, recovered: bool, progress: Progress | None = None) -> Learned:
+        """Return what the rule, and if asked the recovery, find in the samples."""
+        target, source = self.target, self.source
+        fitting, recovering = stages(progress, rule_cost(self.rule), recovered * RECOVERY_COST)
+        tasks, seed = (target.task, source.task), target.seed
+        empirical = tasksim.empirical_similarity(*tasks, self.rule, seed=seed, progress=fitting)
+        found = None
+        if recovered:
+            found = tasksim.recovered_similarity(*tasks, seed=seed, progress=recovering)
+        bounds = plots.common_bounds(target.distribution, source.distribution)
+        panels = []
+        for role, sample, transformer, recovery in (
+            ("Target", target, empirical._target_transformer, found and found._target),
+            ("Source", source, empirical._source_transformer, found and found._source),
+        ):
+            panels += [
+                _true_panel(f"<b>{role}</b>, true", sample, bounds),
+                _learned_panel(_Fit(sample, self.rule, seed, transformer), bounds),
+            ]
+            if recovery is not None:
+                panels.append(plots.recovered_panel("recovered", recovery, sample.task, bounds))
+        overlap = empirical._source_transformer.transform(np.zeros((1, 2))).shape[1] > 1
+        return Learned(empirical, found, [p.thinned(SMALL_PANEL_DOTS) for p in panels], overlap)
 
     def overlay(self, cell: int | None, type_size: int) -> go.Figure:
         """Draw the source's cells over the target."""
         return _overlay(self.target, self.source.distribution, cell, type_size)
-
-    def partitions(self, recovered: bool, type_size: int) -> go.Figure:
-        """Draw each sample over its true, learned and, if asked, recovered cells."""
-        return _partitions(self, recovered, type_size)
 
     def python(self, recovered: bool) -> str:
         """Return a script that prints the page's numbers."""
@@ -124,17 +155,6 @@ def _exact(target: Distribution, source: Distribution) -> ExactSimilarity:
 
 
 @lru_cache(_KEPT)
-def _empirical(pair: SamplePair) -> EmpiricalSimilarity:
-    target, source = pair.target, pair.source
-    return tasksim.empirical_similarity(target.task, source.task, pair.rule, seed=target.seed)
-
-
-@lru_cache(_KEPT)
-def _recovered(target: Sample, source: Sample) -> RecoveredSimilarity:
-    return tasksim.recovered_similarity(target.task, source.task, seed=target.seed)
-
-
-@lru_cache(_KEPT)
 def _true_panel(title: str, sample: Sample, bounds: plots.Bounds) -> plots.Panel:
     return plots.true_panel(title, sample.distribution, sample.task, bounds)
 
@@ -164,21 +184,8 @@ def _overlay(target: Sample, source: Distribution, cell: int | None, type_size: 
 
 
 @lru_cache(_KEPT)
-def _partitions(pair: SamplePair, recovered: bool, type_size: int) -> go.Figure:
-    bounds = plots.common_bounds(pair.target.distribution, pair.source.distribution)
-    panels = []
-    for role, sample, transformer in (
-        ("Target", pair.target, pair.empirical._target_transformer),
-        ("Source", pair.source, pair.empirical._source_transformer),
-    ):
-        panels += [
-            _true_panel(f"<b>{role}</b>, true", sample, bounds),
-            _learned_panel(_Fit(sample, pair.rule, pair.target.seed, transformer), bounds),
-        ]
-        if recovered:
-            recovery = pair.recovered._target if role == "Target" else pair.recovered._source
-            panels.append(plots.recovered_panel("recovered", recovery, sample.task, bounds))
-    panels = [panel.thinned(SMALL_PANEL_DOTS) for panel in panels]
+def _partitions(learned: Learned, type_size: int) -> go.Figure:
+    columns = len(learned.panels) // 2
     return plots.partition_figure(
-        panels, columns=len(panels) // 2, height=_HEIGHT, type_size=type_size
+        learned.panels, columns=columns, height=_HEIGHT, type_size=type_size
     )

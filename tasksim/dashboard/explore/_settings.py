@@ -15,8 +15,10 @@ from tasksim.dashboard.shared.controls import (
     rule_text,
 )
 from tasksim.dashboard.shared.link import Field, Flag, Integer, Link
-from tasksim.dashboard.shared.toys.picker import pick_distribution
+from tasksim.dashboard.shared.toys.drawing import swap_pads
+from tasksim.dashboard.shared.toys.picker import pick_briefly, pick_distribution
 from tasksim.dashboard.shared.toys.spec import DistributionField
+from tasksim.dashboard.shared.visitors import on_phone
 
 FIELDS = {
     "target": DistributionField("rxor"),
@@ -58,12 +60,19 @@ def controls(link: Link) -> None:
     pick_seed(link)
 
 
+def main_control(link: Link) -> None:
+    """Offer the two tasks above the pictures, where the sidebar is out of sight."""
+    if link.presenting or on_phone():
+        pick_briefly(link, "target", "Target")
+        pick_briefly(link, "source", "Source")
+
+
 def swap_button(link: Link) -> None:
     """Show the button that exchanges target and source."""
 
     def swap() -> None:
         link.set(target=link["source"], source=link["target"], cell=0)
         link.set(target_rows=link["source_rows"], source_rows=link["target_rows"])
+        swap_pads(link, "target", "source")
 
-    if not link.presenting:
-        st.button("Swap", icon=":material/swap_horiz:", key="swap", on_click=swap)
+    st.button("Swap", icon=":material/swap_horiz:", key="swap", on_click=swap)

@@ -2,21 +2,29 @@
 
 from __future__ import annotations
 
+from typing import Any
+
+import numpy as np
 import pandas as pd
 import streamlit as st
 
 from tasksim.dashboard.explore import _meaning as meaning
-from tasksim.dashboard.explore._pair import SMALL_PANEL_DOTS, SamplePair
+from tasksim.dashboard.explore._pair import SMALL_PANEL_DOTS, Learned, SamplePair
 from tasksim.dashboard.explore._settings import chosen_pair
 from tasksim.dashboard.shared.code import Code
+from tasksim.dashboard.shared.computing import Computation
 from tasksim.dashboard.shared.controls import rule_title
 from tasksim.dashboard.shared.export import downloads, type_size
 from tasksim.dashboard.shared.link import Link
 from tasksim.dashboard.shared.toys.drawing import drawing_pad
-from tasksim.dashboard.shared.ui import chart, literal, notes
+from tasksim.dashboard.shared.ui import chart, class_legend, literal, notes, spell_out
+from tasksim.dashboard.shared.visitors import on_phone
 from tasksim.dashboard.shared.web import add_style
 
-_NO_TOOLBAR = {"displayModeBar": False}
+#: Work of up to this many seconds is done before the page is drawn, with no progress bar.
+_UNNOTICED_SECONDS = 0.5
+#: The width over the height of a square panel under its title.
+_PANEL_ASPECT = 0.94
 
 
 def title(link: Link) -> str:
@@ -28,63 +36,90 @@ def title(link: Link) -> str:
 def lead(link: Link) -> str:
     """Measure the pair, and say how the two tasks are related.
 
-    The figures are made here too, before anything is drawn, so that the page reaches the browser
-    in one burst and is laid out once.
+    Quick figures are made here too, before anything is drawn, so that the page reaches the
+    browser in one burst and is laid out once.
     """
     pair = chosen_pair(link)
-    with st.spinner("Measuring"):
-        pair.overlay(_chosen_cell(link), type_size(link))
-        pair.partitions(link["recovered"], type_size(link))
-    return meaning.verdict(pair.exact)
+    pair.overlay(_chosen_cell(link), type_size(link))
+    if (learning := _learning(link, pair)).seconds <= _UNNOTICED_SECONDS:
+        learning.get().figure(type_size(link))
+    return spell_out(meaning.verdict(pair.exact))
 
 
 def show(link: Link) -> Code:
     """Draw the numbers, the pictures and any drawing pads."""
     add_style("toy")
     pair = chosen_pair(link)
-    # While presenting, the numbers move aside to leave the pictures the whole height.
-    numbers, pictures = st.columns([1, 4]) if link.presenting else (st.container(), st.container())
+    learned = _learning(link, pair).run()
+    if link.presenting:  # the numbers move aside to leave the pictures the whole height
+        numbers, pictures = st.columns([1, 4])
+    elif on_phone():  # the picture stays in sight of its controls
+        pictures, numbers = st.container(), st.container()
+    else:
+        numbers, pictures = st.container(), st.container()
     with numbers:
-        _headline(link, pair)
+        _headline(link, pair, learned)
     with pictures, st.container(key="pictures"):
-        _pictures(link, pair)
+        _pictures(link, pair, learned)
     if not link.presenting:
-        _details(pair)
+        _details(pair, learned)
     return lambda: pair.python(link["recovered"])
 
 
-def _pictures(link: Link, pair: SamplePair) -> None:
+def _learning(link: Link, pair: SamplePair) -> Computation[Learned]:
+    recovered = link["recovered"]
+    return Computation(
+        "explore",
+        (pair, recovered),
+        lambda progress: pair.learn(recovered, progress),
+        label="Learning from the samples",
+        seconds=pair.seconds(recovered),
+        button="Learn from the samples",
+        shared=True,
+        keep=32,
+    )
+
+
+def _pictures(link: Link, pair: SamplePair, learned: Learned | None) -> None:
     drawn = [role for role in ("target", "source") if link[role].drawn and not link.presenting]
     if drawn:
-        *pads, last = st.columns(len(drawn) + 1)
+        *pads, first = st.columns(len(drawn) + 1)
         for role, column in zip(drawn, pads, strict=True):
             with column:
                 drawing_pad(link, role)
-        with last:
-            _overlay(link, pair)
-        _partitions(link, pair)
+        second = st.container()
     else:
-        left, right = st.columns([3, 4] if link["recovered"] else 2)
-        with left:
-            _overlay(link, pair)
-        with right:
-            _partitions(link, pair)
+        first, second = st.columns([2, 3] if link["recovered"] else 2)
+    with first:
+        _overlay(link, pair, learned)
+    with second:
+        _partitions(link, pair, learned)
 
 
 def _chosen_cell(link: Link) -> int | None:
     return int(link["cell"]) - 1 if link["cell"] else None
 
 
-def _headline(link: Link, pair: SamplePair) -> None:
+def _headline(link: Link, pair: SamplePair, learned: Learned | None) -> None:
     """Show TS, ATS and ETS, each with its meaning."""
     with st.container(horizontal=not link.presenting, wrap=link.presenting, key="measures"):
-        for name, value, sentence in meaning.measures(pair.exact, pair.empirical):
+        for name, value, sentence in meaning.measures(pair.exact, learned and learned.empirical):
             with st.container(gap=None):
-                st.metric(name, f"{value:.3f}")
-                st.caption(sentence)
+                st.metric(spell_out(name), None if value is None else f"{value:.3f}")
+                if not link.presenting or sentence.startswith("**"):  # a warning stays
+                    st.caption(sentence)
 
 
-def _overlay(link: Link, pair: SamplePair) -> None:
+def _caption(pair: SamplePair, learned: Learned | None) -> dict[str, Any]:
+    """Return what a saved image says of the pair."""
+    measures = meaning.measures(pair.exact, learned and learned.empirical)
+    return {
+        "tasks": {"Target": pair.exact.target.name, "Source": pair.exact.source.name},
+        "numbers": {name: f"{value:.3f}" for name, value, _ in measures if value is not None},
+    }
+
+
+def _overlay(link: Link, pair: SamplePair, learned: Learned | None) -> None:
     """Show the source's cells over the target, and the chosen cell's part in TS and ATS."""
 
     def clicked() -> None:
@@ -96,12 +131,13 @@ def _overlay(link: Link, pair: SamplePair) -> None:
     chart(
         pair.overlay(cell, type_size(link)),
         "overlay",
+        alt=meaning.overlay_in_words(pair.exact),
+        aspect=_PANEL_ASPECT,
         on_select=clicked,
         selection_mode="points",
-        height="stretch",
-        config=_NO_TOOLBAR,
-        alt="The source's cells over the target's sample, coloured by winning class",
+        **_caption(pair, learned),
     )
+    legend = class_legend("overlay", pair.target.distribution.classes, ties=table.tied.any())
     with st.container(horizontal=True, vertical_alignment="center", key="chosen"):
         if not link.presenting:
             st.selectbox(
@@ -112,40 +148,51 @@ def _overlay(link: Link, pair: SamplePair) -> None:
                 width=112,
                 **link.bind("cell"),
             )
-        if cell is None:
-            st.caption(
-                "A cell is a connected region of one source class. Its colour is the target class "
-                "that wins it; hatching is a tie. **Click one.**"
-            )
-        else:
+        if cell is not None:
             st.markdown(meaning.cell_sentence(table, cell), width="stretch")
+        elif link.presenting:
+            st.markdown(legend, width="stretch", text_alignment="center")
+        else:
+            st.caption(
+                f"{legend}  \nA cell is a connected region of one source class, coloured by the "
+                "target class that wins it. **Choose one.**"
+            )
 
 
-def _partitions(link: Link, pair: SamplePair) -> None:
+def _partitions(link: Link, pair: SamplePair, learned: Learned | None) -> None:
     """Show both samples over their true, learned and recovered cells."""
-    chart(
-        pair.partitions(link["recovered"], type_size(link)),
-        "partitions",
-        height="stretch",
-        config=_NO_TOOLBAR,
-        alt="Each sample over its own cells",
-    )
     about = f"Learned by {rule_title(pair.rule)}."
-    if pair.cells_overlap:
-        about += " Its cells overlap, so their joint vote is drawn."
-    if max(pair.target.rows, pair.source.rows) > SMALL_PANEL_DOTS:
-        about += " Some rows are not drawn."
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.caption(about)
+    if learned is None:
+        about = "The learned cells will be drawn here."
+    else:
+        chart(
+            learned.figure(type_size(link)),
+            "partitions",
+            alt=f"Each task's sample over its true cells and over the cells found in it. {about} "
+            f"The source's agree with the target's on {learned.empirical.ets:.0%} of its rows.",
+            title="Each task's true cells, and the cells found in its sample",
+            aspect=_PANEL_ASPECT * len(learned.panels) / 4,
+            **_caption(pair, learned),
+        )
+        classes = np.union1d(pair.target.distribution.classes, pair.source.distribution.classes)
+        legend = class_legend("partitions", classes)
+        if len(classes) > len(pair.target.distribution.classes):
+            about = f"{legend}  \n{about}"
+        if learned.cells_overlap:
+            about += " Its cells overlap, so their joint vote is drawn."
+        if max(pair.target.rows, pair.source.rows) > SMALL_PANEL_DOTS:
+            about += " Some rows are not drawn."
+    with st.container(horizontal=True, vertical_alignment="center", key="learned"):
         if not link.presenting:
             st.toggle("Recovered cells", **link.bind("recovered"))
-    if link["recovered"]:
-        st.markdown(meaning.recovered_sentence(pair.recovered))
+        st.caption(about)
+    if learned is not None and learned.recovered is not None:
+        st.markdown(meaning.recovered_sentence(learned.recovered))
 
 
-def _details(pair: SamplePair) -> None:
+def _details(pair: SamplePair, learned: Learned | None) -> None:
     """Fold away the notes, the cell table with its formulas, and the samples."""
-    notes([*pair.exact.notes, *pair.empirical.notes])
+    notes([*pair.exact.notes, *(learned.empirical.notes if learned else ())])
     fold = st.expander("Every cell, and the formulas", key="cells", on_change="rerun")
     if fold.open:
         with fold:

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 
 from tasksim._utils.types import Progress
 from tasksim.dashboard.shared.controls import (
+    RECOVERY_COST,
     ROWS,
     SEED,
+    TOY_ROWS_A_SECOND,
     RuleField,
     pick_rule,
     pick_seed,
@@ -31,10 +33,8 @@ FIELDS = {
     "seed": SEED,
 }
 
-#: Roughly how many rows, over all the distributions, a tree gets through in a second.
-_ROWS_A_SECOND = 50_000
-#: Roughly how many times longer than a tree the recovered matrices take.
-_RECOVERY_COST = 15
+#: Roughly what each pair of distributions adds to a stage of the work, whatever the rows.
+_SECONDS_A_PAIR = 0.03
 
 
 @dataclass(frozen=True)
@@ -53,9 +53,17 @@ class Figure1Settings:
 
     @property
     def seconds(self) -> float:
-        """A rough cost."""
-        cost = rule_cost(self.coarse) + rule_cost(self.fine) + _RECOVERY_COST
-        return cost * self.rows * len(self.tasks) / _ROWS_A_SECOND
+        """A rough cost of :meth:`compute`."""
+        return self._seconds(rule_cost(self.coarse) + rule_cost(self.fine))
+
+    @property
+    def recovery_seconds(self) -> float:
+        """A rough cost of the recovered matrices."""
+        return self._seconds(RECOVERY_COST)
+
+    def _seconds(self, cost: int) -> float:
+        size = len(self.tasks)
+        return cost * self.rows * size / TOY_ROWS_A_SECOND + _SECONDS_A_PAIR * size**2
 
     def compute(self, progress: Progress) -> Figure1:
         """Return the exact and empirical matrices."""
@@ -85,6 +93,12 @@ class Figure1Settings:
 def open_link() -> Link:
     """Return the page's settings."""
     return Link("figure1", FIELDS)
+
+
+def main_control(link: Link) -> None:
+    """Keep the sample size on the slide: the estimates follow it, and exact values do not."""
+    if link.presenting:
+        pick_size(link, "rows", "Rows in each sample")
 
 
 def controls(link: Link) -> None:

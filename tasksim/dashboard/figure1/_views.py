@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import numpy as np
 import pandas as pd
-import plotly.graph_objects as go
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
+from tasksim._utils.types import Booleans
 from tasksim.dashboard.explore import FIELDS as EXPLORE_FIELDS
 from tasksim.dashboard.figure1._settings import Figure1Settings
 from tasksim.dashboard.shared.code import Code
@@ -16,12 +18,15 @@ from tasksim.dashboard.shared.controls import (
 from tasksim.dashboard.shared.export import type_size
 from tasksim.dashboard.shared.link import Link, write_query
 from tasksim.dashboard.shared.navigation import page
-from tasksim.dashboard.shared.ui import chart, notes
+from tasksim.dashboard.shared.ui import chart, class_legend, notes, spell_out
+from tasksim.dashboard.shared.visitors import on_phone
 from tasksim.dashboard.shared.web import add_style
 from tasksim.experiments import Figure1, RecoveredMatrices
 from tasksim.plots import choosable_heatmap, samples_figure
 
-_NO_TOOLBAR = {"displayModeBar": False}
+#: With more distributions than this, four matrices do not fit side by side.
+_FEW = 5
+_MATRIX_ASPECT = 0.92
 _KEPT = 16
 
 
@@ -38,6 +43,7 @@ def show(link: Link) -> Code | None:
         settings.compute,
         label="Comparing every pair",
         seconds=settings.seconds,
+        button="Compare every pair",
         shared=True,
         keep=_KEPT,
     ).run()
@@ -50,22 +56,41 @@ def show(link: Link) -> Code | None:
         settings,
         lambda progress: result.recover(progress=progress),
         label="Recovering cells",
+        seconds=settings.recovery_seconds,
+        button="Recover TS and ATS from the samples",
         shared=True,
         keep=_KEPT,
-    ).run_now()
-    _recovered_matrices(link, result, recovered)
+    ).run()
+    with _row(link, "recovered_matrices"):
+        if recovered is not None:
+            _recovered_matrices(link, result, recovered)
+        if not link.presenting:
+            with st.container(key="pair"):
+                _pair_chooser(link, list(result.ts.index))
     if not link.presenting:
-        notes([*result.notes, *recovered.notes])
+        notes([*result.notes, *(recovered.notes if recovered else ())])
     return settings.python
 
 
 def _samples(link: Link, result: Figure1) -> None:
     """Show each distribution's sample over its true cells."""
     chosen = [spec.build() for spec in link["tasks"]]
-    figure = samples_figure(chosen, result.targets, type_size(link))
+    columns = min(len(chosen), 4) if on_phone() else len(chosen)
+    names = ", ".join(result.ts.index)
     chart(
-        figure, "samples", height="stretch", config=_NO_TOOLBAR, alt="A sample of each distribution"
+        samples_figure(chosen, result.targets, type_size(link), columns),
+        "samples",
+        alt=f"A sample of each distribution over its true cells: {names}.",
+        title="A sample of each distribution over its true cells",
+        aspect=0.88 * columns / -(-len(chosen) // columns),
     )
+    classes = np.unique(np.concatenate([one.classes for one in chosen]))
+    st.caption(class_legend("samples", classes), text_alignment="center")
+
+
+def _row(link: Link, key: str) -> DeltaGenerator:
+    """Return a row of matrices, which the style sheet wraps sooner if they are large."""
+    return st.container(horizontal=True, key=key if len(link["tasks"]) <= _FEW else f"large_{key}")
 
 
 def _matrices(link: Link, result: Figure1) -> None:
@@ -85,36 +110,52 @@ def _matrices(link: Link, result: Figure1) -> None:
             f"From samples ({fine}). {gap(result.ets_fine)}",
         ),
     }
-    with st.container(horizontal=True, key="matrices"):
+    with _row(link, "matrices"):
         for key, (title, sentence) in shown.items():
             rule = link["fine" if key == "ets_fine" else "coarse"]
-            figure = choosable_heatmap(getattr(result, key), title, type_size(link))
-            _matrix(link, key, figure, sentence, rule=rule)
+            _matrix(link, key, getattr(result, key), title, sentence, rule=rule)
 
 
 def _recovered_matrices(link: Link, result: Figure1, recovered: RecoveredMatrices) -> None:
     """Show the estimates of TS and ATS, under the exact ones."""
     doubtful = ~recovered.reliable.to_numpy()
-    with st.container(horizontal=True, key="recovered_matrices"):
-        for name, estimate, truth in (
-            ("TS", recovered.ts, result.ts),
-            ("ATS", recovered.ats, result.ats),
-        ):
-            worst = (estimate - truth).abs().to_numpy().max()
-            sentence = f"From the samples' connected cells; at worst {worst:.2f} from exact {name}."
-            if doubtful.any():
-                sentence += " Entries with ? are not reliable; the notes say why."
-            figure = choosable_heatmap(estimate, f"{name}, recovered", type_size(link), doubtful)
-            key = f"recovered_{name.lower()}"
-            _matrix(link, key, figure, sentence, rule=link["coarse"], recovered=True)
-        if not link.presenting:
-            with st.container(key="pair"):
-                _pair_chooser(link, list(result.ts.index))
+    for name, estimate, truth in (
+        ("TS", recovered.ts, result.ts),
+        ("ATS", recovered.ats, result.ats),
+    ):
+        worst = (estimate - truth).abs().to_numpy().max()
+        sentence = f"From the samples' connected cells; at worst {worst:.2f} from exact {name}."
+        if doubtful.any():
+            sentence += " Entries with ? are not reliable; the notes say why."
+        key, title = f"recovered_{name.lower()}", f"{name}, recovered"
+        _matrix(link, key, estimate, title, sentence, doubtful, rule=link["coarse"], recovered=True)
 
 
-def _matrix(link: Link, key: str, figure: go.Figure, sentence: str, **settings: object) -> None:
-    with st.container(gap=None):
-        event = chart(figure, key, on_select="rerun", selection_mode="points", config=_NO_TOOLBAR)
+def _matrix(
+    link: Link,
+    key: str,
+    matrix: pd.DataFrame,
+    title: str,
+    sentence: str,
+    doubtful: Booleans | None = None,
+    **settings: object,
+) -> None:
+    """Show a matrix, and open a clicked pair in Explore with these further ``settings``."""
+    rows = [
+        f"{target}: {', '.join(f'{value:.2f}' for value in values)}."
+        for target, values in matrix.iterrows()
+    ]
+    with st.container(gap="xsmall"):
+        event = chart(
+            choosable_heatmap(matrix, title, type_size(link), doubtful),
+            key,
+            alt=f"{title}, for each target from {', '.join(matrix.columns)}. {' '.join(rows)}",
+            title=spell_out(title),
+            tasks={"Rows": "targets", "Columns": "sources"},
+            aspect=_MATRIX_ASPECT,
+            on_select="rerun",
+            selection_mode="points",
+        )
         st.caption(sentence)
     for point in event.selection.points:
         query = _explore_query(link, int(point["y"]), int(point["x"]), **settings)

@@ -17,10 +17,13 @@ from typing import Any, Generic, TypeVar
 from weakref import WeakValueDictionary
 
 import streamlit as st
+from streamlit import runtime
 
 from tasksim._utils.errors import InputError
 from tasksim._utils.progress import stages
 from tasksim._utils.types import Progress
+from tasksim.dashboard.shared.visitors import others_are_here
+from tasksim.dashboard.shared.worker import WorkerLostError, run_in_worker
 
 Value = TypeVar("Value")
 
@@ -29,7 +32,12 @@ QUICK_SECONDS = 4.0
 #: The ``seconds`` of work that always waits for its button.
 ON_REQUEST = math.inf
 
+#: Work that is estimated to take longer goes to a worker process if others use the server.
+_WORKER_SECONDS = 2.0
+#: Work that started by itself offers Cancel once it has taken this long.
+_PATIENCE_SECONDS = 1.5
 _REDRAW_SECONDS = 0.1
+_CANCELLED = "cancelled_work"
 
 
 class _Cache:
@@ -56,7 +64,7 @@ class _Cache:
                     self._results.move_to_end(key)
                     kept: Value = self._results[key]
                     return kept
-            value = computation.work(progress)
+            value = _perform(computation, progress)
             with self._lock:
                 self._results[key] = value
                 while len(self._results) > computation.keep:
@@ -64,6 +72,19 @@ class _Cache:
             return value
         finally:
             turn.release()
+
+
+def _perform(computation: Computation[Value], progress: Progress) -> Value:
+    """Do the work here, or in a worker if it would hold up other visitors."""
+    if computation.seconds <= _WORKER_SECONDS or not (runtime.exists() and others_are_here()):
+        return computation.work(progress)
+    try:
+        return run_in_worker(computation.work, progress)
+    except WorkerLostError as error:
+        raise InputError(
+            "The work stopped before it was finished, most likely for lack of memory on the "
+            "server. Try again with fewer rows."
+        ) from error
 
 
 _SHARED: dict[str, _Cache] = {}
@@ -82,7 +103,8 @@ class Computation(Generic[Value]):
         Everything that the result depends on. Give an upload by its digest.
     work : callable
         Takes a progress callback and returns the result. It must draw nothing, and callers
-        must not change what it returns.
+        must not change what it returns. Slow work may run on a copy in another process, so it
+        must be picklable by cloudpickle, and must have no effect but its result.
     label : str
         The words on the progress bar.
     seconds : float
@@ -129,6 +151,8 @@ class Computation(Generic[Value]):
 
     @property
     def _cache(self) -> _Cache:
+        if not self.shared and not runtime.exists():  # a worker keeps nothing of a visitor's
+            return _Cache()
         caches = _SHARED if self.shared else st.session_state.setdefault("computed", {})
         return caches.setdefault(self.name, _Cache())
 
@@ -150,22 +174,38 @@ def run_all(
     missing = [part for part in parts if not part.ready]
     if not missing:
         return True
+    cancelled: dict[str, list[Hashable]] = st.session_state.setdefault(_CANCELLED, {})
+    keys = [part.key for part in parts]
     slow = on_request or sum(part.seconds for part in missing) > QUICK_SECONDS
-    if slow:
+    if waits := slow or cancelled.get(name) == keys:
         with slot.container(horizontal=True, vertical_alignment="center"):
             kind: Any = "secondary" if on_request else "primary"
             if not st.button(button, key=f"{name}_start", type=kind):
                 st.caption("This may take more than a few seconds. You can cancel it.")
                 return False
-    with _progress_bar(slot, label, cancel=f"{name}_cancel" if slow else None) as progress:
+    cancel = _Cancel(
+        f"{name}_cancel",
+        after=0 if waits else _PATIENCE_SECONDS,
+        on_click=lambda: cancelled.update({name: keys}),
+    )
+    with _progress_bar(slot, label, cancel=cancel) as progress:
         for part, stage in zip(missing, stages(progress, *[1] * len(missing)), strict=True):
             part.get(stage)
     return True
 
 
+@dataclass(frozen=True)
+class _Cancel:
+    """A Cancel button that appears ``after`` some seconds."""
+
+    key: str
+    after: float
+    on_click: Callable[[], None]
+
+
 @contextmanager
 def _progress_bar(
-    slot: Any, label: str, *, cancel: str | None = None, shown: bool = True
+    slot: Any, label: str, *, cancel: _Cancel | None = None, shown: bool = True
 ) -> Iterator[Progress | None]:
     """Fill ``slot`` with a bar while the block runs, and yield the callback that moves it.
 
@@ -175,18 +215,24 @@ def _progress_bar(
     if not shown:
         yield None
         return
-    with slot.container(horizontal=True, vertical_alignment="center"):
-        if cancel is not None:
-            st.button("Cancel", key=cancel)
-        bar = st.progress(0.0, label)
-    drawn = time.monotonic()
+    row = slot.container(horizontal=True, vertical_alignment="center")
+    bar = row.progress(0.0, label)
+    started = drawn = time.monotonic()
+
+    def offer_cancel() -> None:
+        nonlocal cancel
+        if cancel is not None and drawn - started >= cancel.after:
+            row.button("Cancel", key=cancel.key, on_click=cancel.on_click)
+            cancel = None
 
     def advance(done: int, total: int) -> None:
         nonlocal drawn
         if time.monotonic() - drawn > _REDRAW_SECONDS:
             bar.progress(min(done / max(total, 1), 1.0), label)
             drawn = time.monotonic()
+            offer_cancel()
 
+    offer_cancel()
     try:
         yield advance
     except InputError:

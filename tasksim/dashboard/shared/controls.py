@@ -20,7 +20,13 @@ from tasksim.rules import rule_title as rule_title
 ROWS = OneOf(750, (10, 20, 40, 100, 200, 400, 750, 1500, 3000, 5000, 10_000))
 SEED = Integer(0, 0, 2**32 - 2)
 
-_COST_AGAINST_A_TREE = {"forest": 15, "knn": 8, "network": 10}
+#: Roughly how many rows of a toy task a tree gets through in a second, on a slow machine.
+TOY_ROWS_A_SECOND = 50_000
+#: Roughly how many times longer than a tree it takes to recover a toy task's cells.
+RECOVERY_COST = 15
+
+#: A rule's cost against a tree's: a fixed part, and a part for each unit of its size.
+_COST_AGAINST_A_TREE = {"forest": (15, 0.0), "knn": (6, 0.15), "network": (9, 0.25)}
 
 
 def rule_code(rule: str) -> str:
@@ -30,7 +36,9 @@ def rule_code(rule: str) -> str:
 
 def rule_cost(rule: str) -> int:
     """Return roughly how many times longer than a tree this rule takes."""
-    return _COST_AGAINST_A_TREE.get(rule.partition(":")[0], 1)
+    kind, _, size = rule.partition(":")
+    fixed, by_size = _COST_AGAINST_A_TREE.get(kind, (1, 0.0))
+    return round(fixed + by_size * float(size or RULES[kind].default))
 
 
 @dataclass(frozen=True)

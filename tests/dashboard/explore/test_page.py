@@ -41,6 +41,35 @@ def test_the_relation_is_named(target, source, verdict):
     assert meaning.verdict(tasksim.exact_similarity(target, source)).startswith(f"**{verdict}:")
 
 
+def test_orthogonal_cells_that_rule_classes_out_are_credited():
+    assert "50% right, and a guess gets 25%" in meaning.verdict(
+        tasksim.exact_similarity(d.quads(), d.rotated_xor())
+    )
+    assert "rule" not in meaning.verdict(tasksim.exact_similarity(d.xor(), d.rotated_xor()))
+
+
+def test_the_overlay_is_put_in_words():
+    assert meaning.overlay_in_words(tasksim.exact_similarity(d.rotated_xor(), d.finer_xor())) == (
+        "The 16 cells of F-XOR over a sample of R-XOR: class 0 wins 4; class 1 wins 4; 8 tied."
+    )
+
+
+@pytest.mark.parametrize(
+    ("settings", "waits"),
+    [
+        ({"rule": "network:64"}, True),
+        ({"rule": "knn:200"}, True),
+        ({"recovered": "1"}, True),
+        ({}, False),
+    ],
+)
+def test_costly_learning_waits_for_its_button_and_exact_values_do_not(open_app, settings, waits):
+    app = open_app("explore", target_rows="10000", source_rows="10000", **settings)
+    assert numbers(app)[:2] == ["0.750", "0.500"]
+    assert ("explore_start" in [button.key for button in app.button]) == waits
+    assert len(app.get("plotly_chart")) == 2 - waits
+
+
 def test_swap_exchanges_distributions_and_sample_sizes(open_app):
     app = open_app("explore", target_rows="40").button("swap").click().run()
     assert numbers(app)[:2] == ["0.500", "0.000"]
@@ -100,13 +129,15 @@ def test_the_python_gives_the_numbers_on_the_page(open_app):
     assert f"**TS {made['recovered'].ts:.3f}**" in text(app)
 
 
-def test_presenting_hides_the_controls_and_keeps_their_values(open_app):
+def test_presenting_keeps_only_the_choice_of_tasks_and_loses_no_value(open_app):
     app = open_app("explore", seed="3", target="painted")
     before = numbers(app)
     app.button("present").click().run()
-    assert [button.key for button in app.button] == ["present"]
-    assert not [*app.sidebar.children, *app.selectbox, *app.toggle]
+    assert not [*app.sidebar.children, *app.toggle]
     assert numbers(app) == before
+    assert query(app.selectbox("source.brief").select("rxor").run())["source"] == "rxor"
+    app.slider("source.brief.rxor.angle").set_value(30).run()
+    assert query(app)["source"] == "rxor~angle_30"
     assert app.button("present").click().run().number_input("seed").value == 3
 
 
@@ -123,6 +154,16 @@ def test_a_drawing_is_cleared_resized_undone_and_kept(open_app):
     assert query(app)["target"] == drawing
 
 
+def test_coarser_squares_and_back_lose_no_detail_and_undo_follows_a_swap(open_app):
+    drawing = "painted~rows_0100x0010x1000x0001"
+    app = open_app("explore", target=drawing, target_rows="10", source_rows="10")
+    for side in (2, 3, 4):
+        app.select_slider("target.side").set_value(side).run()
+    assert query(app)["target"] == drawing
+    app.button("target.clear").click().run().button("swap").click().run()
+    assert query(app.button("source.undo").click().run())["source"] == drawing
+
+
 def test_a_bad_file_leaves_the_drawing_and_a_good_one_replaces_it(open_app):
     def load(content):
         app.session_state["target.files"] = True
@@ -134,8 +175,8 @@ def test_a_bad_file_leaves_the_drawing_and_a_good_one_replaces_it(open_app):
     load(b"{")
     assert "not loaded" in app.error[0].value
     assert query(app)["target"] == "painted~rows_01"
-    load(d.blobs([(0, 0.5, 0.2, 1)]).to_json().encode())
-    assert query(app)["target"] == "blobs~blobs_0x0.5x0.2x1"
+    load(d.blobs([(0, 0.5, 0.2, 1)]).rotate(30).to_json().encode())
+    assert query(app)["target"] == "blobs~blobs_0x0.5x0.2x1~rotate_30"
     assert not app.error
 
 
@@ -164,12 +205,15 @@ def test_every_thumbnail_works_at_the_smallest_sample(open_app, family):
 
 
 def show_everything(pair):
-    figures = pair.overlay(pair.source.distribution.n_cells - 1, 14), pair.partitions(True, 14)
+    learned = pair.learn(recovered=True)
+    figures = pair.overlay(pair.source.distribution.n_cells - 1, 14), learned.figure(14)
     assert all(figure.layout.shapes for figure in figures)
-    words = [meaning.verdict(pair.exact), meaning.recovered_sentence(pair.recovered)]
+    words = [meaning.verdict(pair.exact), meaning.recovered_sentence(learned.recovered)]
     words += [meaning.cell_sentence(pair.exact.cells, 0), meaning.precision(pair.exact)]
-    assert "nan" not in " ".join(words).split()
-    assert all(0 <= value <= 1 for _, value, _ in meaning.measures(pair.exact, pair.empirical))
+    assert "nan" not in " ".join([*words, meaning.overlay_in_words(pair.exact)]).split()
+    measures = meaning.measures(pair.exact, learned.empirical)
+    assert all(0 <= value <= 1 for _, value, _ in measures)
+    return measures
 
 
 @pytest.mark.parametrize("kind", RULES)
@@ -177,8 +221,7 @@ def show_everything(pair):
 def test_every_rule_copes_with_one_class_and_ten_rows(kind, end):
     one, many = Sample(d.painted(["3"]), 10, 0), Sample(d.quads(), 10, 1)
     pair = SamplePair(one, many, rule_text(kind, RULES[kind].sizes[end]))
-    show_everything(pair)
-    assert "predicts one class" in meaning.measures(pair.exact, pair.empirical)[2][2]
+    assert "predicts one class" in show_everything(pair)[2][2]
 
 
 @settings(max_examples=15)

@@ -36,12 +36,20 @@ def test_one_distribution_gets_guidance(open_app):
     assert len(printed(app.pills("tasks").set_value(["xor", "quads"]).run())) == 6
 
 
+def test_a_ninth_distribution_is_refused_in_words(open_app):
+    eight = ["xor", "quads", "rxor", "fxor", "checkerboard", "stripes", "wedges", "voronoi"]
+    app = open_app("figure1", tasks=" ".join(eight), rows="10000", coarse="forest")
+    app.pills("tasks").set_value([*eight, "rings"]).run()
+    assert query(app)["tasks"].split() == app.pills("tasks").value == eight
+    assert "8 is the most" in app.warning[0].value
+
+
 def test_it_opens_on_its_matrices_without_a_button(open_app):
     assert len(printed(open_app("figure1"))) == 6
 
 
 def test_long_work_waits_for_a_button(open_app):
-    app = open_app("figure1", rows="10000")
+    app = open_app("figure1", rows="10000", coarse="forest")
     assert app.button("figure1_start")
     assert not app.get("plotly_chart")
 

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from streamlit.testing.v1 import AppTest
 
+from tasksim.dashboard.shared import computing
 from tasksim.dashboard.shared.computing import QUICK_SECONDS, Computation
 
 
@@ -83,3 +84,20 @@ def test_interrupted_work_leaves_nothing_and_can_start_again():
         work.get(stop)
     assert not work.ready
     assert work.get() == 7
+
+
+def test_work_that_outlasts_its_estimate_can_be_cancelled_and_then_waits(monkeypatch):
+    def page():
+        import streamlit as st
+
+        from tasksim.dashboard.shared.computing import Computation
+
+        def work(progress):
+            progress(1, 2)
+            st.stop()  # as if it were still running
+
+        Computation("late", 0, work, label="Working").run()
+
+    monkeypatch.setattr(computing, "_PATIENCE_SECONDS", 0)
+    app = AppTest.from_function(page).run().button("late_cancel").click().run()
+    assert [button.key for button in app.button] == ["late_start"]

@@ -3,7 +3,7 @@
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from tasksim.dashboard.shared.ui import literal
+from tasksim.dashboard.shared.ui import literal, spell_out
 from tests.dashboard.helpers import query, run_python
 
 
@@ -55,3 +55,25 @@ def test_an_option_is_named_as_a_control_only_while_there_is_one(where, words):
     app.session_state["where"] = where
     assert app.run().error[0].value == literal(f"Set {words} not --header.")
     assert app.run().error[0].value == literal("Set header=True (in Python) not --header.")
+
+
+def test_an_address_leaves_the_closed_parts_as_they_were():
+    app = open_page(tab="bad", **{"bad.seed": "7"})
+    for tab in ("good", "bad"):
+        app.query_params = {"tab": tab}
+        app.run()
+        assert app.session_state["link.test"].values["bad.seed"] == (7 if tab == "good" else 0)
+
+
+def test_a_command_is_escaped_without_adding_a_character():
+    command = "tasksim compare a.csv --rule tree:6 --host http://me@here -> :smile:"
+    assert literal(command).replace(":red[]", "").replace("\\", "") == command
+
+
+def test_a_measure_that_is_spelled_out_is_left_alone():
+    text = spell_out("**ETS** nears TS. ATS does not, and TS stays.")
+    assert text == (
+        "**Empirical task similarity (ETS)** nears task similarity (TS). "
+        "Adjusted task similarity (ATS) does not, and TS stays."
+    )
+    assert spell_out(text) == text

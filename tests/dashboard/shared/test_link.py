@@ -11,6 +11,7 @@ from tasksim.dashboard.explore._settings import FIELDS
 from tasksim.dashboard.shared.export import is_local
 from tasksim.dashboard.shared.link import read_query, write_query
 from tasksim.dashboard.shared.toys.drawing import read_drawing
+from tasksim.dashboard.shared.toys.families import DRAWN
 from tasksim.dashboard.shared.toys.spec import DistributionField, DistributionSpec
 from tests.dashboard.helpers import query, specs
 
@@ -137,6 +138,11 @@ def test_a_saved_drawing_loads(drawing):
     assert read_drawing(drawing.to_json().encode(), "mine.json").build() == drawing
 
 
+@given(specs(DRAWN))
+def test_a_saved_drawing_keeps_its_modifiers(spec):
+    assert read_drawing(spec.build().to_json().encode(), "mine.json").build() == spec.build()
+
+
 @pytest.mark.parametrize(
     "content",
     [
@@ -144,7 +150,9 @@ def test_a_saved_drawing_loads(drawing):
         b"\xff\xfe",
         b"[1]",
         d.xor().to_json().encode(),
-        d.painted(["01"]).rotate(5).to_json().encode(),
+        d.painted(["01"]).rotate(5).rotate(5).to_json().encode(),
+        d.painted(["01"]).shift(0.5, 0).rotate(5).to_json().encode(),
+        d.painted(["01"]).with_priors([0.3, 0.7]).to_json().encode(),
         d.painted(["01" * 20]).to_json().encode(),
         d.blobs([(5, 0, 0.2, 0)]).to_json().encode(),
         d.blobs([(0, 0, 0.2, "cat")]).to_json().encode(),

@@ -36,12 +36,14 @@ def drawing_pad(link: Link, name: str) -> None:
     spec: DistributionSpec = link[name]
     if not spec.drawn:
         return
-    pad = _Pad(link, name, st.session_state.setdefault(f"{link.page}.{name}.history", _History()))
+    pad = _Pad(link, name, st.session_state.setdefault(_history_key(link, name), _History()))
+    notice = st.container()
     component("pad")(
         key=f"{name}_pad",
         data={
             "title": f"Draw the {name.rpartition('.')[2]}",
             "drawing": _to_script(spec),
+            "stroke": pad.history.stroke,
             "colours": CLASS_COLOURS[:MOST_CLASSES],
             "limits": {"most": MOST_BLOBS, "spreads": SPREADS, "usual": _USUAL_SPREAD},
         },
@@ -57,18 +59,32 @@ def drawing_pad(link: Link, name: str) -> None:
     if spec.family == "painted":
         side = len(spec["rows"])
         bound = controlled(f"{name}.side", side, pad.resize)
-        st.select_slider("Squares a side", sorted({*_SIDES, side}), **bound)
+        st.select_slider(
+            "Squares a side", sorted({*_SIDES, side, len(pad.unresized["rows"])}), **bound
+        )
     if pad.history.fault:
-        st.error(literal(pad.history.fault))
+        (menu if menu.open else notice).error(literal(pad.history.fault))
+
+
+def swap_pads(link: Link, first: str, second: str) -> None:
+    """Let the steps of Undo follow two drawings that change places."""
+    keys = [_history_key(link, name) for name in (first, second)]
+    one, other = (st.session_state.setdefault(key, _History()) for key in keys)
+    one.stroke, other.stroke = other.stroke, one.stroke  # these belong to the pads
+    st.session_state[keys[0]], st.session_state[keys[1]] = other, one
+
+
+def _history_key(link: Link, name: str) -> str:
+    return f"{link.page}.{name}.history"
 
 
 def read_drawing(content: bytes, file_name: str) -> DistributionSpec:
-    """Return the drawing in a saved file."""
+    """Return the drawing in a saved file, with its modifiers."""
     try:
         saved = d.from_json(content, max_regions=_MOST_REGIONS)
-        if saved.family not in DRAWN or saved.modifiers:
-            raise InputError("It must hold a painted grid or blobs, without modifiers.")
-        return _checked(saved.family, saved.parameters[DRAWN[saved.family]])
+        if saved.family not in DRAWN:
+            raise InputError("It must hold a painted grid or blobs.")
+        return _checked(saved.family, saved.parameters[DRAWN[saved.family]]).modified_as(saved)
     except InputError as error:
         raise InputError(
             f"{file_name} was not loaded, and your drawing is kept. {error}"
@@ -97,16 +113,23 @@ def _from_script(drawing: dict[str, Any]) -> DistributionSpec:
 
 @dataclass
 class _History:
-    """The drawings that led to ``latest``, and why the last change was refused, if it was."""
+    """What a pad remembers.
+
+    ``earlier`` led to ``latest``. ``unresized`` is the drawing before the squares were last
+    resized, until it is drawn on. ``stroke`` names the last stroke that the browser sent, and
+    ``fault`` says why the last change was refused, if it was.
+    """
 
     earlier: list[DistributionSpec] = field(default_factory=list)
     latest: DistributionSpec | None = None
+    unresized: DistributionSpec | None = None
+    stroke: str = ""
     fault: str = ""
 
 
 @dataclass
 class _Pad:
-    """The callbacks that change one drawing. They leave its modifiers alone."""
+    """The callbacks that change one drawing. Only loading a file changes its modifiers."""
 
     link: Link
     name: str
@@ -117,9 +140,18 @@ class _Pad:
         spec: DistributionSpec = self.link[self.name]
         return spec.without(*MODIFIERS)
 
+    @property
+    def continues_history(self) -> bool:
+        """After a new link, the history belongs to another drawing."""
+        return self.history.latest == self.drawing
+
+    @property
+    def unresized(self) -> DistributionSpec:
+        """Resizing starts from here each time, so that going back restores the detail."""
+        return (self.continues_history and self.history.unresized) or self.drawing
+
     def can_undo(self) -> bool:
-        """After a swap or a new link, the history belongs to another drawing."""
-        return bool(self.history.earlier) and self.history.latest == self.drawing
+        return bool(self.history.earlier) and self.continues_history
 
     def undo(self) -> None:
         if self.can_undo():
@@ -127,7 +159,8 @@ class _Pad:
 
     def receive(self) -> None:
         drawing = st.session_state.get(f"{self.name}_pad", {}).get("drawing")
-        if drawing:
+        if drawing and drawing["stroke"] != self.history.stroke:
+            self.history.stroke = drawing["stroke"]
             self._edit(_from_script(drawing))
 
     def clear(self) -> None:
@@ -137,15 +170,17 @@ class _Pad:
             self._edit(_checked("blobs", [(0, 0, _USUAL_SPREAD, 0)]))
 
     def resize(self, side: int) -> None:
-        boxes = np.array([list(row) for row in self.drawing["rows"]])
+        original = self.unresized
+        boxes = np.array([list(row) for row in original["rows"]])
         down, across = (((np.arange(side) + 0.5) * n / side).astype(int) for n in boxes.shape)
         rows = ["".join(row) for row in boxes[np.ix_(down, across)]]
         self._edit(_checked("painted", rows if "".join(rows).strip(".") else ["0" * side] * side))
+        self.history.unresized = original
 
     def files(self) -> None:
         st.download_button(
             "Save the drawing",
-            self.drawing.build().to_json(),
+            self.link[self.name].build().to_json(),
             f"{self.name}.json",
             "application/json",
             key=f"{self.name}.save",
@@ -160,9 +195,12 @@ class _Pad:
         self.history.fault = ""
         if (file := st.session_state.get(key)) is not None:
             try:
-                self._edit(read_drawing(file.getvalue(), file.name))
+                loaded = read_drawing(file.getvalue(), file.name)
             except InputError as error:
                 self.history.fault = str(error)
+            else:
+                self._edit(loaded.without(*MODIFIERS))
+                self.link.set(**{self.name: loaded})
 
     def _edit(self, drawing: DistributionSpec) -> None:
         if drawing != self.drawing:
@@ -171,6 +209,6 @@ class _Pad:
             self._show(drawing)
 
     def _show(self, drawing: DistributionSpec) -> None:
-        self.history.latest, self.history.fault = drawing, ""
+        self.history.latest, self.history.unresized, self.history.fault = drawing, None, ""
         modifiers = {key: self.link[self.name][key] for key in MODIFIERS}
         self.link.set(**{self.name: drawing.but(**modifiers)})

@@ -46,6 +46,21 @@ def pick_distribution(link: Link, name: str, label: str, hint: str = "") -> None
             editor.modifiers()
 
 
+def pick_briefly(link: Link, name: str, label: str) -> None:
+    """Show a list of the families and the first parameter, where thumbnails have no room."""
+    spec: DistributionSpec = link[name]
+    remember(link, name)
+
+    def choose(family: str) -> None:
+        link.set(**{name: _latest_drawing(link, name, family)})
+
+    bound = controlled(f"{name}.brief", spec.family, choose)
+    st.selectbox(label, list(FAMILIES), format_func=lambda key: FAMILIES[key].title, **bound)
+    for key, setting in list(FAMILIES[spec.family].settings.items())[:1]:
+        if setting.step is not None:
+            _Editor(link, name).slider(key, setting, f"brief.{spec.family}.{key}")
+
+
 def pick_distributions(link: Link, name: str, label: str, most: int) -> None:
     """Show thumbnails for a ``DistributionsField``. They include the visitor's own."""
     chosen: tuple[DistributionSpec, ...] = link[name]
@@ -61,7 +76,10 @@ def pick_distributions(link: Link, name: str, label: str, most: int) -> None:
         return _tile(spec, FAMILIES[spec.family].title if spec in plain else "Yours")
 
     def choose(picked: list[str]) -> None:
-        link.set(**{name: tuple(specs[key] for key in picked[-most:])})
+        if len(picked) > most:
+            st.session_state[f"{name}.refused"] = True
+        else:
+            link.set(**{name: tuple(specs[key] for key in picked)})
 
     add_style("gallery")
     with st.container(key=f"gallery_{name}"):
@@ -73,6 +91,8 @@ def pick_distributions(link: Link, name: str, label: str, most: int) -> None:
             wrap=True,
             **controlled(name, [keys(spec) for spec in chosen], choose),
         )
+        if st.session_state.pop(f"{name}.refused", False):
+            st.warning(f"{most} is the most. Switch one off to add another.")
 
 
 def remember(link: Link, name: str) -> None:

@@ -7,13 +7,23 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from tasksim._utils.errors import check_choice, check_integer
+from tasksim._utils.errors import InputError, check_choice, check_integer
 from tasksim.dashboard.shared.link import Field, abridge
 from tasksim.dashboard.shared.toys.families import DRAWN, FAMILIES, MODIFIERS, Setting
 from tasksim.distributions import Distribution
 
 #: The prior weight of a class that has not been given one.
 USUAL_WEIGHT = 5
+
+#: The settings that hold the arguments of each of a distribution's modifiers.
+_SETTINGS_OF = {
+    "rotate": ("rotate",),
+    "shift": ("right", "up"),
+    "merge_classes": ("merge",),
+    "permute_classes": ("order",),
+    "with_priors": ("priors",),
+    "with_label_noise": ("noise",),
+}
 
 
 @dataclass(frozen=True)
@@ -57,6 +67,20 @@ class DistributionSpec:
         return DistributionSpec(
             self.family, tuple(pair for pair in self.changes if pair[0] not in keys)
         )
+
+    def modified_as(self, model: Distribution) -> DistributionSpec:
+        """Return this spec with the modifiers of ``model``, if the controls can set them."""
+        texts = {}
+        for modifier, values in model.modifiers:
+            for key, value in zip(_SETTINGS_OF.get(modifier, ()), values, strict=False):
+                texts[key] = MODIFIERS[key].field.format(value)
+        spec = self.but(**{key: MODIFIERS[key].field.parse(key, texts[key]) for key in texts})
+        if spec.build().modifiers != model.modifiers:
+            raise InputError(
+                "The page cannot set its modifiers: it applies each at most once, in the order "
+                "of its controls. Read the file in Python with distributions.from_json."
+            )
+        return spec
 
     def build(self) -> Distribution:
         """Return the distribution."""
