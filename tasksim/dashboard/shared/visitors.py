@@ -17,6 +17,8 @@ _lock = threading.Lock()
 
 def note_visit() -> None:
     """Record that this visitor is here. The main script does so on every run."""
+    if not st.context.headers:  # a run with no connection, as in a test
+        return
     visitor = st.session_state.setdefault("visitor", object())
     with _lock:
         _last_seen.pop(visitor, None)

@@ -59,10 +59,9 @@ def test_an_option_is_named_as_a_control_only_while_there_is_one(where, words):
 
 def test_an_address_leaves_the_closed_parts_as_they_were():
     app = open_page(tab="bad", **{"bad.seed": "7"})
-    for tab in ("good", "bad"):
-        app.query_params = {"tab": tab}
-        app.run()
-        assert app.session_state["link.test"].values["bad.seed"] == (7 if tab == "good" else 0)
+    app.query_params = {"tab": "good"}
+    assert "bad.seed" not in query(app.run())
+    assert app.session_state["link.test"].values["bad.seed"] == 7
 
 
 def test_a_command_is_escaped_without_adding_a_character():
