@@ -19,8 +19,9 @@ _LARGEST = 1e30
 _NEAR = 100
 #: A value is wild if it lies this many times the range of the other values beyond them.
 _WILD = 100
-#: Standardised outcomes are multiples of this, which makes their sums exact in any order.
-_OUTCOME_STEP = 2.0**-20
+#: Standardised values are multiples of this. They are then the same to the last bit in any
+#: units, and their sums are exact, so rounding decides no tie.
+_STEP = 2.0**-24
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,7 +107,8 @@ class StandardScale:
 
     def transform(self, X: Floats) -> Floats:
         """Return the standardised rows."""
-        return np.asarray((np.clip(X, *self._range) - self._centre) / self._scale)
+        standardised = (np.clip(X, *self._range) - self._centre) / self._scale
+        return np.asarray(np.round(standardised / _STEP) * _STEP)
 
 
 def is_numeric(outcome: Array) -> bool:
@@ -125,5 +127,5 @@ def standard_outcome(outcome: Array) -> Array:
     if not (span := np.ptp(values)):
         return np.zeros(len(values))
     values = (values - values.mean()) / span
-    steps = np.round(values / values.std() / _OUTCOME_STEP)
-    return np.asarray(steps * np.sign(steps[np.flatnonzero(steps)[0]]) * _OUTCOME_STEP)
+    steps = np.round(values / values.std() / _STEP)
+    return np.asarray(steps * np.sign(steps[np.flatnonzero(steps)[0]]) * _STEP)

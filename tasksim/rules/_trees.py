@@ -72,7 +72,7 @@ class _TreeRule(Rule):
 
     def fit(self, X: Floats, codes: Array, seed: int = 0) -> Leaves:
         codes = np.asarray(codes)
-        return _grow(self._estimator(codes, seed), X, codes, self._scale(X))
+        return _grow(self._estimator(codes, seed), X, codes, self._scale(X), self._weights(codes))
 
     def fit_like(self, reference: Transformer, X: Floats, codes: Array, seed: int = 0) -> Leaves:
         assert isinstance(reference, Leaves)
@@ -82,7 +82,7 @@ class _TreeRule(Rule):
             estimator.min_samples_split = len(X) + 1
         else:
             estimator.max_leaf_nodes = n_leaves
-        return _grow(estimator, X, codes, self._scale(X))
+        return _grow(estimator, X, codes, self._scale(X), self._weights(codes))
 
     def prepare(self, parts: Sequence[Floats]) -> tuple[Rule, Array]:
         if (type(self).fit, type(self).fit_like) != (_TreeRule.fit, _TreeRule.fit_like):
@@ -95,6 +95,10 @@ class _TreeRule(Rule):
     def _scale(self, X: Floats) -> TreeScale | None:
         return TreeScale.fit(X)
 
+    def _weights(self, codes: Array) -> Floats | None:
+        """Return the rows' weights in a single tree; None makes them equal."""
+        return None
+
 
 @dataclass(frozen=True)
 class _Prescaled(_TreeRule):
@@ -105,17 +109,22 @@ class _Prescaled(_TreeRule):
     def _estimator(self, codes: Array, seed: int) -> Any:
         return self.rule._estimator(codes, seed)
 
+    def _weights(self, codes: Array) -> Floats | None:
+        return self.rule._weights(codes)
+
     def _scale(self, X: Floats) -> None:
         return None
 
 
-def _grow(estimator: Any, X: Array, codes: Array, scale: TreeScale | None) -> Leaves:
+def _grow(
+    estimator: Any, X: Array, codes: Array, scale: TreeScale | None, weights: Floats | None
+) -> Leaves:
     rows, outcome = X if scale is None else scale.transform(X), standard_outcome(codes)
     with sklearn.config_context(skip_parameter_validation=True, assume_finite=True):
         if hasattr(estimator, "n_estimators"):
             trees = estimator.fit(rows, outcome).estimators_
         else:
-            trees = [estimator.fit(rows, outcome, check_input=False)]
+            trees = [estimator.fit(rows, outcome, weights, check_input=False)]
     for tree in trees:
         tree.tree_.threshold[:] += rounding(tree.tree_.threshold)
     return Leaves(trees, scale)
@@ -189,7 +198,14 @@ class PrunedTree(_TreeRule):
                 min_samples_leaf=least, ccp_alpha=2 * self.alpha, random_state=seed
             )
         alpha = self.alpha * min(1.0, 4 / np.count_nonzero(np.bincount(codes)))
-        return DecisionTreeClassifier(class_weight="balanced", ccp_alpha=alpha, random_state=seed)
+        return DecisionTreeClassifier(ccp_alpha=alpha, random_state=seed)
+
+    def _weights(self, codes: Array) -> Floats | None:
+        # This is class_weight="balanced", whose checks take longer than growing a small tree.
+        if is_numeric(codes):
+            return None
+        sizes = np.bincount(codes)
+        return np.asarray(len(codes) / (np.count_nonzero(sizes) * sizes[codes]))
 
 
 @dataclass(frozen=True)

@@ -44,3 +44,4 @@ from ._recovered import recover_sources as recover_sources
 from ._recovered import recover_tasks as recover_tasks
 from ._recovered import recovered_pair as recovered_pair
 from ._recovered import recovered_similarity as recovered_similarity
+from ._task_rows import EncodedRows as EncodedRows

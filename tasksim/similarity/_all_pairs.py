@@ -18,7 +18,8 @@ from tasksim._utils.types import Floats, Progress
 from tasksim.rules import as_rule
 from tasksim.similarity._chance import SHUFFLES, corrected
 from tasksim.similarity._frames import target_by_source
-from tasksim.similarity._held_out import HeldOutTasks, TaskRows
+from tasksim.similarity._source_cells import SourceCells
+from tasksim.similarity._task_rows import HeldOutTasks, TaskRows
 
 
 def pairwise_similarity(
@@ -46,7 +47,7 @@ def pairwise_similarity(
 
 
 def _column(source: int, tasks: HeldOutTasks) -> Floats:
-    cells = tasks.source(source)
+    cells = SourceCells.of(tasks, source)
     others = [k for k, rows in enumerate(tasks.rows) if k != source and rows.usable]
     targets = [_spare_refit(tasks.rows[k], cells.source) for k in others]
     column = np.zeros(len(tasks.rows))

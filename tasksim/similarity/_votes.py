@@ -2,48 +2,53 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 
-from tasksim._utils.folds import FOLDS, Holdout, Split
+from tasksim._utils.folds import Holdout, Split
 from tasksim._utils.types import Array, Floats, Integers
 from tasksim.rules import DENSE_LIMIT, Transformer, is_numeric
 
 _TIE = 1e-12
 
 
-@dataclass(frozen=True, eq=False)
 class HeldOutVotes:
-    """The rows of one or more tasks; task ``i`` holds rows ``bounds[i]`` to ``bounds[i + 1]``.
+    """The rows of one or more tasks, which are voted on together.
 
-    ``outcome`` holds class numbers for all of the tasks, or standardised values for all.
+    Parameters
+    ----------
+    X : ndarray
+        All tasks' rows in turn.
+    holdouts : sequence of Holdout
+        One for each task. Either all have times or none has.
+    outcomes : sequence of ndarray, optional
+        Class numbers for every task, or standardised values for every task. The default is the
+        holdouts' codes.
     """
 
-    X: Array
-    outcome: Array
-    holdouts: Sequence[Holdout]
-    folds: Integers
-    bounds: Integers
-    owner: Integers
-
-    @classmethod
-    def of(
-        cls, X: Array, holdouts: Sequence[Holdout], outcomes: Sequence[Array] | None = None
-    ) -> HeldOutVotes:
-        """Stack the tasks. Without ``outcomes``, the holdouts' codes are the classes."""
+    def __init__(
+        self, X: Array, holdouts: Sequence[Holdout], outcomes: Sequence[Array] | None = None
+    ) -> None:
         sizes = [len(holdout.codes) for holdout in holdouts]
-        return cls(
-            X,
-            np.concatenate(outcomes or [holdout.codes for holdout in holdouts]),
-            holdouts,
-            np.concatenate([holdout.folds for holdout in holdouts], axis=1),
-            np.cumsum([0, *sizes]),
-            np.repeat(np.arange(len(sizes)), sizes),
-        )
+        self.X, self.holdouts, self.bounds = X, holdouts, np.cumsum([0, *sizes])
+        self.outcome = np.concatenate(outcomes or [holdout.codes for holdout in holdouts])
+        self._owner = np.repeat(np.arange(len(sizes)), sizes)
+        #: For each repeat, the number of the split that tests each row.
+        self._folds = np.concatenate([holdout.folds for holdout in holdouts], axis=1)
+        #: With times: rows, and the splits that they vote in. Otherwise all other folds vote.
+        self._voters: tuple[Integers, Integers] | None = None
+        if holdouts[0].times is not None:
+            splits = [repeats[0] for repeats in self._splits]
+            tests = [np.argmax([split.test for split in own], axis=0) for own in splits]
+            votes = [np.argwhere(np.transpose([split.train for split in own])) for own in splits]
+            starts = np.repeat(self.bounds[:-1], [len(pairs) for pairs in votes])
+            rows, numbers = np.concatenate(votes).T
+            self._folds, self._voters = np.concatenate(tests)[None], (rows + starts, numbers)
+        self._n_folds = int(self._folds.max()) + 1
 
     def credit(self, partition: Transformer) -> Floats:
         """Return each row's credit, which is 1 if other groups' earlier rows predict it exactly.
@@ -53,52 +58,54 @@ class HeldOutVotes:
         the mean credit is the share of the variance explained.
         """
         Z, n_tasks = partition.transform(self.X), len(self.holdouts)
-        timed = any(holdout.times is not None for holdout in self.holdouts)
-        if Z.shape[1] > 1 or timed or type(partition).fit_voter is not Transformer.fit_voter:
+        if Z.shape[1] > 1 or type(partition).fit_voter is not Transformer.fit_voter:
             return self._vote(partition, Z)
         keys = Z[:, 0]
         if partition.cell_bound is None:
             keys = np.unique(keys, return_inverse=True)[1]
-        used, cells = np.unique(keys * n_tasks + self.owner, return_inverse=True)
+        used, cells = np.unique(keys * n_tasks + self._owner, return_inverse=True)
         if is_numeric(self.outcome):
             return self._average(cells)
-        if len(used) * FOLDS * (self.outcome.max() + 1) > DENSE_LIMIT:
+        if len(used) * self._n_folds * (self.outcome.max() + 1) > DENSE_LIMIT:
             return self._vote(partition, Z)
         return self._count(cells, used % n_tasks)
 
+    def _tally(self, keys: Integers, folds: Integers, weights: Floats | None = None) -> Array:
+        """Count or weigh each split's voters, as (keys, splits, classes). Numbers are one class."""
+        rows, splits = self._voters or (slice(None), folds)
+        numeric = is_numeric(self.outcome)
+        shape = int(keys.max()) + 1, self._n_folds, 1 if numeric else int(self.outcome.max()) + 1
+        slots = keys[rows] * self._n_folds + splits
+        slots = slots if numeric else slots * shape[2] + self.outcome[rows]
+        sums = np.bincount(slots, None if weights is None else weights[rows], math.prod(shape))
+        table = sums.reshape(shape)
+        return table if self._voters else np.asarray(table.sum(axis=1, keepdims=True) - table)
+
     def _count(self, cells: Integers, cell_owner: Integers) -> Floats:
-        """One cell a row: all tasks and folds are voted on in one array."""
-        codes, n_classes = self.outcome, int(self.outcome.max()) + 1
-
-        def other_folds(keys: Integers, folds: Integers) -> Integers:
-            shape = (int(keys.max()) + 1, FOLDS, n_classes)
-            slots = (keys * FOLDS + folds) * n_classes + codes
-            counts = np.bincount(slots, minlength=shape[0] * FOLDS * n_classes).reshape(shape)
-            return np.asarray(counts.sum(axis=1, keepdims=True) - counts)
-
+        """One cell a row: all tasks and splits are voted on in one array."""
         credit = np.zeros(len(cells))
-        for folds in self.folds:
-            sizes = other_folds(self.owner, folds)[cell_owner]
-            votes = np.where(sizes > 0, other_folds(cells, folds) / np.maximum(sizes, 1), -1)
-            credit += _leaders(votes)[cells, folds, codes]
-        return credit / len(self.folds)
+        for folds, class_sizes in zip(self._folds, self._class_sizes, strict=True):
+            sizes = class_sizes[cell_owner]
+            votes = np.where(sizes > 0, self._tally(cells, folds) / np.maximum(sizes, 1), -1)
+            credit += _leaders(votes)[cells, folds, self.outcome]
+        return credit / len(self._folds)
+
+    @cached_property
+    def _class_sizes(self) -> list[Array]:
+        return [self._tally(self._owner, folds) for folds in self._folds]
 
     def _average(self, cells: Integers) -> Floats:
         """As :meth:`_count`, for numbers. A cell with no voter takes its task's mean."""
 
-        def other_folds(keys: Integers, folds: Integers, otherwise: Floats) -> Floats:
-            slots = keys * FOLDS + folds
+        def means(keys: Integers, folds: Integers, otherwise: Floats | float) -> Floats:
             sums, sizes = (
-                np.bincount(keys, weights)[keys] - np.bincount(slots, weights)[slots]
+                self._tally(keys, folds, weights)[keys, folds, 0]
                 for weights in (self.outcome, None)
             )
             return np.where(sizes > 0, sums / np.maximum(sizes, 1), otherwise)
 
-        errors = [
-            self.outcome - other_folds(cells, folds, other_folds(self.owner, folds, np.zeros(1)))
-            for folds in self.folds
-        ]
-        return np.asarray(1 - np.mean(np.square(errors), axis=0))
+        votes = [means(cells, folds, means(self._owner, folds, 0.0)) for folds in self._folds]
+        return np.asarray(1 - np.mean((self.outcome - votes) ** 2, axis=0))
 
     @cached_property
     def _splits(self) -> list[list[list[Split]]]:

@@ -54,11 +54,7 @@ def test_cells_are_the_same_in_any_units(name, power, shift, numeric):
     before = rule.fit(source, y).transform(target)
     source, target = ((X + shift) * [10**power, 10**-power] for X in (source, target))
     after = rule.fit(source, y).transform(target)
-    if name == "network":
-        # Training magnifies rounding, so a few rows may change sides.
-        assert np.mean(before == after) > 0.9
-    else:
-        assert same_cells(before, after)
+    assert same_cells(before, after)
 
 
 def test_molar_gives_what_nanomolar_gives():

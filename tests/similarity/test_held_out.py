@@ -48,7 +48,7 @@ def test_rows_that_repeat_by_coincidence_are_not_copies():
 
 def test_counting_all_tasks_at_once_gives_the_voters_answer():
     tasks = [square("xor", 40, 0), square("quads", 50, 1)]
-    voting = HeldOutVotes.of(np.concatenate([t.X for t in tasks]), [plain(t.codes) for t in tasks])
+    voting = HeldOutVotes(np.concatenate([t.X for t in tasks]), [plain(t.codes) for t in tasks])
     source = square("noise", 80, 2)
     cells = rules.Tree(4).fit(source.X.to_numpy(), source.codes)
     assert voting.credit(cells) == pytest.approx(voting._vote(cells, cells.transform(voting.X)))

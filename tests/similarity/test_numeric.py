@@ -86,7 +86,7 @@ def test_credit_is_the_held_out_r2_of_cell_means():
             means = pd.Series(y[~held]).groupby(cells[~held].to_numpy()).mean()
             predicted[held] = cells[held].map(means).fillna(y[~held].mean())
         scores.append(r2_score(y, predicted))
-    voting = HeldOutVotes.of(task.X, [holdout], [y])
+    voting = HeldOutVotes(task.X, [holdout], [y])
     assert voting.credit(leaves).mean() == pytest.approx(np.mean(scores), abs=1e-5)
     assert voting.credit(leaves) == pytest.approx(voting._vote(leaves, leaves.transform(task.X)))
 

@@ -4,90 +4,19 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 
-from tasksim._encoding.copies import row_groups
-from tasksim._encoding.encoder import Encoder
-from tasksim._task import Task
 from tasksim._utils.folds import FEW_SHARED, Holdout, Overlap
-from tasksim._utils.types import Array, Booleans, Floats, Integers
-from tasksim.rules import Rule, Transformer, is_numeric
-from tasksim.similarity._agreement import outcome_of
-from tasksim.similarity._effort import afford
+from tasksim._utils.types import Booleans, Floats, Integers
+from tasksim.rules import Rule, Transformer
+from tasksim.similarity._task_rows import HeldOutTasks, TaskRows
 from tasksim.similarity._votes import HeldOutVotes
 
 #: A source with times is cut off only at these quantiles, so a few fits serve all periods.
 _CUT_OFFS = (0.25, 0.5, 0.75)
-
-
-@dataclass(frozen=True, eq=False)
-class TaskRows:
-    """A task as rules take it. ``groups`` are numbered together with the other tasks'."""
-
-    X: Array
-    outcome: Array
-    groups: Integers
-    holdout: Holdout
-
-    @property
-    def numeric(self) -> bool:
-        return is_numeric(self.outcome)
-
-    @cached_property
-    def usable(self) -> bool:
-        """Whether the rows that can be judged differ in their outcome."""
-        return len(np.unique(self.outcome[self.holdout.scored])) > 1
-
-    def without_judging(self, rows: Booleans) -> TaskRows:
-        """Return the task in which these rows still vote, but no source need avoid them."""
-        holdout = replace(self.holdout, scored=self.holdout.scored & ~rows)
-        return replace(self, groups=np.where(rows, -1, self.groups), holdout=holdout)
-
-
-@dataclass(frozen=True, eq=False)
-class HeldOutTasks:
-    """Tasks that are encoded, grouped and dealt into folds once, for all their pairs."""
-
-    tasks: list[Task]
-    rows: list[TaskRows]
-    rule: Rule
-    shuffles: int
-    seed: int
-    notes: tuple[str, ...]
-    warnings: tuple[str, ...]
-
-    @classmethod
-    def of(
-        cls,
-        tasks: Sequence[Task],
-        rule: Rule,
-        shuffles: int,
-        seed: int,
-        encoder: Encoder | None = None,
-    ) -> HeldOutTasks:
-        encoder = encoder or Encoder(tasks)
-        tasks, shuffles, notes = afford(tasks, len(encoder.features), shuffles, seed)
-        encoded = [encoder.transform(task.X) for task in tasks]
-        groups = row_groups(tasks, encoded, encoder)
-        rule, stacked = rule.prepare(encoded)
-        parts = np.split(stacked, np.cumsum([len(task) for task in tasks])[:-1])
-        rows = [
-            TaskRows(
-                X,
-                outcome_of(task),
-                numbers,
-                Holdout.plan(task.codes, pd.factorize(numbers)[0], seed, task.times),
-            )
-            for task, X, numbers in zip(tasks, parts, groups.numbers, strict=True)
-        ]
-        return cls(tasks, rows, rule, shuffles, seed, (*notes, *groups.notes), groups.warnings)
-
-    def source(self, position: int) -> SourceCells:
-        return SourceCells(self.rows[position], self.rule, self.shuffles, self.seed)
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,6 +41,14 @@ class SourceCells:
     shuffles: int
     seed: int
 
+    @classmethod
+    def of(cls, tasks: HeldOutTasks, position: int) -> SourceCells:
+        return cls(tasks.rows[position], tasks.rule, tasks.shuffles, tasks.seed)
+
+    @property
+    def _n_partitions(self) -> int:
+        return 1 + (self.shuffles if self.rule.uses_labels else 1)
+
     @cached_property
     def whole(self) -> list[Transformer]:
         """The cells of all rows, then equally fine cells fitted to shuffles of their outcomes."""
@@ -126,8 +63,7 @@ class SourceCells:
         for number, blocks in enumerate(self.blocks(targets)):
             for block in blocks:
                 uses[block.learned.tobytes(), block.nearly_whole].append((number, block))
-        n_partitions = 1 + (self.shuffles if self.rule.uses_labels else 1)
-        credits = [np.zeros((n_partitions, len(target.X))) for target in targets]
+        credits = [np.zeros((self._n_partitions, len(target.X))) for target in targets]
         for use in uses.values():
             partitions = self._cells(use[0][1])
             kinds = defaultdict[tuple[bool, bool], list[tuple[int, Block]]](list)
@@ -141,37 +77,37 @@ class SourceCells:
         return credits
 
     def blocks(self, targets: Sequence[TaskRows]) -> list[list[Block]]:
-        """Put every scored row of each target in one block that holds nothing of its group.
-
-        A few shared rows leave the source. Many are dealt into two halves, the same halves for
-        all targets, and each half is judged by the cells of the other.
-        """
-        groups = self.source.groups
-        shared = [np.isin(groups, target.groups) for target in targets]
-        many = [k for k, rows in enumerate(shared) if rows.mean() > FEW_SHARED]
-        sides = [
-            [Block(~rows, np.ones(len(target.X), dtype=bool), True)]
-            for target, rows in zip(targets, shared, strict=True)
-        ]
-        if many:
-            sharing = [targets[k].groups for k in many]
-            halves = Overlap.find(np.concatenate(sharing), groups, self.seed).blocks
-            for k, start, part in zip(
-                many, np.cumsum([0, *map(len, sharing)]), sharing, strict=False
-            ):
-                sides[k] = [
-                    Block(learned, judged[start : start + len(part)], False)
-                    for learned, judged in halves
-                ]
+        """Put each scored row in one block, which holds nothing of its group or later than it."""
         return [
             [
                 Block(side.learned & early, side.judged & period, side.nearly_whole and early.all())
                 for early, period in self._periods(target.holdout)
-                for side in blocks
+                for side in sides
                 if (side.judged & period).any()
             ]
-            for target, blocks in zip(targets, sides, strict=True)
+            for target, sides in zip(targets, self._sides(targets), strict=True)
         ]
+
+    def _sides(self, targets: Sequence[TaskRows]) -> list[list[Block]]:
+        """Keep each target's groups out of the cells that judge them.
+
+        A few shared rows leave the source. Many are dealt into two halves, the same halves for
+        all targets, and each half is judged by the cells of the other.
+        """
+        groups, sides = self.source.groups, []
+        shared = [np.isin(groups, target.groups) for target in targets]
+        many = [
+            t.groups for t, rows in zip(targets, shared, strict=True) if rows.mean() > FEW_SHARED
+        ]
+        halves = Overlap.find(np.concatenate(many), groups, self.seed).blocks if many else []
+        stop = 0
+        for target, rows in zip(targets, shared, strict=True):
+            if rows.mean() > FEW_SHARED:
+                start, stop = stop, stop + len(target.X)
+                sides.append([Block(seen, judged[start:stop], False) for seen, judged in halves])
+            else:
+                sides.append([Block(~rows, np.ones(len(target.X), dtype=bool), True)])
+        return sides
 
     def _periods(self, target: Holdout) -> list[tuple[Booleans, Booleans]]:
         """Return pairs of some source rows and the target rows that are later than them all."""
@@ -188,7 +124,7 @@ class SourceCells:
 
     def _cells(self, block: Block) -> list[Transformer]:
         if not block.learned.any():
-            return [_OneCell()] * (1 + (self.shuffles if self.rule.uses_labels else 1))
+            return [_OneCell()] * self._n_partitions
         if block.learned.all() or (block.nearly_whole and not self.rule.uses_labels):
             return self.whole
         partitions = self._partitions(block.learned)
@@ -217,7 +153,7 @@ class _OneCell(Transformer):
 
 
 def _earned(targets: Sequence[TaskRows], partitions: Sequence[Transformer]) -> list[Floats]:
-    voting = HeldOutVotes.of(
+    voting = HeldOutVotes(
         np.concatenate([target.X for target in targets]),
         [target.holdout for target in targets],
         [target.outcome for target in targets],
