@@ -48,7 +48,7 @@ class Transformer(ABC):
             decided = majority_by_task(Z[:, 0], self.cell_bound, codes, bounds)
             if decided is not None:
                 return decided
-        parts = []
+        parts: list[Array] = []
         for start, stop in pairwise(bounds):
             rows, labels = Z[start:stop], codes[start:stop]
             if numeric:

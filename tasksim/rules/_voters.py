@@ -93,7 +93,7 @@ def cell_mean_votes(Z: Integers, values: Floats, asked: Integers) -> Floats:
     found = np.minimum(np.searchsorted(keys, asked), len(keys) - 1)
     known = keys[found] == asked
     sums, voting = (means[found] * known).sum(axis=1), known.sum(axis=1)
-    return np.where(voting > 0, sums / np.maximum(voting, 1), values.mean())
+    return np.asarray(np.where(voting > 0, sums / np.maximum(voting, 1), values.mean()))
 
 
 def neighbour_mean_votes(Z: Floats, values: Floats, asked: Floats, k: int | None) -> Floats:

@@ -63,7 +63,7 @@ class SourceCells:
         for number, blocks in enumerate(self.blocks(targets)):
             for block in blocks:
                 uses[block.learned.tobytes(), block.nearly_whole].append((number, block))
-        credits = [np.zeros((self._n_partitions, len(target.X))) for target in targets]
+        credits: list[Floats] = [np.zeros((self._n_partitions, len(t.X))) for t in targets]
         for use in uses.values():
             partitions = self._cells(use[0][1])
             kinds = defaultdict[tuple[bool, bool], list[tuple[int, Block]]](list)
@@ -80,7 +80,7 @@ class SourceCells:
         """Put each scored row in one block, which holds nothing of its group or later than it."""
         return [
             [
-                Block(side.learned & early, side.judged & period, side.nearly_whole and early.all())
+                Block(side.learned & early, side.judged & period, side.nearly_whole and all(early))
                 for early, period in self._periods(target.holdout)
                 for side in sides
                 if (side.judged & period).any()

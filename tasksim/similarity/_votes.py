@@ -70,12 +70,12 @@ class HeldOutVotes:
             return self._vote(partition, Z)
         return self._count(cells, used % n_tasks)
 
-    def _tally(self, keys: Integers, folds: Integers, weights: Floats | None = None) -> Array:
+    def _tally(self, keys: Integers, folds: Integers, weights: Array | None = None) -> Array:
         """Count or weigh each split's voters, as (keys, splits, classes). Numbers are one class."""
         rows, splits = self._voters or (slice(None), folds)
         numeric = is_numeric(self.outcome)
         shape = int(keys.max()) + 1, self._n_folds, 1 if numeric else int(self.outcome.max()) + 1
-        slots = keys[rows] * self._n_folds + splits
+        slots: Array = keys[rows] * self._n_folds + splits
         slots = slots if numeric else slots * shape[2] + self.outcome[rows]
         sums = np.bincount(slots, None if weights is None else weights[rows], math.prod(shape))
         table = sums.reshape(shape)
