@@ -2,23 +2,39 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Sequence
+
+import numpy as np
 
 from tasksim._encoding.encoder import Encoder
 from tasksim._task import Task, subsample
 from tasksim._utils.notes import Note, Option
 
 
-def encodable(tasks: Sequence[Task], encoder: Encoder, seed: int) -> tuple[list[Task], list[str]]:
-    """Return samples of the tasks that can be held encoded all at once, and a note if need be."""
+def encodable(
+    tasks: Sequence[Task], encoder: Encoder, seed: int, *, stratified: bool = True
+) -> list[Task]:
+    """Return the tasks, or samples with a note if they are too large to hold encoded at once.
+
+    Stratified samples keep rare classes, at the cost of the class shares.
+    """
     if encoder.most_rows is None or sum(map(len, tasks)) <= encoder.most_rows:
-        return list(tasks), []
+        return list(tasks)
     # Half is left for the rows of rare classes that samples keep, and for working copies.
     size = max(encoder.most_rows // (2 * len(tasks)), 1)
     note = Note(
-        f"Categories make {len(encoder.features):,} features, so to save memory about {size:,} "
+        f"Categories make {len(encoder.features):,} features, so to save memory only about {size:,} "
         "rows of each task were used. Leave out columns with many categories, with ",
         Option("drop", function="read_tasks"),
         ", to use more rows.",
     )
-    return [subsample(task, size, seed) for task in tasks], [note]
+    random, samples = np.random.default_rng(seed), []
+    for task in tasks:
+        if stratified:
+            sample = copy.copy(subsample(task, size, seed))
+        else:
+            sample = task.take(np.sort(random.permutation(len(task))[:size]))
+        sample.notes = (*sample.notes, *[note] * (len(sample) < len(task)))
+        samples.append(sample)
+    return samples

@@ -161,7 +161,7 @@ def class_similarity(
     names = distinct_names([str(label) for label in task.classes.tolist()])
     chosen, notes = _choose(task, names, classes)
     encoder = Encoder([task])
-    (task,), sampling = encodable([task], encoder, seed)
+    (task,) = encodable([task], encoder, seed)
     X = encoder.transform(task.X)
     pairs = list(combinations(chosen, 2))
     shared = X, task.codes, rule, sample, repeats, seed
@@ -173,7 +173,7 @@ def class_similarity(
         trivial |= constant
     frame = target_by_source(ets[np.ix_(chosen, chosen)], [names[code] for code in chosen])
     notes += trivial_notes([names[code] for code in sorted(trivial)]) + tie_notes(frame)
-    notes = [*task.notes, *encoder.notes, *sampling, *rule_notes(rule), *notes]
+    notes = [*task.notes, *encoder.notes, *rule_notes(rule), *notes]
     means = {pair: float(values.mean()) for pair, (values, _) in zip(pairs, scores, strict=True)}
     closest = _test_closest(means, names, *shared)
     if not closest["alike"].any():

@@ -112,7 +112,7 @@ def similarity_matrix(
     if len(listed) < 2:
         raise InputError(f"A similarity matrix needs at least two tasks; got {len(listed)}.")
     rule, seed, encoder = as_rule(rule), check_seed(seed), Encoder(listed)
-    listed, sampling = encodable(listed, encoder, seed)
+    listed = encodable(listed, encoder, seed)
     prepared, X = rule.prepare([encoder.transform(task.X) for task in listed])
     stack = _Stack(X, list(map(outcome_of, listed)), np.cumsum([0, *map(len, listed)]))
     columns = run_jobs(
@@ -123,7 +123,6 @@ def similarity_matrix(
     ets = [[agreement(votes, column[k]) for column in columns] for k, votes in enumerate(own)]
     names = distinct_names([task.name for task in listed])
     notes = [note for task in listed for note in task.notes] + encoder.notes + rule_notes(rule)
-    notes += sampling
     numeric = [name for name, task in zip(names, listed, strict=True) if task.outcome == "number"]
     if 0 < len(numeric) < len(names):
         notes.append(

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
+from tasksim._encoding.effort import encodable
+from tasksim._encoding.encoder import Encoder
 from tasksim._task import Task, check_tasks
 from tasksim._utils.errors import InputError, check_integer
 from tasksim._utils.notes import Note, Option, distinct_notes
@@ -78,6 +80,7 @@ def differences(
     seed = check_seed(seed)
     given = check_tasks([target, source], one_class=True, numbers=True, unlabelled=True)
     tasks = [_sampled(task, max_rows, seed) for task in given]
+    tasks = encodable(tasks, Encoder(tasks), seed, stratified=False)
     rows = Rows.pool(tasks[0], tasks[1], seed)
     if not np.ptp(rows.X, axis=0).any():
         raise InputError(
