@@ -13,16 +13,16 @@ from tasksim._utils.notes import Note, Option
 
 
 def encodable(
-    tasks: Sequence[Task], encoder: Encoder, seed: int, *, stratified: bool = True
+    tasks: Sequence[Task], encoder: Encoder, seed: int, *, stratified: bool = True, copies: int = 2
 ) -> list[Task]:
     """Return the tasks, or samples with a note if they are too large to hold encoded at once.
 
-    Stratified samples keep rare classes, at the cost of the class shares.
+    Stratified samples keep rare classes, at the cost of the class shares. ``copies`` leaves room
+    for the working copies that the caller will make.
     """
-    if encoder.most_rows is None or sum(map(len, tasks)) <= encoder.most_rows:
+    if encoder.most_rows is None or copies * sum(map(len, tasks)) <= encoder.most_rows:
         return list(tasks)
-    # Half is left for the rows of rare classes that samples keep, and for working copies.
-    size = max(encoder.most_rows // (2 * len(tasks)), 1)
+    size = max(encoder.most_rows // (copies * len(tasks)), 1)
     note = Note(
         f"Categories make {len(encoder.features):,} features, so to save memory only about {size:,} "
         "rows of each task were used. Leave out columns with many categories, with ",

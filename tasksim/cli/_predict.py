@@ -54,11 +54,11 @@ class PredictionRequest:
     recommendation is to be followed.
     """
 
-    target: str
     use: list[str] | None
     rows: Table | None
     output: Destination | None
     model_file: Destination | None
+    n_jobs: int | None
 
     @classmethod
     def read(cls, args: argparse.Namespace, tasks: Tasks, target: Task) -> PredictionRequest:
@@ -70,7 +70,7 @@ class PredictionRequest:
             names = [name for text in args.use for name in _task_names(text, tasks)]
             use = [name for name in dict.fromkeys(names) if name != target.name]
         rows = None if args.predict is None else tasks.read_rows(args.predict, target=target)
-        return cls(target.name, use, rows, args.output, args.save_model)
+        return cls(use, rows, args.output, args.save_model, args.n_jobs)
 
     def run(self, result: Comparison) -> Predicted:
         """Fit the model if it is wanted, and write the files that were asked for."""
@@ -81,8 +81,9 @@ class PredictionRequest:
             return Predicted()
         sources = list(result.recommendation.sources) if self.use is None else self.use
         with progress_bar("Fitting the model") as advance:
-            model = result.model(sources, progress=advance)
-        origin = listing(["the target", *sources], 12, quoted=False) + " alone" * (not sources)
+            model = result.model(sources, n_jobs=self.n_jobs, progress=advance)
+        origin = listing(["the target"] * result.tasks[0].labelled + sources, 12, quoted=False)
+        origin += " alone" * (not sources)
         if self.model_file is not None:
             self.model_file.write(model_file(model))
         if self.rows is None:
@@ -91,7 +92,11 @@ class PredictionRequest:
         if self.output is not None:
             self.output.write(found.csv)
         return Predicted(
-            {"predictions": found.frame[found.added[0]].tolist()},
+            {
+                "predictions": found.frame[found.added[0]].tolist(),
+                "prediction_flags": found.frame[found.added[-1]].tolist(),
+                "prediction_score": found.score or None,
+            },
             (*found.notes, f"The predictions are learned from {origin}."),
             found.score,
             found.csv if self.output is None else None,

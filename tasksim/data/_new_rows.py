@@ -64,6 +64,12 @@ class ReadSettings:
     rename: Mapping[str, str] = field(default_factory=dict)
     files: Mapping[str, TaskFile] = field(default_factory=dict)
 
+    def origin(self, task: Task) -> TaskFile:
+        """Return a task's file. If that has no label, new rows may have the other tasks'."""
+        own = self.files.get(task.name, TaskFile())
+        like = next((file for file in (own, *self.files.values()) if file.label), own)
+        return replace(own, label=like.label, thresholds=like.thresholds, classes=like.classes)
+
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class NewRows(Table):
@@ -100,7 +106,7 @@ def read_new_rows(
     encoder: Encoder,
 ) -> NewRows:
     """Read rows that have the columns of ``encoder``, and perhaps the label of ``target``."""
-    origin, needed = settings.files.get(target.name, TaskFile()), encoder.columns
+    origin, needed = settings.origin(target), encoder.columns
     options = {key: value for key, value in settings.options.items() if key != "names"}
     table = read(file, name, options, [*needed, *settings.rename], written=True)
     assert table._written is not None

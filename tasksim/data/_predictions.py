@@ -63,11 +63,6 @@ def predictions(model: Any, table: Table) -> Predictions:
     """Predict the rows that :meth:`Tasks.read_rows` has read."""
     if not isinstance(table, NewRows):
         raise InputError("Read the rows to predict with tasks.read_rows(file).")
-    if not hasattr(model, "encoder_"):
-        model.encoder_ = model._encoder
-        model.class_probabilities = lambda X: pd.DataFrame(
-            model.predict_proba(X), columns=model.classes_
-        )
     cells, places = table._cells.cells, pd.Index(table._cells.rows)
     rows = table.frame.set_axis(places).reindex(cells.index)
     check = model.encoder_.check_rows(rows)

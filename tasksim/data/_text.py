@@ -128,6 +128,8 @@ class TextEmbedder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
                 dtype=np.float32,
             )
             features = self.encoder_.fit_transform(distinct)
+            # In the order in which they were met, the n-grams would spell out the strings.
+            self.encoder_.vocabulary_ = dict(sorted(self.encoder_.vocabulary_.items()))
         else:
             self.encoder_ = _Pretrained(self.model)
             features = self.encoder_.transform(distinct)

@@ -74,6 +74,9 @@ class Features:
                 TfidfVectorizer(ngram_range=(1, 2), token_pattern=r"\w+|\S", **terms),
                 TfidfVectorizer(ngram_range=(2, 5), analyzer="char_wb", **terms),
             ).fit(texts)
+            # In the order in which they were met, the terms would spell out the training text.
+            for _, counter in self._vectorizer.transformer_list:
+                counter.vocabulary_ = dict(sorted(counter.vocabulary_.items()))
 
     def transform(self, table: Any, encoded: Floats | None = None) -> Rows:
         """Encode raw rows. Pass ``encoded`` if the encoder's output for them is at hand."""

@@ -84,6 +84,9 @@ class TransferModel(BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         lean = copy.copy(self)
         lean.source = None
+        lean = copy.deepcopy(lean)
+        for features in (lean._ensemble.own_features, lean._ensemble.shared_features):
+            features.encoder.notes, features.encoder.warnings = [], []  # these quote cells
         return lean
 
     def _task(self, rows: Any, y: Any, groups: Any, times: Any) -> Task:

@@ -80,7 +80,7 @@ def differences(
     seed = check_seed(seed)
     given = check_tasks([target, source], one_class=True, numbers=True, unlabelled=True)
     tasks = [_sampled(task, max_rows, seed) for task in given]
-    tasks = encodable(tasks, Encoder(tasks), seed, stratified=False)
+    tasks = encodable(tasks, Encoder(tasks), seed, stratified=False, copies=4)
     rows = Rows.pool(tasks[0], tasks[1], seed)
     if not np.ptp(rows.X, axis=0).any():
         raise InputError(

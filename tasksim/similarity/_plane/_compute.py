@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from tasksim._encoding.copies import row_groups
+from tasksim._encoding.effort import encodable
 from tasksim._encoding.encoder import Encoder
 from tasksim._encoding.numeric_outcome import winsorised
 from tasksim._encoding.spelling import match_names
@@ -80,6 +81,9 @@ def cell_plane(
     ]
     target, source = (subsample(task, _MOST_ROWS, seed) for task in (target, source))
     encoder = Encoder([target, source])
+    before = {*target.notes, *source.notes}
+    target, source = encodable([target, source], encoder, seed)
+    notes += {*target.notes, *source.notes} - before
     X = np.concatenate([encoder.transform(task.X) for task in (target, source)])
     in_source = np.arange(len(X)) >= len(target)
     axes = _axes(encoder, X, source, in_source, names)
