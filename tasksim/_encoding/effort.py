@@ -24,8 +24,8 @@ def encodable(
         return list(tasks)
     size = max(encoder.most_rows // (copies * len(tasks)), 1)
     note = Note(
-        f"Categories make {len(encoder.features):,} features, so to save memory only about {size:,} "
-        "rows of each task were used. Leave out columns with many categories, with ",
+        f"Categories make {len(encoder.features):,} features, so to save memory only about "
+        f"{size:,} rows of each task were used. Leave out columns with many categories, with ",
         Option("drop", function="read_tasks"),
         ", to use more rows.",
     )

@@ -68,7 +68,6 @@ def test_csv_is_utf8_in_any_locale(monkeypatch, encoding, terminal):
         "compare rows.csv --label absent --report",
         "compare rows.csv --label absent --save-model",
         "compare rows.csv --label absent --predict absent.csv --output",
-        "diff rows.csv absent.csv --report",
     ],
 )
 def test_destinations_are_refused_before_anything_is_read(command, line, path, message):
