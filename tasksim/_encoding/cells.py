@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from dataclasses import dataclass, field, replace
+from decimal import Decimal
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -12,9 +13,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from tasksim._encoding.codes import DECLARED, may_be_codes, why_codes
 from tasksim._encoding.dates import parse_dates, to_days
 from tasksim._encoding.numbers import ParsedCells, parse_numbers
-from tasksim._encoding.spelling import MISSING, PLACEHOLDERS
+from tasksim._encoding.spelling import FLAGS, MISSING, PLACEHOLDERS, value_key
+from tasksim._encoding.units import SECONDS
 from tasksim._utils.notes import Note, Option
 from tasksim._utils.text import count, listing, quote
 from tasksim._utils.types import Array, Booleans, Floats, Integers
@@ -34,7 +37,8 @@ class CellFormat:
     """How cells are written.
 
     ``decimal`` ("." or ",") and ``order`` ("day" or "month") overrule what a column shows; the
-    ``usual_`` fields apply where it shows nothing.
+    ``usual_`` fields apply where it shows nothing. ``units`` pairs columns that were read into
+    numbers earlier with the units that they had.
     """
 
     decimal: str | None = None
@@ -42,14 +46,16 @@ class CellFormat:
     usual_decimal: str = "."
     usual_order: str = "month"
     missing: frozenset[str] = MISSING
+    units: tuple[tuple[str, str], ...] = ()
 
 
 @dataclass(frozen=True)
 class ParsedColumn:
     """A converted column: ``values`` are floats, or the cleaned text for words.
 
-    ``lost`` counts the cells, other than empty ones, that became missing. ``shown``, ``doubt``
-    and ``remarks`` are as in :class:`ParsedCells`.
+    ``lost`` counts the cells, other than empty ones, that became missing. ``code_sign`` is
+    what shows words that look like numbers to be codes. The other fields are as in
+    :class:`ParsedCells`.
     """
 
     form: Form
@@ -58,6 +64,9 @@ class ParsedColumn:
     shown: str | None = None
     doubt: str | None = None
     remarks: tuple[str, ...] = ()
+    unit: str | None = None
+    worded: bool = False
+    code_sign: str | None = None
 
     def strays(self, style: CellFormat) -> dict[str, int]:
         """Return the lost cells that are no ordinary spelling of "missing"."""
@@ -73,17 +82,35 @@ def read_column(
 ) -> ParsedColumn:
     """Convert a column of any dtype, to ``form`` if that is given."""
     if form != "words":
+        column = _with_own_dtype(column)
         if pd.api.types.is_datetime64_any_dtype(column.dtype):
             if form in (None, "date"):
                 return ParsedColumn("date", pd.Series(to_days(column)))
         elif column.dtype.kind == "m":
-            return ParsedColumn("number", column.dt.total_seconds())
+            return ParsedColumn("number", column.dt.total_seconds(), unit=SECONDS)
         elif column.dtype.kind in "biuf" and form != "date":
             values = column.to_numpy(float, na_value=np.nan)
             return _finite("boolean" if column.dtype.kind == "b" else "number", values)
     if form is None and isinstance(column.dtype, pd.CategoricalDtype):
-        form = "words"
+        words = read_cells(as_text(column), style, "words")
+        numerals = words.values.iloc[:_SAMPLE].str.match(r"\W?\d|(?i:true|false)$").any()
+        return replace(words, code_sign=DECLARED if numerals else None)
     return read_cells(as_text(column), style, form)
+
+
+def _with_own_dtype(column: pd.Series[Any]) -> pd.Series[Any]:
+    """Give numbers and durations that are held as objects their dtype, so they are not parsed."""
+    kind = pd.api.types.infer_dtype(column) if column.dtype.kind == "O" else ""
+    if kind == "timedelta":
+        return pd.to_timedelta(column, errors="coerce")
+    if kind in ("decimal", "floating", "mixed-integer-float"):
+        numbers = column.astype("Float64")
+        # Longer numbers are ids, and keep their digits.
+        return column if kind == "decimal" and numbers.abs().gt(2**53).any() else numbers
+    if kind in ("mixed", "mixed-integer"):
+        typed = column.map(lambda v: isinstance(v, float | Decimal) and v == v).astype(bool)
+        return column.mask(typed, column[typed].map(number_text))
+    return column
 
 
 def as_text(column: pd.Series[Any]) -> pd.Series[str]:
@@ -104,6 +131,13 @@ def _printable(value: object) -> str:
     return str(value).encode(errors="replace").decode()
 
 
+def number_text(number: object) -> str:
+    """Write a typed number so that it reads back the same among cells of any convention."""
+    text = str(number).removesuffix(".0")
+    # A fourth decimal shows that the point in 1.234 marks no thousands.
+    return f"{text}0" if text[-4:-3] == "." and "e" not in text.lower() else text
+
+
 def trim(text: pd.Series[str]) -> pd.Series[str]:
     """Remove spaces and invisible padding from both ends of each cell."""
     return text.str.strip(_PADDING)
@@ -111,7 +145,7 @@ def trim(text: pd.Series[str]) -> pd.Series[str]:
 
 def read_cells(text: pd.Series[str], style: CellFormat, form: Form | None = None) -> ParsedColumn:
     """Convert a column of strings, to ``form`` if that is given."""
-    if form in (None, "number") and (plain := _plain_numbers(text, style)):
+    if form in (None, "number") and (plain := _plain_numbers(text, style, form)):
         return plain
     codes, distinct = pd.factorize(text)
     merged, trimmed = pd.factorize(trim(pd.Series(distinct, dtype="str")))
@@ -124,8 +158,14 @@ def read_cells(text: pd.Series[str], style: CellFormat, form: Form | None = None
     def reading(form: Form, parsed: ParsedCells) -> ParsedColumn:
         values = np.where(missing, np.nan, parsed.values)
         lost = _tally(cells, counts, np.isnan(values))
-        column = pd.Series(values[codes])
-        return ParsedColumn(form, column, lost, parsed.shown, parsed.doubt, parsed.remarks)
+        found = (parsed.shown, parsed.doubt, parsed.remarks, parsed.unit, parsed.worded)
+        return ParsedColumn(form, pd.Series(values[codes]), lost, *found)
+
+    def words() -> ParsedColumn:
+        if not missing.any() and trimmed.equals(distinct):
+            return ParsedColumn("words", text)
+        cleaned = cells.mask(missing).take(codes).reset_index(drop=True)
+        return ParsedColumn("words", cleaned, _tally(cells, counts, missing))
 
     truth = lower.isin(_BOOLEANS).to_numpy(bool)
     if form is None and truth.any() and truth[present].all():
@@ -133,32 +173,37 @@ def read_cells(text: pd.Series[str], style: CellFormat, form: Form | None = None
     sample = cells[present].iloc[:_SAMPLE]
     digits = form is None and 2 * sum(map(bool, map(_DIGIT.search, sample))) >= max(len(sample), 1)
     digits |= form is None and bool(truth.any())
-    if form in ("number", "boolean") or digits:
-        parsed = parse_numbers(cells, style.decimal, style.usual_decimal)
+    if form == "boolean":
+        return reading(form, ParsedCells(cells.map(value_key).map(FLAGS).to_numpy(float)))
+    if form == "number" or digits:
+        parsed = parse_numbers(cells, style.decimal, style.usual_decimal, expected=bool(form))
         parsed.values[truth] = lower[truth].map(_BOOLEANS).to_numpy(float)
         if form or _mostly(parsed.values[present], counts[present]):
-            return reading("number", parsed)
+            if form or not (why := why_codes(cells[present], counts[present], style.decimal)):
+                return reading("number", parsed)
+            return replace(words(), code_sign=why)
     if form == "date" or digits:
-        parsed = parse_dates(cells, style.order, style.usual_order)
+        parsed = parse_dates(cells, style.order, style.usual_order, expected=bool(form))
         if form or _mostly(parsed.values[present], counts[present]):
             return reading("date", parsed)
-    if not missing.any() and trimmed.equals(distinct):
-        return ParsedColumn("words", text)
-    words = cells.mask(missing).take(codes).reset_index(drop=True)
-    return ParsedColumn("words", words, _tally(cells, counts, missing))
+    return words()
 
 
 def plain_integers(column: pd.Series[Any], style: CellFormat) -> pd.Series[int] | None:
     """Convert quickly a column of strings that are all integers."""
     if not isinstance(column.dtype, pd.StringDtype) or not style.missing <= MISSING:
         return None
-    numbers = _cast(pa.array(column), pa.int64())
+    numbers = _cast(cells := pa.array(column), pa.int64())
     if numbers is None or numbers.null_count or column.iloc[0][:2].lower() == "0x":
+        return None
+    if may_be_codes(cells):
         return None
     return as_series(numbers.to_numpy(zero_copy_only=False))
 
 
-def _plain_numbers(text: pd.Series[str], style: CellFormat) -> ParsedColumn | None:
+def _plain_numbers(
+    text: pd.Series[str], style: CellFormat, form: Form | None
+) -> ParsedColumn | None:
     """Convert quickly a column of nothing but plain numbers and the usual missing cells."""
     if style.decimal == "," or not style.missing <= MISSING:
         return None
@@ -173,6 +218,8 @@ def _plain_numbers(text: pd.Series[str], style: CellFormat) -> ParsedColumn | No
             return None
     values: Floats = numbers.to_numpy(zero_copy_only=False)
     if not 0 < np.count_nonzero(np.isfinite(values)) == len(values) - numbers.null_count:
+        return None
+    if form is None and may_be_codes(cells):
         return None
     plain = ParsedColumn("number", as_series(values), lost)
 

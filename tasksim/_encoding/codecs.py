@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -11,8 +11,10 @@ import pandas as pd
 
 from tasksim._encoding.cells import CellFormat, ParsedColumn, as_text, read_column
 from tasksim._encoding.dates import from_days
-from tasksim._encoding.spelling import PLACEHOLDERS, value_key
+from tasksim._encoding.respelling import NumberSpelling
+from tasksim._encoding.spelling import PLACEHOLDERS, match_values, value_key
 from tasksim._encoding.survey import Embedder
+from tasksim._encoding.units import PERCENT
 from tasksim._utils.errors import InputError
 from tasksim._utils.text import listing, quote
 from tasksim._utils.types import Booleans, Floats, Integers
@@ -43,6 +45,7 @@ class Numbers:
     median: float
     flagged: bool
     first_day: float | None = None
+    spelling: NumberSpelling = field(default_factory=NumberSpelling)
 
     @classmethod
     def fit(cls, column: str, reading: ParsedColumn, style: CellFormat) -> Numbers:
@@ -52,7 +55,8 @@ class Numbers:
         flagged = len(present) < len(values)
         if reading.form != "date":
             style = replace(style, usual_decimal=reading.shown or style.usual_decimal)
-            return cls(column, style, median, flagged)
+            spelling = NumberSpelling.of(column, reading, style)
+            return cls(column, style, median, flagged, spelling=spelling)
         style = replace(style, usual_order=reading.shown or style.usual_order)
         return cls(column, style, median, flagged, float(np.floor(present.min(initial=median))))
 
@@ -67,9 +71,13 @@ class Numbers:
     def read(self, column: Any) -> tuple[Floats, dict[str, int]]:
         """Return the values, with NaN for gaps, and a count of the cells that hold no value."""
         form: Literal["number", "date"] = "number" if self.first_day is None else "date"
-        if isinstance(column, np.ndarray) and form == "number" and not np.isinf(column).any():
+        plain = isinstance(column, np.ndarray) and self.spelling.unit != PERCENT
+        if plain and form == "number" and not np.isinf(column).any():
             return np.clip(column, -LARGEST, LARGEST), {}
-        reading = read_column(pd.Series(column), self.style, form)
+        if form == "number":
+            reading = self.spelling.read(self.column, pd.Series(column), self.style)
+        else:
+            reading = read_column(pd.Series(column), self.style, form)
         values, strays = reading.values.to_numpy(), reading.strays(self.style)
         words = {cell: n for cell, n in strays.items() if cell.lower() not in PLACEHOLDERS}
         if sum(words.values()) == len(values) > 1 and not self.flagged:
@@ -134,10 +142,10 @@ class Levels:
     def read(self, column: Any) -> tuple[Integers, list[str]]:
         """Return each row's level, -1 for another and one past the last for a gap; and others."""
         codes, distinct = pd.factorize(read_column(pd.Series(column), self.style, "words").values)
-        places = {key: place for place, key in enumerate(self.levels)}
-        found = [places.get(value_key(value), -1) for value in distinct]
+        places = match_values(distinct, self.levels)
+        found = [places.get(value, -1) for value in distinct]
         others = [value for value, place in zip(distinct, found, strict=True) if place < 0]
-        return np.array([*found, len(places)])[codes], others
+        return np.array([*found, len(self.levels)])[codes], others
 
     def encode(self, column: Any) -> Booleans:
         flags: Booleans = self.read(column)[0][:, None] == np.arange(

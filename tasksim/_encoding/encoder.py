@@ -15,6 +15,7 @@ from tasksim._encoding import warnings as _warnings
 from tasksim._encoding.codecs import LARGEST, Codec, Levels, Numbers, Text, crowded_note
 from tasksim._encoding.codecs import Feature as Feature
 from tasksim._encoding.profile import Profile
+from tasksim._encoding.respelling import NumberSpelling
 from tasksim._encoding.row_check import RowCheck
 from tasksim._encoding.spelling import match_names, position_name
 from tasksim._encoding.survey import ColumnHints, split_columns, survey
@@ -185,6 +186,11 @@ class Encoder:
         """Say what looks wrong in new rows. A model calls ``check_rows(X).warn()``."""
         rows = as_rows(X, "New rows")
         return self._profile.check(self._split(rows)) if len(rows) else RowCheck.of([], 0, 0)
+
+    @property
+    def spellings(self) -> dict[str, NumberSpelling]:
+        """How each column of numbers was written."""
+        return {c.column: c.spelling for c in self._codecs if isinstance(c, Numbers)}
 
     def _check_size(self, rows: int) -> None:
         if self.most_rows is not None and rows > self.most_rows:

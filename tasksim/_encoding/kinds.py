@@ -9,12 +9,17 @@ import numpy as np
 import pandas as pd
 
 from tasksim._encoding.cells import Form, is_whole
+from tasksim._encoding.spelling import name_words
 from tasksim._utils.types import Floats
 
 Kind: TypeAlias = Literal["number", "category", "date", "text", "id", "empty"]
 
-_CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _ID_NAME = re.compile(r"^id |(^| )(id|uuid|guid|identifier)$|^(index|idx|key|#|unnamed: 0)$")
+#: What R, pandas and Spark call the row numbers that they save.
+_ROW_NAMES = re.compile(r"(?i:row[ ._]?(names?|id|num(ber)?)|level_0|_c0)|\.\.\.1|X\.\.\.1")
+#: These names are as often given to measurements.
+_COUNTER_NAME = re.compile(r"X(\.\d)?|(?i:index|idx|obs|row|no\.?|nr\.?|#|s\.? ?no\.?|unnamed: 0)")
+_TIME_NAME = re.compile(r"time|date|stamp|epoch|(^| )(at|ts|ns)$")
 _SERIAL_NAME = re.compile(r"(^| )(number|no|nr|row)$")
 _REMARK_NAME = re.compile(r"(^| )(comments?|notes?|remarks?|description|text)$")
 _YEARS = (1800, 2200)
@@ -31,6 +36,12 @@ _NEARLY_ALL = 0.9
 _MANY_WORDS = 50
 #: A row count rises by one in this share of the rows.
 _COUNTING_SHARE = 0.95
+#: A row count that has lost rows still starts below this.
+_FIRST_ROWS = 10
+#: Whole numbers that are all of 16 to 19 digits are no measurements.
+_LONG_NUMBERS = (1e15, 1e19)
+#: The most options that a question with several answers offers.
+_MOST_OPTIONS = 20
 
 
 def kind_of(name: str, form: Form, values: pd.Series[Any]) -> Kind:
@@ -39,9 +50,9 @@ def kind_of(name: str, form: Form, values: pd.Series[Any]) -> Kind:
         return "empty"
     if form in ("date", "boolean"):
         return "date" if form == "date" else "category"
-    words = re.sub(r"[\s_.\-]+", " ", _CAMEL.sub(" ", name)).strip().lower()
+    words = name_words(name)
     if form == "number":
-        return "id" if _identifies_rows(words, values.to_numpy()) else "number"
+        return "id" if _identifies_rows(name, values.to_numpy()) else "number"
 
     present = values.dropna()
     distinct = present.drop_duplicates()
@@ -54,6 +65,8 @@ def kind_of(name: str, form: Form, values: pd.Series[Any]) -> Kind:
     )
     if _ID_NAME.search(words) and share > 0.5:
         return "id"
+    if _lists_options(sample):
+        return "category"
     if _REMARK_NAME.search(words) and length >= _REMARK_WORDS and len(distinct) > 1:
         return "text"
     if prose and len(distinct) >= 5 and (share > 0.5 or len(distinct) > 10 * _MANY_LEVELS):
@@ -65,16 +78,46 @@ def kind_of(name: str, form: Form, values: pd.Series[Any]) -> Kind:
     return "category"
 
 
-def _identifies_rows(words: str, values: Floats) -> bool:
+def _lists_options(cells: pd.Series[str]) -> bool:
+    """Return whether distinct cells, such as "Bus;Train", combine a few options."""
+    if cells.str.contains("[;,|]").mean() <= 0.5:
+        return False
+    options = cells.astype("str").str.split(r"\s*[;,|]\s*", regex=True).explode()
+    return options.nunique() <= min(_MOST_OPTIONS, len(cells))
+
+
+def _counts_rows(name: str, present: Floats) -> bool:
+    """Return whether numbers count the rows, though with gaps or afresh in each group."""
+    steps = np.diff(present)
+    named, restarts = bool(_COUNTER_NAME.fullmatch(name)), int(np.sum(steps <= 0))
+    if len(present) < _FEW_ROWS or present.min() < 0:
+        return False
+    if not restarts:
+        dense = len(present) >= _MANY_LEVELS and np.mean(steps == 1) > 0.5
+        return bool(named or (dense and present[0] < _FIRST_ROWS))
+    if not named or np.any(steps == 0):
+        return False
+    # A coordinate on a square grid also starts afresh, about as often as its runs are long.
+    runs = restarts + 1
+    long_runs = len(present) / runs > (2 * runs if name.startswith("X") else 2)
+    return bool(long_runs and np.mean(steps[steps > 0] == 1) > 0.5 + 1 / len(present) ** 0.5)
+
+
+def _identifies_rows(name: str, values: Floats) -> bool:
     """Return whether numbers merely count or identify the rows."""
     if not is_whole(values):
         return False
     rows = np.flatnonzero(~np.isnan(values))
     present = values[rows]
-    if _ID_NAME.search(words):
+    words, low, high = name_words(name), float(present.min()), float(present.max())
+    years = _YEARS[0] <= low <= high <= _YEARS[1]
+    if _ROW_NAMES.fullmatch(name) or (not years and _counts_rows(name, present)):
+        return True
+    if _ID_NAME.search(words) or (
+        _LONG_NUMBERS[0] <= low <= high < _LONG_NUMBERS[1] and not _TIME_NAME.search(words)
+    ):
         return len(pd.unique(present)) > max(len(present) / 2, 1)
-    low, high = float(present.min()), float(present.max())
-    if len(present) < _FEW_ROWS or _YEARS[0] <= low <= high <= _YEARS[1]:
+    if len(present) < _FEW_ROWS or years:
         return False
     if high - low < min(len(present) - 1, _MANY_LEVELS) or high - low > 2**53:
         return False

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tasksim._encoding.spelling import value_key
+from tasksim._encoding.spelling import match_values, value_key
 from tasksim._utils.errors import InputError
 from tasksim._utils.text import count, listing
 from tasksim._utils.types import Array, Integers
@@ -103,6 +103,21 @@ def matching_classes(labels: Iterable[Any], classes: Iterable[Any]) -> Integers:
     """
     positions = {name: position for position, name in enumerate(classes)}
     return np.array([positions.get(label, -1) for label in labels], dtype=np.intp)
+
+
+def spelled_as(labels: pd.Series[Any], classes: list[Any]) -> pd.Series[Any]:
+    """Return ``labels`` with the names of those ``classes`` that they spell in another way.
+
+    Examples
+    --------
+    >>> spelled_as(pd.Series([1, 0, 1]), ["no", "yes"]).tolist()
+    ['yes', 'no', 'yes']
+    """
+    found = match_values(labels.dropna().unique().tolist(), classes)
+    changes = {old: classes[k] for old, k in found.items() if old != classes[k]}
+    if not changes:
+        return labels
+    return labels.astype(object).map(lambda v: changes.get(v, v), na_action="ignore")
 
 
 def all_classes(class_lists: Iterable[Iterable[Any]]) -> list[Any]:

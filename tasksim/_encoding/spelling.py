@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence, Set
 from decimal import Decimal
+from typing import Any
 
 #: Cells that mean "no value" in any column.
 MISSING = frozenset(
@@ -19,21 +20,70 @@ PLACEHOLDERS = frozenset(
     {"none", "nil", "missing", "unknown", "na", "n/a", "nd", "n.d.", "-", "--", "---", "–", "—"}
     | {".", "..", "...", "…", "*", "??", "inf", "+inf", "-inf", "infinity", "-infinity", "∞"}
 )
+#: Ways to write a flag, in lower case: the word for 1, then that for 0.
+_FLAG_PAIRS = (
+    ("1", "0"), ("true", "false"), ("t", "f"), ("yes", "no"), ("y", "n"), ("on", "off"),
+    ("ja", "nein"), ("wahr", "falsch"), ("oui", "non"), ("vrai", "faux"), ("sí", "no"),
+    ("si", "no"),
+)  # fmt: skip
+FLAGS = {word: side for pair in _FLAG_PAIRS for word, side in zip(pair, (1.0, 0.0), strict=True)}
 
+_CODE = re.compile(r"0\d+(\.\d+)?|\d+\.\d*[1-9]0+", re.ASCII)
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)", re.ASCII)
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _GAPS = re.compile(r"[\s_.\-]+")
 
 
 def value_key(value: object) -> str:
-    """Return one key for values that differ only by case, spaces or 1 against 1.0."""
-    text = " ".join(unicodedata.normalize("NFKC", str(value)).casefold().split())
+    """Return one key for values that differ only by case, spaces or 1 against 1.0.
+
+    Codes such as 0117 and 1.10 keep their zeros.
+    """
+    text = _folded(value)
+    return text if _CODE.fullmatch(text) else number_key(text)
+
+
+def number_key(value: object) -> str:
+    """Return the key of :func:`value_key`, but one for all spellings of a number."""
+    text = _folded(value)
     signed = text.replace("−", "-")
     if not _NUMBER.fullmatch(signed):
         return text
     plain = f"{Decimal(signed):f}"
     plain = plain.rstrip("0").rstrip(".") if "." in plain else plain
     return "0" if plain == "-0" else plain
+
+
+def _folded(value: object) -> str:
+    return " ".join(unicodedata.normalize("NFKC", str(value)).casefold().split())
+
+
+def flag_pair(keys: Set[str]) -> bool:
+    """Return whether the keys all belong to one way of writing a flag, such as yes and no."""
+    return any(keys <= set(pair) for pair in _FLAG_PAIRS)
+
+
+def match_values(wanted: Iterable[Any], available: Iterable[Any]) -> dict[Any, int]:
+    """Find one table's distinct values among another's, however each spells them.
+
+    117 finds 0117 only if neither table has both. Y finds yes only if both hold just a flag.
+
+    Examples
+    --------
+    >>> match_values([1, 0], ["No", "Yes"]), match_values([117, 5], ["0117", "05", "5"])
+    ({1: 1, 0: 0}, {117: 0, 5: 2})
+    """
+    sought = {value: value_key(value) for value in wanted}
+    keys = [value_key(value) for value in available]
+    flags = flag_pair(set(sought.values())) and flag_pair(set(keys))
+    loose = (lambda key: str(FLAGS[key])) if flags else number_key
+    exact = {key: position for position, key in reversed(list(enumerate(keys)))}
+    if not (rest := set(sought.values()) - exact.keys()):
+        return {value: exact[key] for value, key in sought.items()}
+    claims, offers = Counter(map(loose, set(sought.values()))), Counter(map(loose, exact))
+    spare = {loose(key): position for key, position in exact.items()}
+    exact |= {k: spare[loose(k)] for k in rest if claims[loose(k)] == offers[loose(k)] == 1}
+    return {value: exact[key] for value, key in sought.items() if key in exact}
 
 
 def name_key(name: object) -> str:

@@ -12,12 +12,11 @@ import pandas as pd
 from tasksim._encoding.cells import (
     CellFormat,
     ParsedColumn,
-    as_text,
     doubt_note,
-    read_column,
     stray_note,
 )
 from tasksim._encoding.kinds import kind_of
+from tasksim._encoding.pooling import read_pooled
 from tasksim._encoding.spelling import match_names, value_key
 from tasksim._utils.errors import InputError
 from tasksim._utils.notes import Note, Option
@@ -108,7 +107,8 @@ def survey(
         parts = [
             c[found[name]] for c, found in zip(columns, positions, strict=True) if name in found
         ]
-        readings[name] = read_column(_pool(parts), style)
+        readings[name], respelled = read_pooled(name, parts, style)
+        notes += respelled
         if name not in kept and (reason := _unusable(name, readings[name], list(map(len, parts)))):
             aside[name] = reason
     for team, names in zip(teams, shared, strict=True):
@@ -159,16 +159,6 @@ def split_columns(frame: pd.DataFrame) -> list[Any]:
     if _is_numeric(frame):
         return list(frame.to_numpy(float).T)
     return [column for _, column in frame.items()]
-
-
-def _pool(parts: list[Any]) -> pd.Series[Any]:
-    if all(isinstance(part.dtype, np.dtype) and part.dtype.kind in "biuf" for part in parts):
-        return pd.Series(np.concatenate(parts, dtype=float), copy=False)
-    series = [pd.Series(part) for part in parts]
-    if len({str(part.dtype) for part in series}) == 1 and series[0].dtype != "category":
-        return pd.concat(series, ignore_index=True)
-    text = pd.concat([as_text(part) for part in series], ignore_index=True)
-    return text.astype("category") if any(part.dtype == "category" for part in series) else text
 
 
 def _unusable(name: str, reading: ParsedColumn, sizes: list[int]) -> str | None:

@@ -4,9 +4,15 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import PurePath
 
+import numpy as np
+import pandas as pd
+
+from tasksim._encoding.pooling import fraction_tables, units_clash
 from tasksim._encoding.spelling import match_names
+from tasksim._encoding.units import PERCENT, as_percent, unit_key
 from tasksim._utils.errors import InputError
 from tasksim._utils.text import count, distinct_names, listing, quote
 from tasksim.data._formats._bytes import stem
@@ -37,7 +43,42 @@ def align(tables: Sequence[Table], rename: Mapping[str, str]) -> list[Table]:
                 f"No file has a column {quote(old)} to rename. {aligned[-1].name} has "
                 f"{listing(aligned[-1]._names, 20)}."
             )
-    return [renamed(table, rename) for table in aligned]
+    return _in_one_unit([renamed(table, rename) for table in aligned])
+
+
+def _in_one_unit(tables: list[Table]) -> list[Table]:
+    """Turn fractions into percentages where another file has those, and note other units."""
+    for name in units_of(tables):
+        own = {k: found for k, table in enumerate(tables) if (found := _named(table, name))}
+        readings = [tables[k]._columns[found].reading for k, found in own.items()]
+        units = {unit_key(r.unit): r.unit for r in readings if r.unit}
+        places = list(own.items())
+        if len(units) > 1:
+            k, found = places[0]
+            remark = f"column {quote(found)} {units_clash(list(units.values()))}"
+            tables[k] = replace(tables[k], _remarks=(*tables[k]._remarks, remark))
+            continue
+        for position in fraction_tables(readings):
+            (k, found), reading = places[position], readings[position]
+            values = pd.Series(as_percent(reading.values.to_numpy(float, na_value=np.nan)))
+            remarks = (*reading.remarks, "fractions as percentages, as other files have them,")
+            reading = replace(reading, values=values, unit=PERCENT, remarks=remarks)
+            tables[k] = tables[k]._with_reading(found, reading)
+    return tables
+
+
+def _named(table: Table, name: str) -> str | None:
+    return next((table._names[k] for k in match_names([name], table._names).values()), None)
+
+
+def units_of(tables: Sequence[Table]) -> dict[str, str]:
+    """Return the unit of each column that has one, under the first file's spelling of both."""
+    units: dict[str, str] = {}
+    for table in tables:
+        for name, column in table._columns.items():
+            if column.reading.unit:
+                units.setdefault(_named(tables[0], name) or name, column.reading.unit)
+    return units
 
 
 def _by_position(table: Table, model: Table) -> Table:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import statistics
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise, takewhile
 
 from tasksim._encoding.dates import DATE
@@ -17,6 +17,8 @@ _VALUE = re.compile(
     rf"\s?(?:%|{_CURRENCY})?\)?|{DATE}|(?i:true|false)"
 )
 _BRACKETED = re.compile(r"[(\[].*[)\]]")
+#: What survey tools write below a question that has one column.
+FILLERS = frozenset({"response", "open-ended response"})
 _BODY_ROWS = 40
 _MOST_PREAMBLE = 15
 #: A row with this share of the usual number of cells may be data.
@@ -55,12 +57,16 @@ class RawRow:
 
 @dataclass(frozen=True)
 class HeaderRows:
-    """What precedes the data: ``above`` the header, the header, and ``units`` below it."""
+    """What precedes the data: ``above`` the header, the header, and ``units`` below it.
+
+    ``others`` are the rows that the header was made from, or that name the columns another way.
+    """
 
     above: list[RawRow]
     header: RawRow | None
     units: list[RawRow]
     doubtful: bool = False
+    others: list[RawRow] = field(default_factory=list)
 
 
 class TypicalRow:
@@ -121,13 +127,26 @@ def find_header(
     doubtful = False
     if header is None:
         header, doubtful = _is_header(first, body, names)
-    return HeaderRows(above, first if header else None, [], doubtful)
+    if not header:
+        return HeaderRows(above, None, [], doubtful)
+    second = [row for row in rows[len(above) + 1 :][:1] if _names_options(row, body)]
+    return HeaderRows(above, first, second, doubtful)
+
+
+def _names_options(row: RawRow, body: TypicalRow) -> bool:
+    """Return whether a row of words, which no other row has, belongs to the header above it."""
+    recurring = body.recurring(row)
+    if any(map(is_value, row.filled)) or any(recurring) or len(set(row.filled)) >= body.used:
+        return False
+    return len(recurring) > 1 or set(map(str.lower, row.filled)) <= FILLERS
 
 
 def units_below(header: RawRow, rows: list[RawRow], body: TypicalRow) -> list[RawRow]:
     """Return the rows of units or descriptions that follow ``header``."""
 
     def describes(row: RawRow) -> bool:
+        if row.position == header.position + 1 and _names_options(row, body):
+            return True
         words, values = body.tally(row)
         words += sum(row.cells[k] in ("-", "–") for k in body.typed) * (not values)
         if 2 * values >= words or row.cells == header.cells or any(body.recurring(row)):

@@ -26,6 +26,8 @@ from tasksim.data._header import (
     is_value,
     units_below,
 )
+from tasksim.data._limits import OBJECT_BYTES, check_memory
+from tasksim.data._titles import other_names, with_best_names
 
 _HEAD_ROWS = 240
 _TAIL_ROWS = 40
@@ -47,6 +49,7 @@ class NamedCells:
     notes: list[str]
     header: RawRow | None
     rows: Integers
+    other_names: dict[str, str]
 
 
 def cut_table(
@@ -60,19 +63,18 @@ def cut_table(
         raise InputError(f"{name} is empty: no cell holds a value. Export the table again.")
     body = TypicalRow(head)
     if header is None or isinstance(header, bool):
-        top = find_header(head, body, header, expected)
+        top, notes = with_best_names(find_header(head, body, header, expected))
     else:
-        top = _header_at(header, grid, filled, name)
-    last_above = max(
-        (row.position for row in [*top.above, top.header, *top.units] if row), default=-1
-    )
+        top, notes = _header_at(header, grid, filled, name), []
+    leading = [*top.above, top.header, *top.units, *top.others]
+    last_above = max((row.position for row in leading if row), default=-1)
     start = next((row.position for row in head if row.position > last_above), last_above + 1)
     keep = ~blank
     keep[:start] = False
 
     foot = _foot(grid, np.flatnonzero(keep), body)
     keep[[row.position for row in foot]] = False
-    inner = _interruptions(grid, keep, top.header, body)
+    inner = _interruptions(grid, keep, top.header, body, name)
     keep[[row.position for rows in inner.values() for row in rows]] = False
     if not keep.any():
         raise InputError(
@@ -80,8 +82,7 @@ def cut_table(
             Option("header", False),
             " if its one line is data.",
         )
-    notes = []
-    dropped = {"above the table": top.above, "of units below the header": top.units}
+    dropped = {"above the table": top.above, "of units or remarks below the header": top.units}
     for what, rows in (dropped | inner | {"of totals or footnotes": foot}).items():
         if rows:
             texts = listing((" ".join(row.filled) for row in rows), 2)
@@ -92,7 +93,7 @@ def cut_table(
     whole = len(kept) == kept[-1] - kept[0] + 1
     cells = grid.cells.iloc[kept[0] : kept[-1] + 1] if whole else grid.cells.iloc[kept]
     columns = _name_columns(grid, cells, top, name, notes)
-    return NamedCells(columns, top.header is not None, notes, top.header, kept)
+    return NamedCells(columns, top.header is not None, notes, top.header, kept, other_names(top))
 
 
 def _rows(grid: RawTable, positions: Integers) -> list[RawRow]:
@@ -168,7 +169,7 @@ def _is_prose(row: RawRow, body: TypicalRow) -> bool:
 
 
 def _interruptions(
-    grid: RawTable, keep: Booleans, header: RawRow | None, body: TypicalRow
+    grid: RawTable, keep: Booleans, header: RawRow | None, body: TypicalRow, name: str
 ) -> dict[str, list[RawRow]]:
     """Find comments, subtotals and repeated headers between the rows of data."""
     first = grid.cells[0]
@@ -179,6 +180,7 @@ def _interruptions(
     if header:
         column = header.cells.index(header.filled[0])
         suspect = suspect | (grid.cells[column] == header.filled[0]).to_numpy(bool)
+    check_memory(OBJECT_BYTES * (grid.cells.shape[1] + 2) * int(suspect.sum()), name)
     rows = _rows(grid, np.flatnonzero(suspect & keep))
     repeats = [row for row in rows if header and row.cells == header.cells]
     rows = [row for row in rows if not header or row.cells != header.cells]

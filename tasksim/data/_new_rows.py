@@ -12,6 +12,7 @@ import pandas as pd
 
 from tasksim._encoding.cells import Form, as_text, read_column, trim
 from tasksim._encoding.encoder import Encoder
+from tasksim._encoding.labels import spelled_as
 from tasksim._encoding.spelling import PLACEHOLDERS, match_names, position_name, value_key
 from tasksim._task import Task
 from tasksim._utils.errors import InputError
@@ -121,7 +122,9 @@ def read_new_rows(
         table = renamed(table, settings.rename)
     _refuse_absent_columns(table, needed, origin, options)
     words = {feature.column for feature in encoder.features if feature.kind in ("level", "text")}
-    table = _as_words(table, written, places, sorted(words))
+    if origin.label and not origin.thresholds and target.classes.dtype.kind == "O":
+        words.add(origin.label)
+    table = _on_their_scale(_as_words(table, written, places, sorted(words)), encoder)
 
     truth = _labels(table, origin, target)
     if by_position:
@@ -208,6 +211,20 @@ def _as_words(
     return replace(table, _columns=columns)
 
 
+def _on_their_scale(table: Table, encoder: Encoder) -> Table:
+    """Match percentages and fractions to the tasks', while the cells' units are still known."""
+    spellings = encoder.spellings
+    for name, position in match_names(list(spellings), table._names).items():
+        own = table._names[position]
+        if (reading := table._columns[own].reading).form == "number":
+            try:
+                rescaled = spellings[name].rescaled(own, reading)
+            except InputError as error:
+                raise InputError(f"{table.name}: ", error) from error
+            table = table if rescaled is reading else table._with_reading(own, rescaled)
+    return table
+
+
 def _labels(table: Table, origin: TaskFile, target: Task) -> pd.Series[Any] | None:
     """Return the rows' outcomes as the target has them, or None if they have none."""
     found = match_names([origin.label] if origin.label else [], table._names)
@@ -222,6 +239,7 @@ def _labels(table: Table, origin: TaskFile, target: Task) -> pd.Series[Any] | No
         labels = table._labels(name)
         known = {value_key(label) for label in target.classes}
         labels = labels.mask(trim(as_text(labels)).str.lower().isin(PLACEHOLDERS - known))
+        labels = spelled_as(labels, target.classes.tolist())
     return labels if labels.count() else None
 
 

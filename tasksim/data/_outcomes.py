@@ -8,7 +8,7 @@ from typing import Any, get_args
 
 import pandas as pd
 
-from tasksim._encoding.labels import MOST_CLASSES, as_vector, read_labels
+from tasksim._encoding.labels import MOST_CLASSES, as_vector, read_labels, spelled_as
 from tasksim._encoding.spelling import name_key, value_key
 from tasksim._task import Outcome
 from tasksim._utils.errors import InputError, check_choice
@@ -184,21 +184,19 @@ def _check_value_count(label: _Label, *, insisted: bool) -> list[str]:
 
 def _spell_alike(labels: list[_Label]) -> list[str]:
     """Spell each class in one way across files. Spellings within a file are left to Task."""
-    textual = [label for label in labels if label.y.dtype.kind == "O"]
-    if len(textual) < 2:
-        return []
-    spelling: dict[str, str] = {}
-    changed: dict[str, str] = {}
-    for label in textual:
-        classes = read_labels(as_vector(label.y, label.column), label.column).classes
-        own = {value_key(name): name for name in classes}
-        other = {key for key, name in own.items() if spelling.setdefault(key, name) != name}
-        if other:
-            changes = {
-                v: spelling[k] for v in label.y.dropna().unique() if (k := value_key(v)) in other
-            }
-            label.y = label.y.replace(changes)
-            changed |= {old: new for old, new in changes.items() if old != new}
+    spelling: dict[str, Any] = {}
+    firsts: dict[str, list[Any]] = {}
+    changed: dict[Any, Any] = {}
+    for label in labels if len(labels) > 1 else []:
+        classes = read_labels(as_vector(label.y, label.column), label.column).classes.tolist()
+        # Only one and the same column may have Y and N in this file, and 1 and 0 in that.
+        first = firsts.setdefault(name_key(label.column), classes)
+        names = spelled_as(pd.Series(classes, dtype=object), first).tolist()
+        names = [spelling.setdefault(value_key(n), n) if isinstance(n, str) else n for n in names]
+        if changes := {old: new for old, new in zip(classes, names, strict=True) if old != new}:
+            keys = {value_key(old): new for old, new in changes.items()}
+            own = {v: keys.get(value_key(v), v) for v in label.y.dropna().unique()}
+            label.y, changed = label.y.astype(object).map(own), changed | changes
     if not changed:
         return []
     pairs = listing((f"{quote(old)} = {quote(new)}" for old, new in changed.items()), quoted=False)

@@ -9,17 +9,20 @@ from typing import Any
 
 import pandas as pd
 
-from tasksim._encoding.cells import CellFormat
+from tasksim._encoding.cells import CellFormat, read_column
+from tasksim._encoding.codes import LISTS, are_lists
 from tasksim._encoding.spelling import match_names
 from tasksim._task import has_names
 from tasksim._utils.errors import InputError, check_choice, check_integer
 from tasksim._utils.notes import Note, Option
 from tasksim._utils.text import count, distinct_names, listing
 from tasksim.data._clean import read_clean
+from tasksim.data._formats._arff import is_arff, read_arff
 from tasksim.data._formats._bytes import File, file_name, load
 from tasksim.data._formats._delimited import read_delimited
 from tasksim.data._formats._raw import RawTable
 from tasksim.data._formats._threads import map_threads
+from tasksim.data._formats._workbook import is_workbook, read_workbook
 from tasksim.data._layout import cut_table, with_distinct_names
 from tasksim.data._limits import check_columns
 from tasksim.data._table import Column, Table, conventions
@@ -29,7 +32,6 @@ from tasksim.data._written import WrittenCells
 _DECIMALS = {"point": ".", "comma": ",", ".": ".", ",": ","}
 _ORDERS = {"day-first": "day", "month-first": "month"}
 _MANY_ROWS = 50_000
-_OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
 
 
 def read_table(
@@ -45,14 +47,14 @@ def read_table(
     dates: str | None = None,
     missing: Iterable[str] | None = None,
 ) -> Table:
-    """Read a CSV, TSV, space-aligned, xlsx or Parquet file, and say what was read.
+    """Read a text table, a workbook, or a Parquet or ARFF file, and say what was read.
 
     Every option is found from the content unless it is given.
 
     Parameters
     ----------
     file : path, bytes, open file or DataFrame
-        It may be compressed with gzip or zip.
+        It may be compressed with gzip, bz2, xz or zip. Workbooks are xlsx, xls or ods.
     name : str
         What messages call the file. The default is its path.
     sheet : str or int
@@ -136,10 +138,16 @@ def read(
     if header is not None and not isinstance(header, bool):
         check_integer("header (a row's number, or True or False)", header, 1)
     names = [str(each).strip() for each in as_list(options.get("names"))]
-    if isinstance(file, pd.DataFrame):
-        table = _from_frame(file, name, style)
-    else:
-        table = _from_file(file, name, style, options, names or expected, written)
+    try:
+        if isinstance(file, pd.DataFrame):
+            table = _from_frame(file, name, style)
+        else:
+            table = _from_file(file, name, style, options, names or expected, written)
+    except MemoryError:
+        raise InputError(
+            f"{name} is too large once unpacked for the memory that is free. Save a sample of "
+            "its rows."
+        ) from None
     table = table if written else replace(table, _written=None)
     table = table._settled(conventions([table]))
     return replace(_apply_names(table, names) if names else table, _call=options)
@@ -166,17 +174,15 @@ def _from_file(
         from tasksim.data._formats._parquet import read_parquet
 
         return _from_frame(read_parquet(data, name), name, style)
+    if is_arff(data):
+        frame, notes = read_arff(data, name, options.get("encoding"))
+        table = _from_frame(frame, name, style)
+        return replace(table, _remarks=(*notes, *table._remarks))
     return without_total(read_carefully(data)[0])
 
 
 def _split_cells(data: bytes, name: str, options: Mapping[str, Any]) -> RawTable:
-    if data.startswith(_OLD_WORKBOOK):
-        raise InputError(
-            f"{name} is an old (xls) or password-protected workbook. Save it as xlsx or CSV."
-        )
-    if data.startswith(b"PK\x03\x04"):
-        from tasksim.data._formats._workbook import read_workbook
-
+    if is_workbook(data):
         return read_workbook(data, name, options.get("sheet"))
     return read_delimited(data, name, options.get("separator"), options.get("encoding"))
 
@@ -191,8 +197,26 @@ def _from_cells(
         worthwhile=len(grid.cells) > _MANY_ROWS,
     )
     columns = dict(zip(layout.columns, converted, strict=True))
+    if not style.decimal and any(map(_has_points, converted)):
+        columns = {key: _as_lists(layout.columns[key], own) for key, own in columns.items()}
     table = Table(name, columns, (*grid.notes, *layout.notes), layout.has_header, grid.sheets)
+    table = replace(table, _other_names=layout.other_names)
     return replace(table, _written=partial(WrittenCells.of_grid, grid, layout.header, layout.rows))
+
+
+def _has_points(column: Column) -> bool:
+    return column.reading.form == "number" and column.reading.shown == "."
+
+
+def _as_lists(raw: pd.Series[Any], column: Column) -> Column:
+    """Read 1,2 as two answers, not as 1.2, in a file whose other numbers have decimal points."""
+    if column.reading.shown != ",":
+        return column
+    words = read_column(raw, column.style, "words")
+    if not are_lists(words.values.dropna().unique().tolist(), points_elsewhere=True):
+        return column
+    reading = replace(words, values=words.values.astype("category"), code_sign=LISTS)
+    return Column(reading, column.style, None)
 
 
 def _convert(raw: pd.Series[Any], style: CellFormat, separator: str | None) -> Column:

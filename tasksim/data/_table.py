@@ -25,6 +25,7 @@ from tasksim._encoding.cells import (
     stray_note,
     trim,
 )
+from tasksim._encoding.codes import code_note
 from tasksim._encoding.dates import from_days
 from tasksim._encoding.kinds import kind_of
 from tasksim._encoding.spelling import match_names, position_name
@@ -42,8 +43,8 @@ _INFINITY = re.compile(r"[+-]?inf(inity)?", re.IGNORECASE)
 class Column:
     """One column of a table, with its values in their final dtype.
 
-    ``raw`` holds the original cells if some were unreadable or ambiguous, so that they can be
-    read again. ``settled`` says that the file's separator resolves the ambiguity.
+    ``raw`` holds the original cells if some were unreadable, ambiguous or more than a number, so
+    that they can be read again. ``settled`` says that the file's separator resolves the ambiguity.
     """
 
     reading: ParsedColumn
@@ -56,7 +57,7 @@ class Column:
         if (integers := plain_integers(raw, style)) is not None:
             return cls(ParsedColumn("number", integers), style, None)
         reading = read_column(raw, style)
-        needed = reading.doubt is not None or bool(reading.strays(style))
+        needed = reading.doubt is not None or reading.worded or bool(reading.strays(style))
         return cls(replace(reading, values=_typed(reading, raw)), style, raw if needed else None)
 
     def lost_words(self) -> list[str]:
@@ -71,7 +72,8 @@ class Column:
 def _typed(reading: ParsedColumn, raw: pd.Series[Any]) -> pd.Series[Any]:
     values = reading.values
     if reading.form == "words":
-        return values
+        # As plain strings, codes could be taken for numbers by whoever reads the frame next.
+        return values.astype("category") if reading.code_sign else values
     numbers = values.to_numpy()
     if reading.form == "date":
         return from_days(numbers)
@@ -121,6 +123,7 @@ class Table:
     sheets: tuple[str, ...] = ()
     _call: Mapping[str, Any] = field(default_factory=dict)
     _written: Callable[[], WrittenCells] | None = None
+    _other_names: Mapping[str, str] = field(default_factory=dict)
 
     @cached_property
     def frame(self) -> pd.DataFrame:
@@ -142,7 +145,7 @@ class Table:
         doubts: dict[Form, list[str]] = {}
         for name, column in self._columns.items():
             reading = column.reading
-            notes += stray_note(name, reading, column.style)
+            notes += code_note(name, reading.code_sign) + stray_note(name, reading, column.style)
             gaps |= reading.lost.keys() - reading.strays(column.style).keys()
             if not column.settled and reading.doubt:
                 doubts.setdefault(reading.form, doubt_note(name, reading, column.style))
@@ -197,6 +200,9 @@ class Table:
         if isinstance(key, str):
             if found := match_names([key], names):
                 return names[found[key]]
+            others = [other for other, name in self._other_names.items() if name in names]
+            if found := match_names([key], others):
+                return self._other_names[others[found[key]]]
             text = {"first": "1", "last": "-1"}.get(key.strip().lower(), key.strip())
             key = int(text) if text.removeprefix("-").isdecimal() and len(text) < 9 else None
         if isinstance(key, Integral) and 0 < abs(position := int(key)) <= len(names):
@@ -209,6 +215,10 @@ class Table:
         remarks = [note for note in self._remarks if not note.startswith("found no header")]
         remarks += [remark] if remark else []
         return replace(self, _columns=columns, _remarks=tuple(remarks), has_header=True)
+
+    def _with_reading(self, name: str, reading: ParsedColumn) -> Table:
+        column = replace(self._columns[name], reading=reading, raw=None)
+        return replace(self, _columns={**self._columns, name: column})
 
     def _without_header(self) -> Table:
         names = map(position_name, range(len(self._columns)))
@@ -248,8 +258,10 @@ class Table:
         """Return a column as labels, in which a word such as "None" among numbers is a class."""
         column = self._columns[name]
         reading, values = column.reading, column.reading.values
-        if reading.form == "date":
+        if reading.form == "date" or reading.code_sign:
             return values.astype("str")
+        if reading.worded and column.raw is not None:
+            return read_column(column.raw, column.style, "words").values
         if (
             reading.form == "number"
             and values.hasnans

@@ -17,7 +17,7 @@ from tasksim._utils.errors import InputError, check_choice
 from tasksim._utils.notes import Option
 from tasksim._utils.seeds import check_seed
 from tasksim._utils.text import distinct_names, quote
-from tasksim.data._align import align, find_all, task_names
+from tasksim.data._align import align, find_all, task_names, units_of
 from tasksim.data._build import build_tasks, is_learnable
 from tasksim.data._code import read_tasks_code
 from tasksim.data._collection import Tasks
@@ -215,6 +215,7 @@ def _shared_style(tables: list[Table], options: dict[str, Any]) -> CellFormat:
         style,
         usual_decimal=shown.get("number", usual.usual_decimal),
         usual_order=shown.get("date", usual.usual_order),
+        units=tuple(units_of(tables).items()),
     )
 
 

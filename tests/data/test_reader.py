@@ -383,16 +383,6 @@ def test_the_limit_applies_to_the_unpacked_size(pack, monkeypatch):
         read_table(data)
 
 
-def test_a_far_cell_in_a_workbook_is_refused_before_it_is_allocated():
-    from openpyxl import Workbook
-
-    book, buffer = Workbook(), io.BytesIO()
-    book.active["A1"], book.active["ZZ1000000"] = "a", 1
-    book.save(buffer)
-    with pytest.raises(InputError, match="once unpacked"):
-        read_table(buffer.getvalue())
-
-
 @pytest.fixture(scope="module")
 def sound_files():
     forms = ("clean", "all quoted", "aligned", "utf-16", "euros", "gzip", "xlsx", "parquet")

@@ -32,6 +32,8 @@ _SEPARATOR_LINE = re.compile(rb'"?sep=([^\r\n"])"?[,;\t ]*(?=[\r\n])', re.IGNORE
 _SAMPLE_BYTES = (2**16, 2**19, 2**22)
 _SAMPLE_LINES = 20
 _BLOCK_BYTES = 2**20
+#: Prose in a cell does not have this many separators, spread evenly over its lines.
+_NO_ACCIDENT = 12
 _LINE_END = re.compile(rb"[\r\n]")
 
 
@@ -52,6 +54,8 @@ def read_delimited(data: bytes, name: str, separator: str | None, encoding: str 
         if isinstance(dialect, Delimited) and (line := _open_quote(data, dialect, cells)):
             cells, lengths, note = _split_otherwise(data, dialect, width, name, line)
             notes += note
+    except MemoryError:
+        raise
     except (csv.Error, pa.ArrowException) as error:
         raise InputError(
             f"{name} cannot be split into cells: a quotation mark is never closed, or a row is "
@@ -223,15 +227,22 @@ def _open_quote(data: bytes, dialect: Delimited, cells: Any) -> int | None:
             if reader.line_num > start + 1:
                 spanned = lines[start : reader.line_num]
                 next(dialect.rows(spanned, strict=True))
-                # Tab-separated files often leave quotes unescaped, and two may happen to pair.
-                if dialect.separator == "\t" and all(
-                    s.count("\t") == len(row) - 1 for s in spanned
-                ):
+                if _are_whole_rows(spanned, len(row), dialect):
                     return start + 1
             start = reader.line_num
     except csv.Error:
         return start + 1
     return None
+
+
+def _are_whole_rows(lines: list[str], width: int, dialect: Delimited) -> bool:
+    """Return whether lines that a pair of quotes joins into one row are rows of their own."""
+    rows = [line.rstrip("\r\n").split(dialect.separator) for line in lines]
+    if width < 2 or any(len(row) != width for row in rows):
+        return False
+    # Tab-separated files often leave quotes unescaped, and a lone one is a ditto mark.
+    dittos = all(dialect.quote in map(str.strip, row) for row in (rows[0], rows[-1]))
+    return dialect.separator == "\t" or dittos or len(rows) * (width - 1) >= _NO_ACCIDENT
 
 
 def _split_otherwise(

@@ -1,67 +1,93 @@
-"""Read one sheet of an xlsx workbook."""
+"""Read one sheet of an xlsx, xls or ods workbook, with its cells as they are shown."""
 
 from __future__ import annotations
 
-import io
-import re
-import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
+from datetime import timedelta
+from typing import Any
 
+import numpy as np
 import pandas as pd
-from python_calamine import CalamineWorkbook
 
+from tasksim._encoding.cells import number_text
 from tasksim._encoding.spelling import match_names
 from tasksim._utils.errors import InputError
 from tasksim._utils.notes import Note, Option
-from tasksim._utils.text import listing, quote
+from tasksim._utils.text import count, listing, quote
+from tasksim._utils.types import Array
 from tasksim.data._formats._bytes import load
 from tasksim.data._formats._raw import RawTable
-from tasksim.data._limits import check_bytes, check_columns
+from tasksim.data._formats._sheet import Sheet, SheetFacts, cell_name
+from tasksim.data._limits import check_bytes
 
-_FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]+)(\d+)"[^>/]*>')
-_CELL_BYTES = 32
-_CHUNK = 2**22
+_ZIPPED, _OLD = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_RECALCULATE = "Open the workbook in a spreadsheet program and save it again."
+
+
+def is_workbook(data: bytes) -> bool:
+    """Return whether a file's unpacked content is a workbook."""
+    return data.startswith((_ZIPPED, _OLD))
 
 
 def read_workbook(data: bytes, name: str, sheet: str | int | None) -> RawTable:
-    """Return the cells of ``sheet``, or else of the first sheet that holds a table."""
+    """Return the cells of ``sheet``, or else of the first visible sheet that holds a table."""
     with _damage_refused(name):
-        _check_extent(data, name)
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        sheets = tuple(book.sheet_names)
-        chosen = _first_table(book) if sheet is None else _find(sheet, sheets, name)
-        rows = book.get_sheet_by_name(chosen).to_python(skip_empty_area=False)
-    notes: list[str] = []
-    others = [other for other in sheets if other != chosen]
+        sheets = _sheets(data, name)
+        names = tuple(each.name for each in sheets)
+        chosen, rows, facts = _first_table(
+            _visible(sheets) if sheet is None else [sheets[_find(sheet, names, name)]]
+        )
+    others = [other for other in names if other != chosen]
+    notes = _formula_notes(facts)
+    if len(rows) < 2 and notes:
+        raise InputError(f"{name}: {notes[0]}")
     if not rows:
         choice = Note(f"Choose {listing(others)} with ", Option("sheet"))
         remedy = choice if others else "Export the table again"
         raise InputError(f"{name}: sheet {quote(chosen)} is empty. ", remedy, ".")
     if others and sheet is None:
-        which = f"read sheet {quote(chosen)}, not {listing(others)}; "
+        rest = (quote(s.name) + " (hidden)" * s.hidden for s in sheets if s.name != chosen)
+        which = f"read sheet {quote(chosen)}, not {listing(rest, quoted=False)}; "
         notes.append(Note(which, Option("sheet"), " chooses."))
-    cells = pd.DataFrame([[_text(cell) for cell in row] for row in rows], dtype="str")
-    return RawTable(cells, notes=notes, sheets=sheets, as_written=partial(_as_written, rows))
+    cells = _as_shown(rows, facts, _text)
+    notes += _fill_merged(cells, facts, name)
+
+    def as_written() -> pd.DataFrame:
+        written = _as_shown(rows, facts, _written_text)
+        _fill_merged(written, facts, name)
+        return pd.DataFrame(written, dtype="str")
+
+    frame = pd.DataFrame(cells, dtype="str")
+    return RawTable(frame, notes=notes, sheets=names, as_written=as_written)
 
 
 def sheet_names(data: bytes) -> tuple[str, ...]:
     """Return the sheets of a workbook, or none if ``data`` is no sound workbook."""
     try:
         with _damage_refused("workbook"):
-            if data.startswith(b"PK") and load(data, "workbook") == data:
-                return tuple(CalamineWorkbook.from_filelike(io.BytesIO(data)).sheet_names)
+            if is_workbook(data) and load(data, "workbook") == data:
+                return tuple(sheet.name for sheet in _sheets(data, "workbook"))
     except InputError:
         pass
     return ()
+
+
+def _sheets(data: bytes, name: str) -> list[Sheet]:
+    if data.startswith(_OLD):
+        from tasksim.data._formats._xls import xls_sheets
+
+        return xls_sheets(data, name)
+    from tasksim.data._formats._zipped_sheets import zipped_sheets
+
+    return zipped_sheets(data, name)
 
 
 @contextmanager
 def _damage_refused(name: str) -> Iterator[None]:
     try:
         yield
-    except (InputError, KeyboardInterrupt, SystemExit):
+    except (InputError, KeyboardInterrupt, MemoryError, SystemExit):
         raise
     except BaseException as error:  # a panic in the Rust reader is no Exception
         raise InputError(
@@ -70,57 +96,98 @@ def _damage_refused(name: str) -> Iterator[None]:
         ) from error
 
 
-def _check_extent(data: bytes, name: str) -> None:
-    """Refuse far-flung cells: the reader allocates the whole rectangle that holds them."""
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        for member in archive.namelist():
-            if "worksheets/" not in member or not member.endswith(".xml"):
-                continue
-            width, rest = 0, b""
-            with archive.open(member) as stream:
-                while chunk := stream.read(_CHUNK):
-                    if found := _FILLED_CELL.findall(rest + chunk):
-                        width = max(width, *map(_column_number, {cell[0] for cell in found}))
-                        check_columns(width, name)
-                        check_bytes(_CELL_BYTES * width * int(found[-1][1]), name)
-                    rest = chunk[-200:]
+def _visible(sheets: list[Sheet]) -> list[Sheet]:
+    return [sheet for sheet in sheets if not sheet.hidden] or sheets
 
 
-def _column_number(letters: bytes) -> int:
-    return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
+def _first_table(sheets: list[Sheet]) -> tuple[str, list[list[Any]], SheetFacts]:
+    """Load the first sheet with several rows and columns, or else the first with anything."""
+    spare = None
+    for sheet in sheets:
+        rows, facts = sheet.load()
+        if len(rows) > 1 and _is_wide(rows):
+            return sheet.name, rows, facts
+        if spare is None or (rows and not spare[1]):
+            spare = sheet.name, rows, facts
+    if spare is None:
+        raise ValueError("it has no sheet")
+    return spare
 
 
-def _first_table(book: CalamineWorkbook) -> str:
-    for name in book.sheet_names:
-        sheet = book.get_sheet_by_name(name)
-        if sheet.width > 1 and sheet.height > 1:
-            return name
-    return book.sheet_names[0]
+def _is_wide(rows: list[list[Any]]) -> bool:
+    """Return whether cells are filled in more than one row and more than one column."""
+    used_rows, used_columns = set[int](), set[int]()
+    for number, row in enumerate(rows):
+        if filled := [k for k, cell in enumerate(row) if cell != ""]:
+            used_rows.add(number)
+            used_columns.update(filled)
+        if len(used_rows) > 1 and len(used_columns) > 1:
+            return True
+    return False
 
 
-def _find(sheet: str | int, sheets: tuple[str, ...], name: str) -> str:
+def _find(sheet: str | int, sheets: tuple[str, ...], name: str) -> int:
     if isinstance(sheet, str) and (found := match_names([sheet], sheets)):
-        return sheets[found[sheet]]
+        return found[sheet]
     if str(sheet).isdecimal() and 1 <= int(sheet) <= len(sheets):
-        return sheets[int(sheet) - 1]
+        return int(sheet) - 1
     raise InputError(
         f"{name} has no sheet {sheet!r}. Give one of {listing(sheets, 20)}, or its position "
         "counted from 1."
     )
 
 
-def _as_written(rows: Sequence[Sequence[object]]) -> pd.DataFrame:
-    def shown(cell: object) -> str:
-        if isinstance(cell, float):
-            return f"{cell:.0f}" if cell.is_integer() else f"{cell:.15g}"
-        return str(cell).upper() if isinstance(cell, bool) else str(cell)
-
-    return pd.DataFrame([list(map(shown, row)) for row in rows], dtype="str")
+def _as_shown(rows: list[list[Any]], facts: SheetFacts, spell: Callable[[object], str]) -> Array:
+    """Return the cells as text, with the percent signs and leading zeros of their formats."""
+    cells = np.array([list(map(spell, row)) for row in rows], dtype=object)
+    for code, places in facts.formats.items():
+        for row, column in places:
+            value = rows[row][column] if row < len(rows) and column < len(rows[row]) else None
+            if type(value) not in (int, float):
+                continue
+            if code == "%":
+                cells[row, column] = f"{spell(round(100 * value, 10))}%"
+            elif value >= 0 and value % 1 == 0:
+                cells[row, column] = str(int(value)).zfill(len(code))
+    return cells
 
 
 def _text(cell: object) -> str:
-    if not isinstance(cell, float):
+    if isinstance(cell, float):
+        return number_text(cell)
+    if not isinstance(cell, timedelta):
         return str(cell)
-    text = repr(cell).removesuffix(".0")
-    # A fourth decimal shows that the point in 1.234 marks no thousands.
-    return f"{text}0" if text[-4:-3] == "." and "e" not in text else text
+    minutes, seconds = divmod(abs(cell).total_seconds(), 60)
+    clock = f"{'-' * (cell.days < 0)}{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:06.3f}"
+    return clock.removesuffix(".000")
+
+
+def _written_text(cell: object) -> str:
+    if isinstance(cell, float):
+        return f"{cell:.0f}" if cell.is_integer() else f"{cell:.15g}"
+    return str(cell).upper() if isinstance(cell, bool) else _text(cell)
+
+
+def _fill_merged(cells: Array, facts: SheetFacts, name: str) -> list[str]:
+    """Give each row of a merged cell its value, and return a note if there was one."""
+    places, size = [], 0
+    for (row, column), last in facts.merged:
+        if row < min(last, len(cells) - 1) and column < cells.shape[1] and cells[row, column]:
+            below = cells[row + 1 : last + 1, column]
+            check_bytes(size := size + len(below) * len(cells[row, column]), name)
+            below[:] = cells[row, column]
+            places.append((row, column))
+    if not places:
+        return []
+    return [f"filled down {count(len(places), 'merged cell')} (first: {cell_name(min(places))})."]
+
+
+def _formula_notes(facts: SheetFacts) -> list[str]:
+    if facts.unsaved:
+        which = f"{count(len(facts.unsaved), 'formula')} (first: {cell_name(facts.unsaved[0])})"
+        return [f"read {which} with no stored value as missing. {_RECALCULATE}"]
+    # Some programs that write workbooks store 0 in place of each result.
+    if len(facts.zeros) == facts.formulas > 1:
+        which = f"all {facts.formulas:,} formulas (first: {cell_name(facts.zeros[0])})"
+        return [f"{which} store 0, so they may never have been calculated. {_RECALCULATE}"]
+    return []
