@@ -46,7 +46,11 @@ def _vision_model(name: str) -> tuple[Any, Any]:
     with _loading(name, "a vision model", "facebook/dinov2-small"):
         processor = library.AutoImageProcessor.from_pretrained(name, trust_remote_code=False)
         model = library.AutoModel.from_pretrained(name, trust_remote_code=False)
-    return processor, model.to("cuda" if torch.cuda.is_available() else "cpu").eval()
+    if hasattr(model.config, "mask_ratio"):
+        model.config.mask_ratio = 0.0  # a masked autoencoder would hide patches at random
+    gpus = {"cuda": torch.cuda, "mps": torch.backends.mps}
+    device = next((gpu for gpu, backend in gpus.items() if backend.is_available()), "cpu")
+    return processor, model.to(device).eval()
 
 
 @contextmanager
@@ -55,6 +59,11 @@ def _loading(name: str, kind: str, example: str) -> Iterator[None]:
         yield
     except Exception as error:  # the hub, the weights' reader and each model raise their own
         cause = next(iter(str(error).strip().splitlines()), type(error).__name__).rstrip(".")
+        if isinstance(error, ImportError):
+            raise InputError(
+                f"{name!r} needs a package that is missing ({cause.split('. ')[0]}). Install that "
+                "package, or run: pip install --upgrade transformers"
+            ) from error
         raise InputError(
             f"Cannot load {name!r} as {kind} ({cause}). Check the name and the connection, or give "
             f"a saved model's folder. One that works is {example}."

@@ -17,7 +17,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from tasksim._utils.errors import InputError, check_integer, import_extra
 from tasksim._utils.seeds import check_seed
-from tasksim._utils.types import Floats
+from tasksim._utils.types import Array, Floats
 from tasksim.data._hub import sentence_model
 
 #: Vocabulary and directions settle well within this many distinct strings.
@@ -103,6 +103,18 @@ class TextEmbedder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         if self.directions_ is not None:
             vectors = vectors @ self.directions_
         return _spread(vectors, distinct, strings)
+
+    def get_feature_names_out(self, input_features: object = None) -> Array:
+        """Name the vectors' coordinates, as pipelines and ``set_output`` need.
+
+        Returns
+        -------
+        ndarray of str
+            ``textembedder0``, ``textembedder1`` and so on. ``input_features`` is ignored.
+        """
+        check_is_fitted(self)
+        prefix = type(self).__name__.lower()
+        return np.array([f"{prefix}{k}" for k in range(self.n_features_out_)], dtype=object)
 
     def _fit(self, strings: list[str]) -> Floats | None:
         """Fit, and return the strings' vectors if fitting has computed them."""

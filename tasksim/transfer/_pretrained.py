@@ -108,8 +108,8 @@ def rank_models(
     target : Task or (X, y)
         ``X`` goes to the models as it is, so the pair may hold images, strings or a tensor.
     models : mapping of name to model, or iterable of models
-        Each is a fitted scikit-learn model, a PyTorch module, a ``(module, layer)`` pair, or a
-        function from rows to features.
+        Each is a fitted scikit-learn model, a PyTorch module (eager, TorchScript or exported), a
+        ``(module, layer)`` pair, or a function from rows to features.
     by : str
         The score to sort by: ets, ets_in_sample, accuracy, logme, h_score,
         regularised_h_score, transrate, leep or nce.
@@ -196,7 +196,7 @@ def _unpack(target: Any) -> tuple[Any, Task, bool]:
     readable = True
     if isinstance(target, tuple) and len(target) == 2:
         X, y = target
-        rows, labels = (v.detach().cpu().numpy() if hasattr(v, "detach") else v for v in target)
+        rows, labels = map(_off_the_device, target)
         if not isinstance(rows, pd.DataFrame):
             try:
                 rows = np.asarray(rows)
@@ -215,6 +215,14 @@ def _unpack(target: Any) -> tuple[Any, Task, bool]:
     if len(task) < _FEWEST_ROWS:
         raise InputError(f"{task.name} has {len(task)} rows; ranking needs {_FEWEST_ROWS} or more.")
     return X, task, readable
+
+
+def _off_the_device(values: Any) -> Any:
+    """Return a tensor as an array, widening the short floats that NumPy lacks."""
+    if not hasattr(values, "detach"):
+        return values
+    short = values.is_floating_point() and values.element_size() < 4
+    return (values.float() if short else values).detach().cpu().numpy()
 
 
 def _own_labels(task: Task, readable: bool, rule: Rule, seed: int) -> tuple[Integers, list[str]]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,13 +13,12 @@ from sklearn.neural_network import MLPClassifier, MLPRegressor
 
 from tasksim._utils.errors import InputError
 from tasksim._utils.types import Array, Floats, Integers
+from tasksim.transfer._modules import run_module
 
-_BATCH = 64
-#: A layer's map of positions is flattened up to this size, and averaged beyond it.
-_WIDEST = 4096
 #: Outputs are class probabilities if each row sums to within this of 1.
 _SUM_TOLERANCE = 1e-3
-_LAYERS_LISTED = 12
+#: An exported PyTorch program asserts the shape of its input.
+_MODEL_ERRORS = (ValueError, TypeError, RuntimeError, AttributeError, LookupError, AssertionError)
 _ACTIVATIONS: dict[str, Any] = {
     "identity": np.asarray,
     "logistic": special.expit,
@@ -48,8 +46,9 @@ def represent(name: str, model: Any, X: Any) -> Representation:
     module, layer = model if isinstance(model, tuple) and len(model) == 2 else (model, None)
     torch = sys.modules.get("torch")  # whoever holds a module has imported it
     try:
-        if torch is not None and isinstance(module, torch.nn.Module):
-            found = _from_module(torch, module, layer, X)
+        if torch is not None and isinstance(module, torch.nn.Module | torch.export.ExportedProgram):
+            kind, features, outputs = run_module(torch, module, layer, X)
+            found = Representation(kind, features, None if outputs is None else _shares(outputs))
         elif hasattr(model, "fit") and not isinstance(model, type):
             found = _from_estimator(model, X)
         elif callable(model) and not isinstance(model, type):
@@ -59,7 +58,7 @@ def represent(name: str, model: Any, X: Any) -> Representation:
                 "it must be a fitted scikit-learn model, a PyTorch module, a (module, layer) pair "
                 f"or a function from rows to features; got {type(model).__name__}"
             )
-    except (ValueError, TypeError, RuntimeError, AttributeError, LookupError) as error:
+    except _MODEL_ERRORS as error:
         raise InputError(
             f"The model {name!r} could not be applied to the target: {str(error).rstrip('.')}. "
             "Give rows as the model takes them, or wrap it in a function that converts them."
@@ -116,56 +115,7 @@ def _from_estimator(model: Any, X: Any) -> Representation:
     return Representation("predict", np.eye(len(classes))[cells], cells=cells[:, None])
 
 
-def _from_module(torch: Any, module: Any, layer: Any, X: Any) -> Representation:
-    layers = dict(module.named_modules())
-    name = next(
-        (key for key, part in layers.items() if part is layer), "" if layer is None else layer
-    )
-    if not isinstance(name, str) or name not in layers:
-        listed = ", ".join(map(repr, list(layers)[1:][-_LAYERS_LISTED:]))
-        raise InputError(f"it has no layer {layer!r}; its last layers are {listed}")
-    rows = X if torch.is_tensor(X) else torch.tensor(np.ascontiguousarray(X))
-    like = next((p for p in module.parameters() if p.is_floating_point()), torch.zeros(0))
-
-    seen: list[Any] = []
-    # The copy is needed because a later layer may work in place.
-    hook = layers[name].register_forward_hook(lambda _, __, out: seen.append(_tensor(out).clone()))
-    modes = [(part, part.training) for part in layers.values()]
-    features, outputs = [], []
-    try:
-        module.eval()
-        with torch.no_grad():
-            for batch in rows.split(_BATCH):
-                dtype = like.dtype if batch.is_floating_point() else batch.dtype
-                output = _tensor(module(batch.to(like.device, dtype)))
-                if not seen:
-                    raise InputError(f"its layer {name!r} is never called")
-                features.append(_numbers(_pool(seen[-1])))
-                outputs += [_numbers(output)] if name and output.ndim == 2 else []
-                seen.clear()
-    finally:
-        hook.remove()
-        for part, training in modes:
-            part.training = training
-    shares = _probabilities(np.concatenate(outputs)) if outputs else None
-    return Representation(f"layer {name}" if name else "output", np.concatenate(features), shares)
-
-
-def _tensor(output: Any) -> Any:
-    """Return the main tensor of an output that may be a tuple or a mapping."""
-    if isinstance(output, Mapping):
-        return output["logits"] if "logits" in output else next(iter(output.values()))
-    return _tensor(output[0]) if isinstance(output, tuple | list) else output
-
-
-def _pool(values: Any) -> Any:
-    """Average a large (rows, tokens, units) or (rows, channels, positions...) over positions."""
-    if values.ndim < 3 or values[0].numel() <= _WIDEST:
-        return values
-    return values.mean(dim=1) if values.ndim == 3 else values.flatten(2).mean(dim=2)
-
-
-def _probabilities(outputs: Array) -> Floats:
+def _shares(outputs: Array) -> Floats:
     """Read a network's outputs as class probabilities, whether they are so already or logits."""
     inside = outputs.min() >= 0 and outputs.max() <= 1
     if outputs.shape[1] == 1:

@@ -7,7 +7,9 @@ from PIL import Image, ImageDraw
 
 from tasksim import InputError
 from tasksim.data import read_images
+from tasksim.data._hub import _loading
 from tasksim.data._images import _read_image
+from tasksim.transfer._representations import represent
 
 
 @pytest.fixture
@@ -78,3 +80,27 @@ def test_bad_layouts_and_a_missing_extra_are_explained(folder, tmp_path, monkeyp
     monkeypatch.setitem(sys.modules, "torch", None)
     with pytest.raises(InputError, match=r"\[embed\]"):
         read_images(folder, "some/model")
+
+
+def test_a_masked_autoencoder_sees_every_patch(folder, tmp_path):
+    library = pytest.importorskip(
+        "transformers", reason='install the extra: pip install -e ".[embed]"'
+    )
+    sizes = {"hidden_size": 8, "intermediate_size": 8, "image_size": 32, "patch_size": 8}
+    config = library.ViTMAEConfig(num_hidden_layers=1, num_attention_heads=1, **sizes)
+    (model := library.ViTMAEModel(config)).save_pretrained(saved := tmp_path / "model")
+    (saved / "preprocessor_config.json").write_text(
+        '{"image_processor_type": "ViTImageProcessor", "size": {"height": 32, "width": 32}}'
+    )
+    first, second = (read_images(folder, saved).X for _ in range(2))
+    np.testing.assert_allclose(first, second, atol=1e-5)
+
+    images = np.random.default_rng(0).random((3, 3, 32, 32))
+    first, second = (represent("m", model, images).features for _ in range(2))
+    np.testing.assert_allclose(first, second, atol=1e-5)
+    assert (model.config.mask_ratio, model.training) == (0.75, True)
+
+
+def test_a_missing_package_is_not_blamed_on_the_name():
+    with pytest.raises(InputError, match=r"needs a package .*Torchvision"), _loading("m", "", ""):
+        raise ImportError("\nAutoImageProcessor requires the Torchvision library. See its page.")

@@ -87,3 +87,9 @@ def test_a_sentence_model_groups_by_meaning_from_a_name_or_a_folder(tmp_path):
         TextEmbedder(tmp_path / "absent").fit(strings)
     _hub.sentence_model(name).save(str(tmp_path), create_model_card=False)
     np.testing.assert_allclose(TextEmbedder(tmp_path).fit_transform(strings), vectors, atol=1e-4)
+
+
+def test_the_coordinates_have_names_in_a_pipeline():
+    pipeline = make_pipeline(TextEmbedder(dimensions=2)).set_output(transform="pandas")
+    frame = pipeline.fit_transform(pd.Series(["red wine", "white wine", "rose"], index=[7, 8, 9]))
+    assert (list(frame), list(frame.index)) == (["textembedder0", "textembedder1"], [7, 8, 9])

@@ -159,3 +159,28 @@ def test_a_real_sentence_model_beats_counting_letters():
 def test_a_bad_model_is_named(models, message):
     with pytest.raises(InputError, match=message):
         rank_models(TARGET, models)
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::FutureWarning")
+def test_scripted_exported_and_short_float_modules_score_as_the_eager_one():
+    torch = pytest.importorskip("torch", reason='install the extra: pip install -e ".[torch]"')
+    torch.manual_seed(0)
+    nn, rows = torch.nn, torch.tensor(X[:50]).float()
+    net = nn.Sequential(nn.Linear(64, 12), nn.ReLU(), nn.Dropout(), nn.Linear(12, 10)).eval()
+    program = torch.export.export(net, (rows[:8],))
+    models = {
+        "eager": net,
+        "script": torch.jit.script(net),
+        "frozen": torch.jit.freeze(torch.jit.trace(net, rows)),
+        "program": program,
+        "exported": program.module(),
+        "eager layer": (net, "1"),
+        "program layer": (program, "1"),
+    }
+    scores = rank_models((rows, Y[:50]), models).table["logme"]
+    np.testing.assert_allclose(scores[list(models)[:5]], scores["eager"], rtol=1e-4)
+    assert scores["program layer"] == pytest.approx(scores["eager layer"], rel=1e-4)
+    with pytest.raises(InputError, match="TorchScript shows no inner layer"):
+        rank_models((rows, Y[:50]), [(models["script"], "1")])
+    short = rank_models((rows.bfloat16(), Y[:50]), [net.bfloat16()]).table["logme"]
+    assert short.iloc[0] == pytest.approx(scores["eager"], abs=0.02)
