@@ -135,7 +135,7 @@ class Tasks(Sequence[Task]):
             encoder = Encoder([target])
         else:
             encoder = self._encoder if len(self._encoders) == 1 else self._shared_encoder()
-        return read_new_rows(file, name, self._settings, self, target or self[0], encoder)
+        return read_new_rows(file, name, self._settings, self, target, encoder)
 
     def _shared_encoder(self) -> Encoder:
         """Encode the columns of all tasks, or the first task's if no column is in them all."""

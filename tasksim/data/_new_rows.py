@@ -13,7 +13,7 @@ import pandas as pd
 from tasksim._encoding.cells import Form, as_text, read_column, trim
 from tasksim._encoding.encoder import Encoder
 from tasksim._encoding.labels import spelled_as
-from tasksim._encoding.spelling import PLACEHOLDERS, match_names, position_name, value_key
+from tasksim._encoding.spelling import PLACEHOLDERS, match_names, name_key, position_name, value_key
 from tasksim._task import Task
 from tasksim._utils.errors import InputError
 from tasksim._utils.notes import Note, Option
@@ -65,10 +65,16 @@ class ReadSettings:
     rename: Mapping[str, str] = field(default_factory=dict)
     files: Mapping[str, TaskFile] = field(default_factory=dict)
 
-    def origin(self, task: Task) -> TaskFile:
-        """Return a task's file. If that has no label, new rows may have the other tasks'."""
-        own = self.files.get(task.name, TaskFile())
-        like = next((file for file in (own, *self.files.values()) if file.label), own)
+    def origin(self, task: Task | None) -> TaskFile:
+        """Return a task's file. If that has no label, new rows may have the other tasks'.
+
+        With no task, it is the first file, with no label unless all tasks have the same one.
+        """
+        files = list(self.files.values()) or [TaskFile()]
+        own = files[0] if task is None else self.files.get(task.name, files[0])
+        labelled = [file for file in (own, *files) if file.label] or [own]
+        kinds = {(name_key(file.label), tuple(file.thresholds)) for file in labelled}
+        like = TaskFile() if task is None and len(kinds) > 1 else labelled[0]
         return replace(own, label=like.label, thresholds=like.thresholds, classes=like.classes)
 
 
@@ -103,11 +109,12 @@ def read_new_rows(
     name: str | None,
     settings: ReadSettings,
     tasks: Sequence[Task],
-    target: Task,
+    target: Task | None,
     encoder: Encoder,
 ) -> NewRows:
     """Read rows that have the columns of ``encoder``, and perhaps the label of ``target``."""
     origin, needed = settings.origin(target), encoder.columns
+    target = target or tasks[0]
     options = {key: value for key, value in settings.options.items() if key != "names"}
     table = read(file, name, options, [*needed, *settings.rename], written=True)
     assert table._written is not None

@@ -148,6 +148,14 @@ def test_new_labels_are_cut_where_the_training_labels_were():
     assert f"({wrong} wrong)" in predictions(model, tasks.read_rows(as_csv(new))).score
 
 
+def test_the_score_is_of_the_targets_label_or_absent():
+    rows = as_csv(shop().assign(kept=lambda rows: rows["sold"].map({"yes": "no", "no": "yes"})))
+    tasks = tasksim.read_tasks(rows, ["kept", "sold"])
+    model = PriceModel(tasks[1])
+    assert "(0 wrong)" in predictions(model, tasks.read_rows(rows, target=tasks[1])).score
+    assert not predictions(model, tasks.read_rows(rows)).score
+
+
 def test_only_the_targets_columns_are_needed():
     files = {"a": shop().assign(extra=shop(seed=5)["size"]), "b": shop(seed=1)}
     tasks, rows = tasksim.read_tasks(files, "sold"), as_csv(shop(5, 2))
