@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import csv
 import errno
 import json
 import math
@@ -64,7 +65,10 @@ def to_csv(frame: pd.DataFrame, *, index: bool = True) -> str:
     for position, dtype in enumerate(safe.dtypes):
         if not pd.api.types.is_numeric_dtype(dtype):
             safe.isetitem(position, safe.iloc[:, position].astype(object).map(_inert).to_numpy())
-    return safe.to_csv(index=index, lineterminator="\n")
+    text = safe.to_csv(index=index, lineterminator="\n")
+    if "\r" in text:  # older Pythons leave it unquoted, and the rest of the cell opens a row
+        return safe.to_csv(index=index, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
+    return text
 
 
 def _inert(value: Any) -> Any:

@@ -19,6 +19,10 @@ def test_csv_has_no_live_formulas_and_keeps_negative_numbers():
     assert to_csv(frame) == "'=i,'=1+1,n\n'+x,'@a,-2\ny,-1,3\n"
 
 
+def test_a_carriage_return_stays_inside_its_cell():
+    assert to_csv(pd.DataFrame({"a": ["x\r=1+1"], "n": 1}), index=False) == '"a","n"\n"x\r=1+1",1\n'
+
+
 def test_an_interrupted_write_keeps_the_old_file(tmp_path, monkeypatch):
     path = tmp_path / "out.csv"
     write_file(path, "old")
