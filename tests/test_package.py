@@ -48,7 +48,8 @@ def entries(section):
 def faults(thing):
     """Return what a function's or a class's docstring lacks, and what it has too much."""
     found = sections(thing.__doc__)
-    signature = inspect.signature(thing)
+    is_warning = inspect.isclass(thing) and issubclass(thing, Warning)
+    signature = inspect.Signature() if is_warning else inspect.signature(thing)
     actual = {name for name in signature.parameters if not name.startswith("_")}
     listed = entries(found.get("Parameters", ""))
     # A class that only tasksim builds, such as a result, lists its fields as attributes.

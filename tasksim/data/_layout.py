@@ -72,7 +72,7 @@ def cut_table(
     keep = ~blank
     keep[:start] = False
 
-    foot = _foot(grid, np.flatnonzero(keep), body)
+    foot = _foot(grid, np.flatnonzero(keep), body, cautious=bool(expected))
     keep[[row.position for row in foot]] = False
     inner = _interruptions(grid, keep, top.header, body, name)
     keep[[row.position for rows in inner.values() for row in rows]] = False
@@ -123,8 +123,11 @@ def _header_at(number: int, grid: RawTable, filled: Integers, name: str) -> Head
     return HeaderRows(above, rows[0], units_below(rows[0], rows, TypicalRow(rows)))
 
 
-def _foot(grid: RawTable, positions: Integers, body: TypicalRow) -> list[RawRow]:
-    """Return the totals and footnotes that end the file."""
+def _foot(grid: RawTable, positions: Integers, body: TypicalRow, *, cautious: bool) -> list[RawRow]:
+    """Return the totals and footnotes that end the file.
+
+    ``cautious`` spares a lone cell that may be the name on a row to predict.
+    """
     rows = _rows(grid, positions[-_TAIL_ROWS - 1 :])
 
     def is_unique(row: RawRow) -> bool:
@@ -142,7 +145,7 @@ def _foot(grid: RawTable, positions: Integers, body: TypicalRow) -> list[RawRow]
             return len(row.filled) < body.usual and (prose or text.endswith(":"))
         short = grid.lengths is not None and grid.lengths[row.position] == 1
         misplaced = row.cells.index(text) in body.typed
-        return set_apart or short or misplaced or (body.usual > 2 and " " in text)
+        return set_apart or short or misplaced or (body.usual > 2 and " " in text and not cautious)
 
     def is_total(row: RawRow) -> bool:
         if not _SUMMARY.fullmatch(row.filled[0]) or not is_unique(row):

@@ -110,6 +110,11 @@ def test_typed_cells_keep_their_values(tasks, kind):
     assert cells(predict(tasks, file.getvalue()))[1:] == expected
 
 
+def test_a_last_row_with_only_a_name_is_no_footnote(tasks):
+    rows = b"item,price,size,pack\ngreen tea,12,300,loose\nrice,18,310,loose\nrye flour,,,\n"
+    assert predict(tasks, rows).frame["flag"].tolist() == ["", "", "blank"]
+
+
 def test_a_frame_keeps_its_index(tasks):
     rows = shop(2).set_axis(pd.Index(["a7", "b9"], name="item"))
     assert predict(tasks, rows).frame["item"].tolist() == ["a7", "b9"]
