@@ -17,6 +17,7 @@ from tasksim._encoding.cells import (
 )
 from tasksim._encoding.kinds import kind_of
 from tasksim._encoding.pooling import read_pooled
+from tasksim._encoding.row_ids import names_individuals
 from tasksim._encoding.spelling import match_names, value_key
 from tasksim._utils.errors import InputError
 from tasksim._utils.notes import Note, Option
@@ -131,6 +132,14 @@ def survey(
     return SharedColumns(readings, positions, aside, notes)
 
 
+def id_columns(frame: pd.DataFrame, used: Collection[str]) -> list[str]:
+    """Return the identifiers among the columns of ``frame`` that are not ``used`` as features."""
+    taken = set(match_names(list(used), frame.columns.tolist()).values())
+    spare = [name for position, name in enumerate(frame.columns) if position not in taken]
+    readings = {name: read_column(frame[name], CellFormat()) for name in spare}
+    return [name for name, each in readings.items() if _unusable(name, each, [len(frame)]) == "id"]
+
+
 def _match_headers(headers: list[list[str]]) -> list[dict[str, int]]:
     """Return where each table has each column, named as in the first table that has it."""
     known: list[str] = []
@@ -174,6 +183,8 @@ def _unusable(name: str, reading: ParsedColumn, sizes: list[int]) -> str | None:
                 return "constant"
         elif np.nanmin(values.to_numpy()) == np.nanmax(values.to_numpy()):
             return "constant"
+    if reading.form in ("number", "words") and names_individuals(name, values):
+        return "id"
     # Identifiers may repeat from one table to the next, so the largest is also judged alone.
     start = sum(sizes[: int(np.argmax(sizes))])
     largest = slice(start, start + max(sizes))

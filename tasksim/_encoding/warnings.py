@@ -7,9 +7,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tasksim._encoding.row_copies import pattern_numbers
 from tasksim._utils.notes import Note, Option
 from tasksim._utils.text import column_title, listing
-from tasksim._utils.types import Array, Floats, Integers
+from tasksim._utils.types import Array, Booleans, Floats, Integers
 
 _FEW_ROWS = 8
 _UNIT_RATIO = 6
@@ -18,6 +19,8 @@ _LEAK_ROWS = 1000
 _LEAK_SHARE = 0.04
 #: Chance must give this many more changes than the classes need, or nothing can be told.
 _FEWEST_EXTRA_CHANGES = 9
+#: A column's values must each span this many distinct rows for their labels to be no accident.
+_ROWS_A_VALUE = 3
 #: The difference between tasks, in a column's share of gaps, that earns a note.
 _GAP_DIFFERENCE = 0.3
 _MOST_NOTES = 6
@@ -173,16 +176,15 @@ def leak_notes(samples: Sequence[TaskColumns], names: Sequence[str]) -> list[str
         # keeps the order of the file out of it.
         rows = np.random.default_rng(0).permutation(len(sample.X))[:_LEAK_ROWS]
         X, codes = sample.X[rows], sample.codes[rows]
-        counts = np.bincount(codes)
-        by_chance = len(codes) - np.sum(counts**2) / len(codes)
-        needed = np.count_nonzero(counts) - 1
-        if by_chance < needed + _FEWEST_EXTRA_CHANGES:
+        if not len(columns := np.flatnonzero(_sorts_labels(X, codes))):
             continue
-        changes = np.count_nonzero(np.diff(codes[np.argsort(X, axis=0)], axis=0), axis=0)
-        for column in np.flatnonzero(
-            changes - needed <= _LEAK_SHARE * (by_chance - needed)
-        ).tolist():
-            found.setdefault(names[column], []).append(sample.name)
+        # Where a few rows are repeated, any column that tells them apart fixes their labels.
+        distinct = np.sort(np.unique(pattern_numbers(X.astype(float)), return_index=True)[1])
+        few = max(len(distinct) / _ROWS_A_VALUE, 2 * len(np.unique(codes)))
+        sorts_distinct = _sorts_labels(X[distinct], codes[distinct])
+        for column in columns.tolist():
+            if sorts_distinct[column] or len(np.unique(X[:, column])) <= few:
+                found.setdefault(names[column], []).append(sample.name)
     notes: list[str] = [
         Note(
             f"{column_title(name)} gives the label away in {listing(tasks, quoted=False)}: it "
@@ -194,6 +196,17 @@ def leak_notes(samples: Sequence[TaskColumns], names: Sequence[str]) -> list[str
         for name, tasks in found.items()
     ]
     return _capped(notes, "give the label away")
+
+
+def _sorts_labels(X: Array, codes: Integers) -> Booleans:
+    """Return which columns, if the rows are sorted by them, nearly sort the labels too."""
+    counts = np.bincount(codes)
+    by_chance = len(codes) - np.sum(counts**2) / len(codes)
+    needed = np.count_nonzero(counts) - 1
+    if by_chance < needed + _FEWEST_EXTRA_CHANGES:
+        return np.zeros(X.shape[1], dtype=bool)
+    changes = np.count_nonzero(np.diff(codes[np.argsort(X, axis=0)], axis=0), axis=0)
+    return np.asarray(changes - needed <= _LEAK_SHARE * (by_chance - needed))
 
 
 def _capped(notes: list[str], trouble: str) -> list[str]:

@@ -74,7 +74,7 @@ class Holdout:
             [deal_folds(FOLDS, rng, sizes[stratum], first_row) for _ in range(REPEATS)]
         )
         scored = _distinct_rows(codes, groups)[codes] > 1
-        if times is not None and len(starts := _period_starts(times)):
+        if times is not None and len(starts := period_starts(times)):
             scored &= times >= starts[0]
         return cls(codes, groups, folds[:, groups], scored, times)
 
@@ -84,7 +84,7 @@ class Holdout:
         Rows that all have one time cannot be put in order, and are split by fold.
         """
         folds = self.folds[repeat]
-        if self.times is None or not len(starts := _period_starts(self.times)):
+        if self.times is None or not len(starts := period_starts(self.times)):
             before = np.inf if self.times is None else float(self.times[0])
             return [Split(folds != fold, folds == fold, before) for fold in np.unique(folds)]
         splits, period = [], np.searchsorted(starts, self.times, side="right") - 1
@@ -125,7 +125,7 @@ class Holdout:
         return len(np.unique(self.codes[self.scored])) > 1
 
 
-def _period_starts(times: Floats) -> Floats:
+def period_starts(times: Floats) -> Floats:
     """Return when each period that is tested begins. Rows of one time share a period."""
     starts = np.quantile(times, np.linspace(_EARLIEST, 1, FOLDS, endpoint=False), method="higher")
     second = np.unique(times)[1:2]

@@ -60,7 +60,9 @@ def add_task_options(parser: argparse.ArgumentParser) -> None:
         "id that repeats, and rows that are nearly the same; 'none' guesses nothing)",
     )
     group.add_argument(
-        "--time", metavar="COL", help="a date or number; each row is judged by earlier rows only"
+        "--time",
+        metavar="COL",
+        help="a date or number, or 'row' for the file's order; only earlier rows judge a row",
     )
     add_columns("--drop", "columns to leave out")
     add_columns("--keep", "columns to use though they look like ids, free text or constants")

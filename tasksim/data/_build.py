@@ -7,7 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from tasksim._encoding.survey import ColumnHints
+from tasksim._encoding.row_ids import find_ids
+from tasksim._encoding.survey import ColumnHints, SharedColumns
 from tasksim._task import Task
 from tasksim._utils.errors import InputError
 from tasksim._utils.notes import Note, Option
@@ -22,6 +23,20 @@ _FEW_CANDIDATES = 3
 def is_learnable(task: Task) -> bool:
     """Return whether a task has labels that vary."""
     return task.labelled and bool(np.any(task.y != task.y[0]))
+
+
+def guess_groups(
+    plan: Sequence[PlannedTask], frames: list[pd.DataFrame], found: SharedColumns
+) -> list[str]:
+    """Group the planned tasks by an id column that repeats, if there is one, and return a note."""
+    if not (candidates := [name for name, why in found.aside.items() if why == "id"]):
+        return []
+    own = [planned.own(frames[planned.position]) for planned in plan]
+    if (ids := find_ids(own, candidates, list(found.readings))) is None:
+        return []
+    for planned, groups in zip(plan, ids.groups, strict=True):
+        planned.groups = groups
+    return [ids.note(from_files=True)]
 
 
 def build_tasks(
@@ -67,6 +82,9 @@ def _task(planned: PlannedTask, frame: pd.DataFrame) -> Task | None:
     table, roles = planned.table, planned.roles
     y = planned.y if planned.y is not None and planned.y.count() else None
     groups, times = (planned.own(table.frame[n]) if n else None for n in (roles.group, roles.time))
+    groups = planned.groups if groups is None else groups
+    if roles.in_order:
+        times = planned.own(pd.Series(range(len(frame))))
     if times is not None and not times.count():
         return None
     notes = [*table.notes, *planned.notes]

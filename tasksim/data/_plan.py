@@ -14,7 +14,7 @@ from tasksim._task import Outcome
 from tasksim._utils.errors import InputError
 from tasksim._utils.notes import Option
 from tasksim._utils.text import count, distinct_names, listing, quote
-from tasksim._utils.types import Integers
+from tasksim._utils.types import Array, Integers
 from tasksim.data._align import find_all
 from tasksim.data._cut import Threshold
 from tasksim.data._labels import may_lack_labels
@@ -34,6 +34,8 @@ class Roles:
     by: str | None
     group: str | None
     time: str | None
+    #: Whether the order of the rows stands for their times.
+    in_order: bool = False
 
     def reserved(self, kept: Collection[str]) -> list[str]:
         """Return the columns that cannot be features. The group and the time can, if kept."""
@@ -46,7 +48,9 @@ class PlannedTask:
     """A task to be made of some rows of the file at ``position``, or of all if ``rows`` is None.
 
     ``y``, ``outcome`` and ``cut`` (thresholds and classes) are filled in once the labels of all
-    tasks have been seen. ``optional`` says that the task may have no labels or one class.
+    tasks have been seen. ``optional`` says that the task may have no labels or one class. ``y``,
+    ``outcome`` and guessed ``groups`` are filled in once all tasks have been seen. ``optional``
+    says that the task may have no labels or one class.
     """
 
     name: str
@@ -60,25 +64,28 @@ class PlannedTask:
     y: pd.Series[Any] | None = None
     outcome: Outcome = "class"
     cut: tuple[Sequence[Threshold], Sequence[str]] = ((), ())
+    groups: Array | None = None
 
     def own(self, values: Any) -> Any:
         """Return this task's rows of a frame or a column of its file."""
         return values if self.rows is None else values.iloc[self.rows]
 
 
-def is_none(key: object) -> bool:
-    """Return whether an option was given as "none"."""
-    return isinstance(key, str) and key.strip().lower() == "none"
+def is_keyword(key: object, word: str, tables: Sequence[Table]) -> bool:
+    """Return whether an option was given as this word, and no file has a column of that name."""
+    given = isinstance(key, str) and key.strip().lower() == word
+    return given and not any(table._find(key) for table in tables)
 
 
 def find_roles(
     tables: Sequence[Table], labels: list[list[str]], by: Any, group: Any, time: Any
 ) -> list[Roles]:
     """Find each file's task, group and time columns. A file may lack any of them."""
-    columns = {"label": labels}
+    columns, in_order = {"label": labels}, is_keyword(time, "row", tables)
+    group = None if is_keyword(group, "none", tables) else group
+    time = None if in_order or is_keyword(time, "none", tables) else time
     for option, key in (("by", by), ("group", group), ("time", time)):
-        absent = option != "by" and is_none(key) and not any(t._find(key) for t in tables)
-        columns[option] = find_all(tables, [] if absent else as_list(key))
+        columns[option] = find_all(tables, as_list(key))
         if several := next((found for found in columns[option] if len(found) > 1), None):
             raise InputError(Option(option), f" takes one column; got {listing(several)}.")
     roles = []
@@ -89,8 +96,9 @@ def find_roles(
                     f"{table.name}: {listing(both)} is both the {_TITLES[one]} and the "
                     f"{_TITLES[other]}. Choose two different columns."
                 )
-        single = (next(iter(columns[option][k]), None) for option in ("by", "group", "time"))
-        roles.append(Roles(labels[k], *single))
+        by, group, time = (next(iter(columns[o][k]), None) for o in ("by", "group", "time"))
+        # Positions in different files say nothing of which row came first.
+        roles.append(Roles(labels[k], by, group, time, in_order and k == 0))
     _check_times(tables, roles)
     return roles
 

@@ -18,7 +18,7 @@ from tasksim._utils.notes import Option
 from tasksim._utils.seeds import check_seed
 from tasksim._utils.text import distinct_names, quote
 from tasksim.data._align import align, find_all, task_names, units_of
-from tasksim.data._build import build_tasks, is_learnable
+from tasksim.data._build import build_tasks, guess_groups, is_learnable
 from tasksim.data._code import read_tasks_code
 from tasksim.data._collection import Tasks
 from tasksim.data._cut import parse_cut
@@ -27,7 +27,7 @@ from tasksim.data._labels import label_columns
 from tasksim.data._limits import check_task_count
 from tasksim.data._new_rows import ReadSettings, TaskFile
 from tasksim.data._outcomes import read_outcomes
-from tasksim.data._plan import find_roles, is_none, plan_tasks
+from tasksim.data._plan import find_roles, is_keyword, plan_tasks
 from tasksim.data._reader import as_list, read, style_of
 from tasksim.data._table import Table, conventions
 
@@ -81,7 +81,8 @@ def read_tasks(
         By default an id column that repeats is the group, and rows far more alike than chance
         allows are held out together; ``"none"`` turns both off.
     time : column
-        Dates or numbers. A row is then judged only by models of earlier rows.
+        Dates or numbers. A row is then judged only by models of earlier rows. ``"row"`` says that
+        the first file's rows are in order of time.
     outcome : {"class", "number"}
         What the labels hold. By default they are classes, unless they have many numeric values.
     by : column
@@ -154,6 +155,8 @@ def read_tasks(
             f"Column {quote(unusable[0])} cannot be a feature: it is a label, the task column "
             "or dropped."
         )
+    if not as_list(group):
+        notes += guess_groups(parts, frames, found)
     places = [{n: own[n] for n in used if n in own} for own in found.positions]
     frames = [
         frame.iloc[:, list(own.values())].set_axis(list(own), axis=1)
@@ -164,7 +167,7 @@ def read_tasks(
         for name in match_names(used, list(dict.fromkeys(embedded)))
     }
     aliases = {old: name for old, new in rename.items() for name in match_names(used, [new])}
-    independent = is_none(group) and not any(own.group for own in roles)
+    independent = is_keyword(group, "none", tables)
     hints = ColumnHints(frozenset(used), embedders, aliases, style, independent, from_files=True)
     tasks, refused = build_tasks(parts, frames, hints, notes + found.notes)
 
