@@ -62,7 +62,7 @@ def row_groups(
     patterns, rows = pattern_numbers(X), RowValues.of(X, encoder.features)
     guess = not any(task._hints.independent for task in tasks)
     named, notes = _named_groups(tasks, encoder, guess)
-    found = _Joined(tasks, targets, _number(named, sizes), notes, [])
+    found = _Joined(tasks, targets, number_groups(named, sizes), notes, [])
     if not are_coincidences(patterns, rows, sizes):
         found.join_copies(patterns)
         if guess:
@@ -108,7 +108,7 @@ def _named_groups(
     return (given, []) if ids is None else (ids.groups, [ids.note(from_files=False)])
 
 
-def _number(named: Sequence[Array | None], sizes: Sequence[int]) -> Integers:
+def number_groups(named: Sequence[Array | None], sizes: Sequence[int]) -> Integers:
     """Number the groups in order of appearance. A row with no group is one by itself."""
     if all(own is None for own in named):
         return np.arange(sum(sizes))

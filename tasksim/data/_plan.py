@@ -47,10 +47,8 @@ class Roles:
 class PlannedTask:
     """A task to be made of some rows of the file at ``position``, or of all if ``rows`` is None.
 
-    ``y``, ``outcome`` and ``cut`` (thresholds and classes) are filled in once the labels of all
-    tasks have been seen. ``optional`` says that the task may have no labels or one class. ``y``,
-    ``outcome`` and guessed ``groups`` are filled in once all tasks have been seen. ``optional``
-    says that the task may have no labels or one class.
+    ``y``, ``outcome``, ``cut`` (thresholds and classes) and guessed ``groups`` are filled in once
+    all tasks have been seen. ``optional`` says that the task may have no labels or one class.
     """
 
     name: str

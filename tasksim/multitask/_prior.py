@@ -16,6 +16,7 @@ from sklearn.preprocessing import StandardScaler
 
 from tasksim._encoding.encoder import Encoder
 from tasksim._encoding.labels import all_classes, matching_classes
+from tasksim._encoding.numeric_outcome import winsorised
 from tasksim._task import Task, check_tasks
 from tasksim._utils.errors import InputError, check_number
 from tasksim._utils.results import Result
@@ -59,7 +60,8 @@ class SimilarityPrior(Result):
     unsigned : DataFrame
         The same without signs: the prior for tuning, where swapped labels do not matter.
     columns : dict
-        For each task, the output column of each label. Matched labels share a column.
+        For each task, the output column of each label. Matched labels share a column. A numeric
+        task has none.
     correction : float
         The largest change to an entry of ``similarity`` that making it PSD took.
     notes : tuple of str
@@ -140,8 +142,8 @@ def similarity_prior(
     Parameters
     ----------
     tasks : iterable of Task
-        Two or more tasks over the same columns. Give training rows only. At most 3,000 rows
-        of each are used.
+        Two or more tasks over the same columns, with classes or numbers. Give training rows
+        only. At most 3,000 rows of each are used.
     rule : Rule, str, estimator or None
         How cells are learned, as in :func:`tasksim.compare`.
     seed : int
@@ -163,7 +165,9 @@ def similarity_prior(
     >>> bool(prior.matrix.loc["4°", "8° flipped"] < 0)
     True
     """
-    listed = check_tasks([tasks] if isinstance(tasks, Task) else tasks, one_class=True)
+    listed = check_tasks(
+        [tasks] if isinstance(tasks, Task) else tasks, one_class=True, numbers=True
+    )
     if len(listed) < 2:
         raise InputError(f"A similarity prior needs at least two tasks; got {len(listed)}.")
     names, seed = distinct_names([task.name for task in listed]), check_seed(seed)
@@ -175,9 +179,10 @@ def similarity_prior(
     )
     directed = np.clip(measured.to_numpy(dtype=float), 0, 1)
     notes = [
-        f"{name} has one class, so it counts as similar to no other task."
+        f"{name} has one {'class' if task.outcome == 'class' else 'value'}, so it counts as "
+        "similar to no other task."
         for name, task in zip(names, listed, strict=True)
-        if len(task.classes) < 2
+        if np.all(task.y == task.y[0])
     ]
     unsigned = (directed + directed.T) / 2
     scores = _single_task_scores(listed, encoder, seed)
@@ -237,7 +242,7 @@ def _non_negative_prior(similarity: Floats) -> Floats:
 
 
 def _single_task_scores(tasks: Sequence[Task], encoder: Encoder, seed: int) -> list[Floats]:
-    """Return each task's class scores on one sample of all rows, centred and of unit length."""
+    """Return each task's predictions on one sample of all rows, centred and of unit length."""
     generator = np.random.default_rng(seed)
     samples = [task.take(sample_rows(task.codes, _MOST_FITTED_ROWS, generator)) for task in tasks]
     encoded = [np.asarray(encoder.transform(sample.X), dtype=float) for sample in samples]
@@ -245,9 +250,12 @@ def _single_task_scores(tasks: Sequence[Task], encoder: Encoder, seed: int) -> l
     scored = scaler.transform(generator.permutation(pooled)[:_MOST_SCORED_ROWS])
     scores = []
     for sample, X in zip(samples, encoded, strict=True):
-        indicators = np.eye(len(sample.classes))[sample.codes]
+        if sample.outcome == "number":
+            outputs = StandardScaler().fit_transform(winsorised(sample.y)[:, None])
+        else:
+            outputs = np.eye(len(sample.classes))[sample.codes]
         model = KernelRidge(alpha=_RIDGE, kernel="rbf")
-        score = model.fit(scaler.transform(X), indicators - indicators.mean(0)).predict(scored)
+        score = model.fit(scaler.transform(X), outputs - outputs.mean(0)).predict(scored)
         score -= score.mean(axis=0)
         scores.append(score / np.maximum(np.linalg.norm(score, axis=0), 1e-12))
     return scores
@@ -259,6 +267,7 @@ def _match_labels(
     """Give each label a column, matching each task to the most similar one already matched."""
     labels = all_classes(task.classes for task in tasks)
     columns = [matching_classes(task.classes, labels) for task in tasks]
+    scores = [own[:, : len(task.classes)] for own, task in zip(scores, tasks, strict=True)]
     done = [int(np.argmax([len(task.classes) for task in tasks]))]
     while waiting := [task for task in range(len(tasks)) if task not in done]:
         links = similarity[np.ix_(waiting, done)]

@@ -67,7 +67,7 @@ def gains_figure(result: Gains, height: int = _HEIGHT) -> go.Figure:
     figure.add_vline(0, line={"color": NEUTRAL, "width": 1})
     names = [shorten(name, _LONGEST_NAME, keep_end=True) for name in table.index]
     figure.update_yaxes(tickvals=rows, ticktext=list(map(plain, names)), autorange="reversed")
-    figure.update_xaxes(title="Points of test accuracy")
+    figure.update_xaxes(title=f"Points of test {result.score_name}")
     return figure.update_layout(margin_r=50)
 
 

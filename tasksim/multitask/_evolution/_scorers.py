@@ -12,9 +12,9 @@ from sklearn.base import clone, is_classifier
 from sklearn.preprocessing import StandardScaler
 
 from tasksim._utils.errors import InputError
-from tasksim._utils.folds import deal_folds
 from tasksim._utils.sampling import systematic_rows
 from tasksim._utils.types import Booleans, Floats, Integers
+from tasksim.multitask._split import inner_splits
 
 _MOST_ROWS = 400
 _CHUNK = 4096
@@ -31,6 +31,8 @@ class EncodedTask:
     X: Floats
     codes: Integers
     column_of: Integers
+    groups: Integers | None = None
+    times: Floats | None = None
 
 
 class SubsetScorer(Protocol):
@@ -46,7 +48,10 @@ class SubsetScorer(Protocol):
 
 
 class NeighbourScorer:
-    """Votes of the √n nearest rows, and of all that tie with the last of them."""
+    """Votes of the √n nearest rows, and of all that tie with the last of them.
+
+    In the loss, only earlier rows of other groups vote for a row.
+    """
 
     def __init__(self, rows: EncodedTask, seed: int) -> None:
         chosen = systematic_rows(rows.codes, _MOST_ROWS, seed)
@@ -60,11 +65,22 @@ class NeighbourScorer:
         self.X = self._place(rows.X[chosen])
         self.labels = np.eye(rows.codes.max() + 1)[rows.codes[chosen]]
         self.neighbours = round(math.sqrt(len(chosen)))
+        groups = chosen if rows.groups is None else rows.groups[chosen]
+        barred = groups[:, None] == groups
+        if rows.times is not None and np.ptp(times := rows.times[chosen]):
+            barred |= times[:, None] <= times
+        if barred.all():
+            barred = np.eye(len(chosen), dtype=bool)
+        voters = np.sum(~barred, axis=1)
+        self.neighbours = max(min(self.neighbours, voters.max()), 1)
+        self.judged = np.flatnonzero(voters >= min(self.neighbours, voters.max()))
+        self.barred = np.nonzero(barred[self.judged])
 
     def loss(self, mask: Booleans) -> float:
-        distances = self._distances(mask, self.X)
-        np.fill_diagonal(distances, np.inf)
-        return float(((self._vote(distances) - self.labels) ** 2).sum(axis=1).mean() / 2)
+        distances = self._distances(mask, self.X[self.judged])
+        distances[self.barred] = np.inf
+        errors = self._vote(distances) - self.labels[self.judged]
+        return float((errors**2).sum(axis=1).mean() / 2)
 
     def predict(self, mask: Booleans, X: Floats) -> Integers:
         chunks = np.array_split(self._place(X), math.ceil(len(X) / _CHUNK))
@@ -102,17 +118,15 @@ class EstimatorScorer:
             if name.split("__")[-1] == "random_state" and value is None
         ]
         self.estimator.set_params(**dict.fromkeys(unseeded, seed))
-        rng = np.random.default_rng(seed)
-        self.folds = deal_folds(_FOLDS, rng, rows.codes)
+        self.splits = inner_splits(_FOLDS, seed, rows.groups, rows.times, rows.codes)
 
     def loss(self, mask: Booleans) -> float:
         X, codes = self.rows.X, self.rows.codes
-        held = (self.folds == fold for fold in np.unique(self.folds))
-        wrong = sum(np.sum(self._fit_predict(mask, ~h, X[h]) != codes[h]) for h in held)
-        return float(wrong / len(codes))
+        wrong = [self._fit_predict(mask, s.train, X[s.test]) != codes[s.test] for s in self.splits]
+        return float(np.concatenate(wrong).mean())
 
     def predict(self, mask: Booleans, X: Floats) -> Integers:
-        return self._fit_predict(mask, self.folds >= 0, X)
+        return self._fit_predict(mask, np.ones(len(self.rows.X), dtype=bool), X)
 
     def _fit_predict(self, mask: Booleans, training: Booleans, X: Floats) -> Integers:
         used, codes = mask[self.rows.column_of], self.rows.codes[training]

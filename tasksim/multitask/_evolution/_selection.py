@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tasksim._encoding.encoder import Encoder
 from tasksim._encoding.labels import matching_classes
 from tasksim._task import Task
 from tasksim._utils.errors import check_choice, check_integer, check_number
@@ -145,7 +144,8 @@ def select_features(
     0°    True  True   False
     4°    True  True   False
     """
-    train, held = hold_out(tasks, test, check_seed(seed), one_class=False)
+    held = hold_out(tasks, test, check_seed(seed), one_class=False)
+    train, encoder = held.train, held.encoder
     names = distinct_names([task.name for task in train])
     method, penalty = (
         check_choice("method", method, EVOLUTION_METHODS),
@@ -160,12 +160,12 @@ def select_features(
     if prior is not None:
         prior = check_affinity(argument, prior, names)
 
-    encoder = Encoder(train)
     columns = list(dict.fromkeys(feature.column for feature in encoder.features))
     column_of = np.array([columns.index(feature.column) for feature in encoder.features])
     scorers: list[SubsetScorer] = []
-    for name, task in zip(names, train, strict=True):
-        rows = EncodedTask(name, encoder.transform(task.X), task.codes, column_of)
+    for name, task, groups in zip(names, train, held.train_groups, strict=True):
+        X = encoder.transform(task.X)
+        rows = EncodedTask(name, X, task.codes, column_of, groups, task.times)
         scorers.append(
             NeighbourScorer(rows, seed)
             if estimator is None
@@ -192,22 +192,22 @@ def select_features(
         for found in (search, search.alone or search)
     )
     right: list[list[Booleans]] = [[], [], []]
-    for name, scorer, task, rest in zip(names, scorers, train, held, strict=True):
+    for name, scorer, task, rest in zip(names, scorers, train, held.test, strict=True):
         X, truth = encoder.transform(rest.X), matching_classes(rest.y, task.classes)
         masks = alone.loc[name], together.loc[name], np.ones(len(columns))
         for outcomes, mask in zip(right, masks, strict=True):
             outcomes.append(scorer.predict(np.asarray(mask, dtype=bool), X) == truth)
-    gains = measure_gains(train, right[0], right[1])
+    gains = measure_gains(train, right[0], right[1], held.test_groups)
     gains[0]["all_columns"] = [outcomes.mean() for outcomes in right[2]]
 
-    notes = [note for task in train for note in task.notes] + encoder.notes
+    notes = list(held.notes)
     notes += [note for scorer in scorers for note in scorer.notes]
     notes += [
         f"{name}: no set of columns did better than always guessing the commonest class."
         for name in index[~together.any(axis=1)]
     ]
     notes += search.notes
-    return FeatureSelection(*gains, together, alone, search, tuple(notes))
+    return FeatureSelection(*gains, together, alone, search, tuple(notes), warnings=held.warnings)
 
 
 def _mask(genes: Floats) -> Booleans:

@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from tasksim._encoding.encoder import Encoder
 from tasksim._encoding.labels import matching_classes
 from tasksim._task import Task
 from tasksim._utils.progress import stages
@@ -93,8 +92,9 @@ def network_gains(
     >>> network_gains(toy_family()[:2], method="upgrad", max_iter=20)
     NetworkGains(tasks=2, gain=...)
     """
-    train, held = hold_out(tasks, test, check_seed(seed), one_class=True)
-    names, encoder = distinct_names([task.name for task in train]), Encoder(train)
+    held = hold_out(tasks, test, check_seed(seed), one_class=True)
+    train, encoder = held.train, held.encoder
+    names = distinct_names([task.name for task in train])
     if options.get("prior") is not None:
         options["prior"] = check_affinity("prior", options["prior"], names)
     X = np.concatenate([encoder.transform(task.X) for task in train])
@@ -107,11 +107,11 @@ def network_gains(
         model.fit(X, y, ids, progress=report)
 
     right_alone, right_together = [], []
-    for position, (task, rest) in enumerate(zip(train, held, strict=True)):
+    for position, (task, rest) in enumerate(zip(train, held.test, strict=True)):
         rows, truth = encoder.transform(rest.X), matching_classes(rest.y, task.classes)
         right_alone.append(alone.predict(rows, position) == truth)
         right_together.append(together.predict(rows, position) == truth)
-    notes = [note for task in train for note in task.notes] + encoder.notes
+    notes = list(held.notes)
     notes += [
         f"{name} has one class, so it always predicts that class and shares no trunk."
         for name, task in zip(names, train, strict=True)
@@ -120,9 +120,10 @@ def network_gains(
     if len(together.groups_) == len(alone.groups_):
         notes.append("No two tasks share a trunk, so together is the same as alone.")
     return NetworkGains(
-        *measure_gains(train, right_alone, right_together),
+        *measure_gains(train, right_alone, right_together, held.test_groups),
         method=together.method,
         groups=[[names[position] for position in group] for group in together.groups_],
         cosines=pd.DataFrame(together.cosines_, names, names),
         notes=tuple(notes),
+        warnings=held.warnings,
     )

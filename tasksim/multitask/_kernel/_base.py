@@ -4,18 +4,21 @@ from __future__ import annotations
 
 import warnings
 from dataclasses import fields
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
+from sklearn.utils.metadata_routing import UNUSED
 from sklearn.utils.validation import check_is_fitted
 
+from tasksim._encoding.copies import number_groups
+from tasksim._encoding.row_keys import read_groups, read_times
 from tasksim._task import Task
 from tasksim._utils.errors import InputError, check_choice
-from tasksim._utils.types import Array, Floats, Integers, Progress
+from tasksim._utils.types import Array, Booleans, Floats, Integers, Progress
 from tasksim.multitask._estimator import TaskEstimator, refusing, scaling
 from tasksim.multitask._kernel._fit import KernelOptions, fit_functions
 from tasksim.multitask._kernel._search import StackedTasks
@@ -25,6 +28,13 @@ from tasksim.multitask._separable import check_task_matrix
 
 class KernelModel(TaskEstimator):
     """Least squares with the kernel k(x, x′) A[s, t]; see :class:`KernelClassifier`."""
+
+    __metadata_request__fit: ClassVar = {
+        "task": True,
+        "groups": False,
+        "times": False,
+        "progress": UNUSED,
+    }
 
     def __init__(
         self,
@@ -81,7 +91,15 @@ class KernelModel(TaskEstimator):
         """Return labels that stand for ``y`` in balancing folds and in measuring similarity."""
         raise NotImplementedError
 
-    def _fit(self, X: Any, y: Array, task: ArrayLike | None, progress: Progress | None) -> None:
+    def _fit(
+        self,
+        X: Any,
+        y: Array,
+        task: ArrayLike | None,
+        groups: ArrayLike | None,
+        times: ArrayLike | None,
+        progress: Progress | None,
+    ) -> None:
         options = KernelOptions(
             **{field.name: getattr(self, field.name) for field in fields(KernelOptions)}
         )
@@ -91,6 +109,10 @@ class KernelModel(TaskEstimator):
             raise InputError(f"X has {len(X)} rows but y has {len(y)}. Give each row a value.")
         tasks, self.tasks_ = pd.factorize(np.zeros(len(X), int) if ids is None else ids, sort=True)
         names = self.tasks_.tolist()
+        numbers = (
+            None if groups is None else number_groups([read_groups(groups, len(X), "X")], [len(X)])
+        )
+        days = None if times is None else read_times(times, len(X), "X")
         with refusing():
             seed = int(check_random_state(self.random_state).randint(2**31))
 
@@ -102,7 +124,7 @@ class KernelModel(TaskEstimator):
         classes = self._classes_of(y, tasks)
         prior = self.prior if options.needs_prior and len(names) > 1 else None
         if prior is None and options.needs_prior and len(names) > 1:
-            own = (Task(X[tasks == t], classes[tasks == t], n) for t, n in enumerate(names))
+            own = (_task(X, classes, numbers, days, tasks == t, n) for t, n in enumerate(names))
             prior = similarity_prior(own, seed=seed)
         self.prior_ = prior if isinstance(prior, SimilarityPrior) else None
         if prior is not None:
@@ -111,7 +133,7 @@ class KernelModel(TaskEstimator):
         Y = self._outputs(y, tasks, self.prior_)
         self._offset = Y.mean(axis=0) * bool(self.fit_intercept)
         self._spread = (float(np.sqrt(Y.var(axis=0).sum())) or 1) if self.standardise else 1
-        rows = StackedTasks(X, (Y - self._offset) / self._spread, tasks, len(names))
+        rows = StackedTasks(X, (Y - self._offset) / self._spread, tasks, len(names), numbers, days)
         fit = fit_functions(options, rows, names, pd.factorize(classes)[0], prior, seed, progress)
 
         self._basis, self._weights = fit.basis, fit.descent.solution.weights
@@ -139,3 +161,10 @@ class KernelModel(TaskEstimator):
             weights = self._weights[position] if position != -1 else self._weights.mean(axis=0)
             outputs[rows] = self._basis.combine(X[rows], weights)
         return outputs * self._spread + self._offset, tasks
+
+
+def _task(
+    X: Floats, y: Array, groups: Integers | None, times: Floats | None, rows: Booleans, name: Any
+) -> Task:
+    own_times = None if times is None or np.isnan(times[rows]).all() else times[rows]
+    return Task(X[rows], y[rows], name, None if groups is None else groups[rows], own_times)

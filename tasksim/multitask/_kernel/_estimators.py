@@ -134,6 +134,8 @@ class KernelClassifier(TaskClassifierMixin, KernelModel):
         y: ArrayLike,
         task: ArrayLike | None = None,
         *,
+        groups: ArrayLike | None = None,
+        times: ArrayLike | None = None,
         progress: Progress | None = None,
     ) -> Self:
         """Fit all tasks at once.
@@ -146,6 +148,8 @@ class KernelClassifier(TaskClassifierMixin, KernelModel):
             Each row's class.
         task : array of shape (rows,) or None
             Each row's task id. None means one task, unless ``task_column`` is set.
+        groups, times : array of shape (rows,) or None
+            As in :class:`tasksim.Task`. The cross-validation that chooses settings respects them.
         progress : callable or None
             Called with (steps done, steps in all).
 
@@ -163,7 +167,7 @@ class KernelClassifier(TaskClassifierMixin, KernelModel):
                 f"y has one class: every row is {self.classes_.tolist()[0]!r}. At least one task "
                 "needs rows of another class."
             )
-        self._fit(X, labels, task, progress)
+        self._fit(X, labels, task, groups, times, progress)
         return self
 
     def decision_function(
@@ -236,6 +240,8 @@ class KernelRegressor(RegressorMixin, KernelModel):  # type: ignore[misc]
         y: ArrayLike,
         task: ArrayLike | None = None,
         *,
+        groups: ArrayLike | None = None,
+        times: ArrayLike | None = None,
         progress: Progress | None = None,
     ) -> Self:
         """Fit all tasks at once.
@@ -248,6 +254,8 @@ class KernelRegressor(RegressorMixin, KernelModel):  # type: ignore[misc]
             Each row's value.
         task : array of shape (rows,) or None
             Each row's task id. None means one task, unless ``task_column`` is set.
+        groups, times : array of shape (rows,) or None
+            As in :class:`tasksim.Task`. The cross-validation that chooses settings respects them.
         progress : callable or None
             Called with (steps done, steps in all).
 
@@ -258,7 +266,7 @@ class KernelRegressor(RegressorMixin, KernelModel):  # type: ignore[misc]
         """
         with refusing():
             values = read_y(self, y, np.float64)
-        self._fit(X, values, task, progress)
+        self._fit(X, values, task, groups, times, progress)
         return self
 
     def predict(self, X: ArrayLike | pd.DataFrame, task: ArrayLike | None = None) -> Floats:

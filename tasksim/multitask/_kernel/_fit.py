@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from tasksim._utils.errors import InputError, check_choice, check_integer, check_number
-from tasksim._utils.folds import deal_folds
 from tasksim._utils.types import Floats, Integers, Progress
 from tasksim.multitask._kernel import _structures as structures
 from tasksim.multitask._kernel._barrier import (
@@ -30,6 +29,7 @@ from tasksim.multitask._kernel._search import (
     StackedTasks,
 )
 from tasksim.multitask._separable import check_task_matrix, correlation
+from tasksim.multitask._split import inner_splits
 
 PENALTIES = ("auto", "trace", "schatten", "prior")
 _PENALTY_NAMES = {Trace: "trace", Schatten: "schatten", NearPrior: "prior"}
@@ -147,7 +147,7 @@ def fit_functions(
     seed: int,
     progress: Progress | None,
 ) -> FittedKernel:
-    """Choose what ``options`` leave open, then fit. FoldProblems are balanced in ``strata``."""
+    """Choose what ``options`` leave open, then fit. Folds are balanced in ``strata``."""
     steps = 0
 
     def on_step() -> None:
@@ -200,10 +200,10 @@ def _choose(
     widths = options.gamma is None and options.kernel in ("rbf", "matern")
     usual = size * rows.count / len(rows.X)
     settled = options.regularisation is not None and not widths
-    fold_of = deal_folds(options.cv, np.random.default_rng(seed), rows.tasks, strata)
+    splits = inner_splits(options.cv, seed, rows.groups, rows.times, rows.tasks, strata)
     rank = _SEARCH.rank(rows, kernel, options.rank)
     search = HyperparameterSearch(
-        lambda kernel: FoldProblems(rows, fold_of, kernel, rank, seed),
+        lambda kernel: FoldProblems(rows, splits, kernel, rank, seed),
         options.regularisation,
         usual,
         on_step,

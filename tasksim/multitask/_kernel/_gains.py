@@ -8,16 +8,18 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.metrics import root_mean_squared_error
 
-from tasksim._encoding.encoder import Encoder
 from tasksim._encoding.labels import all_classes, matching_classes
+from tasksim._encoding.numeric_outcome import winsorised
 from tasksim._task import Task
+from tasksim._utils.notes import distinct_notes
 from tasksim._utils.progress import stages
 from tasksim._utils.seeds import check_seed
 from tasksim._utils.text import distinct_names
 from tasksim._utils.types import Array, Floats, Progress
-from tasksim.multitask._gains import Gains, hold_out, measure_gains
-from tasksim.multitask._kernel._estimators import KernelClassifier
+from tasksim.multitask._gains import Gains, HeldOut, hold_out, measure_gains
+from tasksim.multitask._kernel._estimators import KernelClassifier, KernelRegressor
 from tasksim.multitask._prior import SimilarityPrior
 from tasksim.multitask._separable import check_task_matrix, correlation
 
@@ -33,7 +35,7 @@ class KernelGains(Gains):
 
     Attributes
     ----------
-    table, gain, gain_low, gain_high
+    table, gain, gain_low, gain_high, outcome, warnings
         As in :class:`Gains`.
     task_matrix : DataFrame
         The task matrix, rescaled to a unit diagonal.
@@ -66,14 +68,17 @@ def kernel_gains(
     progress: Progress | None = None,
     **options: Any,
 ) -> KernelGains:
-    """Test a :class:`KernelClassifier` against the same model fitted to each task alone.
+    """Test a kernel multi-task model against the same model fitted to each task alone.
+
+    The model is a :class:`KernelClassifier`, or a :class:`KernelRegressor` for numeric outcomes.
 
     Parameters
     ----------
     tasks : iterable of Task
-        Two or more tasks. Their columns are encoded as in :func:`tasksim.compare`.
+        Two or more tasks, all with classes or all with numbers. Their columns are encoded as in
+        :func:`tasksim.compare`.
     test : iterable of Task or None
-        Each task's test rows. None holds out 30% of ``tasks``.
+        Each task's test rows. None holds out 30% of ``tasks`` with :func:`split_tasks`.
     seed : int
         Seeds the split and the models.
     progress : callable or None
@@ -84,11 +89,12 @@ def kernel_gains(
     Returns
     -------
     KernelGains
-        Each task's test accuracy alone and together, and the task matrix.
+        Each task's test accuracy or R² alone and together, and the task matrix.
 
     Notes
     -----
-    If the tasks share no class names, their classes are matched in sorted order.
+    If the tasks share no class names, their classes are matched in sorted order. A numeric
+    outcome is standardised within each task, so tasks may differ in level and scale.
 
     References
     ----------
@@ -103,31 +109,45 @@ def kernel_gains(
     True
     """
     seed = check_seed(seed)
-    train, test = hold_out(tasks, test, seed, one_class=True)
-    names, encoder = distinct_names([task.name for task in train]), Encoder(train)
-    numbers, notes = _number_labels(train, test)
-    notes += [note for task in train for note in task.notes] + encoder.notes
-    X, y, ids = _stack(train, names, encoder, numbers)
-    X_test, y_test, ids_test = _stack(test, names, encoder, numbers)
+    held = hold_out(tasks, test, seed, one_class=True, numbers=True)
+    train, outcome = held.train, held.train[0].outcome
+    names = distinct_names([task.name for task in train])
+    numbers, notes = _number_labels(train, held.test)
     for name in ("structure", "graph", "prior"):
         if name in options:
             options[name] = _labelled(name, options[name], names, numbers)
     options.setdefault("random_state", seed)
-    together = KernelClassifier(**options)
-    shared = {name: options[name] for name in _SHARED if name in options}
-    alone = KernelClassifier("independent", **shared)
-    right = []
+    kind = KernelClassifier if outcome == "class" else KernelRegressor
+    together = kind(**options)
+    alone = kind("independent", **{name: options[name] for name in _SHARED if name in options})
+    y, y_test, scales = _outcomes(held, numbers)
+    X = np.concatenate([held.encoder.transform(task.X) for task in train])
+    X_test = np.concatenate([held.encoder.transform(task.X) for task in held.test])
+    ids, ids_test = (np.repeat(names, [len(task) for task in part]) for part in (train, held.test))
+    groups, times = np.concatenate(held.train_groups), _times(train)
+    predicted = []
     for model, report in zip((alone, together), stages(progress, *_FIT_TIMES), strict=True):
-        model.fit(X, y, task=ids, progress=report)
-        correct = model.predict(X_test, task=ids_test) == y_test
-        right.append([correct[ids_test == name] for name in names])
+        model.fit(X, np.concatenate(y), task=ids, groups=groups, times=times, progress=report)
+        values = model.predict(X_test, task=ids_test)
+        predicted.append([values[ids_test == name] for name in names])
+    score = np.equal if outcome == "class" else _terms_of_r2
+    scores = [list(map(score, own, y_test)) for own in predicted]
+    gains = measure_gains(train, scores[0], scores[1], held.test_groups)
+    if outcome == "number":
+        for column, own in zip(("rmse_alone", "rmse_together"), predicted, strict=True):
+            gains[0][column] = scales * list(map(root_mean_squared_error, y_test, own))
+        notes += [
+            f"{name}: its test rows all have one outcome, so R² is taken against its training rows."
+            for name, values in zip(names, y_test, strict=True)
+            if not np.ptp(values)
+        ]
 
     index = pd.Index(names, name="task")
     matrix = pd.DataFrame(correlation(together.task_matrix_), together.tasks_, together.tasks_)
     if together.rank_:
         notes.append(f"The kernel is approximated by {together.rank_} features, to save memory.")
     return KernelGains(
-        *measure_gains(train, right[0], right[1]),
+        *gains,
         matrix.reindex(index=index, columns=index),
         {
             "structure": together.structure if isinstance(together.structure, str) else "given",
@@ -136,7 +156,9 @@ def kernel_gains(
             "gamma": together.gamma_,
             "seed": seed,
         },
-        (*notes, *(together.prior_.notes if together.prior_ else ())),
+        distinct_notes([*held.notes, *notes, *(together.prior_.notes if together.prior_ else ())]),
+        outcome=outcome,
+        warnings=held.warnings,
     )
 
 
@@ -149,7 +171,7 @@ def _number_labels(
         for one, other in zip(train, test, strict=True)
     ]
     most = max(labels, key=len)
-    if all(set(own) & set(most) for own in labels):
+    if not most or all(set(own) & set(most) for own in labels):
         every = all_classes(labels)
         return [
             dict(zip(own, matching_classes(own, every).tolist(), strict=True)) for own in labels
@@ -158,12 +180,36 @@ def _number_labels(
     return [{label: number for number, label in enumerate(own)} for own in labels], [note]
 
 
-def _stack(
-    tasks: Sequence[Task], names: Sequence[str], encoder: Encoder, numbers: list[dict[Any, int]]
-) -> tuple[Floats, Array, Array]:
-    X = np.concatenate([encoder.transform(task.X) for task in tasks])
-    y = [own[label] for task, own in zip(tasks, numbers, strict=True) for label in task.y.tolist()]
-    return X, np.array(y), np.repeat(names, [len(task) for task in tasks])
+def _outcomes(
+    held: HeldOut, numbers: list[dict[Any, int]]
+) -> tuple[list[Array], list[Array], Floats]:
+    """Return each task's outcomes to fit and to test, and the size of their unit.
+
+    Numbers are standardised by each task's own training rows, since tasks may differ in level
+    and scale.
+    """
+    fitted, tested, scales = [], [], np.ones(len(numbers))
+    for k, (train, test, own) in enumerate(zip(held.train, held.test, numbers, strict=True)):
+        if train.outcome == "class":
+            y, y_test = (np.array([own[c] for c in task.y.tolist()]) for task in (train, test))
+        else:
+            capped = winsorised(train.y)
+            scales[k] = capped.std() if np.ptp(capped) else 1
+            y, y_test = ((values - capped.mean()) / scales[k] for values in (capped, test.y))
+        fitted.append(y)
+        tested.append(y_test)
+    return fitted, tested, scales
+
+
+def _terms_of_r2(predicted: Floats, actual: Floats) -> Floats:
+    """Return a score for each row whose mean is R²."""
+    return 1 - np.square(predicted - actual) / (actual.var() if np.ptp(actual) else 1)
+
+
+def _times(tasks: Sequence[Task]) -> Floats | None:
+    if all(task.times is None for task in tasks):
+        return None
+    return np.concatenate([np.full(len(t), np.nan) if t.times is None else t.times for t in tasks])
 
 
 def _labelled(option: str, value: Any, names: list[str], numbers: list[dict[Any, int]]) -> Any:

@@ -8,6 +8,7 @@ from functools import cache
 
 import numpy as np
 
+from tasksim._utils.folds import Split
 from tasksim._utils.types import Floats, Integers
 from tasksim.multitask._kernel._barrier import Penalty, descend
 from tasksim.multitask._kernel._bases import Kernel, feature_basis, moments_of
@@ -33,6 +34,8 @@ class StackedTasks:
     Y: Floats
     tasks: Integers
     count: int
+    groups: Integers | None = None
+    times: Floats | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,28 +53,33 @@ class FoldProblems:
     """One kernel's training problems, and the errors on the rows that each leaves out."""
 
     def __init__(
-        self, rows: StackedTasks, fold_of: Integers, kernel: Kernel, rank: int | None, seed: int
+        self, rows: StackedTasks, splits: list[Split], kernel: Kernel, rank: int | None, seed: int
     ):
         self.problems: list[Problem] = []
         self.errors: list[Callable[[Floats], Floats]] = []
-        held = [fold_of == fold for fold in range(fold_of.max() + 1)]
+        held = [split.test for split in splits]
         X, Y, tasks, count = rows.X, rows.Y, rows.tasks, rows.count
         if rank is None:
             K = kernel(X, X)
-            for out in held:
+            for kept, out in ((split.train, split.test) for split in splits):
                 self.problems.append(
-                    DualProblem(K[np.ix_(~out, ~out)], tasks[~out], Y[~out], count)
+                    DualProblem(K[np.ix_(kept, kept)], tasks[kept], Y[kept], count)
                 )
                 self.errors.append(
-                    _errors_on(StackedTasks(K[np.ix_(out, ~out)], Y[out], tasks[out], count))
+                    _errors_on(StackedTasks(K[np.ix_(out, kept)], Y[out], tasks[out], count))
                 )
         else:
             basis = feature_basis(kernel, X, rank, seed)
             parts = [moments_of(basis, X[out], Y[out], tasks[out], count) for out in held]
-            whole = sum(parts[1:], parts[0])
-            self.problems += [PrimalProblem(whole - part, 1e-4) for part in parts]
+            if all(np.all(split.train ^ split.test) for split in splits) and np.any(held, 0).all():
+                whole = sum(parts[1:], parts[0])
+                learned = [whole - part for part in parts]
+            else:
+                masks = (split.train for split in splits)
+                learned = [moments_of(basis, X[own], Y[own], tasks[own], count) for own in masks]
+            self.problems += [PrimalProblem(moments, 1e-4) for moments in learned]
             self.errors += [part.squared_errors for part in parts]
-        self.sizes = np.bincount(tasks)
+        self.sizes = np.bincount(tasks[np.any(held, axis=0)], minlength=count)
         self.latest: list[Solution | None] = [None] * len(held)
 
     def error(self, setting: Hyperparameters, barriers: Sequence[float] = ()) -> float:
@@ -92,7 +100,7 @@ class FoldProblems:
                     max_iter=_FOLD_ITERATIONS,
                 ).solution
             total += self.errors[fold](solution.weights)
-        return float(np.mean(total / self.sizes))
+        return float(np.mean(total[self.sizes > 0] / self.sizes[self.sizes > 0]))
 
 
 @dataclass(frozen=True, eq=False)
