@@ -14,6 +14,10 @@ from tasksim._utils.types import Floats, Integers
 #: many times more is still taken as chance, and up to the second if few combinations occur.
 _DEPENDENCE, _CROWDED_DEPENDENCE = 10, 3
 _ROWS_A_PATTERN = 10
+#: Only columns with at most this many values are coarse.
+_COARSE = 150
+#: Below this share of the rows, equal ones are taken for copies, since that costs next to nothing.
+_FEW_EQUAL = 0.05
 #: A task's rows are copies of another's if this much more of them is found there than by chance.
 _EXCESS_SHARE = 0.15
 _STANDARD_ERRORS = 3
@@ -34,7 +38,9 @@ def are_coincidences(patterns: Integers, rows: RowValues, sizes: Sequence[int]) 
     ``sizes`` are the numbers of rows of the tasks, in turn.
     """
     counts = np.bincount(patterns)
-    if counts.max() == 1 or "text" in rows.kinds:
+    if np.mean(counts[patterns] > 1) < _FEW_EQUAL or "text" in rows.kinds:
+        return False
+    if rows.levels.max(initial=0) >= _COARSE:
         return False
     by_chance = np.prod([_share_of_equal_pairs(np.bincount(levels)) for levels in rows.levels])
     observed = _share_of_equal_pairs(counts)

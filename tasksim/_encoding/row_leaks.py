@@ -28,6 +28,8 @@ _CHANCE = 1 / 2000
 #: The least correlation between neighbouring rows that matters: of their labels, of what a
 #: linear model leaves of those, and of some column.
 _LABEL_RUNS, _RESIDUAL_RUNS, _COLUMN_RUNS = 0.3, 0.2, 0.3
+#: Runs are long from this correlation. More than this many a class are not due to sorting.
+_LONG_RUNS, _MANY_RUNS = 0.7, 4
 #: Time is cut into this many periods. It matters if they hold this share of a variance.
 _PERIODS, _PERIOD_SHARE = 6, 0.1
 #: A column stands for individuals if it fixes these shares of the label's variance (as a number,
@@ -184,10 +186,13 @@ def _telling_date(rows: RowValues, X: Floats, Y: Floats) -> str | None:
 def _order_tells(X: Floats, Y: Floats) -> bool:
     """Return whether the rule changes along the rows, or columns and label move in runs.
 
-    A label's runs are harmless if a linear model explains them, as in a file that is sorted by
-    an informative column, or if no column could tell a model where in the file a row is.
+    Short of long runs of one class, runs are harmless if a linear model explains them, as in a
+    file sorted by an informative column, or if no column tells where in the file a row is.
     """
-    if _runs(Y, _LABEL_RUNS) and _runs(_residuals(Y, X), _RESIDUAL_RUNS):
+    long_runs = Y.shape[1] > 1 and _runs(Y, _LONG_RUNS)
+    if long_runs and np.any(np.diff(Y, axis=0), axis=1).sum() > _MANY_RUNS * Y.shape[1]:
+        return True
+    if long_runs or (_runs(Y, _LABEL_RUNS) and _runs(_residuals(Y, X), _RESIDUAL_RUNS)):
         within = _residuals(X, Y)
         if any(_runs(column[:, None], _COLUMN_RUNS, X.shape[1]) for column in within.T):
             return True

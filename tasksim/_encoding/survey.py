@@ -13,6 +13,7 @@ from tasksim._encoding.cells import (
     CellFormat,
     ParsedColumn,
     doubt_note,
+    read_column,
     stray_note,
 )
 from tasksim._encoding.kinds import kind_of

@@ -117,9 +117,9 @@ def test_a_group_is_one_draw_within_and_between_tasks():
 
 def test_numeric_tasks_with_categories_gain_in_r2_whatever_their_units():
     def gains(scale):
-        train = [prices("small", 8, 0, scale), prices("large", 80, 1)]
+        train = [prices("small", 4, 0, scale), prices("large", 80, 1)]
         test = [prices("small", 100, 2, scale), prices("large", 100, 3)]
-        return kernel_gains(train, test, structure="mean"), test
+        return kernel_gains(train, test, structure="pooled", gamma=0.2), test
 
     (result, test), (rescaled, _) = gains(1.0), gains(1000.0)
     table, variances = result.table, np.array([task.y.var() for task in test])
