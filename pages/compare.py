@@ -1,4 +1,4 @@
-"""Compare: which source will help my task?"""
+"""Compare: how tables differ, and which of them will help to learn another."""
 
 from tasksim.dashboard import compare
 from tasksim.dashboard.shared.frame import frame
@@ -7,7 +7,7 @@ link = compare.open_link()
 frame(
     link,
     title="Compare",
-    lead="Which of your other labelled tables will help to learn this one?",
+    lead="How alike are your tables, what differs, and will the others help to learn one of them?",
     controls=compare.controls,
     body=compare.show,
 )

@@ -23,7 +23,6 @@ from ._languages import embed_languages as embed_languages
 from ._languages import pack_vectors as pack_vectors
 from ._languages import shipped_vectors as shipped_vectors
 from ._limits import MOST_TASKS as MOST_TASKS
-from ._limits import MOST_UPLOAD_BYTES as MOST_UPLOAD_BYTES
 from ._limits import check_task_count as check_task_count
 from ._limits import upload_limit as upload_limit
 from ._matches import suggest_renames as suggest_renames

@@ -10,7 +10,6 @@ from contextvars import ContextVar
 
 from tasksim._utils.errors import InputError
 
-MOST_UPLOAD_BYTES = 200 * 2**20
 MOST_MEMORY = 2 * 2**30
 #: Reading an upload may take this many times the largest size that can be uploaded.
 _MEMORY_AN_UPLOADED_BYTE = 20

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,187 +12,204 @@ import plotly.graph_objects as go
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
 
+from tasksim._utils.errors import InputError, check_choice
+from tasksim._utils.text import count, shorten
 from tasksim.plots._heatmap import heatmap
-from tasksim.plots._theme import (
-    ACCENT,
-    CLASS_COLOURS,
-    NEUTRAL,
-    class_colour,
-    new_figure,
-    plain,
-    translucent,
-)
+from tasksim.plots._theme import ACCENT, CLASS_COLOURS, NEUTRAL, new_figure, plain, translucent
 
 if TYPE_CHECKING:
-    from tasksim._task import Task
-    from tasksim.transfer import Comparison, Explanation
+    from tasksim.transfer import Comparison
 
 MOST_SOURCES = 15
-MOST_CELLS = 8
-MOST_POINTS = 600
+#: The rows of ``Comparison.baselines`` that start with this are our own models.
+OURS = "tasksim"
+
 _LONGEST_NAME = 20
 _VERDICTS = {"helps": ACCENT, "unclear": NEUTRAL, "hurts": CLASS_COLOURS[5]}
 
 
-def comparison_figure(result: Comparison) -> go.Figure:
-    """Draw a comparison's answer."""
-    return error_intervals(result)
+@dataclass(frozen=True)
+class _Line:
+    """A line of a figure: a name at the left, a value with its interval, and words at the right."""
+
+    name: str
+    value: float
+    low: float
+    high: float
+    words: str
+    colour: str = NEUTRAL
+    bold: bool = False
 
 
-def explanation_figure(explanation: Explanation) -> go.Figure:
-    """Draw the target's classes in the source's largest cells."""
-    return cell_mixes(explanation)
+def comparison_figure(result: Comparison, kind: str = "errors") -> go.Figure:
+    """Draw the expected ``"errors"``, the ``"baselines"`` or each source's ``"similarity"``.
+
+    If the target has no labels to measure by, the only figure is each source's weight.
+    """
+    figures = {"errors": _errors, "baselines": _baselines, "similarity": _similarities}
+    check_choice("kind", kind, figures)
+    if result.measured:
+        return figures[kind](result)
+    if kind != "errors":
+        raise InputError(f"{result.tasks[0].name} has too few labels to measure the {kind}.")
+    return _weights(result)
 
 
-def error_intervals(result: Comparison) -> go.Figure:
-    """Draw the error with each source against a line at the error alone."""
-    rows = result.to_frame().head(MOST_SOURCES)
-    alone = rows["error_alone"].iloc[0]
-    low, high = alone - rows["gain_high"], alone - rows["gain_low"]
-    labels = [f"{row.error_with:.1%} {row.verdict}" for row in rows.itertuples()]
-    title = "Balanced error" if result.balanced else "Error"
-    figure = _intervals(rows["error_with"], low, high, labels, rows["verdict"].map(_VERDICTS))
-    _reference(figure, alone, f"alone: {alone:.1%}")
-    return figure.update_xaxes(title=f"{title} with the source", tickformat=".1~%", nticks=5)
+def _errors(result: Comparison) -> go.Figure:
+    found, rows = result.recommendation, result.to_frame().head(MOST_SOURCES)
+    alone = float(rows["error_alone"].iloc[0])
+
+    def line(name: str, gains: Sequence[float | None], colour: str, bold: bool = False) -> _Line:
+        error, high, low = (max(alone - (gain or 0), 0) for gain in gains)
+        return _Line(name, error, low, high, result.format_error(error), colour, bold)
+
+    lines = [
+        line("Target alone", (0, 0, 0), NEUTRAL if found.sources else ACCENT, not found.sources)
+    ]
+    if found.sources:
+        gains = found.gain, found.gain_low, found.gain_high
+        lines.append(line("Recommended", gains, ACCENT, bold=True))
+    if len(rows) > 1 or not found.sources:
+        for name, row in rows.iterrows():
+            colour = translucent(_VERDICTS[row["verdict"]], 0.75)
+            single = row[["expected_gain", "gain_low", "gain_high"]].tolist()
+            lines.append(line(f"With {_short(name)}", single, colour))
+    figure = _intervals(lines)
+    figure.add_vline(alone, line={"color": NEUTRAL, "dash": "dot", "width": 1.5})
+    return figure.update_xaxes(title=f"Expected {result.error_name}", **_error_axis(result))
 
 
-def similarity_intervals(result: Comparison) -> go.Figure:
-    """Draw each source's chance-corrected similarity against a line at chance."""
-    rows = result.table.head(MOST_SOURCES)
-    low, high = rows["similarity_low"], rows["similarity_high"]
-    labels = [f"{value:z.2f}" for value in rows["similarity"]]
-    colours = (low > 0).map({True: ACCENT, False: NEUTRAL})
-    figure = _intervals(rows["similarity"], low, high, labels, colours)
-    _reference(figure, 0, "chance")
-    least = min(max(low.min(), -1), rows["similarity"].min(), 0)
-    return figure.update_xaxes(title="Similarity", range=[least - 0.12, 1.12])
-
-
-def _intervals(
-    value: pd.Series[float],
-    low: pd.Series[float],
-    high: pd.Series[float],
-    labels: list[str],
-    colours: pd.Series[str],
-) -> go.Figure:
-    figure = new_figure(max(110 + 44 * len(value), 190))
-    for colour in colours.unique():
-        chosen = np.flatnonzero(colours == colour)
-        figure.add_scatter(
-            x=value.iloc[chosen],
-            y=chosen,
-            mode="markers",
-            cliponaxis=False,
-            marker={"color": colour, "size": 11},
-            error_x={
-                "array": (high - value).iloc[chosen],
-                "arrayminus": (value - low).iloc[chosen],
-                "color": colour,
-                "thickness": 2.5,
-            },
-            hovertext=[plain(name) for name in value.index[chosen]],
-            hoverinfo="text",
+def _similarities(result: Comparison) -> go.Figure:
+    rows = result.table.head(MOST_SOURCES)[["similarity", "similarity_low", "similarity_high"]]
+    figure = _intervals(
+        [
+            _Line(_short(name), value, low, high, f"{value:z.2f}", ACCENT if low > 0 else NEUTRAL)
+            for name, value, low, high in rows.itertuples()
+        ]
+    )
+    _reference(figure, 0, "chance", "right")
+    if (yardstick := result.self_similarity) is not None and yardstick > 0:
+        _reference(
+            figure, yardstick, "the target with itself", "left" if yardstick < 0.4 else "center"
         )
-    for row, label in enumerate(labels):  # in a column of their own, clear of every line
+    least = min(max(rows["similarity_low"].min(), -1), rows["similarity"].min(), 0)
+    figure.update_layout(margin_t=28)
+    return figure.update_xaxes(title="Similarity", range=[least - 0.2, 1.1])
+
+
+def _baselines(result: Comparison) -> go.Figure:
+    table = result.baselines.sort_values("error", kind="stable")
+    if not result.recommendation.sources:  # the recommended model is then the target's own
+        table = table.drop(f"{OURS}, recommended")
+    words = [f"{result.format_error(error, 1)}" for error in table["error"]]
+    colours = [ACCENT if name.startswith(OURS) else NEUTRAL for name in table.index]
+    names = [name.replace("target alone", "alone") for name in table.index]
+    figure = _bars(names, table["error"].tolist(), words, colours)
+    return figure.update_xaxes(title=f"Measured {result.error_name}", **_error_axis(result))
+
+
+def _weights(result: Comparison) -> go.Figure:
+    weights = result.recommendation.weights
+    names = result.table.index[:MOST_SOURCES].tolist()
+    shares = [weights.get(name, 0.0) for name in names]
+    words = [f"{weights[name]:.0%}" if name in weights else "left out" for name in names]
+    figure = _bars(list(map(_short, names)), shares, words, [ACCENT] * len(names))
+    return figure.update_xaxes(title="Share of the evidence", tickformat=".0%", rangemode="tozero")
+
+
+def _error_axis(result: Comparison) -> dict[str, object]:
+    return {"nticks": 5, "tickangle": 0} | (
+        {} if result.outcome == "number" else {"tickformat": ".1~%"}
+    )
+
+
+def _listed(names: Sequence[str], words: Sequence[str]) -> go.Figure:
+    """Return a figure with a line for each name, and its words in a column clear of every mark."""
+    figure = new_figure(max(80 + 34 * len(names), 170))
+    for row, text in enumerate(words):
         figure.add_annotation(
-            x=1, xref="paper", xanchor="left", xshift=4, y=row, text=label, showarrow=False
+            x=1, xref="paper", xanchor="left", xshift=4, y=row, text=text, showarrow=False
         )
     figure.update_yaxes(
-        tickvals=list(range(len(value))),
-        ticktext=[plain(_short(name)) for name in value.index],
-        range=[len(value) - 0.5, -0.5],
+        tickvals=list(range(len(names))),
+        ticktext=names,
+        range=[len(names) - 0.5, -0.5],
         zeroline=False,
         showgrid=False,
         fixedrange=True,
     )
     figure.update_xaxes(zeroline=False, fixedrange=True, showline=True)
-    return figure.update_layout(
-        showlegend=False, margin={"t": 28, "r": 12 + 7 * max(map(len, labels))}
+    longest = max(len(text.removeprefix("<b>").removesuffix("</b>")) for text in words)
+    return figure.update_layout(showlegend=False, margin_r=16 + 9 * longest)
+
+
+def _intervals(lines: Sequence[_Line]) -> go.Figure:
+    forms = ["<b>{}</b>" if line.bold else "{}" for line in lines]
+    figure = _listed(
+        [form.format(plain(line.name)) for form, line in zip(forms, lines, strict=True)],
+        [form.format(line.words) for form, line in zip(forms, lines, strict=True)],
+    )
+    for row, line in enumerate(lines):
+        figure.add_scatter(
+            x=[line.low, line.value, line.high],
+            y=[row] * 3,
+            mode="lines+markers",
+            line={"color": line.colour, "width": 5 if line.bold else 2.5},
+            marker={"size": [0, 16 if line.bold else 10, 0], "opacity": 1, "line_width": 0},
+            cliponaxis=False,
+            hoverinfo="x",
+        )
+    return figure
+
+
+def _bars(
+    names: Sequence[str], values: Sequence[float], words: Sequence[str], colours: Sequence[str]
+) -> go.Figure:
+    figure = _listed(list(map(plain, names)), words)
+    return figure.add_bar(
+        x=values, orientation="h", marker_color=colours, width=0.6, hoverinfo="skip"
     )
 
 
-def _reference(figure: go.Figure, x: float, label: str) -> None:
+def _reference(figure: go.Figure, x: float, label: str, anchor: str) -> None:
     figure.add_vline(x, line={"color": NEUTRAL, "dash": "dot", "width": 1.5})
-    figure.add_annotation(x=x, y=1, yref="paper", yanchor="bottom", text=label, showarrow=False)
+    figure.add_annotation(
+        x=x, y=1, yref="paper", xanchor=anchor, yanchor="bottom", text=label, showarrow=False
+    )
 
 
 def _short(name: object) -> str:
-    text, half = str(name), _LONGEST_NAME // 2
-    return text if len(text) <= _LONGEST_NAME else f"{text[: half - 1]}…{text[-half:]}"
+    return shorten(name, _LONGEST_NAME, keep_end=True)
 
 
-def clustered_heatmaps(similarity: pd.DataFrame, ets: pd.DataFrame) -> tuple[go.Figure, go.Figure]:
-    """Draw both matrices with alike tasks side by side."""
+def clustered_heatmap(
+    similarity: pd.DataFrame,
+    ets: pd.DataFrame | None = None,
+    marked: tuple[str, str] | None = None,
+) -> go.Figure:
+    """Draw the similarities, or else ``ets`` in their order, with alike tasks side by side.
+
+    ``marked`` outlines the entry of a target and a source, if both are there.
+    """
     values = similarity.to_numpy().clip(0, 1)
     distances = squareform(1 - (values + values.T) / 2, checks=False)
     order = hierarchy.leaves_list(hierarchy.linkage(distances, "average", optimal_ordering=True))
-    off_diagonal = similarity.mask(np.eye(len(values), dtype=bool))
-    height = min(300 + 25 * len(values), 900)
-    corrected, raw = (
-        # Labels that lean to the right run off a narrow screen.
-        heatmap(matrix.iloc[order, order], title, height=height).update_xaxes(tickangle=-35)
-        for matrix, title in (
-            (off_diagonal, "Similarity, corrected for chance"),
-            (ets, "ETS, as in the paper"),
-        )
-    )
-    return corrected, raw
+    names = similarity.index[order].tolist()
+    shown = similarity.mask(np.eye(len(values), dtype=bool)) if ets is None else ets
+    outlined = []
+    if marked is not None and set(marked) <= set(names):
+        outlined.append((names.index(marked[0]), names.index(marked[1])))
+    height = int(np.clip(130 + 34 * len(values), 340, 900))
+    return heatmap(shown.loc[names, names], marked=outlined, height=height)
 
 
-def cell_mixes(explanation: Explanation) -> go.Figure:
-    """Draw the target rows in each of the largest cells, stacked by class."""
-    cells, mix = explanation.cells.head(MOST_CELLS), explanation.mix.head(MOST_CELLS)
-    figure = new_figure(130 + 28 * len(cells))
-    for number, label in enumerate(mix.columns):
-        rows = (mix.iloc[:, number] * cells["rows"]).round()
-        if rows.any():
-            figure.add_bar(
-                x=rows,
-                y=[f"Cell {cell}" for cell in cells.index],
-                orientation="h",
-                name=plain(_short(label)),
-                marker_color=class_colour(number),
-            )
-    figure.update_layout(barmode="stack", showlegend=mix.shape[1] <= len(CLASS_COLOURS))
-    figure.update_layout(legend_traceorder="normal")
-    return figure.update_xaxes(title="Target rows").update_yaxes(autorange="reversed")
-
-
-def flat_view(explanation: Explanation, columns: list[str] | None) -> go.Figure:
-    """Draw the target's rows by class over the source's, in two columns or a projection."""
-    target, source = explanation._view(columns)
-    figure = new_figure(400)
-    _points(figure, _thinned(source), "source rows", translucent(NEUTRAL, 0.35), 5)
-    shown = _thinned(target.reset_index(drop=True))
-    task: Task = explanation._target
-    for number, label in enumerate(task.classes):
-        rows = shown[task.codes[shown.index] == number]
-        _points(figure, rows, plain(_short(label)), class_colour(number), 7)
-    figure.update_layout(showlegend=len(task.classes) <= len(CLASS_COLOURS))
-    figure.update_xaxes(title=plain(target.columns[0]), zeroline=False)
-    return figure.update_yaxes(title=plain(target.columns[-1]), zeroline=False)
-
-
-def _thinned(rows: pd.DataFrame) -> pd.DataFrame:
-    return rows if len(rows) <= MOST_POINTS else rows.sample(MOST_POINTS, random_state=0)
-
-
-def _points(figure: go.Figure, rows: pd.DataFrame, name: str, colour: str, size: int) -> None:
-    figure.add_scatter(
-        x=rows.iloc[:, 0],
-        y=rows.iloc[:, -1],
-        mode="markers",
-        name=name,
-        marker={"color": colour, "size": size},
-    )
-
-
-def learning_curves(curve: pd.DataFrame, source: str, balanced: bool) -> go.Figure:
-    """Draw error against target rows, alone and with the source."""
-    figure = new_figure(400)
+def learning_curves(result: Comparison, curve: pd.DataFrame, sources: Sequence[str]) -> go.Figure:
+    """Draw error against target rows, alone and with these sources."""
+    figure = new_figure(320)
+    helpers = _short(sources[0]) if len(sources) == 1 else count(len(sources), "source")
     lines = (
         ("error_alone", "alone", NEUTRAL, "dash"),
-        ("error_with", f"with {source}", ACCENT, None),
+        ("error_with", f"with {helpers}", ACCENT, None),
     )
     for column, name, colour, dash in lines:
         figure.add_scatter(
@@ -201,5 +220,5 @@ def learning_curves(curve: pd.DataFrame, source: str, balanced: bool) -> go.Figu
             line={"color": colour, "dash": dash, "width": 3},
         )
     figure.update_xaxes(title="Target rows learned from", type="log", tickvals=curve.index)
-    title = "Balanced error" if balanced else "Error"
-    return figure.update_yaxes(title=title, tickformat=".1~%", rangemode="tozero")
+    title = f"Measured {result.error_name}"
+    return figure.update_yaxes(title=title, rangemode="tozero", **_error_axis(result))

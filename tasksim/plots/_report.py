@@ -2,36 +2,49 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from importlib import resources
+from functools import partial
+from typing import TypeVar
 
-import jinja2
 import pandas as pd
 import plotly.graph_objects as go
-from plotly.offline import get_plotlyjs
 
-import tasksim
-from tasksim._utils.notes import Option, distinct_notes, worded
+from tasksim._utils.errors import InputError, check_choice
+from tasksim._utils.notes import Note
 from tasksim._utils.progress import stages
 from tasksim._utils.types import Progress
 from tasksim.plots import _comparison as draw
 from tasksim.plots import _comparison_text as text
-from tasksim.similarity import RecoveredSources
-from tasksim.transfer import Comparison, Explanation, all_pairs, recover_comparison
+from tasksim.plots._differences import difference_caption
+from tasksim.plots._document import render_document
+from tasksim.plots._explanation import explanation_figure
+from tasksim.similarity import CellPlane, Differences, RecoveredSources, cell_plane, differences
+from tasksim.transfer import Comparison, Explanation, all_pairs
+
+Part = TypeVar("Part")
+
+#: A report shows how the target differs from this many sources at most.
+_MOST_DIFFERENCES = 3
 
 
 @dataclass(frozen=True, eq=False)
 class ReportParts:
     """The finished work that a report shows beside a comparison.
 
-    ``explanation`` and ``curve`` are those of the source called ``source``.
+    ``plane`` and ``explanation`` are those of the source called ``source``. A part is None if it
+    does not apply or was refused, and ``omissions`` gives the refusals.
     """
 
     source: str
-    explanation: Explanation
-    curve: pd.DataFrame
-    matrices: tuple[pd.DataFrame, pd.DataFrame]
-    recovered: RecoveredSources
+    similarity: pd.DataFrame | None
+    ets: pd.DataFrame | None
+    plane: CellPlane | None
+    differences: Mapping[str, Differences]
+    explanation: Explanation | None
+    curve: pd.DataFrame | None
+    recovered: RecoveredSources | None
+    omissions: tuple[str, ...] = ()
 
     @classmethod
     def compute(
@@ -43,56 +56,85 @@ class ReportParts:
         n_jobs: int | None = None,
         progress: Progress | None = None,
     ) -> ReportParts:
-        """Work out the parts that are not given. ``source`` is by default the first."""
-        source = str(result.table.index[0]) if source is None else source
-        first, second, third = stages(progress, 1, 1, recovered is None)
+        """Work out the parts and the baselines. ``source`` is by default the first."""
+        names, target = result.table.index.tolist(), result.tasks[0]
+        source = check_choice("source", names[0] if source is None else source, names)
+        tasks, contrasted = {task.name: task for task in result.tasks}, contrasts(result, source)
+        plain, pairs, curve, *each = stages(progress, 3, 2, 2, *[1] * len(contrasted))
+        omissions: list[str] = []
+        attempt = partial(unless_refused, omissions)
+
+        result.measure_baselines(n_jobs=n_jobs, progress=plain)
+        matrices = attempt(lambda: all_pairs(result, n_jobs=n_jobs, progress=pairs))
+        found = {
+            name: attempt(
+                partial(differences, target, tasks[name], seed=result.seed, progress=step)
+            )
+            for name, step in zip(contrasted, each, strict=True)
+        }
         return cls(
             source,
-            result.explain(source),
-            result.learning_curve(source, n_jobs=n_jobs, progress=first),
-            all_pairs(result, n_jobs=n_jobs, progress=second),
-            recover_comparison(result, third) if recovered is None else recovered,
+            *(matrices or (None, None)),
+            attempt(lambda: cell_plane(target, tasks[source], None, result.rule, result.seed)),
+            {name: part for name, part in found.items() if part is not None},
+            result.explain(source) if result.measured else None,
+            result.learning_curve(text.curve_sources(result), n_jobs=n_jobs, progress=curve)
+            if result.measured
+            else None,
+            recovered,
+            tuple(omissions),
         )
 
 
+def contrasts(result: Comparison, source: str) -> list[str]:
+    """Return the sources whose differences a report shows: ``source``, then those left out."""
+    return list(dict.fromkeys([source, *result.recommendation.left_out]))[:_MOST_DIFFERENCES]
+
+
+def unless_refused(omissions: list[str], work: Callable[[], Part]) -> Part | None:
+    """Return a part of the report, or else None after noting why these tasks do not allow it."""
+    try:
+        return work()
+    except InputError as error:
+        omissions.append(Note("A part of this report is missing. ", error))
+        return None
+
+
 def render_report(result: Comparison, parts: ReportParts, code: str | None = None) -> str:
-    """Return the report, which computes nothing. ``code`` is a script that reproduces it."""
-    source, why, recovered = parts.source, parts.explanation, parts.recovered
-    similarity, ets = draw.clustered_heatmaps(*parts.matrices)
-    figures = {
-        "errors": draw.error_intervals(result),
-        "intervals": draw.similarity_intervals(result),
-        "similarity": similarity,
-        "ets": ets,
-        "cells": draw.cell_mixes(why),
-        "view": draw.flat_view(why, None),
-        "curve": draw.learning_curves(parts.curve, source, result.balanced),
-    }
-    notes = distinct_notes([*result.notes, *recovered.notes])
-    template = resources.files("tasksim.plots").joinpath("_report.html").read_text("utf-8")
-    environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
-    return environment.from_string(template).render(
-        result=result,
-        study=result._study,
-        source=source,
-        why=why,
-        recovered=recovered,
-        notes=[worded(note, _as_setting) for note in notes],
+    """Return the report. It computes nothing once ``result`` has measured its baselines.
+
+    ``code`` is a script that reproduces it.
+    """
+    results = [result, parts.plane, *parts.differences.values(), parts.explanation, parts.recovered]
+    notes = [note for each in results if each is not None for note in each.notes]
+    return render_document(
+        "_report.html",
+        title=f"Sources for {result.tasks[0].name}",
+        figures=dict(_figures(result, parts)),
+        notes=[note for note in (*notes, *parts.omissions) if note not in result.warnings],
         code=code,
+        result=result,
+        target=result.tasks[0],
+        parts=parts,
         text=text,
-        figures={name: _embed(name, figure) for name, figure in figures.items()},
-        plotly=get_plotlyjs(),
-        version=tasksim.__version__,
+        caption=difference_caption,
     )
 
 
-def _as_setting(option: Option) -> str:
-    """Word an option for a reader who may have used the page, the command or Python."""
-    name = option.name.replace("_", " ")
-    return f"“{name}: {option.typed_value}”" if option.typed_value else f"the “{name}” option"
-
-
-def _embed(name: str, figure: go.Figure) -> str:
-    config = {"displaylogo": False, "modeBarButtons": [["toImage"]], "responsive": True}
-    figure.update_layout(template="plotly_white")
-    return str(figure.to_html(config, include_plotlyjs=False, full_html=False, div_id=name))
+def _figures(result: Comparison, parts: ReportParts) -> Iterator[tuple[str, go.Figure]]:
+    yield "errors", draw.comparison_figure(result)
+    if parts.curve is not None:
+        yield "baselines", draw.comparison_figure(result, "baselines")
+        yield "intervals", draw.comparison_figure(result, "similarity")
+        yield "curve", draw.learning_curves(result, parts.curve, text.curve_sources(result))
+    if parts.plane is not None:
+        yield "plane", parts.plane.plot(height=460)
+    if parts.similarity is not None and len(parts.similarity) > 1:
+        yield "similarity", draw.clustered_heatmap(parts.similarity)
+        if parts.ets is not None:
+            yield "ets", draw.clustered_heatmap(parts.similarity, parts.ets)
+    if parts.explanation is not None:
+        yield "cells", explanation_figure(parts.explanation)
+    for number, found in enumerate(parts.differences.values(), 1):
+        for kind in text.telling_figures(found):
+            yield f"{kind}{number}", found.plot(kind=kind)

@@ -6,15 +6,24 @@ import os
 
 from tasksim._utils.errors import InputError
 from tasksim._utils.output import check_writable, write_file
-from tasksim.transfer import Comparison
+from tasksim._utils.progress import stages
+from tasksim._utils.types import Progress
+from tasksim.transfer import Comparison, recover_comparison
 
 
 def write_report(
-    result: Comparison, path: str | os.PathLike[str], *, source: str | None = None
+    result: Comparison,
+    path: str | os.PathLike[str],
+    *,
+    source: str | None = None,
+    recovered: bool = True,
+    n_jobs: int | None = None,
+    progress: Progress | None = None,
 ) -> None:
     """Write a comparison, with its pictures, as one HTML file that opens offline.
 
-    The file holds some of the rows, as points in a picture.
+    It holds the recommendation, the baselines, the learning curve, the similarities, the cells and
+    the differences. It also holds some of the target's rows, as points in a picture.
 
     Parameters
     ----------
@@ -23,10 +32,18 @@ def write_report(
     path : path
         The file to write.
     source : str or None
-        The source to explain in detail; by default the first.
+        The source whose cells and differences are shown; by default the first. Sources that the
+        recommendation leaves out have their differences shown too, up to three sources in all.
+    recovered : bool
+        Whether to estimate the paper's TS and ATS.
+    n_jobs, progress
+        As in :func:`tasksim.compare`.
     """
     if not isinstance(result, Comparison):
         raise InputError(f"result must come from tasksim.compare; got {type(result).__name__}.")
     from tasksim.plots._report import ReportParts, render_report  # loads Plotly
 
-    write_file(check_writable(path), render_report(result, ReportParts.compute(result, source)))
+    path, (first, second) = check_writable(path), stages(progress, 1, 3)
+    found = recover_comparison(result, first) if recovered else None
+    parts = ReportParts.compute(result, source, recovered=found, n_jobs=n_jobs, progress=second)
+    write_file(path, render_report(result, parts))

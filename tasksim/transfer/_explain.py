@@ -1,4 +1,4 @@
-"""Why a source does or does not fit: its cells in words, a flat view, and its reach."""
+"""Why a source does or does not fit: its cells in words, and its reach."""
 
 from __future__ import annotations
 
@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.neighbors import NearestNeighbors
-from sklearn.utils.extmath import randomized_svd
 
 from tasksim._encoding.codecs import Feature
 from tasksim._encoding.encoder import Encoder
@@ -65,8 +64,6 @@ class Explanation(Result):
     outside: float
     out_of_range: pd.Series[float]
     notes: tuple[str, ...]
-    #: The target's and the source's encoded rows, columns that matter most to the source first.
-    _rows: tuple[pd.DataFrame, pd.DataFrame]
     _target: Task
 
     def __repr__(self) -> str:
@@ -82,20 +79,6 @@ class Explanation(Result):
             "outside": self.outside,
             "out_of_range": self.out_of_range.to_dict(),
         }
-
-    def _view(self, columns: list[str] | None = None) -> tuple[pd.DataFrame, pd.DataFrame]:
-        """Return both tasks in two columns, or else in their first principal components."""
-        target, source = self._rows
-        if columns is not None:
-            return target[columns], source[columns]
-        if target.shape[1] <= 2:
-            return target, source
-        X = np.concatenate([target, source])
-        centre, scale = standardiser(X)
-        X = (X - centre) / scale
-        axes = randomized_svd(X, 2, random_state=0)[2]
-        flat = pd.DataFrame(X @ axes.T).rename(columns=lambda k: f"Principal component {k + 1}")
-        return flat.iloc[: len(target)], flat.iloc[len(target) :]
 
 
 def explain(target: Task, source: Task, rule: Rule, balanced: bool, seed: int) -> Explanation:
@@ -121,7 +104,6 @@ def explain(target: Task, source: Task, rule: Rule, balanced: bool, seed: int) -
     )
     numbers = pd.RangeIndex(1, len(order) + 1, name="cell")
     beyond = ((source_X.min(axis=0) > X) | (source_X.max(axis=0) < X)).mean(axis=0)
-    important: Integers = np.argsort(-partition.trees[0].feature_importances_, kind="stable")
     names = np.array(distinct_names([feature.name for feature in features]))
     return Explanation(
         cells=table.iloc[order].set_axis(numbers),
@@ -131,10 +113,6 @@ def explain(target: Task, source: Task, rule: Rule, balanced: bool, seed: int) -
         notes=()
         if readable is rule
         else ("The cells are a pruned tree's, which can be put in words.",),
-        _rows=(
-            pd.DataFrame(X[:, important], columns=names[important]),
-            pd.DataFrame(source_X[:, important], columns=names[important]),
-        ),
         _target=target,
     )
 

@@ -6,13 +6,13 @@ from tests.browser.driver import settle
 from tests.transfer.tasks import as_csv, square
 
 
-def upload(page, position, **files):
+def upload(page, **files):
     payloads = [
         {"name": f"{name}.csv", "mimeType": "text/csv", "buffer": text.encode()}
         for name, text in files.items()
     ]
-    page.locator("input[type=file]").nth(position).set_input_files(payloads)
-    page.get_by_role("button", name=payloads[-1]["name"]).first.wait_for()
+    page.locator("input[type=file]").last.set_input_files(payloads)
+    page.get_by_text(payloads[-1]["name"]).first.wait_for()
     settle(page)
 
 
@@ -22,42 +22,34 @@ def download(page, name):
     return started.value
 
 
-def test_from_uploads_to_predictions_and_an_offline_report(visit, tmp_path):
+def test_from_uploads_to_a_cell_predictions_and_an_offline_report(visit, tmp_path):
     page = visit("/compare")
-    upload(page, 0, xor=as_csv(square("xor", 30, 0)), quads=as_csv(square("quads", 150, 1)))
-    page.get_by_role("button", name="Compare", exact=True).click()
-    page.get_by_text("Ranked sources").wait_for()
+    upload(page, xor=as_csv(square("xor", 30, 0)), quads=as_csv(square("quads", 150, 1)))
+    page.get_by_text("The similarity of quads to xor").wait_for()
     settle(page)
-    assert pd.read_csv(download(page, "Table (CSV)").path())["source"].tolist() == ["quads"]
+    for key in ("compare_cells", "compare_similarity"):
+        box = page.locator(f".st-key-{key} .nsewdrag").bounding_box()
+        assert box["y"] + box["height"] < 720
+    page.locator(".st-key-compare_cells .nsewdrag").click(position={"x": 50, "y": 50}, force=True)
+    page.get_by_text("rows of xor: ").wait_for()
+
+    page.get_by_role("tab", name="Predict").click()
+    page.get_by_role("button", name="The model (joblib)").wait_for()
+    assert "tab=predict" in page.url
+    upload(page, new="id,a,b\n007,0.5,0.5\n008,0.5,-0.5\n")
+    predicted = pd.read_csv(download(page, "2 predictions").path(), dtype=str)
+    assert predicted[["id", "prediction"]].to_numpy().tolist() == [
+        ["007", "same"],
+        ["008", "other"],
+    ]
+
     page.get_by_role("button", name="Prepare the report").click()
-    page.get_by_role("button", name="Report (HTML)").wait_for()
-    assert json.loads(download(page, "JSON").path().read_text())["best"] == "quads"
-
-    page.get_by_role("tab", name="Why").click()
-    page.get_by_text("Target rows learned from").wait_for()
-    assert "tab=why" in page.url
-    page.get_by_role("tab", name="Predict new rows").click()
-    page.get_by_text("New rows, with the target's columns").wait_for()
-    upload(page, 1, new="a,b\n0.5,0.5\n0.5,-0.5\n")
-    predicted = pd.read_csv(download(page, "Download all 2 predictions").path())
-    assert predicted["prediction"].tolist() == ["same", "other"]
-
+    fields = json.loads(download(page, "JSON").path().read_text())
+    assert fields["recommendation"]["sources"] == ["quads"]
     download(page, "Report (HTML)").save_as(tmp_path / "report.html")
     requests = []
     page.on("request", lambda request: requests.append(request.url))
     page.goto((tmp_path / "report.html").as_uri())
     page.get_by_text("Target rows learned from").wait_for()
-    assert page.locator(".js-plotly-plot").count() == 7
+    assert page.locator(".js-plotly-plot").count() == page.locator("figure").count() > 7
     assert not [url for url in requests if url.startswith("http")]
-
-
-def test_a_long_comparison_can_be_cancelled(visit):
-    files = {f"part{seed}": as_csv(square("noise", 300, seed)) for seed in range(10)}
-    page = visit("/compare")
-    upload(page, 0, **files)
-    start = page.get_by_role("button", name="Compare", exact=True)
-    start.click()
-    page.get_by_role("button", name="Cancel").click()
-    start.wait_for()
-    settle(page)
-    assert page.get_by_text("Ranked sources").count() == 0

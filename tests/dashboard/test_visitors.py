@@ -7,6 +7,7 @@ from tests.dashboard.visitor import private_files, visitor
 def test_uploads_are_private_and_a_long_job_blocks_nobody_and_can_be_cancelled():
     with serve() as address, visitor(address, "compare") as owner, visitor(address) as explorer:
         owner.upload(private_files("secret", rows=20_000))
+        owner.change("compare.tab", string_value="Will it help")
         owner.change("compare_start", trigger_value=True, until="compare_cancel")
         cancel = dict(owner.widgets)
         explorer.change("swap", trigger_value=True)

@@ -1,58 +1,61 @@
-"""The Compare page, from the uploads to the downloads."""
+"""The Compare page: the files, the pair of tasks, a tab for each question, and the report."""
 
 from __future__ import annotations
 
+from functools import partial
+
 import streamlit as st
 
-from tasksim.dashboard.compare import _views as views
-from tasksim.dashboard.compare._recovered import show_recovered
-from tasksim.dashboard.compare._settings import TABS, choose_target
-from tasksim.dashboard.compare._work import FollowUps, comparison
-from tasksim.dashboard.shared import ui
+from tasksim.dashboard.compare import _alike, _differs, _help, _predict
+from tasksim.dashboard.compare._choices import Choices, choose_pair
+from tasksim.dashboard.compare._downloads import offer_report
+from tasksim.dashboard.compare._script import script
+from tasksim.dashboard.compare._settings import TABS, uploads_were_lost
+from tasksim.dashboard.compare._work import Work
 from tasksim.dashboard.shared.code import Code
 from tasksim.dashboard.shared.controls import lazy_tabs
 from tasksim.dashboard.shared.link import Link
-from tasksim.dashboard.shared.uploads import choose_tasks
-from tasksim.transfer import comparison_script
+from tasksim.dashboard.shared.uploads import FORMATS_HELP, choose_tasks
+from tasksim.dashboard.shared.web import add_style
+
+_VIEWS = {"alike": _alike, "differs": _differs, "help": _help, "predict": _predict}
+_INVITATION = "Bring two or more tables, or one with a task column."
+_STORIES = {
+    "clinics": "**a generated example**: Alder is a small clinic. Birch and Cedar are "
+    "like it, Elm has older patients, and Maple changed its drug.",
+    "digits": "**an example**: 100 handwritten digits labelled odd or even, and three "
+    "larger sets of other images with other labels.",
+}
+_LOST = (
+    "This address was made with uploaded files, which a link or a reload does not keep. Upload "
+    "them again; until then, this is the example."
+)
 
 
 def show(link: Link) -> Code | None:
-    """Draw the upload panel, and the comparison once there is one."""
-    chosen = choose_tasks()
+    """Draw the page, and return the Python for its open tab."""
+    add_style("compare")
+    story = partial(_introduce_example, link)
+    chosen = choose_tasks(
+        link["example"], unlabelled=True, presenting=link.presenting, beside=story
+    )
     if chosen is None:
         return None
-    picker, answer = st.columns([1, 3], gap="medium")
-    with picker:
-        settings = choose_target(link, chosen)
-    work = comparison(chosen, settings)
-    with answer:
-        invitation = st.empty()
-        if not work.ready:
-            others = len(chosen.tasks) - 1
-            sources = f"each of the {others} other tasks" if others > 1 else "the other task"
-            invitation.markdown(
-                f"Find out whether {sources} helps **{ui.literal(settings.target)}**."
-            )
-        if (result := work.run()) is None:
-            return None
-        with invitation.container():
-            views.verdict(result)
-    views.intervals(result)
-    ui.notes(result.notes)
+    choices = Choices(link, chosen)
+    with st.container(key="compare_answers"):
+        target, source = choose_pair(choices)
+        work = Work(chosen, target, link)
+        with lazy_tabs(TABS, link) as tab:
+            _VIEWS[tab].show(work, source, choices)
+    if not link.presenting and work.sources:
+        offer_report(work, source, choices)
+    return partial(script, work, source, choices)
 
-    follow_ups = FollowUps(result, work)
-    code = comparison_script(result, chosen.code, settings.rule)
-    tabs = st.container()  # filled after the cheap numbers below it, as a tab can take seconds
-    report = views.numbers(result)
-    with tabs, lazy_tabs(TABS, link) as tab:
-        if tab == "pairs":
-            views.all_pairs(follow_ups)
-        elif tab == "why":
-            views.why(follow_ups)
-        elif tab == "predict":
-            views.predict(follow_ups, chosen.tasks)
-        elif (recovered := follow_ups.recovered().run()) is not None:
-            show_recovered(recovered)
-    with report:
-        views.report(follow_ups, code)
-    return code
+
+def _introduce_example(link: Link) -> None:
+    if uploads_were_lost(link):
+        st.info(_LOST)
+    elif link.presenting:
+        st.caption(f"This is {_STORIES[link['example']]}")
+    else:
+        st.caption(f"{_INVITATION} Until then, {_STORIES[link['example']]}", help=FORMATS_HELP)

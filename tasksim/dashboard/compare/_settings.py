@@ -1,8 +1,6 @@
-"""Compare's link, and the controls that change it."""
+"""Compare's link, and the sidebar's controls."""
 
 from __future__ import annotations
-
-from dataclasses import dataclass
 
 import streamlit as st
 
@@ -13,75 +11,69 @@ from tasksim.dashboard.shared.controls import (
     pick_rule,
     pick_seed,
     pick_size,
-    pick_task,
     rule_text,
-    task_at,
 )
-from tasksim.dashboard.shared.link import Integer, Link, OneOf
-from tasksim.dashboard.shared.uploads import ChosenTasks
+from tasksim.dashboard.shared.link import Flag, Integer, Link, OneOf
+from tasksim.dashboard.shared.uploads import has_uploads
 from tasksim.dashboard.shared.wording import offer
-from tasksim.data import MOST_TASKS
 from tasksim.transfer import MAX_ROWS
 
 TABS = {
-    "pairs": "All pairs",
-    "why": "Why",
-    "recovered": "Recovered TS and ATS",
-    "predict": "Predict new rows",
+    "alike": "How alike",
+    "differs": "What differs",
+    "help": "Will it help",
+    "predict": "Predict",
 }
+USUAL_RULE = rule_text("pruned")
+#: The value of ``balanced`` that each setting stands for.
+BALANCED = {"auto": None, "yes": True, "no": False}
 
-_USUAL_RULE = rule_text("pruned")
+_EXAMPLES = {"clinics": "Five clinics (generated)", "digits": "Handwritten digits"}
 _WEIGHING = {"auto": "If they are uneven", "yes": "Always", "no": "Never"}
 _TITLES = {"balanced": "Weigh classes equally", "max_rows": "Max rows"}
+#: An example's task or column by its position from 1, or 0 for the usual one.
+_POSITION = Integer(0, 0, 100)
+_POSITIONS = ("target", "source", "across", "up")
 _FIELDS = {
-    "tab": OneOf("pairs", TABS),
-    "example_target": Integer(1, 1, MOST_TASKS),
-    "rule": RuleField(_USUAL_RULE),
+    "tab": OneOf("alike", TABS),
+    "example": OneOf("clinics", _EXAMPLES),
+    **dict.fromkeys(_POSITIONS, _POSITION),
+    "rule": RuleField(USUAL_RULE),
     "balanced": OneOf("auto", _WEIGHING),
     "max_rows": OneOf(MAX_ROWS, (2_000, 5_000, MAX_ROWS, 100_000)),
     "seed": SEED,
+    "uploads": Flag(),  # whether the address was written while the page showed uploads
 }
-
-
-@dataclass(frozen=True)
-class ComparisonSettings:
-    """Everything that the numbers depend on. ``digest`` stands for the tasks."""
-
-    digest: str
-    target: str
-    rule: str | None = None
-    balanced: bool | None = None
-    max_rows: int = MAX_ROWS
-    seed: int = 0
+_HAD_UPLOADS = "compare_had_uploads"
 
 
 def open_link() -> Link:
     """Return the page's settings."""
-    return Link("compare", _FIELDS, section="tab")
+    if has_uploads():
+        st.session_state[_HAD_UPLOADS] = True
+    if not st.session_state.get(_HAD_UPLOADS):
+        return Link("compare", _FIELDS, section="tab")
+    return Link("compare", _FIELDS, section="tab", fixed={"uploads": has_uploads()})
+
+
+def uploads_were_lost(link: Link) -> bool:
+    """Return whether the address is of uploads that this visit does not have, as after a reload."""
+    return bool(link["uploads"]) and not has_uploads()
 
 
 def controls(link: Link) -> None:
     """Show the settings that do not depend on the tasks."""
     offer(_TITLES)
-    pick_rule(link, "rule", hint="how similarity and ETS cut cells")
+    if not has_uploads():
+
+        def choose() -> None:
+            name = st.session_state["example"]
+            link.set(example=name, uploads=False, **dict.fromkeys(_POSITIONS, 0))
+
+        bound = link.bind("example") | {"on_change": choose}
+        st.radio("**Example**", list(_EXAMPLES), format_func=_EXAMPLES.__getitem__, **bound)
+    pick_rule(link, "rule", hint="how cells are cut")
     pick_option(link, "balanced", _TITLES["balanced"], _WEIGHING)
     hint = "A larger task is sampled down to about this many rows."
     pick_size(link, "max_rows", _TITLES["max_rows"], help=hint)
     pick_seed(link)
-
-
-def choose_target(link: Link, chosen: ChosenTasks) -> ComparisonSettings:
-    """Draw the target picker, and return it with the link's settings."""
-    label, names = "Target: the task to learn", chosen.tasks.names
-    titles = {task.name: f"{task.name} ({len(task):,} rows)" for task in chosen.tasks}
-    if chosen.is_example:
-        pick_task(link, "example_target", label, names, format_func=titles.__getitem__)
-        target = task_at(link, "example_target", names)
-    else:
-        key = f"compare_target_{hash(tuple(names))}"
-        target = st.selectbox(
-            label, names, format_func=titles.__getitem__, key=key, persist_state="session"
-        )
-    rule = None if link["rule"] == _USUAL_RULE else link["rule"]
-    balanced = {"auto": None, "yes": True, "no": False}[link["balanced"]]
-    return ComparisonSettings(chosen.digest, target, rule, balanced, link["max_rows"], link["seed"])

@@ -1,140 +1,261 @@
-"""A comparison and what can follow it, as computations that tabs and downloads share."""
+"""All that the page can compute, as computations that the tabs and the report share.
+
+Slow work may be copied to another process, so each is a function of tasks and results alone.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
+from functools import cached_property
+from typing import Any, TypeVar
 
 import pandas as pd
 
-from tasksim._task import Task
+from tasksim import plots
+from tasksim._task import Task, subsample
+from tasksim._utils.errors import InputError
 from tasksim._utils.types import Progress
-from tasksim.dashboard.compare._settings import ComparisonSettings
+from tasksim.dashboard.compare._settings import BALANCED, USUAL_RULE
 from tasksim.dashboard.shared.computing import ON_REQUEST, Computation
+from tasksim.dashboard.shared.controls import rule_cost
+from tasksim.dashboard.shared.link import Link
 from tasksim.dashboard.shared.uploads import ChosenTasks
-from tasksim.similarity import RecoveredSources
-from tasksim.transfer import (
-    Comparison,
-    Explanation,
-    TransferClassifier,
-    all_pairs,
-    compare,
-    recover_comparison,
+from tasksim.rules import as_rule
+from tasksim.similarity import (
+    CellPlane,
+    Differences,
+    RecoveredSources,
+    cell_plane,
+    differences,
+    pairwise_similarity,
+    recover_sources,
+    self_similarity,
+    similarity_matrix,
 )
+from tasksim.transfer import Comparison, Explanation, compare
 
 Value = TypeVar("Value")
 
-#: Roughly how many rows, or how many tasks, the work after a comparison gets through in a second.
-_ROWS_A_SECOND, _TASKS_A_SECOND = 2000, 3
+#: The first heatmap samples each task down to this many rows, so that it needs no button.
+FIRST_LOOK_ROWS = 5_000
 
-
-def comparison(chosen: ChosenTasks, settings: ComparisonSettings) -> Computation[Comparison]:
-    """The example, as the page opens on it, is shared and starts by itself."""
-    opening = chosen.is_example and settings == ComparisonSettings(
-        chosen.digest, chosen.tasks.names[0]
-    )
-
-    def work(progress: Progress) -> Comparison:
-        target = chosen.tasks.named(settings.target)
-        return compare(
-            target,
-            [task for task in chosen.tasks if task is not target],
-            rule=settings.rule,
-            balanced=settings.balanced,
-            max_rows=settings.max_rows,
-            seed=settings.seed,
-            progress=progress,
-        )
-
-    return Computation(
-        "compare",
-        settings,
-        work,
-        label="Cross-validating each source",
-        seconds=0 if opening else ON_REQUEST,
-        button="Compare",
-        shared=opening,
-        keep=3,
-    )
+_ALL_CORES = -1
+#: Each kind of work's rough seconds: for each task, and for a thousand rows of ten columns.
+_COSTS = {
+    "plane": (0.1, 0.05),
+    "similarity": (0.05, 0.15),
+    "yardstick": (0.1, 0.3),
+    "ets": (0.02, 0.03),
+    "differences": (0.15, 0.15),
+    "comparison": (0.3, 0.45),
+    "baselines": (0.2, 0.6),
+    "curve": (0.1, 0.25),
+    "explanation": (0.05, 0.05),
+    "model": (0.15, 0.3),
+}
+_MOST_CONTRASTED_ROWS = 10_000
 
 
 @dataclass(frozen=True, eq=False)
-class FollowUps:
-    """The costlier work that can follow ``result``, which ``origin`` computed."""
+class Work:
+    """The tasks, with one as the target, and the link's settings."""
 
-    result: Comparison
-    origin: Computation[Comparison]
+    chosen: ChosenTasks
+    target: Task
+    link: Link
 
-    def matrices(self) -> Computation[tuple[pd.DataFrame, pd.DataFrame]]:
+    @cached_property
+    def sources(self) -> list[Task]:
+        """The other tasks that there is something to learn from."""
+        return [task for task in self.chosen.learnable if task is not self.target]
+
+    @property
+    def rule(self) -> str | None:
+        """The rule as ``rule=`` takes it."""
+        return None if self.link["rule"] == USUAL_RULE else str(self.link["rule"])
+
+    @property
+    def first_look_rows(self) -> int:
+        """How many rows of each task the first tab's similarities use."""
+        return min(FIRST_LOOK_ROWS, self.all_rows)
+
+    @property
+    def all_rows(self) -> int:
+        """How many rows of each task a comparison uses."""
+        return min(int(self.link["max_rows"]), max(map(len, self.chosen.tasks)))
+
+    @property
+    def contrasted_rows(self) -> int:
+        """How many rows of each task the differences use."""
+        return min(int(self.link["max_rows"]), _MOST_CONTRASTED_ROWS)
+
+    def plane(self, source: Task, columns: tuple[str, str] | None) -> Computation[CellPlane]:
+        pair, rule, seed = (self.target, source), self.rule, self.link["seed"]
         return self._part(
-            "matrices",
-            "",
-            lambda progress: all_pairs(self.result, progress=progress),
-            label="Comparing all pairs",
-            button="Compare all pairs",
-            tasks=self.result.tasks,
+            "plane",
+            (pair[0].name, source.name, columns, rule),
+            lambda _: cell_plane(*pair, columns, rule, seed),
+            ("Cutting the cells", "Draw the cells"),
+            self._seconds("plane", pair, FIRST_LOOK_ROWS) * rule_cost(self.link["rule"]) ** 0.5,
+        )
+
+    def similarity(self, rows: int) -> Computation[pd.DataFrame]:
+        tasks, rule, seed = self.chosen.learnable, self.rule, self.link["seed"]
+        return self._part(
+            "similarity",
+            (rows, rule),
+            lambda progress: pairwise_similarity(
+                _sampled(tasks, rows, seed),
+                rule=rule,
+                seed=seed,
+                n_jobs=_ALL_CORES,
+                progress=progress,
+            ),
+            ("Comparing all pairs", "Compare all pairs"),
+            self._seconds("similarity", tasks, rows) * rule_cost(self.link["rule"]),
+        )
+
+    def ets(self, rows: int) -> Computation[pd.DataFrame]:
+        tasks, rule, seed = self.chosen.learnable, self.rule, self.link["seed"]
+        return self._part(
+            "ets",
+            (rows, rule),
+            lambda progress: (
+                similarity_matrix(
+                    _sampled(tasks, rows, seed), rule, _ALL_CORES, seed=seed, progress=progress
+                ).ets
+            ),
+            ("Measuring ETS", "Measure ETS"),
+            self._seconds("ets", tasks, rows) * rule_cost(self.link["rule"]),
+        )
+
+    def yardstick(self) -> Computation[float]:
+        target, rows, rule, seed = self.target, self.first_look_rows, self.rule, self.link["seed"]
+        return self._part(
+            "yardstick",
+            (target.name, rows, rule),
+            lambda _: self_similarity(subsample(target, rows, seed), as_rule(rule), seed),
+            ("Comparing the target with itself", "Compare the target with itself"),
+            self._seconds("yardstick", [target], rows) * rule_cost(self.link["rule"]),
         )
 
     def recovered(self) -> Computation[RecoveredSources]:
+        target, sources, seed = self.target, self.sources, self.link["seed"]
         return self._part(
             "recovered",
-            "",
-            lambda progress: recover_comparison(self.result, progress),
-            label="Recovering each task's cells",
-            button="Recover TS and ATS",
-            tasks=self.result.tasks,
+            target.name,
+            lambda progress: recover_sources(target, sources, seed=seed, progress=progress),
+            ("Recovering each task's cells", "Recover TS and ATS"),
+            ON_REQUEST,
         )
 
-    def explanation(self, source: str) -> Computation[Explanation]:
+    def differences(self, source: Task) -> Computation[Differences]:
+        pair, seed = (self.target, source), self.link["seed"]
+        rows = self.contrasted_rows
         return self._part(
-            "explanation",
-            source,
-            lambda _: self.result.explain(source),
-            label="Reading the source's cells",
-            keep=8,
+            "differences",
+            (pair[0].name, source.name, rows),
+            lambda progress: differences(*pair, max_rows=rows, seed=seed, progress=progress),
+            ("Looking for differences", "Find the differences"),
+            self._seconds("differences", pair, rows),
+            keep=max(len(self.chosen.tasks), 8),
         )
 
-    def curve(self, source: str) -> Computation[pd.DataFrame]:
+    def comparison(self) -> Computation[Comparison]:
+        if not self.sources:
+            raise InputError(
+                f"No task other than {self.target.name} has labels to learn from. Choose another "
+                "target, or upload a labelled file."
+            )
+        target, sources, link = self.target, self.sources, self.link
+        options = {"rule": self.rule, "balanced": BALANCED[link["balanced"]], "seed": link["seed"]}
+        options |= {"max_rows": link["max_rows"], "n_jobs": _ALL_CORES}
+        tasks = [target, *sources]
+        cells = self._seconds("similarity", tasks) * (rule_cost(link["rule"]) - 1)
+        return self._part(
+            "",
+            self._compared,
+            lambda progress: compare(target, sources, **options, progress=progress),
+            ("Learning with and without each source", "Find out"),
+            self._seconds("comparison", tasks) + cells,
+            keep=3,
+        )
+
+    def with_baselines(self, result: Comparison) -> Computation[Comparison]:
+        """Give a comparison that has measured its baselines, which it then keeps."""
+
+        def work(progress: Progress) -> Comparison:
+            result.measure_baselines(n_jobs=_ALL_CORES, progress=progress)
+            return result
+
+        words = "Fitting plain models", "Compare with plain models"
+        seconds = self._seconds("baselines", result.tasks)
+        return self._part("baselines", self._compared, work, words, seconds, keep=3)
+
+    def curve(self, result: Comparison) -> Computation[pd.DataFrame]:
+        names = plots.curve_sources(result)
         return self._part(
             "curve",
-            source,
-            lambda progress: self.result.learning_curve(source, progress=progress),
-            label="Learning from fewer rows",
-            button="Draw the learning curve",
-            tasks=self.result.tasks,
-            keep=64,
+            self._compared,
+            lambda progress: result.learning_curve(names, n_jobs=_ALL_CORES, progress=progress),
+            ("Learning from fewer rows", "Draw the learning curve"),
+            self._seconds("curve", result.tasks),
         )
 
-    def model(self, source: str) -> Computation[TransferClassifier]:
+    def explanation(self, result: Comparison, source: str) -> Computation[Explanation]:
+        return self._part(
+            "explanation",
+            (self._compared, source),
+            lambda _: result.explain(source),
+            ("Reading the source's cells", "Read the source's cells"),
+            self._seconds("explanation", [self.target, self.chosen.tasks.named(source)]),
+        )
+
+    def model(self, result: Comparison, sources: Sequence[str]) -> Computation[Any]:
+        tasks = [self.target, *(task for task in self.sources if task.name in sources)]
         return self._part(
             "model",
-            source,
-            lambda progress: self.result.model(source, progress=progress),
-            label="Fitting the model",
-            button="Fit the model",
-            tasks=self.result.tasks,
+            (self._compared, frozenset(sources)),
+            lambda progress: result.model(sources, n_jobs=_ALL_CORES, progress=progress),
+            ("Fitting the model", "Fit the model"),
+            self._seconds("model", tasks),
             keep=2,
         )
+
+    @property
+    def _compared(self) -> Hashable:
+        return self.target.name, self.rule, self.link["balanced"], self.link["max_rows"]
+
+    def _seconds(self, kind: str, tasks: Sequence[Task], rows: int | None = None) -> float:
+        """Estimate some work's cost. Trees look at some columns only, so width counts less."""
+        each, by_size = _COSTS[kind]
+        size = sum(
+            min(len(task), rows or self.all_rows) * max(task.X.shape[1] / 10, 1) ** 0.5
+            for task in tasks
+        )
+        return each * len(tasks) + by_size * size / 1000
 
     def _part(
         self,
         name: str,
-        source: str,
+        key: Hashable,
         work: Callable[[Progress], Value],
-        *,
-        label: str,
-        button: str = "Run",
-        tasks: Sequence[Task] = (),
-        keep: int = 3,
+        words: tuple[str, str],
+        seconds: float,
+        keep: int = 8,
     ) -> Computation[Value]:
         return Computation(
-            f"compare_{name}",
-            (self.origin.key, source),
+            f"compare_{name}".rstrip("_"),
+            (self.chosen.digest, self.link["seed"], key),
             work,
-            label=label,
-            seconds=max(sum(map(len, tasks)) / _ROWS_A_SECOND, len(tasks) / _TASKS_A_SECOND),
-            button=button,
-            shared=self.origin.shared,
+            label=words[0],
+            button=words[1],
+            seconds=seconds,
+            shared=self.chosen.is_example,
             keep=keep,
         )
+
+
+def _sampled(tasks: Sequence[Task], rows: int, seed: int) -> list[Task]:
+    return [subsample(task, rows, seed) for task in tasks]

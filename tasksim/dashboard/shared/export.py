@@ -62,7 +62,7 @@ def is_local(url: str) -> bool:
     return address.is_loopback or address.is_unspecified
 
 
-def downloads(files: Mapping[str, tuple[str, Callable[[], str]]]) -> None:
+def downloads(files: Mapping[str, tuple[str, Callable[[], str | bytes]]]) -> None:
     """Show a row of download buttons. Each label maps to a file name and what writes the file.
 
     The writing happens on a click, outside the page's run, so it should only format results

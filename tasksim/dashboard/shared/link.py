@@ -180,6 +180,8 @@ class Link:
         ``part.setting`` is then in the address only while that part is open.
     narrowed : callable or None
         Given the link, returns stricter fields for settings whose range depends on others.
+    fixed : mapping or None
+        Values that the page itself decides, whatever the address says.
     """
 
     def __init__(
@@ -189,6 +191,7 @@ class Link:
         *,
         section: str | None = None,
         narrowed: Callable[[Link], Mapping[str, Field]] | None = None,
+        fixed: Mapping[str, Any] | None = None,
     ) -> None:
         self.page = page
         self.fields = {**fields, "present": Flag()}
@@ -207,6 +210,7 @@ class Link:
             closed = [name for name in self.fields if not self._is_open(name) and name not in query]
             state.values |= {name: left[name] for name in closed}
         state.edited = False
+        state.values |= fixed or {}
         if narrowed is not None:
             stricter = narrowed(self)
             values, faults = read_query(stricter, write_query(stricter, state.values))

@@ -1,15 +1,90 @@
 from collections import Counter
 
+import pytest
+from streamlit.testing.v1 import AppTest
+
 from tasksim.dashboard.compare import _work
-from tests.dashboard.helpers import query
-from tests.transfer.tasks import as_csv, square
+from tasksim.dashboard.compare._settings import TABS
+from tests.dashboard.helpers import give_uploads, query, run_python, text
+from tests.transfer.tasks import as_csv, measured, square
+
+XOR, QUADS, NOISE = square("xor", 30, 0), square("quads", 80, 1), square("noise", 40, 2)
 
 
-def test_the_link_holds_no_upload_and_the_report_reuses_what_the_tabs_computed(
-    open_app, monkeypatch
-):
+@pytest.fixture
+def open_with(pytestconfig, tmp_path, monkeypatch):
+    """Open the page as a visitor who has uploaded these tables, given as CSV text."""
+    monkeypatch.chdir(tmp_path)  # where the page's Python finds the same files
+
+    def run(tables, **address):
+        app = AppTest.from_file(
+            str(pytestconfig.rootpath / "pages/compare.py"), default_timeout=200
+        )
+        app.query_params.update(address)
+        files = {f"{name}.csv": table.encode() for name, table in tables.items()}
+        for name, data in files.items():
+            (tmp_path / name).write_bytes(data)
+        return give_uploads(app, files, label=["label"]).run()
+
+    return run
+
+
+def go_to(app, tab):
+    app.query_params["tab"] = tab
+    assert not app.run().exception
+    return app
+
+
+def plain(app):
+    cells = [table.value.to_string() for table in [*app.table, *app.dataframe]]
+    return "\n".join([text(app), *cells]).replace("\\", "")
+
+
+def test_the_example_tells_its_story_with_no_button(open_app):
+    app = open_app("compare")
+    assert len(app.get("plotly_chart")) == 2
+    assert "most similar to Alder, and Maple" in plain(app)
+    app.selectbox("compare_source").set_value("Maple").run()
+    app.selectbox("compare_up").set_value("smoker").run()
+    again = open_app("compare", **query(app))
+    assert [again.selectbox(f"compare_{key}").value for key in ("source", "up")] == [
+        "Maple",
+        "smoker",
+    ]
+    assert run_python(again)["cells"].columns[1] == "smoker"
+    assert "Same inputs, different rule" in plain(go_to(app, "differs"))
+    assert "age" in app.table[0].value.set_index("Source").loc["Elm"].item()
+    assert "Leave out Maple" in plain(go_to(app, "help"))
+
+
+def test_choices_survive_tabs_and_files_and_the_link_holds_no_upload(open_with):
+    app = open_with({"noise": as_csv(NOISE), "secret": as_csv(XOR), "hidden": as_csv(QUADS)})
+    app.selectbox("compare_target").set_value("secret").run()
+    app.selectbox("compare_source").set_value("hidden").run()
+    go_to(app, "predict").multiselect("compare_learn_from").set_value([]).run()
+    app.file_uploader[0].upload("new.csv", b"a,b\n0.5,0.5\n").run()
+    app.session_state["uploads_fold_by_visitor"] = True
+    go_to(app, "alike").button("uploads_files_remove_0").click().run()
+    assert (app.selectbox("compare_target").value, len(app.toast)) == ("secret", 0)
+    assert not {"secret", "hidden"} & set(query(app).values())
+    assert "The model of secret alone" in plain(go_to(app, "predict"))
+    assert len(app.dataframe[0].value) == 1
+
+    app.button("compare_swap").click().run()
+    assert app.selectbox("compare_source").value == "secret"
+    go_to(app, "alike").button("uploads_files_clear").click().run()
+    assert not app.session_state["uploads_held"]["compare_new_rows"].files
+    assert (query(app)["uploads"], len(app.info)) == ("0", 0)
+
+
+def test_a_reload_says_that_the_uploads_are_gone(open_with, open_app):
+    app = open_with({"xor": as_csv(XOR), "quads": as_csv(QUADS)}, tab="differs")
+    assert "Upload them again" in open_app("compare", **query(app)).info[0].value
+
+
+def test_the_report_waits_for_its_button_and_reuses_what_the_tabs_computed(open_with, monkeypatch):
     calls = Counter()
-    for name in ("compare", "all_pairs", "recover_comparison"):
+    for name in ("compare", "pairwise_similarity", "cell_plane", "differences", "recover_sources"):
         real = getattr(_work, name)
 
         def counted(*args, name=name, real=real, **options):
@@ -18,25 +93,41 @@ def test_the_link_holds_no_upload_and_the_report_reuses_what_the_tabs_computed(
 
         monkeypatch.setattr(_work, name, counted)
 
-    app = open_app("compare", seed="3", rule="tree:3")
-    for name, task in (("secret", square("xor", 30, 0)), ("hidden", square("quads", 60, 1))):
-        app.file_uploader[0].upload(f"{name}.csv", as_csv(task).encode())
-    app.run().button("compare_start").click().run()
-    assert calls == {"compare": 1, "all_pairs": 1}
-    assert query(app) == {
-        "v": "1",
-        "tab": "pairs",
-        "example_target": "1",
-        "rule": "tree:3",
-        "balanced": "auto",
-        "max_rows": "20000",
-        "seed": "3",
-    }
-
-    def offered():
-        return {button.proto.label for button in app.get("download_button")}
-
-    assert "Report (HTML)" not in offered()
+    app = open_with({"xor": as_csv(XOR), "quads": as_csv(QUADS)}, seed="3", rule="tree:3")
+    assert calls == {"cell_plane": 1, "pairwise_similarity": 1}
+    assert not app.get("download_button")
     app.button("compare_report_start").click().run()
-    assert {"Report (HTML)", "JSON"} <= offered()
-    assert calls == {"compare": 1, "all_pairs": 1, "recover_comparison": 1}
+    assert {button.proto.label for button in app.get("download_button")} == {
+        "Report (HTML)",
+        "JSON",
+    }
+    assert run_python(go_to(app, "help"))["result"].headline in plain(app)
+    assert calls == {"cell_plane": 1, "pairwise_similarity": 1, "compare": 1, "differences": 1}
+
+
+TARGETS = {
+    "numeric": (as_csv(measured(40, 0)), as_csv(measured(80, 1))),
+    "unlabelled": (XOR.X.to_csv(index=False), as_csv(QUADS)),
+    "one class": (XOR.X.assign(label="same").to_csv(index=False), as_csv(square("xor", 80, 1))),
+}
+
+
+@pytest.mark.parametrize("kind", TARGETS)
+def test_every_kind_of_target_gets_every_answer_and_no_nan(open_with, kind):
+    app = open_with(dict(zip(("ours", "theirs"), TARGETS[kind], strict=True)))
+    for tab in TABS:
+        if tab == "predict":
+            go_to(app, tab).file_uploader[0].upload("new.csv", TARGETS[kind][0].encode())
+        shown = plain(go_to(app, tab))
+        assert "#### " in shown
+        assert app.get("plotly_chart") or app.dataframe
+        assert not {"nan", "nan%", "NaN", "None"} & set(shown.split())
+    app.button("compare_report_start").click().run()
+    assert "Report (HTML)" in {button.proto.label for button in app.get("download_button")}
+
+
+def test_presenting_hides_the_uploads_and_names_what_is_in_use(open_with):
+    app = open_with({"xor": as_csv(XOR), "quads": as_csv(QUADS)}, present="1")
+    assert not app.file_uploader
+    assert not app.expander
+    assert "xor.csv and quads.csv · label 'label'" in plain(app)

@@ -9,18 +9,25 @@ from tasksim.dashboard.shared.uploads._choice import (
     has_uploads,
     uploaded_tasks,
 )
-from tasksim.dashboard.shared.uploads._files import Upload, discard, single_file
-from tasksim.dashboard.shared.uploads._panel import choose_tasks
+from tasksim.dashboard.shared.uploads._files import (
+    Upload,
+    most_upload_bytes,
+    page_choices,
+    single_file,
+)
+from tasksim.dashboard.shared.uploads._panel import FORMATS_HELP, choose_tasks
 from tasksim.dashboard.shared.uploads._widgets import CONTROL_TITLES
 
 __all__ = [
     "CONTROL_TITLES",
+    "FORMATS_HELP",
     "ChosenTasks",
     "Upload",
     "choose_tasks",
-    "discard",
     "example_choice",
     "has_uploads",
+    "most_upload_bytes",
+    "page_choices",
     "single_file",
     "uploaded_tasks",
 ]

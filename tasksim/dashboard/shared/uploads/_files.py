@@ -21,7 +21,7 @@ from tasksim.dashboard.shared.ui import literal
 #: The uploader whose files become tasks.
 TABLES = "uploads_files"
 
-_HELD = "uploads_held"
+_HELD, _PAGE_CHOICES = "uploads_held", "uploads_page_choices"
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +44,8 @@ class _Held:
 
     files: list[Upload] = field(default_factory=list)
     derived: dict[str, Any] = field(default_factory=dict)
+    #: Whether these files mean nothing without the uploaded tables.
+    with_tables: bool = False
     numbers: count[int] = field(default_factory=count)
     generation: int = 0
 
@@ -75,6 +77,21 @@ def discard(key: str, numbers: Sequence[int] | None = None) -> None:
         state.files = kept
         state.derived.clear()
         forget_results()
+    if key == TABLES and not kept:
+        st.session_state.pop(_PAGE_CHOICES, None)
+        for other in st.session_state[_HELD].values():
+            other.files = [] if other.with_tables else other.files
+
+
+def page_choices(page: str) -> dict[str, Any]:
+    """Return where a page keeps its choices among the uploads, until the last one is removed."""
+    pages: dict[str, dict[str, Any]] = st.session_state.setdefault(_PAGE_CHOICES, {})
+    return pages.setdefault(page, {})
+
+
+def most_upload_bytes() -> int:
+    """Return the server's limit on one upload, which also bounds what it may unpack to."""
+    return int(st.get_option("server.maxUploadSize")) * 2**20
 
 
 def uploader(
@@ -119,11 +136,21 @@ def remove_buttons(key: str) -> None:
 
 
 def single_file(
-    label: str, key: str, *, types: Sequence[str] | None = None, help: str | None = None
+    label: str,
+    key: str,
+    *,
+    types: Sequence[str] | None = None,
+    help: str | None = None,
+    with_tables: bool = False,
+    hidden: bool = False,
 ) -> Upload | None:
-    """Draw an uploader for one file, which a later one replaces."""
-    files = uploader(label, key, several=False, types=types, help=help)
-    if not files:
-        return None
-    remove_buttons(key)
-    return files[0]
+    """Draw an uploader for one file, which a later one replaces.
+
+    A file that goes ``with_tables`` is removed along with the last of them. If ``hidden``, the
+    file is returned and nothing is drawn.
+    """
+    state = held(key)
+    state.with_tables = with_tables
+    if not hidden and uploader(label, key, several=False, types=types, help=help):
+        remove_buttons(key)
+    return next(iter(state.files), None)

@@ -26,8 +26,15 @@ from tasksim.dashboard.shared.uploads._setup import ChoiceNeeded, Setup
 from tasksim.dashboard.shared.uploads._widgets import CONTROL_TITLES, choices_made
 from tasksim.dashboard.shared.web import add_style
 from tasksim.dashboard.shared.wording import offer
+from tasksim.data import EXTENSIONS
 
 _FOLD, _OPENED_BY_VISITOR = "uploads_fold", "uploads_fold_by_visitor"
+#: What can be uploaded, and what becomes of it. The format is found from a file's content.
+FORMATS_HELP = (
+    f"Tables are read from {listing(EXTENSIONS, len(EXTENSIONS), quoted=False)} files. They stay "
+    "in the server's memory, for you only, and are freed when you remove them."
+)
+
 _SECTIONS = {"label": "Label", "columns": "Columns and tasks", "files": "How the files were read"}
 
 
@@ -68,7 +75,7 @@ def choose_tasks(
 
 
 def _uploader() -> None:
-    uploader("Your tables", TABLES, several=True, label_visibility="collapsed", width=330)
+    uploader("Your tables", TABLES, several=True, label_visibility="collapsed", width=250)
 
 
 def _from_uploads(fewest: int, unlabelled: bool, presenting: bool) -> ChosenTasks | None:

@@ -11,9 +11,9 @@ import streamlit as st
 from tasksim._utils.errors import InputError
 from tasksim._utils.notes import Note
 from tasksim.dashboard.shared.ui import literal
-from tasksim.dashboard.shared.uploads._files import TABLES, Upload, held
+from tasksim.dashboard.shared.uploads._files import TABLES, Upload, held, most_upload_bytes
 from tasksim.dashboard.shared.uploads._widgets import chosen
-from tasksim.data import SEPARATORS, Table, read_table
+from tasksim.data import SEPARATORS, Table, read_table, upload_limit
 
 _HEADERS: dict[str, bool | int] = {"yes": True, "no": False}
 _HEADERS |= {f"row {number}": number for number in range(1, 51)}
@@ -56,7 +56,7 @@ def read_all() -> list[ParsedFile]:
         options = _options(upload)
         signature = repr((upload.name, upload.digest, options))
         if upload.number not in parsed or parsed[upload.number].signature != signature:
-            with st.spinner(f"Reading {literal(upload.name)}"):
+            with st.spinner(f"Reading {literal(upload.name)}"), upload_limit(most_upload_bytes()):
                 parsed[upload.number] = _read(upload, signature, options)
     return [parsed[upload.number] for upload in state.files]
 

@@ -1,0 +1,171 @@
+"""How alike: one source's cells over the target's rows, and the similarity of every pair."""
+
+from __future__ import annotations
+
+import pandas as pd
+import streamlit as st
+
+from tasksim import plots
+from tasksim._task import Task, column_names
+from tasksim._utils.errors import InputError
+from tasksim.dashboard.compare._choices import Choices
+from tasksim.dashboard.compare._parts import headline, table, warn
+from tasksim.dashboard.compare._recovered import show_recovered
+from tasksim.dashboard.compare._work import Work
+from tasksim.dashboard.shared import ui
+from tasksim.dashboard.shared.export import type_size
+from tasksim.dashboard.shared.link import controlled
+from tasksim.similarity import CellPlane
+
+#: A heatmap of more tasks takes the whole width, under the cells.
+_MOST_SIDE_BY_SIDE = 9
+_PICTURE_HEIGHT = 340
+
+
+def show(work: Work, source: Task, choices: Choices) -> None:
+    """Draw the tab. Each picture is sent as soon as it is ready, the cheapest first."""
+    learnable = work.chosen.learnable
+    if not learnable:
+        st.info("Similarity needs labels. Without them, “What differs” compares the columns.")
+        return
+    top = st.container(key="compare_headline")
+    crowded = len(learnable) > _MOST_SIDE_BY_SIDE
+    left, right = (st.container(), st.container()) if crowded else st.columns(2, gap="medium")
+    plane, similarity = None, None
+    with left, ui.guard():
+        plane = _cells(work, source, choices)
+    if len(learnable) > 1:
+        with right, ui.guard():
+            similarity = _heatmap(work, source)
+    with top:
+        if similarity is not None:
+            headline(plots.likeness(similarity, work.target.name))
+            warn(work, similarity.attrs["warnings"])
+        elif plane is not None:
+            headline(plane.headline)
+    if similarity is not None and work.target in learnable:
+        with right, ui.guard():
+            if (yardstick := work.yardstick().run()) is not None:
+                st.caption(ui.literal(plots.yardstick_sentence(yardstick, work.target.name)))
+    if not work.link.presenting:
+        _details(work, plane, similarity)
+
+
+def chosen_columns(work: Work, source: Task, choices: Choices) -> tuple[str, str] | None:
+    """Return the columns that the visitor chose, if both tasks have them."""
+    across, up = choices.get("across"), choices.get("up")
+    shared = set(column_names(work.target.X)) & set(column_names(source.X))
+    return (across, up) if across != up and {across, up} <= shared else None
+
+
+def _cells(work: Work, source: Task, choices: Choices) -> CellPlane | None:
+    if source not in work.chosen.learnable:
+        st.info(
+            f"{ui.literal(source.name)} has no labels to cut cells by. Swap makes it the target."
+        )
+        return None
+    columns = chosen_columns(work, source, choices)
+    try:
+        computation = work.plane(source, columns)
+        plane = computation.run()
+    except InputError as error:
+        st.info(ui.message(error))
+        if columns is not None:
+            _reset_button(choices)
+        return None
+    if plane is None:
+        return None
+
+    def click() -> None:
+        points = st.session_state["compare_cells"].selection.points
+        if numbers := [point["customdata"] for point in points if "customdata" in point]:
+            choices.set(cell=(computation.key, int(numbers[0])))
+
+    st.markdown(
+        f"**The cells of {ui.literal(plane.source)} over the rows of {ui.literal(plane.target)}**"
+    )
+    clicked, cell = choices.get("cell") or (None, None)
+    cell = cell if clicked == computation.key else None
+    ui.chart(
+        plane.plot(cell=cell, height=_PICTURE_HEIGHT, type_size=type_size(work.link) - 1),
+        "compare_cells",
+        alt=f"{plane.headline} {plane.caption}",
+        title="The source's cells over the target's rows",
+        tasks={"Target": plane.target, "Source": plane.source},
+        on_select=click,
+        selection_mode="points",
+    )
+    if cell is not None:
+        st.markdown(ui.literal(plane.describe(cell)))
+    st.caption(ui.literal(f"{plane.headline} {plane.caption}") + " Click a cell to read it.")
+    _column_pickers(plane, choices, chosen=columns is not None)
+    return plane
+
+
+def _column_pickers(plane: CellPlane, choices: Choices, *, chosen: bool) -> None:
+    across, up = plane.columns
+
+    def choose_across(name: str) -> None:
+        choices.set(across=name, up=across if name == up else up)
+
+    def choose_up(name: str) -> None:
+        choices.set(up=name, across=up if name == across else across)
+
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.selectbox("Across", plane.choices, **controlled("compare_across", across, choose_across))
+        st.selectbox("Up", plane.choices, **controlled("compare_up", up, choose_up))
+        if chosen:
+            _reset_button(choices)
+
+
+def _reset_button(choices: Choices) -> None:
+    st.button("Best pair", "compare_best_pair", on_click=lambda: choices.set(across=None, up=None))
+
+
+def _heatmap(work: Work, source: Task) -> pd.DataFrame | None:
+    rows = work.first_look_rows
+    if (similarity := work.similarity(rows).run()) is None:
+        return None
+    st.markdown("**The similarity of every pair**")
+    ui.chart(
+        plots.clustered_heatmap(similarity, marked=(work.target.name, source.name)),
+        "compare_similarity",
+        alt=f"A heatmap of similarities. {plots.likeness(similarity, work.target.name)}",
+        title="Similarity, corrected for chance",
+    )
+    sampled = max(map(len, work.chosen.learnable)) > rows
+    st.caption(plots.MATRIX_CAPTION + f" It uses about {rows:,} rows of a larger task." * sampled)
+    return similarity
+
+
+def _details(work: Work, plane: CellPlane | None, similarity: pd.DataFrame | None) -> None:
+    if plane is not None:
+        cells = st.expander("The cells, in words", key="compare_cell_list", on_change="rerun")
+        if cells.open:
+            with cells:
+                table(plots.plane_cells(plane))
+    if similarity is not None:
+        title = "The paper's measures: ETS, and recovered TS and ATS"
+        paper = st.expander(title, key="compare_paper", on_change="rerun")
+        if paper.open:
+            with paper, ui.guard():
+                _paper_measures(work, similarity)
+    notes = [
+        *(plane.notes if plane else ()),
+        *(() if similarity is None else similarity.attrs["notes"]),
+    ]
+    ui.notes(notes)
+
+
+def _paper_measures(work: Work, similarity: pd.DataFrame) -> None:
+    if (ets := work.ets(work.first_look_rows).run()) is not None:
+        figure = plots.clustered_heatmap(similarity, ets)
+        ui.chart(figure, "compare_ets", alt="A heatmap of ETS for all pairs.", title="ETS")
+        st.caption(plots.ETS_CAPTION)
+    if work.target in work.chosen.learnable:
+        st.markdown(
+            "ETS depends on the rule that cuts the cells. The true task similarity (TS) does not, "
+            "and it can be recovered from rows when the labels depend on only a few columns."
+        )
+        if (recovered := work.recovered().run()) is not None:
+            show_recovered(recovered)

@@ -1,0 +1,95 @@
+"""Choices among tasks and columns, which outlast a change of tab, page or files."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import streamlit as st
+
+from tasksim._task import Task, column_names
+from tasksim._utils.errors import InputError
+from tasksim._utils.text import count
+from tasksim.dashboard.shared.link import Link, controlled
+from tasksim.dashboard.shared.ui import literal
+from tasksim.dashboard.shared.uploads import ChosenTasks, page_choices
+
+
+@dataclass(frozen=True)
+class Choices:
+    """An example's choices are positions in the link. Those of uploads are names, kept private."""
+
+    link: Link
+    chosen: ChosenTasks
+
+    def get(self, name: str) -> Any:
+        """Return what was chosen, or None."""
+        if (listed := self._listed(name)) is None:
+            return self._kept.get(name)
+        return listed[self.link[name] - 1] if 0 < self.link[name] <= len(listed) else None
+
+    def set(self, **values: Any) -> None:
+        """Record choices. Call it from a widget's callback."""
+        for name, value in values.items():
+            if (listed := self._listed(name)) is None:
+                self._kept[name] = value
+            else:
+                self.link.set(**{name: listed.index(value) + 1 if value in listed else 0})
+
+    def _listed(self, name: str) -> list[str] | None:
+        """Return what a position in the link refers to, or None if the link does not hold it."""
+        if not self.chosen.is_example or name not in self.link.fields:
+            return None
+        tasks = self.chosen.tasks
+        return tasks.names if name in ("target", "source") else column_names(tasks[0].X)
+
+    @property
+    def _kept(self) -> dict[str, Any]:
+        if not self.chosen.is_example:
+            return page_choices("compare")
+        kept: dict[str, Any] = st.session_state.setdefault(f"compare_{self.chosen.digest}", {})
+        return kept
+
+
+def choose_pair(choices: Choices) -> tuple[Task, Task]:
+    """Draw the target, the source that the pictures show and Swap, and return the two tasks."""
+    tasks = {task.name: task for task in choices.chosen.tasks}
+    target = _current(choices, "target", list(tasks))
+    learnable = [task.name for task in choices.chosen.learnable]
+    others = sorted((name for name in tasks if name != target), key=lambda n: n not in learnable)
+    source = _current(choices, "source", others)
+    if not choices.chosen.is_example:
+        choices.set(
+            target=target, source=source
+        )  # so that other files' coming and going is noticed
+
+    def choose_target(name: str) -> None:
+        choices.set(target=name, source=target if name == source else source)
+
+    def pick(role: str, names: Sequence[str], value: str, change: Callable[[str], None]) -> None:
+        st.selectbox(
+            role,
+            names,
+            format_func=lambda name: f"{role}: {name} ({count(len(tasks[name]), 'row')})",
+            label_visibility="collapsed",
+            **controlled(f"compare_{role.lower()}", value, change),
+        )
+
+    with st.container(horizontal=True, gap="xsmall", wrap=False, key="compare_pair"):
+        pick("Target", list(tasks), target, choose_target)
+        st.button("Swap", "compare_swap", on_click=choose_target, args=(source,))
+        pick("Source", others, source, lambda name: choices.set(source=name))
+    return tasks[target], tasks[source]
+
+
+def _current(choices: Choices, role: str, names: Sequence[str]) -> str:
+    """Return the chosen task while it is there, and otherwise the first, with a word."""
+    if not names:
+        raise InputError(f"There is no task left to be the {role}. Upload another file.")
+    name: str | None = choices.get(role)
+    if name is not None and name not in choices.chosen.tasks.names:
+        st.toast(
+            f"{literal(name)} is gone, so the {role} is now {literal(names[0])}.", duration="long"
+        )
+    return name if name is not None and name in names else names[0]

@@ -1,0 +1,95 @@
+"""What differs: the inputs, the class shares and the rule of the target and one source."""
+
+from __future__ import annotations
+
+import pandas as pd
+import streamlit as st
+
+from tasksim import plots
+from tasksim._task import Task
+from tasksim._utils.errors import InputError
+from tasksim.dashboard.compare._choices import Choices
+from tasksim.dashboard.compare._parts import headline, table, warn
+from tasksim.dashboard.compare._work import Work
+from tasksim.dashboard.shared import ui
+from tasksim.dashboard.shared.computing import run_all
+from tasksim.similarity import Differences, Finding
+
+_SMALLEST_P = 0.001
+
+
+def show(work: Work, source: Task, choices: Choices) -> None:
+    """Draw the tab."""
+    if (found := work.differences(source).run()) is None:
+        return
+    headline(found.headline)
+    warn(work, (warning for warning in found.warnings if warning not in found.headline))
+    first, *others = plots.telling_figures(found)
+    picture, answers = st.columns([5, 4], gap="medium")
+    with picture:
+        _figure(found, first)
+    with answers:
+        for question, finding in found.findings.items():
+            st.markdown(f"{_badge(found, question)}  \n{ui.literal(finding.sentence)}")
+    if len(work.chosen.tasks) > 2:
+        _every_source(work)
+    for place, kind in zip(st.columns(2, gap="medium"), others, strict=False):
+        with place:
+            st.markdown(f"##### {plots.difference_title(found, kind)}", anchors=False)
+            _figure(found, kind)
+    if not work.link.presenting:
+        fold = st.expander("The tests, and every column", key="compare_tests", on_change="rerun")
+        if fold.open:
+            with fold:
+                table(_tests(found))
+                table(
+                    found.columns[["sentence"]]
+                    .rename_axis("Column")
+                    .rename(columns={"sentence": "Finding"})
+                )
+        ui.notes(found.notes)
+
+
+def _badge(found: Differences, question: str) -> str:
+    mark = " :orange-badge[different]" * found.findings[question].differs
+    return f"**{plots.finding_title(found, question)}**{mark}"
+
+
+def _figure(found: Differences, kind: str) -> None:
+    question = {"columns": found.inputs, "shares": found.shares, "regions": found.rule}[kind]
+    ui.chart(
+        found.plot(kind=kind),
+        f"compare_{kind}",
+        alt=question.sentence,
+        title=plots.difference_title(found, kind),
+        tasks={"Target": found.target, "Source": found.source},
+    )
+    st.caption(ui.literal(plots.difference_caption(found, kind)))
+
+
+def _tests(found: Differences) -> pd.DataFrame:
+    def row(finding: Finding) -> tuple[str, str]:
+        if finding.p_value is None or finding.size is None:
+            return "–", "–"
+        small = finding.p_value < _SMALLEST_P
+        return f"{finding.size:.2f}", f"below {_SMALLEST_P}" if small else f"{finding.p_value:.3f}"
+
+    rows = {
+        plots.finding_title(found, question): row(each) for question, each in found.findings.items()
+    }
+    return pd.DataFrame(rows, ["Size", "p-value"]).T.rename_axis("Question")
+
+
+def _every_source(work: Work) -> None:
+    """List what differs most in each of the other tasks, so that the odd one is easy to find."""
+    st.markdown(f"##### Every source against {ui.literal(work.target.name)}", anchors=False)
+    parts = {t.name: work.differences(t) for t in work.chosen.tasks if t is not work.target}
+    words = {"label": "Looking at every source", "button": "Look at every source"}
+    try:
+        if not run_all("compare_every", list(parts.values()), **words):
+            return
+    except InputError as error:
+        st.info(ui.message(error))
+        return
+    briefs = {name: part.get().brief or "no difference found" for name, part in parts.items()}
+    table(pd.Series(briefs, name="What differs most").rename_axis("Source").to_frame())

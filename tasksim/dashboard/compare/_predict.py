@@ -1,0 +1,178 @@
+"""Predict: new rows with the model's answers, and the model as a file."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from tasksim._task import Task
+from tasksim._utils.output import to_csv
+from tasksim._utils.text import count, listing
+from tasksim._utils.types import Progress
+from tasksim.dashboard.compare._choices import Choices
+from tasksim.dashboard.compare._help import compared
+from tasksim.dashboard.compare._parts import headline, warn
+from tasksim.dashboard.compare._work import Work
+from tasksim.dashboard.shared import ui
+from tasksim.dashboard.shared.computing import Computation
+from tasksim.dashboard.shared.export import downloads
+from tasksim.dashboard.shared.link import controlled
+from tasksim.dashboard.shared.uploads import most_upload_bytes, single_file
+from tasksim.data import (
+    NEW_ROWS_FILE,
+    Predictions,
+    example_files,
+    model_file,
+    predictions,
+    upload_limit,
+)
+from tasksim.transfer import Comparison
+
+_PREVIEW_ROWS, _PREVIEW_COLUMNS, _PATTERN_ROWS = 200, 200, 5
+#: Roughly how many bytes of new rows are read and predicted in a second.
+_BYTES_A_SECOND = 2**20
+
+
+def chosen_sources(work: Work, choices: Choices) -> list[str] | None:
+    """Return the sources that the visitor chose for this target, or None for the recommended."""
+    names = choices.get(f"learn_from {work.target.name}")
+    there = {task.name for task in work.sources}
+    return None if names is None or not there.issuperset(names) else list(names)
+
+
+def show(work: Work, source: Task, choices: Choices) -> None:
+    """Draw the tab."""
+    if (result := compared(work)) is None:
+        return
+    top = st.container(key="compare_headline")
+    left, right = st.columns(2, gap="medium")
+    with left:
+        names = _pick_sources(work, result, choices)
+    with right:
+        new = _new_rows(work)
+    with top:
+        headline(_describe_model(result, names))
+        warn(work, result.warnings)
+    if not names and not result.measured:
+        return
+    fitting = work.model(result, names)
+    if (model := fitting.run()) is None:
+        return
+    row = st.container()
+    files: dict[str, tuple[str, Callable[[], str | bytes]]] = {
+        "The model (joblib)": ("model.joblib", lambda: model_file(model))
+    }
+    if new is None:
+        sample = pd.DataFrame(work.target.X[:_PATTERN_ROWS])
+        files["Five target rows, as a pattern"] = (
+            "new_rows.csv",
+            lambda: to_csv(sample, index=False),
+        )
+    else:
+        with ui.guard():
+            if (found := _predicting(work, fitting, model, *new).run()) is not None:
+                _show_predictions(found)
+                label = f"{count(len(found.frame), 'prediction')} (CSV)"
+                files = {label: ("predictions.csv", lambda: found.csv), **files}
+    with row:
+        downloads(files)
+    st.caption("In Python, `joblib.load` opens the model. The file holds no training rows.")
+
+
+def _pick_sources(work: Work, result: Comparison, choices: Choices) -> list[str]:
+    names = chosen_sources(work, choices)
+    names = list(result.recommendation.sources) if names is None else names
+
+    def choose(picked: list[str]) -> None:
+        choices.set(**{f"learn_from {work.target.name}": picked})
+
+    st.multiselect(
+        "Learn from the target and",
+        result.table.index.tolist(),
+        placeholder="No source",
+        **controlled("compare_learn_from", names, choose),
+    )
+    return names
+
+
+def _describe_model(result: Comparison, names: Sequence[str]) -> str:
+    """Say which model predicts, and what error to expect of it if that is known."""
+    found, target = result.recommendation, result.tasks[0].name
+    if not names and not result.measured:
+        return f"{target} has too few labels to learn from alone. Choose a source."
+    if set(names) == set(found.sources):
+        subject, error = "The recommended model", found.error
+    elif not names:
+        subject, error = f"The model of {target} alone", found.error_alone
+    elif len(names) == 1 and result.measured:
+        subject = f"The model with {names[0]}"
+        error = found.error_alone - result.details["expected_gain"][names[0]]
+    else:
+        return f"The model with {listing(names, quoted=False)} has not been cross-validated."
+    caveat = "" if result.measured else f", if {target} is like its sources"
+    return f"{subject} has an expected {result.error_name} of {result.format_error(error)}{caveat}."
+
+
+def _new_rows(work: Work) -> tuple[str, bytes, str | None] | None:
+    """Return the new rows' name and bytes, and their digest unless they are the example's."""
+    upload = single_file(
+        "New rows, with the target's columns",
+        "compare_new_rows",
+        with_tables=True,
+        hidden=work.link.presenting,
+    )
+    if upload is not None:
+        return upload.name, upload.data, upload.digest
+    if not work.chosen.is_example:
+        return None
+    return "The example's new rows", _example_rows(work.link["example"]), None
+
+
+@st.cache_resource(max_entries=2, show_spinner=False)
+def _example_rows(name: str) -> bytes:
+    return example_files(name)[NEW_ROWS_FILE].encode()
+
+
+def _predicting(
+    work: Work, fitting: Computation[Any], model: Any, name: str, data: bytes, digest: str | None
+) -> Computation[Predictions]:
+    tasks, limit = work.chosen.tasks, most_upload_bytes()
+
+    def predict(_: Progress) -> Predictions:
+        with upload_limit(limit):
+            return predictions(model, tasks.read_rows(data, name))
+
+    return Computation(
+        "compare_predictions",
+        (fitting.key, name, digest),
+        predict,
+        label="Predicting",
+        button="Predict",
+        seconds=len(data) / _BYTES_A_SECOND,
+        shared=digest is None,
+        keep=2,
+    )
+
+
+def _show_predictions(found: Predictions) -> None:
+    rows, flag = found.frame.head(_PREVIEW_ROWS), found.added[-1]
+    flagged = int(found.frame[flag].ne("").sum())
+    if found.score:
+        st.markdown(ui.literal(found.score))
+    if flagged:
+        st.warning(f"Do not rely on the {count(flagged, 'row')} that the first column flags.")
+    ours = [flag] * bool(flagged) + found.added[:-1]
+    theirs = [name for name in rows.columns if name not in found.added][:_PREVIEW_COLUMNS]
+    bar = st.column_config.ProgressColumn(min_value=0, max_value=1, format="%.2f", color="blue")
+    st.dataframe(
+        rows[[*ours, *theirs]],
+        hide_index=True,
+        height=min(38 + 35 * len(rows), 353),
+        column_config={name: bar for name in found.added if name.startswith("probability of ")},
+    )
+    if len(found.frame) > _PREVIEW_ROWS:
+        st.caption(f"The first {_PREVIEW_ROWS} rows are shown. The download has them all.")
+    ui.notes(found.notes, title="Notes on the new rows", expanded=True)
