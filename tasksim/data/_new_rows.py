@@ -52,7 +52,7 @@ class TaskFile:
     @property
     def layouts(self) -> list[list[str]]:
         """The columns that a file without a header may have."""
-        absent = ([], self.labels, [*self.labels, self.by])
+        absent: list[Sequence[str | None]] = [[], self.labels, [*self.labels, self.by]]
         return [[name for name in self.columns if name not in some] for some in absent]
 
 
@@ -284,7 +284,7 @@ def _are_no_classes(labels: pd.Series[Any], target: Task) -> bool:
 def _are_training_rows(frame: pd.DataFrame, tasks: Sequence[Task]) -> bool:
     """Return whether far more rows equal a training row than training rows equal each other."""
     tables = [pd.DataFrame(task.X) for task in tasks]
-    shared = [name for name in tables[0] if all(name in table for table in tables)]
+    shared = [str(name) for name in tables[0] if all(name in table for table in tables)]
     if not (found := match_names(shared, list(frame.columns))):
         return False
 

@@ -78,7 +78,7 @@ def predictions(model: Any, table: Table) -> Predictions:
     ours = [*answers.columns, _FLAG]
     names = distinct_names([*cells.columns, *ours])
     added = names[-len(ours) :]
-    if flagged := np.count_nonzero(check.flags != ""):
+    if flagged := int(np.sum(check.flags != "")):
         notes.append(
             f"{table.name}: do not rely on the {count(flagged, 'row')} marked in the column "
             f"{added[-1]!r}."

@@ -38,7 +38,7 @@ class WrittenCells:
     def of_grid(cls, grid: RawTable, header: RawRow | None, rows: Integers) -> WrittenCells:
         """Keep the ``rows`` of data, and the rows of empty cells among and beside them."""
         filled = np.column_stack([trim(column) != "" for _, column in grid.cells.items()])
-        used = filled[rows].any(axis=0)
+        used = np.asarray(filled[rows].any(axis=0))
         titles = [""] * len(used) if header is None else _titles(grid, header, rows)
         used |= np.array(titles) != ""
         first = 0 if header is None and grid.separator in (",", ";") else used.argmax()
