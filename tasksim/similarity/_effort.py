@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -14,12 +16,16 @@ from tasksim._utils.types import Integers
 _BUDGET = 12e9
 #: What sorting a value costs, where counting one class at a cut costs 1.
 _SORTING = 60
-#: A tree gains a level for about this many classes, since it peels them off a few at a time.
-_CLASSES_A_LEVEL = 15
+#: With this many columns, one cut can often set a single class apart. A tree then peels the
+#: classes off one by one, and the average row lies half as deep as there are classes.
+_SEPARATING_FEATURES = 75
 #: Beside the shuffles: the target's own cells, and the source's with and without shared rows.
 _OTHER_FITS = 3
 FEWEST_SHUFFLES = 5
-_MOST_CLASSES = 200
+_FEWEST_CLASSES = 10
+_ROWS_A_CLASS = 20
+#: The share of the rows or classes that is kept at each step of thinning.
+_STEP = 0.9
 _FEWEST_ROWS = 200
 #: A sample keeps up to this many rows of a rare class.
 _KEPT_OF_A_CLASS = 50
@@ -30,10 +36,13 @@ def afford(
 ) -> tuple[list[Integers], int, list[str]]:
     """Return each task's rows and the shuffles that the budget allows, and notes on any loss.
 
-    Shuffles are given up first, then classes beyond the commonest, then rows.
+    Shuffles are given up first, then rows, then the rarest classes.
     """
     each_fit = _BUDGET / (min(shuffles, FEWEST_SHUFFLES) + _OTHER_FITS)
-    kept = [_rows(task, features, each_fit, most_rows or len(task), seed) for task in tasks]
+    totals = Counter[Any]()
+    for task in tasks:
+        totals.update(dict(zip(task.classes.tolist(), np.bincount(task.codes), strict=False)))
+    kept = [_rows(task, totals, features, each_fit, most_rows or len(task), seed) for task in tasks]
     works, notes = [], []
     for task, rows in zip(tasks, kept, strict=True):
         works.append(_work(len(rows), features, classes := _classes(task, rows)))
@@ -53,7 +62,7 @@ def afford(
 
 def _work(rows: int, features: int, classes: int) -> float:
     """Estimate the cost of growing a full tree, which visits every value at every level."""
-    levels = np.log2(rows + 1) + classes / _CLASSES_A_LEVEL
+    levels = np.log2(rows + 1) + classes / 2 * min(features / _SEPARATING_FEATURES, 1)
     return float(rows * features * levels * (_SORTING + classes))
 
 
@@ -61,13 +70,27 @@ def _classes(task: Task, rows: Integers) -> int:
     return len(np.unique(task.codes[rows])) if task.outcome == "class" else 0
 
 
-def _rows(task: Task, features: int, work: float, most: int, seed: int) -> Integers:
-    rows = np.arange(len(task))
-    if len(task.classes) > _MOST_CLASSES and _work(len(rows), features, len(task.classes)) > work:
-        commonest = np.argsort(-np.bincount(task.codes), kind="stable")[:_MOST_CLASSES]
-        rows = rows[np.isin(task.codes, commonest)]
-    affordable = int(len(rows) * work / _work(len(rows), features, _classes(task, rows)))
-    if (size := min(most, max(affordable, _FEWEST_ROWS))) >= len(rows):
+def _rows(
+    task: Task, totals: Counter[Any], features: int, work: float, most: int, seed: int
+) -> Integers:
+    """Thin the rows step by step; once classes have few rows each, drop the rarest instead.
+
+    Rarity goes by the ``totals`` over all tasks, so that they keep the same classes.
+    """
+    sizes = np.bincount(task.codes)
+    overall = [totals[label] for label in task.classes.tolist()] or sizes
+    commonest = np.argsort(np.negative(overall), kind="stable")
+    held, kept, size = np.cumsum(sizes[commonest]), len(sizes), min(most, len(task))
+    while _work(size, features, kept if task.outcome == "class" else 0) > work:
+        if size > max(_ROWS_A_CLASS * kept, _FEWEST_ROWS):
+            size = int(size * _STEP)
+        elif kept > _FEWEST_CLASSES:
+            kept = int(kept * _STEP)
+            size = min(size, held[kept - 1])
+        else:
+            break
+    rows = np.flatnonzero(np.isin(task.codes, commonest[:kept]))
+    if size >= len(rows):
         return rows
-    least = max(2, min(_KEPT_OF_A_CLASS, size // (4 * len(np.unique(task.codes[rows])))))
+    least = max(2, min(_KEPT_OF_A_CLASS, size // (4 * kept)))
     return np.asarray(rows[draw_rows(task.codes[rows], size, least, seed)])

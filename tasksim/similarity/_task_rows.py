@@ -27,10 +27,15 @@ class EncodedRows:
     groups: RowGroups
 
     @classmethod
-    def of(cls, tasks: Sequence[Task]) -> EncodedRows:
-        encoder = Encoder(tasks)
+    def of(cls, tasks: Sequence[Task], encoder: Encoder) -> EncodedRows:
         X = [encoder.transform(task.X) for task in tasks]
         return cls(X, row_groups(tasks, X, encoder))
+
+    def take(self, rows: Sequence[Integers]) -> EncodedRows:
+        """Return these rows of each task."""
+        X = [part[some] for part, some in zip(self.X, rows, strict=True)]
+        numbers = [part[some] for part, some in zip(self.groups.numbers, rows, strict=True)]
+        return EncodedRows(X, replace(self.groups, numbers=numbers))
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,19 +84,17 @@ class HeldOutTasks:
         encoded: EncodedRows | None = None,
         most_rows: int | None = None,
     ) -> HeldOutTasks:
-        encoded = encoded or EncodedRows.of(tasks)
-        kept, shuffles, notes = afford(tasks, encoded.X[0].shape[1], shuffles, seed, most_rows)
-        samples, parts, groups = list(tasks), list(encoded.X), list(encoded.groups.numbers)
-        for k, some in enumerate(kept):
-            if len(some) < len(tasks[k]):
-                samples[k], parts[k], groups[k] = (
-                    tasks[k].take(some),
-                    parts[k][some],
-                    groups[k][some],
-                )
-        rule, stacked = rule.prepare(parts)
+        given = encoded or Encoder(tasks)
+        features = len(given.features) if isinstance(given, Encoder) else given.X[0].shape[1]
+        kept, shuffles, notes = afford(tasks, features, shuffles, seed, most_rows)
+        samples = [
+            task.take(some) if len(some) < len(task) else task
+            for task, some in zip(tasks, kept, strict=True)
+        ]
+        encoded = EncodedRows.of(samples, given) if isinstance(given, Encoder) else given.take(kept)
+        rule, stacked = rule.prepare(encoded.X)
         parts, rows = np.split(stacked, np.cumsum([len(some) for some in kept])[:-1]), []
-        for task, X, numbers in zip(samples, parts, groups, strict=True):
+        for task, X, numbers in zip(samples, parts, encoded.groups.numbers, strict=True):
             holdout = Holdout.plan(task.codes, pd.factorize(numbers)[0], seed, task.times)
             rows.append(TaskRows(X, outcome_of(task), numbers, holdout))
         notes += encoded.groups.notes

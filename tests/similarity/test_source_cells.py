@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tasksim import Task, rules
+from tasksim._encoding.encoder import Encoder
 from tasksim.similarity import (
     EncodedRows,
     _effort,
@@ -106,7 +107,7 @@ def test_a_source_lends_only_its_past(outcome):
 
 def test_notes_and_warnings_on_groups_are_passed_on():
     tasks = [halves(0, 30), halves(1, 30)]
-    encoded = EncodedRows.of(tasks)
+    encoded = EncodedRows.of(tasks, Encoder(tasks))
     groups = replace(encoded.groups, notes=("A note.",), warnings=("A leak.",))
     found = corrected_similarity(*tasks, DEFAULT, 0, encoded=replace(encoded, groups=groups))
     assert (found.notes, found.warnings) == (("A note.",), ("A leak.",))
@@ -146,3 +147,13 @@ def test_only_very_large_tasks_lose_effort(rows, columns, classes, whole):
     assert (len(kept) == rows) == (not notes) == whole
     assert shuffles == 19 or not whole
     assert np.bincount(task.codes[kept])[0] >= 4
+
+
+def test_tasks_with_too_many_classes_keep_the_same_ones():
+    rng = np.random.default_rng(0)
+    labels = [np.append(np.arange(3000) % 500, rng.integers(500, size=1000)) for _ in "ab"]
+    tasks = [Task(np.zeros((4000, 1)), y) for y in labels]
+    kept, _, notes = _effort.afford(tasks, 2000, 19, 0)
+    fewer, more = sorted((set(y[rows]) for y, rows in zip(labels, kept, strict=True)), key=len)
+    assert fewer <= more
+    assert "commonest of its 500 classes" in notes[0]
