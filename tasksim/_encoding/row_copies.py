@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 
 from tasksim._encoding.row_values import RowValues
 from tasksim._utils.folds import FOLDS
@@ -27,8 +28,7 @@ def pattern_numbers(X: Floats) -> Integers:
     """Number the distinct rows in order of first appearance."""
     rows = np.ascontiguousarray(X + 0.0)  # adding 0 turns -0.0 into 0.0
     keys = rows.view(np.dtype((np.void, rows.strides[0]))).ravel()
-    _, first, numbers = np.unique(keys, return_index=True, return_inverse=True)
-    return np.argsort(np.argsort(first))[numbers]
+    return pd.factorize(keys.astype(object))[0]  # sorting wide rows would copy them many times
 
 
 def are_coincidences(patterns: Integers, rows: RowValues, sizes: Sequence[int]) -> bool:
