@@ -143,7 +143,7 @@ def _predicting(
 
     def predict(_: Progress) -> Predictions:
         with upload_limit(limit):
-            return predictions(model, tasks.read_rows(data, name))
+            return predictions(model, tasks.read_rows(data, name, target=work.target))
 
     return Computation(
         "compare_predictions",
