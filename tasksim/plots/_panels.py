@@ -7,7 +7,7 @@ axes, and all regions or dots of one colour are a single path.
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -98,9 +98,11 @@ def partition_figure(
             )
             if shape["path"]:
                 shapes.append({"type": "path", "layer": "below", "opacity": 1, **shape})
-        annotations += _texts(panel, corner, type_size)
+        annotations.append(_title(panel, corner, type_size))
         if panel.hotspots is not None:
             traces.append(_hotspots(panel.hotspots * _SIDE + corner, panel.numbers))
+        if panel.labels:
+            traces.append(_labels(panel, corner, type_size))
 
     # Left to widen a range to keep the panels square, Plotly shrinks them at every resize.
     hidden = {"visible": False, "fixedrange": True, "constrain": "domain"}
@@ -149,9 +151,9 @@ def _dots(layer: Dots, corner: Integers, radius: float) -> dict[str, Any]:
     }
 
 
-def _texts(panel: Panel, corner: Integers, size: int) -> Iterable[dict[str, Any]]:
+def _title(panel: Panel, corner: Integers, size: int) -> dict[str, Any]:
     left, bottom = corner.tolist()
-    yield {
+    return {
         "x": left + _SIDE / 2,
         "y": bottom + _SIDE,
         "yanchor": "bottom",
@@ -159,17 +161,31 @@ def _texts(panel: Panel, corner: Integers, size: int) -> Iterable[dict[str, Any]
         "font": {"size": size},
         "showarrow": False,
     }
-    for x, y, text in panel.labels:
-        yield {
-            "x": left + float(x) * _SIDE,
-            "y": bottom + float(y) * _SIDE,
-            "text": text,
-            "font": {"size": size, "color": "white"},
-            "bgcolor": "rgba(38,43,52,0.75)",
-            "borderpad": 1,
-            "width": 0.6 * size * max(len(text), 2) + 2,
-            "showarrow": False,
-        }
+
+
+def _labels(panel: Panel, corner: Integers, size: int) -> dict[str, Any]:
+    """One trace costs the browser far less than an annotation for each label."""
+    left, bottom = corner.tolist()
+    x, y, texts = zip(*panel.labels, strict=True)
+    ink = {"color": "white"}
+    return {
+        "type": "scatter",
+        "x": [left + round(value * _SIDE) for value in x],
+        "y": [bottom + round(value * _SIDE) for value in y],
+        "text": list(texts),
+        "mode": "markers+text",
+        "textfont": {"size": size, **ink},
+        "marker": {
+            "symbol": "square",
+            "size": [round(0.6 * size * max(len(text), 2)) + 4 for text in texts],
+            "color": "rgba(38,43,52,0.75)",
+            "opacity": 1,
+            "line": {"width": 0},
+        },
+        "unselected": {"marker": {"opacity": 1}, "textfont": ink},
+        "cliponaxis": False,
+        "hoverinfo": "skip",
+    }
 
 
 def _hotspots(points: Floats, numbers: Integers | None) -> dict[str, Any]:
