@@ -1,8 +1,8 @@
-"""Explore in Chromium, against a bare Streamlit page with one chart of 750 markers.
+"""The pages in Chromium, against a bare Streamlit page with one chart of 750 markers.
 
 A redraw runs from the key press or click to the first frame after the last change in any
-chart. A start runs from launching the server to the first drawn chart, with an empty browser
-cache. The two pages take turns, so that they meet the same load.
+chart. A start runs from launching the server to the first drawn chart of a page opened by its
+link, with an empty browser cache. Our pages and the bare one take turns, to meet the same load.
 """
 
 from __future__ import annotations
@@ -15,6 +15,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from benchmarks._common import report
+from tasksim.dashboard.shared.navigation import HOME, PAGES
 from tests.browser.driver import TASKSIM, chromium, serve, settle
 
 # serve() appends "--port N --no-browser".
@@ -25,7 +26,7 @@ main(["run", sys.argv[1], "--server.port", sys.argv[3], "--server.headless=true"
       "--browser.gatherUsageStats=false"])"""
 BARE = (sys.executable, "-c", _LAUNCH, str(Path(__file__).with_name("_bare_page.py")))
 
-PICTURE = ".js-plotly-plot :is(.point, .shapelayer path)"
+PICTURE = ".js-plotly-plot :is(.point, .hm, .js-line, .shapelayer path)"
 WATCH = """() => {
     const start = (event) => { window.asked = event.timeStamp; window.drawn = 0; };
     for (const type of ['keydown', 'click']) addEventListener(type, start, true);
@@ -96,8 +97,9 @@ def redraws(browser, query, repeats):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--starts", type=int, default=5, help="server starts of each page")
+    parser.add_argument("--starts", type=int, default=3, help="server starts of each page")
     parser.add_argument("--redraws", type=int, default=9, help="changes of each control")
+    parser.add_argument("--pages", nargs="+", choices=PAGES, default=list(PAGES), help="to start")
     args = parser.parse_args()
     query = f"/?seed={args.seed}"
     with chromium() as browser:
@@ -107,16 +109,17 @@ def main():
             report("Bare page: slider to redrawn chart, seconds", bare)
             for name, seconds in medians.items():
                 report(
-                    f"Explore: {name} to redrawn picture, times that", seconds / bare, at_most=1.5
+                    f"Explore: {name} to redrawn picture, times that", seconds / bare, at_most=1.1
                 )
-        if args.starts:
+        for name in args.pages if args.starts else ():
+            link = query if name == HOME else f"/{name}"
             turns = [
-                (start_seconds(browser, BARE, "/"), start_seconds(browser, TASKSIM, query))
+                (start_seconds(browser, BARE, "/"), start_seconds(browser, TASKSIM, link))
                 for _ in range(args.starts)
             ]
             bare, ours = map(statistics.median, zip(*turns, strict=True))
-            report("Bare page: server start to first chart, seconds", bare)
-            report("Explore: server start to first picture, times that", ours / bare, at_most=1.4)
+            measure = f"{PAGES[name]}: start to first picture, times the bare page's {bare:.1f} s"
+            report(measure, ours / bare, at_most=1.5)
 
 
 if __name__ == "__main__":

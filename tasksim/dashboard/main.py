@@ -9,7 +9,7 @@ from tasksim.dashboard.shared.web import add_style, asset
 
 st.set_page_config(layout="wide", page_icon=asset("mark.svg"))
 st.logo(asset("mark.svg"), size="large")
-add_style("page")
+add_style("page", "gallery", "toy")
 note_visit()
 current = st.navigation([page(name) for name in PAGES], position="top")
 st.set_page_config(page_title=f"{current.title} · tasksim")

@@ -25,9 +25,9 @@ def visit(browser, server):
     """Open a path, or a whole address, as a new visitor; returns the settled page."""
     contexts = []
 
-    def open_page(path="/", width=1280, height=720, theme="light"):
+    def open_page(path="/", width=1280, height=720, theme="light", **device):
         context = browser.new_context(
-            viewport={"width": width, "height": height}, color_scheme=theme
+            viewport={"width": width, "height": height}, color_scheme=theme, **device
         )
         context.set_default_timeout(60_000)
         contexts.append(context)

@@ -27,6 +27,17 @@ def context(browser):
         yield context
 
 
+def serious_faults(page):
+    """Return what axe-core finds that would stop someone from using the page."""
+    axe = pytest.importorskip("axe_playwright_python.sync_playwright").Axe()
+    return [
+        (fault["id"], node["html"])
+        for fault in axe.run(page).response["violations"]
+        if fault["impact"] in ("serious", "critical")
+        for node in fault["nodes"]
+    ]
+
+
 @pytest.mark.parametrize("name", list(PAGES)[::-1])
 def test_page_opens_with_a_picture_in_view(context, cold_server, name):
     requested = []
@@ -44,4 +55,5 @@ def test_page_opens_with_a_picture_in_view(context, cold_server, name):
             printed = page.locator(".heatmap-label text").all_text_contents()
             assert printed
             assert all(re.fullmatch(r"(-?\d\.\d\d\??)?", value) for value in printed), printed
+        assert serious_faults(page) == []
     assert not [url for url in requested if url.startswith("http") and cold_server not in url]

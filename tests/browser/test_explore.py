@@ -76,6 +76,8 @@ def test_painting_choosing_a_cell_and_sharing(visit, tmp_path):
         saved.value.save_as(tmp_path / saved.value.suggested_filename)
     drawn = ElementTree.parse(tmp_path / "explore.svg").getroot()
     assert {path.get("d") for path in drawn.findall(".//{*}path")} >= set(picture(page))
+    words = " ".join(drawn.itertext())
+    assert all(part in words for part in ("Target: Quads", "TS 0.500", "class 3", "@font-face"))
     colours = Image.open(tmp_path / "explore.png").convert("RGB").getcolors(2**24)
     assert {colour for _, colour in colours} >= {(0x00, 0x72, 0xB2), (0xE6, 0x9F, 0x00)}
 

@@ -1,7 +1,7 @@
 """A visitor that speaks the browser's protocol, so that many fit beside one server."""
 
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import requests
 from streamlit.proto.Alert_pb2 import Alert
@@ -49,6 +49,14 @@ class Visitor:
                 break
         return time.perf_counter() - start
 
+    def finishes_by(self, deadline):
+        """Follow a running page, and return whether it ended before this ``time.monotonic()``."""
+        with suppress(TimeoutError):
+            while (left := deadline - time.monotonic()) > 0:
+                if self._receive(left).HasField("script_finished"):
+                    return True
+        return False
+
     def upload(self, files):
         """Put ``files``, a mapping of names to bytes, into the page's first uploader."""
         message = BackMsg()
@@ -72,8 +80,8 @@ class Visitor:
                 )
         return self.rerun(state)
 
-    def _receive(self):
-        data = self._socket.recv(timeout=200)
+    def _receive(self, seconds=200):
+        data = self._socket.recv(timeout=seconds)
         self.seen += data
         reply = ForwardMsg.FromString(data)
         if reply.HasField("new_session"):

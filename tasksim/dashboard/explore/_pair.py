@@ -29,7 +29,8 @@ if TYPE_CHECKING:
     from tasksim.similarity import RecoveredSimilarity
 
 #: The browser's cost of a redraw grows with the dots, and more would crowd the small panels.
-SMALL_PANEL_DOTS = 250
+SMALL_PANEL_DOTS = 160
+_OVERLAY_DOTS = 500
 
 _HEIGHT = 368
 _KEPT = 32
@@ -178,8 +179,9 @@ def _learned_panel(fit: _Fit, bounds: plots.Bounds) -> plots.Panel:
 def _overlay(target: Sample, source: Distribution, cell: int | None, type_size: int) -> go.Figure:
     result = _exact(target.distribution, source)
     title = "<b>The source's cells over the target</b>"
-    return result.plot(
-        cell=cell, sample=target.task, title=title, height=_HEIGHT, type_size=type_size
+    panel = plots.overlay_panel(title, target.distribution, source, result, cell, target.task)
+    return plots.partition_figure(
+        [panel.thinned(_OVERLAY_DOTS)], height=_HEIGHT, type_size=type_size
     )
 
 

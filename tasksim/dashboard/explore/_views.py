@@ -19,7 +19,6 @@ from tasksim.dashboard.shared.link import Link
 from tasksim.dashboard.shared.toys.drawing import drawing_pad
 from tasksim.dashboard.shared.ui import chart, class_legend, literal, notes, spell_out
 from tasksim.dashboard.shared.visitors import on_phone
-from tasksim.dashboard.shared.web import add_style
 
 #: Work of up to this many seconds is done before the page is drawn, with no progress bar.
 _UNNOTICED_SECONDS = 0.5
@@ -48,18 +47,19 @@ def lead(link: Link) -> str:
 
 def show(link: Link) -> Code:
     """Draw the numbers, the pictures and any drawing pads."""
-    add_style("toy")
     pair = chosen_pair(link)
     learned = _learning(link, pair).run()
     if link.presenting:  # the numbers move aside to leave the pictures the whole height
-        numbers, pictures = st.columns([1, 4])
-    elif on_phone():  # the picture stays in sight of its controls
-        pictures, numbers = st.container(), st.container()
+        left, right = st.columns([1, 4])
+        numbers, pictures = left.container(key="slide_measures"), right.container(key="pictures")
     else:
-        numbers, pictures = st.container(), st.container()
+        # On a phone the picture comes first, to be in sight of its controls.
+        order = ("pictures", "measures") if on_phone() else ("measures", "pictures")
+        places = {key: st.container(key=key) for key in order}
+        numbers, pictures = places["measures"], places["pictures"]
     with numbers:
         _headline(link, pair, learned)
-    with pictures, st.container(key="pictures"):
+    with pictures:
         _pictures(link, pair, learned)
     if not link.presenting:
         _details(pair, learned)
@@ -102,12 +102,10 @@ def _chosen_cell(link: Link) -> int | None:
 
 def _headline(link: Link, pair: SamplePair, learned: Learned | None) -> None:
     """Show TS, ATS and ETS, each with its meaning."""
-    with st.container(horizontal=not link.presenting, wrap=link.presenting, key="measures"):
-        for name, value, sentence in meaning.measures(pair.exact, learned and learned.empirical):
-            with st.container(gap=None):
-                st.metric(spell_out(name), None if value is None else f"{value:.3f}")
-                if not link.presenting or sentence.startswith("**"):  # a warning stays
-                    st.caption(sentence)
+    for name, value, sentence in meaning.measures(pair.exact, learned and learned.empirical):
+        st.metric(spell_out(name), None if value is None else f"{value:.3f}")
+        if not link.presenting or sentence.startswith("**"):  # a warning stays on the slide
+            st.caption(sentence)
 
 
 def _caption(pair: SamplePair, learned: Learned | None) -> dict[str, Any]:
@@ -181,7 +179,7 @@ def _partitions(link: Link, pair: SamplePair, learned: Learned | None) -> None:
         if learned.cells_overlap:
             about += " Its cells overlap, so their joint vote is drawn."
         if max(pair.target.rows, pair.source.rows) > SMALL_PANEL_DOTS:
-            about += " Some rows are not drawn."
+            about += " Not every row is drawn."
     with st.container(horizontal=True, vertical_alignment="center", key="learned"):
         if not link.presenting:
             st.toggle("Recovered cells", **link.bind("recovered"))

@@ -20,7 +20,6 @@ from tasksim.dashboard.shared.link import Link, write_query
 from tasksim.dashboard.shared.navigation import page
 from tasksim.dashboard.shared.ui import chart, class_legend, notes, spell_out
 from tasksim.dashboard.shared.visitors import on_phone
-from tasksim.dashboard.shared.web import add_style
 from tasksim.experiments import Figure1, RecoveredMatrices
 from tasksim.plots import choosable_heatmap, samples_figure
 
@@ -32,7 +31,6 @@ _KEPT = 16
 
 def show(link: Link) -> Code | None:
     """Draw the samples and the six matrices. The recovered ones come last, as they are slowest."""
-    add_style("toy")
     settings = Figure1Settings.of(link)
     if len(settings.tasks) < 2:
         st.info("Choose at least two distributions to compare.")

@@ -15,9 +15,9 @@ def asset(name: str) -> str:
     return files("tasksim.dashboard").joinpath("_assets", name).read_text(encoding="utf-8")
 
 
-def add_style(name: str) -> None:
-    """Apply ``name.css`` to the page."""
-    st.html(f"<style>{asset(f'{name}.css')}</style>")
+def add_style(*names: str) -> None:
+    """Apply ``name.css`` to the page, for each name."""
+    st.html(f"<style>{''.join(asset(f'{name}.css') for name in names)}</style>")
 
 
 @cache

@@ -11,7 +11,6 @@ import streamlit as st
 from tasksim.dashboard.shared.link import Integer, Link, Number, controlled
 from tasksim.dashboard.shared.toys.families import DRAWN, FAMILIES, MODIFIERS, WEIGHTS, Setting
 from tasksim.dashboard.shared.toys.spec import DistributionField, DistributionSpec, class_weights
-from tasksim.dashboard.shared.web import add_style
 from tasksim.plots import thumbnail
 
 
@@ -19,7 +18,6 @@ def pick_distribution(link: Link, name: str, label: str, hint: str = "") -> None
     """Show thumbnails, parameters and modifiers for the ``DistributionField`` called ``name``."""
     spec: DistributionSpec = link[name]
     remember(link, name)
-    add_style("gallery")
 
     def choose(family: str) -> None:
         link.set(**{name: _latest_drawing(link, name, family)})
@@ -81,7 +79,6 @@ def pick_distributions(link: Link, name: str, label: str, most: int) -> None:
         else:
             link.set(**{name: tuple(specs[key] for key in picked)})
 
-    add_style("gallery")
     with st.container(key=f"gallery_{name}"):
         st.pills(
             label,

@@ -1,0 +1,98 @@
+"""What only a browser can show of the frame: history, touch, slides and a lost connection."""
+
+from urllib.parse import urlsplit
+from xml.etree import ElementTree
+
+from tests.browser.driver import settle
+from tests.browser.test_explore import SMALL, after, drag, numbers, picture, setting
+
+PHONE = {"width": 390, "height": 844, "has_touch": True, "is_mobile": True, "user_agent": "Mobile"}
+
+
+def place(page):
+    assert "could not be used" not in page.inner_text("body")
+    return urlsplit(page.url), page.locator(".st-key-title h3").inner_text()
+
+
+def test_back_and_forward_retrace_pages_and_lessons(visit):
+    page = visit(f"/?target=quads&{SMALL}")
+    after(page, page.get_by_role("button", name="Swap").click)
+    trail = [place(page)]
+    for way in (page.get_by_role("link", name="Lessons"), page.get_by_text("3. Ties")):
+        after(page, way.first.click)
+        trail.append(place(page))
+    for step, expected in ((page.go_back, 1), (page.go_back, 0), (page.go_forward, 1)):
+        step()
+        page.get_by_role("heading", name=trail[expected][1]).wait_for()
+        settle(page)
+        assert place(page) == trail[expected]
+
+
+def test_on_a_phone_taps_choose_what_is_tapped_and_pictures_scroll(visit):
+    page = visit(f"/?target=xor&source=quads&{SMALL}", **PHONE)
+    picture(page)
+    assert page.get_by_role("combobox", name="Source").is_visible()
+    area, chosen = page.locator(".st-key-overlay .nsewdrag"), []
+    for x, y in ((0.2, 0.3), (0.8, 0.8)):
+        box = area.bounding_box()
+        spot = {"x": x * box["width"], "y": y * box["height"]}
+        after(page, lambda spot=spot: area.tap(position=spot, force=True))
+        chosen.append(setting(page, "cell"))
+    assert chosen == ["1", "4"]
+
+    top = area.bounding_box()["y"]
+    finger = page.context.new_cdp_session(page)
+    for step, kind in enumerate(["touchStart", *["touchMove"] * 5]):
+        points = [{"x": 200, "y": top + 200 - 30 * step}]
+        finger.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+    finger.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+    settle(page)
+    assert area.bounding_box()["y"] < top - 50
+
+
+def test_a_slide_keeps_its_control_and_its_picture_grows_with_the_window(visit):
+    page = visit(f"/?present=1&{SMALL}")
+    assert not page.get_by_role("link", name="Lessons").is_visible()
+    after(page, lambda: page.get_by_role("slider", name="Angle").press("Home"))
+    assert numbers(page)[0] == "1.000"
+    small = page.locator(".st-key-overlay .nsewdrag").bounding_box()
+    assert small["y"] + small["height"] < 720
+    page.set_viewport_size({"width": 1920, "height": 1080})
+    page.wait_for_function(
+        "least => document.querySelector('.st-key-overlay .shapelayer path').getBBox().width > least",
+        arg=1.3 * small["width"],
+    )
+
+
+def test_a_saved_animation_has_its_title_and_no_buttons(visit):
+    page = visit("/lessons?lesson=turn")
+    assert "Play" in page.locator(".updatemenu-container").first.text_content()
+    page.get_by_role("button", name="Share").click()
+    with page.expect_download() as saved:
+        page.get_by_role("button", name="Save SVG").click()
+    drawn = ElementTree.parse(saved.value.path()).getroot()
+    words = " ".join("".join(text.itertext()) for text in drawn.findall(".//{*}text"))
+    assert "XOR" in words
+    assert "Play" not in words
+
+
+def test_a_stroke_made_while_the_connection_is_lost_counts_once_it_is_back(browser, server):
+    sockets, online = [], [True]
+
+    def connect(socket):
+        sockets.append((socket, socket.connect_to_server())) if online[0] else socket.close()
+
+    with browser.new_context(viewport={"width": 1280, "height": 720}) as context:
+        context.set_default_timeout(60_000)
+        context.route_web_socket("**/_stcore/stream", connect)
+        page = context.new_page()
+        page.goto(f"{server}/?source=painted~rows_00x00&{SMALL}")
+        settle(page)
+        online[0] = False
+        for end in sockets[-1]:
+            end.close()
+        page.wait_for_selector(".stApp:not([data-test-connection-state=CONNECTED])")
+        drag(page, "canvas", (0.1, 0.1))
+        page.get_by_text("Your strokes will count").wait_for()
+        online[0] = True
+        page.wait_for_function("location.search.includes('rows_10x00')")
