@@ -59,7 +59,7 @@ def test_a_slide_keeps_its_control_and_its_picture_grows_with_the_window(visit):
     assert small["y"] + small["height"] < 720
     page.set_viewport_size({"width": 1920, "height": 1080})
     page.wait_for_function(
-        "least => document.querySelector('.st-key-overlay .shapelayer path').getBBox().width > least",
+        "least => document.querySelector('.st-key-overlay .nsewdrag').getBBox().width > least",
         arg=1.3 * small["width"],
     )
 

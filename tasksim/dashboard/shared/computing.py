@@ -6,6 +6,7 @@ bar, and they cannot be asked whether a result is ready.
 
 from __future__ import annotations
 
+import logging
 import math
 import threading
 import time
@@ -38,6 +39,7 @@ _WORKER_SECONDS = 2.0
 _PATIENCE_SECONDS = 1.5
 _REDRAW_SECONDS = 0.1
 _CANCELLED = "cancelled_work"
+_LOG = logging.getLogger(__name__)
 
 
 class _Cache:
@@ -85,6 +87,12 @@ def _perform(computation: Computation[Value], progress: Progress) -> Value:
             "The work stopped before it was finished, most likely for lack of memory on the "
             "server. Try again with fewer rows."
         ) from error
+    except InputError:
+        raise
+    except Exception:
+        # Only a class would meet work that cannot be copied, and slow is better than broken.
+        _LOG.exception("%s failed in a worker, and is tried in the server.", computation.name)
+    return computation.work(progress)
 
 
 _SHARED: dict[str, _Cache] = {}

@@ -42,7 +42,7 @@ class _Worker:
 
     def __init__(self) -> None:
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", __name__],
+            [sys.executable, "-P", "-W", "ignore::UserWarning", "-m", __name__],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OMP_NUM_THREADS": "1"},
@@ -63,8 +63,8 @@ class _Worker:
         return kind, content
 
     def stop(self) -> None:
-        self._process.kill()
-        self._process.wait()
+        with suppress(OSError), self._process:  # closes the pipes, which may be broken
+            self._process.kill()
 
     def _converse(self, job: bytes) -> None:
         requests, replies = self._process.stdin, self._process.stdout

@@ -101,3 +101,11 @@ def test_work_that_outlasts_its_estimate_can_be_cancelled_and_then_waits(monkeyp
     monkeypatch.setattr(computing, "_PATIENCE_SECONDS", 0)
     app = AppTest.from_function(page).run().button("late_cancel").click().run()
     assert [button.key for button in app.button] == ["late_start"]
+
+
+def test_slow_work_that_cannot_be_copied_to_a_worker_is_done_in_the_server(monkeypatch):
+    monkeypatch.setattr(computing.runtime, "exists", lambda: True)
+    monkeypatch.setattr(computing, "others_are_here", lambda: True)
+    lock = threading.Lock()
+    work = Computation("locked", 0, lambda _: lock.locked(), label="", seconds=9, shared=True)
+    assert work.get() is False
