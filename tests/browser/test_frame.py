@@ -7,6 +7,13 @@ from tests.browser.driver import settle
 from tests.browser.test_explore import SMALL, after, drag, numbers, picture, setting
 
 PHONE = {"width": 390, "height": 844, "has_touch": True, "is_mobile": True, "user_agent": "Mobile"}
+BREAKABLE_SOCKET = """window.WebSocket = class extends WebSocket {
+    constructor(...parts) {
+        super(...parts);
+        window.socket = this;
+        if (window.offline) this.close();
+    }
+}"""
 
 
 def place(page):
@@ -77,22 +84,15 @@ def test_a_saved_animation_has_its_title_and_no_buttons(visit):
 
 
 def test_a_stroke_made_while_the_connection_is_lost_counts_once_it_is_back(browser, server):
-    sockets, online = [], [True]
-
-    def connect(socket):
-        sockets.append((socket, socket.connect_to_server())) if online[0] else socket.close()
-
     with browser.new_context(viewport={"width": 1280, "height": 720}) as context:
         context.set_default_timeout(60_000)
-        context.route_web_socket("**/_stcore/stream", connect)
+        context.add_init_script(BREAKABLE_SOCKET)
         page = context.new_page()
         page.goto(f"{server}/?source=painted~rows_00x00&{SMALL}")
         settle(page)
-        online[0] = False
-        for end in sockets[-1]:
-            end.close()
+        page.evaluate("window.offline = true; window.socket.close()")
         page.wait_for_selector(".stApp:not([data-test-connection-state=CONNECTED])")
         drag(page, "canvas", (0.1, 0.1))
         page.get_by_text("Your strokes will count").wait_for()
-        online[0] = True
-        page.wait_for_function("location.search.includes('rows_10x00')")
+        page.evaluate("window.offline = false")
+        page.wait_for_function("location.search.includes('rows_10x00')", polling=200)
