@@ -7,7 +7,8 @@ link = languages.open_link()
 frame(
     link,
     title="Languages",
-    lead="Does learning to spot one language help to spot another? It should, for relatives.",
+    lead=languages.lead(link),
+    main_control=languages.main_control,
     controls=languages.controls,
     body=languages.show,
 )

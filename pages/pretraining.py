@@ -7,7 +7,9 @@ link = pretraining.open_link()
 frame(
     link,
     title="Pre-training",
-    lead="Can ETS tell which pretrained network will serve a new task best?",
+    lead="Can empirical task similarity (ETS) tell which pretrained network will serve a new task "
+    "best?",
+    main_control=pretraining.main_control,
     controls=pretraining.controls,
     body=pretraining.show,
 )

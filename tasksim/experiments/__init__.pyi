@@ -11,5 +11,7 @@ from ._miniature import figure2_miniature as figure2_miniature
 from ._pretraining import Pretraining as Pretraining
 from ._pretraining import parse_result as parse_result
 from ._pretraining import recorded_run as recorded_run
+from ._pretraining_answer import against_paper as against_paper
+from ._pretraining_answer import answer as answer
 from ._sweep import Draw as Draw
 from ._sweep import sweep_rules as sweep_rules

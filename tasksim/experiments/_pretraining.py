@@ -86,10 +86,17 @@ class Pretraining(Result):
         ``right`` is the share of replications in which it is the more accurate source, with
         ties counting a half; ``gain`` is its accuracy over that of a source chosen by a coin.
         """
-        lead = self._differences()
-        margin = np.sign(lead["ets"]) * lead["accuracy"]
-        table = _intervals(pd.DataFrame({"right": (1 + np.sign(margin)) / 2, "gain": margin / 2}))
-        return table.drop(columns=["right_low", "right_high"])
+        return _intervals(self._choices()).drop(columns=["right_low", "right_high"])
+
+    @property
+    def overall(self) -> pd.DataFrame:
+        """``choice`` and the ``lead`` in ETS and accuracy, over all numbers of rows, by method.
+
+        Each replication is averaged first, since its sizes share their tasks.
+        """
+        table = self._differences()[["ets", "accuracy"]].join(self._choices())
+        means = table.groupby(_KEYS[:2], sort=False).mean()
+        return _intervals(means).drop(columns=["right_low", "right_high"])
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -124,6 +131,11 @@ class Pretraining(Result):
         spread = (errors["with"] - ratio * errors["alone"]) / alone
         return table.assign(transfer_efficiency=ratio + spread)
 
+    def _choices(self) -> pd.DataFrame:
+        lead = self._differences()
+        margin = np.sign(lead["ets"]) * lead["accuracy"]
+        return pd.DataFrame({"right": (1 + np.sign(margin)) / 2, "gain": margin / 2})
+
     def _differences(self) -> pd.DataFrame:
         table = self._measures().drop(columns="accuracy_alone")
         similar, dissimilar = (pd.DataFrame(table.xs(name, level="source")) for name in SOURCES)
@@ -140,7 +152,8 @@ def _intervals(values: pd.DataFrame) -> pd.DataFrame:
         columns[name] = mean[name]
         columns[f"{name}_low"] = mean[name] - half[name]
         columns[f"{name}_high"] = mean[name] + half[name]
-    return pd.DataFrame(columns).sort_index(ascending=[False, True, False][: mean.index.nlevels])
+    ascending = [False, True, False][: mean.index.nlevels]
+    return pd.DataFrame(columns).sort_index(ascending=ascending if ascending[1:] else False)
 
 
 def recorded_run() -> Pretraining:

@@ -3,6 +3,7 @@ from ._classes import READING as READING
 from ._classes import class_figure as class_figure
 from ._classes import class_figures as class_figures
 from ._classes import classes_page as classes_page
+from ._classes import digits_figure as digits_figure
 from ._classes import language_figure as language_figure
 from ._classes import neighbour_heatmap as neighbour_heatmap
 from ._classes import share_heatmap as share_heatmap

@@ -5,6 +5,7 @@ from __future__ import annotations
 import html
 from typing import TYPE_CHECKING
 
+import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 from scipy.cluster.hierarchy import leaves_list
@@ -12,14 +13,16 @@ from scipy.cluster.hierarchy import leaves_list
 from tasksim._utils.errors import InputError, check_choice
 from tasksim.plots._dendrogram import dendrogram
 from tasksim.plots._heatmap import heatmap
+from tasksim.plots._theme import SIMILARITY_SCALE, new_figure
 from tasksim.similarity import ClassSimilarity, all_nearest
 
 if TYPE_CHECKING:
+    from tasksim._task import Task
     from tasksim.experiments import LanguageSimilarity
 
 READING = (
     "For each pair, both classes are set against all the others. ETS is how often cells learned to "
-    "spot the source reproduce the decisions learned for the target: near 0.5 they are no help, "
+    "spot the source reproduce the decisions learned for the target: near chance they are no help, "
     "and at 1 they are all the help there is. Each target's greatest ETS is outlined."
 )
 
@@ -58,6 +61,18 @@ def class_figure(result: ClassSimilarity, kind: str = "heatmap") -> go.Figure:
     """Return the heatmap or the dendrogram."""
     kinds = ("heatmap", "dendrogram")
     return class_figures(result)[kinds.index(check_choice("kind", kind, kinds))]
+
+
+def digits_figure(task: Task) -> go.Figure:
+    """Draw the mean image of each class of a task whose rows are square images, side by side."""
+    X = np.asarray(task.X)
+    side = round(X.shape[1] ** 0.5)
+    means = [X[task.codes == code].mean(axis=0) for code in range(len(task.classes))]
+    strip = np.hstack([mean.reshape(side, side) for mean in means])
+    figure = new_figure(140)
+    figure.add_heatmap(z=strip, colorscale=SIMILARITY_SCALE, showscale=False, hoverinfo="skip")
+    figure.update_yaxes(visible=False, autorange="reversed", scaleanchor="x")
+    return figure.update_xaxes(visible=False)
 
 
 def share_heatmap(ets: pd.DataFrame, share: float, height: int | None = None) -> go.Figure:

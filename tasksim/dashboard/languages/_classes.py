@@ -3,81 +3,120 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
-from typing import Any
+from contextlib import suppress
+from dataclasses import dataclass
 
 import numpy as np
 import streamlit as st
 
 from tasksim._task import Task
 from tasksim._utils.errors import InputError
+from tasksim._utils.notes import Option
 from tasksim._utils.output import to_csv, to_json
+from tasksim._utils.text import listing
 from tasksim.dashboard.shared import ui
 from tasksim.dashboard.shared.code import Code
 from tasksim.dashboard.shared.computing import Computation
-from tasksim.dashboard.shared.controls import RuleField, pick_rule, pick_size, rule_cost, rule_text
+from tasksim.dashboard.shared.controls import (
+    pick_rule,
+    pick_size,
+    pick_task,
+    rule_cost,
+    task_at,
+)
 from tasksim.dashboard.shared.export import downloads
-from tasksim.dashboard.shared.link import Link, OneOf
-from tasksim.dashboard.shared.uploads import CONTROL_TITLES, Upload, single_file
+from tasksim.dashboard.shared.link import Link
+from tasksim.dashboard.shared.uploads import choose_tasks, has_uploads, offer_to_embed
 from tasksim.dashboard.shared.wording import offer
-from tasksim.data import Table, Tasks, read_table, read_tasks, suggest_label
-from tasksim.plots import READING, class_figures
+from tasksim.plots import READING, class_figures, digits_figure
 from tasksim.similarity import ClassSimilarity, class_similarity
 
-#: Pairs × rows × columns that a tree gets through in a second, roughly.
-_WORK_A_SECOND = 250_000
+#: One pair of classes takes a tree about so long, and a second more for so many rows × columns.
+_SECONDS_A_PAIR, _CELLS_A_SECOND = 0.02, 700_000
+#: Testing the closest pairs against shuffled labels costs as much as this many more pairs.
+_SHUFFLED_PAIRS = 30
 _MOST_SIDE_BY_SIDE = 12
-_DIGITS = "task = tasksim.Task(*sklearn.datasets.load_digits(return_X_y=True))"
+_DIGITS = (
+    "import sklearn.datasets\n\ntask = tasksim.Task(*sklearn.datasets.load_digits(return_X_y=True))"
+)
 
-FIELDS = {
-    "classes.rule": RuleField(rule_text("tree")),
-    "classes.sample": OneOf(300, (50, 100, 300, 1000)),
-}
+
+@dataclass(frozen=True, eq=False)
+class _Subject:
+    """A task, what identifies it (None for the example), and the Python that makes it."""
+
+    task: Task
+    identity: Hashable
+    code: str
+
+
+def main_control(link: Link) -> None:
+    """Show the rule."""
+    pick_rule(link, "classes.rule", hint="how cells are learned")
 
 
 def controls(link: Link) -> None:
-    """Show the rule and the number of rows."""
+    """Show the number of rows."""
     title = "Rows a class, at most"
-    offer({"sample": title})
-    pick_rule(link, "classes.rule", hint="how cells are learned")
+    offer({"sample": title, "max_rows": title})
     pick_size(link, "classes.sample", title)
 
 
 def show(link: Link) -> Code | None:
     """Draw the tab."""
-    rule, sample, seed = link["classes.rule"], link["classes.sample"], link["seed"]
-    left, right = st.columns([2, 3], vertical_alignment="bottom")
-    with left:
-        upload = single_file("One table with a column of classes", "classes_table")
-    with right, st.container(horizontal=True):
-        task, identity, code = _choose_task(upload, seed)
-    pairs = len(task.classes) * (len(task.classes) - 1) // 2
-    # A small fit still has its fixed cost, and a column of text becomes some tens of columns.
-    size = max(min(sample, len(task)), 200) * max(task.X.shape[1], 48)
-    result = Computation(
+    if (subject := _choose(link)) is None:
+        return None
+    task, rule = subject.task, link["classes.rule"]
+    sample, seed = link["classes.sample"], link["seed"]
+    pairs = len(task.classes) * (len(task.classes) - 1) // 2 + _SHUFFLED_PAIRS
+    cells = min(sample, np.bincount(task.codes).max()) * task.X.shape[1]
+    work = Computation(
         "classes",
-        (identity, rule, sample, seed),
+        (subject.identity, rule, sample, seed),
         lambda progress: class_similarity(task, rule, sample=sample, seed=seed, progress=progress),
         label="Comparing pairs of classes",
-        seconds=pairs * size * rule_cost(rule) / _WORK_A_SECOND,
-        shared=upload is None,
-    ).run()
-    if result is None:
+        seconds=pairs * rule_cost(rule) * (_SECONDS_A_PAIR + cells / _CELLS_A_SECOND),
+        shared=subject.identity is None,
+    )
+    meanwhile = st.empty()
+    if subject.identity is None and not work.ready:
+        with meanwhile.container():
+            alt = "The mean image of each digit from 0 to 9."
+            ui.chart(digits_figure(task), "digits", alt=alt, title="The example's classes")
+    if (result := work.run()) is None:
         return None
-    _show(result)
+    meanwhile.empty()
+    _show(result, task.name)
     call = f"result = tasksim.class_similarity(task, {rule!r}, sample={sample}, seed={seed})"
-    return f"import tasksim\n{code}\n{call}"
+    return f"import tasksim\n{subject.code}\n{call}\nprint(result.closest)"
 
 
-def _choose_task(upload: Upload | None, seed: int) -> tuple[Task, Hashable, str]:
-    """Return the task, what identifies it, and the Python that makes it."""
-    if upload is None:
-        st.caption("Until you upload one, the example is handwritten digits, as 64 pixels.")
-        return _digits(), None, f"import sklearn.datasets\n\n{_DIGITS}"
-    table = _table(upload.digest, upload.name, upload.data)
-    options = _pick_columns(table, f"classes_{upload.digest[:12]}") | {"seed": seed}
-    identity = upload.digest, upload.name, *options.values()
-    tasks = _tasks(identity, table, options)
-    return tasks[0], identity, f"\n{tasks.code}\ntask = tasks[0]"
+def _choose(link: Link) -> _Subject | None:
+    """Draw the upload panel, and return the task to look into, if there is one yet."""
+    chosen = choose_tasks(None, fewest=1, presenting=link.presenting, beside=_introduce_example)
+    if not has_uploads():
+        return _Subject(_digits(), None, _DIGITS)
+    if not link.presenting:
+        with suppress(InputError):  # the panel has shown it
+            offer_to_embed()
+    if chosen is None:
+        return None
+    names = [task.name for task in chosen.tasks]
+    if len(names) > 1:
+        pick_task(link, "classes.task", "Look into the classes of", names, width=330)
+    position = names.index(task_at(link, "classes.task", names))
+    task = chosen.tasks[position]
+    if task.outcome == "number":
+        raise InputError(
+            f"The label of {task.name} is a number, so it has no classes. Make three or more with ",
+            Option("cut", "quartiles"),
+            ".",
+        )
+    return _Subject(task, (chosen.digest, position), f"\n{chosen.code}\ntask = tasks[{position}]")
+
+
+def _introduce_example() -> None:
+    st.caption("Until you upload a table, the example is handwritten digits, as 64 pixels.")
 
 
 @st.cache_resource(max_entries=1, show_spinner=False)
@@ -88,79 +127,38 @@ def _digits() -> Task:
     return Task(images, digits, "digits")
 
 
-@st.cache_resource(max_entries=1, scope="session", show_spinner="Reading the table")
-def _table(digest: str, name: str, _content: bytes) -> Table:
-    return read_table(_content, name=name)
-
-
-@st.cache_resource(max_entries=2, scope="session", show_spinner="Preparing the columns")
-def _tasks(identity: Hashable, _table: Table, _options: dict[str, Any]) -> Tasks:
-    return read_tasks(_table, **_options)
-
-
-def _pick_columns(table: Table, key: str) -> dict[str, Any]:
-    """Show the controls for ``read_tasks``, named as its messages name them."""
-
-    def offered(option: str) -> str:
-        offer({option: CONTROL_TITLES[option]})
-        return CONTROL_TITLES[option]
-
-    names = list(table.kinds)
-    likely = names.index(name) if (name := suggest_label(table)) else None
-    label = st.selectbox(offered("label"), names, likely, key=key, persist_state="session")
-    if label is None:
-        raise InputError(f"Choose the column of {table.name} that holds the classes.")
-    key += f"_{names.index(label)}"
-    cut = ""
-    if table.kinds[label] == "number":
-        cut = st.text_input(
-            offered("cut"),
-            placeholder="4, 6 or quartiles",
-            help="Cuts a numeric label into ranges. Write none if each of many values is a class.",
-            key=f"{key}_cut",
-            persist_state="session",
+def _finding(result: ClassSimilarity, bold: str = "") -> str:
+    """Name the pairs that are alike beyond chance. With ``bold``, write Markdown."""
+    name = ui.literal if bold else str
+    alike, top = result.closest[result.closest["alike"]], result.closest.iloc[0]
+    if alike.empty:
+        return (
+            f"{bold}No two classes are clearly alike.{bold} The greatest mean ETS of a pair is "
+            f"{top['ets']:.2f}, and shuffled labels give about {top['chance']:.2f}."
         )
-
-    def columns(option: str, hint: str, kinds: set[str], chosen: str = "") -> tuple[str, ...]:
-        choices = [name for name in names if name != label and table.kinds[name] in kinds]
-        if not choices:
-            return ()
-        default = [name for name in choices if table.kinds[name] == chosen]
-        return tuple(
-            st.multiselect(
-                offered(option),
-                choices,
-                default,
-                placeholder=hint,
-                key=f"{key}_{option}",
-                persist_state="session",
-            )
-        )
-
-    text = columns("text", "Columns to embed", {"text", "category", "id"}, chosen="text")
-    drop = columns("drop", "Columns to leave out", set(table.kinds.values()))
-    keep = columns("keep", "Ids or text to use as they are", {"text", "id"})
-    text, keep = (tuple(name for name in group if name not in drop) for group in (text, keep))
-    return {"label": label, "cut": cut.strip() or None, "text": text, "drop": drop, "keep": keep}
-
-
-def _closest_pairs(result: ClassSimilarity, most: int = 3) -> str:
-    names, values = [ui.literal(name) for name in result.ets], result.ets.to_numpy()
-    rows, columns = np.triu_indices(len(names), 1)
-    means = (values[rows, columns] + values[columns, rows]) / 2
-    best = np.argsort(-means, kind="stable")[: min(most, len(names) // 2)]
-    return "; ".join(
-        f"**{names[rows[k]]}** and **{names[columns[k]]}** ({means[k]:.2f})" for k in best
+    pairs = [
+        f"{bold}{name(first)}{bold} and {bold}{name(second)}{bold} ({ets:.2f})"
+        for first, second, ets in zip(alike["first"], alike["second"], alike["ets"], strict=True)
+    ]
+    return (
+        f"Most alike, by the mean ETS of both directions: {'; '.join(pairs)}. Shuffled labels "
+        f"give about {alike['chance'].mean():.2f}."
     )
 
 
-def _show(result: ClassSimilarity) -> None:
-    st.markdown(f"Most alike, by the mean ETS of both directions: {_closest_pairs(result)}.")
+def _show(result: ClassSimilarity, name: str) -> None:
+    st.markdown(_finding(result, "**"))
     few = len(result.ets) <= _MOST_SIDE_BY_SIDE
-    slots = st.columns([3, 2]) if few else [st.container(), st.container()]
-    for slot, figure, key in zip(slots, class_figures(result), ("ets", "dendrogram"), strict=True):
-        with slot:
-            ui.chart(figure, f"classes_{key}")
+    left, right = st.columns([3, 2]) if few else (st.container(), st.container())
+    (matrix, tree), title = class_figures(result), f"Which classes of {name} are alike"
+    with left:
+        ui.chart(
+            matrix, "classes_ets", alt=f"ETS between all classes. {_finding(result)}", title=title
+        )
+    with right:
+        names = listing(result.ets.index, _MOST_SIDE_BY_SIDE, quoted=False)
+        alt = f"A tree that joins the classes {names}, the most alike first. {_finding(result)}"
+        ui.chart(tree, "classes_dendrogram", alt=alt, title=title)
     st.caption(READING)
     ui.notes(result.notes)
     downloads(

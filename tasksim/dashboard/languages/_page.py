@@ -1,14 +1,40 @@
-"""The Languages page's link and its two tabs."""
+"""The Languages page's link and its two tabs.
+
+Each tab is a module with ``main_control``, ``controls`` and ``show``.
+"""
 
 from __future__ import annotations
 
-from tasksim.dashboard.languages import _classes, _languages
+from importlib import import_module
+from types import ModuleType
+
 from tasksim.dashboard.shared.code import Code
-from tasksim.dashboard.shared.controls import SEED, lazy_tabs, pick_seed
-from tasksim.dashboard.shared.link import Link, OneOf
+from tasksim.dashboard.shared.controls import SEED, RuleField, lazy_tabs, pick_seed, rule_text
+from tasksim.dashboard.shared.link import Field, Integer, Link, OneOf, SomeOf
+from tasksim.data import MOST_TASKS, NAMES, SHIPPED_SENTENCES
+from tasksim.experiments import PAPER_LANGUAGES
+
+#: Each language is told from the ones not chosen, so one must be left.
+MOST_LANGUAGES = len(NAMES) - 1
 
 _TABS = {"figure3": "Figure 3", "classes": "Your own classes"}
-_FIELDS = {"tab": OneOf("figure3", _TABS), "seed": SEED, **_languages.FIELDS, **_classes.FIELDS}
+_MODULES = {"figure3": "_languages", "classes": "_classes"}
+_FIELDS: dict[str, Field] = {
+    "tab": OneOf("figure3", _TABS),
+    "seed": SEED,
+    "figure3.languages": SomeOf(tuple(PAPER_LANGUAGES), NAMES, MOST_LANGUAGES),
+    "figure3.rule": RuleField(rule_text("tree")),
+    "figure3.sample": OneOf(SHIPPED_SENTENCES, (50, 100, 200, 500, SHIPPED_SENTENCES)),
+    "classes.rule": RuleField(rule_text("tree")),
+    "classes.sample": OneOf(300, (50, 100, 300, 1000)),
+    "classes.task": Integer(1, 1, MOST_TASKS),
+}
+_LEADS = {
+    "figure3": "Does learning to spot one language help to spot another? Empirical task "
+    "similarity (ETS) should say so for relatives.",
+    "classes": "Does learning to spot one class help to spot another? Empirical task similarity "
+    "(ETS) finds the classes that are alike.",
+}
 
 
 def open_link() -> Link:
@@ -16,14 +42,30 @@ def open_link() -> Link:
     return Link("languages", _FIELDS, section="tab")
 
 
+def lead(link: Link) -> str:
+    """Return the open tab's question."""
+    return _LEADS[link["tab"]]
+
+
+def main_control(link: Link) -> None:
+    """Show the control that the open tab is about."""
+    _tab(link).main_control(link)
+
+
 def controls(link: Link) -> None:
-    """Show the open tab's settings, and the seed."""
-    (_languages.controls if link["tab"] == "figure3" else _classes.controls)(link)
+    """Show the open tab's other settings, and the seed."""
+    _tab(link).controls(link)
     pick_seed(link)
 
 
 def show(link: Link) -> Code | None:
     """Draw the open tab."""
-    with lazy_tabs(_TABS, link) as tab:
-        return (_languages.show if tab == "figure3" else _classes.show)(link)
+    with lazy_tabs(_TABS, link):
+        code: Code | None = _tab(link).show(link)
+        return code
     return None
+
+
+def _tab(link: Link) -> ModuleType:
+    """Import only the open tab, since reading uploads needs libraries of its own."""
+    return import_module(f"tasksim.dashboard.languages.{_MODULES[link['tab']]}")

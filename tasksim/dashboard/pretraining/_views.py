@@ -8,31 +8,53 @@ import streamlit as st
 from tasksim._utils.output import to_json
 from tasksim.dashboard.shared import ui
 from tasksim.dashboard.shared.export import downloads
-from tasksim.experiments import Pretraining
+from tasksim.experiments import Pretraining, against_paper, answer
 from tasksim.plots import pretraining_curves
 
-METHODS = {"frozen": "Frozen", "fine-tuned": "Fully fine-tuned"}
+METHODS = {
+    "frozen": "Frozen: only a new last layer learns",
+    "fine-tuned": "Fine-tuned: every layer learns",
+}
+_MEASURES = {
+    "ets": "ETS on held-out rows",
+    "transfer_efficiency": "Transfer efficiency",
+    "accuracy": "Accuracy",
+    "ets_in_sample": "ETS on the training rows",
+}
 
 
-def show_result(result: Pretraining, method: str, key: str) -> None:
-    """Draw one method's curves and table. ``key`` tells this run's charts from another's."""
+def show_result(result: Pretraining, method: str, key: str, origin: str, data: str) -> None:
+    """Answer the page's question, and draw one method's curves and table.
+
+    ``key`` tells this run's charts from another's. ``origin`` says in Markdown where the run
+    comes from, and ``data`` says so in a few plain words, for saved images.
+    """
+    overall = result.overall
+    verdict, evidence = answer(overall)
+    st.markdown(f"**{verdict}** {evidence} {against_paper(overall)}")
     if method not in set(result.records["method"]):
         missing, method = method, result.records["method"].iloc[0]
         st.info(f"This run has no {missing} networks, so its {method} ones are shown.")
     summary, lead, choice = (
         pd.DataFrame(table.loc[method]) for table in (result.summary, result.lead, result.choice)
     )
+    facts = {
+        "Data:": data,
+        "Networks:": method,
+        "ETS chose the more accurate:": f"{overall['right'][method]:.0%}",
+    }
+    _charts(summary, ("ets", "transfer_efficiency"), key, facts)
+    st.caption(origin)
     first = lead.iloc[0]
     efficiency = summary.xs("similar", level="source")["transfer_efficiency"].iloc[0]
     against_none = f" Its error is **{efficiency:.2f}** times that of learning alone."
     st.markdown(
-        f"With {lead.index[0]:,} target rows, the similar source's ETS is "
-        f"{_lead(first, 'ets', '{:.3f}')} than the dissimilar one's, and its accuracy "
+        f"{method.capitalize()} and with {lead.index[0]:,} target rows, the similar source's "
+        f"ETS is {_lead(first, 'ets', '{:.3f}')} than the dissimilar one's, and its accuracy "
         f"{_lead(first, 'accuracy', '{:.1%}').replace('%', ' points')}."
         f"{'' if pd.isna(efficiency) else against_none} The source of greater ETS was the more "
         f"accurate in **{choice['right'].iloc[0]:.0%}** of replications."
     )
-    _charts(summary, ("ets", "transfer_efficiency"), key)
     st.caption(
         "ETS is how often the pretrained network agrees with one trained on the target alone. "
         "Transfer efficiency is its error over that network's: below 1, pre-training helped. "
@@ -54,7 +76,7 @@ def show_result(result: Pretraining, method: str, key: str) -> None:
     )
     if details.open:
         with details:
-            _charts(summary, ("accuracy", "ets_in_sample"), key)
+            _charts(summary, ("accuracy", "ets_in_sample"), key, facts)
             st.caption(
                 "The paper's Eq. 3 counts agreement on the training rows. Networks that memorise "
                 "those rows agree on them whatever the source, so the main chart holds rows out."
@@ -62,10 +84,23 @@ def show_result(result: Pretraining, method: str, key: str) -> None:
     downloads({"Download JSON": ("figure2.json", lambda: to_json(result.to_dict()))})
 
 
-def _charts(summary: pd.DataFrame, measures: tuple[str, str], key: str) -> None:
+def _charts(
+    summary: pd.DataFrame, measures: tuple[str, str], key: str, facts: dict[str, str]
+) -> None:
     for slot, measure in zip(st.columns(2), measures, strict=True):
+        values = summary[measure].unstack("source").dropna()
+        points = "; ".join(
+            f"{rows:,} rows, {row['similar']:.2f} against {row['dissimilar']:.2f}"
+            for rows, row in values.iterrows()
+        )
         with slot:
-            ui.chart(pretraining_curves(summary, measure), f"{key}_{measure}")
+            ui.chart(
+                pretraining_curves(summary, measure),
+                f"{key}_{measure}",
+                alt=f"{_MEASURES[measure]}, similar against dissimilar source: {points}.",
+                title="Can ETS tell which pretrained network is best?",
+                numbers=facts,
+            )
 
 
 def _lead(row: pd.Series[float], measure: str, form: str) -> str:

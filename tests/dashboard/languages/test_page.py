@@ -35,10 +35,34 @@ def test_the_page_opens_on_the_papers_pairs_and_follows_its_controls(open_app):
     assert "at least two" in app.info[0].value
 
 
-def test_a_table_of_text_replaces_the_example(open_app):
-    app = open_app("languages", tab="classes")
-    assert len(app.get("plotly_chart")) == 2
+def test_a_tie_is_no_nearest_neighbour(open_app):
+    app = open_app("languages", **{"figure3.sample": "50"})
+    said = text_of(app)
+    assert "**6 of 8**" in said
+    assert "Several tie as the nearest to Russian and Ukrainian" in said
+    assert "**Russian**" not in said
+    assert app.table[0].value.loc["Russian"].str.endswith("(a tie)").all()
 
-    frame = pd.DataFrame(corpora.sentences(), columns=["label", "words"]).replace("aa1", "![a](b)")
+
+def with_table(open_app, frame):
+    app = open_app("languages", tab="classes", **{"classes.rule": "forest:16"})
+    assert "digit" in app.get("plotly_chart")[0].proto.alt  # a picture while the example waits
+    app.selectbox("classes.rule").set_value("tree")
     app.file_uploader[0].upload("mine.csv", frame.to_csv(index=False).encode())
-    assert r"**\!\[a\]\(b\)** and **aa2**" in text_of(app.run())
+    return app.run()
+
+
+def test_sentences_that_repeat_are_offered_for_embedding(open_app):
+    frame = pd.DataFrame(corpora.sentences(), columns=["label", "words"])
+    frame = pd.concat([frame.groupby("label").head(12).replace("aa1", "![a](b)")] * 10)
+    app = with_table(open_app, frame)
+    assert "Most alike" not in text_of(app)
+    app.button("uploads_embed").click().run()
+    assert "Most alike" in text_of(app)
+    assert "![a](b)" not in text_of(app)
+
+
+def test_no_pair_is_named_at_chance(open_app):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"x": rng.normal(size=200), "label": rng.choice(list("abcd"), 200)})
+    assert "No two classes are clearly alike" in text_of(with_table(open_app, frame))
