@@ -8,6 +8,7 @@ frame(
     link,
     title="Learn together",
     lead="Do related tasks learn better together?",
+    main_control=learn_together.main_control,
     controls=learn_together.controls,
     body=learn_together.show,
 )

@@ -1,5 +1,8 @@
 """What the tests of the pages share."""
 
+import re
+from importlib import import_module
+
 from hypothesis import strategies as some
 
 from tasksim.dashboard.shared.toys.families import FAMILIES
@@ -65,3 +68,18 @@ def run_python(app):
     variables = {}
     exec(app.run().code[-1].value, variables)
     return variables
+
+
+def private_names(app):
+    """Return the names of tasksim that the page's Python uses, but that are not public."""
+    app.session_state["python"] = True
+    code = re.sub(r"#.*", "", app.run().code[-1].value)
+    packages = {"d": "distributions"} | {
+        name: name for name in ("experiments", "multitask", "rules")
+    }
+    public = {short: import_module(f"tasksim.{name}").__all__ for short, name in packages.items()}
+    public["tasksim"] = [*import_module("tasksim").__all__, *packages.values()]
+    used = re.findall(rf"\b({'|'.join(public)})\.(?=(\w+))", code)
+    assert used
+    hidden = [name for package, name in used if name not in public[package]]
+    return hidden + re.findall(r"\._\w+", code)

@@ -7,7 +7,9 @@ from functools import lru_cache
 import streamlit as st
 
 from tasksim._utils.output import to_csv, to_json
-from tasksim.dashboard.learn_together._gains import GAINS_CAPTION, gains_table, headline
+from tasksim._utils.text import listing
+from tasksim.dashboard.learn_together import _gains as gains
+from tasksim.dashboard.learn_together._choice import usable_split
 from tasksim.dashboard.learn_together._split import TaskSplit
 from tasksim.dashboard.shared.code import Code
 from tasksim.dashboard.shared.computing import Computation
@@ -24,11 +26,14 @@ from tasksim.multitask import (
     similarity_prior,
     toy_family,
 )
-from tasksim.plots import chosen_columns, convergence, gains_figure, heatmap, rate_curve
+from tasksim.plots import chosen_columns, convergence, heatmap, rate_curve
 
 _VIEWS = {"pair": "Benchmark pair", "selection": "Feature selection"}
 _HEIGHT = 330
-_EVALUATIONS_A_SECOND = 10_000
+_EVALUATIONS_A_SECOND = 20_000
+#: Selecting columns costs about so much for each task, and a second for so many rows × columns.
+_SECONDS_A_TASK, _CELLS_A_SECOND = 0.15, 30_000
+_SELECTION = "Selecting columns by evolution, together and alone"
 _ROWS, _TEST_ROWS, _NOISE = 100, 300, 30
 _RATES = {
     "mfea2": "MFEA-II learns how often two tasks should interbreed, from how much their "
@@ -41,29 +46,37 @@ _OPTIMA = {"CI": "coincide", "PI": "partly coincide", "NI": "differ"}
 _LANDSCAPES = {"HS": "much alike", "MS": "somewhat alike", "LS": "unalike"}
 
 
-def _view_name(split: TaskSplit) -> str:
-    return "evolution.view" if split.toy else "evolution.own_view"
+def _view_name(link: Link) -> str:
+    return "evolution.own_view" if link["uploads"] else "evolution.view"
 
 
-def controls(split: TaskSplit, link: Link) -> None:
-    """Show the choice of search and method, and that search's settings."""
-    pick_option(link, _view_name(split), "Search", _VIEWS)
+def main_control(link: Link) -> None:
+    """Show the choice of search and method."""
+    pick_option(link, _view_name(link), "Search", _VIEWS)
     pick_option(link, "evolution.method", "Method", EVOLUTION_METHODS)
-    if link[_view_name(split)] == "pair":
+
+
+def controls(link: Link) -> None:
+    """Show the search's settings."""
+    if link[_view_name(link)] == "pair":
         pick_option(link, "evolution.pair", "Pair")
         pick_option(link, "evolution.evaluations", "Evaluations")
     else:
         st.toggle("Start from the similarity", **link.bind("evolution.similarity"))
 
 
-def show(split: TaskSplit, link: Link) -> Code | None:
+def show(link: Link) -> Code | None:
     """Search several objectives with one population, beside a search for each alone."""
-    return _pair(link) if link[_view_name(split)] == "pair" else _selection(split, link)
+    if link[_view_name(link)] == "pair":
+        return _pair(link)
+    split = usable_split(link)
+    return None if split is None else _selection(split, link)
 
 
 def _pair(link: Link) -> Code | None:
     name, method, seed = link["evolution.pair"], link["evolution.method"], link["seed"]
     budget = link["evolution.evaluations"]
+    st.caption(f"The benchmark pair {name}: two built-in functions to minimise. It uses no tables.")
     result = Computation(
         "evolution",
         (name, method, budget, seed),
@@ -94,17 +107,26 @@ def _pair(link: Link) -> Code | None:
         f"Lower is better, and 0 is perfect. The two optima {_OPTIMA[name[:2]]}, and the "
         f"landscapes are {_LANDSCAPES[name[3:]]}. This is one run: try other seeds."
     )
-    columns = st.columns(3)
+    columns, title = st.columns(3), f"{EVOLUTION_METHODS[method]} on the benchmark pair {name}"
     hints = (
         "Both searches spend the same number of evaluations.",
         "Try PI-LS: MFEA's fixed rate traps Ackley at 20, and MFEA-II escapes.",
     )
     for column, task, hint in zip(columns, result.solutions, hints, strict=False):
         with column:
-            chart(convergence(result, task, _HEIGHT), f"convergence_{task}")
+            cost, alone = map(_number, result.table.loc[[task]].iloc[0])
+            chart(
+                convergence(result, task, _HEIGHT),
+                f"convergence_{task}",
+                alt=f"The cost of {task} falls to {cost} together, and to {alone} alone.",
+                title=title,
+                numbers={f"{task}:": f"{cost} together, {alone} alone"},
+            )
             st.caption(hint)
     with columns[2]:
-        chart(rate_curve(result, _HEIGHT), "transfer_rate")
+        rate = result.transfer_rates.to_numpy()[0, 1]
+        alt = f"How often the two searches exchange candidates: {rate:.2f} on average."
+        chart(rate_curve(result, _HEIGHT), "transfer_rate", alt=alt, title=title)
         st.caption(_RATES[method])
     assert result.alone is not None
     curves = result.history.join(result.alone.history.add_suffix(" alone"))
@@ -125,64 +147,71 @@ def _pair(link: Link) -> Code | None:
 
 def _selection(split: TaskSplit, link: Link) -> Code | None:
     method, informed = link["evolution.method"], link["evolution.similarity"]
-    st.caption(
-        f"Which columns does each task need? Here x1 and x2 hide among {_NOISE} "
-        f"columns of noise, in {_ROWS} rows a task."
-        if split.toy
-        else "Which columns does each task need? Tasks that need the same ones find them sooner."
-    )
-    if split.toy:
-        split = _noisy_split(split.seed)
-    prior = _noiseless_prior(split.seed) if split.toy else split.prior()
-    result = split.computation(
-        "evolution",
-        ("selection", method, informed),
-        lambda progress: select_features(
-            split.train,
-            method,
-            test=split.test,
-            similarity=prior if informed else None,
-            seed=split.seed,
-            progress=progress,
-        ),
-        label="Searching together, then alone",
-        button="Select columns",
-    ).run()
-    numbers = st.container()
+    split = _noisy_split(split.seed) if split.toy else split
+    gains.name_tasks(split)
+    if (prior := _noiseless_prior(split.seed) if split.toy else split.prior()) is None:
+        return None
+    answer, height = st.container(), gains.chart_height(split)
     left, middle, right = st.columns(3)
-    height = max(_HEIGHT, min(14 * len(split.tasks), 520))
     with left:
         sizes = prior.similarity.abs()
-        chart(heatmap(sizes, "Similarity", axes=("Task", "Task"), height=height), "similarity")
+        figure = heatmap(sizes, "Similarity", axes=("Task", "Task"), height=height)
+        gains.matrix_chart(figure, sizes, "similarity", split, _SELECTION)
         st.caption(
             "Measured on training rows" + (" without the noise" if split.toy else "") + ". 1 is "
             "the same task, whatever its labels are called, and 0 is no better than chance."
         )
+    cells = split.rows * split.train[0].X.shape[1]
+    with answer:
+        result = split.computation(
+            "evolution",
+            ("selection", method, informed),
+            lambda progress: select_features(
+                split.train,
+                method,
+                test=split.test,
+                similarity=prior if informed else None,
+                seed=split.seed,
+                progress=progress,
+            ),
+            label="Searching together, then alone",
+            seconds=_SECONDS_A_TASK * len(split.tasks) + cells / _CELLS_A_SECOND,
+            button="Select columns",
+        ).run()
+        if result is not None:
+            gains.headline(result, split)
     if result is None:
         notes(prior.notes)
         return None
-    with numbers:
-        headline(result)
     with middle:
-        chart(heatmap(result.search.transfer_rates, "Mean transfer rate", height=height), "rates")
+        rates = result.search.transfer_rates
+        figure = heatmap(rates, "Mean transfer rate", height=height)
+        gains.matrix_chart(figure, rates, "rates", split, _SELECTION)
         st.caption(_RATES[method])
     with right:
-        chart(convergence(result.search, None, height), "convergence")
+        together, alone = result.search.table.mean()
+        alt = f"The mean cost falls to {_number(together)} together, and {_number(alone)} alone."
+        chart(convergence(result.search, None, height), "convergence", alt=alt, title=_SELECTION)
         st.caption(
             "A set of columns costs its nearest-neighbour loss on the training rows, plus a "
             "little for each column. Lower is better."
         )
     wide, narrow = st.columns([2, 1])
     with wide:
-        chart(chosen_columns(result), "columns_kept")
-        st.caption(f"With every column, accuracy is {result.table['all_columns'].mean():.1%}.")
+        rows = result.selected.iterrows()
+        kept = "; ".join(f"{task}, {listing(keeps.index[keeps])}" for task, keeps in rows)
+        alt = f"The columns that each task keeps: {kept}."
+        chart(chosen_columns(result), "columns_kept", alt=alt, title=_SELECTION)
+        st.caption(
+            "Which columns does each task need? Tasks that need the same ones find them sooner. "
+            f"With every column, accuracy is {result.table['all_columns'].mean():.1%}."
+        )
     with narrow:
-        chart(gains_figure(result, height), "gains")
-        st.caption(GAINS_CAPTION)
-    gains_table(result, "evolution")
+        gains.gains_chart(result, split, _SELECTION)
+    gains.gains_table(result, "evolution")
     plain = f"multitask.toy_family({_ROWS}, seed={split.seed})" if split.toy else "train"
     _how_it_works()
-    notes([*result.notes, *prior.notes])
+    notes([*split.warnings, *result.notes, *prior.notes])
     return split.script(
         f"prior = multitask.similarity_prior({plain}, seed={split.seed})\n"
         f"result = multitask.select_features(\n    train, {method!r}, test=test, "
@@ -198,7 +227,11 @@ def _noisy_split(seed: int) -> TaskSplit:
         f"train = multitask.toy_family({_ROWS}, noise_columns={_NOISE}, seed={seed})\n"
         f"test = multitask.toy_family({_TEST_ROWS}, noise_columns={_NOISE}, seed={seed + 1})"
     )
-    return TaskSplit(train, train, test, True, seed, f"noisy-{seed}", code)
+    description = (
+        f"Toy family: six turned XORs of {_ROWS} rows each, whose x1 and x2 hide among {_NOISE} "
+        "columns of noise."
+    )
+    return TaskSplit(train, train, test, True, seed, f"noisy-{seed}", code, description)
 
 
 def _noiseless_prior(seed: int) -> SimilarityPrior:
@@ -209,6 +242,7 @@ def _noiseless_prior(seed: int) -> SimilarityPrior:
             toy_family(_ROWS, seed=seed), seed=seed, progress=progress
         ),
         label="Measuring how alike the tasks are",
+        seconds=0.4,
         shared=True,
     ).run_now()
 

@@ -9,7 +9,8 @@ import streamlit as st
 from tasksim._utils.output import to_csv
 from tasksim._utils.progress import tracked
 from tasksim._utils.types import Floats
-from tasksim.dashboard.learn_together._gains import GAINS_CAPTION, gains_table, headline
+from tasksim.dashboard.learn_together import _gains as gains
+from tasksim.dashboard.learn_together._choice import usable_split
 from tasksim.dashboard.learn_together._split import TaskSplit
 from tasksim.dashboard.shared.code import Code
 from tasksim.dashboard.shared.computing import Computation
@@ -27,10 +28,13 @@ from tasksim.multitask import (
     network_gains,
     pareto_front,
 )
-from tasksim.plots import arrows, gains_figure, heatmap, paths
+from tasksim.plots import arrows, heatmap, paths
 
 _VIEWS = {"arrows": "Two gradients", "paths": "Two losses", "network": "Shared network"}
-_HEIGHT = 350
+_NETWORK = "Networks with a shared trunk, and alone"
+#: Training costs about so much for each task, and a second for so many rows × columns.
+_SECONDS_A_TASK, _CELLS_A_SECOND = 0.17, 80_000
+_SECONDS_A_DESCENT = 0.25
 _MEANINGS = {
     "nash": "Nash maximises the product of the tasks' gains, so a long gradient has no more say.",
     "mean": "The mean is ordinary training: the longer gradient has more say.",
@@ -43,34 +47,39 @@ _RIVALS = {"first": "Loss 1 alone", "second": "Loss 2 alone"}
 _TRUNKS = {"shared": "One for all", "similarity": "By similarity"}
 
 
-def _view_name(split: TaskSplit) -> str:
-    return "gradients.view" if split.toy else "gradients.own_view"
+def _view_name(link: Link) -> str:
+    return "gradients.own_view" if link["uploads"] else "gradients.view"
 
 
-def controls(split: TaskSplit, link: Link) -> None:
+def main_control(link: Link) -> None:
     """Show the choice of view and method, and that view's settings."""
-    view = link[_view_name(split)]
-    pick_option(link, _view_name(split), "Show", _VIEWS)
+    view = link[_view_name(link)]
+    pick_option(link, _view_name(link), "Show", _VIEWS)
     pick_option(link, "gradients.method", "Method", AGGREGATORS)
     if view == "arrows":
-        pick_number(link, "gradients.angle", "Angle between the gradients", 5, format="%d°")
-        label = "Length of task 2's gradient, if task 1's is 1"
-        pick_number(link, "gradients.length", label, 0.1, format="%.1f")
+        pick_number(link, "gradients.angle", "Angle between them", 5, format="%d°")
+        pick_number(link, "gradients.length", "Task 2's length (task 1's is 1)", 0.1, format="%.1f")
     elif view == "paths":
         pick_option(link, "gradients.rival", "Beside", AGGREGATORS | _RIVALS)
     else:
         pick_option(link, "gradients.trunks", "Trunks", _TRUNKS)
 
 
-def show(split: TaskSplit, link: Link) -> Code | None:
+def controls(link: Link) -> None:
+    """Show nothing, since all this tab's settings are main controls."""
+
+
+def show(link: Link) -> Code | None:
     """Show how gradients are combined: in one step, along a path, and in a network."""
-    view, method = link[_view_name(split)], link["gradients.method"]
-    st.caption(_MEANINGS[method])
+    view, method = link[_view_name(link)], link["gradients.method"]
     if view == "arrows":
+        st.caption(f"Two made-up gradients; this view uses no tables. {_MEANINGS[method]}")
         return _arrows(method, link["gradients.angle"], link["gradients.length"])
     if view == "paths":
+        st.caption(f"Two built-in losses; this view uses no tables. {_MEANINGS[method]}")
         return _paths(method, link["gradients.rival"])
-    return _network(split, method, link["gradients.trunks"])
+    split = usable_split(link)
+    return None if split is None else _network(split, method, link["gradients.trunks"])
 
 
 def _arrows(method: str, angle: int, length: float) -> Code:
@@ -87,16 +96,24 @@ def _arrows(method: str, angle: int, length: float) -> Code:
         table = table.drop(columns="Task 2")
 
     name = AGGREGATORS[method]
+    progress = {f"{task}'s progress": _percent(table[task][name]) for task in table}
     with numbers.container(horizontal=True):
-        for task, share in table.to_dict("index")[name].items():
-            st.metric(f"{task}'s progress", _percent(share))
+        for label, value in progress.items():
+            st.metric(label, value)
     numbers.caption(
         "Alone, a task would step along its own gradient: that is 100%. Below zero its loss rises."
         if directions[name].round(9).any()
         else "No step lowers both losses, so this method stays put: the point is Pareto-stationary."
     )
     with beside:
-        chart(arrows(gradients, {name: directions[name], "Mean": directions["Mean"]}), "gradients")
+        said = " and ".join(f"{label} is {value}" for label, value in progress.items())
+        chart(
+            arrows(gradients, {name: directions[name], "Mean": directions["Mean"]}),
+            "gradients",
+            alt=f"Two gradients {angle}° apart, and the step of {name}. {said}.",
+            title=f"{name} on two gradients {angle}° apart",
+            numbers=progress,
+        )
         st.caption("Change task 2's length: the mean swings in and out of the wedge; Nash stays.")
     with st.expander("Every method's progress"):
         st.table(table.map(_percent))
@@ -120,9 +137,16 @@ def _paths(method: str, rival: str) -> Code:
     st.caption("On the Pareto front, neither loss can fall unless the other rises.")
     for column, (key, found) in zip(st.columns(2), routes.items(), strict=False):
         arrivals = [arrived(route, front) for route in found]
-        numbers.metric(f"{names[key]} reaches the front", f"{sum(arrivals)} of {len(found)}")
+        label, value = f"{names[key]} reaches the front", f"{sum(arrivals)} of {len(found)}"
+        numbers.metric(label, value)
         with column:
-            chart(paths(found, arrivals, front, names[key]), f"paths_{key}")
+            chart(
+                paths(found, arrivals, front, names[key]),
+                f"paths_{key}",
+                alt=f"Paths over two losses. {label} from {value} starts.",
+                title="Descending two losses at once",
+                numbers={f"{label}:": value},
+            )
     st.caption(
         f"Each path is {STEPS:,} steps of Adam from a ring; a cross marks one that is stranded. "
         "Grey lines are contours of the two losses' sum. Loss 2 is ten times the size of loss 1."
@@ -138,7 +162,7 @@ def _paths(method: str, rival: str) -> Code:
     downloads({"Download the paths (CSV)": table})
     return (
         f"from tasksim import multitask\n\nfor method in {list(routes)}:\n"
-        "    for start in multitask.STARTS:\n"
+        f"    for start in {list(STARTS)}:\n"
         "        x, y, loss_1, loss_2 = multitask.descend(method, start)[-1]\n"
         "        print(method, start, loss_1, loss_2)"
     )
@@ -150,65 +174,74 @@ def _descents(method: str) -> list[Floats]:
         method,
         lambda progress: [descend(method, start) for start in tracked(STARTS, progress)],
         label="Descending from five starts",
+        seconds=_SECONDS_A_DESCENT * len(STARTS),
         shared=True,
         keep=len(AGGREGATORS) + len(_RIVALS),
     ).run_now()
 
 
 def _network(split: TaskSplit, method: str, structure: str) -> Code | None:
-    prior, grouped = split.prior(), structure == "similarity"
-    result = split.computation(
-        "gradients",
-        (method, structure),
-        lambda advance: network_gains(
-            split.train,
-            split.test,
-            seed=split.seed,
-            progress=advance,
-            method=method,
-            structure=structure,
-            prior=prior if grouped else None,
-        ),
-        label="Training together, then alone",
-        button="Train the networks",
-    ).run()
-    numbers = st.container()
+    gains.name_tasks(split)
+    if (prior := split.prior()) is None:
+        return None
+    grouped, height, axes = structure == "similarity", gains.chart_height(split), ("Task", "Task")
+    answer = st.container()
     left, middle, right = st.columns(3)
-    height, axes = max(_HEIGHT, min(14 * len(split.tasks), 520)), ("Task", "Task")
     with left:
-        chart(heatmap(prior.similarity.abs(), "Similarity", axes=axes, height=height), "similarity")
+        sizes = prior.similarity.abs()
+        figure = heatmap(sizes, "Similarity", axes=axes, height=height)
+        gains.matrix_chart(figure, sizes, "similarity", split, _NETWORK)
         st.caption(
-            f"{split.describe()} 1 is the same task, whatever its labels are called, and 0 is no "
-            "better than chance."
+            "1 is the same task, whatever its labels are called, and 0 is no better than chance."
         )
+    cells = split.rows * split.train[0].X.shape[1]
+    with answer:
+        result = split.computation(
+            "gradients",
+            (method, structure),
+            lambda advance: network_gains(
+                split.train,
+                split.test,
+                seed=split.seed,
+                progress=advance,
+                method=method,
+                structure=structure,
+                prior=prior if grouped else None,
+            ),
+            label="Training together, then alone",
+            seconds=_SECONDS_A_TASK * len(split.tasks) + cells / _CELLS_A_SECOND,
+            button="Train the networks",
+        ).run()
+        if result is not None:
+            gains.headline(result, split)
     if result is None:
         notes(prior.notes)
         return None
-    with numbers:
-        headline(result)
     with middle:
         title = "Agreement of gradients"
-        chart(heatmap(result.cosines, title, signed=True, axes=axes, height=height), "cosines")
+        figure = heatmap(result.cosines, title, signed=True, axes=axes, height=height)
+        gains.matrix_chart(figure, result.cosines, "cosines", split, _NETWORK)
         st.caption(
             "The mean cosine between two tasks' gradients: 1 pulls the trunk the same way, and "
             "−1 the opposite way. Tasks on different trunks are left blank."
         )
     with right:
-        chart(gains_figure(result, height), "gains")
-        st.caption(GAINS_CAPTION)
+        gains.gains_chart(result, split, _NETWORK)
     if grouped:
         groups = "; ".join(" + ".join(group) for group in result.groups)
         st.caption(f"**Trunks:** {literal(groups)}")
-    gains_table(result, "gradients")
+    gains.gains_table(result, "gradients")
     with st.expander("How it works"):
         st.markdown(
             "The tasks share a hidden layer, the *trunk*, and each has its own output layer, its "
             "*head*. At each step every task computes a gradient for the trunk, and the method "
-            "makes one direction of them. *Alone* gives each task a trunk of its own."
+            f"makes one direction of them. {_MEANINGS[method]} *Alone* gives each task a trunk of "
+            "its own."
         )
-    notes([*result.notes, *prior.notes])
+    notes([*split.warnings, *result.notes, *prior.notes])
     return split.script(
         f"prior = multitask.similarity_prior(train, seed={split.seed})\n"
         f"result = multitask.network_gains(\n    train, test, method={method!r}, "
-        f"structure={structure!r}, prior={'prior' if grouped else None}, seed={split.seed}\n)"
+        f"structure={structure!r}, prior={'prior' if grouped else None}, seed={split.seed}\n)\n"
+        "print(result.table)"
     )

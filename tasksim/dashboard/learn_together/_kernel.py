@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import streamlit as st
 
-from tasksim.dashboard.learn_together._gains import GAINS_CAPTION, gains_table, headline
-from tasksim.dashboard.learn_together._split import TaskSplit
+from tasksim.dashboard.learn_together import _gains as gains
+from tasksim.dashboard.learn_together._choice import usable_split
 from tasksim.dashboard.shared.code import Code
 from tasksim.dashboard.shared.controls import pick_option
 from tasksim.dashboard.shared.link import Link
-from tasksim.dashboard.shared.ui import chart, notes
+from tasksim.dashboard.shared.ui import notes
 from tasksim.multitask import KernelGains, kernel_gains
-from tasksim.plots import gains_figure, task_heatmap
+from tasksim.plots import task_heatmap
 
-_HEIGHT = 350
+_TITLE = "Kernel learning, together and alone"
+#: Roughly how many training rows are fitted in a second, cross-validation included.
+_ROWS_A_SECOND = 200
 #: Each structure's title, and what it assumes.
 _STRUCTURES = {
     "learned": ("Learned", "The rows decide which tasks borrow from which."),
@@ -41,70 +43,77 @@ _PENALTY_MEANINGS = {
 }
 
 
-def controls(split: TaskSplit, link: Link) -> None:
-    """Show the choice of task matrix and penalty."""
-    name, titles = link["kernel.structure"], {key: title for key, (title, _) in _STRUCTURES.items()}
-    pick_option(link, "kernel.structure", "Task matrix", titles)
-    st.caption(_STRUCTURES[name][1])
-    label = "Penalty on a learned matrix"
-    pick_option(link, "kernel.penalty", label, _PENALTIES, disabled=name != "learned")
+def main_control(link: Link) -> None:
+    """Show the choice of task matrix."""
+    titles = {key: f"{title}. {meaning}" for key, (title, meaning) in _STRUCTURES.items()}
+    pick_option(link, "kernel.structure", "Task matrix", titles, width=640)
 
 
-def show(split: TaskSplit, link: Link) -> Code | None:
+def controls(link: Link) -> None:
+    """Show the choice of penalty."""
+    label, learned = "Penalty on a learned matrix", link["kernel.structure"] == "learned"
+    pick_option(link, "kernel.penalty", label, _PENALTIES, disabled=not learned)
+
+
+def show(link: Link) -> Code | None:
     """Fit one model to all tasks, and test it against a model for each."""
-    name, penalty = link["kernel.structure"], link["kernel.penalty"]
-    learned = name == "learned"
-    st.caption(split.describe())
-    prior = split.prior()
-    chosen = penalty if learned else "auto"
-    result = split.computation(
-        "kernel",
-        (name, chosen),
-        lambda progress: kernel_gains(
-            split.train,
-            split.test,
-            seed=split.seed,
-            progress=progress,
-            prior=prior,
-            penalty=chosen,
-            structure=prior.unsigned if name == "unsigned" else name,
-        ),
-        label="Fitting the tasks alone and together",
-        button="Fit the tasks together",
-    ).run()
-    numbers = st.container()
+    if (split := usable_split(link, numbers=True)) is None:
+        return None
+    gains.name_tasks(split)
+    if (prior := split.prior()) is None:
+        return None
+    name, height = link["kernel.structure"], gains.chart_height(split)
+    chosen = link["kernel.penalty"] if name == "learned" else "auto"
+    answer = st.container()
     left, middle, right = st.columns(3)
-    height = max(_HEIGHT, min(14 * len(split.tasks), 520))
     with left:
-        chart(task_heatmap(prior.similarity, "Similarity, with signs", height), "similarity")
+        figure = task_heatmap(prior.similarity, "Similarity, with signs", height)
+        gains.matrix_chart(figure, prior.similarity, "similarity", split, _TITLE)
+        st.caption(
+            "Measured on training rows. 1 is the same task, 0 no better than chance, and −1 the "
+            "same task with its labels reversed."
+        )
+    with answer:
+        result = split.computation(
+            "kernel",
+            (name, chosen),
+            lambda progress: kernel_gains(
+                split.train,
+                split.test,
+                seed=split.seed,
+                progress=progress,
+                prior=prior,
+                penalty=chosen,
+                structure=prior.unsigned if name == "unsigned" else name,
+            ),
+            label="Fitting the tasks alone and together",
+            seconds=split.rows / _ROWS_A_SECOND,
+            button="Fit the tasks together",
+        ).run()
+        if result is not None:
+            gains.headline(result, split)
     if result is None:
         notes(prior.notes)
         return None
-    with numbers:
-        headline(result)
     with middle:
-        title = "Learned task matrix" if learned else "Task matrix used"
-        chart(task_heatmap(result.task_matrix, title, height), "task_matrix")
+        title = "Learned task matrix" if name == "learned" else "Task matrix used"
+        figure = task_heatmap(result.task_matrix, title, height)
+        gains.matrix_chart(figure, result.task_matrix, "task_matrix", split, _TITLE)
+        st.caption(
+            "How much the model lets two tasks borrow from each other. A negative entry borrows "
+            "with the labels reversed."
+        )
     with right:
-        chart(gains_figure(result, height), "gains")
-    left.caption(
-        "Measured on training rows. 1 is the same task, 0 no better than chance, and −1 the "
-        "same task with its labels swapped."
-    )
-    middle.caption(
-        "How much the model lets two tasks borrow from each other. A negative entry borrows "
-        "with the labels swapped."
-    )
-    right.caption(GAINS_CAPTION)
-    gains_table(result, "kernel")
+        gains.gains_chart(result, split, _TITLE)
+    gains.gains_table(result, "kernel")
     _how_it_works(result)
-    notes([*result.notes, *prior.notes])
+    notes([*split.warnings, *result.notes, *prior.notes])
     structure = "prior.unsigned" if name == "unsigned" else repr(name)
     return split.script(
         f"prior = multitask.similarity_prior(train, seed={split.seed})\n"
         "result = multitask.kernel_gains(\n"
         f"    train, test, structure={structure}, penalty={chosen!r}, prior=prior, "
-        f"seed={split.seed}\n)"
+        f"seed={split.seed}\n)\nprint(result.table)"
     )
 
 

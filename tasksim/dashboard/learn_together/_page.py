@@ -1,24 +1,20 @@
 """The Learn together page: its link, the choice of tasks, and its tabs.
 
-Each tab is a module with ``controls(split, link)`` and ``show(split, link)``.
+Each tab is a module with ``main_control(link)``, ``controls(link)`` and ``show(link)``. A view that
+learns tasks asks ``_choice`` for them, so that trouble with uploads holds up no other view.
 """
 
 from __future__ import annotations
 
-from contextlib import suppress
 from importlib import import_module
 from types import ModuleType
 
 import streamlit as st
 
-from tasksim._utils.errors import InputError
-from tasksim.dashboard.learn_together._split import TaskSplit, toy_split, uploaded_split
+from tasksim.dashboard.learn_together._choice import pick_tasks, record_uploads
 from tasksim.dashboard.shared.code import Code
 from tasksim.dashboard.shared.controls import SEED, lazy_tabs, pick_seed
 from tasksim.dashboard.shared.link import Field, Flag, Integer, Link, Number, OneOf
-from tasksim.dashboard.shared.navigation import page
-from tasksim.dashboard.shared.uploads import CONTROL_TITLES, has_uploads, uploaded_tasks
-from tasksim.dashboard.shared.wording import offer
 from tasksim.data import MOST_TASKS
 from tasksim.multitask import AGGREGATORS, PAIRS
 
@@ -36,6 +32,7 @@ FIELDS: dict[str, Field] = {
     "tab": OneOf("kernel", TABS),
     "seed": SEED,
     "toy": Flag(),  # whether a visitor who has uploads wants the toy family instead
+    "uploads": Flag(),  # whether the view is of uploads, which a reload loses
     "kernel.structure": OneOf("learned", (*_STRUCTURES, "independent")),
     "kernel.penalty": OneOf("auto", ("auto", "trace", "schatten", "prior")),
     "tuning.mode": OneOf("warm_start", ("warm_start", "average", "cost_aware")),
@@ -61,39 +58,30 @@ FIELDS: dict[str, Field] = {
 
 def open_link() -> Link:
     """Return the page's settings."""
-    return Link("learn_together", FIELDS, section="tab")
+    link = Link("learn_together", FIELDS, section="tab")
+    if record_uploads(link):
+        st.rerun()  # to write the address
+    return link
+
+
+def main_control(link: Link) -> None:
+    """Show the controls that the open tab is about."""
+    _tab(link).main_control(link)
 
 
 def controls(link: Link) -> None:
-    """Show the choice of tasks, the open tab's settings and the seed."""
-    if not has_uploads():
-        st.page_link(page("compare"), label="Use your own tasks", icon=":material/upload:")
-    else:
-        st.radio(
-            "Tasks",
-            [False, True],
-            format_func=lambda toy: "Toy family" if toy else "Your uploads",
-            **link.bind("toy"),
-        )
-    with suppress(InputError):  # the body shows why the tasks cannot be used
-        _tab(link).controls(_chosen_split(link), link)
+    """Show the choice of tasks, the open tab's other settings and the seed."""
+    pick_tasks(link)
+    _tab(link).controls(link)
     pick_seed(link)
 
 
 def show(link: Link) -> Code | None:
-    """Draw the open tab. Uploads are used as soon as there are any."""
-    split = _chosen_split(link)
-    if not split.toy:
-        offer(CONTROL_TITLES, "on the Compare page")
+    """Draw the open tab."""
     with lazy_tabs(TABS, link):
-        code: Code | None = _tab(link).show(split, link)
+        code: Code | None = _tab(link).show(link)
         return code
     return None
-
-
-def _chosen_split(link: Link) -> TaskSplit:
-    uploads, seed = uploaded_tasks(), link["seed"]
-    return toy_split(seed) if uploads is None or link["toy"] else uploaded_split(uploads, seed)
 
 
 def _tab(link: Link) -> ModuleType:

@@ -8,8 +8,10 @@ from functools import lru_cache
 from typing import TypeVar
 
 from tasksim._task import Task, check_tasks
+from tasksim._utils.notes import distinct_notes
+from tasksim._utils.text import count, listing
 from tasksim._utils.types import Progress
-from tasksim.dashboard.shared.computing import ON_REQUEST, Computation
+from tasksim.dashboard.shared.computing import Computation
 from tasksim.dashboard.shared.uploads import ChosenTasks
 from tasksim.multitask import SimilarityPrior, similarity_prior, split_tasks, toy_family
 
@@ -17,6 +19,9 @@ Value = TypeVar("Value")
 
 _TOY_TRAINING_ROWS = 40
 _TOY_TEST_ROWS = 400
+_MOST_NAMED = 6
+#: The prior costs about so much for each task, and sends all rows through each task's cells.
+_PRIOR_SECONDS_A_TASK, _PRIOR_ROWS_A_SECOND = 0.05, 40_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,24 +36,44 @@ class TaskSplit:
     #: Changes whenever the tasks or the seed do.
     key: str
     #: Python that makes ``train`` and ``test``.
-    code: str = ""
+    code: str
+    #: Plain text that says which tasks these are, and where they came from.
+    description: str
+    #: Suspected leaks, which belong beside any result.
+    warnings: tuple[str, ...] = ()
 
-    def describe(self) -> str:
-        """Say in a sentence which tasks these are."""
-        if self.toy:
-            return (
-                f"Here: six XORs, turned by the angle shown, with {_TOY_TRAINING_ROWS} rows each."
-            )
-        return f"Here: your {len(self.tasks)} tasks, with 30% of each held out."
+    @property
+    def numeric(self) -> list[str]:
+        """The names of the tasks whose outcome is a number."""
+        return [task.name for task in self.tasks if task.outcome == "number"]
 
-    def prior(self) -> SimilarityPrior:
-        """Return the similarity prior of the training rows."""
+    @property
+    def rows(self) -> int:
+        """The training rows of all the tasks."""
+        return sum(map(len, self.train))
+
+    @property
+    def subject(self) -> str:
+        """The tasks in a few words, for a headline."""
+        return "the toy family" if self.toy else "your tasks"
+
+    @property
+    def caption(self) -> dict[str, str]:
+        """The tasks as a saved image names them."""
+        names = listing((task.name for task in self.tasks), _MOST_NAMED, quoted=False)
+        return {"Toy tasks" if self.toy else "Tasks": names}
+
+    def prior(self) -> SimilarityPrior | None:
+        """Return the similarity prior of the training rows, or None while it waits to be run."""
+        seconds = len(self.tasks) * (_PRIOR_SECONDS_A_TASK + self.rows / _PRIOR_ROWS_A_SECOND)
         return self.computation(
             "prior",
             (),
             lambda progress: similarity_prior(self.train, seed=self.seed, progress=progress),
             label="Measuring how alike the tasks are",
-        ).run_now()
+            seconds=seconds,
+            button="Measure how alike the tasks are",
+        ).run()
 
     def computation(
         self,
@@ -57,11 +82,10 @@ class TaskSplit:
         work: Callable[[Progress], Value],
         *,
         label: str,
-        button: str = "Run",
-        slow: bool = False,
+        seconds: float,
+        button: str,
     ) -> Computation[Value]:
-        """Describe work on these tasks. On uploads, or if ``slow``, it waits for its button."""
-        seconds = ON_REQUEST if slow or not self.toy else 0
+        """Describe work on these tasks. Only results on toys are shared between visitors."""
         key = self.key, settings
         return Computation(
             name, key, work, label=label, seconds=seconds, button=button, shared=self.toy
@@ -81,7 +105,12 @@ def toy_split(seed: int) -> TaskSplit:
         f"tasks = multitask.toy_family({len(tasks[0])}, seed={seed})\n"
         f"train, test = multitask.split_tasks(tasks, {_TOY_TRAINING_ROWS}, seed={seed})"
     )
-    return TaskSplit(tuple(tasks), tuple(train), tuple(test), True, seed, f"toy-{seed}", code)
+    description = (
+        f"Toy family: six XORs, turned by the angles shown, with {_TOY_TRAINING_ROWS} rows each to "
+        "learn from."
+    )
+    parts = tuple(tasks), tuple(train), tuple(test)
+    return TaskSplit(*parts, True, seed, f"toy-{seed}", code, description)
 
 
 def uploaded_split(uploads: ChosenTasks, seed: int) -> TaskSplit:
@@ -89,9 +118,17 @@ def uploaded_split(uploads: ChosenTasks, seed: int) -> TaskSplit:
     key = f"{uploads.digest}-{seed}"
 
     def split(progress: Progress) -> TaskSplit:
-        tasks = check_tasks(uploads.tasks)
+        tasks = check_tasks(uploads.tasks, numbers=True)
         train, test = split_tasks(tasks, seed=seed)
         code = f"{uploads.code}\ntrain, test = multitask.split_tasks(tasks, seed={seed})"
-        return TaskSplit(tuple(tasks), tuple(train), tuple(test), False, seed, key, code)
+        names = listing((task.name for task in tasks), _MOST_NAMED, quoted=False)
+        held_out = sum(map(len, test)) / sum(map(len, tasks))
+        description = (
+            f"Your {count(len(tasks), 'task')}: {names}. From {uploads.description} · "
+            f"{held_out:.0%} of the rows held out."
+        )
+        parts = tuple(tasks), tuple(train), tuple(test)
+        found = [*uploads.tasks.warnings, *(each for task in train for each in task.warnings)]
+        return TaskSplit(*parts, False, seed, key, code, description, distinct_notes(found))
 
     return Computation("split", key, split, label="Holding rows out", keep=1).get()

@@ -2,20 +2,29 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+
 import streamlit as st
 
+from tasksim._utils.errors import InputError
 from tasksim._utils.output import to_csv
+from tasksim._utils.text import listing
+from tasksim.dashboard.learn_together import _gains as gains
+from tasksim.dashboard.learn_together._choice import chosen_split, usable_split
 from tasksim.dashboard.learn_together._split import TaskSplit
 from tasksim.dashboard.shared.code import Code
-from tasksim.dashboard.shared.controls import pick_number, pick_task, task_at
+from tasksim.dashboard.shared.controls import pick_number, pick_option, pick_task, task_at
 from tasksim.dashboard.shared.export import downloads
 from tasksim.dashboard.shared.link import Link
 from tasksim.dashboard.shared.ui import chart, literal, notes
 from tasksim.multitask import EARLIER_EVALUATIONS, Tuning, tune_machine
-from tasksim.plots import heatmap, posterior_figure, tuning_figure
+from tasksim.plots import helpers_figure, posterior_figure, task_heatmap, tuning_figure
 
-_HEIGHT = 360
-_QUICK_BUDGET = 12
+_TITLE = "Tuning a support vector machine, together and alone"
+_HEIGHT = 340
+#: Roughly what one step of the joint search costs, and how many rows add a second to the whole.
+_SECONDS_A_STEP, _ROWS_A_SECOND = 0.2, 2000
+_MOST_AVERAGED = 8
 #: Each mode's title, what it does, and the unit of its budget.
 _MODES = {
     "warm_start": (
@@ -38,26 +47,32 @@ _MODES = {
 }
 
 
-def controls(split: TaskSplit, link: Link) -> None:
-    """Show the mode of tuning, its target and its budget."""
-    mode = st.radio(
-        "Tune a support vector machine",
-        list(_MODES),
-        format_func=lambda key: _MODES[key][0],
-        **link.bind("tuning.mode"),
-    )
-    _, meaning, unit = _MODES[mode]
-    st.caption(meaning)
+def main_control(link: Link) -> None:
+    """Show the mode of tuning and its budget."""
+    titles = {key: title for key, (title, _, _) in _MODES.items()}
+    pick_option(link, "tuning.mode", "Tune a support vector machine", titles)
+    pick_number(link, "tuning.budget", f"Budget: {_MODES[link['tuning.mode']][2].lower()}", 1)
+
+
+def controls(link: Link) -> None:
+    """Show the target, and the cost of the cheap task."""
+    mode = link["tuning.mode"]
+    st.caption(_MODES[mode][1])
     if mode != "average":
-        pick_task(link, "tuning.target", "Target", [task.name for task in split.tasks])
-    pick_number(link, "tuning.budget", "Budget", 1)
-    st.caption(f"{unit}, for each search.")
+        with suppress(InputError):  # the tab shows why the tasks cannot be used
+            names = [task.name for task in chosen_split(link).tasks]
+            pick_task(link, "tuning.target", "Target", names)
     if mode == "cost_aware":
         pick_number(link, "tuning.cost", "Supposed cost of the cheap task", 0.05)
 
 
-def show(split: TaskSplit, link: Link) -> Code | None:
+def show(link: Link) -> Code | None:
     """Tune a support vector machine with the other tasks' help, and without."""
+    if (split := usable_split(link)) is None:
+        return None
+    gains.name_tasks(split)
+    if (prior := split.prior()) is None:
+        return None
     names, mode = [task.name for task in split.tasks], link["tuning.mode"]
     target = names[0] if mode == "average" else task_at(link, "tuning.target", names)
     settings = {
@@ -67,52 +82,70 @@ def show(split: TaskSplit, link: Link) -> Code | None:
         "cheap_cost": link["tuning.cost"],
         "seed": split.seed,
     }
-    st.caption(split.describe())
-    prior = split.prior()
-    result = split.computation(
+    steps = {
+        "warm_start": 1,
+        "average": min(len(names), _MOST_AVERAGED),
+        "cost_aware": 1 / settings["cheap_cost"],
+    }
+    work = split.computation(
         "tuning",
         tuple(settings.values()),
         lambda progress: tune_machine(
             split.train, split.test, prior, **settings, progress=progress
         ),
         label="Tuning alone and together",
+        seconds=_SECONDS_A_STEP * settings["budget"] * steps[mode] + split.rows / _ROWS_A_SECOND,
         button="Tune",
-        slow=mode != "warm_start" or settings["budget"] > _QUICK_BUDGET,
-    ).run()
-    if result is None:
-        title = "Similarity: where the search starts"
-        chart(
-            heatmap(prior.unsigned, title, axes=("Task", "Task"), height=_HEIGHT),
-            "tuning_similarity",
-        )
-        return None
-    _outcome(link, result, result.tasks if mode == "average" else [target], _MODES[mode][2])
-    _matrices(split, result)
+    )
+    bar, meanwhile = st.container(), st.empty()
+    if not work.ready:
+        with meanwhile.container():
+            sizes = prior.similarity.abs()
+            figure = task_heatmap(sizes, "Similarity: where the search starts", _HEIGHT)
+            gains.matrix_chart(figure, sizes, "tuning_similarity", split, _TITLE)
+    with bar:
+        if (result := work.run()) is None:
+            return None
+    meanwhile.empty()
+    judged = result.tasks if mode == "average" else [target]
+    _headline(link, split, result, judged)
+    _searches(link, split, result, judged)
+    _helpers(split, result)
     history = "tuning.csv", lambda: to_csv(result.history, index=False)
     downloads({"Download every evaluation (CSV)": history})
-    notes([*result.notes, *prior.notes])
+    notes([*split.warnings, *result.notes, *prior.notes])
     arguments = ", ".join(f"{name}={value!r}" for name, value in settings.items())
     return split.script(
         f"prior = multitask.similarity_prior(train, seed={split.seed})\n"
         f"result = multitask.tune_machine(\n    train, test, prior, {arguments}\n)\n"
-        "print(result.alone.value, result.together.value)"
+        "print(result.verdict, result.evidence, result.helpers, sep='\\n')"
     )
 
 
-def _outcome(link: Link, result: Tuning, judged: list[str], unit: str) -> None:
-    together, alone = result.together, result.alone
-    first, second, words = st.columns([1, 1, 2], vertical_alignment="center")
-    first.metric("Best error alone", f"{alone.value:.1%}")
-    second.metric("Best error together", f"{together.value:.1%}")
-    finding = "Both searches did equally well"
-    if abs(together.value - alone.value) >= 0.0005:
-        finding = f"Tuning together did {'better' if together.value < alone.value else 'worse'}"
+def _errors(result: Tuning) -> dict[str, str]:
+    return {
+        "Best error alone": f"{result.alone.value:.1%}",
+        "Best error together": f"{result.together.value:.1%}",
+    }
+
+
+def _headline(link: Link, split: TaskSplit, result: Tuning, judged: list[str]) -> None:
+    *metrics, words = st.columns([2, 2, 7], vertical_alignment="center")
+    for place, (label, value) in zip(metrics, _errors(result).items(), strict=True):
+        place.metric(label, value)
     subject = "the mean over tasks" if len(judged) > 1 else literal(judged[0])
-    words.markdown(
-        f"**{finding}** for {subject} on the same budget, choosing C = "
-        f"{together.parameters['C']:.4g} and gamma = {together.parameters['gamma']:.3g}. This is "
-        "one run: change the seed to see how much it varies."
-    )
+    spent = result.spent
+    cost = f"Alone spent {spent['Alone']:.3g} and together {spent['Together']:.3g}"
+    if link["tuning.mode"] == "warm_start":
+        cost += f", besides {EARLIER_EVALUATIONS * (len(result.tasks) - 1)} free earlier results"
+    words.markdown(f"**{result.verdict}** for {subject}, in this run. {result.evidence} {cost}.")
+    gains.warn(split.warnings)
+
+
+def _searches(link: Link, split: TaskSplit, result: Tuning, judged: list[str]) -> None:
+    best, errors = result.together.parameters, _errors(result)
+    choice = f"Together chose C = {best['C']:.4g} and gamma = {best['gamma']:.3g}."
+    tasks = split.caption | {"Tuned": listing(judged, quoted=False)}
     left, right = st.columns(2)
     with left:
         picture = st.container()
@@ -120,32 +153,41 @@ def _outcome(link: Link, result: Tuning, judged: list[str], unit: str) -> None:
         column = "std" if uncertain else "mean"
         history = result.history[result.history["search"] == "together"]
         with picture:
-            figure = posterior_figure(
-                result.posterior, column, history, judged, together.parameters, _HEIGHT
-            )
-            chart(figure, "posterior")
+            figure = posterior_figure(result.posterior, column, history, judged, best, _HEIGHT)
+            alt = f"{figure.layout.title.text} at each C and gamma. {choice}"
+            chart(figure, "posterior", alt=alt, title=_TITLE, tasks=tasks, numbers=errors)
         st.caption(
-            "What the optimiser believes about every setting. A larger C fits the rows more "
-            "tightly; a larger gamma (per standardised column) draws finer boundaries."
+            f"What the optimiser believes about every setting. {choice} A larger C fits the rows "
+            "more tightly; a larger gamma (per standardised column) draws finer boundaries."
         )
     with right:
-        chart(tuning_figure(result, unit, _HEIGHT), "best_so_far")
+        figure = tuning_figure(result, _MODES[link["tuning.mode"]][2], _HEIGHT)
+        alt = f"Each search's best error so far. {result.verdict}. {result.evidence}"
+        chart(figure, "best_so_far", alt=alt, title=_TITLE, tasks=tasks, numbers=errors)
         st.caption(
             "The share of held-out rows that the best setting so far gets wrong: lower and "
-            "sooner is better. Those rows guide the search, so new rows will do a little worse."
+            "sooner is better. Those rows guide the search, so new rows will do a little worse. "
+            "Change the seed to see how much runs vary."
         )
 
 
-def _matrices(split: TaskSplit, result: Tuning) -> None:
+def _helpers(split: TaskSplit, result: Tuning) -> None:
     left, right = st.columns(2)
-    similarity = split.prior().similarity.abs().loc[result.tasks, result.tasks]
-    for column, matrix, title, key in (
-        (left, similarity, "Similarity of the tasks", "tuning_similarity"),
-        (right, result.task_matrix, "Learned correlation of their errors", "tuning_matrix"),
-    ):
-        with column:
-            chart(heatmap(matrix, title, signed=True, axes=("Task", "Task")), key)
-    st.caption(
-        "Similarity chooses the helpers and starts the correlations; evaluations then override "
-        "it. Tasks with unlike labels may still want the same settings."
-    )
+    with left:
+        listed = "; ".join(
+            f"{name}, {row['similarity']:z.2f} ({row['low']:z.2f} to {row['high']:z.2f})"
+            for name, row in result.helpers.iterrows()
+        )
+        alt = f"Similarity to {result.tasks[0]}, with 90% intervals: {listed}."
+        chart(helpers_figure(result, _HEIGHT), "helpers", alt=alt, title=_TITLE)
+        st.caption(
+            f"The tasks most like {literal(result.tasks[0])} help it. Where the intervals overlap, "
+            "the choice is partly luck, and another seed may choose others."
+        )
+    with right:
+        figure = task_heatmap(result.task_matrix, "Learned correlation of their errors", _HEIGHT)
+        gains.matrix_chart(figure, result.task_matrix, "tuning_matrix", split, _TITLE)
+        st.caption(
+            "Similarity starts these correlations, and evaluations then override it. Tasks with "
+            "unlike labels may still want the same settings."
+        )

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.dashboard.helpers import run_python
+from tests.dashboard.helpers import private_names, run_python
 
 
 @pytest.fixture
@@ -34,7 +34,10 @@ def test_sliders_set_the_gradients(tab):
 
 
 def test_paths_count_the_arrivals(tab):
-    assert values(tab(**{"gradients.view": "paths"})) == ["5 of 5", "3 of 5"]
+    app = tab(**{"gradients.view": "paths"})
+    assert values(app) == ["5 of 5", "3 of 5"]
+    assert private_names(app) == []
+    assert run_python(app)["method"] == "mean"
 
 
 def test_the_network_stands_beside_its_baseline(tab):

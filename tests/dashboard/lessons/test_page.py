@@ -9,6 +9,7 @@ from tasksim.dashboard.lessons._settings import FIELDS
 from tasksim.dashboard.shared.text import MEASURES
 from tasksim.dashboard.shared.toys.spec import DistributionField
 from tasksim.plots import LESSONS
+from tests.dashboard.helpers import private_names
 
 QUICK = {
     "rules": {"rules.draws": "5", "rules.rows": "40", "rules.rule": "histogram:4"},
@@ -35,8 +36,9 @@ def reading(app, lesson):
 @pytest.mark.parametrize("key", LESSONS)
 def test_the_python_prints_the_pages_numbers(open_app, capsys, key):
     app = open_app("lessons", lesson=key, **QUICK.get(key, {}))
-    app.session_state["python"] = True
-    exec(app.run().code[0].value, {})
+    assert private_names(app) == []
+    assert all(chart.proto.alt for chart in app.get("plotly_chart"))
+    exec(app.code[0].value, {})
     printed = capsys.readouterr().out
     charts = [json.loads(chart.proto.spec)["layout"] for chart in app.get("plotly_chart")]
     shown = reading(app, LESSONS[key]) + str([chart.get("annotations") for chart in charts])
