@@ -43,7 +43,6 @@ def main_control(link: Link) -> None:
         format_func=NAMES.__getitem__,
         max_selections=MOST_LANGUAGES,
         placeholder="Choose languages",
-        label_visibility="collapsed",
         **controlled(name, list(link[name]), lambda codes: link.set(**{name: tuple(codes)})),
     )
 
