@@ -9,7 +9,7 @@ const [HEADING_SIZE, TEXT_SIZE, LINE_SPACING] = [24, 17, 1.35];
 const CONTROLS = `.draglayer, .hoverlayer, .zoomlayer, .updatemenu-container, .slider-labels,
   .slider-tick, .slider-container rect`;
 // Style sheets set these, and a file has none.
-const STYLES = ["vector-effect", "shape-rendering", "stroke-linejoin", "font-weight"];
+const STYLES = ["shape-rendering", "stroke-linejoin", "font-weight"];
 
 function element(name, attributes, ...children) {
   const node = document.createElementNS(SVG, name);
@@ -27,6 +27,8 @@ function copyChart(chart, x, y) {
     layer.querySelectorAll("path, line, text").forEach((mark, i) => {
       const style = getComputedStyle(mark);
       for (const name of STYLES) copies[i].style.setProperty(name, style.getPropertyValue(name));
+      // Plotly keeps its lines at their width on screen, so an enlarged image would thin them.
+      copies[i].style.setProperty("vector-effect", "none");
     });
     group.append(...copy.children);
   }
