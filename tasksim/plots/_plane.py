@@ -215,4 +215,4 @@ def _with_axes(figure: go.Figure, plane: CellPlane, palette: _Palette, size: int
         },
     }
     traces = [trace | {"showlegend": False} for trace in parts["data"]]
-    return go.Figure({"data": traces + key, "layout": layout}, _validate=False)
+    return go.Figure({"data": traces + key, "layout": layout})

@@ -165,9 +165,7 @@ def _compare_outcomes(
     ground = CommonGround.find(inputs, predictor, centred_outcome(tasks), seed)
     outcomes = (Outcomes.of_numbers if numeric else Outcomes.of_classes)(tasks, rows, ground, seed)
     progress(1, 1)
-    shares = (compare_levels if numeric else compare_shares)(
-        rows, ground, outcomes, finding.differs
-    )
+    shares = (compare_levels if numeric else compare_shares)(rows, ground, outcomes)
     follows = finding.differs and shares.finding.differs and not numeric
     follows = follows and inputs.p_value(outcomes.codes) >= LEVEL
     if (contrast := Contrast.build(rows, ground, outcomes)) is None:

@@ -50,6 +50,13 @@ class Finding:
         """Whether a difference was found, which is when the p-value is below 0.03."""
         return self.p_value is not None and self.p_value < LEVEL
 
+    @property
+    def verdict(self) -> str:
+        """One of "different", "no difference found" and "not tested"."""
+        if not self.tested:
+            return "not tested"
+        return "different" if self.differs else "no difference found"
+
 
 def detectable(standard_error: float, tests: float = 1) -> float:
     """Return the difference that one of so many two-sided tests finds with the usual power."""

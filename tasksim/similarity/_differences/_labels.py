@@ -21,6 +21,8 @@ from tasksim.similarity._differences._rows import Rows
 _CLEAR = 2.5
 #: A swapped class lies at least this far along the way from its namesake to the other class.
 _SWAPPED = 0.7
+#: A merged class exceeds one of its parts by at least this share of the other.
+_TAKEN_IN = 0.3
 _FEWEST_ROWS = 5
 
 
@@ -71,19 +73,17 @@ class _Profiles:
     """The rows of each class: the target's classes are numbered first, then the source's."""
 
     def __init__(self, rows: Rows, codes: Integers, views: Floats, weights: Floats) -> None:
-        self._clusters, self._codes, self._views, self._weights = (
-            rows.clusters,
-            codes,
-            views,
-            weights,
-        )
+        self._clusters, self._codes = rows.clusters, codes
+        self._views, self._weights = views, weights
         self.known: Booleans = np.bincount(codes, weights > 0) >= _FEWEST_ROWS
         members = sparse.csr_array((weights, (codes, np.arange(len(codes)))))
         self._totals, self._sums = np.bincount(codes, weights), members @ views
 
+    def mass(self, classes: Sequence[int]) -> float:
+        return float(self._totals[list(classes)].sum())
+
     def centre(self, classes: Sequence[int]) -> Floats:
-        chosen = list(classes)
-        return np.asarray(self._sums[chosen].sum(axis=0) / max(self._totals[chosen].sum(), 1e-12))
+        return np.asarray(self._sums[list(classes)].sum(axis=0) / (self.mass(classes) or 1.0))
 
     def distance(self, first: int, second: int) -> float:
         return float(np.square(self.centre([first]) - self.centre([second])).sum())
@@ -203,10 +203,11 @@ def _join(
     """Add a class of one table to the group in which the other table has put its rows, if any."""
     if not profiles.known[orphan]:
         return False
-    z = [
-        profiles.closer(other, [*own, orphan], own) if len(other) == 1 else 0.0
-        for own, other in ((group[side], group[1 - side]) for group in groups)
-    ]
+    z = []
+    for own, other in ((group[side], group[1 - side]) for group in groups):
+        # A class that has taken in another's rows is larger for it.
+        larger = profiles.mass(other) > profiles.mass(own) + _TAKEN_IN * profiles.mass([orphan])
+        z.append(profiles.closer(other, [*own, orphan], own) if len(other) == 1 and larger else 0)
     if max(z, default=0) > _CLEAR:
         groups[int(np.argmax(z))][side].append(orphan)
     return max(z, default=0) > _CLEAR

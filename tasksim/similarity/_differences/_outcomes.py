@@ -16,6 +16,7 @@ from tasksim.similarity._differences._rows import Rows
 
 #: The models tell this many of a table's commonest classes apart, and treat the rest as one.
 _MOST_MODELLED = 40
+_RARER = 0.42
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +45,16 @@ class Outcomes:
     def codes(self) -> Integers:
         """Each row's class; 0 throughout for a numeric outcome."""
         return self.Y.argmax(axis=1)
+
+    def telling_class(self, gaps: Floats) -> int:
+        """Choose the class by which to tell of these gaps between the target and the source.
+
+        Of two classes that is a clearly rarer one, or else the one that the target has more of.
+        """
+        if len(gaps) != 2:
+            return int(np.abs(gaps).argmax())
+        shares = self.Y.mean(axis=0)
+        return int(shares.argmin() if shares.min() < _RARER else gaps.argmax())
 
     @classmethod
     def of_numbers(cls, tasks: list[Task], rows: Rows, ground: CommonGround, seed: int) -> Outcomes:

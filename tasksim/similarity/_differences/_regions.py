@@ -49,7 +49,7 @@ def _record(rows: Rows, outcomes: Outcomes, region: Region, p_value: float) -> l
     summaries: list[Any]
     if outcomes.numbers is None:
         gaps = means[0] - means[1]
-        shown = outcomes.Y.mean(axis=0).argmin() if len(gaps) == 2 else np.abs(gaps).argmax()
+        shown = outcomes.telling_class(gaps)
         ours, theirs = (percent(mean[shown]) for mean in means)
         summaries = [dict(zip(outcomes.classes, mean.tolist(), strict=True)) for mean in means]
         mix_gap = abs(gaps[shown])

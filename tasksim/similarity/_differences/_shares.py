@@ -38,8 +38,8 @@ class Shares:
     subject: str = "class shares"
 
 
-def compare_shares(rows: Rows, ground: CommonGround, outcomes: Outcomes, shifted: bool) -> Shares:
-    """Compare the class shares. ``shifted`` says whether the inputs differ."""
+def compare_shares(rows: Rows, ground: CommonGround, outcomes: Outcomes) -> Shares:
+    """Compare the class shares."""
     Y, (first, second) = outcomes.Y, rows.names
     target, source = (Y[table].mean(axis=0) for table in rows.tables)
     expected = _expected(rows, ground, outcomes)
@@ -64,20 +64,17 @@ def compare_shares(rows: Rows, ground: CommonGround, outcomes: Outcomes, shifted
             else "With so few rows, any could have been missed."
         )
         return Shares(Finding(words, p_value, size, missed), table)
-    # Of two classes, the rarer is usually the one of interest.
-    shown = (
-        Y.mean(axis=0).argmin() if tests == 1 else (abs(difference) * (p_values < LEVEL)).argmax()
-    )
+    shown = outcomes.telling_class(difference * (p_values < LEVEL))
     clause = (
         f"{quote(outcomes.classes[shown])} is {percent(target[shown])} of {first} against "
         f"{percent(source[shown])} of {second}"
     )
     explained = _explained(target, source, expected)
-    words = f"The class shares differ: {clause}.{_explanation(explained, shifted)}"
+    words = f"The class shares differ: {clause}.{_explanation(explained)}"
     return Shares(Finding(words, p_value, size, missed), table, explained, clause)
 
 
-def compare_levels(rows: Rows, ground: CommonGround, outcomes: Outcomes, shifted: bool) -> Shares:
+def compare_levels(rows: Rows, ground: CommonGround, outcomes: Outcomes) -> Shares:
     """Compare the level and the spread of a numeric outcome, with extreme values capped."""
     y, (first, second) = outcomes.Y[:, 0], rows.names
     parts = [y[table] for table in rows.tables]
@@ -114,7 +111,7 @@ def compare_levels(rows: Rows, ground: CommonGround, outcomes: Outcomes, shifted
         explained = _explained(means[:1], means[1:], _expected(rows, ground, outcomes))
     clause, subject = "the outcome's " + ", and its ".join(clauses), " and ".join(subjects)
     words = f"The {subject} {'differ' if len(subjects) > 1 else 'differs'}: {clause}."
-    words += _explanation(explained, shifted, "the difference in level") * ("level" in subjects)
+    words += _explanation(explained, "the difference in level") * ("level" in subjects)
     return Shares(Finding(words, p_value, size, missed), table, explained, clause, subject)
 
 
@@ -138,10 +135,10 @@ def _explained(target: Floats, source: Floats, expected: Floats | None) -> float
     return float(np.clip((expected - source) @ gap / (gap @ gap), 0, 1))
 
 
-def _explanation(explained: float | None, shifted: bool, what: str = "that") -> str:
+def _explanation(explained: float | None, what: str = "that") -> str:
     if explained is None:
         return " The tables overlap too little to say how much of that the inputs explain."
-    if not shifted or explained < 0.1:
+    if explained < 0.1:
         return f" The inputs explain little or none of {what}."
     amount = "all or nearly all" if explained > 0.9 else f"about {round(explained, 1):.0%}"
-    return f" The different inputs explain {amount} of {what}."
+    return f" The inputs explain {amount} of {what}."

@@ -1,0 +1,138 @@
+"""``tasksim diff``: how do two tables differ?"""
+
+from __future__ import annotations
+
+import argparse
+import textwrap
+from typing import TYPE_CHECKING
+
+from tasksim._utils.errors import InputError, check_integer
+from tasksim._utils.notes import as_flag, worded
+from tasksim.cli._console import Commands, print_notes, progress_bar
+from tasksim.cli._destination import add_destination
+from tasksim.cli._task_options import add_task_options, tasks_from
+
+if TYPE_CHECKING:
+    from tasksim._task import Task
+    from tasksim.data import Tasks
+    from tasksim.similarity import Differences, Finding
+
+_EXAMPLES = """examples:
+  tasksim diff 2025.csv 2024.csv --label relapse
+  tasksim diff 2025.csv 2024.csv --label relapse --group patient --report changes.html
+  tasksim diff clinics.csv --by clinic --target Leeds --source York --label outcome"""
+_WIDTH = 88
+_MOST_COLUMNS = 8
+
+
+def register(commands: Commands) -> None:
+    """Add the subcommand."""
+    parser = commands.add_parser(
+        "diff",
+        help="say how two tables differ: in inputs, class shares and rule",
+        description="Test whether two tables differ in their inputs, in their class shares and in\n"
+        "the rule from inputs to label, and say where. The target may lack labels.",
+        epilog=_EXAMPLES,
+    )
+    add = parser.add_argument
+    add("files", nargs="+", metavar="FILE", help="the target, then the source; or one with --by")
+    add("--target", metavar="NAME", help="the target, if the files make more than two tasks")
+    add("--source", metavar="NAME", help="the source, likewise")
+    add_task_options(parser)
+    add_destination(parser, "--report", "write an HTML report that opens offline")
+    add(
+        "--max-rows",
+        type=int,
+        default=10_000,
+        metavar="N",
+        help="sample larger tasks down to this; 0 uses all rows (default: %(default)s)",
+    )
+    add("--seed", type=int, default=0, help="seed of all randomness (default: 0)")
+    add("--json", action="store_true", help="print strict JSON")
+    parser.set_defaults(run=run)
+
+
+def run(args: argparse.Namespace) -> None:
+    """Print the differences, and write the report if one is asked for."""
+    from tasksim._utils.output import to_json
+    from tasksim.similarity import differences
+
+    if args.max_rows:
+        check_integer("--max-rows", args.max_rows, 100)
+    tasks = tasks_from(args, args.files)
+    target, source = _choose(args, tasks)
+    with progress_bar("Comparing") as advance:
+        found = differences(
+            target, source, max_rows=args.max_rows or None, seed=args.seed, progress=advance
+        )
+    if args.report is not None:
+        from tasksim.plots import differences_report
+
+        args.report.write(differences_report(found, target, source, args.seed))
+    print_notes(found.notes)
+    print(to_json(found.to_dict()) if args.json else _summary(found))
+
+
+def _choose(args: argparse.Namespace, tasks: Tasks) -> tuple[Task, Task]:
+    """Return the target and the source: those named, or else the two in order."""
+    from tasksim._utils.text import listing
+
+    if len(tasks) < 2:
+        print_notes(tasks.notes if args.by else [])
+        raise InputError(
+            f"{args.files[0]} makes one task, and a difference takes two. Add a file, or name a "
+            "task column with --by."
+        )
+    named = [None if name is None else tasks.named(name) for name in (args.target, args.source)]
+    others = [task for task in tasks if task not in named]
+    if named[0] is not None and named[0] is named[1]:
+        raise InputError(f"--target and --source both name {named[0].name}. Name two tasks.")
+    if None in named and len(tasks) > 2:
+        raise InputError(
+            f"There are {len(tasks):,} tasks, and a difference takes two. Choose them with "
+            f"--target and --source from {listing(tasks.names, 30)}."
+        )
+    target, source = (others.pop(0) if task is None else task for task in named)
+    return target, source
+
+
+def _summary(found: Differences) -> str:
+    shifted = found.columns.loc[found.columns["differs"], "sentence"].tolist()
+    if len(shifted) > _MOST_COLUMNS:
+        shifted[_MOST_COLUMNS:] = [f"and {len(shifted) - _MOST_COLUMNS:,} more; --json has all"]
+    regions = [
+        f"{region['conditions']}: {region['target_rows']:,} rows of {found.target} and "
+        f"{region['source_rows']:,} of {found.source}"
+        if number == 1 and region["sentence"] in found.rule.sentence
+        else region["sentence"]
+        for number, region in found.regions.iterrows()
+    ]
+    warnings = [warning for warning in found.warnings if warning not in found.headline]
+    shares = "Level and spread" if found.outcome == "number" else "Class shares"
+    blocks = [
+        "\n".join([_filled(found.headline), *(_filled("Warning: " + w) for w in warnings)]),
+        _filled(
+            f"Target: {found.target} ({found.target_rows:,} rows). "
+            f"Source: {found.source} ({found.source_rows:,} rows)."
+        ),
+        _answer("Inputs", found.inputs, [s for s in shifted if s not in found.inputs.sentence]),
+        _answer(shares, found.shares, []),
+        _answer("Rule", found.rule, regions),
+    ]
+    return "\n\n".join(blocks)
+
+
+def _answer(question: str, finding: Finding, details: list[str]) -> str:
+    items = (_filled(detail, "  - ") for detail in details)
+    return "\n".join([f"{question}: {finding.verdict}", _filled(finding.sentence, "  "), *items])
+
+
+def _filled(text: str, indent: str = "") -> str:
+    return textwrap.fill(
+        worded(text, as_flag),
+        _WIDTH,
+        initial_indent=indent,
+        subsequent_indent=" " * len(indent),
+        break_on_hyphens=False,
+        break_long_words=False,
+    )
