@@ -16,6 +16,7 @@ from tasksim._utils.notes import as_flag, worded
 from tasksim.cli import (
     _classes,
     _compare,
+    _diff,
     _example,
     _handout,
     _inspect,
@@ -33,6 +34,7 @@ _EXAMPLES = """examples:
   tasksim                                          open the dashboard
   tasksim inspect red.csv                          see how a file is read
   tasksim compare red.csv white.csv --label quality --cut 5
+  tasksim diff 2025.csv 2024.csv --label relapse   see how two tables differ
   tasksim matrix clinics.csv --by clinic --label outcome
   tasksim reproduce figure1
 
@@ -50,7 +52,7 @@ def build_parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"tasksim {tasksim.__version__}")
     _serve.add_arguments(parser)
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
-    for module in (_compare, _matrix, _inspect, _classes, _example, _handout, _reproduce):
+    for module in (_compare, _diff, _matrix, _inspect, _classes, _example, _handout, _reproduce):
         module.register(commands)
     return parser
 

@@ -18,7 +18,7 @@ from tasksim._utils.types import Floats, Integers
 from tasksim.plots._theme import NEUTRAL
 
 #: A panel's side on the hidden axes. Positions are rounded to whole units, to keep paths short.
-_SIDE = 1000
+SIDE = 1000
 _GAP = 50
 _TITLE_PIXELS = 26
 #: A circle of radius 1, as the points of one quadratic curve and three smooth continuations.
@@ -40,10 +40,11 @@ class Paths:
 
 @dataclass(frozen=True, eq=False)
 class Dots:
-    """Points in the unit square."""
+    """Points in the unit square, drawn at ``size`` times the usual radius."""
 
     points: Floats
     colour: str
+    size: float = 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,12 +86,12 @@ def partition_figure(
     columns = min(columns or len(panels), len(panels))
     rows = -(-len(panels) // columns)
     title_pixels = _TITLE_PIXELS * type_size / 14
-    pixel = _SIDE / (height / rows - title_pixels)
+    pixel = SIDE / (height / rows - title_pixels)
     headroom = round(title_pixels * pixel)
     shapes, traces, annotations = [], [], list[dict[str, Any]]()
     for position, panel in enumerate(panels):
         row, column = divmod(position, columns)
-        corner = np.array([column * (_SIDE + _GAP), (rows - 1 - row) * (_SIDE + headroom)])
+        corner = np.array([column * (SIDE + _GAP), (rows - 1 - row) * (SIDE + headroom)])
         radius = _DOT_PIXELS * (pixel * 3.5) ** 0.5 * (1.6 if panel.n_dots <= _FEW_DOTS else 1)
         for layer in (_FRAME, *panel.layers):
             shape = (
@@ -100,13 +101,13 @@ def partition_figure(
                 shapes.append({"type": "path", "layer": "below", "opacity": 1, **shape})
         annotations.append(_title(panel, corner, type_size))
         if panel.hotspots is not None:
-            traces.append(_hotspots(panel.hotspots * _SIDE + corner, panel.numbers))
+            traces.append(_hotspots(panel.hotspots * SIDE + corner, panel.numbers))
         if panel.labels:
             traces.append(_labels(panel, corner, type_size))
 
     # Left to widen a range to keep the panels square, Plotly shrinks them at every resize.
     hidden = {"visible": False, "fixedrange": True, "constrain": "domain"}
-    width, top = columns * (_SIDE + _GAP) - _GAP, rows * (_SIDE + headroom)
+    width, top = columns * (SIDE + _GAP) - _GAP, rows * (SIDE + headroom)
     layout = {
         "height": height,
         "dragmode": False,
@@ -134,7 +135,7 @@ def _paths(layer: Paths, corner: Integers) -> dict[str, Any]:
     parts = [part for part in layer.parts if len(part) > 1]
     template = "".join("M%d,%d" + "L%d,%d" * (len(part) - 1) for part in parts)
     return {
-        "path": _format(template, np.concatenate(parts) * _SIDE + corner) if parts else "",
+        "path": _format(template, np.concatenate(parts) * SIDE + corner) if parts else "",
         "fillcolor": layer.fill or "rgba(0,0,0,0)",
         "fillrule": "evenodd",
         "line": {"color": layer.stroke, "width": layer.width},
@@ -142,9 +143,9 @@ def _paths(layer: Paths, corner: Integers) -> dict[str, Any]:
 
 
 def _dots(layer: Dots, corner: Integers, radius: float) -> dict[str, Any]:
-    centres = np.rint(layer.points * _SIDE + corner)
+    centres, reach = np.rint(layer.points * SIDE + corner), round(radius * layer.size)
     return {
-        "path": _format(_CIRCLE_PATH * len(centres), centres[:, None] + _CIRCLE * round(radius)),
+        "path": _format(_CIRCLE_PATH * len(centres), centres[:, None] + _CIRCLE * reach),
         "fillcolor": layer.colour,
         "fillrule": "nonzero",
         "line": {"width": 0},
@@ -154,8 +155,8 @@ def _dots(layer: Dots, corner: Integers, radius: float) -> dict[str, Any]:
 def _title(panel: Panel, corner: Integers, size: int) -> dict[str, Any]:
     left, bottom = corner.tolist()
     return {
-        "x": left + _SIDE / 2,
-        "y": bottom + _SIDE,
+        "x": left + SIDE / 2,
+        "y": bottom + SIDE,
         "yanchor": "bottom",
         "text": panel.title,
         "font": {"size": size},
@@ -170,8 +171,8 @@ def _labels(panel: Panel, corner: Integers, size: int) -> dict[str, Any]:
     ink = {"color": "white"}
     return {
         "type": "scatter",
-        "x": [left + round(value * _SIDE) for value in x],
-        "y": [bottom + round(value * _SIDE) for value in y],
+        "x": [left + round(value * SIDE) for value in x],
+        "y": [bottom + round(value * SIDE) for value in y],
         "text": list(texts),
         "mode": "markers+text",
         "textfont": {"size": size, **ink},

@@ -14,7 +14,7 @@ from tasksim._utils.errors import check_integer
 from tasksim._utils.text import shorten
 from tasksim._utils.types import Array, Booleans, Floats, Integers
 from tasksim.plots._outlines import grid_points, hatching, lines, trace_borders, trace_region
-from tasksim.plots._panels import Dots, Panel, Paths, partition_figure
+from tasksim.plots._panels import SIDE, Dots, Panel, Paths, partition_figure
 from tasksim.plots._partitions import MOST_DOTS, class_slots
 from tasksim.plots._theme import CLASS_COLOURS, NEUTRAL, plain, translucent
 from tasksim.plots._ticks import axis_ticks
@@ -31,6 +31,8 @@ _STEPS = 16
 _SCALE = ["rgb(94,79,190)", "rgb(42,140,190)", "rgb(53,183,121)", "rgb(240,190,30)"]
 #: Dots of a column with few values spread over this share of the step between two of them.
 _JITTER = 0.7
+#: The size of dots, up to each number of them. A panel enlarges 100 or fewer by itself.
+_DOT_SIZES = ((100, 1.2), (250, 1.9), (450, 1.5), (MOST_DOTS, 1.15))
 _LONGEST_NAME = 40
 
 
@@ -70,11 +72,11 @@ def plane_figure(
     if cell is not None:
         layers.append(Paths(_rings(plane, numbers == cell), stroke=_CHOSEN, width=4))
 
-    anchors = _anchors(plane)
+    anchors, roomy = _anchors(plane)
     labels = [
         (*anchors[number], str(number))
         for number in anchors
-        if number == cell or (len(numbers) <= _MOST_LABELS and _has_room(plane, number))
+        if number == cell or (len(numbers) <= _MOST_LABELS and number in roomy)
     ]
     lattice = grid_points(_HOTSPOT_GRID)
     column, row = (lattice * len(drawing.grid)).astype(np.intp).T
@@ -150,15 +152,16 @@ def _dots(plane: CellPlane, palette: _Palette) -> list[Dots]:
             step = np.diff(axis.to_unit(axis.marks)).min(initial=1)
             points[:, position] += _JITTER * step * (rng.random(len(rows)) - 0.5)
     present, counts = np.unique(places, return_counts=True)
+    size = next(size for most, size in _DOT_SIZES if len(rows) <= most)
     # The rarest colour is drawn last, so that it is not buried.
     return [
-        Dots(points[places == place], [*palette.colours, NEUTRAL][place])
+        Dots(points[places == place], [*palette.colours, NEUTRAL][place], size)
         for place in present[np.argsort(-counts, kind="stable")]
     ]
 
 
-def _anchors(plane: CellPlane) -> dict[int, tuple[float, float]]:
-    """Return a point in each cell that is in view: just inside its top left corner."""
+def _anchors(plane: CellPlane) -> tuple[dict[int, tuple[float, float]], set[int]]:
+    """Return a point just inside each visible cell's top left, and the cells with room for text."""
     grid = plane._drawing.grid
     side, inset = len(grid), max(1, len(grid) // 32)
     padded = np.pad(grid, inset)
@@ -167,29 +170,21 @@ def _anchors(plane: CellPlane) -> dict[int, tuple[float, float]]:
     points = grid_points(side)
     order = np.lexsort((points[:, 0] - points[:, 1], ~roomy))
     numbers, first = np.unique(grid.ravel()[order], return_index=True)
-    return dict(zip(numbers.tolist(), map(tuple, points[order[first]].tolist()), strict=True))
-
-
-def _has_room(plane: CellPlane, number: int) -> bool:
-    """Whether a cell is wide and tall enough for its number."""
-    within = plane._drawing.grid == number
-    return bool(min(within.any(axis=0).mean(), within.any(axis=1).mean()) > 0.05)
+    anchors = dict(zip(numbers.tolist(), map(tuple, points[order[first]].tolist()), strict=True))
+    return anchors, set(grid.ravel()[roomy].tolist())
 
 
 def _with_axes(figure: go.Figure, plane: CellPlane, palette: _Palette, size: int) -> go.Figure:
     """Give the panel's hidden axes the columns' names and units, and add the key."""
-    parts = figure.to_dict()
-    layout = parts["layout"]
-    # The panel's frame comes first, and tells how long its sides are on the hidden axes.
-    side = max(map(int, layout["shapes"][0]["path"].replace("L", ",")[1:].split(",")))
+    layout = figure.layout.to_plotly_json()
     for name, axis in zip(("xaxis", "yaxis"), plane._drawing.axes, strict=True):
         values, texts = axis_ticks(axis)
         layout[name] |= {
             "visible": True,
-            "range": [-0.005 * side, 1.005 * side],
+            "range": [-0.005 * SIDE, 1.005 * SIDE],
             "constrain": "domain",
             "title": {"text": plain(shorten(axis.feature.column, _LONGEST_NAME)), "standoff": 8},
-            "tickvals": (axis.to_unit(values) * side).tolist(),
+            "tickvals": (axis.to_unit(values) * SIDE).tolist(),
             "ticktext": texts,
             "ticks": "outside",
             "showgrid": False,
@@ -214,5 +209,5 @@ def _with_axes(figure: go.Figure, plane: CellPlane, palette: _Palette, size: int
             "itemdoubleclick": False,
         },
     }
-    traces = [trace | {"showlegend": False} for trace in parts["data"]]
+    traces = [trace.to_plotly_json() | {"showlegend": False} for trace in figure.data]
     return go.Figure({"data": traces + key, "layout": layout})

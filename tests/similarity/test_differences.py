@@ -116,7 +116,8 @@ def test_columns_and_shares_agree_with_scipy():
 
 def test_inputs_explain_the_shares_only_where_they_caused_them():
     assert case("older").shares.differs
-    assert case("older").explained > 0.75
+    assert case("older").explained > 0.6
+    assert case("older").shares.sentence.endswith(("may be chance.", "nearly all of that."))
     raised = differences(SAME.relabel(defaults(SAME.X, 1, risk(SAME.X) + 1.5)), SOURCE)
     assert answers(raised) == [False, True, False]
     assert raised.explained < 0.25

@@ -9,13 +9,14 @@ evidence is the product of two surprises: in a row's table, and in its outcome. 
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import special
 
 from tasksim._utils.types import Booleans, Floats
-from tasksim.similarity._differences._outcomes import Outcomes
+from tasksim.similarity._differences._outcomes import MOST_MODELLED, Outcomes
+from tasksim.similarity._differences._alignment import aligned
 from tasksim.similarity._differences._overlap import CommonGround, table_logit
 from tasksim.similarity._differences._rows import Rows
 from tasksim.similarity._differences._score_tests import ScoreTest
@@ -41,6 +42,9 @@ class Contrast:
     directions : ndarray of shape (rows, directions)
         The ways in which a rule can change within a region. The first ``n_levels`` make a class
         more common or the outcome higher. The rest strengthen, weaken or reverse the rule.
+    typical : ndarray of shape (rows, directions)
+        The size of ``directions`` that a search expects. For a number it takes every residual to
+        be of the usual size, since a large change would otherwise pass for noise.
     offset : ndarray of shape (n_levels,)
         How far the change of shares, or of level, has moved all rows in those first directions.
     gap : ndarray of shape (rows, classes)
@@ -51,85 +55,80 @@ class Contrast:
     used: Booleans
     residuals: Floats
     directions: Floats
-    n_levels: int
+    typical: Floats
     offset: Floats
     gap: Floats
 
     @classmethod
     def build(cls, rows: Rows, ground: CommonGround, outcomes: Outcomes) -> Contrast | None:
         """Return the evidence, or None if the tables have too little in common."""
-        used, numeric = ground.shared, outcomes.numbers is not None
-        Y, (target, source), level = outcomes.Y, outcomes.predicted, 0.0
-        if not numeric:
-            both = np.all([Y[used & table].any(axis=0) for table in rows.tables], axis=0)
-            order = np.lexsort((Y.argmax(axis=0), -Y[used].sum(axis=0)))
-            kept = order[both[order]]
-            used = used & Y[:, kept].any(axis=1) & (len(kept) > 1)
-        if rows.fewest_groups(used) < FEWEST_GROUPS:
+        if rows.fewest_groups(ground.shared) < FEWEST_GROUPS:
             return None
-        if numeric:
-            Y, target, source, level = _aligned(rows, ground, outcomes)
-            n_levels, terms = 1, [target, source]
-            scores = [target, source]
-        else:
-            Y, target, source = Y[:, kept], _rescaled(target[:, kept]), _rescaled(source[:, kept])
-            n_levels = min(len(kept) - 1, _MOST_WATCHED)
-            terms = [target[:, :n_levels], source[:, :n_levels], Y[:, 1:]]
-            scores = [np.log(shares + _SMOOTHING) for shares in (target, source)]
-        allowed = np.column_stack([ground.logit, *terms])
-        chance = special.expit(table_logit(rows, allowed, used))
-        weight = chance * (1 - chance) * used
-        allowed = np.column_stack([np.ones(len(Y)), allowed, *([Y] if numeric else [])])
-        test = ScoreTest((rows.in_target - chance) * used, weight, allowed, rows.clusters)
+        builder = cls._of_classes if outcomes.numbers is None else cls._of_numbers
+        return builder(rows, ground, outcomes)
 
-        residuals = np.column_stack(
-            [
-                _left(y, [ours, theirs, ground.logit], weight)
-                for y, ours, theirs in zip(Y.T, target.T, source.T, strict=True)
-            ]
-        )
-        scores = [score - np.average(score, axis=0, weights=weight) for score in scores]
+    @classmethod
+    def _of_classes(cls, rows: Rows, ground: CommonGround, outcomes: Outcomes) -> Contrast | None:
+        Y, used = outcomes.Y, ground.shared
+        both = np.all([Y[used & table].any(axis=0) for table in rows.tables], axis=0)
+        order = np.lexsort((Y.argmax(axis=0), -Y[used].sum(axis=0)))
+        kept = order[both[order]][:MOST_MODELLED]
+        Y, used = Y[:, kept], used & Y[:, kept].any(axis=1)
+        if len(kept) < 2 or rows.fewest_groups(used) < FEWEST_GROUPS:
+            return None
+        predicted = [_rescaled(shares[:, kept]) for shares in outcomes.predicted]
+        n_levels = min(len(kept) - 1, _MOST_WATCHED)
+        terms = [*(shares[:, :n_levels] for shares in predicted), Y[:, 1:]]
+        test = _test(rows, ground, used, terms)
+        residuals = _residuals(Y, predicted, ground, test)
+        scores = [_centred(np.log(shares + _SMOOTHING), test) for shares in predicted]
         levels, slopes = residuals[:, :n_levels], residuals * scores[rows.larger]
-        if not 2 < Y.shape[1] <= _MOST_WATCHED:
-            slopes = slopes.sum(axis=1)
-        if numeric:
-            moved = np.array([level * weight.sum()])
-        else:
-            moved = ((rows.in_target - ground.chance) * used) @ levels
-        offset = np.linalg.lstsq(levels.T * weight @ levels, moved)[0]
-        directions = np.column_stack([levels, slopes])
-        return cls(test, used, residuals, directions, n_levels, offset, scores[0] - scores[1])
+        each_watched = 2 < len(kept) <= _MOST_WATCHED
+        directions = np.column_stack([levels, slopes if each_watched else slopes.sum(axis=1)])
+        moved = ((rows.in_target - ground.chance) * used) @ levels
+        offset = np.linalg.lstsq(levels.T * test.weight @ levels, moved)[0]
+        return cls(test, used, residuals, directions, directions, offset, scores[0] - scores[1])
+
+    @classmethod
+    def _of_numbers(cls, rows: Rows, ground: CommonGround, outcomes: Outcomes) -> Contrast:
+        Y, predicted, level = aligned(rows, ground, outcomes)
+        test = _test(rows, ground, ground.shared, predicted)
+        # Fitting the chances to the outcome would absorb a large change within a region.
+        test = replace(test, allowed=np.column_stack([test.allowed, Y]))
+        residuals = _residuals(Y, predicted, ground, test)
+        scores = [_centred(means, test) for means in predicted]
+        basis = np.column_stack([np.ones(len(Y)), scores[rows.larger]])
+        variance = max(np.average(residuals[:, 0] ** 2, weights=test.weight), 1e-12)
+        directions, typical = basis * residuals, basis * variance**0.5
+        offset = np.array([level / variance])
+        return cls(test, ground.shared, residuals, directions, typical, offset, scores[0] - scores[1])
+
+    @property
+    def n_levels(self) -> int:
+        return len(self.offset)
+
+
+def _test(rows: Rows, ground: CommonGround, used: Booleans, terms: list[Floats]) -> ScoreTest:
+    """Account for each row's table by its inputs and these terms."""
+    allowed = np.column_stack([ground.logit, *terms])
+    chance = special.expit(table_logit(rows, allowed, used))
+    allowed = np.column_stack([np.ones(len(used)), allowed])
+    surprise, weight = (rows.in_target - chance) * used, chance * (1 - chance) * used
+    return ScoreTest(surprise, weight, allowed, rows.clusters)
+
+
+def _residuals(Y: Floats, predicted: list[Floats], ground: CommonGround, test: ScoreTest) -> Floats:
+    """Return what is left of each column of ``Y`` by the best mixture of both tables' rules."""
+    root, left = np.sqrt(test.weight), []
+    for y, *own in zip(Y.T, *(part.T for part in predicted), strict=True):
+        design = np.column_stack([np.ones(len(y)), ground.logit, *own])
+        left.append(y - design @ np.linalg.lstsq(design * root[:, None], y * root, 1e-7)[0])
+    return np.column_stack(left)
+
+
+def _centred(values: Floats, test: ScoreTest) -> Floats:
+    return np.asarray(values - np.average(values, axis=0, weights=test.weight))
 
 
 def _rescaled(shares: Floats) -> Floats:
     return np.asarray((shares + 1e-9) / (shares + 1e-9).sum(axis=1, keepdims=True))
-
-
-def _left(y: Floats, terms: list[Floats], weight: Floats) -> Floats:
-    """Return what a weighted least-squares fit to ``terms`` leaves of ``y``."""
-    design, root = np.column_stack([np.ones(len(y)), *terms]), np.sqrt(weight)
-    return np.asarray(y - design @ np.linalg.lstsq(design * root[:, None], y * root, 1e-7)[0])
-
-
-def _aligned(
-    rows: Rows, ground: CommonGround, outcomes: Outcomes
-) -> tuple[Floats, Floats, Floats, float]:
-    """Give both tables' outcomes one level and scale on like inputs.
-
-    Return the outcome, both predictions, and how much higher the target's level was. A wider
-    spread may be a larger unit or merely more noise. So the scale is the ratio of how steeply the
-    outcomes follow one rule, kept between 1 and the ratio of their spreads.
-    """
-    y, rule = outcomes.Y[:, 0], outcomes.predicted[rows.larger][:, 0]
-    weights = [ground.weights(rows.in_target) * table for table in rows.tables]
-    centres = [float(np.average(y, weights=w)) for w in weights]
-    moments = [np.cov(y, rule, aweights=w, ddof=0) for w in weights]
-    spreads = [float(np.sqrt(moment[0, 0])) for moment in moments]
-    slopes = [moment[0, 1] / moment[1, 1] if moment[1, 1] else 0.0 for moment in moments]
-    ratio = spreads[0] / spreads[1] if all(spreads) else 1.0
-    steeper = slopes[0] / slopes[1] if slopes[0] * slopes[1] > 0 else ratio
-    unit = spreads[1] or spreads[0] or 1.0
-    scales = [unit * float(np.clip(steeper, min(1, ratio), max(1, ratio))), unit]
-    aligned = (y - np.where(rows.in_target, *centres)) / np.where(rows.in_target, *scales)
-    target, source = ((outcomes.predicted[k] - centres[k]) / scales[k] for k in (0, 1))
-    return aligned[:, None], target, source, (centres[0] - centres[1]) / unit

@@ -23,7 +23,11 @@ _CLEAR = 2.5
 _SWAPPED = 0.7
 #: A merged class exceeds one of its parts by at least this share of the other.
 _TAKEN_IN = 0.3
-_FEWEST_ROWS = 5
+#: Beside classes that match by name, one is taken as renamed only if this share of its rows lies
+#: where both tables have rows.
+_COVERED = 0.5
+#: A class is recognised by its rows if it has so many, and is among so many of the commonest.
+_FEWEST_ROWS, _MOST_KNOWN = 5, 100
 
 
 @dataclass(frozen=True)
@@ -75,7 +79,10 @@ class _Profiles:
     def __init__(self, rows: Rows, codes: Integers, views: Floats, weights: Floats) -> None:
         self._clusters, self._codes = rows.clusters, codes
         self._views, self._weights = views, weights
-        self.known: Booleans = np.bincount(codes, weights > 0) >= _FEWEST_ROWS
+        sizes = np.bincount(codes, weights > 0)
+        place = np.argsort(np.argsort(-sizes, kind="stable"))
+        self.known: Booleans = (sizes >= _FEWEST_ROWS) & (place < _MOST_KNOWN)
+        self.covered: Booleans = sizes >= _COVERED * np.bincount(codes, rows.scored)
         members = sparse.csr_array((weights, (codes, np.arange(len(codes)))))
         self._totals, self._sums = np.bincount(codes, weights), members @ views
 
@@ -85,12 +92,12 @@ class _Profiles:
     def centre(self, classes: Sequence[int]) -> Floats:
         return np.asarray(self._sums[list(classes)].sum(axis=0) / (self.mass(classes) or 1.0))
 
-    def distance(self, first: int, second: int) -> float:
-        return float(np.square(self.centre([first]) - self.centre([second])).sum())
+    def distance(self, first: Sequence[int], second: Sequence[int]) -> float:
+        return float(np.square(self.centre(first) - self.centre(second)).sum())
 
     def assign(self, left: Sequence[int], right: Sequence[int]) -> list[tuple[int, int]]:
         """Pair classes so that their total distance is least."""
-        costs = np.array([self.distance(a, b) for a in left for b in right])
+        costs = np.array([self.distance([a], [b]) for a in left for b in right])
         found = optimize.linear_sum_assignment(costs.reshape(len(left), len(right)))
         return [(left[a], right[b]) for a, b in zip(*found, strict=True)]
 
@@ -188,9 +195,10 @@ def _renamed(
     pairs = []
     for j, k in profiles.assign(left, right):
         rivals = [(j, b) for _, b in named] + [(a, k) for a, _ in named]
-        distances = [profiles.distance(a, b) for a, b in rivals if profiles.known[[a, b]].all()]
+        distances = [profiles.distance([a], [b]) for a, b in rivals if profiles.known[[a, b]].all()]
         # A new class in place of a dropped one lies about as far from it as from any other.
-        if 2 * profiles.distance(j, k) <= min(distances, default=np.inf):
+        near = 2 * profiles.distance([j], [k]) <= min(distances, default=np.inf)
+        if near and (not named or profiles.covered[[j, k]].all()):
             pairs.append((j, k))
     others = range(n_target, len(profiles.known))
     z = [profiles.closer([j], [k], [b for b in others if b != k]) for j, k in pairs]
@@ -205,9 +213,11 @@ def _join(
         return False
     z = []
     for own, other in ((group[side], group[1 - side]) for group in groups):
-        # A class that has taken in another's rows is larger for it.
+        # A class that has taken in another's rows is larger for it, and looks like the mixture.
         larger = profiles.mass(other) > profiles.mass(own) + _TAKEN_IN * profiles.mass([orphan])
-        z.append(profiles.closer(other, [*own, orphan], own) if len(other) == 1 and larger else 0)
+        mixed = 2 * profiles.distance(other, [*own, orphan]) < profiles.distance(other, own)
+        plausible = len(other) == 1 and larger and mixed
+        z.append(profiles.closer(other, [*own, orphan], own) if plausible else 0)
     if max(z, default=0) > _CLEAR:
         groups[int(np.argmax(z))][side].append(orphan)
     return max(z, default=0) > _CLEAR

@@ -15,7 +15,7 @@ from tasksim.similarity._differences._overlap import CommonGround
 from tasksim.similarity._differences._rows import Rows
 
 #: The models tell this many of a table's commonest classes apart, and treat the rest as one.
-_MOST_MODELLED = 40
+MOST_MODELLED = 40
 _RARER = 0.42
 
 
@@ -90,7 +90,7 @@ def _predict(
 ) -> tuple[Integers, Floats]:
     """Return the classes of one table that are modelled, and every row's chance of each."""
     present, first, counts = np.unique(codes[table], return_index=True, return_counts=True)
-    modelled = present[np.lexsort((first, -counts))][:_MOST_MODELLED]
+    modelled = present[np.lexsort((first, -counts))][:MOST_MODELLED]
     if len(modelled) == 1:
         return modelled, np.ones((len(codes), 1))
     flags = codes[:, None] == modelled

@@ -17,6 +17,8 @@ from tasksim.similarity._differences._rule import RuleTest
 
 #: How well one rule fits both tables is mentioned if that differs this much more than the mix.
 _TELLING_FIT = 0.15
+#: The gap over all rows is mentioned if it is this share of a region's.
+_TELLING_GAP = 0.6
 
 
 def region_table(
@@ -40,37 +42,44 @@ def region_table(
 def _record(rows: Rows, outcomes: Outcomes, region: Region, p_value: float) -> list[Any]:
     ordered = sorted(region, key=lambda condition: (condition.feature, not condition.above))
     where = " and ".join(c.words(rows.values, rows.encoder.features) for c in ordered)
-    parts = [inside(region, rows.values) & table for table in rows.tables]
-    means = [outcomes.Y[part].mean(axis=0) for part in parts]
-    judge = rows.larger
-    fits = [_fit(outcomes, outcomes.predicted[judge], part & rows.scored) for part in parts]
-    target, source = rows.names
-    whose, other = rows.names[judge], rows.names[1 - judge]
+    within = inside(region, rows.values)
+    parts = [within & table for table in rows.tables]
+    means = np.array([outcomes.Y[part].mean(axis=0) for part in parts])
+    overall = np.array([outcomes.Y[table].mean(axis=0) for table in rows.tables])
+    rule = outcomes.predicted[rows.larger]
+    fits = [_fit(outcomes, rule, part & rows.scored) for part in parts]
+    shown, (target, source) = outcomes.telling_class(means[0] - means[1]), rows.names
+    gap, usual_gap = (pair[0, shown] - pair[1, shown] for pair in (means, overall))
     summaries: list[Any]
     if outcomes.numbers is None:
-        gaps = means[0] - means[1]
-        shown = outcomes.telling_class(gaps)
-        ours, theirs = (percent(mean[shown]) for mean in means)
         summaries = [dict(zip(outcomes.classes, mean.tolist(), strict=True)) for mean in means]
-        mix_gap = abs(gaps[shown])
-        words = f"{ours} are {quote(outcomes.classes[shown])} in {target} against {theirs}"
-        fit = (
-            f"the rule of {whose} is right for {percent(fits[1 - judge])} of the rows of {other} "
-            f"against {percent(fits[judge])} of its own"
-        )
+        (ours, theirs), usual = (list(map(percent, pair[:, shown])) for pair in (means, overall))
+        opening, unit = f"{ours} are {quote(outcomes.classes[shown])}", 1.0
     else:
-        summaries = [float(mean[0]) for mean in means]
-        ours, theirs = amounts(*summaries)
-        mix_gap = np.ptp(summaries) / (outcomes.Y.std() or 1.0)
-        words = f"the outcome averages {ours} in {target} against {theirs}"
-        fit = (
-            f"the rule of {whose} has a correlation of {fits[1 - judge]:.2f} with the outcome in "
-            f"{other} against {fits[judge]:.2f} with its own"
-        )
-    sentence = f"Where {where}, {words} in {source}."
-    if fits[judge] - fits[1 - judge] > mix_gap + _TELLING_FIT:
-        sentence += f" There {fit}."
+        summaries = means[:, 0].tolist()
+        (ours, theirs), usual = amounts(*summaries), amounts(*overall[:, 0])
+        opening, unit = f"the outcome averages {ours}", outcomes.Y.std() or 1.0
+    sentence = f"Where {where}, {opening} in {target} against {theirs} in {source}."
+    if fits[rows.larger] - fits[1 - rows.larger] > abs(gap) / unit + _TELLING_FIT:
+        sentence += _misfit(rows, fits, numeric=outcomes.numbers is not None)
+    elif abs(usual_gap) > _TELLING_GAP * abs(gap):
+        sentence += f" Over all rows it is {usual[0]} against {usual[1]}."
     return [where, *(int(part.sum()) for part in parts), *summaries, *fits, p_value, sentence]
+
+
+def _misfit(rows: Rows, fits: list[float], *, numeric: bool) -> str:
+    """Say how much worse the larger table's rule serves the other table in a region."""
+    whose, other = rows.names[rows.larger], rows.names[1 - rows.larger]
+    own, lent = fits[rows.larger], fits[1 - rows.larger]
+    if numeric:
+        return (
+            f" There the rule of {whose} has a correlation of {lent:.2f} with the outcome in "
+            f"{other}, against {own:.2f} with its own."
+        )
+    return (
+        f" There the rule of {whose} is right for {percent(lent)} of the rows of {other}, against "
+        f"{percent(own)} of its own."
+    )
 
 
 def _fit(outcomes: Outcomes, predicted: Floats, part: Booleans) -> float:

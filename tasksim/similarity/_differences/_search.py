@@ -21,6 +21,7 @@ _OFFSET_COST = 5.0
 _BEAM = (4, 2)
 _FINE_PARTS = 100
 _RIDGE = 1e-4
+_NEGLIGIBLE = 1e-4
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,12 +54,16 @@ class Search:
     ) -> Search:
         """Make ready to search all the rows; ``levels_only`` looks only at the class mix."""
         test, n_levels = contrast.test, contrast.n_levels
-        directions = contrast.directions[:, : n_levels if levels_only else None]
-        surprise = test.surprise + test.weight * (directions[:, :n_levels] @ contrast.offset)
-        scale = np.sqrt(test.weight @ np.square(directions))
-        unit = directions / np.where(scale > 1e-9, scale, np.inf)
+        chosen = slice(n_levels if levels_only else None)
+        directions, typical = contrast.directions[:, chosen], contrast.typical[:, chosen]
+        # The change of shares is put back, for each region to explain in its own way.
+        moved = test.weight * (typical[:, :n_levels] @ contrast.offset)
+        scores = directions * test.surprise[:, None] + typical * moved[:, None]
+        scale = np.sqrt(test.weight @ np.square(typical))
+        scale[scale < _NEGLIGIBLE] = np.inf
+        unit = typical / scale
         products = (unit[:, :, None] * unit[:, None, :]).reshape(len(unit), -1)
-        parts = [unit * surprise[:, None], products * test.weight[:, None], in_target, ~in_target]
+        parts = [scores / scale, products * test.weight[:, None], in_target, ~in_target]
         return cls(values, candidates, np.column_stack(parts), contrast.used, len(scale), n_levels)
 
     def among(self, rows: Booleans) -> Search:

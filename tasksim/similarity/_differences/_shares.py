@@ -42,16 +42,13 @@ def compare_shares(rows: Rows, ground: CommonGround, outcomes: Outcomes) -> Shar
     """Compare the class shares."""
     Y, (first, second) = outcomes.Y, rows.names
     target, source = (Y[table].mean(axis=0) for table in rows.tables)
-    expected = _expected(rows, ground, outcomes)
-    if expected is not None:
-        expected = np.maximum(expected, 0) / np.maximum(expected, 0).sum()
-    table = pd.DataFrame(
-        {"target": target, "source": source} | ({} if expected is None else {"expected": expected}),
-        index=pd.Index(outcomes.classes, name="class", dtype=object),
-    )
+    index = pd.Index(outcomes.classes, name="class", dtype=object)
+    table = pd.DataFrame({"target": target, "source": source}, index=index)
     if not (target * source).any():
         words = "The class shares cannot be compared, because the tables have no class in common."
-        return Shares(Finding(words), table[["target", "source"]])
+        return Shares(Finding(words), table)
+    if expected := _Expected.estimate(rows, ground, outcomes):
+        table["expected"] = np.maximum(expected.mean, 0) / np.maximum(expected.mean, 0).sum()
     difference, error = ScoreTest.within(rows.in_target, rows.clusters).estimates(Y)
     tests = Y.shape[1] if Y.shape[1] > 2 else 1
     p_values = two_sided(difference / error, tests)
@@ -69,8 +66,8 @@ def compare_shares(rows: Rows, ground: CommonGround, outcomes: Outcomes) -> Shar
         f"{quote(outcomes.classes[shown])} is {percent(target[shown])} of {first} against "
         f"{percent(source[shown])} of {second}"
     )
-    explained = _explained(target, source, expected)
-    words = f"The class shares differ: {clause}.{_explanation(explained)}"
+    explained, explanation = _explain(target, source, expected, "that")
+    words = f"The class shares differ: {clause}.{explanation}"
     return Shares(Finding(words, p_value, size, missed), table, explained, clause)
 
 
@@ -107,38 +104,53 @@ def compare_levels(rows: Rows, ground: CommonGround, outcomes: Outcomes) -> Shar
             places = ("", "") if clauses else (f" in {first}", f" in {second}")
             clauses.append(f"{measure} is {ours}{places[0]} against {theirs}{places[1]}")
             subjects.append(subject)
-    if "level" in subjects:
-        explained = _explained(means[:1], means[1:], _expected(rows, ground, outcomes))
     clause, subject = "the outcome's " + ", and its ".join(clauses), " and ".join(subjects)
     words = f"The {subject} {'differ' if len(subjects) > 1 else 'differs'}: {clause}."
-    words += _explanation(explained, "the difference in level") * ("level" in subjects)
+    if "level" in subjects:
+        expected = _Expected.estimate(rows, ground, outcomes)
+        explained, explanation = _explain(means[:1], means[1:], expected, "the change in level")
+        words += explanation
     return Shares(Finding(words, p_value, size, missed), table, explained, clause, subject)
 
 
-def _expected(rows: Rows, ground: CommonGround, outcomes: Outcomes) -> Floats | None:
-    """Return the mean outcome that the source's rule would give on the target's inputs.
+@dataclass(frozen=True, eq=False)
+class _Expected:
+    """The mean outcome that the source's rule would give on the target's inputs.
 
-    The source's errors, weighted to resemble the target, correct its model's predictions.
+    ``suffices`` says that the target's own differs from that by no more than chance.
     """
-    target, source = (table & rows.scored for table in rows.tables)
-    if not rows.fewest_groups(ground.shared) or ground.shared[target].mean() < _LEAST_SHARED:
-        return None
-    predicted, like = outcomes.predicted[1], source & ground.shared
-    errors = np.average((outcomes.Y - predicted)[like], axis=0, weights=np.exp(ground.logit[like]))
-    return np.asarray(predicted[target].mean(axis=0) + errors)
+
+    mean: Floats
+    suffices: bool
+
+    @classmethod
+    def estimate(cls, rows: Rows, ground: CommonGround, outcomes: Outcomes) -> _Expected | None:
+        """Correct the source's predictions by its errors, weighted to resemble the target."""
+        target, like = rows.in_target & rows.scored, ~rows.in_target & ground.shared
+        if not rows.fewest_groups(ground.shared) or ground.shared[target].mean() < _LEAST_SHARED:
+            return None
+        errors = outcomes.Y - outcomes.predicted[1]
+        odds = np.exp(ground.logit * like) * like
+        rest, terms = np.zeros(errors.shape[1]), np.zeros(errors.shape)
+        for weights in (target / target.sum(), -odds / odds.sum()):
+            rest += weights @ errors
+            terms += weights[:, None] * (errors - np.abs(weights) @ errors)
+        z = rest / np.sqrt(np.maximum(rows.clusters.variance(terms), np.finfo(float).tiny))
+        suffices = two_sided(z, len(z) if len(z) > 2 else 1).min() >= LEVEL
+        return cls(outcomes.Y[rows.in_target].mean(axis=0) - rest, bool(suffices))
 
 
-def _explained(target: Floats, source: Floats, expected: Floats | None) -> float | None:
+def _explain(
+    target: Floats, source: Floats, expected: _Expected | None, what: str
+) -> tuple[float | None, str]:
+    """Return the part of the difference between two means that the inputs explain, and words."""
     if expected is None:
-        return None
+        return None, f" The tables overlap too little to say how much of {what} the inputs explain."
     gap = target - source
-    return float(np.clip((expected - source) @ gap / (gap @ gap), 0, 1))
-
-
-def _explanation(explained: float | None, what: str = "that") -> str:
-    if explained is None:
-        return " The tables overlap too little to say how much of that the inputs explain."
-    if explained < 0.1:
-        return f" The inputs explain little or none of {what}."
-    amount = "all or nearly all" if explained > 0.9 else f"about {round(explained, 1):.0%}"
-    return f" The inputs explain {amount} of {what}."
+    part = float(np.clip((expected.mean - source) @ gap / (gap @ gap), 0, 1))
+    if part < 0.1:
+        return part, f" The inputs explain little or none of {what}."
+    if part > 0.9:
+        return part, f" The inputs explain all or nearly all of {what}."
+    rest = ", and the rest may be chance" * expected.suffices
+    return part, f" The inputs explain about {round(part, 1):.0%} of {what}{rest}."
