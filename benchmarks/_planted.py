@@ -56,7 +56,7 @@ class Planter:
 
     def shifted_inputs(self) -> Problem:
         """Make rows above one column's median four times as likely."""
-        column = self._column(lambda values: 0.25 < (values > values.median()).mean())
+        column = self._column(lambda values: (values > values.median()).mean() > 0.25)
         above = self.table[column] > self.table[column].median()
         return self._problem(*self._draw(np.where(above, 4.0, 1.0)), column)
 
@@ -66,7 +66,10 @@ class Planter:
         chosen = stats.zscore(ranks.sample(min(3, ranks.shape[1]), axis=1, random_state=self.rng))
         score = stats.zscore(np.sum(chosen, axis=1) + np.prod(chosen, axis=1) / 2)
         in_target = self.rng.random(len(score)) < special.expit(2.5 * score - 0.5)
-        parts = (self.table[rows].sample(frac=1, random_state=self.rng) for rows in (in_target, ~in_target))
+        parts = (
+            self.table[rows].sample(frac=1, random_state=self.rng)
+            for rows in (in_target, ~in_target)
+        )
         return self._problem(*(part[:size] for part, size in zip(parts, self.sizes, strict=True)))
 
     def shifted_shares(self) -> Problem:
@@ -85,7 +88,9 @@ class Planter:
         region, used = np.ones(len(target), dtype=bool), []
         for _ in range(columns):
             column = self._column(
-                lambda v: v.name not in used and abs((v > v.quantile(1 - share)).mean() - share) < 0.1
+                lambda v: (
+                    v.name not in used and abs((v > v.quantile(1 - share)).mean() - share) < 0.1
+                )
             )
             region &= (target[column] > self.table[column].quantile(1 - share)).to_numpy()
             used.append(column)

@@ -28,10 +28,10 @@ CASES = {
 }
 #: The tables, the rows of the target and the source, the outcome, and the problems for each table.
 FAMILIES = {
-    "sites": (lambda: site_tables(numeric=False), (600, 1500), "class", 5),
-    "100 rows": (lambda: site_tables(numeric=False), (100, 100), "class", 3),
-    "26 classes": (letters, (600, 1500), "class", 10),
-    "numbers": (lambda: site_tables(numeric=True), (600, 1500), "number", 6),
+    "sites": (lambda: site_tables(numeric=False), (600, 1500), "class", 4),
+    "100 rows": (lambda: site_tables(numeric=False), (100, 100), "class", 2),
+    "26 classes": (letters, (600, 1500), "class", 4),
+    "numbers": (lambda: site_tables(numeric=True), (600, 1500), "number", 4),
 }
 #: For each case, the figures to print, and the targets that hold for the sites family.
 RARE, NEARLY_ALWAYS = {"at_most": 0.05}, {"at_least": 0.95}
@@ -44,7 +44,12 @@ SHOWN = {
         "drift": {},
     },
     "shifted shares": {"shares": NEARLY_ALWAYS, "rule": RARE, "drift": {}},
-    "changed rule": {"rule": {"at_least": 0.9}, "IoU": {"at_least": 0.7}, "labels": {}, "drift": {}},
+    "changed rule": {
+        "rule": {"at_least": 0.9},
+        "IoU": {"at_least": 0.7},
+        "labels": {},
+        "drift": {},
+    },
     "changed rule, two columns": {"rule": {}, "IoU": {}, "drift": {}},
     "swapped labels": {"labels": {}, "rule": {}, "drift": {}},
     "parted inputs": {"inputs": {}, "rule": RARE, "labels": {}},

@@ -59,16 +59,20 @@ def run(args: argparse.Namespace) -> None:
 
     if args.max_rows:
         check_integer("--max-rows", args.max_rows, 100)
-    tasks = tasks_from(args, args.files)
+    tasks, most = tasks_from(args, args.files), args.max_rows or None
     target, source = _choose(args, tasks)
     with progress_bar("Comparing") as advance:
-        found = differences(
-            target, source, max_rows=args.max_rows or None, seed=args.seed, progress=advance
-        )
+        found = differences(target, source, max_rows=most, seed=args.seed, progress=advance)
     if args.report is not None:
         from tasksim.plots import differences_report
 
-        args.report.write(differences_report(found, target, source, args.seed))
+        code = (
+            f"import tasksim\n\n{tasks.code}\n"
+            f"target, source = tasks.named({target.name!r}), tasks.named({source.name!r})\n"
+            f"found = tasksim.differences(target, source, max_rows={most}, seed={args.seed})\n"
+            "print(found.headline)\n"
+        )
+        args.report.write(differences_report(found, target, source, args.seed, code))
     print_notes(found.notes)
     print(to_json(found.to_dict()) if args.json else _summary(found))
 

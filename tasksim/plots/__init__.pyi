@@ -34,6 +34,7 @@ from ._dendrogram import dendrogram as dendrogram
 from ._differences import difference_caption as difference_caption
 from ._differences import difference_title as difference_title
 from ._differences import differences_figure as differences_figure
+from ._differences_report import differences_report as differences_report
 from ._evolution import chosen_columns as chosen_columns
 from ._evolution import convergence as convergence
 from ._evolution import rate_curve as rate_curve

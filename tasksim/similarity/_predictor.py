@@ -19,6 +19,8 @@ _MOST_BENT = 40
 _PIECES = 4
 _PENALTY = 3.0
 _TREES = 6
+#: More trees are fitted to what is left while the last ones' held-out correlation with it is this.
+_MOST_ROUNDS, _WORTH_A_ROUND = 3, 0.2
 _LEAST_LEAF = 8
 #: A tree weighs up to this many columns at each cut.
 _CANDIDATES = 8
@@ -28,7 +30,7 @@ _CANDIDATES = 8
 class Predictions:
     """Held-out predictions, with a column for each class, or one for a numeric outcome.
 
-    ``linear + trees`` does not depend on a row's own outcome at all. ``blended`` weighs the two
+    ``linear + trees`` is fitted without a row's own outcome. ``blended`` weighs the two
     parts by how well they predicted, so it is nearly constant where there is nothing to learn.
     """
 
@@ -67,13 +69,26 @@ class Predictor:
         mean = outcome[known].mean(axis=0)
         linear, trees = np.tile(mean, (len(outcome), 1)), np.zeros(outcome.shape)
         random = np.random.RandomState(seed)
+        fits = [(split.train & known, split.test) for split in splits]
+        fits = [fit for fit in fits if fit[0].any() and np.ptp(outcome[fit[0]], axis=0).any()]
         with sklearn.config_context(skip_parameter_validation=True, assume_finite=True):
-            for split in splits:
-                train = split.train & known
-                if train.any() and np.ptp(outcome[train], axis=0).any():
-                    fitted = self._linear(outcome, train)
-                    linear[split.test] = fitted[split.test]
-                    trees[split.test] = self._trees(outcome - fitted, train, split.test, random)
+            residuals = []
+            for train, test in fits:
+                fitted = self._linear(outcome, train)
+                linear[test] = fitted[test]
+                residuals.append(outcome - fitted)
+            for _ in range(_MOST_ROUNDS):
+                before, step = (outcome - linear - trees)[known], np.zeros(outcome.shape)
+                for (train, test), left in zip(fits, residuals, strict=True):
+                    fitted = self._trees(left, train, random)
+                    step[test] = fitted[test]
+                    left -= fitted
+                trees += step
+                agreement = np.sum(before * step[known])
+                if agreement <= _WORTH_A_ROUND * np.linalg.norm(before) * np.linalg.norm(
+                    step[known]
+                ):
+                    break
         parts = np.column_stack([(linear - mean)[known].ravel(), trees[known].ravel()])
         weights = np.minimum(optimize.nnls(parts, (outcome - mean)[known].ravel())[0], [1, 1.5])
         blended = mean + weights[0] * (linear - mean) + weights[1] * trees
@@ -92,14 +107,12 @@ class Predictor:
         fitted[:, model.classes_] = model.predict_proba(self.basis)
         return fitted
 
-    def _trees(
-        self, residuals: Floats, train: Booleans, test: Booleans, random: np.random.RandomState
-    ) -> Floats:
+    def _trees(self, residuals: Floats, train: Booleans, random: np.random.RandomState) -> Floats:
         # Of two classes, one's residuals are the other's negated.
         signs = np.array([1, -1]) if residuals.shape[1] == 2 else None
         # Rounding keeps the last digits of a number from choosing between equally good cuts.
         values = np.round(residuals[train, : None if signs is None else 1] * 2**12) / 2**12
-        rows, new = self.ranks[train], self.ranks[test]
+        rows, new = self.ranks[train], self.ranks
         tree = ExtraTreeRegressor(
             min_samples_leaf=max(_LEAST_LEAF, len(rows) // 150),
             max_features=min(rows.shape[1], max(_CANDIDATES, int(rows.shape[1] ** 0.5))),

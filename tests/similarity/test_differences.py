@@ -74,7 +74,11 @@ def answers(found):
     ("name", "opening", "brief"),
     [
         ("same", "No difference was found in the inputs, the class shares or the rule.", ""),
-        ("older", "Different inputs, and no sign of a different rule: age is", "inputs differ in age"),
+        (
+            "older",
+            "Different inputs, and no sign of a different rule: age is",
+            "inputs differ in age",
+        ),
         ("more defaults", "Different class shares, and no sign of a", "class shares differ"),
         ("rule", "Same inputs, different rule. Where income > ", "rule differs where income"),
         ("inverted", "Labels seem swapped", "labels seem swapped"),
@@ -139,7 +143,9 @@ def test_regions_speak_of_categories_and_dates_and_leave_gaps_out():
     def dated(seed):
         X = applicants(seed, 800)
         day = np.random.default_rng(seed).integers(0, 200, len(X))
-        return X.assign(day=(pd.Timestamp("2024-01-01") + pd.to_timedelta(day, "D")).where(day % 9 > 0))
+        return X.assign(
+            day=(pd.Timestamp("2024-01-01") + pd.to_timedelta(day, "D")).where(day % 9 > 0)
+        )
 
     X, other = dated(4), dated(5)
     changed = (X["day"] > "2024-03-01") & (X["home"] == "rent")
@@ -234,7 +240,11 @@ def amounts(seed, change=lambda y, X: y, **options):
         (lambda y, X: y, [False, False, False], "No difference"),
         (lambda y, X: y + 100, [False, True, False], "A different level, and"),
         (lambda y, X: 1000 * y + 1e5, [False, True, False], "A different level and spread"),
-        (lambda y, X: y + 4 * np.sin(X["income"] * 1e3), [False, True, False], "A different spread"),
+        (
+            lambda y, X: y + 4 * np.sin(X["income"] * 1e3),
+            [False, True, False],
+            "A different spread",
+        ),
         (lambda y, X: -y - 1.7, [False, False, True], "Same inputs, different rule throughout"),
     ],
 )
@@ -284,6 +294,14 @@ def test_a_date_that_parts_the_tables_is_set_aside():
     assert any("without 'day'" in note for note in found.notes)
 
 
+def test_a_column_that_one_table_leaves_empty_is_set_aside():
+    X = SAME.X.assign(age=SAME.X["age"].where(SAME.X.index < 10))
+    found = differences(Task(X, SAME.y), SOURCE)
+    assert found.columns.loc["age", "direction"] == "more often missing"
+    assert found.rule.verdict == "no difference found"
+    assert "This covers" not in found.rule.sentence
+
+
 def test_tables_that_do_not_overlap_get_no_verdict_on_the_rule():
     found = differences(Task(SAME.X.assign(debt=SAME.X["debt"] + 500), SAME.y), SOURCE)
     assert not found.rule.tested
@@ -306,7 +324,10 @@ AWKWARD = {
     "one class": lambda: (noise(40, classes=1), noise(41)),
     "no class in common": lambda: (noise(40).relabel(["a", "b"] * 20), noise(41)),
     "itself": lambda: (noise(40), noise(40)),
-    "a constant number": lambda: (noise(40, classes=1, outcome="number"), noise(41, outcome="number")),
+    "a constant number": lambda: (
+        noise(40, classes=1, outcome="number"),
+        noise(41, outcome="number"),
+    ),
     "constant numbers": lambda: [noise(n, classes=1, outcome="number") for n in (40, 41)],
     "a number and a class": lambda: (noise(40, outcome="number"), noise(41)),
     "one group each": lambda: (noise(40, groups=["a"] * 40), noise(41, groups=["b"] * 41)),

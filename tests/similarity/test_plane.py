@@ -26,7 +26,9 @@ def patients(seed, rows=200):
     )
 
 
-def task(seed, rule=lambda X: np.where((X["dose"] > 40) ^ (X["age"] > 50), "ill", "well"), **options):
+def task(
+    seed, rule=lambda X: np.where((X["dose"] > 40) ^ (X["age"] > 50), "ill", "well"), **options
+):
     X = patients(seed)
     return Task(X, rule(X), f"t{seed}", **options)
 
@@ -141,6 +143,8 @@ def test_one_column_is_refused_with_a_reason():
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("rule", RULES)
 def test_tiny_tasks_and_constant_columns_are_drawn(rule):
-    plane = cell_plane(Task([[0, 1, 5]], ["a"]), Task([[0, 1, 5], [1, 1, 5]], ["a", "b"]), rule=rule)
+    plane = cell_plane(
+        Task([[0, 1, 5]], ["a"]), Task([[0, 1, 5], [1, 1, 5]], ["a", "b"]), rule=rule
+    )
     assert plane.cells["rows"].sum() == 1
     assert plane.plot().layout.shapes

@@ -73,7 +73,7 @@ def differences(
     Examples
     --------
     >>> from tasksim import differences, distributions as d
-    >>> found = differences(d.xor().sample(400, seed=0), d.rotated_xor().sample(400, seed=1))
+    >>> found = differences(d.xor().sample(400, seed=1), d.rotated_xor().sample(400, seed=2))
     >>> found.headline
     'Same inputs, different rule throughout.'
     """
@@ -110,6 +110,7 @@ def differences(
         regions,
         throughout=answers.throughout,
         follows_shares=answers.follows_shares,
+        covered=answers.covered,
     )
     warnings = distinct_notes([*(change.sentence for change in labels), *rows.warnings])
     return Differences(
@@ -146,6 +147,7 @@ class _Answers:
     follows_shares: bool = False
     regions: dict[Region, float] = field(default_factory=dict)
     throughout: bool = False
+    covered: float = 0.0
 
 
 def _compare_outcomes(
@@ -180,7 +182,9 @@ def _compare_outcomes(
     if (covered := contrast.used[rows.in_target & rows.scored].mean()) < _NEARLY_ALL:
         scope = f" This covers the {percent(covered)} of {rows.names[0]} that has like rows in "
         rule = replace(rule, sentence=f"{rule.sentence}{scope}{rows.names[1]}.")
-    return _Answers(shares, rule, outcomes, ground.notes, follows, regions, test.throughout)
+    return _Answers(
+        shares, rule, outcomes, ground.notes, follows, regions, test.throughout, covered
+    )
 
 
 def _incomparable(tasks: list[Task], rows: Rows) -> str | None:

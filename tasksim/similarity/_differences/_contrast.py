@@ -15,8 +15,8 @@ import numpy as np
 from scipy import special
 
 from tasksim._utils.types import Booleans, Floats
-from tasksim.similarity._differences._outcomes import MOST_MODELLED, Outcomes
 from tasksim.similarity._differences._alignment import aligned
+from tasksim.similarity._differences._outcomes import MOST_MODELLED, Outcomes
 from tasksim.similarity._differences._overlap import CommonGround, table_logit
 from tasksim.similarity._differences._rows import Rows
 from tasksim.similarity._differences._score_tests import ScoreTest
@@ -25,6 +25,13 @@ from tasksim.similarity._differences._score_tests import ScoreTest
 FEWEST_GROUPS = 10
 #: Up to this many of the commonest classes are each watched for a change of their own.
 _MOST_WATCHED = 5
+#: A change of level counts as at most this many residual standard deviations, which is ample to
+#: show that there is one and keeps the search's sums precise.
+_FARTHEST = 5
+#: Models allow for shifted inputs imperfectly, and with enough rows that would pass for a changed
+#: rule. So tests tolerate a bias of this many residual standard deviations, times the share of the
+#: variance in a row's table that its inputs explain.
+_LEFT_OVER = 0.15
 #: Added to a probability before its logarithm is taken.
 _SMOOTHING = 0.03
 
@@ -100,8 +107,10 @@ class Contrast:
         basis = np.column_stack([np.ones(len(Y)), scores[rows.larger]])
         variance = max(np.average(residuals[:, 0] ** 2, weights=test.weight), 1e-12)
         directions, typical = basis * residuals, basis * variance**0.5
-        offset = np.array([level / variance])
-        return cls(test, ground.shared, residuals, directions, typical, offset, scores[0] - scores[1])
+        offset = np.clip([level / variance**0.5], -_FARTHEST, _FARTHEST) / variance**0.5
+        return cls(
+            test, ground.shared, residuals, directions, typical, offset, scores[0] - scores[1]
+        )
 
     @property
     def n_levels(self) -> int:
@@ -114,7 +123,9 @@ def _test(rows: Rows, ground: CommonGround, used: Booleans, terms: list[Floats])
     chance = special.expit(table_logit(rows, allowed, used))
     allowed = np.column_stack([np.ones(len(used)), allowed])
     surprise, weight = (rows.in_target - chance) * used, chance * (1 - chance) * used
-    return ScoreTest(surprise, weight, allowed, rows.clusters)
+    shift = ground.chance[used].var() / rows.in_target[used].var()
+    inflation = 1 + (_LEFT_OVER * shift) ** 2 * weight.sum()
+    return ScoreTest(surprise, weight, allowed, rows.clusters, float(inflation))
 
 
 def _residuals(Y: Floats, predicted: list[Floats], ground: CommonGround, test: ScoreTest) -> Floats:

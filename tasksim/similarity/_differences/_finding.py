@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+import numpy as np
 from scipy import special
 
 #: A difference is reported below this p-value, which keeps false alarms safely under 5%.
@@ -58,9 +59,10 @@ class Finding:
         return "different" if self.differs else "no difference found"
 
 
-def detectable(standard_error: float, tests: float = 1) -> float:
-    """Return the difference that one of so many two-sided tests finds with the usual power."""
-    return float(standard_error * (special.ndtri(POWER) - special.ndtri(LEVEL / (2 * tests))))
+def detectable(standard_error: float, tests: float = 1, freedom: int = 1) -> float:
+    """Return the difference that one of so many chi-squared tests finds with the usual power."""
+    critical = np.sqrt(special.chdtri(freedom, LEVEL / tests))
+    return float(standard_error * (critical + special.ndtri(POWER)))
 
 
 def points(share: float) -> str:

@@ -11,6 +11,7 @@ from tasksim.similarity._differences._shares import Shares
 
 #: A test is too weak to speak of "the same" if it could miss this large a difference.
 _WEAK = 0.5
+_MOST = 0.5
 
 
 def summarise(
@@ -23,10 +24,12 @@ def summarise(
     *,
     throughout: bool,
     follows_shares: bool,
+    covered: float,
 ) -> tuple[str, str]:
     """Return the headline and the brief, which lead with what matters most.
 
-    ``follows_shares`` says that the inputs differ only because the class shares do.
+    ``follows_shares`` says that the inputs differ only because the class shares do. ``covered``
+    is the share of the target on which the rules were compared.
     """
     if changes := [change for change in labels if change.kind != "unmatched"]:
         change = changes[0]
@@ -48,7 +51,7 @@ def summarise(
             return f"{opening}{extent}.", f"its rule differs{extent}"
         first = regions.iloc[0]
         return f"{opening}. {first['sentence']}", f"its rule differs where {first['conditions']}"
-    same_rule = ", and no sign of a different rule" * (rule.tested and not _weak(rule))
+    same_rule = ", and no sign of a different rule" * (covered >= _MOST and not _weak(rule))
     if shifted:
         moved = columns[columns["differs"]]
         if not len(moved):

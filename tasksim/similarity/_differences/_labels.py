@@ -23,8 +23,8 @@ _CLEAR = 2.5
 _SWAPPED = 0.7
 #: A merged class exceeds one of its parts by at least this share of the other.
 _TAKEN_IN = 0.3
-#: Beside classes that match by name, one is taken as renamed only if this share of its rows lies
-#: where both tables have rows.
+#: Beside classes that match by name, one is taken as renamed or merged only if this share of its
+#: rows lies where both tables have rows.
 _COVERED = 0.5
 #: A class is recognised by its rows if it has so many, and is among so many of the commonest.
 _FEWEST_ROWS, _MOST_KNOWN = 5, 100
@@ -216,7 +216,9 @@ def _join(
         # A class that has taken in another's rows is larger for it, and looks like the mixture.
         larger = profiles.mass(other) > profiles.mass(own) + _TAKEN_IN * profiles.mass([orphan])
         mixed = 2 * profiles.distance(other, [*own, orphan]) < profiles.distance(other, own)
-        plausible = len(other) == 1 and larger and mixed
+        plausible = (
+            len(other) == 1 and larger and mixed and profiles.covered[[*other, orphan]].all()
+        )
         z.append(profiles.closer(other, [*own, orphan], own) if plausible else 0)
     if max(z, default=0) > _CLEAR:
         groups[int(np.argmax(z))][side].append(orphan)

@@ -19,8 +19,8 @@ from tasksim.similarity._predictor import Predictor
 
 #: Both tables have rows where neither is more than this many times as dense as the other.
 _MOST_RATIO = 20
-#: A column parts the tables if it has shifted by this much; a date, by ``_PARTING_DATE``.
-_PARTING, _PARTING_DATE = 0.95, 0.5
+#: A column parts the tables if it has shifted by this much; a date or its gaps, by the second.
+_PARTING, _PARTING_STAMP = 0.95, 0.5
 _SUREST = 1e-3
 
 
@@ -96,17 +96,18 @@ def no_overlap(inputs: Inputs) -> Note:
 
 
 def _stamps(inputs: Inputs, outcome: Floats) -> list[str]:
-    """Return the columns that part the tables, and are dates or say nothing of the outcome.
+    """Return the columns that part the tables by dates or gaps, or say nothing of the outcome.
 
-    A year or a batch number would otherwise leave no rows to compare. ``outcome`` is centred
-    within each table.
+    A year, a batch number or a measurement that one site skips would otherwise leave no rows to
+    compare. ``outcome`` is centred within each table.
     """
     rows, columns = inputs.rows, inputs.columns
     features, aside = rows.encoder.features, []
     dates = {feature.column for feature in features if feature.kind == "date"}
     owners = np.array([features[c.feature].column for c in inputs.candidates.conditions])
-    for column, shift in columns.loc[columns["differs"], "shift"].items():
-        if column in dates and shift >= _PARTING_DATE:
+    moved = columns.loc[columns["differs"], ["shift", "direction"]]
+    for column, shift, direction in moved.itertuples():
+        if (column in dates or direction.endswith(" missing")) and shift >= _PARTING_STAMP:
             aside.append(str(column))
         elif shift >= _PARTING:
             met = inputs.candidates.met[:, owners == column].astype(float)

@@ -14,7 +14,7 @@ from tasksim.similarity._differences._contrast import Contrast
 from tasksim.similarity._differences._finding import LEVEL, detectable
 from tasksim.similarity._differences._rows import Rows
 from tasksim.similarity._differences._score_tests import combined
-from tasksim.similarity._differences._search import CONDITION_COST, Search
+from tasksim.similarity._differences._search import LEAST_MERIT, Search
 
 MOST_REGIONS = 3
 #: "Could have been missed" speaks of a region that holds this share of the rows.
@@ -125,7 +125,7 @@ def _regions(
         level = _CONFIRMED / (10 if regions else 1)
         confirmed = {search.adjusted(r): p for r, p in proposed if r and p < level}
         best = max(confirmed, key=search.merit, default=None)
-        if best is None or (regions and search.merit(best) < CONDITION_COST):
+        if best is None or (regions and search.merit(best) < LEAST_MERIT):
             break
         regions[best] = confirmed[best]
         search = search.among(~inside(best, search.values))
@@ -151,5 +151,5 @@ def _detectable(contrast: Contrast, tests: int) -> float:
     test, residuals = contrast.test, contrast.residuals
     measured = test.clusters.variance(residuals * test.surprise[:, None])
     error = np.sqrt(np.max([test.weight @ np.square(residuals), measured])) / test.weight.sum()
-    worst = error / np.sqrt(REGION_SHARE * (1 - REGION_SHARE))
-    return detectable(worst, max(tests, 1) / _SCAN_SHARE)
+    worst = error * np.sqrt(test.inflation / (REGION_SHARE * (1 - REGION_SHARE)))
+    return detectable(worst, max(tests, 1) / _SCAN_SHARE, contrast.directions.shape[1])

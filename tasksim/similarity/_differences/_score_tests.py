@@ -8,7 +8,7 @@ of two: that of independent rows, and that measured between clusters of related 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse, special
@@ -49,12 +49,15 @@ class ScoreTest:
         The variance of ``surprise``.
     allowed : ndarray of shape (rows, terms)
         What the account was fitted with. Tests ignore whatever these terms explain.
+    inflation : float
+        A factor on every variance, which allows for errors in the account.
     """
 
     surprise: Floats
     weight: Floats
     allowed: Floats
     clusters: Clusters
+    inflation: float = 1.0
 
     @classmethod
     def within(
@@ -68,7 +71,7 @@ class ScoreTest:
 
     def among(self, rows: Booleans) -> ScoreTest:
         """Return the test that uses these rows only."""
-        return ScoreTest(self.surprise * rows, self.weight * rows, self.allowed, self.clusters)
+        return replace(self, surprise=self.surprise * rows, weight=self.weight * rows)
 
     def residuals(self, quantities: Array) -> Floats:
         """Return the columns of ``quantities`` less what the allowed terms explain."""
@@ -82,7 +85,9 @@ class ScoreTest:
         terms = left * self.surprise[:, None]
         variance = np.maximum(self.weight @ np.square(left), self.clusters.variance(terms))
         least = _NEGLIGIBLE * (self.weight @ np.square(quantities, dtype=float) + _NEGLIGIBLE)
-        return terms.sum(axis=0) / total, np.sqrt(np.maximum(variance, least)) / total
+        return terms.sum(axis=0) / total, np.sqrt(
+            self.inflation * np.maximum(variance, least)
+        ) / total
 
     def z_scores(self, quantities: Array) -> Floats:
         """Test each column by itself. A score is positive where the target has more."""
@@ -99,7 +104,8 @@ class ScoreTest:
         terms = left @ (axes[:, kept] / np.sqrt(variances[kept])) * self.surprise[:, None]
         score = terms.sum(axis=0)
         measured = [score @ np.linalg.pinv(c.T @ c) @ score for c in self.clusters.totals(terms)]
-        return float(special.chdtrc(kept.sum(), max(min(score @ score, *measured), 0)))
+        statistic = max(min(score @ score, *measured), 0) / self.inflation
+        return float(special.chdtrc(kept.sum(), statistic))
 
 
 def two_sided(z: Floats, tests: float = 1) -> Floats:

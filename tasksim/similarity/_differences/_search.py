@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -13,8 +14,11 @@ from tasksim.similarity._differences._contrast import Contrast
 MOST_CONDITIONS = 3
 #: A region has at least this many rows of each table.
 FEWEST_ROWS = 5
-#: What a further condition must add to a region's chi-squared statistic.
-CONDITION_COST = 10.0
+#: What a region beyond the first must be worth.
+LEAST_MERIT = 10.0
+#: Costs are a fixed part of a chi-squared statistic and a share of it. Each condition has one,
+#: and so has a region's size: of two that explain as much, the smaller says more.
+_CONDITION_COST, _SIZE_COST = (10.0, 0.02), (2.0, 0.1)
 #: What a change of shares must add, for each class, to be taken as part of the explanation.
 _OFFSET_COST = 5.0
 #: So many regions of one condition, and then of two, are tried with a further one.
@@ -83,9 +87,11 @@ class Search:
         beyond = _statistics(
             score - shared @ total[levels], information - shared @ information[:, levels] + ridge
         )
-        gains = np.maximum(beyond + offset, _statistics(score, information + ridge))
-        # Of two regions that explain as much, the smaller says more.
-        gains -= max(offset, 0) + 2 * sums[:, -2:].sum(axis=1) / max(self.active.sum(), 1)
+        gains = np.maximum(beyond + offset, _statistics(score, information + ridge)) - max(
+            offset, 0
+        )
+        share = sums[:, -2:].sum(axis=1) / max(self.active.sum(), 1)
+        gains -= share * _cost(_SIZE_COST, gains)
         return np.where(sums[:, -2:].min(axis=1) >= FEWEST_ROWS, np.round(gains, 6), -np.inf)
 
     def _unpack(self, sums: Floats) -> tuple[Floats, Floats]:
@@ -95,7 +101,7 @@ class Search:
     def merit(self, region: Region) -> float:
         """Return a region's gain, less the cost of its conditions."""
         rows = inside(region, self.values)
-        return float(self.gains(rows, rows[:, None])[0]) - CONDITION_COST * len(region)
+        return _merit(self.gains(rows, rows[:, None])[0], region)
 
     def best(self) -> Region | None:
         """Return the region of greatest merit that a beam search finds."""
@@ -112,9 +118,9 @@ class Search:
                         found[kind] = gains[k], longer
             ranked = sorted(found.values(), key=lambda entry: -entry[0])[:width]
             beam = [region for _, region in ranked]
-            if beam and (merit := ranked[0][0] - CONDITION_COST * len(beam[0])) > record:
+            if beam and (merit := _merit(*ranked[0])) > record:
                 winner, record = beam[0], merit
-            elif not beam or merit < record - CONDITION_COST / 2:
+            elif not beam or merit < record - LEAST_MERIT / 2:
                 break
         return winner
 
@@ -133,6 +139,14 @@ class Search:
             if self.merit(shorter) >= self.merit(region):
                 return self.adjusted(shorter)
         return region
+
+
+def _cost(cost: tuple[float, float], gains: Any) -> Any:
+    return cost[0] + cost[1] * np.maximum(gains, 0)
+
+
+def _merit(gain: float, region: Region) -> float:
+    return float(gain - len(region) * _cost(_CONDITION_COST, gain))
 
 
 def _statistics(scores: Floats, information: Floats) -> Floats:
