@@ -21,6 +21,8 @@ from tasksim.similarity._differences._rows import Rows
 _CLEAR = 2.5
 #: A swapped class lies at least this far along the way from its namesake to the other class.
 _SWAPPED = 0.7
+#: A renamed class's squared distance from its match is at most this share of that from any other.
+_RENAMED = 0.1
 #: A merged class exceeds one of its parts by at least this share of the other.
 _TAKEN_IN = 0.3
 #: Beside classes that match by name, one is taken as renamed or merged only if this share of its
@@ -197,7 +199,7 @@ def _renamed(
         rivals = [(j, b) for _, b in named] + [(a, k) for a, _ in named]
         distances = [profiles.distance([a], [b]) for a, b in rivals if profiles.known[[a, b]].all()]
         # A new class in place of a dropped one lies about as far from it as from any other.
-        near = 2 * profiles.distance([j], [k]) <= min(distances, default=np.inf)
+        near = profiles.distance([j], [k]) <= _RENAMED * min(distances, default=np.inf)
         if near and (not named or profiles.covered[[j, k]].all()):
             pairs.append((j, k))
     others = range(n_target, len(profiles.known))
