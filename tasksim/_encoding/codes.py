@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from tasksim._encoding.spelling import number_key, value_key
@@ -20,10 +21,10 @@ from tasksim._utils.types import Integers
 #: Signs of codes, as notes word them.
 DECLARED = "the type of a category"
 LISTS = "lists of answers such as 1,2"
-_LEADING_ZEROS = "leading zeros"
+LEADING_ZEROS = "leading zeros"
 _MANY_DIGITS = "too many digits"
 
-PADDED = "0[0-9]+"
+_PADDED = "0[0-9]+"
 #: More digits than a 64-bit integer is sure to hold.
 _LONG = "[0-9]{19,}"
 _LARGEST_INTEGER = 2**63 - 1
@@ -41,9 +42,13 @@ _PROBES = 2000
 def may_be_codes(cells: Any) -> bool:
     """Return False if a spread of these Arrow strings, all numbers, shows no sign of codes."""
     if len(cells) > _PROBES:
-        cells = cells.take(np.linspace(0, len(cells) - 1, _PROBES).astype(int))
+        # Taking from all chunks at once would first copy the whole column.
+        rng, share = np.random.default_rng(0), _PROBES / len(cells)
+        chunks = [chunk for chunk in getattr(cells, "chunks", [cells]) if len(chunk)]
+        picks = (c.take(rng.integers(len(c), size=int(share * len(c)) + 1)) for c in chunks)
+        cells = pa.concat_arrays(list(picks))
     distinct = cells.unique().drop_null()
-    if pc.any(pc.match_substring_regex(distinct, f"^(?:{PADDED}|{_LONG})$")).as_py():
+    if pc.any(pc.match_substring_regex(distinct, f"^(?:{_PADDED}|{_LONG})$")).as_py():
         return True
     few = len(distinct) <= _MOST_DOTTED_CODES
     return few and len(set(map(number_key, distinct.to_pylist()))) < len(distinct)
@@ -59,12 +64,12 @@ def why_codes(cells: pd.Series[str], counts: Integers, decimal: str | None) -> s
     long = cells[cells.str.fullmatch(_LONG)]
     if mostly_digits and any(len(cell) > 19 or int(cell) > _LARGEST_INTEGER for cell in long):
         return _MANY_DIGITS
-    padded = cells.str.fullmatch(PADDED).to_numpy(bool)
+    padded = cells.str.fullmatch(_PADDED).to_numpy(bool)
     if counts[padded].sum() >= max(_PADDED_SHARE * counts.sum(), 1):
         wide = cells[padded].str.len().max() > 2 or len(cells) <= _MOST_SHORT_CODES
         fractions = cells.str.fullmatch(r"-?[0-9]*[.,][0-9]+").any()
         if wide and (not fractions or cells[padded].str.lstrip("0").isin(cells).any()):
-            return _LEADING_ZEROS
+            return LEADING_ZEROS
     if decimal or len(cells) > _MOST_DOTTED_CODES:
         return None
     if twins := _twins(cells.tolist(), counts):
@@ -77,7 +82,7 @@ def code_note(name: str, sign: str | None) -> list[str]:
     if sign in (None, DECLARED):
         return []
     note = f"column {quote(name)} has {sign}, so its cells were kept as written."
-    if sign in (_LEADING_ZEROS, _MANY_DIGITS):
+    if sign in (LEADING_ZEROS, _MANY_DIGITS):
         return [note]
     option = Option("decimal", "comma" if sign == LISTS else "point")
     return [Note(f"{note} If they are numbers, set ", option, ".")]

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import io
 import os
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -32,6 +33,8 @@ _LONGEST_LINE = 2**15
 #: The ends hold at least what the careful reader looks at to find dialect, header and foot.
 _END_BYTES = 2**16
 _END_LINES = 250
+_PROBES = 200
+_PADDED = re.compile(r'\s*"?0\d{2,}"?\s*')
 _INTERRUPTION = r"^\s*(?:#|sub|total)"
 _QUOTE_OR_BREAK = r'["\r\n]'
 _TEXT = pa.large_string()
@@ -73,7 +76,8 @@ def _read(
     with opener() as source:
         size = source.size()
         _require(_LARGE_BYTES <= size <= most_memory())
-        ends = _ends(io.BufferedReader(source), size)
+        stream = io.BufferedReader(source)
+        ends, probes = _ends(stream, size), _probes(stream, size)
     sample, separator = read_carefully(ends)
     if separator is None or separator == " ":
         raise _NotClean
@@ -82,6 +86,11 @@ def _read(
     types = {name: _type_of(column) for name, column in sample._columns.items()}
     # A header repeated among the rows must fail to parse.
     _require(not all(is_value(name) for name, kind in types.items() if kind != _TEXT))
+
+    # Arrow would drop the zeros of codes that only the middle of the file has.
+    for line in probes:
+        cells = zip(line.split(separator), types.values(), strict=False)
+        _require(not any(_PADDED.fullmatch(cell) for cell, kind in cells if kind != _TEXT))
 
     def finish(pair: tuple[Column, Any]) -> Column:
         column, values = pair
@@ -143,6 +152,15 @@ def _ends(stream: IO[bytes], size: int) -> bytes:
     ends = stream.read(stop) + tail
     _require("\0" not in ends.decode())
     return ends
+
+
+def _probes(stream: IO[bytes], size: int) -> list[str]:
+    """Return lines from all through the file."""
+    lines = []
+    for position in range(0, size, size // _PROBES + 1):
+        _next_line(stream, position)
+        lines.append(stream.readline(_LONGEST_LINE).decode(errors="replace"))
+    return lines
 
 
 def _type_of(column: Column) -> Any:

@@ -149,7 +149,7 @@ def read(
             "its rows."
         ) from None
     table = table if written else replace(table, _written=None)
-    table = table._settled(conventions([table]))
+    table = table._settled(conventions([table]))._with_padded_times()
     return replace(_apply_names(table, names) if names else table, _call=options)
 
 

@@ -25,10 +25,10 @@ from tasksim._encoding.cells import (
     stray_note,
     trim,
 )
-from tasksim._encoding.codes import code_note
+from tasksim._encoding.codes import LEADING_ZEROS, code_note
 from tasksim._encoding.dates import from_days
 from tasksim._encoding.kinds import kind_of
-from tasksim._encoding.spelling import match_names, position_name
+from tasksim._encoding.spelling import match_names, name_words, position_name
 from tasksim._utils.errors import InputError
 from tasksim._utils.notes import Note, Option
 from tasksim._utils.text import listing, printable, quote, shorten
@@ -36,6 +36,7 @@ from tasksim.data._written import WrittenCells
 
 _EXACT_INTEGERS = 2**53
 _LONGEST_EXAMPLE = 20
+_TIME_NAME = re.compile(r"(^| )(year|month|week|day|hour|minute|time|period|wave|age)$")
 _INFINITY = re.compile(r"[+-]?inf(inity)?", re.IGNORECASE)
 
 
@@ -244,6 +245,17 @@ class Table:
             new is old for new, old in zip(columns.values(), self._columns.values(), strict=True)
         )
         return self if unchanged else replace(self, _columns=columns)
+
+    def _with_padded_times(self) -> Table:
+        """Read 01, 02 and 0930 as numbers after all, in columns that are named as times are."""
+        table = self
+        for name, column in self._columns.items():
+            if column.reading.code_sign == LEADING_ZEROS and _TIME_NAME.search(name_words(name)):
+                reading = read_column(column.reading.values, column.style, "number")
+                values = _typed(reading, column.reading.values)
+                lost = column.reading.lost | reading.lost
+                table = table._with_reading(name, replace(reading, values=values, lost=lost))
+        return table
 
     def _with_labels(self, names: Iterable[str]) -> Table:
         """Return the table without its notes on words that :meth:`_labels` restores."""

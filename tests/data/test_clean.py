@@ -94,3 +94,10 @@ def test_an_unmarked_row_of_totals_is_left_out(both_ways, frame):
     content = numbers.to_csv(index=False) + f"{numbers.dose.sum()},{numbers.age.sum()}\n"
     both_ways(content.encode())
     assert len(tasksim.read_table(content.encode()).frame) == len(frame)
+
+
+def test_codes_in_the_middle_of_a_file_keep_their_zeros(both_ways, frame):
+    codes = np.where(abs(frame.index - 1500) < 50, "02134", "90210")
+    content = frame.assign(zip=codes).to_csv(index=False).encode()
+    both_ways(content)
+    assert tasksim.read_table(content).frame["zip"][1500] == "02134"

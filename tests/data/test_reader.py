@@ -175,9 +175,10 @@ def test_a_clean_file_has_kinds_and_no_notes():
         ("cp1252", ["Besançon", "Málaga", "Tromsø", "5 €"]),
     ],
 )
-def test_windows_code_pages(encoding, words):
-    text = "town,n\n" + "".join(f"{word},1\n" for word in words)
-    assert read_table(text.encode(encoding)).frame["town"].tolist() == words
+@pytest.mark.parametrize("plain_rows", [0, 3000])
+def test_windows_code_pages(encoding, words, plain_rows):
+    text = "town,n\n" + "London,1\n" * plain_rows + "".join(f"{word},1\n" for word in words)
+    assert read_table(text.encode(encoding)).frame["town"].tolist()[plain_rows:] == words
 
 
 @pytest.mark.parametrize("word", ["España", "crème", "Ålesund", "£ sterling", "Guimarães"])

@@ -78,6 +78,11 @@ def test_ordinary_cells_are_numbers(cells, numbers):
     np.testing.assert_array_equal(column(cells).frame["v"], numbers)
 
 
+def test_padded_times_are_numbers():
+    assert column(["01", "02", "03"], "Month").frame["Month"].tolist() == [1, 2, 3]
+    assert column(["0930", "1415"], "dep_time").frame["dep_time"].tolist() == [930, 1415]
+
+
 def test_the_note_on_codes_names_an_option_that_works():
     cells = ["1.1", "1.10"] * 3
     assert mentions(column(cells).notes, "both 1.1 and 1.10", "decimal='point'")

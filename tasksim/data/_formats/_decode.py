@@ -20,6 +20,10 @@ _CODE_PAGES = (
 #: and control characters that exports contain for a sign of binary data.
 _FIRST_WORD = re.compile(rb"\A\w{2,}")
 _BLANK_CONTROLS = bytes.maketrans(b"\x08\x0b\x0c\x1a\x1b\x1f", b" " * 6)
+_ACCENT = re.compile(rb"[\x80-\xff]")
+#: A digit after a high byte may be part of a Chinese character.
+_DIGITS = re.compile(rb"(?<![\x80-\xff])[0-9]+")
+_SHOWN_BYTES = 2**20
 _DOS_END_OF_FILE = b"\x1a"
 _ENCODING = Option("encoding")
 
@@ -49,10 +53,25 @@ def to_utf8(data: bytes, name: str, encoding: str | None) -> tuple[bytes, list[s
     return data.removeprefix(codecs.BOM_UTF8).removesuffix(_DOS_END_OF_FILE), [note] * guessed
 
 
+def _telling_part(data: bytes) -> bytes:
+    """Return the header and the lines from the first accent on, without digits or repeats.
+
+    The detector weighs only the first 16 KB, which in a table are mostly numbers.
+    """
+    if data.isascii() or b"\0" in data[:_SHOWN_BYTES]:
+        return data[:_SHOWN_BYTES]
+    accent = _ACCENT.search(data)
+    start = data.rfind(b"\n", 0, accent.start() if accent else 0) + 1
+    end = data.find(b"\n", start + _SHOWN_BYTES)
+    lines = data[: data.find(b"\n") + 1] + data[start : end if end > 0 else None]
+    return b"\n".join(dict.fromkeys(_DIGITS.sub(b"", lines).splitlines()))
+
+
 def _detect(data: bytes, name: str) -> str:
+    shown = _FIRST_WORD.sub(b" ", _telling_part(data), count=1).translate(_BLANK_CONTROLS)
     encoding = chardet.detect(
-        _FIRST_WORD.sub(b" ", data, count=1).translate(_BLANK_CONTROLS),
-        max_bytes=len(data),  # the first accent may come anywhere
+        shown,
+        max_bytes=len(shown),
         include_encodings=_UNICODE + _CODE_PAGES,
         compat_names=False,
     )["encoding"]
