@@ -9,6 +9,7 @@ import streamlit as st
 from tasksim._utils.notes import worded
 from tasksim._utils.text import count
 from tasksim.dashboard.shared.ui import literal
+from tasksim.dashboard.shared.uploads._files import most_upload_bytes
 from tasksim.dashboard.shared.uploads._reading import PICKED, TYPED, ParsedFile
 from tasksim.dashboard.shared.uploads._widgets import (
     CONTROL_TITLES,
@@ -18,7 +19,7 @@ from tasksim.dashboard.shared.uploads._widgets import (
     type_in,
 )
 from tasksim.dashboard.shared.wording import as_control
-from tasksim.data import Table, sheet_names
+from tasksim.data import Table, sheet_names, upload_limit
 
 _PREVIEW_ROWS = 5
 _PREVIEW_COLUMNS = 200
@@ -52,7 +53,8 @@ def _show_table(table: Table) -> None:
 
 
 def _show_options(file: ParsedFile) -> None:
-    sheets = file.table.sheets if file.table else sheet_names(file.upload.data)
+    with upload_limit(most_upload_bytes()):
+        sheets = file.table.sheets if file.table else sheet_names(file.upload.data)
     picked: dict[str, Sequence[str]] = {"sheet": sheets} if len(sheets) > 1 else {}
     picked |= {k: v for k, v in PICKED.items() if not sheets or k not in ("separator", "encoding")}
     with st.container(horizontal=True):
