@@ -64,6 +64,7 @@ def attend(number, address, seconds, seed):
         if number < UPLOADERS:
             habit, rows = (compare, 300) if number else (start_and_cancel, LONG_ROWS)
             guest.upload(private_files(f"private{number}", rows, seed + number))
+            guest.change("compare.tab", string_value="Will it help")
             assert f"private{number}".encode() in guest.seen
         timings = list(habit(guest, rng, time.monotonic() + seconds))
     others = [f"private{other}".encode() for other in range(UPLOADERS) if other != number]
@@ -88,6 +89,7 @@ def bystanders(address, seconds, seed):
         guests = [stack.enter_context(visitor(address)) for _ in range(BYSTANDERS)]
         owner = stack.enter_context(visitor(address, "compare"))
         owner.upload(private_files("long", LONG_ROWS, seed))
+        owner.change("compare.tab", string_value="Will it help")
         for comparing in (False, True, False, True):
             deadline = time.monotonic() + seconds / 4
             habits = [explore(guest, random.Random(rng.random()), deadline) for guest in guests]

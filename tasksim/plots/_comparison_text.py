@@ -67,7 +67,10 @@ def likeness(similarity: pd.DataFrame, target: str) -> str:
         whose = f"The cells of {row.index[0]} predict {target} no" if len(row) == 1 else ""
         return f"{whose or f'No source predicts {target}'} better than chance."
     if len(row) == 1:
-        return f"The similarity of {row.index[0]} to {target} is {best:.2f}."
+        return (
+            f"The similarity of {row.index[0]} to {target} is {best:.2f}, where 0 is chance and 1 "
+            "is perfect."
+        )
     near = row[row >= _NEAR_BEST * best]
     if len(near) == len(row):
         return f"The sources are about equally similar to {target}, from {worst:.2f} to {best:.2f}."

@@ -15,6 +15,8 @@ from tasksim.dashboard.shared.link import Link, controlled
 from tasksim.dashboard.shared.ui import literal
 from tasksim.dashboard.shared.uploads import ChosenTasks, page_choices
 
+_LONGEST_SIZED_NAME = 10
+
 
 @dataclass(frozen=True)
 class Choices:
@@ -71,7 +73,7 @@ def choose_pair(choices: Choices) -> tuple[Task, Task]:
         st.selectbox(
             role,
             names,
-            format_func=lambda name: f"{role}: {name} ({count(len(tasks[name]), 'row')})",
+            format_func=lambda name: f"{role}: {name}{_rows(tasks[name])}",
             label_visibility="collapsed",
             **controlled(f"compare_{role.lower()}", value, change),
         )
@@ -81,6 +83,11 @@ def choose_pair(choices: Choices) -> tuple[Task, Task]:
         st.button("Swap", "compare_swap", on_click=choose_target, args=(source,))
         pick("Source", others, source, lambda name: choices.set(source=name))
     return tasks[target], tasks[source]
+
+
+def _rows(task: Task) -> str:
+    """Give a task's size, if there is room for it beside its name."""
+    return f" ({count(len(task), 'row')})" if len(task.name) <= _LONGEST_SIZED_NAME else ""
 
 
 def _current(choices: Choices, role: str, names: Sequence[str]) -> str:

@@ -30,7 +30,7 @@ def show(work: Work, source: Task, choices: Choices) -> None:
         _figure(found, first)
     with answers:
         for question, finding in found.findings.items():
-            st.markdown(f"{_badge(found, question)}  \n{ui.literal(finding.sentence)}")
+            st.markdown(f"{_badge(found, question)}  \n{ui.message(finding.sentence)}")
     if len(work.chosen.tasks) > 2:
         _every_source(work)
     for place, kind in zip(st.columns(2, gap="medium"), others, strict=False):

@@ -63,10 +63,14 @@ def _prepare(
         name: attempt(work.differences(work.chosen.tasks.named(name)).run_now)
         for name in contrasts(result, source.name)
     }
+    similarity = attempt(work.similarity(work.all_rows).run_now) if several else None
+    if similarity is not None and result.measured:  # as in Comparison.matrix
+        similarity = similarity.copy()
+        similarity.loc[work.target.name, result.table.index] = result.table["similarity"]
     recovered = work.recovered()
     return result, ReportParts(
         source.name,
-        attempt(work.similarity(work.all_rows).run_now) if several else None,
+        similarity,
         attempt(work.ets(work.all_rows).run_now) if several else None,
         attempt(work.plane(source, columns).run_now),
         {name: part for name, part in found.items() if part is not None},

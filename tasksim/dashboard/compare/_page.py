@@ -28,7 +28,7 @@ _STORIES = {
 }
 _LOST = (
     "This address was made with uploaded files, which a link or a reload does not keep. Upload "
-    "them again; until then, this is the example."
+    "them again; until then, these are example tasks."
 )
 
 

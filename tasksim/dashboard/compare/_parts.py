@@ -17,12 +17,12 @@ _MOST_WRITTEN_ROWS = 15
 
 def headline(sentence: str) -> None:
     """Show the sentence that answers a tab's question."""
-    st.markdown(f"#### {ui.literal(sentence)}", anchors=False)
+    st.markdown(f"#### {ui.message(sentence)}", anchors=False)
 
 
 def warn(work: Work, warnings: Iterable[str]) -> None:
     """Show what casts doubt on a headline, unless the upload panel shows it just above."""
-    above = () if work.chosen.is_example else work.chosen.tasks.warnings
+    above = () if work.chosen.is_example else work.chosen.tasks.warnings[:1]
     own = [warning for warning in warnings if warning not in above]
     for warning in own[:_MOST_WARNINGS]:
         st.warning(ui.message(warning))

@@ -139,11 +139,11 @@ def _example_rows(name: str) -> bytes:
 def _predicting(
     work: Work, fitting: Computation[Any], model: Any, name: str, data: bytes, digest: str | None
 ) -> Computation[Predictions]:
-    tasks, limit = work.chosen.tasks, most_upload_bytes()
+    tasks, target, limit = work.chosen.tasks, work.target, most_upload_bytes()
 
     def predict(_: Progress) -> Predictions:
         with upload_limit(limit):
-            return predictions(model, tasks.read_rows(data, name, target=work.target))
+            return predictions(model, tasks.read_rows(data, name, target=target))
 
     return Computation(
         "compare_predictions",

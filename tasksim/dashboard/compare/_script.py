@@ -38,7 +38,7 @@ def script(work: Work, source: Task, choices: Choices) -> str:
         names = chosen_sources(work, choices)
         lines += [
             f"model = result.model({'' if names is None else names})",
-            "# model.predict(tasks.read_rows('new_rows.csv')) predicts a file of new rows",
+            "# model.predict(tasks.read_rows('new_rows.csv', target=target)) predicts new rows",
         ]
     return _opening(work) + "\n".join(lines) + "\n"
 

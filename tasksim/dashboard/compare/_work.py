@@ -37,22 +37,22 @@ from tasksim.transfer import Comparison, Explanation, compare
 
 Value = TypeVar("Value")
 
-#: The first heatmap samples each task down to this many rows, so that it needs no button.
-FIRST_LOOK_ROWS = 5_000
-
+#: The first heatmap samples the tasks, so that it needs no button: each down to the first of these,
+#: and further, though not below the second, if they would together exceed the third.
+_FIRST_LOOK_ROWS, _FEWEST_ROWS, _FIRST_LOOK_TOTAL = 5_000, 500, 20_000
 _ALL_CORES = -1
 #: Each kind of work's rough seconds: for each task, and for a thousand rows of ten columns.
 _COSTS = {
-    "plane": (0.1, 0.05),
-    "similarity": (0.05, 0.15),
-    "yardstick": (0.1, 0.3),
+    "plane": (0.1, 0.02),
+    "similarity": (0.05, 0.1),
+    "yardstick": (0.1, 0.1),
     "ets": (0.02, 0.03),
     "differences": (0.15, 0.15),
     "comparison": (0.3, 0.45),
-    "baselines": (0.2, 0.6),
-    "curve": (0.1, 0.25),
+    "baselines": (0.3, 0.6),
+    "curve": (0.2, 0.3),
     "explanation": (0.05, 0.05),
-    "model": (0.15, 0.3),
+    "model": (0.25, 0.3),
 }
 _MOST_CONTRASTED_ROWS = 10_000
 
@@ -78,7 +78,9 @@ class Work:
     @property
     def first_look_rows(self) -> int:
         """How many rows of each task the first tab's similarities use."""
-        return min(FIRST_LOOK_ROWS, self.all_rows)
+        share = max(_FIRST_LOOK_TOTAL // len(self.chosen.tasks), _FEWEST_ROWS)
+        large = sum(map(len, self.chosen.tasks)) > _FIRST_LOOK_TOTAL
+        return min(_FIRST_LOOK_ROWS, share if large else _FIRST_LOOK_ROWS, self.all_rows)
 
     @property
     def all_rows(self) -> int:
@@ -97,7 +99,7 @@ class Work:
             (pair[0].name, source.name, columns, rule),
             lambda _: cell_plane(*pair, columns, rule, seed),
             ("Cutting the cells", "Draw the cells"),
-            self._seconds("plane", pair, FIRST_LOOK_ROWS) * rule_cost(self.link["rule"]) ** 0.5,
+            self._seconds("plane", pair, _FIRST_LOOK_ROWS) * rule_cost(self.link["rule"]) ** 0.5,
         )
 
     def similarity(self, rows: int) -> Computation[pd.DataFrame]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
-from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,7 +25,7 @@ from tasksim.dashboard.shared.controls import (
 )
 from tasksim.dashboard.shared.export import downloads
 from tasksim.dashboard.shared.link import Link
-from tasksim.dashboard.shared.uploads import choose_tasks, has_uploads, offer_to_embed
+from tasksim.dashboard.shared.uploads import choose_tasks, has_uploads
 from tasksim.dashboard.shared.wording import offer
 from tasksim.plots import READING, class_figures, digits_figure
 from tasksim.similarity import ClassSimilarity, class_similarity
@@ -96,9 +95,6 @@ def _choose(link: Link) -> _Subject | None:
     chosen = choose_tasks(None, fewest=1, presenting=link.presenting, beside=_introduce_example)
     if not has_uploads():
         return _Subject(_digits(), None, _DIGITS)
-    if not link.presenting:
-        with suppress(InputError):  # the panel has shown it
-            offer_to_embed()
     if chosen is None:
         return None
     names = [task.name for task in chosen.tasks]

@@ -16,7 +16,6 @@ from tasksim.dashboard.shared.uploads._files import (
     single_file,
 )
 from tasksim.dashboard.shared.uploads._panel import FORMATS_HELP, choose_tasks
-from tasksim.dashboard.shared.uploads._sentences import offer_to_embed
 from tasksim.dashboard.shared.uploads._widgets import CONTROL_TITLES
 
 __all__ = [
@@ -28,7 +27,6 @@ __all__ = [
     "example_choice",
     "has_uploads",
     "most_upload_bytes",
-    "offer_to_embed",
     "page_choices",
     "single_file",
     "uploaded_tasks",

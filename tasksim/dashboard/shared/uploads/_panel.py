@@ -21,7 +21,8 @@ from tasksim.dashboard.shared.uploads._choice import (
 )
 from tasksim.dashboard.shared.uploads._files import TABLES, remove_buttons, uploader
 from tasksim.dashboard.shared.uploads._matching import Unmatched
-from tasksim.dashboard.shared.uploads._previews import show_previews
+from tasksim.dashboard.shared.uploads._previews import show_first_rows, show_previews
+from tasksim.dashboard.shared.uploads._sentences import offer_to_embed
 from tasksim.dashboard.shared.uploads._setup import ChoiceNeeded, Setup
 from tasksim.dashboard.shared.uploads._widgets import CONTROL_TITLES, choices_made
 from tasksim.dashboard.shared.web import add_style
@@ -32,7 +33,8 @@ _FOLD, _OPENED_BY_VISITOR = "uploads_fold", "uploads_fold_by_visitor"
 #: What can be uploaded, and what becomes of it. The format is found from a file's content.
 FORMATS_HELP = (
     f"Tables are read from {listing(EXTENSIONS, len(EXTENSIONS), quoted=False)} files. They stay "
-    "in the server's memory, for you only, and are freed when you remove them."
+    "in the server's memory, for you only. Remove them to free them; if you just leave, they "
+    "are kept for a while in case you return."
 )
 
 _SECTIONS = {"label": "Label", "columns": "Columns and tasks", "files": "How the files were read"}
@@ -75,7 +77,7 @@ def choose_tasks(
 
 
 def _uploader() -> None:
-    uploader("Your tables", TABLES, several=True, label_visibility="collapsed", width=250)
+    uploader("Your tables", TABLES, several=True, label_visibility="collapsed", width=260)
 
 
 def _from_uploads(fewest: int, unlabelled: bool, presenting: bool) -> ChosenTasks | None:
@@ -98,6 +100,8 @@ def _from_uploads(fewest: int, unlabelled: bool, presenting: bool) -> ChosenTask
     asked = setup is not None and not presenting and _propose_matches(setup)
     if refusal is not None:
         (st.info if isinstance(refusal, ChoiceNeeded) else st.error)(message(refusal))
+    if setup is not None and not presenting:
+        offer_to_embed()
     if choice is not None:
         _warn_of_tasks(choice, asked_to_rename=asked)
     return choice
@@ -111,6 +115,9 @@ def _settings(setup: Setup | None, choice: ChosenTasks | None, unlabelled: bool)
 
     st.session_state[_FOLD] = choice is None or st.session_state.get(_OPENED_BY_VISITOR, False)
     title = "**Your files**" + ("" if choice is None else f": {literal(choice.description)}")
+    if choice is not None and setup is not None and setup.quantitative:
+        untouched = not (setup.options["cut"] or setup.options["outcome"])
+        title += " :gray[(open to change that, or to cut it)]" * untouched
     fold = st.expander(title, key=_FOLD, on_change=toggled)
     if not fold.open:
         return
@@ -124,6 +131,8 @@ def _settings(setup: Setup | None, choice: ChosenTasks | None, unlabelled: bool)
         with lazy_tabs(sections, name=f"uploads_section_{len(sections)}") as section:
             if section == "label":
                 _controls.label_controls(setup, choice, unlabelled=unlabelled)
+                if choice is None and not setup.options["label"]:
+                    show_first_rows(setup.tables[0])
             elif section == "files":
                 show_previews(setup.files)
             else:

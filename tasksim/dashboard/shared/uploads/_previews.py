@@ -43,12 +43,17 @@ def _show_table(table: Table) -> None:
     ]
     lines = [f"- {line[:1].upper()}{line[1:]}" for line in lines]
     st.markdown("\n".join([f"**{count(rows, 'row')}, {count(columns, 'column')}**", *lines]))
+    show_first_rows(table)
+
+
+def show_first_rows(table: Table) -> None:
+    """Show each column's kind, gaps and first values."""
     head = table.frame.iloc[:_PREVIEW_ROWS, :_PREVIEW_COLUMNS].astype("str").fillna("")
     head.index = [f"row {number + 1}" for number in range(len(head))]
     head.loc["kind"] = [table.kinds[name] for name in head.columns]
     head.loc["missing"] = [f"{table.frame[name].isna().sum():,}" for name in head]
     st.dataframe(head.iloc[[-2, -1, *range(len(head) - 2)]])
-    if columns > _PREVIEW_COLUMNS:
+    if table.frame.shape[1] > _PREVIEW_COLUMNS:
         st.caption(f"The first {_PREVIEW_COLUMNS} columns are shown.")
 
 

@@ -18,7 +18,7 @@ _ROWS_LOOKED_AT = 500
 def offer_to_embed() -> None:
     """Name the uploads' columns of sentences that are not embedded, beside a button that does."""
     setup = current_setup()
-    if not setup.used:
+    if not setup.used or choices_made().get("embed_declined"):
         return
     settled = {name for key in ("text", "drop", "keep") for name in setup.options[key]}
     columns = [
@@ -28,13 +28,18 @@ def offer_to_embed() -> None:
     ]
     if not columns:
         return
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with st.container(horizontal=True, vertical_alignment="center", key="uploads_sentences"):
         st.warning(literal(f"The words in {listing(columns)} are not used until you embed them."))
         st.button(
             "Embed the text",
             "uploads_embed",
             type="primary",
             on_click=lambda: choices_made().update(text=[*setup.options["text"], *columns]),
+        )
+        st.button(
+            "Not now",
+            "uploads_no_embed",
+            on_click=lambda: choices_made().update(embed_declined=True),
         )
 
 
