@@ -81,6 +81,7 @@ def test_a_saved_animation_has_its_title_and_no_buttons(visit):
     words = " ".join("".join(text.itertext()) for text in drawn.findall(".//{*}text"))
     assert "XOR" in words
     assert "Play" not in words
+    assert b"non-scaling-stroke" not in ElementTree.tostring(drawn)
 
 
 def test_a_stroke_made_while_the_connection_is_lost_counts_once_it_is_back(browser, server):
