@@ -15,8 +15,7 @@ from tasksim.transfer._revoting import Revote
 from tasksim.transfer._stack import Block, Evidence
 from tasksim.transfer._validation import (
     Validation,
-    extended_rows,
-    fit_extended,
+    fit_joint,
     fit_own,
     fit_pooled,
     fit_source,
@@ -62,11 +61,8 @@ class Ensemble:
             every = np.ones(pool.sizes.sum(), dtype=bool)
             has_models = pool.members in validation.pooled
             self._pools.append((pool, fit_pooled(pool, every, problem) if has_models else None))
-        self._extended = None
-        if self._foreign:
-            outputs = [validation.outputs(number) for number in self._foreign]
-            extended = extended_rows(problem.own_rows, outputs)[rows]
-            self._extended = fit_extended(extended, rows, problem, _TREES)
+        outputs = [validation.outputs(number) for number in self._foreign]
+        self._joint = fit_joint(outputs, rows, problem, _TREES) if outputs else None
 
     def scores(self, X: Any) -> Floats:
         """Return the scores of raw rows, at the target's own class shares."""
@@ -83,16 +79,13 @@ class Ensemble:
     def _evidence(self, own: Rows, shared: Rows) -> Evidence:
         singles, outputs = {}, {}
         for number, (outcome, committee, revote) in self._singles.items():
-            direct = committee.mean_evidence(shared)
-            outputs[number] = outcome.outputs(direct)
+            direct, flexible = committee.answers(shared)
+            outputs[number] = outcome.outputs(flexible)
             revoted = revote.evidence(committee.cells(shared), outputs[number])
             singles[number] = outcome, direct, revoted
         blocks = []
         for pool, pooled in self._pools:
             found = None if pooled is None else (pooled.weights, pooled.evidence(shared))
             blocks.append(Block.of(pool, [singles[member] for member in pool.members], found))
-        extended = None
-        if self._extended is not None:
-            rows = extended_rows(own, [outputs[number] for number in self._foreign])
-            extended = self._extended.evidence(rows)
-        return Evidence(self._own.evidence(own), self._own_starts, blocks, extended)
+        joint = self._joint and self._joint.evidence(own, [outputs[n] for n in self._foreign])
+        return Evidence(self._own.evidence(own), self._own_starts, blocks, joint)

@@ -15,7 +15,6 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from tasksim._utils.folds import FOLDS
 from tasksim._utils.intervals import (
     CONFIDENCE,
     CROSS_VALIDATION_INFLATION,
@@ -33,9 +32,13 @@ from tasksim.transfer._validation import Scores, Validation
 #: The verdict is "helps" if a gain is at least this probable, and "hurts" if a loss is.
 LIKELY = 0.8
 #: The implied gain is as precise as a measurement on this many independent rows.
-_PRIOR_ROWS = 140
+_PRIOR_ROWS = 170
+#: Its error has heavy tails, so a measurement that is far from it is trusted more.
+_PRIOR_FREEDOM = 2
 #: Each fold's models lack some rows, so sources gain them more than they gain the final model.
-_WITH_ALL_ROWS = (FOLDS - 1) / FOLDS
+_WITH_ALL_ROWS = 0.9
+#: Both estimates can be off by about this share of themselves, besides their sampling error.
+_RELATIVE_DOUBT = 0.25
 #: A gain counts as none below this: a quarter of a point of error, or of a percent of RMSE.
 _LEAST_GAIN = 0.0025
 
@@ -104,11 +107,14 @@ def judge_evidence(
     measured = weighted_mean(differences, weights, groups, strata, pseudo_rows=pseudo_rows)
     noise = CROSS_VALIDATION_INFLATION * measured.variance
     doubt = measured.variance * measured.rows / _PRIOR_ROWS
-    trust = doubt / (doubt + noise) if noise else 0.0
-    implied = related * _implied_gain(problem, alone, helped)
+    implied, trust = related * _implied_gain(problem, alone, helped), 0.0
+    if noise:
+        surprise = (measured.mean - implied) ** 2 / (doubt + noise)
+        doubt *= (_PRIOR_FREEDOM + surprise) / (_PRIOR_FREEDOM + 1)
+        trust = doubt / (doubt + noise)
     gain = _WITH_ALL_ROWS * (trust * measured.mean + (1 - trust) * implied)
     spread = np.sqrt(trust * noise) * bool(differences.any() or gain)
-    reach = special.ndtri((1 + CONFIDENCE) / 2) * spread
+    reach = special.ndtri((1 + CONFIDENCE) / 2) * np.hypot(spread, _RELATIVE_DOUBT * gain)
 
     def fall(in_loss: float) -> float:
         left = np.clip(before - in_loss * _unit(problem), 0, 1 if pseudo_rows else np.inf)

@@ -24,7 +24,7 @@ from tasksim.transfer._outcomes import Classes, ClassSummary, Outcome, Summary
 #: Each kind of model's share of a committee's weight, before any target row is seen.
 OWN = {"linear": 1.0, "forest": 1.0}
 SOURCE = {"linear": 1.0, "forest": 1.0}
-POOLED = {"linear": 0.8, "boosting": 1.0, "network": 1.0}
+POOLED = {"linear": 0.8, "boosting": 1.0, "network": 1.0, "random forest": 1.1}
 #: Where there is text, the sparse linear model has this many times the others' weight together.
 _WORDS = 3.0
 
@@ -36,6 +36,7 @@ _MANY_FEATURES = 200
 _ROWS_FOR_BENDS = 150
 #: Leaves grow so that a tree's leaves × classes stay under about this.
 _LARGEST_TREE = 20_000
+_MOST_ROWS_IN_A_TREE = 2_500
 #: Beside words, whose rows have length 1, the other columns are scaled down by this.
 _BESIDE_WORDS = 0.1
 
@@ -100,7 +101,7 @@ class Committee:
     kinds : mapping
         One of ``OWN``, ``SOURCE`` and ``POOLED``.
     trees : int
-        The size of the forest.
+        The size of each forest.
     sites : ndarray of int, optional
         Each pooled row's source. Linear models and networks give each source its own intercept,
         and use the mean one for new rows.
@@ -152,9 +153,14 @@ class Committee:
             evidence[..., number] = self._summary.evidence(answers)
         return evidence
 
-    def mean_evidence(self, rows: Rows) -> Floats:
-        """Return the models' weighted mean evidence, of shape (rows, width)."""
-        return self.evidence(rows) @ np.array(list(self.weights.values()), dtype=np.float32)
+    def answers(self, rows: Rows) -> tuple[Floats, Floats]:
+        """Return the models' weighted mean evidence, and that of the most flexible one.
+
+        The latter tells most about other labels than those that the models were fitted to.
+        """
+        evidence, kinds = self.evidence(rows), list(self.weights)
+        mean = evidence @ np.array(list(self.weights.values()), dtype=np.float32)
+        return mean, evidence[..., kinds.index("words" if "words" in kinds else "forest")].copy()
 
     def cells(self, rows: Rows) -> Integers:
         """Return each row's leaf in each of the forest's trees."""
@@ -233,12 +239,21 @@ def _unfitted(
             return linear_model.LogisticRegression(C=freedom, tol=1e-4 if kind == "words" else 1e-3)
         return linear_model.Ridge(1.0 if kind == "words" else 2 / freedom)
     if kind == "forest":
+        least = 1 if bagged and classes else 2  # bagging already smooths a source's probabilities
         return (ensemble.ExtraTreesClassifier if classes else ensemble.ExtraTreesRegressor)(
             trees,
-            min_samples_leaf=max(2, len(outcome) * outcome.width // _LARGEST_TREE),
+            min_samples_leaf=max(least, len(outcome) * outcome.width // _LARGEST_TREE),
             max_features=0.5 if n_features <= _MANY_FEATURES else "sqrt",
             bootstrap=bagged,
             oob_score=bagged,
+            random_state=seed,
+        )
+    if kind == "random forest":
+        return (ensemble.RandomForestClassifier if classes else ensemble.RandomForestRegressor)(
+            trees,
+            min_samples_leaf=max(5, len(outcome) * outcome.width // _LARGEST_TREE),
+            max_features=1 / 3 if n_features <= _MANY_FEATURES else "sqrt",
+            max_samples=min(len(outcome), _MOST_ROWS_IN_A_TREE),
             random_state=seed,
         )
     if kind == "network":

@@ -22,7 +22,7 @@ from tasksim.transfer._outcomes import (
 from tasksim.transfer._problem import Source
 
 #: Two sources agree if each predicts the other this well, relative to predicting itself.
-_AGREEMENT = 0.6
+_AGREEMENT = 0.55
 #: A source's labels can be learned if its own forest beats chance by this z-score.
 _LEARNABLE_Z = 2.5
 #: Sources are pooled only if they have this share of the target's columns, and of their classes.
@@ -79,7 +79,7 @@ class Samples:
     def skills(self, committee: Committee, learned: Summary) -> Floats:
         """Return how well a model of ``learned`` predicts each source, with classes by name."""
         ends = np.cumsum([len(outcome) for outcome in self.outcomes])[:-1]
-        parts = np.split(committee.mean_evidence(self.rows), ends)
+        parts = np.split(committee.answers(self.rows)[0], ends)
         return np.array(
             [
                 outcome.association(

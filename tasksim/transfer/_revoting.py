@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 from scipy import sparse, special
 from scipy.spatial.distance import cdist
 
 from tasksim._utils.types import Floats, Integers
+from tasksim.transfer._features import Rows
+from tasksim.transfer._learners import Committee, Settings
 from tasksim.transfer._outcomes import Classes, Outcome
 
 #: The evidence has two members: the source's cells, and its outputs.
@@ -16,8 +20,10 @@ MEMBERS = 2
 _ABSTENTIONS = 0.1
 _COVARIANCE_SHRINKAGE = 0.3
 _TAIL_FREEDOM = 4
-#: A source's outputs are not used if it has more classes than this.
-_MOST_OUTPUTS = 100
+#: Outputs are not mapped linearly if there are more than this.
+_MOST_OUTPUTS = 300
+#: Outputs are repeated until they number this share of the target's own features.
+_OUTPUT_COLUMNS = 0.6
 
 
 class Revote:
@@ -52,13 +58,7 @@ class Revote:
         mass = members @ weights
         self._occupied = (mass > 0).astype(float)
         self._means = sparse.diags_array(1 / np.maximum(mass, 1e-12)) @ members @ votes
-        self._map: _Discriminant | _Regression | None = None
-        if outputs.shape[1] <= _MOST_OUTPUTS:
-            features = _features(outputs)
-            classes = isinstance(outcome, Classes)
-            self._map = (
-                _Discriminant(features, codes) if classes else _Regression(features, outcome.y)
-            )
+        self._map = OutputMap([outputs], outcome)
 
     def evidence(self, cells: Integers, outputs: Floats) -> Floats:
         """Return the evidence of both members, of shape (rows, width, 2)."""
@@ -67,8 +67,8 @@ class Revote:
         members, abstaining = self._membership(cells), _ABSTENTIONS * cells.shape[1]
         votes = (members @ self._means).toarray() + abstaining * self._neutral
         votes /= (members @ self._occupied + abstaining)[:, None]
-        answers = votes, votes if self._map is None else self._map(_features(outputs))
-        return np.stack([self._summary.evidence(a * self._prior) for a in answers], axis=-1)
+        by_cells = self._summary.evidence(votes * self._prior)
+        return np.stack([by_cells, self._map.evidence([outputs])], axis=-1)
 
     def _membership(self, cells: Integers) -> sparse.csr_array:
         """Flag each row's leaves. Leaves beyond those that had votes share one empty column."""
@@ -78,17 +78,63 @@ class Revote:
         return sparse.csr_array(flags, shape=(rows, self._leaves * trees))
 
 
-def _features(outputs: Floats) -> Floats:
+class OutputMap:
+    """A linear map from the outputs of one or more sources to the target's outcome."""
+
+    def __init__(self, outputs: Sequence[Floats], outcome: Outcome) -> None:
+        self._summary, features = outcome.summary, _features(outputs)
+        self._map: _Discriminant | _Regression | None = None
+        if features.shape[1] > _MOST_OUTPUTS or not len(outcome) or not np.ptp(outcome.y):
+            return
+        if isinstance(outcome, Classes):
+            self._map = _Discriminant(features, np.unique(outcome.codes, return_inverse=True)[1])
+        else:
+            self._map = _Regression(features, outcome.y)
+
+    def evidence(self, outputs: Sequence[Floats]) -> Floats:
+        if self._map is None:
+            return np.zeros((len(outputs[0]), self._summary.width), dtype=np.float32)
+        return self._summary.evidence(self._map(_features(outputs)))
+
+
+class JointRevote:
+    """Learns the target from several sources' outputs at once: by a forest, and linearly.
+
+    The forest also has the target's own columns, so it cuts its cells along the sources' answers.
+    """
+
+    def __init__(
+        self, rows: Rows, outputs: Sequence[Floats], outcome: Outcome, seed: int, trees: int
+    ) -> None:
+        extended = _extended(rows, outputs)
+        self._forest = Committee({"forest": 1.0}, extended, outcome, Settings(seed), trees=trees)
+        self._map = OutputMap(outputs, outcome)
+
+    def evidence(self, rows: Rows, outputs: Sequence[Floats]) -> Floats:
+        """Return the evidence of both members, of shape (rows, width, 2)."""
+        by_forest = self._forest.evidence(_extended(rows, outputs))[..., 0]
+        return np.stack([by_forest, self._map.evidence(outputs)], axis=-1)
+
+
+def _extended(rows: Rows, outputs: Sequence[Floats]) -> Rows:
+    """Append the outputs, repeated until a tree often gets to choose one."""
+    joined = np.column_stack(outputs)
+    copies = max(1, round(_OUTPUT_COLUMNS * rows.X.shape[1] / joined.shape[1]))
+    return Rows(np.column_stack([rows.X, np.tile(joined, copies)]).astype(np.float32))
+
+
+def _features(outputs: Sequence[Floats]) -> Floats:
     """Square roots even out the variance of probabilities. A number is left as it is."""
-    return np.sqrt(outputs, dtype=float) if outputs.shape[1] > 1 else outputs.astype(float)
+    return np.column_stack([np.sqrt(o) if o.shape[1] > 1 else o for o in outputs]).astype(float)
 
 
 class _Discriminant:
-    """Linear discriminant analysis with equal priors, a shrunk covariance and heavy tails."""
+    """Linear discriminant analysis with a shrunk covariance and heavy tails."""
 
     def __init__(self, features: Floats, codes: Integers) -> None:
         sums = np.column_stack([np.bincount(codes, column) for column in features.T])
-        means = sums / np.bincount(codes)[:, None]
+        self._sizes = np.bincount(codes)
+        means = sums / self._sizes[:, None]
         residuals = features - means[codes]
         variances, axes = np.linalg.eigh(residuals.T @ residuals / len(codes))
         variances += _COVARIANCE_SHRINKAGE * (variances.mean() - variances) + 1e-4
@@ -98,7 +144,8 @@ class _Discriminant:
     def __call__(self, features: Floats) -> Floats:
         distances = cdist(features @ self._whitener, self._means, "sqeuclidean")
         power = (_TAIL_FREEDOM + features.shape[1]) / 2
-        return np.asarray(special.softmax(-power * np.log1p(distances / _TAIL_FREEDOM), axis=1))
+        logs = np.log(self._sizes) - power * np.log1p(distances / _TAIL_FREEDOM)
+        return np.asarray(special.softmax(logs, axis=1))
 
 
 class _Regression:

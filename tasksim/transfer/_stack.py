@@ -24,18 +24,21 @@ BOTH_CELLS = "the target's cells cut along the source's predictions"
 _SOURCES_SHARE = 0.72
 #: Within a pool, the share of the models of its single sources, beside those of all its rows.
 _SINGLES_SHARE = 0.27
-#: The starting weight of the target's forest on re-voted sources' outputs.
-_EXTENDED = 0.4
-#: Prior standard deviations: of each weight, and of the balance between target and sources.
+#: Where sources have other labels, the share of their joint re-voting: its forest and its map.
+_JOINT_SHARES = np.array([0.3, 0.35])
+#: Prior standard deviations: of each weight, of the balance between target and sources, and of
+#: all weights together, which sets how bold the probabilities are.
 _WEIGHT_SD = 0.2
-_BALANCE_SD = 0.5
+_BALANCE_SD = 0.3
+_BOLDNESS_SD = 0.3
 #: Offsets have a heavy-tailed prior around the sources' class shares: its precision and freedom.
-_OFFSET_PRECISION = 10.0
+_OFFSET_PRECISION = 6.0
 _OFFSET_FREEDOM = 4.0
 #: Pools compete by their skill on the target, as if it had this many rows at most.
 _ROWS_IN_COMPETITION = 30
 #: A pool whose starting share is below this, relative to the leader's, is left out.
-_LEAST_SHARE = 0.15
+_LEAST_SHARE = 0.06
+_SURE = 0.99
 #: The score of a class that nothing can predict.
 IMPOSSIBLE = -50.0
 
@@ -90,16 +93,16 @@ class Block:
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """What the target's own models, the pools and the extended forest say of some rows."""
+    """What the target's own models, the pools and the joint re-voting say of some rows."""
 
     own: Floats
     own_starts: Floats
     blocks: Sequence[Block] = ()
-    extended: Floats | None = None
+    joint: Floats | None = None
 
     def __getitem__(self, rows: Array) -> Evidence:
-        extended = None if self.extended is None else self.extended[rows]
-        return Evidence(self.own[rows], self.own_starts, [b[rows] for b in self.blocks], extended)
+        joint = None if self.joint is None else self.joint[rows]
+        return Evidence(self.own[rows], self.own_starts, [b[rows] for b in self.blocks], joint)
 
 
 class Stack:
@@ -177,8 +180,10 @@ class Stack:
                     credit(POOLED, members, rows)
             credit(SOURCE_CELLS, members, rows)
             credit(SOURCE_MODEL, members, rows)
-        if self._extends(evidence):
-            credit(BOTH_CELLS, list(sources), np.array(list(sources.values())) + 1e-9)
+        if self._uses_joint(evidence):
+            shares = np.array(list(sources.values())) + _LEAST_SHARE
+            credit(BOTH_CELLS, list(sources), shares)
+            credit(SOURCE_MODEL, list(sources), shares)
         ranked = sorted(strategies.items(), key=lambda item: -item[1])
         return {name: float(size) for name, size in ranked if size > 0}, sources
 
@@ -187,9 +192,9 @@ class Stack:
             (b, self.links[b.pool.members]) for b in evidence.blocks if b.pool.members in self.used
         ]
 
-    def _extends(self, evidence: Evidence) -> bool:
-        revoted = any(link.columns is None for _, link in self._used(evidence))
-        return revoted and evidence.extended is not None
+    def _uses_joint(self, evidence: Evidence) -> bool:
+        revoted = any(link.kind != "named" for _, link in self._used(evidence))
+        return revoted and evidence.joint is not None
 
     def _design(self, evidence: Evidence) -> Floats:
         parts = [evidence.own]
@@ -197,23 +202,26 @@ class Stack:
             if link.columns is not None:
                 parts.append(take_columns(block.direct, link.columns))
             parts.append(block.revoted)
-        if evidence.extended is not None and self._extends(evidence):
-            parts.append(evidence.extended)
+        if evidence.joint is not None and self._uses_joint(evidence):
+            parts.append(evidence.joint)
         return np.concatenate(parts, axis=-1, dtype=float)
 
     def _starts(self, evidence: Evidence, has_rows: bool) -> Floats:
         used = self._used(evidence)
         borrowed = _SOURCES_SHARE * max((link.probability for _, link in used), default=0)
         borrowed = borrowed if has_rows or not used else 1.0
-        extended = [_EXTENDED * borrowed] * self._extends(evidence)
+        # Pools whose labels correspond by name keep their share; the others pass some of theirs on.
+        foreign = sum(self.used[b.pool.members] for b, link in used if link.kind != "named")
+        joint = _JOINT_SHARES * self._uses_joint(evidence)
         parts = [(1 - borrowed) * evidence.own_starts]
         for block, link in used:
-            share = self.used[block.pool.members] * (borrowed - sum(extended) / 2)
+            share = self.used[block.pool.members] * borrowed
+            share *= 1 if link.kind == "named" else 1 - joint.sum()
             if link.columns is None:
                 parts.append(np.full(2, share / 2))
             else:
                 parts += [share * block.starts, np.zeros(2)]
-        return np.concatenate([*parts, extended])
+        return np.concatenate([*parts, *[joint * borrowed * foreign] * self._uses_joint(evidence)])
 
     def _class_prior(self, evidence: Evidence, outcome: Classes) -> tuple[Booleans, Floats]:
         """Return the possible classes, and their log shares in the pools, or else the target."""
@@ -246,8 +254,8 @@ def _shares(blocks: Sequence[Block], links: Sequence[Link], draws: int) -> Float
     shares /= shares.max()
     if not draws:
         return np.eye(len(links))[shares.argmax()]
-    # Re-voted pools have other labels, and may each know something that the leader does not.
-    floor = [_LEAST_SHARE * (link.kind == "revoted" and link.probability > 0.99) for link in links]
+    # Pools with other labels may each know something that the leader does not.
+    floor = [_LEAST_SHARE * (link.kind != "named" and link.probability > _SURE) for link in links]
     shares = np.where(shares >= _LEAST_SHARE, shares, floor)
     return np.asarray(shares / shares.sum())
 
@@ -257,7 +265,7 @@ def _fit(
 ) -> tuple[Floats, Floats]:
     """Return the weights and offsets of greatest posterior density."""
     members, flat = len(starts), design.reshape(-1, len(starts))
-    covariance = _WEIGHT_SD**2 * np.eye(members)
+    covariance = _WEIGHT_SD**2 * np.eye(members) + _BOLDNESS_SD**2 * np.outer(starts, starts)
     if not own.all():
         balance = starts / np.where(own, -starts[own].sum(), starts[~own].sum())
         covariance += _BALANCE_SD**2 * np.outer(balance, balance)

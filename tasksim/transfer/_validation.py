@@ -23,24 +23,23 @@ from tasksim.transfer._learners import OWN, POOLED, SOURCE, Committee, committee
 from tasksim.transfer._outcomes import pooled_outcome
 from tasksim.transfer._pools import Pool, Samples, find_pools
 from tasksim.transfer._problem import Problem
-from tasksim.transfer._revoting import Revote
+from tasksim.transfer._revoting import JointRevote, Revote
 from tasksim.transfer._stack import Block, Evidence, Stack
 
 Fitted = TypeVar("Fitted")
 
 TREES = 30
 #: The sources share about this many trees, but each has at least ``TREES``.
-_SOURCE_TREES = 100
+_SOURCE_TREES = 120
 _MOST_POOLED_ROWS = 20_000
-#: Sources' outputs are repeated until they are this share of the extended forest's columns.
-_OUTPUT_COLUMNS = 0.6
 
 
 @dataclass(frozen=True, eq=False)
 class SourceAnswers:
-    """For each split, one source's evidence and cells for all the target's rows."""
+    """For each split, one source's evidence, outputs and cells for all the target's rows."""
 
     direct: list[Floats]
+    outputs: list[Floats]
     cells: list[Integers]
 
 
@@ -110,7 +109,7 @@ class Validation:
         problem = self.problem
         splits = [replace(split, train=split.train & rows) for split in self.splits]
         own = _assemble(splits, [_own_evidence(split, trees, problem, None) for split in splits])
-        revoted = [_revoted(n, found, splits, problem) for n, found in enumerate(self.answers)]
+        revoted = [_revoted(found, splits, problem) for found in self.answers]
         return replace(self, splits=splits, learnable_rows=rows, own=own, revoted=revoted)
 
     def evidence(self, pools: Sequence[Pool]) -> Evidence:
@@ -122,15 +121,17 @@ class Validation:
         evidence = Evidence(self.own, np.array([*weights.values()]), [*map(self._block, pools)])
         if not (foreign := self.foreign(evidence)):
             return evidence
-        rows = extended_rows(problem.own_rows, [self.outputs(number) for number in foreign])
+        rows, outputs = problem.own_rows, [self.outputs(number) for number in foreign]
         parts = [
-            fit_extended(rows[split.train], split.train, problem, TREES).evidence(rows[split.test])
+            fit_joint(outputs, split.train, problem, TREES).evidence(
+                rows[split.test], [each[split.test] for each in outputs]
+            )
             for split in self.splits
         ]
-        return replace(evidence, extended=_assemble(self.splits, parts))
+        return replace(evidence, joint=_assemble(self.splits, parts))
 
     def foreign(self, evidence: Evidence) -> list[int]:
-        """Return the sources that bear on the target through re-voting alone."""
+        """Return the sources that bear on the target, but not by the names of their labels."""
         rows = self.learnable_rows
         links = [
             b[rows].link(self.problem.outcome[rows], self.draws(rows)) for b in evidence.blocks
@@ -138,7 +139,7 @@ class Validation:
         return [
             member
             for block, link in zip(evidence.blocks, links, strict=True)
-            if link.columns is None and link.probability >= 0.5
+            if link.kind != "named" and link.probability >= 0.5
             for member in block.pool.members
         ]
 
@@ -158,7 +159,7 @@ class Validation:
 
     def outputs(self, source: int) -> Floats:
         """Return a source's probabilities, or its number, for the target's rows."""
-        return self.problem.sources[source].outcome.summary.outputs(self._direct(source))
+        return _held_out(self.splits, self.answers[source].outputs)
 
     def draws(self, rows: Booleans) -> int:
         """Return how many groups these rows belong to."""
@@ -205,20 +206,17 @@ def fit_pooled(pool: Pool, rows: Booleans, problem: Problem) -> Committee:
     every = Rows.concatenate([problem.sources[member].rows for member in pool.members])
     outcome = pooled_outcome([problem.sources[member].outcome for member in pool.members])
     sites = np.repeat(np.arange(len(pool.sizes)), pool.sizes)[chosen]
-    return Committee(POOLED, every[chosen], outcome[chosen], problem.settings, sites=sites)
+    return Committee(
+        POOLED, every[chosen], outcome[chosen], problem.settings, trees=TREES, sites=sites
+    )
 
 
-def extended_rows(rows: Rows, outputs: Sequence[Floats]) -> Rows:
-    """Append sources' outputs, repeated until a tree often gets to choose one."""
-    joined = np.column_stack(outputs)
-    copies = max(1, round(_OUTPUT_COLUMNS * rows.X.shape[1] / joined.shape[1]))
-    return Rows(np.column_stack([rows.X, np.tile(joined, copies)]).astype(np.float32))
-
-
-def fit_extended(extended: Rows, rows: Booleans, problem: Problem, trees: int) -> Committee:
-    """Fit a forest to the :func:`extended_rows` of some target rows."""
-    settings = replace(problem.settings, estimator=None)
-    return Committee({"forest": 1.0}, extended, problem.outcome[rows], settings, trees=trees)
+def fit_joint(
+    outputs: Sequence[Floats], rows: Booleans, problem: Problem, trees: int
+) -> JointRevote:
+    """Learn some target rows from their own columns and the sources' outputs for them."""
+    data = problem.own_rows[rows], [each[rows] for each in outputs], problem.outcome[rows]
+    return JointRevote(*data, problem.settings.seed, trees)
 
 
 def _call(job: Callable[..., Fitted], *shared: Any) -> Fitted:
@@ -236,21 +234,21 @@ def _source_answers(
     source, rows = problem.sources[number], problem.shared_rows
     widest, skills = max(source.allowed, key=np.count_nonzero), np.zeros(len(problem.sources))
 
-    def answer(allowed: Booleans) -> tuple[Floats, Integers]:
+    def answer(allowed: Booleans) -> tuple[Floats, Floats, Integers]:
         committee = fit_source(number, allowed, problem)
         if np.array_equal(allowed, widest):
             skills[:] = 0 if samples is None else samples.skills(committee, source.outcome.summary)
             skills[number] = committee.out_of_bag_skill(source.outcome[allowed])
-        return committee.mean_evidence(rows), committee.cells(rows)
+        direct, flexible = committee.answers(rows)
+        return direct, source.outcome.summary.outputs(flexible), committee.cells(rows)
 
     answers = SourceAnswers(*map(list, zip(*_once_each(answer, source.allowed), strict=True)))
-    return answers, _revoted(number, answers, problem.splits, problem), skills
+    return answers, _revoted(answers, problem.splits, problem), skills
 
 
-def _revoted(number: int, answers: SourceAnswers, splits: list[Split], problem: Problem) -> Floats:
+def _revoted(answers: SourceAnswers, splits: list[Split], problem: Problem) -> Floats:
     parts = []
-    for split, direct, cells in zip(splits, answers.direct, answers.cells, strict=True):
-        outputs = problem.sources[number].outcome.summary.outputs(direct)
+    for split, outputs, cells in zip(splits, answers.outputs, answers.cells, strict=True):
         revote = Revote(cells[split.train], outputs[split.train], problem.outcome[split.train])
         parts.append(revote.evidence(cells[split.test], outputs[split.test]))
     return _assemble(splits, parts)
