@@ -20,7 +20,7 @@ from benchmarks._transfer_problems import Problem, shuffled
 
 
 def measure(problem: Problem, seed: int, controls: bool) -> dict[str, float]:
-    """Return one problem's figures. Times are CPU seconds, so that problems can run side by side."""
+    """Return one problem's figures. Times are CPU seconds, as problems run side by side."""
     target, unseen, start = problem.target, problem.unseen, time.process_time()
     result = tasksim.compare(target, problem.sources, seed=seed)
     ours, found = time.process_time() - start, result.recommendation

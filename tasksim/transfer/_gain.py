@@ -2,9 +2,8 @@
 
 The *measured* gain compares held-out errors. It is unbiased, but on 60 rows it is often wrong by
 7 points. The *implied* gain takes the model with the sources at its word: wherever the model of
-the target alone answers differently, it says how much likelier its own answer is. That needs no
-labels beyond those that set the weights, and is much steadier. It serves as a prior, which the
-measured gain overrules as rows are added.
+the target alone answers differently, it says how much likelier its own answer is. That is much
+steadier. It serves as a prior, which the measured gain overrules as rows are added.
 """
 
 from __future__ import annotations
@@ -39,6 +38,8 @@ _PRIOR_FREEDOM = 2
 _WITH_ALL_ROWS = 0.9
 #: Both estimates can be off by about this share of themselves, besides their sampling error.
 _RELATIVE_DOUBT = 0.25
+#: Scores are multiplied by this to give votes that lie between probabilities and decisions.
+_SHARPNESS = 1.5
 #: A gain counts as none below this: a quarter of a point of error, or of a percent of RMSE.
 _LEAST_GAIN = 0.0025
 
@@ -148,7 +149,11 @@ def _implied_gain(problem: Problem, alone: Scores, helped: Scores) -> float:
         worth = np.exp(ours - helped.natural[scored]) * (problem.outcome.sizes > 0)
         beliefs *= worth / np.count_nonzero(problem.outcome.sizes)
     rows = np.arange(len(beliefs))
-    return float(np.mean(beliefs[rows, ours.argmax(axis=1)] - beliefs[rows, theirs.argmax(axis=1)]))
+    believed = beliefs[rows, ours.argmax(axis=1)] - beliefs[rows, theirs.argmax(axis=1)]
+    # A count of errors is coarse, so the rise in the true class's softened vote has an equal say.
+    votes = np.subtract(*(special.softmax(_SHARPNESS * each, axis=1) for each in (ours, theirs)))
+    weights = row_weights(problem.holdout, problem.balanced)[scored]
+    return float(believed.mean() + weights @ votes[rows, problem.outcome.codes[scored]]) / 2
 
 
 def judge_pools(pools: Sequence[Pool], validation: Validation, alone: Scores) -> Judgement:

@@ -25,7 +25,7 @@ _SOURCES_SHARE = 0.72
 #: Within a pool, the share of the models of its single sources, beside those of all its rows.
 _SINGLES_SHARE = 0.27
 #: Where sources have other labels, the share of their joint re-voting: its forest and its map.
-_JOINT_SHARES = np.array([0.3, 0.35])
+_JOINT_SHARES = np.array([0.45, 0.2])
 #: Prior standard deviations: of each weight, of the balance between target and sources, and of
 #: all weights together, which sets how bold the probabilities are.
 _WEIGHT_SD = 0.2
