@@ -19,7 +19,7 @@ from tasksim._utils.seeds import check_seed
 from tasksim._utils.text import distinct_names, listing
 from tasksim._utils.types import Progress
 from tasksim.rules import Rule, as_rule
-from tasksim.similarity import corrected_similarity, self_similarity
+from tasksim.similarity import EncodedRows, corrected_similarity, self_similarity
 from tasksim.transfer import _notes
 from tasksim.transfer._classifier import balances, check_balanced
 from tasksim.transfer._learners import Settings, check_estimator, early_stopping_allowed
@@ -122,14 +122,15 @@ def compare(
 def _measured(study: Study, n_jobs: int | None, progress: Progress) -> Comparison:
     (target, *sources), validation = study.tasks, study.validation
     problem, (first, second, third) = validation.problem, stages(progress, 4, 2, 1)
+    pairs = [(task, source.pair) for task, source in zip(sources, problem.sources, strict=True)]
     *similarities, yardstick = run_jobs(
-        _similarity, [*sources, None], target, study.rule, study.seed, n_jobs=n_jobs, progress=first
+        _similarity, [*pairs, None], target, study.rule, study.seed, n_jobs=n_jobs, progress=first
     )
     alone = validation.scores(validation.evidence([]))
     singly = run_jobs(
         judge_source, range(len(sources)), target, validation, alone, n_jobs=n_jobs, progress=second
     )
-    recommendation, stack = recommend(validation, alone, n_jobs, third)
+    recommendation, stack = recommend(validation, alone, study.tasks, n_jobs, third)
 
     rows = [found | row for found, (_, row) in zip(similarities, singly, strict=True)]
     frame = pd.DataFrame(rows, pd.Index([source.name for source in sources], name="source"))
@@ -171,11 +172,13 @@ def _unmeasured(study: Study, n_jobs: int | None, progress: Progress) -> Compari
     )
 
 
-def _similarity(source: Task | None, target: Task, rule: Rule, seed: int) -> Any:
+def _similarity(
+    pair: tuple[Task, EncodedRows | None] | None, target: Task, rule: Rule, seed: int
+) -> Any:
     """Return a source's similarity columns or, for None, the target's similarity to itself."""
-    if source is None:
+    if pair is None:
         return self_similarity(target, rule, seed)
-    return asdict(corrected_similarity(target, source, rule, seed))
+    return asdict(corrected_similarity(target, pair[0], rule, seed, encoded=pair[1]))
 
 
 def _checked(target: Task, sources: Any, balanced: object, max_rows: object) -> list[Task]:

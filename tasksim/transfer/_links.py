@@ -14,6 +14,8 @@ from tasksim.transfer._pools import Pool
 
 Kind = Literal["named", "matched", "revoted"]
 
+#: A pool is used if it bears on the target with at least this probability.
+RELATED = 0.5
 #: The log odds that a pool bears on the target in each way, before any target row is seen:
 #: with labels as they are named, with classes matched one to one, or through re-voting.
 _PRIOR_LOG_ODDS: dict[Kind, float] = {"named": 1.5, "matched": 0.0, "revoted": -1.5}
@@ -54,11 +56,13 @@ class Link:
 def find_link(pool: Pool, direct: Floats, revoted: Floats, outcome: Outcome, draws: int) -> Link:
     """Weigh the ways to use a pool, on target rows that amount to ``draws`` independent ones.
 
-    ``direct`` is the pool's evidence on its own outcome, and ``revoted`` that on the target's.
+    ``direct`` is the pool's evidence on its own outcome. ``revoted`` is that of its cells and of
+    its outputs on the target's.
     """
 
     def link(kind: Kind, columns: Integers | None, log_odds: float = 0.0) -> Link:
-        skill = outcome.association(revoted if columns is None else take_columns(direct, columns))
+        evidence = revoted.mean(axis=-1) if columns is None else take_columns(direct, columns)
+        skill = outcome.association(evidence)
         root = np.sqrt(draws) / (_REVOTING_NOISE if columns is None else 1)
         expected = _KEPT_SKILL * np.clip(pool.skill, *_SKILL_RANGE) * root
         log_odds += _PRIOR_LOG_ODDS[kind] + (0 if pool.learnable else _UNLEARNABLE)
@@ -76,8 +80,11 @@ def find_link(pool: Pool, direct: Floats, revoted: Floats, outcome: Outcome, dra
     if not candidates:
         return revoting
     best = max(candidates, key=lambda each: (each.probability, each.skill))
-    beaten = best.skill < _NEARLY_AS_GOOD * revoting.skill - 1 / np.sqrt(max(draws, 1))
-    return revoting if beaten and revoting.probability >= best.probability - 0.01 else best
+    # With many target rows any fine cells predict well, so only outputs can overrule names.
+    mapped = outcome.association(revoted[..., 1])
+    beaten = best.skill < _NEARLY_AS_GOOD * mapped - 1 / np.sqrt(max(draws, 1))
+    likelier = revoting.probability >= best.probability - 0.01
+    return revoting if likelier and (beaten or best.probability < RELATED) else best
 
 
 def _named_columns(pool: Pool, direct: Floats, outcome: Outcome) -> Integers | None:

@@ -120,7 +120,7 @@ def find_pools(sources: Sequence[Source], skills: Floats) -> tuple[list[Pool], l
     noise = np.sqrt(np.add.outer(1 / sizes, 1 / sizes)) / 2
     mutual = (skills + skills.T) / 2
     shortfall = np.maximum(_AGREEMENT * np.sqrt(np.outer(own, own)) - noise, 0) - mutual
-    poolable = learnable & [source.coverage >= _LEAST_SHARED for source in sources]
+    poolable = learnable & [s.coverage >= _LEAST_SHARED and np.any(s.allowed) for s in sources]
     alike = np.array([[_alike(a.outcome, b.outcome) for b in sources] for a in sources])
     allowed = np.outer(poolable, poolable) & alike & alike.T
     # Distances below 1 are agreement. One forbidden pair must outweigh all the others' mean.

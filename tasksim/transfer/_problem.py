@@ -15,7 +15,8 @@ from tasksim._encoding.labels import all_classes, matching_classes
 from tasksim._encoding.spelling import match_names
 from tasksim._task import Task, column_names, has_names
 from tasksim._utils.folds import Holdout, Split
-from tasksim._utils.types import Booleans
+from tasksim._utils.types import Booleans, Floats
+from tasksim.similarity import EncodedRows
 from tasksim.transfer._features import Features, Rows
 from tasksim.transfer._learners import Settings
 from tasksim.transfer._outcomes import Classes, Numbers, Outcome, outcome_of
@@ -23,6 +24,7 @@ from tasksim.transfer._outcomes import Classes, Numbers, Outcome, outcome_of
 #: A source's further classes can be predicted if it has this share of the target's by name.
 _NAMED_CLASSES = 0.75
 _MOST_FURTHER_CLASSES = 20
+_MOST_REUSED_VALUES = 100_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +39,8 @@ class Source:
         For each split, its rows that are neither in a tested group nor from a later time.
     overlap : int
         How many of the target's rows have a group or a copy in it.
+    pair : EncodedRows or None
+        It and the target as they would be encoded alone, if that is at hand and small.
     """
 
     name: str
@@ -45,6 +49,7 @@ class Source:
     coverage: float
     allowed: list[Booleans]
     overlap: int
+    pair: EncodedRows | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,6 +121,7 @@ class Problem:
                     len(pair.columns) / len(encoder.columns),
                     _allowed(holdout, splits, groups[-1], task, measured),
                     int(np.isin(*groups[-1].numbers).sum()),
+                    EncodedRows(both, groups[-1]) if _reusable(pair, both, len(sources)) else None,
                 )
             )
         return cls(
@@ -157,6 +163,14 @@ def _with_columns_of(target: Task, source: Task) -> Task:
     wide = copy.copy(source)
     wide.X = frame
     return wide
+
+
+def _reusable(encoder: Encoder, both: list[Floats], n_sources: int) -> bool:
+    """Return whether a pair's rows are small, and the other sources left no mark on them."""
+    if sum(X.size for X in both) > _MOST_REUSED_VALUES:
+        return False
+    varied = np.ptp(np.concatenate(both), axis=0).all()
+    return n_sources == 1 or bool(varied and all(f.kind != "missing" for f in encoder.features))
 
 
 def _allowed(

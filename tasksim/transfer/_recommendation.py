@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from tasksim._task import Task
+from tasksim._utils.errors import InputError
 from tasksim._utils.types import Progress
+from tasksim.similarity import differences
 from tasksim.transfer._curve import largest_helped_size
 from tasksim.transfer._gain import judge_evidence
+from tasksim.transfer._links import RELATED
 from tasksim.transfer._pools import Pool
 from tasksim.transfer._stack import Stack
 from tasksim.transfer._stand_ins import stand_in_results
@@ -15,6 +19,8 @@ from tasksim.transfer._validation import Scores, Validation
 
 #: A pool whose share of the evidence is below this is left out.
 _LEAST_WEIGHT = 0.02
+_MOST_EXAMINED = 2
+_ROWS_EXAMINED = 1_000
 
 NOISE = "its labels cannot be predicted from its columns"
 UNAVAILABLE = "all its rows are later than the target's, or in the same groups"
@@ -83,7 +89,11 @@ class Recommendation:
 
 
 def recommend(
-    validation: Validation, alone: Scores, n_jobs: int | None, progress: Progress | None
+    validation: Validation,
+    alone: Scores,
+    tasks: list[Task],
+    n_jobs: int | None,
+    progress: Progress | None,
 ) -> tuple[Recommendation, Stack]:
     """Ask whether all the sources together beat the target alone. Also return their weights."""
     evidence = validation.evidence(validation.pools)
@@ -107,7 +117,7 @@ def recommend(
         verdict="helps" if weights and found.verdict == "helps" else "unclear",
         measured_error=found.error_with if weights else found.error_alone,
         score_alone=found.score_alone,
-        left_out=_left_out(validation, stack, weights),
+        left_out=_with_differences(_left_out(validation, stack, weights), tasks, validation),
         helped_up_to=helped_up_to,
     ), stack
 
@@ -151,12 +161,25 @@ def _left_out(validation: Validation, stack: Stack, used: dict[str, float]) -> d
     }
 
 
+def _with_differences(
+    reasons: dict[str, str], tasks: list[Task], validation: Validation
+) -> dict[str, str]:
+    """Say where the first few sources that do not fit differ from the target, if that shows."""
+    target, seed = tasks[0], validation.problem.settings.seed
+    unfit = [t for t in tasks[1:] if reasons.get(t.name) in (UNRELATED, OUTDONE)]
+    for source in [task for task in unfit if task.outcome == target.outcome][:_MOST_EXAMINED]:
+        with suppress(InputError):  # too few rows to examine; the general reason stands
+            found = differences(target, source, max_rows=_ROWS_EXAMINED, seed=seed)
+            reasons[source.name] += f"; {found.brief}" * bool(found.brief)
+    return reasons
+
+
 def why_unused(pool: Pool, validation: Validation, stack: Stack, others_used: bool) -> str:
     """Say in a clause why a pool gets no weight."""
     masks = [m for member in pool.members for m in validation.problem.sources[member].allowed]
     if not any(mask.any() for mask in masks):
         return UNAVAILABLE
-    related = stack.links[pool.members].probability >= 0.5
+    related = stack.links[pool.members].probability >= RELATED
     if not related and not pool.learnable:
         return NOISE
     if not validation.problem.measured:

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import optimize, special
 
 from tasksim._utils.types import Array, Booleans, Floats
-from tasksim.transfer._links import Link, find_link
+from tasksim.transfer._links import RELATED, Link, find_link
 from tasksim.transfer._outcomes import Classes, Outcome, Summary, columns_by_name, take_columns
 from tasksim.transfer._pools import Pool
 
@@ -87,8 +87,7 @@ class Block:
         return Block(self.pool, self.direct[rows], self.starts, self.revoted[rows])
 
     def link(self, outcome: Outcome, draws: int) -> Link:
-        direct, revoted = self.direct @ self.starts, self.revoted.mean(axis=-1)
-        return find_link(self.pool, direct, revoted, outcome, draws)
+        return find_link(self.pool, self.direct @ self.starts, self.revoted, outcome, draws)
 
 
 @dataclass(frozen=True, eq=False)
@@ -244,7 +243,7 @@ def _shares(blocks: Sequence[Block], links: Sequence[Link], draws: int) -> Float
     """Share the sources' starting weight between the pools that probably bear on the target."""
     probability = np.array([link.probability for link in links])
     skill = np.array([max(link.skill, 0) for link in links])
-    related = probability >= 0.5
+    related = probability >= RELATED
     if not related.any():
         return np.zeros(len(links))
     lead = skill**2 - np.max(skill[related]) ** 2

@@ -20,6 +20,7 @@ from tasksim._utils.progress import stages
 from tasksim._utils.types import Booleans, Floats, Integers, Progress
 from tasksim.transfer._features import Rows
 from tasksim.transfer._learners import OWN, POOLED, SOURCE, Committee, committee_weights
+from tasksim.transfer._links import RELATED
 from tasksim.transfer._outcomes import pooled_outcome
 from tasksim.transfer._pools import Pool, Samples, find_pools
 from tasksim.transfer._problem import Problem
@@ -139,7 +140,7 @@ class Validation:
         return [
             member
             for block, link in zip(evidence.blocks, links, strict=True)
-            if link.kind != "named" and link.probability >= 0.5
+            if link.kind != "named" and link.probability >= RELATED
             for member in block.pool.members
         ]
 
