@@ -51,7 +51,7 @@ def summarise(
             return f"{opening}{extent}.", f"its rule differs{extent}"
         first = regions.iloc[0]
         return f"{opening}. {first['sentence']}", f"its rule differs where {first['conditions']}"
-    same_rule = ", and no sign of a different rule" * (covered >= _MOST and not _weak(rule))
+    same_rule = ", and no sign of a different rule" * bool(covered >= _MOST and not _weak(rule))
     if shifted:
         moved = columns[columns["differs"]]
         if not len(moved):
