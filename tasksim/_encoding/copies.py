@@ -9,8 +9,7 @@ import numpy as np
 import pandas as pd
 
 from tasksim._encoding.encoder import Encoder
-from tasksim._encoding.row_copies import are_coincidences
-from tasksim._encoding.row_copies import pattern_numbers as pattern_numbers
+from tasksim._encoding.row_copies import are_coincidences, pattern_numbers
 from tasksim._encoding.row_ids import find_ids
 from tasksim._encoding.row_leaks import leak_warnings, row_option, time_warnings
 from tasksim._encoding.row_likeness import alike_rows, components
@@ -25,7 +24,9 @@ from tasksim._utils.types import Array, Floats, Integers
 #: A task can hardly be held out in parts if one group has more than this share of its rows.
 _GIANT = 0.5
 #: Near copies earn a warning, not just a note, from this share of a task's rows.
-_MANY_ALIKE = 0.1
+_MANY_ALIKE = 0.4
+#: Where ids join more than this share of the rows, others that are merely close are strangers.
+_MANY_NAMED = 0.1
 #: Clumps of alike rows are the classes themselves if a class has fewer than this many.
 _CLUMPS_A_CLASS = 2.5
 
@@ -63,13 +64,13 @@ def row_groups(
     guess = not any(task._hints.independent for task in tasks)
     named, notes = _named_groups(tasks, encoder, guess)
     found = _Joined(tasks, targets, number_groups(named, sizes), notes, [])
+    closeness = found.numbers.max() >= (1 - _MANY_NAMED) * len(X) or any(n is None for n in named)
     if not are_coincidences(patterns, rows, sizes):
         found.join_copies(patterns)
         if guess:
-            # With ids, rows that are merely close are known to be different individuals'.
             distinct = rows.take(np.unique(patterns, return_index=True)[1])
             first = int(patterns[: sum(sizes[:targets])].max()) + 1
-            alike = alike_rows(distinct, first, closeness=any(own is None for own in named))
+            alike = alike_rows(distinct, first, closeness=bool(closeness))
             if alike is not None:
                 found.join_alike(alike[patterns])
 
@@ -80,12 +81,6 @@ def row_groups(
     warnings += time_warnings(tasks[0], tasks[targets:])
     numbers = [found.numbers[own] for own in found.slices]
     return RowGroups(numbers, distinct_notes(found.notes), distinct_notes(warnings))
-
-
-def identities(X: Floats, encoder: Encoder) -> Integers:
-    """Give copies of a row one number, and every other row its own."""
-    patterns, rows = pattern_numbers(X), RowValues.of(X, encoder.features)
-    return np.arange(len(X)) if are_coincidences(patterns, rows, [len(X)]) else patterns
 
 
 def _named_groups(
@@ -100,7 +95,9 @@ def _named_groups(
             for task in tasks
             if task.groups is None
         ]
-    if not guess or not has_names(tasks[0].X) or any(own is not None for own in given):
+    # read_tasks has looked for ids already.
+    looked = tasks[0]._hints.from_files or any(own is not None for own in given)
+    if looked or not guess or not has_names(tasks[0].X):
         return given, []
     frames = [pd.DataFrame(task.X).set_axis(column_names(task.X), axis=1) for task in tasks]
     candidates = {name: 0 for frame in frames for name in id_columns(frame, encoder.columns)}
@@ -162,7 +159,7 @@ class _Joined:
             others = [t.name for t, at in pairs if at != own and _meet(joined, grown, own, at)]
             where = f"rows of {listing(others, quoted=False)}" if others else "others of its rows"
             many = grown[own].mean() >= _MANY_ALIKE
-            (self.warnings if many else self.notes).append(
+            (self.warnings if many or crippled else self.notes).append(
                 _alike_remark(task, where, many=many, held=not crippled)
             )
         if not crippled:
@@ -213,7 +210,7 @@ def _alike_remark(task: Task, where: str, *, many: bool, held: bool) -> str:
         else "They are too entangled to be held out together, so the error may be too hopeful."
     )
     return Note(
-        f"{task.name}: {'many' if many else 'a few'} rows are far more like {where} than chance "
+        f"{task.name}: {'many' if many else 'some'} rows are far more like {where} than chance "
         f"allows, as if they were the same individuals. {treatment} Say whose each row is with ",
         option,
         ", or set ",

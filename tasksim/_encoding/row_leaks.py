@@ -220,7 +220,7 @@ def _matters(jagged: Floats, noise: Floats, least: float) -> Booleans:
 def _jaggedness(levels: Integers, Y: Floats) -> tuple[Floats, Floats]:
     """Return the variance of each column's means from one level to the next, and its noise.
 
-    A smooth trend adds little to it, and the noise of small levels is taken off.
+    A trend, which only rises or only falls, adds nothing to it, and the noise of small levels is taken off.
     """
     sizes = np.bincount(levels)
     sums = np.reshape([np.bincount(levels, column) for column in Y.T], (-1, len(sizes))).T
@@ -229,4 +229,6 @@ def _jaggedness(levels: Integers, Y: Floats) -> tuple[Floats, Floats]:
     within = (np.square(Y).sum(axis=0) - (sums * means).sum(axis=0)) / (len(Y) - len(sizes))
     weights = 1 / (1 / sizes[1:] + 1 / sizes[:-1])
     noise = within * len(weights) / weights.sum() / 2
-    return weights @ np.square(np.diff(means, axis=0)) / weights.sum() / 2 - noise, noise
+    steps = np.diff(means, axis=0)
+    rises, falls = (weights @ np.square(np.maximum(sign * steps, 0)) for sign in (1, -1))
+    return np.minimum(rises, falls) / weights.sum() - noise, noise

@@ -20,6 +20,8 @@ from tasksim._utils.types import Array, Booleans, Floats, Integers
 
 #: Rows probed in the first task, and in the others together.
 _PROBES = (64, 32)
+#: The share of the others' probes that a finding needs, if the first task's have none.
+_OTHERS_SHARE = 0.3
 _FEWEST_ROWS = 24
 _FEWEST_COLUMNS = 3
 #: A few large clumps are kinds, not individuals. A row may have many matches only if there is
@@ -37,6 +39,8 @@ _HINTS = (0.5, 0.7)
 #: A measured column has no value in more than this share of the rows, and this many values.
 _COMMONEST_MEASUREMENT = 0.3
 _FEWEST_MEASUREMENTS = 12
+#: Closeness says little of whole rows unless this share of the columns is measured.
+_MEASURED_SHARE = 0.25
 #: The chance that a second row of one individual repeats a cell, until that is estimated.
 _USUAL_REPEAT = 0.7
 #: Groups may be this many times larger than the probes' before they count as chained together.
@@ -50,8 +54,8 @@ class _Likeness(Protocol):
     """Scores pairs of rows, higher for more alike.
 
     A match scores at least ``floor``. Chance spaces the best scores by at least ``spacing``.
-    A finding needs matches for this ``share`` of the probes. Scores are ``smooth`` if they
-    have no steps of their own.
+    A finding needs matches for this ``share`` of the first task's probes. Scores are ``smooth``
+    if they have no steps of their own.
     """
 
     floor: float
@@ -152,9 +156,9 @@ class _Matches:
 
         Either many have a wide gap, or on average they have one after the same number of rows.
         """
-        for side in sides:
+        for side, share in zip(sides, (likeness.share, _OTHERS_SHARE), strict=True):
             strength, excess = self.strength[side], self.excess[side, :_FEW_MATCHES]
-            if np.sum(strength > part) >= max(likeness.share * len(strength), _FEWEST_FOUND):
+            if np.sum(strength > part) >= max(share * len(strength), _FEWEST_FOUND):
                 return True
             if likeness.smooth and len(strength) > _FEWEST_FOUND:
                 mean = np.minimum(excess, 2 * _GAP).mean(axis=0).max()
@@ -199,7 +203,7 @@ def _measures(
         yield _Agreement(levels, frequencies, np.full(len(levels), _USUAL_REPEAT))
     measured = rows.ordered & (distinct >= _FEWEST_MEASUREMENTS)
     measured &= frequencies.max(axis=1) <= _COMMONEST_MEASUREMENT
-    if closeness and measured.sum() >= _FEWEST_COLUMNS:
+    if closeness and measured.sum() >= max(_FEWEST_COLUMNS, _MEASURED_SHARE * len(measured)):
         # Normal scores tame outliers. Ties are spread out, since a lattice has gaps of its own.
         below = [(np.cumsum(np.bincount(own)) / size)[own] for own in rows.levels[measured]]
         shares = below - frequencies[measured] * generator.uniform(0.01, 0.99, np.shape(below))

@@ -150,7 +150,7 @@ class Overlap:
     Attributes
     ----------
     target, source : ndarray of int
-        The :func:`identities` of both tasks' rows, numbered together.
+        The groups of both tasks' rows, numbered together.
     blocks : list of (ndarray of bool, ndarray of bool)
         Source rows to learn from, and the target rows that may then be judged. Every target
         row is judged in one block, whose source rows hold no copy of it.

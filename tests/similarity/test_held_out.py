@@ -5,9 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.preprocessing import StandardScaler
 
-from tasksim import Task, rules
-from tasksim._encoding.copies import identities
-from tasksim._encoding.encoder import Encoder
+from tasksim import rules
 from tasksim._utils.folds import FOLDS, Holdout, Overlap
 from tasksim.similarity._all_pairs import pairwise_similarity
 from tasksim.similarity._votes import HeldOutVotes
@@ -35,15 +33,6 @@ def test_each_target_row_is_judged_once_and_never_by_its_copy(target, source):
     assert (sum(judged for _, judged in blocks) == 1).all()
     for learned, judged in blocks:
         assert not set(source[learned]) & set(target[judged])
-
-
-def test_rows_that_repeat_by_coincidence_are_not_copies():
-    rng = np.random.default_rng(0)
-    for X, distinct in (
-        (rng.integers(2, size=(300, 3)).astype(float), 300),
-        (np.tile(rng.random((20, 3)), (15, 1)), 20),
-    ):
-        assert len(set(identities(X, Encoder([Task(X, np.arange(300) % 2)])))) == distinct
 
 
 def test_counting_all_tasks_at_once_gives_the_voters_answer():
