@@ -35,7 +35,8 @@ _PERIODS, _PERIOD_SHARE = 6, 0.1
 #: A column stands for individuals if it fixes these shares of the label's variance (as a number,
 #: or as a category) and of another column's, in a way that neighbouring values do not share.
 _NUMBER_SHARE, _CATEGORY_SHARE, _OTHER_SHARE = 0.3, 0.7, 0.2
-_FEWEST_INDIVIDUALS = 8
+#: Its rows must be spread as widely as over this many equal values.
+_FEWEST_INDIVIDUALS = 6
 _TIME_NAME = re.compile(r"(^| )(date|datetime|timestamp)( |$)|^(day|week)$")
 _BIRTH_NAME = re.compile(r"birth|born|(^| )dob( |$)")
 
@@ -202,7 +203,8 @@ def _order_tells(X: Floats, Y: Floats) -> bool:
 def _disguised_id(rows: RowValues, X: Floats, Y: Floats) -> str | None:
     for k, (name, kind) in enumerate(zip(rows.names, rows.kinds, strict=True)):
         sizes = np.bincount(rows.levels[k])
-        if kind == "text" or not _FEWEST_INDIVIDUALS <= np.count_nonzero(sizes) <= len(X) / 2:
+        spread = np.square(sizes).sum() <= len(X) ** 2 / _FEWEST_INDIVIDUALS
+        if kind == "text" or not spread or np.count_nonzero(sizes) > len(X) / 2:
             continue
         least = _CATEGORY_SHARE if kind == "level" else _NUMBER_SHARE
         jagged, noise = _jaggedness(rows.levels[k], Y)
