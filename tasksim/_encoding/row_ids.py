@@ -200,4 +200,4 @@ def _distances(ours: Any, theirs: Any) -> Floats:
         ranks = np.searchsorted(np.sort(values, axis=None), values) / values.size
         return np.asarray(np.abs(ranks[0] - ranks[1]))
     codes: Integers = pd.factorize(np.array([*map(str, ours), *map(str, theirs)]))[0]
-    return np.asarray(codes[: len(ours)] != codes[len(ours) :]) / 2
+    return np.where(codes[: len(ours)] == codes[len(ours) :], 0, 0.5)

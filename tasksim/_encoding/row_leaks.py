@@ -222,7 +222,7 @@ def _matters(jagged: Floats, noise: Floats, least: float) -> Booleans:
 def _jaggedness(levels: Integers, Y: Floats) -> tuple[Floats, Floats]:
     """Return the variance of each column's means from one level to the next, and its noise.
 
-    A trend, which only rises or only falls, adds nothing to it, and the noise of small levels is taken off.
+    Means that only rise or only fall add nothing, and the noise of small levels is taken off.
     """
     sizes = np.bincount(levels)
     sums = np.reshape([np.bincount(levels, column) for column in Y.T], (-1, len(sizes))).T

@@ -58,7 +58,7 @@ class RowValues:
         columns = [columns[int(k * step)] for k in range(min(len(columns), _MOST_COLUMNS))]
         stacked = np.array([values for _, _, values in columns]).reshape(len(columns), len(X))
         levels = np.array([np.unique(row, return_inverse=True)[1] for row in stacked], np.intp)
-        names, kinds = ([column[k] for column in columns] for k in (0, 1))
+        names, kinds = [name for name, _, _ in columns], [kind for _, kind, _ in columns]
         return cls(names, kinds, stacked, levels.reshape(stacked.shape))
 
     def take(self, rows: Integers | slice) -> RowValues:
@@ -73,4 +73,4 @@ class RowValues:
     def frequencies(self) -> Floats:
         """Return the share of rows that have each row's value."""
         counts = [np.bincount(levels)[levels] for levels in self.levels]
-        return np.reshape(counts, self.levels.shape) / self.levels.shape[1]
+        return np.asarray(np.reshape(counts, self.levels.shape) / self.levels.shape[1])
