@@ -22,7 +22,8 @@ _CLEAR = 2.5
 #: A swapped class lies at least this far along the way from its namesake to the other class.
 _SWAPPED = 0.7
 #: A renamed class's squared distance from its match is at most this share of that from any other.
-_RENAMED = 0.1
+#: Where the tables have different numbers of classes, the match may be just a part of it.
+_RENAMED, _PART = 0.1, 0.5
 #: A merged class exceeds one of its parts by at least this share of the other.
 _TAKEN_IN = 0.3
 #: Beside classes that match by name, one is taken as renamed or merged only if this share of its
@@ -194,12 +195,12 @@ def _renamed(
     n_target: int,
 ) -> list[tuple[int, int]]:
     """Pair classes that have no namesake, if their rows are alike."""
-    pairs = []
+    pairs, limit = [], _RENAMED if len(left) == len(right) else _PART
     for j, k in profiles.assign(left, right):
         rivals = [(j, b) for _, b in named] + [(a, k) for a, _ in named]
         distances = [profiles.distance([a], [b]) for a, b in rivals if profiles.known[[a, b]].all()]
         # A new class in place of a dropped one lies about as far from it as from any other.
-        near = profiles.distance([j], [k]) <= _RENAMED * min(distances, default=np.inf)
+        near = profiles.distance([j], [k]) <= limit * min(distances, default=np.inf)
         if near and (not named or profiles.covered[[j, k]].all()):
             pairs.append((j, k))
     others = range(n_target, len(profiles.known))

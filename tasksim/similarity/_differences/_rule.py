@@ -60,7 +60,7 @@ def compare_rules(rows: Rows, contrast: Contrast, usable: Booleans, seed: int) -
     # With times, only the earlier half may propose and only the later may judge.
     pairs = pairs[:1] if rows.order is not None else [p for a, b in pairs for p in ((a, b), (b, a))]
     first = [_propose(full, contrast, *pair) for pair in pairs[:2]]
-    whole = _whole_p_value(contrast)
+    whole = _whole_p_value(contrast, contrast.used)
     p_value = combined(
         (whole, _WHOLE_SHARE),
         (_scan_p_value(coarse, contrast), _SCAN_SHARE),
@@ -69,8 +69,8 @@ def compare_rules(rows: Rows, contrast: Contrast, usable: Booleans, seed: int) -
     regions, throughout = {}, False
     if p_value < LEVEL:
         proposed = first + [_propose(full, contrast, *pair) for pair in pairs[2:]]
-        local = max((full.merit(region) for region, _ in proposed if region), default=-np.inf)
-        if throughout := whole < LEVEL and full.merit(()) >= local:
+        best = max((region for region, _ in proposed if region), key=full.merit, default=())
+        if throughout := whole < LEVEL and _reaches_beyond(best, full, contrast):
             full = search(_SEARCH_PARTS, levels_only=True)
             proposed = [_propose(full, contrast, *pair) for pair in pairs]
         regions = _regions(full, contrast, pairs, proposed)
@@ -78,10 +78,18 @@ def compare_rules(rows: Rows, contrast: Contrast, usable: Booleans, seed: int) -
     return RuleTest(p_value, _size(contrast, rows.values, regions), missed, regions, throughout)
 
 
-def _whole_p_value(contrast: Contrast) -> float:
+def _reaches_beyond(region: Region, search: Search, contrast: Contrast) -> bool:
+    """Whether the whole table explains more than its best region, and differs outside it too."""
+    rest = ~inside(region, search.values)
+    if search.merit(()) < search.merit(region):
+        return False
+    return bool(rest.mean() < 0.5 or _whole_p_value(contrast, rest) < LEVEL)
+
+
+def _whole_p_value(contrast: Contrast, rows: Booleans) -> float:
     """Test whether each table's outcomes follow its own model better than the other's."""
     fit = (contrast.residuals * contrast.gap).sum(axis=1, keepdims=True)
-    z = contrast.test.z_scores(fit)[0]
+    z = contrast.test.among(rows).z_scores(fit)[0]
     return float(special.ndtr(-z / CROSS_VALIDATION_INFLATION**0.5))
 
 
