@@ -61,7 +61,7 @@ def likeness(similarity: pd.DataFrame, target: str) -> str:
     """Say which sources are most and least like the target."""
     if target not in similarity.index:
         return f"{target} has too few labels to measure a similarity, so only the sources have one."
-    row = similarity.loc[target].drop(target).sort_values(ascending=False, kind="stable")
+    row = similarity.T[target].drop(target).sort_values(ascending=False, kind="stable")
     best, worst = row.iloc[0], row.iloc[-1]
     if best <= _CHANCE:
         whose = f"The cells of {row.index[0]} predict {target} no" if len(row) == 1 else ""

@@ -66,6 +66,7 @@ class ReportParts:
 
         result.measure_baselines(n_jobs=n_jobs, progress=plain)
         matrices = attempt(lambda: all_pairs(result, n_jobs=n_jobs, progress=pairs))
+        similarity, ets = matrices or (None, None)
         found = {
             name: attempt(
                 partial(differences, target, tasks[name], seed=result.seed, progress=step)
@@ -74,7 +75,8 @@ class ReportParts:
         }
         return cls(
             source,
-            *(matrices or (None, None)),
+            similarity,
+            ets,
             attempt(lambda: cell_plane(target, tasks[source], None, result.rule, result.seed)),
             {name: part for name, part in found.items() if part is not None},
             result.explain(source) if result.measured else None,

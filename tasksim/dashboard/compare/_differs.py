@@ -84,9 +84,9 @@ def _every_source(work: Work) -> None:
     """List what differs most in each of the other tasks, so that the odd one is easy to find."""
     st.markdown(f"##### Every source against {ui.literal(work.target.name)}", anchors=False)
     parts = {t.name: work.differences(t) for t in work.chosen.tasks if t is not work.target}
-    words = {"label": "Looking at every source", "button": "Look at every source"}
+    label, button = "Looking at every source", "Look at every source"
     try:
-        if not run_all("compare_every", list(parts.values()), **words):
+        if not run_all("compare_every", list(parts.values()), label=label, button=button):
             return
     except InputError as error:
         st.info(ui.message(error))

@@ -103,6 +103,7 @@ def _describe_model(result: Comparison, names: Sequence[str]) -> str:
     found, target = result.recommendation, result.tasks[0].name
     if not names and not result.measured:
         return f"{target} has too few labels to learn from alone. Choose a source."
+    error: float | None
     if set(names) == set(found.sources):
         subject, error = "The recommended model", found.error
     elif not names:
@@ -111,7 +112,9 @@ def _describe_model(result: Comparison, names: Sequence[str]) -> str:
         subject = f"The model with {names[0]}"
         error = found.error_alone - result.details["expected_gain"][names[0]]
     else:
-        return f"The model with {listing(names, quoted=False)} has not been cross-validated."
+        subject, error = f"The model with {listing(names, quoted=False)}", None
+    if error is None:
+        return f"{subject} has not been cross-validated."
     caveat = "" if result.measured else f", if {target} is like its sources"
     return f"{subject} has an expected {result.error_name} of {result.format_error(error)}{caveat}."
 

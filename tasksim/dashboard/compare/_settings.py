@@ -13,7 +13,7 @@ from tasksim.dashboard.shared.controls import (
     pick_size,
     rule_text,
 )
-from tasksim.dashboard.shared.link import Flag, Integer, Link, OneOf
+from tasksim.dashboard.shared.link import Flag, Integer, Link, OneOf, controlled
 from tasksim.dashboard.shared.uploads import has_uploads
 from tasksim.dashboard.shared.wording import offer
 from tasksim.transfer import MAX_ROWS
@@ -66,11 +66,10 @@ def controls(link: Link) -> None:
     offer(_TITLES)
     if not has_uploads():
 
-        def choose() -> None:
-            name = st.session_state["example"]
+        def choose(name: str) -> None:
             link.set(example=name, uploads=False, **dict.fromkeys(_POSITIONS, 0))
 
-        bound = link.bind("example") | {"on_change": choose}
+        bound = controlled("example", link["example"], choose)
         st.radio("**Example**", list(_EXAMPLES), format_func=_EXAMPLES.__getitem__, **bound)
     pick_rule(link, "rule", hint="how cells are cut")
     pick_option(link, "balanced", _TITLES["balanced"], _WEIGHING)

@@ -111,7 +111,7 @@ def uploaded_tasks(*, fewest: int = 2, unlabelled: bool = False) -> ChosenTasks 
     if derived.get(key, [None])[0] != digest:
         with st.spinner("Preparing the tasks"):
             try:
-                tasks = read_tasks([file.table for file in setup.used], **arguments)
+                tasks = read_tasks([file.table for file in setup.used if file.table], **arguments)
                 tasks.warnings  # noqa: B018  (finding them can refuse the tasks)
                 made = ChosenTasks(tasks, digest, False, _describe(setup, tasks), _remarks(setup))
                 derived[key] = digest, made

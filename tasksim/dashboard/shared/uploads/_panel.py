@@ -83,13 +83,15 @@ def _uploader() -> None:
 def _from_uploads(fewest: int, unlabelled: bool, presenting: bool) -> ChosenTasks | None:
     if not presenting:
         offer(CONTROL_TITLES)
-    top = st.container()
+    needed, top = st.empty(), st.container()
     setup, choice, refusal = None, None, None
     try:
         setup = current_setup()
         choice = uploaded_tasks(fewest=fewest, unlabelled=unlabelled)
     except InputError as error:
         refusal = error
+    if refusal is not None:  # above the settings, which are open and tall
+        (needed.info if isinstance(refusal, ChoiceNeeded) else needed.error)(message(refusal))
     with top:
         if not presenting:
             _settings(setup, choice, unlabelled)
@@ -98,8 +100,6 @@ def _from_uploads(fewest: int, unlabelled: bool, presenting: bool) -> ChosenTask
     if setup is not None:
         _warn_of_files(setup)
     asked = setup is not None and not presenting and _propose_matches(setup)
-    if refusal is not None:
-        (st.info if isinstance(refusal, ChoiceNeeded) else st.error)(message(refusal))
     if setup is not None and not presenting:
         offer_to_embed()
     if choice is not None:
