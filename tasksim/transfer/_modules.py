@@ -85,7 +85,8 @@ def _make_deterministic(parts: list[Any], undo: ExitStack) -> bool:
         if hasattr(part, "training"):
             undo.callback(setattr, part, "training", part.training)
         # A masked autoencoder hides patches at random, even in evaluation mode.
-        if hasattr(config := getattr(part, "config", None), "mask_ratio"):
+        config: Any = getattr(part, "config", None)
+        if hasattr(config, "mask_ratio"):
             undo.callback(setattr, config, "mask_ratio", config.mask_ratio)
             config.mask_ratio, shuffles = 0.0, True
     with suppress(NotImplementedError):  # an exported module keeps the mode of its export

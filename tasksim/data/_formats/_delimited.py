@@ -241,7 +241,7 @@ def _are_whole_rows(lines: list[str], width: int, dialect: Delimited) -> bool:
     if width < 2 or any(len(row) != width for row in rows):
         return False
     # Tab-separated files often leave quotes unescaped, and a lone one is a ditto mark.
-    dittos = all(dialect.quote in map(str.strip, row) for row in (rows[0], rows[-1]))
+    dittos = all(dialect.quote in [c.strip() for c in row] for row in (rows[0], rows[-1]))
     return dialect.separator == "\t" or dittos or len(rows) * (width - 1) >= _NO_ACCIDENT
 
 

@@ -143,7 +143,7 @@ def _as_shown(rows: list[list[Any]], facts: SheetFacts, spell: Callable[[object]
     for code, places in facts.formats.items():
         for row, column in places:
             value = rows[row][column] if row < len(rows) and column < len(rows[row]) else None
-            if type(value) not in (int, float):
+            if isinstance(value, bool) or not isinstance(value, int | float):
                 continue
             if code == "%":
                 cells[row, column] = f"{spell(round(100 * value, 10))}%"
