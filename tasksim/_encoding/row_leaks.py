@@ -133,7 +133,7 @@ def _is_sorted(task: Task) -> bool:
     """Return whether the rows were merely sorted by their label."""
     if task.outcome == "number":
         return bool(np.all(np.diff(task.y) >= 0) or np.all(np.diff(task.y) <= 0))
-    return np.count_nonzero(np.diff(task.codes)) < len(task.classes)
+    return bool(np.count_nonzero(np.diff(task.codes)) < len(task.classes))
 
 
 def _residuals(Y: Floats, X: Floats) -> Floats:

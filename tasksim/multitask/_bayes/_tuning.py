@@ -228,7 +228,8 @@ class _Machines:
             - self._wrong(name, **together.parameters)
             for name in names
         ]
-        checks, encoded = ([self._rows[name][part][1] for name in names] for part in (0, 1))
+        checks = [self._rows[name][0][1] for name in names]
+        encoded = [self._rows[name][1][1] for name in names]
         groups = np.concatenate(row_groups(checks, encoded, self._encoder).numbers)
         sizes, rows = np.array([len(own) for own in differences]), np.concatenate(differences)
         task_of = np.repeat(np.arange(len(sizes)), sizes)
