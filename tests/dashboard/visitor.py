@@ -88,6 +88,8 @@ class Visitor:
             self._session = reply.new_session.initialize.session_id
         elif reply.HasField("page_info_changed"):
             self._query = reply.page_info_changed.query_string
+        elif identity := reply.delta.add_block.tab_container.id:
+            self.widgets[identity.split("-", 2)[-1]] = identity
         elif kind := reply.delta.new_element.WhichOneof("type"):
             element = getattr(reply.delta.new_element, kind)
             if kind == "exception" or (kind == "alert" and element.format == Alert.ERROR):
