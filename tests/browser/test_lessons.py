@@ -92,14 +92,13 @@ def test_a_slide_holds_its_control_and_fits_a_projector(visit):
 
 def test_back_between_lessons_keeps_the_drawing(visit):
     page = visit("/lessons?lesson=ties")
-    page.get_by_role("radio", name="Challenges").click()
+    page.get_by_text("Challenges", exact=True).click()
     canvas = page.locator("canvas")
     canvas.click()
     page.wait_for_url(re.compile(r"rows_[0x]*1"))
     drawing = re.search(r"rows_[01x]+", page.url)[0]
-    while "lesson=ties" not in page.url:
-        page.go_back()
+    page.go_back()
     page.get_by_text("Orthogonal:").wait_for()
     settle(page)
-    page.get_by_role("radio", name="Challenges").click()
+    page.get_by_text("Challenges", exact=True).click()
     page.wait_for_url(re.compile(drawing))

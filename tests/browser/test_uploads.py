@@ -1,5 +1,7 @@
 """Uploads in a real browser."""
 
+import re
+
 from tests.browser.driver import settle
 from tests.data.clean import as_csv, clean_frame
 
@@ -30,3 +32,25 @@ def test_uploads_stay_text_and_survive_another_page(visit):
     text = page.inner_text("body")
     assert all(shown in text for shown in ("![a](b).csv", f"'{BOLD}' is constant", IMAGE * 2))
     assert page.get_by_test_id("stMain").locator("img, b").count() == 0
+
+
+def test_learn_together_uses_a_cut_typed_just_before_leaving_and_admits_a_reload(visit):
+    rows = "".join(f"{k % 7},{k % 11},{(k * 37) % 101 + 0.5}\n" for k in range(30))
+    page = visit("/compare")
+    page.locator("input[type=file]").first.set_input_files(
+        [
+            {"name": name, "mimeType": "text/csv", "buffer": f"a,b,target\n{text}".encode()}
+            for name, text in (("north.csv", rows), ("south.csv", rows.replace(".5", ".2")))
+        ]
+    )
+    page.get_by_text("north.csv").first.wait_for()
+    settle(page)
+    cut = page.get_by_role("textbox", name="Cut")
+    if not cut.count():
+        page.get_by_text("Your files").click()
+    cut.fill("50")
+    page.get_by_role("link", name="Learn together").first.click()
+    page.get_by_text(re.compile("Your 2 tasks: north and south.*cut at 50")).wait_for()
+    page.wait_for_url(re.compile("uploads=1"))
+    page.reload()
+    page.get_by_text("no longer here").wait_for()
