@@ -53,7 +53,8 @@ class _Worker:
     def run(self, job: bytes, progress: Progress) -> tuple[str, Any]:
         """Return ``("result", value)`` or ``("error", exception)``."""
         threading.Thread(target=self._converse, args=(job,), daemon=True).start()
-        kind, content = "progress", (0, 1)
+        kind = "progress"
+        content: Any = (0, 1)
         while kind == "progress":
             progress(*content)  # also while the worker is silent, so that Cancel is prompt
             with suppress(queue.Empty):
