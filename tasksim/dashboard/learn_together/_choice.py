@@ -26,7 +26,7 @@ def record_uploads(link: Link) -> bool:
     The note outlives the uploads, so that the toy family never takes their place unasked.
     """
     in_use = not link["toy"] and (has_uploads() or link["uploads"])
-    if changed := in_use != link["uploads"]:
+    if changed := bool(in_use != link["uploads"]):
         link.set(uploads=in_use)
     return changed
 

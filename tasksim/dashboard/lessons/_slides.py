@@ -15,8 +15,14 @@ def draw_charts(lesson: Lesson, slide: Slide) -> None:
     columns = st.columns([chart.width for chart in slide.charts])
     for chart, column in zip(slide.charts, columns, strict=True):
         with column:
-            words = {"alt": chart.alt, "title": chart.title}
-            ui.chart(chart.figure, chart.key, tasks=tasks, numbers=chart.numbers, **words)
+            ui.chart(
+                chart.figure,
+                chart.key,
+                alt=chart.alt,
+                title=chart.title,
+                tasks=tasks,
+                numbers=chart.numbers,
+            )
         if chart.classes:
             legend = ui.class_legend(chart.key, chart.classes, ties=chart.ties)
             line += [legend] if chart is slide.legend else []

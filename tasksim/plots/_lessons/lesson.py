@@ -42,6 +42,8 @@ class Job(Protocol):
     def run(self, progress: Progress) -> Any:
         """Do the work."""
 
+    def __hash__(self) -> int: ...
+
 
 @dataclass(frozen=True, eq=False)
 class Chart:
