@@ -58,10 +58,13 @@ def comparison_figure(result: Comparison, kind: str = "errors") -> go.Figure:
 def _errors(result: Comparison) -> go.Figure:
     found, rows = result.recommendation, result.to_frame().head(MOST_SOURCES)
     alone = float(rows["error_alone"].iloc[0])
+    finer = int(
+        bool(found.sources) and result.format_error(alone) == result.format_error(found.error)
+    )
 
     def line(name: str, gains: Sequence[float | None], colour: str, bold: bool = False) -> _Line:
         error, high, low = (max(alone - (gain or 0), 0) for gain in gains)
-        return _Line(name, error, low, high, result.format_error(error), colour, bold)
+        return _Line(name, error, low, high, result.format_error(error, finer), colour, bold)
 
     lines = [
         line("Target alone", (0, 0, 0), NEUTRAL if found.sources else ACCENT, not found.sources)

@@ -81,16 +81,15 @@ def _cells(work: Work, source: Task, choices: Choices) -> CellPlane | None:
         if numbers := [point["customdata"] for point in points if "customdata" in point]:
             choices.set(cell=(computation.key, int(numbers[0])))
 
-    st.markdown(
-        f"**The cells of {ui.literal(plane.source)} over the rows of {ui.literal(plane.target)}**"
-    )
+    title = "The source's cells over the target's rows"
+    st.markdown(f"**{title}**")
     clicked, cell = choices.get("cell") or (None, None)
     cell = cell if clicked == computation.key else None
     ui.chart(
         plane.plot(cell=cell, height=_PICTURE_HEIGHT, type_size=type_size(work.link) - 1),
         "compare_cells",
         alt=f"{plane.headline} {plane.caption}",
-        title="The source's cells over the target's rows",
+        title=title,
         tasks={"Target": plane.target, "Source": plane.source},
         on_select=click,
         selection_mode="points",
