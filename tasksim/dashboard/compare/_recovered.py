@@ -17,7 +17,11 @@ def show_recovered(found: RecoveredSources) -> None:
     )
     if found.reliable:
         name = max(found.reliable, key=lambda name: found.reliable[name].ts)
-        ui.chart(interval_figure(found.reliable), "recovered-similarity")
+        values = [
+            f"{name}: TS {one.ts:.2f}, ATS {one.ats:.2f}." for name, one in found.reliable.items()
+        ]
+        alt = f"Recovered similarity of each source, with intervals. {' '.join(values)}"
+        ui.chart(interval_figure(found.reliable), "recovered-similarity", alt=alt)
         st.markdown(_sentence(name, found.reliable[name]))
         st.dataframe(found.frame())
     if found.withheld:

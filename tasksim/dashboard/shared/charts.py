@@ -24,7 +24,7 @@ def chart(
     figure: go.Figure,
     key: str,
     *,
-    alt: str = "",
+    alt: str,
     title: str = "",
     tasks: Mapping[str, str] | None = None,
     numbers: Mapping[str, str] | None = None,
@@ -61,7 +61,7 @@ def chart(
         st.html(f"<style>.stElementContainer.{_css_class(key)} {{ flex: none; {size} }}</style>")
         options["height"] = "stretch"
     config = {"displayModeBar": False} | options.pop("config", {})
-    return st.plotly_chart(figure, key=key, alt=alt or None, config=config, **options)
+    return st.plotly_chart(figure, key=key, alt=alt, config=config, **options)
 
 
 def class_legend(key: str, classes: Iterable[object], *, ties: bool = False) -> str:
