@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -96,6 +97,7 @@ CASES: dict[str, tuple[Callable[[np.random.Generator], Case], bool]] = {
 
 def _run(case: Case, named: bool, seed: int) -> tuple[float, float, bool, bool]:
     """Return the stated error, the true one, whether a warning stood, and whether it "helps"."""
+    warnings.simplefilter("ignore", tasksim.NewRowsWarning)  # later rows do lie elsewhere
     options = {case.option: "key"} if named else {"drop": "key"}
     files = {"target": case.target, "source": case.source}
     target, source = tasksim.read_tasks(files, "label", **options)  # type: ignore[arg-type]

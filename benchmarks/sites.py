@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import argparse
 import time
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -21,6 +22,7 @@ from benchmarks._transfer_problems import Problem, shuffled
 
 def measure(problem: Problem, seed: int, controls: bool) -> dict[str, float]:
     """Return one problem's figures. Times are CPU seconds, as problems run side by side."""
+    warnings.simplefilter("ignore", tasksim.NewRowsWarning)  # sixty rows miss some rare values
     target, unseen, start = problem.target, problem.unseen, time.process_time()
     result = tasksim.compare(target, problem.sources, seed=seed)
     ours, found = time.process_time() - start, result.recommendation

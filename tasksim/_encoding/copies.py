@@ -44,11 +44,14 @@ class RowGroups:
         What was held out together, and why.
     warnings : tuple of str
         Suspected leaks and the tasks' own warnings, which belong beside a result's headline.
+    leaking : bool
+        Whether a suspected leak is still open, so that held-out errors may be too low.
     """
 
     numbers: list[Integers]
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
+    leaking: bool = False
 
 
 def row_groups(
@@ -77,10 +80,11 @@ def row_groups(
     warnings = [warning for task in tasks for warning in task.warnings] + found.warnings
     for task, own in zip(tasks[:targets], found.slices, strict=False):
         warnings += _few_groups_warning(task, found.numbers[own])
-        warnings += leak_warnings(task, rows.take(own), found.numbers[own])
+        warnings += (leaks := leak_warnings(task, rows.take(own), found.numbers[own]))
+        found.leaking |= bool(leaks)
     warnings += time_warnings(tasks[0], tasks[targets:])
     numbers = [found.numbers[own] for own in found.slices]
-    return RowGroups(numbers, distinct_notes(found.notes), distinct_notes(warnings))
+    return RowGroups(numbers, distinct_notes(found.notes), distinct_notes(warnings), found.leaking)
 
 
 def _named_groups(
@@ -125,6 +129,7 @@ class _Joined:
     numbers: Integers
     notes: list[str]
     warnings: list[str]
+    leaking: bool = False
 
     @property
     def slices(self) -> list[slice]:
@@ -138,6 +143,7 @@ class _Joined:
         if not crippled or self.numbers.max() + 1 == len(self.numbers):
             self.numbers = joined
             return
+        self.leaking = True
         self.warnings.append(
             f"{crippled[0].name}: identical rows occur in so many of its groups that they cannot "
             "all be held out together. Groups are still held out whole, but a row may be judged "
@@ -162,6 +168,7 @@ class _Joined:
             (self.warnings if many or crippled else self.notes).append(
                 _alike_remark(task, where, many=many, held=not crippled)
             )
+        self.leaking |= bool(crippled)
         if not crippled:
             self.numbers = joined
 

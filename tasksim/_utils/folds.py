@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -15,6 +16,7 @@ FEW_SHARED = 0.2
 _IMBALANCE = 1.5
 #: With times, this share of the rows, the earliest, is only learned from.
 _EARLIEST = 1 / 3
+_MOST_PERSISTENCE = 0.97
 
 
 def deal_folds(n_folds: int, generator: np.random.Generator, *strata: Integers) -> Integers:
@@ -109,6 +111,19 @@ class Holdout:
         if shared.mean() > FEW_SHARED:
             shared = np.isin(groups, self.groups[split.test])
         return ~shared if times is None else ~shared & (times < split.before)
+
+    @cached_property
+    def clusters(self) -> Integers:
+        """Rows that count as one draw: a group or, if labels come in spells, a stretch of time."""
+        if self.times is None or not np.ptp(self.times):
+            return self.groups
+        order = np.argsort(self.times, kind="stable")
+        codes, shares = self.codes[order], np.bincount(self.codes) / len(order)
+        chance, apart = shares @ shares, np.diff(self.times[order]) > 0
+        repeats = np.mean((codes[1:] == codes[:-1])[apart])
+        persistence = np.clip((repeats - chance) / max(1 - chance, 1e-9), 0, _MOST_PERSISTENCE)
+        stretches = np.argsort(order) // round((1 + persistence) / (1 - persistence))
+        return stretches if stretches.max() < self.groups.max() else self.groups
 
     @property
     def n_classes(self) -> int:

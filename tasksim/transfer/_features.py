@@ -71,7 +71,7 @@ class Features:
         if any(texts := [text for table in tables for text in texts_of(table, encoder)]):
             terms = {"sublinear_tf": True, "max_features": _MOST_TERMS, "dtype": np.float32}
             self._vectorizer = make_union(
-                TfidfVectorizer(ngram_range=(1, 2), token_pattern=r"\w+|\S", **terms),
+                TfidfVectorizer(ngram_range=(1, 2), token_pattern=r"\w\w+|^\S|[!?]", **terms),
                 TfidfVectorizer(ngram_range=(2, 5), analyzer="char_wb", **terms),
             ).fit(texts)
             # In the order in which they were met, the terms would spell out the training text.

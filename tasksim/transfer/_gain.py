@@ -60,6 +60,8 @@ class Judgement:
         That the error falls at all.
     worthwhile : bool
         Whether the gain is large enough to be worth using the sources.
+    leaking : bool
+        Whether a suspected leak is open. No verdict is then sure.
     """
 
     error_alone: float
@@ -71,10 +73,11 @@ class Judgement:
     high: float
     probability: float
     worthwhile: bool
+    leaking: bool
 
     @property
     def verdict(self) -> str:
-        if self.worthwhile and self.probability >= LIKELY:
+        if self.worthwhile and self.probability >= LIKELY and not self.leaking:
             return "helps"
         return "hurts" if self.high < 0 else "unclear"
 
@@ -103,9 +106,11 @@ def judge_evidence(
         differences = outcome.losses(alone.deciding) - outcome.losses(helped.deciding)
     else:  # on the capped outcome, so that one wild value cannot decide the verdict
         differences = np.subtract(*((s.natural[:, 0] - outcome.y) ** 2 for s in (alone, helped)))
-    weights, groups, strata = sample_design(problem.holdout, problem.balanced)
+    weights, _, strata = sample_design(problem.holdout, problem.balanced)
     pseudo_rows = 0.5 * isinstance(outcome, Classes)
-    measured = weighted_mean(differences, weights, groups, strata, pseudo_rows=pseudo_rows)
+    measured = weighted_mean(
+        differences, weights, problem.holdout.clusters, strata, pseudo_rows=pseudo_rows
+    )
     noise = CROSS_VALIDATION_INFLATION * measured.variance
     doubt = measured.variance * measured.rows / _PRIOR_ROWS
     implied, trust = related * _implied_gain(problem, alone, helped), 0.0
@@ -130,6 +135,7 @@ def judge_evidence(
         *map(fall, (gain, gain - reach, gain + reach)),
         probability=float(related * special.ndtr(gain / spread)) if spread else 0.0,
         worthwhile=bool(stack.used) and fall(gain) > least,
+        leaking=problem.leaking,
     )
 
 
@@ -143,7 +149,8 @@ def _implied_gain(problem: Problem, alone: Scores, helped: Scores) -> float:
     scored = problem.holdout.scored
     ours, theirs = helped.deciding[scored], alone.deciding[scored]
     if not isinstance(problem.outcome, Classes):
-        return float(np.mean((ours - theirs) ** 2))
+        y = problem.outcome.y[scored, None]  # the measured fall has an equal say, as votes do below
+        return float(np.mean((ours - theirs) ** 2 + (theirs - y) ** 2 - (ours - y) ** 2)) / 2
     beliefs: Floats = special.softmax(helped.natural[scored], axis=1)
     if problem.balanced:  # a row of a class is worth one over its share and the number of classes
         worth = np.exp(ours - helped.natural[scored]) * (problem.outcome.sizes > 0)

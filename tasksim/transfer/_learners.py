@@ -26,7 +26,7 @@ OWN = {"linear": 1.0, "forest": 1.0}
 SOURCE = {"linear": 1.0, "forest": 1.0}
 POOLED = {"linear": 0.8, "boosting": 1.0, "network": 1.0, "random forest": 1.1}
 #: Where there is text, the sparse linear model has this many times the others' weight together.
-_WORDS = 3.0
+_WORDS = 8.0
 
 #: A kind of model is left out above this many classes, where it would be slow.
 _MOST_CLASSES = {"boosting": 12, "network": 50, "linear": 100, "words": 100}

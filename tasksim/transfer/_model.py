@@ -117,7 +117,8 @@ class TransferModel(BaseEstimator):  # type: ignore[misc]
         fitting(1, 1)
         names = distinct_names([source.name for source in sources])
         self.weights_ = {names[number]: share for number, share in self._ensemble.sources.items()}
-        self.strategies_, self.encoder_ = self._ensemble.strategies, problem.own_features.encoder
+        features = problem.shared_features if self.weights_ else problem.own_features
+        self.strategies_, self.encoder_ = self._ensemble.strategies, features.encoder
         self.n_features_in_ = task.X.shape[1]
         vars(self).pop("feature_names_in_", None)
         if has_names(task.X):

@@ -79,6 +79,7 @@ class Problem:
     settings: Settings
     notes: tuple[str, ...]
     warnings: tuple[str, ...]
+    leaking: bool
 
     @classmethod
     def of(
@@ -138,6 +139,7 @@ class Problem:
             settings,
             (*notes, *(note for found in groups for note in found.notes)),
             tuple(warning for found in groups for warning in found.warnings),
+            any(found.leaking for found in groups),
         )
 
 

@@ -247,7 +247,7 @@ def _shares(blocks: Sequence[Block], links: Sequence[Link], draws: int) -> Float
     if not related.any():
         return np.zeros(len(links))
     lead = skill**2 - np.max(skill[related]) ** 2
-    size = np.sqrt([block.pool.sizes.sum() for block in blocks])
+    size = np.array([np.sqrt(block.pool.sizes).sum() for block in blocks])
     shares = related * probability * size
     shares *= np.exp(np.minimum(min(draws, _ROWS_IN_COMPETITION) * lead / 2, 0))
     shares /= shares.max()

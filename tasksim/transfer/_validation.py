@@ -132,17 +132,19 @@ class Validation:
         return replace(evidence, joint=_assemble(self.splits, parts))
 
     def foreign(self, evidence: Evidence) -> list[int]:
-        """Return the sources that bear on the target, but not by the names of their labels."""
+        """Return the sources that bear on the target, if none does by the names of its labels."""
         rows = self.learnable_rows
         links = [
             b[rows].link(self.problem.outcome[rows], self.draws(rows)) for b in evidence.blocks
         ]
-        return [
-            member
+        related = [
+            (block.pool.members, link.kind)
             for block, link in zip(evidence.blocks, links, strict=True)
-            if link.kind != "named" and link.probability >= RELATED
-            for member in block.pool.members
+            if link.probability >= RELATED
         ]
+        if any(kind == "named" for _, kind in related):
+            return []
+        return [member for members, _ in related for member in members]
 
     def stack(self, evidence: Evidence, rows: Booleans | None = None) -> Stack:
         """Learn weights from these rows, by default from all."""
@@ -163,8 +165,8 @@ class Validation:
         return _held_out(self.splits, self.answers[source].outputs)
 
     def draws(self, rows: Booleans) -> int:
-        """Return how many groups these rows belong to."""
-        return len(np.unique(self.problem.holdout.groups[rows]))
+        """Return how many independent draws these rows amount to."""
+        return len(np.unique(self.problem.holdout.clusters[rows]))
 
     def _direct(self, source: int) -> Floats:
         return _held_out(self.splits, self.answers[source].direct)

@@ -85,6 +85,8 @@ def advice(found: Recommendation, problem: Problem, target: str, units: Units) -
     sentences = []
     if found.gain_low is None or found.gain_high is None or found.probability is None:
         sentences.append(_unmeasured_caveat(found, target))
+    elif problem.leaking:
+        sentences.append("These errors may be far too low, so settle the warning before you act.")
     elif found.sources:
         sentences.append(
             f"The chance of a gain is {_chance(found.probability)}, and its 90% interval lies "
@@ -126,6 +128,8 @@ def reason(found: Judgement, problem: Problem) -> str:
         return "the loss is more than chance would give"
     if found.error_alone == 0:
         return "the target alone makes no errors"
+    if found.leaking and found.worthwhile:
+        return "the gain may come from the suspected leak"
     if not found.worthwhile:
         return NOT_NEEDED
     limit = _scarcity(problem)[0] or "it is small"
@@ -154,12 +158,12 @@ def _scarcity(problem: Problem) -> tuple[str, str]:
         label = outcome.names[rarest]
         shown = quote(label) if isinstance(label, str) else label
         return f"there are only {sizes[rarest]} {_draws(problem)} of class {shown}", "that class"
-    groups = int(problem.holdout.groups.max()) + 1
+    groups = int(problem.holdout.clusters.max()) + 1
     return f"the target has only {groups} {_draws(problem)}" * (groups < _FEW_ROWS), "the target"
 
 
 def _draws(problem: Problem) -> str:
-    grouped = problem.holdout.groups.max() + 1 < len(problem.outcome)
+    grouped = problem.holdout.clusters.max() + 1 < len(problem.outcome)
     return "independent rows" if grouped else "rows"
 
 

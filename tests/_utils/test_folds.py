@@ -25,3 +25,13 @@ def test_no_row_is_judged_by_its_group_or_its_future(seed, n_groups, n_times):
     tested = sum(split.test.astype(int) for split in holdout.splits())
     assert np.all(tested[holdout.scored] == 1)
     assert np.bincount(codes, row_weights(holdout, balanced=True)) == pytest.approx([0.5, 0.5])
+
+
+def test_labels_that_come_in_spells_count_as_fewer_draws():
+    rng, rows = np.random.default_rng(0), np.arange(300)
+
+    def draws(codes):
+        return len(set(Holdout.plan(codes, rows, 0, rows.astype(float)).clusters))
+
+    assert draws(rng.integers(2, size=300)) == 300
+    assert 5 < draws(rng.integers(2, size=30).repeat(10)) < 30

@@ -147,3 +147,12 @@ def test_the_headline_is_as_bold_as_the_evidence_and_owns_up_to_a_worse_measurem
     doubtful = replace(found, verdict="unclear", measured_error=0.35)
     sentence = _wording.headline(doubtful, "T", units)
     assert "probably falls from about 31% to 28%, although it measured 35%, because" in sentence
+
+
+def test_no_source_is_said_to_help_while_a_leak_is_suspected():
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(400, 3)).cumsum(axis=0), rng.integers(2, size=40).repeat(10)
+    result = tasksim.compare(Task(X[::2], y[::2], "even"), Task(X[1::2], y[1::2], "odd"))
+    assert result.warnings
+    assert result.recommendation.verdict == result.table["verdict"].iloc[0] == "unclear"
+    assert "settle the warning" in result.advice
