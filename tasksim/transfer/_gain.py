@@ -31,13 +31,13 @@ from tasksim.transfer._validation import Scores, Validation
 #: The verdict is "helps" if a gain is at least this probable, and "hurts" if a loss is.
 LIKELY = 0.8
 #: The implied gain is as precise as a measurement on this many independent rows.
-_PRIOR_ROWS = 170
+_PRIOR_ROWS = 220
 #: Its error has heavy tails, so a measurement that is far from it is trusted more.
-_PRIOR_FREEDOM = 2
+_PRIOR_FREEDOM = 3
 #: Each fold's models lack some rows, so sources gain them more than they gain the final model.
 _WITH_ALL_ROWS = 0.9
 #: Both estimates can be off by about this share of themselves, besides their sampling error.
-_RELATIVE_DOUBT = 0.25
+_RELATIVE_DOUBT = 0.4
 #: Scores are multiplied by this to give votes that lie between probabilities and decisions.
 _SHARPNESS = 1.5
 #: A gain counts as none below this: a quarter of a point of error, or of a percent of RMSE.
@@ -101,6 +101,7 @@ def judge_evidence(
     """Judge some sources against the target alone. ``stack`` has their weights from all rows."""
     problem, helped = validation.problem, validation.scores(evidence)
     related = max((stack.links[members].probability for members in stack.used), default=0.0)
+    by_name = any(stack.links[members].kind == "named" for members in stack.used)
     outcome, before, after = problem.outcome, mean_loss(problem, alone), mean_loss(problem, helped)
     if isinstance(outcome, Classes):
         differences = outcome.losses(alone.deciding) - outcome.losses(helped.deciding)
@@ -113,7 +114,7 @@ def judge_evidence(
     )
     noise = CROSS_VALIDATION_INFLATION * measured.variance
     doubt = measured.variance * measured.rows / _PRIOR_ROWS
-    implied, trust = related * _implied_gain(problem, alone, helped), 0.0
+    implied, trust = related * _implied_gain(problem, alone, helped, by_name), 0.0
     if noise:
         surprise = (measured.mean - implied) ** 2 / (doubt + noise)
         doubt *= (_PRIOR_FREEDOM + surprise) / (_PRIOR_FREEDOM + 1)
@@ -144,7 +145,7 @@ def _unit(problem: Problem) -> float:
     return 1.0 if isinstance(problem.outcome, Classes) else problem.outcome.scale**2
 
 
-def _implied_gain(problem: Problem, alone: Scores, helped: Scores) -> float:
+def _implied_gain(problem: Problem, alone: Scores, helped: Scores, by_name: bool) -> float:
     """Return the fall in loss that is to be expected if the helped model's beliefs are right."""
     scored = problem.holdout.scored
     ours, theirs = helped.deciding[scored], alone.deciding[scored]
@@ -157,7 +158,9 @@ def _implied_gain(problem: Problem, alone: Scores, helped: Scores) -> float:
         beliefs *= worth / np.count_nonzero(problem.outcome.sizes)
     rows = np.arange(len(beliefs))
     believed = beliefs[rows, ours.argmax(axis=1)] - beliefs[rows, theirs.argmax(axis=1)]
-    # A count of errors is coarse, so the rise in the true class's softened vote has an equal say.
+    if by_name:
+        return float(believed.mean())
+    # Re-voted beliefs rest on the target's few rows, so the true class's vote has an equal say.
     votes = np.subtract(*(special.softmax(_SHARPNESS * each, axis=1) for each in (ours, theirs)))
     weights = row_weights(problem.holdout, problem.balanced)[scored]
     return float(believed.mean() + weights @ votes[rows, problem.outcome.codes[scored]]) / 2
