@@ -15,9 +15,9 @@ from tasksim._task import Task
 from tasksim._utils.errors import InputError
 from tasksim._utils.folds import is_imbalanced
 from tasksim._utils.types import Array, Floats
+from tasksim.transfer._evidence import Evidence
 from tasksim.transfer._model import TransferModel
 from tasksim.transfer._outcomes import Classes
-from tasksim.transfer._stack import Evidence
 from tasksim.transfer._validation import Validation
 
 

@@ -8,14 +8,14 @@ import numpy as np
 
 from tasksim._utils.progress import tracked
 from tasksim._utils.types import Floats, Progress
+from tasksim.transfer._evidence import Block, Evidence
 from tasksim.transfer._features import Rows
+from tasksim.transfer._joint import Inputs
 from tasksim.transfer._learners import Committee
 from tasksim.transfer._outcomes import Summary
 from tasksim.transfer._revoting import Revote
-from tasksim.transfer._stack import Block, Evidence
 from tasksim.transfer._validation import (
     Validation,
-    fit_joint,
     fit_own,
     fit_pooled,
     fit_source,
@@ -46,9 +46,9 @@ class Ensemble:
         self.strategies, self.sources = self.stack.influence(evidence)
         self.own_features, self.shared_features = problem.own_features, problem.shared_features
         self._own, self._own_starts = fit_own(rows, problem, _TREES), evidence.own_starts
-        self._foreign = validation.foreign(evidence)
+        self._joined, by_name = validation.joint_sources(evidence)
         self._singles: dict[int, tuple[Summary, Committee, Revote]] = {}
-        for number in tracked(sorted({*self.sources, *self._foreign}), progress):
+        for number in tracked(sorted({*self.sources, *self._joined}), progress):
             source = problem.sources[number]
             committee = fit_source(number, np.ones(len(source.rows), dtype=bool), problem)
             committee.forget_rows()
@@ -61,8 +61,9 @@ class Ensemble:
             every = np.ones(pool.sizes.sum(), dtype=bool)
             has_models = pool.members in validation.pooled
             self._pools.append((pool, fit_pooled(pool, every, problem) if has_models else None))
-        outputs = [validation.outputs(number) for number in self._foreign]
-        self._joint = fit_joint(outputs, rows, problem, _TREES) if outputs else None
+        self._joint = None
+        if self._joined:
+            self._joint = validation.fit_joint(self._joined, by_name, None, _TREES)
 
     def scores(self, X: Any) -> Floats:
         """Return the scores of raw rows, at the target's own class shares."""
@@ -87,5 +88,6 @@ class Ensemble:
         for pool, pooled in self._pools:
             found = None if pooled is None else (pooled.weights, pooled.evidence(shared))
             blocks.append(Block.of(pool, [singles[member] for member in pool.members], found))
-        joint = self._joint and self._joint.evidence(own, [outputs[n] for n in self._foreign])
+        inputs = Inputs(own, shared, [outputs[number] for number in self._joined])
+        joint = None if self._joint is None else self._joint.evidence(inputs)
         return Evidence(self._own.evidence(own), self._own_starts, blocks, joint)

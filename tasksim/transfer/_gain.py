@@ -22,10 +22,11 @@ from tasksim._utils.intervals import (
     weighted_mean,
 )
 from tasksim._utils.types import Floats
+from tasksim.transfer._evidence import Evidence
 from tasksim.transfer._outcomes import Classes
 from tasksim.transfer._pools import Pool
 from tasksim.transfer._problem import Problem
-from tasksim.transfer._stack import Evidence, Stack
+from tasksim.transfer._stack import Stack
 from tasksim.transfer._validation import Scores, Validation
 
 #: The verdict is "helps" if a gain is at least this probable, and "hurts" if a loss is.

@@ -21,9 +21,9 @@ from tasksim._utils.seeds import SEED_LIMIT, check_seed
 from tasksim._utils.text import distinct_names
 from tasksim._utils.types import Array, Floats, Progress
 from tasksim.transfer._ensemble import Ensemble
+from tasksim.transfer._evidence import Evidence
 from tasksim.transfer._learners import Settings, check_estimator, early_stopping_allowed
 from tasksim.transfer._problem import Problem, is_measurable
-from tasksim.transfer._stack import Evidence
 from tasksim.transfer._validation import Validation
 
 

@@ -14,9 +14,9 @@ from tasksim._task import Task
 from tasksim._utils.errors import check_number
 from tasksim._utils.intervals import CONFIDENCE
 from tasksim._utils.types import Floats
+from tasksim.transfer._evidence import Evidence
 from tasksim.transfer._model import TransferModel
 from tasksim.transfer._outcomes import NumberSummary
-from tasksim.transfer._stack import Evidence
 from tasksim.transfer._stand_ins import stand_in_results
 from tasksim.transfer._validation import Validation
 

@@ -9,12 +9,7 @@ from scipy import sparse, special
 from scipy.spatial.distance import cdist
 
 from tasksim._utils.types import Floats, Integers
-from tasksim.transfer._features import Rows
-from tasksim.transfer._learners import Committee, Settings
 from tasksim.transfer._outcomes import Classes, Outcome
-
-#: The evidence has two members: the source's cells, and its outputs.
-MEMBERS = 2
 
 #: A row's votes are mixed with this many that say nothing, for each of the forest's trees.
 _ABSTENTIONS = 0.1
@@ -22,8 +17,6 @@ _COVARIANCE_SHRINKAGE = 0.3
 _TAIL_FREEDOM = 4
 #: Outputs are not mapped linearly if there are more than this.
 _MOST_OUTPUTS = 300
-#: Outputs are repeated until they number this share of the target's own features.
-_OUTPUT_COLUMNS = 0.6
 
 
 class Revote:
@@ -61,9 +54,9 @@ class Revote:
         self._map = OutputMap([outputs], outcome)
 
     def evidence(self, cells: Integers, outputs: Floats) -> Floats:
-        """Return the evidence of both members, of shape (rows, width, 2)."""
+        """Return the evidence of the cells and of the outputs, of shape (rows, width, 2)."""
         if self._summary is None or not len(cells):
-            return np.zeros((len(cells), self._width, MEMBERS), dtype=np.float32)
+            return np.zeros((len(cells), self._width, 2), dtype=np.float32)
         members, abstaining = self._membership(cells), _ABSTENTIONS * cells.shape[1]
         votes = (members @ self._means).toarray() + abstaining * self._neutral
         votes /= (members @ self._occupied + abstaining)[:, None]
@@ -95,32 +88,6 @@ class OutputMap:
         if self._map is None:
             return np.zeros((len(outputs[0]), self._summary.width), dtype=np.float32)
         return self._summary.evidence(self._map(_features(outputs)))
-
-
-class JointRevote:
-    """Learns the target from several sources' outputs at once: by a forest, and linearly.
-
-    The forest also has the target's own columns, so it cuts its cells along the sources' answers.
-    """
-
-    def __init__(
-        self, rows: Rows, outputs: Sequence[Floats], outcome: Outcome, seed: int, trees: int
-    ) -> None:
-        extended = _extended(rows, outputs)
-        self._forest = Committee({"forest": 1.0}, extended, outcome, Settings(seed), trees=trees)
-        self._map = OutputMap(outputs, outcome)
-
-    def evidence(self, rows: Rows, outputs: Sequence[Floats]) -> Floats:
-        """Return the evidence of both members, of shape (rows, width, 2)."""
-        by_forest = self._forest.evidence(_extended(rows, outputs))[..., 0]
-        return np.stack([by_forest, self._map.evidence(outputs)], axis=-1)
-
-
-def _extended(rows: Rows, outputs: Sequence[Floats]) -> Rows:
-    """Append the outputs, repeated until a tree often gets to choose one."""
-    joined = np.column_stack(outputs)
-    copies = max(1, round(_OUTPUT_COLUMNS * rows.X.shape[1] / joined.shape[1]))
-    return Rows(np.column_stack([rows.X, np.tile(joined, copies)]).astype(np.float32))
 
 
 def _features(outputs: Sequence[Floats]) -> Floats:

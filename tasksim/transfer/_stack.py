@@ -2,30 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 
 import numpy as np
 from scipy import optimize, special
 
-from tasksim._utils.types import Array, Booleans, Floats
-from tasksim.transfer._links import RELATED, Link, find_link
-from tasksim.transfer._outcomes import Classes, Outcome, Summary, columns_by_name, take_columns
-from tasksim.transfer._pools import Pool
-
-OWN_CELLS = "the target's own cells"
-AS_IT_IS = "the source's model as it is"
-POOLED = "pooled rows"
-SOURCE_CELLS = "the source's cells, re-voted"
-SOURCE_MODEL = "the source's model, relabelled"
-BOTH_CELLS = "the target's cells cut along the source's predictions"
+from tasksim._utils.types import Booleans, Floats
+from tasksim.transfer._evidence import (
+    AS_IT_IS,
+    OWN_CELLS,
+    POOLED,
+    SOURCE_CELLS,
+    SOURCE_MODEL,
+    Block,
+    Evidence,
+)
+from tasksim.transfer._links import RELATED, Link
+from tasksim.transfer._outcomes import Classes, Outcome, take_columns
 
 #: The sources' share of the starting weights, if they surely bear on the target.
 _SOURCES_SHARE = 0.72
-#: Within a pool, the share of the models of its single sources, beside those of all its rows.
-_SINGLES_SHARE = 0.27
-#: Where sources have other labels, the share of their joint re-voting: its forest and its map.
-_JOINT_SHARES = np.array([0.45, 0.2])
 #: Prior standard deviations: of each weight, of the balance between target and sources, and of
 #: all weights together, which sets how bold the probabilities are.
 _WEIGHT_SD = 0.2
@@ -41,67 +37,6 @@ _LEAST_SHARE = 0.06
 _SURE = 0.99
 #: The score of a class that nothing can predict.
 IMPOSSIBLE = -50.0
-
-
-@dataclass(frozen=True, eq=False)
-class Block:
-    """What one pool says of some rows.
-
-    Attributes
-    ----------
-    direct : ndarray of shape (rows, pool's width, members)
-        Each of its sources' evidence, then that of each model of the pooled rows.
-    starts : ndarray of shape (members,)
-        Those members' shares of the starting weight.
-    revoted : ndarray of shape (rows, target's width, 2)
-        Its sources' mean evidence after re-voting.
-    """
-
-    pool: Pool
-    direct: Floats
-    starts: Floats
-    revoted: Floats
-
-    @classmethod
-    def of(
-        cls,
-        pool: Pool,
-        singles: Sequence[tuple[Summary, Floats, Floats]],
-        pooled: tuple[Mapping[str, float], Floats] | None,
-    ) -> Block:
-        """Join each member's (outcome, direct, re-voted) with the pool's (weights, evidence)."""
-        shares = np.sqrt(pool.sizes) / np.sqrt(pool.sizes).sum()
-        direct = np.stack(
-            [take_columns(found, columns_by_name(pool.outcome, own)) for own, found, _ in singles],
-            axis=-1,
-        )
-        revoted = np.average([found for *_, found in singles], axis=0, weights=shares)
-        if pooled is not None and pooled[0]:
-            direct = np.concatenate([direct, pooled[1]], axis=-1)
-            shares = np.r_[
-                _SINGLES_SHARE * shares, (1 - _SINGLES_SHARE) * np.array([*pooled[0].values()])
-            ]
-        return cls(pool, direct, shares, revoted.astype(np.float32))
-
-    def __getitem__(self, rows: Array) -> Block:
-        return Block(self.pool, self.direct[rows], self.starts, self.revoted[rows])
-
-    def link(self, outcome: Outcome, draws: int) -> Link:
-        return find_link(self.pool, self.direct @ self.starts, self.revoted, outcome, draws)
-
-
-@dataclass(frozen=True, eq=False)
-class Evidence:
-    """What the target's own models, the pools and the joint re-voting say of some rows."""
-
-    own: Floats
-    own_starts: Floats
-    blocks: Sequence[Block] = ()
-    joint: Floats | None = None
-
-    def __getitem__(self, rows: Array) -> Evidence:
-        joint = None if self.joint is None else self.joint[rows]
-        return Evidence(self.own[rows], self.own_starts, [b[rows] for b in self.blocks], joint)
 
 
 class Stack:
@@ -179,10 +114,9 @@ class Stack:
                     credit(POOLED, members, rows)
             credit(SOURCE_CELLS, members, rows)
             credit(SOURCE_MODEL, members, rows)
-        if self._uses_joint(evidence):
-            shares = np.array(list(sources.values())) + _LEAST_SHARE
-            credit(BOTH_CELLS, list(sources), shares)
-            credit(SOURCE_MODEL, list(sources), shares)
+        shares = np.array(list(sources.values())) + _LEAST_SHARE
+        for strategy, _ in evidence.joint_shares if self.used else ():
+            credit(strategy, list(sources), shares)
         ranked = sorted(strategies.items(), key=lambda item: -item[1])
         return {name: float(size) for name, size in ranked if size > 0}, sources
 
@@ -191,17 +125,13 @@ class Stack:
             (b, self.links[b.pool.members]) for b in evidence.blocks if b.pool.members in self.used
         ]
 
-    def _uses_joint(self, evidence: Evidence) -> bool:
-        revoted = any(link.kind != "named" for _, link in self._used(evidence))
-        return revoted and evidence.joint is not None
-
     def _design(self, evidence: Evidence) -> Floats:
         parts = [evidence.own]
         for block, link in self._used(evidence):
             if link.columns is not None:
                 parts.append(take_columns(block.direct, link.columns))
             parts.append(block.revoted)
-        if evidence.joint is not None and self._uses_joint(evidence):
+        if evidence.joint is not None and self.used:
             parts.append(evidence.joint)
         return np.concatenate(parts, axis=-1, dtype=float)
 
@@ -209,18 +139,15 @@ class Stack:
         used = self._used(evidence)
         borrowed = _SOURCES_SHARE * max((link.probability for _, link in used), default=0)
         borrowed = borrowed if has_rows or not used else 1.0
-        # Pools whose labels correspond by name keep their share; the others pass some of theirs on.
-        foreign = sum(self.used[b.pool.members] for b, link in used if link.kind != "named")
-        joint = _JOINT_SHARES * self._uses_joint(evidence)
+        joint = np.array([share for _, share in evidence.joint_shares if used])
         parts = [(1 - borrowed) * evidence.own_starts]
         for block, link in used:
-            share = self.used[block.pool.members] * borrowed
-            share *= 1 if link.kind == "named" else 1 - joint.sum()
+            share = self.used[block.pool.members] * borrowed * (1 - joint.sum())
             if link.columns is None:
                 parts.append(np.full(2, share / 2))
             else:
                 parts += [share * block.starts, np.zeros(2)]
-        return np.concatenate([*parts, *[joint * borrowed * foreign] * self._uses_joint(evidence)])
+        return np.concatenate([*parts, joint * borrowed])
 
     def _class_prior(self, evidence: Evidence, outcome: Classes) -> tuple[Booleans, Floats]:
         """Return the possible classes, and their log shares in the pools, or else the target."""

@@ -18,14 +18,16 @@ from tasksim._utils.folds import Split
 from tasksim._utils.jobs import run_jobs
 from tasksim._utils.progress import stages
 from tasksim._utils.types import Booleans, Floats, Integers, Progress
+from tasksim.transfer._evidence import Block, Evidence
 from tasksim.transfer._features import Rows
+from tasksim.transfer._joint import Inputs, Joint, JointRevote, PooledText
 from tasksim.transfer._learners import OWN, POOLED, SOURCE, Committee, committee_weights
 from tasksim.transfer._links import RELATED
 from tasksim.transfer._outcomes import pooled_outcome
 from tasksim.transfer._pools import Pool, Samples, find_pools
 from tasksim.transfer._problem import Problem
-from tasksim.transfer._revoting import JointRevote, Revote
-from tasksim.transfer._stack import Block, Evidence, Stack
+from tasksim.transfer._revoting import Revote
+from tasksim.transfer._stack import Stack
 
 Fitted = TypeVar("Fitted")
 
@@ -120,31 +122,37 @@ class Validation:
             OWN, problem.own_rows, problem.outcome.summary, problem.settings
         )
         evidence = Evidence(self.own, np.array([*weights.values()]), [*map(self._block, pools)])
-        if not (foreign := self.foreign(evidence)):
+        sources, by_name = self.joint_sources(evidence)
+        if not sources:
             return evidence
-        rows, outputs = problem.own_rows, [self.outputs(number) for number in foreign]
-        parts = [
-            fit_joint(outputs, split.train, problem, TREES).evidence(
-                rows[split.test], [each[split.test] for each in outputs]
-            )
-            for split in self.splits
-        ]
-        return replace(evidence, joint=_assemble(self.splits, parts))
+        inputs, parts = self._inputs(sources), []
+        for number, split in enumerate(self.splits):
+            joint = self.fit_joint(sources, by_name, number, TREES)
+            parts.append(joint.evidence(inputs[split.test]))
+        return replace(evidence, joint=_assemble(self.splits, parts), joint_shares=joint.shares)
 
-    def foreign(self, evidence: Evidence) -> list[int]:
-        """Return the sources that bear on the target, if none does by the names of its labels."""
-        rows = self.learnable_rows
-        links = [
-            b[rows].link(self.problem.outcome[rows], self.draws(rows)) for b in evidence.blocks
-        ]
-        related = [
-            (block.pool.members, link.kind)
-            for block, link in zip(evidence.blocks, links, strict=True)
-            if link.probability >= RELATED
-        ]
-        if any(kind == "named" for _, kind in related):
-            return []
-        return [member for members, _ in related for member in members]
+    def joint_sources(self, evidence: Evidence) -> tuple[list[int], bool]:
+        """Return the sources that need a joint model, and whether their labels correspond by name.
+
+        If some do, only they count, and they need one only for text.
+        """
+        rows, related = self.learnable_rows, {}
+        for block in evidence.blocks if self.problem.measured else ():
+            link = block[rows].link(self.problem.outcome[rows], self.draws(rows))
+            if link.probability >= RELATED:
+                related |= dict.fromkeys(block.pool.members, link.kind == "named")
+        if named := [member for member, by_name in related.items() if by_name]:
+            return [] if self.problem.shared_rows.words is None else named, True
+        return list(related), False
+
+    def fit_joint(self, sources: list[int], by_name: bool, split: int | None, trees: int) -> Joint:
+        """Fit the joint model for a split, by its position, or for None to all rows."""
+        train = self.learnable_rows if split is None else self.splits[split].train
+        if not by_name:
+            return JointRevote(self._inputs(sources), train, self.problem, trees)
+        masks = {number: self.problem.sources[number].allowed for number in sources}
+        allowed = {n: np.ones_like(m[0]) if split is None else m[split] for n, m in masks.items()}
+        return PooledText(train, allowed, self.problem)
 
     def stack(self, evidence: Evidence, rows: Booleans | None = None) -> Stack:
         """Learn weights from these rows, by default from all."""
@@ -168,6 +176,10 @@ class Validation:
         """Return how many independent draws these rows amount to."""
         return len(np.unique(self.problem.holdout.clusters[rows]))
 
+    def _inputs(self, sources: list[int]) -> Inputs:
+        problem = self.problem
+        return Inputs(problem.own_rows, problem.shared_rows, [*map(self.outputs, sources)])
+
     def _direct(self, source: int) -> Floats:
         return _held_out(self.splits, self.answers[source].direct)
 
@@ -190,14 +202,11 @@ def fit_own(rows: Booleans, problem: Problem, trees: int) -> Committee:
     )
 
 
-def fit_source(number: int, rows: Booleans, problem: Problem, *, bagged: bool = True) -> Committee:
+def fit_source(number: int, rows: Booleans, problem: Problem) -> Committee:
     """Fit a source's models to some of its rows."""
-    source, trees = (
-        problem.sources[number],
-        max(TREES, _SOURCE_TREES // max(len(problem.sources), 2)),
-    )
-    data = source.rows[rows], source.outcome[rows]
-    return Committee(SOURCE, *data, problem.settings, trees=trees, bagged=bagged)
+    trees = max(TREES, _SOURCE_TREES // max(len(problem.sources), 2))
+    data = problem.sources[number].rows[rows], problem.sources[number].outcome[rows]
+    return Committee(SOURCE, *data, problem.settings, trees=trees, bagged=True)
 
 
 def fit_pooled(pool: Pool, rows: Booleans, problem: Problem) -> Committee:
@@ -212,14 +221,6 @@ def fit_pooled(pool: Pool, rows: Booleans, problem: Problem) -> Committee:
     return Committee(
         POOLED, every[chosen], outcome[chosen], problem.settings, trees=TREES, sites=sites
     )
-
-
-def fit_joint(
-    outputs: Sequence[Floats], rows: Booleans, problem: Problem, trees: int
-) -> JointRevote:
-    """Learn some target rows from their own columns and the sources' outputs for them."""
-    data = problem.own_rows[rows], [each[rows] for each in outputs], problem.outcome[rows]
-    return JointRevote(*data, problem.settings.seed, trees)
 
 
 def _call(job: Callable[..., Fitted], *shared: Any) -> Fitted:
