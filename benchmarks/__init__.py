@@ -1,1 +1,1 @@
-"""Speed, memory and statistical targets. The figures are in docs/."""
+"""Speed, memory and statistical targets. The figures are in docs/results.md."""

@@ -1,4 +1,4 @@
-"""TS and ATS estimated from rows. docs/recovered.md describes the method and its limits."""
+"""TS and ATS estimated from rows. docs/method.md describes the method and its limits."""
 
 from tasksim.similarity._recovered._fit import RecoveredTask, recover_tasks
 from tasksim.similarity._recovered._pair import (
