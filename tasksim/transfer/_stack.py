@@ -35,6 +35,8 @@ _ROWS_IN_COMPETITION = 30
 #: A pool whose starting share is below this, relative to the leader's, is left out.
 _LEAST_SHARE = 0.06
 _SURE = 0.99
+#: Weights are fitted to at most about this many rows × classes.
+_MOST_SCORES = 400_000
 #: The score of a class that nothing can predict.
 IMPOSSIBLE = -50.0
 
@@ -76,7 +78,9 @@ class Stack:
         self._weights, self._offsets = starts, centre
         if draws:
             own = np.arange(len(starts)) < len(evidence.own_starts)
-            self._weights, self._offsets = _fit(design, outcome, draws, starts, centre, own)
+            some = np.arange(0, len(design), 1 + design[..., 0].size // _MOST_SCORES)
+            data = design[some], outcome[some], draws * len(some) / len(design)
+            self._weights, self._offsets = _fit(*data, starts, centre, own)
         self._sizes = self._weights * np.abs(design).mean(axis=(0, 1)) if draws else starts
         self._log_shares = centre
         if draws and isinstance(outcome, Classes):
@@ -187,7 +191,7 @@ def _shares(blocks: Sequence[Block], links: Sequence[Link], draws: int) -> Float
 
 
 def _fit(
-    design: Floats, outcome: Outcome, draws: int, starts: Floats, centre: Floats, own: Booleans
+    design: Floats, outcome: Outcome, draws: float, starts: Floats, centre: Floats, own: Booleans
 ) -> tuple[Floats, Floats]:
     """Return the weights and offsets of greatest posterior density."""
     members, flat = len(starts), design.reshape(-1, len(starts))
