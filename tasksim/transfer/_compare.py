@@ -22,6 +22,7 @@ from tasksim.rules import Rule, as_rule
 from tasksim.similarity import EncodedRows, corrected_similarity, self_similarity
 from tasksim.transfer import _notes
 from tasksim.transfer._classifier import balances, check_balanced
+from tasksim.transfer._gain import judge_pools
 from tasksim.transfer._learners import Settings, check_estimator, early_stopping_allowed
 from tasksim.transfer._model import check_target
 from tasksim.transfer._problem import Problem
@@ -34,7 +35,7 @@ from tasksim.transfer._validation import Validation
 MAX_ROWS = 20_000
 #: Tasks are sampled further if they have more than this many features, or classes.
 _USUAL_FEATURES = 300
-_USUAL_CLASSES = 200
+_USUAL_CLASSES = 150
 _FEWEST_SAMPLED = 100
 _FEWEST_GROUPS = 4
 
@@ -71,7 +72,7 @@ def compare(
         has over 1.5 times the rows of its smallest.
     max_rows : int or None
         A larger task is sampled down to about this many rows, with a note, and to proportionally
-        fewer beyond 300 encoded features or 200 classes. None uses all rows.
+        fewer beyond 300 encoded features or 150 classes. None uses all rows.
     seed : int
         Seeds the folds, the shuffles and the models.
     n_jobs : int or None
@@ -130,7 +131,10 @@ def _measured(study: Study, n_jobs: int | None, progress: Progress) -> Compariso
     singly = run_jobs(
         judge_source, range(len(sources)), target, validation, alone, n_jobs=n_jobs, progress=second
     )
-    recommendation, stack = recommend(validation, alone, study.tasks, n_jobs, third)
+    together = (
+        singly[0][0] if len(sources) == 1 else judge_pools(validation.pools, validation, alone)
+    )
+    recommendation = recommend(together, validation, study.tasks, n_jobs, third)
 
     rows = [found | row for found, (_, row) in zip(similarities, singly, strict=True)]
     frame = pd.DataFrame(rows, pd.Index([source.name for source in sources], name="source"))
@@ -144,7 +148,7 @@ def _measured(study: Study, n_jobs: int | None, progress: Progress) -> Compariso
         self_similarity=yardstick,
         notes=(
             *_notes.holdout_notes(target, problem),
-            *_notes.class_notes(target, validation, stack, recommendation.sources),
+            *_notes.class_notes(target, validation, together.stack, recommendation.sources),
             *(note for found in similarities for note in found["notes"]),
             *_notes.chance_notes(frame),
             *([NUMERIC_SCORES_NOTE] if target.outcome == "number" else []),

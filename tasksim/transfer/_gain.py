@@ -22,7 +22,6 @@ from tasksim._utils.intervals import (
     weighted_mean,
 )
 from tasksim._utils.types import Floats
-from tasksim.transfer._evidence import Evidence
 from tasksim.transfer._outcomes import Classes
 from tasksim.transfer._pools import Pool
 from tasksim.transfer._problem import Problem
@@ -63,6 +62,8 @@ class Judgement:
         Whether the gain is large enough to be worth using the sources.
     leaking : bool
         Whether a suspected leak is open. No verdict is then sure.
+    stack, weights
+        The weights from all rows, and each source's share of the evidence by its position.
     """
 
     error_alone: float
@@ -75,6 +76,8 @@ class Judgement:
     probability: float
     worthwhile: bool
     leaking: bool
+    stack: Stack
+    weights: dict[int, float]
 
     @property
     def verdict(self) -> str:
@@ -96,10 +99,10 @@ def quality(problem: Problem, scores: Scores) -> float:
     return problem.outcome[scored].quality(scores.natural[scored])
 
 
-def judge_evidence(
-    evidence: Evidence, stack: Stack, validation: Validation, alone: Scores
-) -> Judgement:
-    """Judge some sources against the target alone. ``stack`` has their weights from all rows."""
+def judge_pools(pools: Sequence[Pool], validation: Validation, alone: Scores) -> Judgement:
+    """Judge the target with these pools against the target alone."""
+    evidence = validation.evidence(pools)
+    stack = validation.stack(evidence)
     problem, helped = validation.problem, validation.scores(evidence)
     related = max((stack.links[members].probability for members in stack.used), default=0.0)
     by_name = any(stack.links[members].kind == "named" for members in stack.used)
@@ -138,6 +141,8 @@ def judge_evidence(
         probability=float(related * special.ndtr(gain / spread)) if spread else 0.0,
         worthwhile=bool(stack.used) and fall(gain) > least,
         leaking=problem.leaking,
+        stack=stack,
+        weights=stack.influence(evidence)[1],
     )
 
 
@@ -165,9 +170,3 @@ def _implied_gain(problem: Problem, alone: Scores, helped: Scores, by_name: bool
     votes = np.subtract(*(special.softmax(_SHARPNESS * each, axis=1) for each in (ours, theirs)))
     weights = row_weights(problem.holdout, problem.balanced)[scored]
     return float(believed.mean() + weights @ votes[rows, problem.outcome.codes[scored]]) / 2
-
-
-def judge_pools(pools: Sequence[Pool], validation: Validation, alone: Scores) -> Judgement:
-    """Judge the target with these pools against the target alone."""
-    evidence = validation.evidence(pools)
-    return judge_evidence(evidence, validation.stack(evidence), validation, alone)

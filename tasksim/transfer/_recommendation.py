@@ -10,12 +10,12 @@ from tasksim._utils.errors import InputError
 from tasksim._utils.types import Progress
 from tasksim.similarity import differences
 from tasksim.transfer._curve import largest_helped_size
-from tasksim.transfer._gain import judge_evidence
+from tasksim.transfer._gain import Judgement
 from tasksim.transfer._links import RELATED
 from tasksim.transfer._pools import Pool
 from tasksim.transfer._stack import Stack
 from tasksim.transfer._stand_ins import stand_in_results
-from tasksim.transfer._validation import Scores, Validation
+from tasksim.transfer._validation import Validation
 
 #: A pool whose share of the evidence is below this is left out.
 _LEAST_WEIGHT = 0.02
@@ -89,17 +89,15 @@ class Recommendation:
 
 
 def recommend(
+    found: Judgement,
     validation: Validation,
-    alone: Scores,
     tasks: list[Task],
     n_jobs: int | None,
     progress: Progress | None,
-) -> tuple[Recommendation, Stack]:
-    """Ask whether all the sources together beat the target alone. Also return their weights."""
-    evidence = validation.evidence(validation.pools)
-    stack = validation.stack(evidence)
-    found = judge_evidence(evidence, stack, validation, alone)
-    weights = _weights(validation, stack.influence(evidence)[1]) if found.worthwhile else {}
+) -> Recommendation:
+    """Say what to do, given the judgement of all the sources together against the target alone."""
+    stack = found.stack
+    weights = _weights(validation, found.weights) if found.worthwhile else {}
     helped_up_to = None
     if stack.used and found.verdict != "helps":
         helped_up_to = largest_helped_size(validation, validation.pools, n_jobs, progress)
@@ -119,7 +117,7 @@ def recommend(
         score_alone=found.score_alone,
         left_out=_with_differences(_left_out(validation, stack, weights), tasks, validation),
         helped_up_to=helped_up_to,
-    ), stack
+    )
 
 
 def recommend_unmeasured(

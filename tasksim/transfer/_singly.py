@@ -9,7 +9,7 @@ import numpy as np
 from tasksim._task import Task
 from tasksim._utils.types import Floats
 from tasksim.transfer import _wording
-from tasksim.transfer._gain import Judgement, judge_evidence
+from tasksim.transfer._gain import Judgement, judge_pools
 from tasksim.transfer._recommendation import why_unused
 from tasksim.transfer._scores import FEATURE_SCORES, PROBABILITY_SCORES, logme
 from tasksim.transfer._validation import Scores, Validation
@@ -23,9 +23,7 @@ def judge_source(
 ) -> tuple[Judgement, dict[str, Any]]:
     """Return how one source does by itself, and its row of errors, verdict and scores."""
     pool = validation.singles[number]
-    evidence = validation.evidence([pool])
-    stack = validation.stack(evidence)
-    found = judge_evidence(evidence, stack, validation, alone)
+    found = judge_pools([pool], validation, alone)
     before, after = found.error_alone, found.error_with
     reason = _wording.reason(found, validation.problem)
     return found, {
@@ -33,13 +31,13 @@ def judge_source(
         "error_with": after,
         "transfer_efficiency": after / before if before else np.inf if after else 1.0,
         "verdict": found.verdict,
-        "reason": reason if stack.used else why_unused(pool, validation, stack, False),
+        "reason": reason if found.stack.used else why_unused(pool, validation, found.stack, False),
         "expected_gain": found.gain,
         "gain_low": found.low,
         "gain_high": found.high,
         "probability": found.probability,
         "score_with": found.score_with,
-        "skill": stack.links[pool.members].skill,
+        "skill": found.stack.links[pool.members].skill,
     } | _published_scores(validation.outputs(number), target)
 
 
