@@ -192,8 +192,8 @@ class Task:
         part._select(positions)
         return part
 
-    def relabel(self, y: ArrayLike, name: str | None = None) -> Task:
-        """Return the task with the same rows and these labels.
+    def relabel(self, y: ArrayLike | None, name: str | None = None) -> Task:
+        """Return the task with the same rows and these labels, or with none if ``y`` is None.
 
         Returns
         -------
@@ -255,7 +255,7 @@ def column_names(X: Array | pd.DataFrame) -> list[str]:
 
 
 def check_tasks(
-    tasks: Iterable[object],
+    tasks: Task | Iterable[object],
     *,
     one_class: bool = False,
     numbers: bool = False,

@@ -123,7 +123,7 @@ def run(args: argparse.Namespace) -> None:
         args.report.write(render_report(result, parts, code))
 
     print_notes(note for note in notes if args.json or note not in result.warnings)
-    blocks = [comparison_summary(result, with_baselines), recovered and recovered.text()]
+    blocks = [comparison_summary(result, with_baselines), recovered.text() if recovered else None]
     summary = "\n\n".join(filter(None, [*blocks, predicted.score]))
     if args.json:
         print(to_json(comparison_fields(result, recovered) | predicted.fields | {"notes": notes}))

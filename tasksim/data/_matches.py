@@ -46,7 +46,7 @@ def suggest_renames(tables: Sequence[Table], taken: Collection[str] = ()) -> dic
 
 def unmatched_warning(first: pd.DataFrame, other: pd.DataFrame, *owners: str) -> list[str]:
     """Warn if most columns of either frame have no match in the other."""
-    shared = len(match_names(list(first), list(other)))
+    shared = len(match_names(list(first.columns), list(other.columns)))
     widths = first.shape[1], other.shape[1]
     if 2 * shared >= max(widths):
         return []
@@ -63,7 +63,7 @@ def unmatched_warning(first: pd.DataFrame, other: pd.DataFrame, *owners: str) ->
 
 
 def _likely_matches(first: pd.DataFrame, other: pd.DataFrame) -> dict[str, str]:
-    found = match_names(list(first), list(other))
+    found = match_names(list(first.columns), list(other.columns))
     wanted = [name for name in first.columns if name not in found]
     spare = [name for k, name in enumerate(other.columns) if k not in found.values()]
     if len(wanted) * len(spare) > _MOST_PAIRS:

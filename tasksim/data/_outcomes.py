@@ -50,7 +50,7 @@ class _Label:
 
     @property
     def numeric(self) -> bool:
-        return self.table._columns[self.column].reading.form == "number" and self.y.count() > 0
+        return self.table._columns[self.column].reading.form == "number" and bool(self.y.count())
 
     @property
     def fractional(self) -> bool:

@@ -108,7 +108,7 @@ def _scale_palette(plane: CellPlane) -> _Palette:
 
     def places(values: Array) -> Integers:
         steps = np.clip((values - low) / (high - low) * _STEPS, 0, _STEPS - 1)
-        return np.nan_to_num(steps, nan=-1).astype(np.intp)
+        return np.asarray(np.nan_to_num(steps, nan=-1), dtype=np.intp)
 
     shades = sample_colorscale(_SCALE, list((np.arange(_STEPS) + 0.5) / _STEPS))
     colours = ["#" + bytes(map(round, unlabel_rgb(shade))).hex() for shade in shades]
@@ -138,7 +138,7 @@ def _rings(plane: CellPlane, chosen: Booleans) -> list[Floats]:
     drawing = plane._drawing
     if drawing.boxes is None:
         return trace_region(chosen[drawing.grid - 1])
-    boxes = shapely.box(*drawing.boxes[chosen].T)
+    boxes = np.asarray(shapely.box(*drawing.boxes[chosen].T))
     area = shapely.union_all(boxes[shapely.area(boxes) > 0])
     return [] if area.is_empty else lines([area])
 

@@ -122,4 +122,5 @@ class Predictor:
             tree.fit(rows, values, check_input=False).predict(new, check_input=False)
             for _ in range(_TREES)
         )
-        return np.reshape(total, (len(new), -1)) * (1 if signs is None else signs) / _TREES
+        total = np.reshape(total, (len(new), -1))
+        return np.asarray(total * (1 if signs is None else signs) / _TREES)

@@ -85,7 +85,8 @@ def _joined(outcomes: list[Outcome]) -> Outcome:
 
 def _design(kind: str, rows: Rows, flags: Floats) -> Any:
     if kind == _LINEAR and rows.words is not None:
-        return sparse.hstack([rows.words, rows.X / rows.X.shape[1], flags], "csr")
+        dense = sparse.csr_array(np.column_stack([rows.X / rows.X.shape[1], flags]))
+        return sparse.hstack([rows.words, dense], format="csr")
     return np.column_stack([rows.X, flags])
 
 

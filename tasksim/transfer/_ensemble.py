@@ -69,7 +69,7 @@ class Ensemble:
         """Return the scores of raw rows, at the target's own class shares."""
         width = len(self.shared_features.encoder.features) + len(self.stack.possible)
         step, rows = max(_BATCH // width, 1), getattr(X, "iloc", X)
-        parts = [np.empty((0, len(self.stack.possible)))]
+        parts: list[Floats] = [np.empty((0, len(self.stack.possible)))]
         for start in range(0, len(X), step):
             batch = rows[start : start + step]
             own = self.own_features.transform(batch)

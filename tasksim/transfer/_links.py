@@ -92,7 +92,7 @@ def _named_columns(pool: Pool, direct: Floats, outcome: Outcome) -> Integers | N
     if not isinstance(outcome, Classes) or not len(outcome):
         return columns if np.any(columns >= 0) else None
     shared = columns[(outcome.sizes > 0) & (columns >= 0)]
-    if len(shared) < min(2, np.count_nonzero(outcome.sizes)):
+    if len(shared) < min(2, int(np.count_nonzero(outcome.sizes))):
         return None
     placed = special.softmax(direct + pool.outcome.intercept, axis=1).mean(axis=0)
     return columns if 1 - placed[shared].sum() <= _MOST_IN_FURTHER_CLASSES else None

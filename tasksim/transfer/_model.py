@@ -120,9 +120,10 @@ class TransferModel(BaseEstimator):  # type: ignore[misc]
         features = problem.shared_features if self.weights_ else problem.own_features
         self.strategies_, self.encoder_ = self._ensemble.strategies, features.encoder
         self.n_features_in_ = task.X.shape[1]
-        vars(self).pop("feature_names_in_", None)
         if has_names(task.X):
             self.feature_names_in_ = np.array(column_names(task.X), dtype=object)
+        elif hasattr(self, "feature_names_in_"):
+            del self.feature_names_in_
         return self
 
     def _scores(self, X: Any) -> Floats:

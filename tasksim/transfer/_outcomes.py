@@ -40,7 +40,7 @@ class ClassSummary:
     @property
     def intercept(self) -> Floats:
         """The scores of a model that ignores the columns, with half a row added to each class."""
-        return np.log((self.sizes + 0.5) / (self.sizes.sum() + 0.5 * self.width))
+        return np.asarray(np.log((self.sizes + 0.5) / (self.sizes.sum() + 0.5 * self.width)))
 
     def evidence(self, probabilities: Floats) -> Floats:
         """Convert a fitted model's probabilities of the classes that have rows."""
@@ -135,7 +135,7 @@ class Classes:
         outputs = self.summary.outputs(evidence.astype(float))
         outputs -= outputs.mean(axis=0)
         shares = self.sizes / len(self)
-        variance = np.mean(outputs**2 @ shares - (outputs @ shares) ** 2)
+        variance = float(np.mean(outputs**2 @ shares - (outputs @ shares) ** 2))
         return _ratio(outputs[np.arange(len(self)), self.codes].mean(), variance)
 
     def losses(self, scores: Floats) -> Floats:

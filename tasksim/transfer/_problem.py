@@ -121,7 +121,7 @@ class Problem:
                     own_outcome,
                     len(pair.columns) / len(encoder.columns),
                     _allowed(holdout, splits, groups[-1], task, measured),
-                    int(np.isin(*groups[-1].numbers).sum()),
+                    int(np.isin(groups[-1].numbers[0], groups[-1].numbers[1]).sum()),
                     EncodedRows(both, groups[-1]) if _reusable(pair, both, len(sources)) else None,
                 )
             )

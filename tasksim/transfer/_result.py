@@ -318,8 +318,9 @@ class Comparison(Result):
             Targets in rows, and 1 on the diagonal. The target's row is the table's.
         """
         tasks = self.tasks if self.measured else self.tasks[1:]
-        options = {"rule": self.rule, "seed": self.seed, "n_jobs": n_jobs, "progress": progress}
-        matrix = pairwise_similarity(tasks, **options)
+        matrix = pairwise_similarity(
+            tasks, rule=self.rule, seed=self.seed, n_jobs=n_jobs, progress=progress
+        )
         if self.measured:
             matrix.loc[self.tasks[0].name, self.table.index] = self.table["similarity"]
         return matrix

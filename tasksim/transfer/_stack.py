@@ -183,7 +183,7 @@ def _shares(blocks: Sequence[Block], links: Sequence[Link], draws: int) -> Float
     shares *= np.exp(np.minimum(min(draws, _ROWS_IN_COMPETITION) * lead / 2, 0))
     shares /= shares.max()
     if not draws:
-        return np.eye(len(links))[shares.argmax()]
+        return np.asarray(np.eye(len(links))[shares.argmax()])
     # Pools with other labels may each know something that the leader does not.
     floor = [_LEAST_SHARE * (link.kind != "named" and link.probability > _SURE) for link in links]
     shares = np.where(shares >= _LEAST_SHARE, shares, floor)
@@ -209,7 +209,8 @@ def _fit(
         scores = (flat @ (starts + weights)).reshape(-1, outcome.width) + centre + offsets
         loss, gradient = outcome.loss(scores)
         pull, spread = precision @ weights, 1 + firmness * (offsets @ offsets) / freedom
-        return trust * loss + weights @ pull / 2 + freedom * np.log(spread) / 2, np.concatenate(
+        value = trust * loss + weights @ pull / 2 + freedom * np.log(spread) / 2
+        return float(value), np.concatenate(
             [
                 trust * (gradient.ravel() @ flat) + pull,
                 trust * gradient.sum(axis=0) + firmness * offsets / spread,

@@ -136,7 +136,8 @@ class Validation:
 
         If some do, only they count, and they need one only for text.
         """
-        rows, related = self.learnable_rows, {}
+        rows = self.learnable_rows
+        related: dict[int, bool] = {}
         for block in evidence.blocks if self.problem.measured else ():
             link = block[rows].link(self.problem.outcome[rows], self.draws(rows))
             if link.probability >= RELATED:

@@ -100,8 +100,8 @@ class SamplePair:
         bounds = plots.common_bounds(target.distribution, source.distribution)
         panels = []
         for role, sample, transformer, recovery in (
-            ("Target", target, empirical._target_transformer, found and found._target),
-            ("Source", source, empirical._source_transformer, found and found._source),
+            ("Target", target, empirical._target_transformer, found._target if found else None),
+            ("Source", source, empirical._source_transformer, found._source if found else None),
         ):
             panels += [
                 _true_panel(f"<b>{role}</b>, true", sample, bounds),

@@ -102,7 +102,8 @@ def _chosen_cell(link: Link) -> int | None:
 
 def _headline(link: Link, pair: SamplePair, learned: Learned | None) -> None:
     """Show TS, ATS and ETS, each with its meaning."""
-    for name, value, sentence in meaning.measures(pair.exact, learned and learned.empirical):
+    empirical = learned.empirical if learned else None
+    for name, value, sentence in meaning.measures(pair.exact, empirical):
         st.metric(spell_out(name), None if value is None else f"{value:.3f}")
         if not link.presenting or sentence.startswith("**"):  # a warning stays on the slide
             st.caption(sentence)
@@ -110,7 +111,7 @@ def _headline(link: Link, pair: SamplePair, learned: Learned | None) -> None:
 
 def _caption(pair: SamplePair, learned: Learned | None) -> dict[str, Any]:
     """Return what a saved image says of the pair."""
-    measures = meaning.measures(pair.exact, learned and learned.empirical)
+    measures = meaning.measures(pair.exact, learned.empirical if learned else None)
     return {
         "tasks": {"Target": pair.exact.target.name, "Source": pair.exact.source.name},
         "numbers": {name: f"{value:.3f}" for name, value, _ in measures if value is not None},
@@ -135,7 +136,7 @@ def _overlay(link: Link, pair: SamplePair, learned: Learned | None) -> None:
         selection_mode="points",
         **_caption(pair, learned),
     )
-    legend = class_legend("overlay", pair.target.distribution.classes, ties=table.tied.any())
+    legend = class_legend("overlay", pair.target.distribution.classes, ties=bool(table.tied.any()))
     with st.container(horizontal=True, vertical_alignment="center", key="chosen"):
         if not link.presenting:
             st.selectbox(

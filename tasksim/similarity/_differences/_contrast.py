@@ -105,7 +105,7 @@ class Contrast:
         residuals = _residuals(Y, predicted, ground, test)
         scores = [_centred(means, test) for means in predicted]
         basis = np.column_stack([np.ones(len(Y)), scores[rows.larger]])
-        variance = max(np.average(residuals[:, 0] ** 2, weights=test.weight), 1e-12)
+        variance = max(float(np.average(residuals[:, 0] ** 2, weights=test.weight)), 1e-12)
         directions, typical = basis * residuals, basis * variance**0.5
         offset = np.clip([level / variance**0.5], -_FARTHEST, _FARTHEST) / variance**0.5
         return cls(

@@ -49,7 +49,7 @@ class Finding:
     @property
     def differs(self) -> bool:
         """Whether a difference was found, which is when the p-value is below 0.03."""
-        return self.p_value is not None and self.p_value < LEVEL
+        return self.p_value is not None and bool(self.p_value < LEVEL)
 
     @property
     def verdict(self) -> str:

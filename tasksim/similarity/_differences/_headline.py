@@ -58,7 +58,7 @@ def summarise(
             how = "the columns go together differently"
             return f"Different inputs{same_rule}: {how}.", "its columns go together differently"
         brief = f"its inputs differ in {listing(moved.index, 2, quoted=False)}"
-        also = f" Also, {shares.clause}." * (
+        also = f" Also, {shares.clause}." * bool(
             shares.finding.differs and (shares.explained or 0) < 0.5
         )
         return f"Different inputs{same_rule}: {moved['sentence'].iloc[0]}.{also}", brief
@@ -73,7 +73,7 @@ def summarise(
     tested = [name for name, finding in findings.items() if finding.tested]
     where = " or the ".join(filter(None, [", the ".join(tested[:-1]), tested[-1]]))
     few = any(map(_weak, findings.values())) or (shares.finding.tested and not rule.tested)
-    caveat = ", but with so few rows a large one could have been missed" * few
+    caveat = ", but with so few rows a large one could have been missed" * bool(few)
     return f"No difference was found in the {where}{caveat}.", ""
 
 

@@ -102,7 +102,7 @@ class _Profiles:
         """Pair classes so that their total distance is least."""
         costs = np.array([self.distance([a], [b]) for a in left for b in right])
         found = optimize.linear_sum_assignment(costs.reshape(len(left), len(right)))
-        return [(left[a], right[b]) for a, b in zip(*found, strict=True)]
+        return [(left[int(a)], right[int(b)]) for a, b in zip(*found, strict=True)]
 
     def closer(
         self, classes: Sequence[int], near: Sequence[int], far: Sequence[int], way: float = 0.5
@@ -115,7 +115,7 @@ class _Profiles:
             if not weights.any():
                 return 0.0
             weights /= weights.sum()
-            difference += factor * weights @ along
+            difference += float(factor * weights @ along)
             terms += factor * weights * (along - weights @ along)
         return float(difference / np.sqrt(self._clusters.variance(terms) + 1e-18))
 

@@ -44,7 +44,7 @@ class Outcomes:
     @property
     def codes(self) -> Integers:
         """Each row's class; 0 throughout for a numeric outcome."""
-        return self.Y.argmax(axis=1)
+        return np.asarray(self.Y.argmax(axis=1))
 
     def telling_class(self, gaps: Floats) -> int:
         """Choose the class by which to tell of these gaps between the target and the source.

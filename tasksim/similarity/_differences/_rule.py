@@ -46,7 +46,7 @@ class RuleTest:
 
 def compare_rules(rows: Rows, contrast: Contrast, usable: Booleans, seed: int) -> RuleTest:
     """Test the rules, and if they differ find where. Regions use the ``usable`` features."""
-    features = [k for k in np.flatnonzero(usable) if rows.encoder.features[k].kind != "text"]
+    features = [int(k) for k in np.flatnonzero(usable) if rows.encoder.features[k].kind != "text"]
     most = max(2, _MOST_CONDITIONS // (2 * len(features) + 1))
 
     def search(parts: int, *, levels_only: bool = False) -> Search:
@@ -70,7 +70,7 @@ def compare_rules(rows: Rows, contrast: Contrast, usable: Booleans, seed: int) -
     if p_value < LEVEL:
         proposed = first + [_propose(full, contrast, *pair) for pair in pairs[2:]]
         best = max((region for region, _ in proposed if region), key=full.merit, default=())
-        if throughout := whole < LEVEL and _reaches_beyond(best, full, contrast):
+        if throughout := bool(whole < LEVEL and _reaches_beyond(best, full, contrast)):
             full = search(_SEARCH_PARTS, levels_only=True)
             proposed = [_propose(full, contrast, *pair) for pair in pairs]
         regions = _regions(full, contrast, pairs, proposed)

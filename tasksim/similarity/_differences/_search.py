@@ -79,7 +79,8 @@ class Search:
         rows, levels = self.active & within, slice(self.n_levels)
         sums = (self.moments[rows].T @ met[rows].astype(float)).T
         score, information = self._unpack(sums)
-        total, whole = (part[0] for part in self._unpack((self.active @ self.moments)[None]))
+        everywhere = self.active.astype(float) @ self.moments
+        total, whole = (part[0] for part in self._unpack(everywhere[None]))
         ridge = _RIDGE * np.eye(self.n_directions)
         inverse = np.linalg.inv((whole + ridge)[levels, levels])
         offset = total[levels] @ inverse @ total[levels] - _OFFSET_COST * self.n_levels

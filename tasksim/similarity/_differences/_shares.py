@@ -95,7 +95,8 @@ def compare_levels(rows: Rows, ground: CommonGround, outcomes: Outcomes) -> Shar
             f"{amounts(missed * unit)[0]} in its mean could have been missed."
         )
         return Shares(Finding(words, p_value, size, missed), table, subject="level or spread")
-    clauses, subjects, explained = [], [], None
+    clauses: list[str] = []
+    subjects, explained = [], None
     for subject, measure, pair, p in zip(
         ("level", "spread"), table.index, (means, spreads), p_values, strict=False
     ):

@@ -79,7 +79,7 @@ class Axis:
         values = low + (np.arange(side) + 0.5) / side * (high - low)
         if self.marks is None:
             return values
-        return self.marks[np.abs(values[:, None] - self.marks).argmin(axis=1)]
+        return np.asarray(self.marks[np.abs(values[:, None] - self.marks).argmin(axis=1)])
 
     def words(self, low: float, high: float) -> str:
         """Write the interval (low, high] as a condition, or "" if it leaves nothing out."""

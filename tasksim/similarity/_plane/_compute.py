@@ -91,7 +91,7 @@ def cell_plane(
     across, up = (axis.feature.column for axis in pair)
 
     plane = np.column_stack([axis.values for axis in pair])
-    drawn = ~np.isnan(plane).any(axis=1)
+    drawn = np.asarray(~np.isnan(plane).any(axis=1))
     for name, kept in zip(names, (drawn[~in_source], drawn[in_source]), strict=True):
         if not kept.any():
             raise InputError(
@@ -99,7 +99,7 @@ def cell_plane(
             )
         if not kept.all():
             notes.append(
-                f"{name}: left out {count(np.sum(~kept), 'row')} with a gap in these columns."
+                f"{name}: left out {count(int(np.sum(~kept)), 'row')} with a gap in these columns."
             )
     captured = _captured(source, encoder, X[in_source], (across, up), seed)
     target, source = target.take(drawn[~in_source]), source.take(drawn[in_source])
@@ -155,7 +155,7 @@ def _outcome(task: Task) -> Floats:
     """Return one standardised column, or 0/1 columns for the commonest classes and the rest."""
     if task.outcome == "number":
         values = winsorised(task.y)
-        return ((values - values.mean()) / (values.std() or 1.0))[:, None]
+        return np.asarray((values - values.mean()) / (values.std() or 1.0))[:, None]
     place = np.argsort(np.argsort(-np.bincount(task.codes), kind="stable"))
     return np.eye(min(len(place), _MOST_CLASSES))[np.minimum(place, _MOST_CLASSES - 1)[task.codes]]
 
@@ -232,7 +232,7 @@ def _majorities(
     """Return each cell's winning class, its columns of the table, its mix and the weighting."""
     counts = np.zeros((n_cells, len(voter.classes)))
     np.add.at(counts, (cells, voter.codes), 1)
-    filled, sizes = counts.any(axis=1), counts.sum(axis=0)
+    filled, sizes = np.asarray(counts.any(axis=1)), counts.sum(axis=0)
     elsewhere = counts[counts.argmax(axis=1) != sizes.argmax()].sum() / len(cells)
     balanced = bool(n_cells > 1 and is_imbalanced(voter.codes) and elsewhere < _LEAST_EXPLAINED)
     weights = 1 / sizes if balanced else np.ones(len(sizes))
@@ -287,4 +287,6 @@ def _caption(target: str, name: str, voter: Task, *, balanced: bool, joined: boo
         f"Each dot is a row of {target}. A cell has the colour of {colour}. It is hatched if "
         f"{doubt}, and blank if it has no such rows."
     )
-    return words + " This rule's cells overlap, so the regions of its vote are drawn." * joined
+    return words + " This rule's cells overlap, so the regions of its vote are drawn." * bool(
+        joined
+    )
