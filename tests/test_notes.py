@@ -15,7 +15,7 @@ from tasksim._utils.notes import as_flag, worded
 
 PACKAGE = Path(tasksim.__file__).parent
 FLAG = re.compile(r"(?<![\w-])--[a-z]")
-WHOLE_COMMAND = re.compile(r"'(tasksim|dask) [^']*'")
+WHOLE_COMMAND = re.compile(r"'(tasksim|dask) [^']*'|pip install .*")
 
 
 def strings_in(path):

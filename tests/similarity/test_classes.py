@@ -25,8 +25,9 @@ def test_classes_on_a_line_have_known_values():
 
 
 def test_a_tie_for_the_nearest_is_noted():
-    x = np.tile([0, 1, 2, 9], 50)
-    result = class_similarity(Task(x[:, None], x), "knn:1", repeats=1)
+    x = np.tile([0, 1, 2, 3, 9], 50)
+    result = class_similarity(Task(x[:, None], x), "tree:1", repeats=1)
+    assert result.ets.iloc[1, [0, 2]].tolist() == [1, 1]
     assert any(note.startswith("Several sources tie") for note in result.notes)
     assert len(class_figures(result)[0].layout.shapes) > len(result.ets)
 
