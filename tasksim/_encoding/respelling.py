@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from decimal import ROUND_FLOOR, Context
 from typing import Any
 
 import numpy as np
@@ -29,7 +30,8 @@ _ENOUGH_ROWS = 5
 class NumberSpelling:
     """How a column of numbers was written: its unit, and whether it holds only 0 and 1.
 
-    ``typical`` and ``smallest`` are magnitudes other than 0.
+    ``typical`` and ``smallest`` are magnitudes other than 0. The smallest is rounded down to three
+    digits, so that a saved model does not hold that row's exact value.
     """
 
     unit: str | None = None
@@ -46,7 +48,8 @@ class NumberSpelling:
             return cls(unit, flag=True)
         flag = bool(np.all(sizes == 1))
         unit = FRACTION if not unit and not flag and sizes.max() <= 1 else unit
-        return cls(unit, flag, typical_size(sizes), float(sizes.min()))
+        smallest = Context(prec=3, rounding=ROUND_FLOOR).create_decimal(str(sizes.min()))
+        return cls(unit, flag, typical_size(sizes), float(smallest))
 
     def read(self, name: str, column: pd.Series[Any], style: CellFormat) -> ParsedColumn:
         """Return the cells as numbers on the fitted column's scale."""

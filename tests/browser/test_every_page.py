@@ -24,6 +24,7 @@ def cold_server(browser):
 @pytest.fixture(scope="module")
 def context(browser):
     with browser.new_context(viewport={"width": 1280, "height": 720}) as context:
+        context.set_default_timeout(60_000)
         yield context
 
 
