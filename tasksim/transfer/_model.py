@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
+from sklearn.tree import BaseDecisionTree
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d
 
@@ -84,7 +85,11 @@ class TransferModel(BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         lean = copy.copy(self)
         lean.source = None
-        lean = copy.deepcopy(lean)
+        copies: dict[int, Any] = {}
+        lean = copy.deepcopy(lean, copies)
+        for part in copies.values():
+            if isinstance(part, BaseDecisionTree) and hasattr(part, "tree_"):
+                _clear_padding(part.tree_)
         for features in (lean._ensemble.own_features, lean._ensemble.shared_features):
             features.encoder.notes, features.encoder.warnings = [], []  # these quote cells
         return lean
@@ -176,3 +181,12 @@ def _checked_rows(X: Any, model: TransferModel, *, empty: bool = False) -> Array
         except ValueError as error:
             raise InputError(str(error)) from error
     return as_rows(X, "X")
+
+
+def _clear_padding(tree: Any) -> None:
+    """Zero the unused bytes of a tree's nodes, where freed memory can leave cells of the rows."""
+    state = tree.__getstate__()
+    nodes = np.zeros(state["nodes"].shape, state["nodes"].dtype)
+    for field in state["nodes"].dtype.names:
+        nodes[field] = state["nodes"][field]
+    tree.__setstate__(state | {"nodes": nodes})
