@@ -29,7 +29,8 @@ Value = TypeVar("Value")
 #: Each worker holds its own copy of the libraries, of about 200 MB. Further work waits its turn.
 MOST_WORKERS = min(max((os.cpu_count() or 1) // 2, 2), 4)
 
-_NICENESS = 15
+#: Low enough to favour other visitors, but not so low that a busy server starves the work.
+_NICENESS = 5
 _POLL_SECONDS = 0.1
 
 
