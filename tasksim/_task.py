@@ -180,6 +180,11 @@ class Task:
     def take(self, rows: ArrayLike) -> Task:
         """Return the task made of the rows at these positions, with the same notes.
 
+        Parameters
+        ----------
+        rows : array of int
+            Positions, counted from 0.
+
         Returns
         -------
         Task
@@ -194,6 +199,13 @@ class Task:
 
     def relabel(self, y: ArrayLike | None, name: str | None = None) -> Task:
         """Return the task with the same rows and these labels, or with none if ``y`` is None.
+
+        Parameters
+        ----------
+        y : array of shape (rows,)
+            The new labels.
+        name : str or None
+            The new task's name.
 
         Returns
         -------

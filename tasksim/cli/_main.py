@@ -30,13 +30,24 @@ from tasksim.cli._interrupt import INTERRUPTED, prompt_interrupt
 from tasksim.cli._terminal import escaped_output
 
 _DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-_EXAMPLES = """examples:
+_EPILOG = """examples:
   tasksim                                          open the dashboard
   tasksim inspect red.csv                          see how a file is read
   tasksim compare red.csv white.csv --label quality --cut 5
   tasksim diff 2025.csv 2024.csv --label relapse   see how two tables differ
   tasksim matrix clinics.csv --by clinic --label outcome
   tasksim reproduce figure1
+
+output:
+  Results go to standard output, and notes and progress to standard error.
+  A file is written whole or not at all. --json prints strict JSON, with null
+  for what is undefined; later releases only add fields to it.
+
+exit codes:
+  0    done
+  2    bad input or a failed write; one message names the cause and the remedy
+  130  interrupted with Ctrl-C
+  141  the program that was reading the output closed it
 
 'tasksim COMMAND --help' lists a command's options."""
 
@@ -47,7 +58,7 @@ def build_parser() -> argparse.ArgumentParser:
         prog="tasksim",
         description="How similar are two classification tasks, and will one help to learn the "
         "other?\nWith no command, opens the dashboard.",
-        epilog=_EXAMPLES,
+        epilog=_EPILOG,
     )
     parser.add_argument("--version", action="version", version=f"tasksim {tasksim.__version__}")
     _serve.add_arguments(parser)

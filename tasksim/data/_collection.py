@@ -64,15 +64,18 @@ class Tasks(Sequence[Task]):
 
     @property
     def names(self) -> list[str]:
+        """The tasks' names, in order."""
         return [task.name for task in self]
 
     @cached_property
     def notes(self) -> tuple[str, ...]:
+        """What was guessed, converted or left out in making the tasks."""
         own = [note for task in self for note in task.notes]
         return distinct_notes(own + [note for each in self._encoders for note in each.notes])
 
     @cached_property
     def warnings(self) -> tuple[str, ...]:
+        """The notes that are grave enough to stand beside a headline."""
         own = [note for task in self for note in task.warnings]
         return distinct_notes(own + [note for each in self._encoders for note in each.warnings])
 
@@ -90,7 +93,18 @@ class Tasks(Sequence[Task]):
         return self._encoders[0]
 
     def named(self, name: object) -> Task:
-        """Return the task with this name, whatever its case or spacing, or its first words."""
+        """Find a task by its name.
+
+        Parameters
+        ----------
+        name : str
+            The name, whatever its case or spacing, or its first words.
+
+        Returns
+        -------
+        Task
+            The only task that matches. Otherwise an ``InputError`` lists the names.
+        """
         found = [task for task in self if task.name == str(name)]
         found = found or [task for task in self if value_key(task.name) == value_key(name)]
         for refused, reason in self._refused.items():

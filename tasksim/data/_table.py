@@ -128,11 +128,13 @@ class Table:
 
     @cached_property
     def frame(self) -> pd.DataFrame:
+        """The cells that were read, as a DataFrame with a type for each column."""
         values = {name: column.reading.values for name, column in self._columns.items()}
         return pd.DataFrame(values, copy=False)
 
     @cached_property
     def kinds(self) -> dict[str, str]:
+        """The kind of each column, by its name."""
         kinds: dict[str, str] = {}
         for name, column in self._columns.items():
             form, values = column.reading.form, column.reading.values
@@ -141,6 +143,7 @@ class Table:
 
     @cached_property
     def notes(self) -> tuple[str, ...]:
+        """What was guessed, converted or left out in reading the file."""
         notes, gaps = list(self._remarks), set[str]()
         converted: dict[str, list[str]] = {}
         doubts: dict[Form, list[str]] = {}
@@ -179,7 +182,18 @@ class Table:
         return pd.DataFrame(rows, columns=columns).set_index("name")
 
     def column(self, key: str | int) -> str:
-        """Return the name of the column given by name, position from 1, "first" or "last"."""
+        """Find a column by its name or position.
+
+        Parameters
+        ----------
+        key : str or int
+            A name, a position counted from 1, "first" or "last".
+
+        Returns
+        -------
+        str
+            The column's name.
+        """
         if (name := self._find(key)) is not None:
             return name
         names = self._names

@@ -70,7 +70,14 @@ class TextEmbedder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.random_state = random_state
 
     def fit(self, X: Iterable[Any], y: object = None) -> Self:
-        """Learn the embedding from strings. ``y`` is ignored.
+        """Learn the embedding from strings.
+
+        Parameters
+        ----------
+        X : iterable of str
+            The strings.
+        y : None
+            Ignored.
 
         Returns
         -------
@@ -81,13 +88,31 @@ class TextEmbedder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def fit_transform(self, X: Iterable[Any], y: object = None) -> Floats:
-        """Fit, and return the same strings' vectors."""
+        """Fit, and return the same strings' vectors.
+
+        Parameters
+        ----------
+        X : iterable of str
+            The strings.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        ndarray of shape (strings, ``n_features_out_``)
+            One vector a string.
+        """
         strings = _strings(X)
         known = self._fit(strings)
         return self.transform(strings) if known is None else known
 
     def transform(self, X: Iterable[Any]) -> Floats:
         """Embed strings.
+
+        Parameters
+        ----------
+        X : iterable of str
+            The strings.
 
         Returns
         -------
@@ -107,10 +132,15 @@ class TextEmbedder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def get_feature_names_out(self, input_features: object = None) -> Array:
         """Name the vectors' coordinates, as pipelines and ``set_output`` need.
 
+        Parameters
+        ----------
+        input_features : None
+            Ignored.
+
         Returns
         -------
         ndarray of str
-            ``textembedder0``, ``textembedder1`` and so on. ``input_features`` is ignored.
+            ``textembedder0``, ``textembedder1`` and so on.
         """
         check_is_fitted(self)
         prefix = type(self).__name__.lower()

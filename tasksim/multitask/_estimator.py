@@ -90,7 +90,24 @@ class TaskClassifierMixin(ClassifierMixin):  # type: ignore[misc]
         sample_weight: ArrayLike | None = None,
         task: ArrayLike | None = None,
     ) -> float:
-        """Return the accuracy over all rows."""
+        """Measure how well some rows are predicted.
+
+        Parameters
+        ----------
+        X : array or DataFrame
+            Rows with the columns that ``fit`` was given.
+        y : array of shape (rows,)
+            Their true labels.
+        sample_weight : array or None
+            The weight of each row.
+        task : array, one id or None
+            Each row's task id, or one id for all rows.
+
+        Returns
+        -------
+        float
+            The accuracy over all rows.
+        """
         return float(accuracy_score(y, self.predict(X, task), sample_weight=sample_weight))
 
 

@@ -72,6 +72,7 @@ class Gains(Result):
 
     @property
     def score_name(self) -> str:
+        """The name of the score by which the gains are measured."""
         return "accuracy" if self.outcome == "class" else "R²"
 
     def __repr__(self) -> str:

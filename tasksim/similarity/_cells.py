@@ -65,9 +65,27 @@ class CellTable(Result):
         n_cells: int | None = None,
         tolerance: ArrayLike = 0.0,
     ) -> CellTable:
-        """Add up pieces of the target, each with a cell number and a position in ``classes``.
+        """Build a table by adding up pieces of the target, such as its rows.
 
-        ``weights`` are scaled to sum to 1; by default the pieces weigh the same.
+        Parameters
+        ----------
+        cells : array of int
+            Each piece's cell, numbered from 0.
+        codes : array of int
+            Each piece's position in ``classes``.
+        classes : array
+            The target's labels.
+        weights : array or None
+            The pieces' weights, which are scaled to sum to 1. By default they are equal.
+        n_cells : int or None
+            The number of cells, if the last ones may be empty.
+        tolerance : float or array
+            As in :class:`CellTable`.
+
+        Returns
+        -------
+        CellTable
+            The mass of each class in each cell.
         """
         weights = np.ones(len(cells)) if weights is None else weights
         shape = (int(cells.max()) + 1 if n_cells is None else n_cells, len(np.asarray(classes)))
@@ -122,7 +140,18 @@ class CellTable(Result):
         return min(float(self.best[~self.tied].sum()), 1.0)
 
     def masses(self, cell: int) -> pd.Series[float]:
-        """Return one cell's mass of each class."""
+        """Return one cell's mass of each class.
+
+        Parameters
+        ----------
+        cell : int
+            The cell's number, from 0.
+
+        Returns
+        -------
+        Series
+            The masses, indexed by class.
+        """
         return pd.Series(self.mass[[cell]].toarray()[0], index=self.classes, name=cell)
 
     def to_frame(self) -> pd.DataFrame:

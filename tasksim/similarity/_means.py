@@ -49,7 +49,20 @@ class CellMeans(Result):
 
     @classmethod
     def tally(cls, cells: Integers, values: Floats) -> CellMeans:
-        """Summarise ``values`` by their cells, which are numbered from 0 without gaps."""
+        """Summarise a numeric outcome by cell.
+
+        Parameters
+        ----------
+        cells : array of int
+            Each row's cell, numbered from 0 without gaps.
+        values : array of float
+            Each row's outcome.
+
+        Returns
+        -------
+        CellMeans
+            The summary of each cell.
+        """
         sizes, deviations = np.bincount(cells), values - values[0]
         means = np.bincount(cells, deviations) / sizes
         variances = np.bincount(cells, (deviations - means[cells]) ** 2) / sizes

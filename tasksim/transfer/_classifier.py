@@ -79,7 +79,18 @@ class TransferClassifier(ClassifierMixin, TransferModel):  # type: ignore[misc]
         self.random_state = random_state
 
     def predict(self, X: ArrayLike | pd.DataFrame) -> Array:
-        """Return a label for each row with the target's columns."""
+        """Predict the class of each row.
+
+        Parameters
+        ----------
+        X : array or DataFrame
+            Rows with the target's columns.
+
+        Returns
+        -------
+        ndarray of shape (rows,)
+            One of ``classes_`` for each row.
+        """
         scores = self._deciding(self._scores(X))
         return np.asarray(self.classes_[scores.argmax(axis=1)])
 
@@ -88,6 +99,16 @@ class TransferClassifier(ClassifierMixin, TransferModel):  # type: ignore[misc]
 
         If ``balanced_``, they are those of a world in which all classes are equally common.
         For the chance that a row is in a class, use :meth:`class_probabilities`.
+
+        Parameters
+        ----------
+        X : array or DataFrame
+            Rows with the target's columns.
+
+        Returns
+        -------
+        ndarray of shape (rows, classes)
+            A column for each of ``classes_``. Each row sums to 1.
         """
         return np.asarray(special.softmax(self._deciding(self._scores(X)), axis=1))
 

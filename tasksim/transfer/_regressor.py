@@ -75,7 +75,18 @@ class TransferRegressor(RegressorMixin, TransferModel):  # type: ignore[misc]
         self.random_state = random_state
 
     def predict(self, X: ArrayLike | pd.DataFrame) -> Floats:
-        """Return a number, in the target's units, for each row with the target's columns."""
+        """Predict the outcome of each row.
+
+        Parameters
+        ----------
+        X : array or DataFrame
+            Rows with the target's columns.
+
+        Returns
+        -------
+        ndarray of shape (rows,)
+            Numbers in the target's units.
+        """
         return self._in_units(self._scores(X))
 
     def predict_interval(

@@ -181,7 +181,20 @@ class Comparison(Result):
         return self._study.units.score_name
 
     def format_error(self, error: float, finer: int = 0) -> str:
-        """Return an error as the headline writes it, or with ``finer`` digits more."""
+        """Write an error as the headline does.
+
+        Parameters
+        ----------
+        error : float
+            A share of rows, or an RMSE in the outcome's units.
+        finer : int
+            How many more digits to show than the headline has.
+
+        Returns
+        -------
+        str
+            A percentage for classes, and a plain number for a numeric outcome.
+        """
         return self._study.units.error(error, finer)
 
     @property

@@ -134,15 +134,28 @@ class BayesianOptimiser(Result):
         *,
         task: Hashable | None = None,
     ) -> None:
-        """Record the value of a trial, or of any parameters on ``task`` (by default the target).
+        """Record the value of a trial.
 
-        None, NaN, infinity or an exception records a failure: the model ignores it, and later
-        trials keep away from it.
+        Parameters
+        ----------
+        trial : Trial or dict
+            A trial from :meth:`ask`, or any parameters.
+        value : float, None or Exception
+            None, NaN, infinity or an exception records a failure: the model ignores it, and later
+            trials keep away from it.
+        task : hashable or None
+            The task that plain parameters were tried on; by default the target.
         """
         self._record(*self._checked(trial, value, task))
 
     def tell_history(self, history: pd.DataFrame) -> None:
-        """Record every row of a table like :attr:`history`, or none if one is refused."""
+        """Record every row of a table, or none if one is refused.
+
+        Parameters
+        ----------
+        history : DataFrame
+            A table like :attr:`history`, such as that of an earlier run.
+        """
         names = list(self._space.parameters)
         needed = ["task", *names, "value"]
         if not isinstance(history, pd.DataFrame) or not set(needed) <= set(history.columns):
@@ -164,7 +177,22 @@ class BayesianOptimiser(Result):
         *,
         progress: Progress | None = None,
     ) -> Self:
-        """Call ``objective(task, parameters)`` so many times; what it raises is a failure."""
+        """Ask for trials, evaluate them and record their values.
+
+        Parameters
+        ----------
+        objective : callable
+            Called as ``objective(task, parameters)``. What it raises is recorded as a failure.
+        evaluations : int
+            How many times to call it.
+        progress : callable or None
+            Called with (steps done, steps in all).
+
+        Returns
+        -------
+        BayesianOptimiser
+            This optimiser.
+        """
         evaluations = check_integer("evaluations", evaluations, 0)
         if not callable(objective):
             raise InputError("objective must be a function of (task, parameters).")
@@ -232,9 +260,19 @@ class BayesianOptimiser(Result):
     def predict(
         self, parameters: pd.DataFrame | Mapping[str, Any], task: Hashable | None = None
     ) -> pd.DataFrame:
-        """Return the posterior ``mean`` and ``std`` of one setting, or of each row of a table.
+        """Predict the objective's value without evaluating it.
 
-        Without a ``task`` they describe the target or, in "average" mode, the tasks' mean.
+        Parameters
+        ----------
+        parameters : dict or DataFrame
+            One setting, or a table with a setting in each row.
+        task : hashable or None
+            By default the target or, in "average" mode, the tasks' mean.
+
+        Returns
+        -------
+        DataFrame
+            The posterior ``mean`` and ``std`` of each setting.
         """
         frame = parameters if isinstance(parameters, pd.DataFrame) else pd.DataFrame([parameters])
         used = frame[[name for name in frame.columns if name in self._space.parameters]]

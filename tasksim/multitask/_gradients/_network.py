@@ -187,7 +187,20 @@ class NetworkClassifier(TaskClassifierMixin, TaskEstimator):
         return self
 
     def predict_proba(self, X: ArrayLike | pd.DataFrame, task: ArrayLike | None = None) -> Floats:
-        """Return each class's probability. ``task`` is each row's task id, or one id for all."""
+        """Predict the probability of each class in each row's task.
+
+        Parameters
+        ----------
+        X : array or DataFrame
+            Rows with the columns that ``fit`` was given.
+        task : array, one id or None
+            Each row's task id, or one id for all rows.
+
+        Returns
+        -------
+        ndarray of shape (rows, classes)
+            A column for each of ``classes_``.
+        """
         check_is_fitted(self, "groups_")
         rows, ids = self._read(X, task, reset=False)
         tasks = self._positions(ids, len(rows))
@@ -201,7 +214,20 @@ class NetworkClassifier(TaskClassifierMixin, TaskEstimator):
         return probabilities
 
     def predict(self, X: ArrayLike | pd.DataFrame, task: ArrayLike | None = None) -> Array:
-        """Return each row's class in its task."""
+        """Predict each row's class in its task.
+
+        Parameters
+        ----------
+        X : array or DataFrame
+            Rows with the columns that ``fit`` was given.
+        task : array, one id or None
+            Each row's task id, or one id for all rows.
+
+        Returns
+        -------
+        ndarray of shape (rows,)
+            The labels.
+        """
         chosen = self.predict_proba(X, task).argmax(axis=1)
         return np.asarray(self.classes_[chosen])
 

@@ -173,9 +173,19 @@ class KernelClassifier(TaskClassifierMixin, KernelModel):
     def decision_function(
         self, X: ArrayLike | pd.DataFrame, task: ArrayLike | None = None
     ) -> Floats:
-        """Return a score for each class or, with two classes, one that favours the second.
+        """Score the classes of each row.
 
-        ``task`` is each row's task id, or one id for all rows.
+        Parameters
+        ----------
+        X : array or DataFrame
+            Rows with the columns that ``fit`` was given.
+        task : array, one id or None
+            Each row's task id, or one id for all rows.
+
+        Returns
+        -------
+        ndarray
+            A score for each class or, with two classes, one that favours the second.
         """
         outputs, tasks = self._predict(X, task)
         if len(self.classes_) == 2:
@@ -183,7 +193,20 @@ class KernelClassifier(TaskClassifierMixin, KernelModel):
         return np.take_along_axis(outputs, self._columns[tasks], axis=1)
 
     def predict(self, X: ArrayLike | pd.DataFrame, task: ArrayLike | None = None) -> Array:
-        """Return each row's class in its task."""
+        """Predict each row's class in its task.
+
+        Parameters
+        ----------
+        X : array or DataFrame
+            Rows with the columns that ``fit`` was given.
+        task : array, one id or None
+            Each row's task id, or one id for all rows.
+
+        Returns
+        -------
+        ndarray of shape (rows,)
+            The labels.
+        """
         scores = self.decision_function(X, task)
         chosen = (scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(axis=1)
         return np.asarray(self.classes_[chosen])
@@ -270,7 +293,20 @@ class KernelRegressor(RegressorMixin, KernelModel):  # type: ignore[misc]
         return self
 
     def predict(self, X: ArrayLike | pd.DataFrame, task: ArrayLike | None = None) -> Floats:
-        """Return each row's value in its task. ``task`` may be one id for all rows."""
+        """Predict each row's value in its task.
+
+        Parameters
+        ----------
+        X : array or DataFrame
+            Rows with the columns that ``fit`` was given.
+        task : array, one id or None
+            Each row's task id, or one id for all rows.
+
+        Returns
+        -------
+        ndarray of shape (rows,)
+            The values.
+        """
         return self._predict(X, task)[0][:, 0]
 
     def score(
@@ -280,7 +316,24 @@ class KernelRegressor(RegressorMixin, KernelModel):  # type: ignore[misc]
         sample_weight: ArrayLike | None = None,
         task: ArrayLike | None = None,
     ) -> float:
-        """Return R² over all rows, against the variance of all tasks together."""
+        """Measure how well some rows are predicted.
+
+        Parameters
+        ----------
+        X : array or DataFrame
+            Rows with the columns that ``fit`` was given.
+        y : array of shape (rows,)
+            Their true values.
+        sample_weight : array or None
+            The weight of each row.
+        task : array, one id or None
+            Each row's task id, or one id for all rows.
+
+        Returns
+        -------
+        float
+            R² over all rows, against the variance of all tasks together.
+        """
         return float(r2_score(y, self.predict(X, task), sample_weight=sample_weight))
 
     def _classes_of(self, y: Array, tasks: Integers) -> Array:
