@@ -23,6 +23,8 @@ Every supported name is listed here, with its signature and its docstring.
 have imported the names that it uses, with NumPy as `np` and pandas as `pd`. In its output, `...`
 stands for any text."""
 _LINE_LENGTH = 100
+#: Methods without an underscore that only serve other parts of tasksim.
+_INTERNAL = {"Rule.fit_like", "Rule.prepare"}
 
 
 def reference_page() -> Iterator[str]:
@@ -94,7 +96,8 @@ def _members(cls: type) -> Iterator[str]:
     properties, methods = {}, {}
     for owner in reversed([owner for owner in owners if owner not in shared]):
         for name, member in vars(owner).items():
-            if name.startswith("_") or not getattr(member, "__doc__", None):
+            is_internal = name.startswith("_") or f"{cls.__name__}.{name}" in _INTERNAL
+            if is_internal or not getattr(member, "__doc__", None):
                 continue
             if isinstance(member, property | cached_property):
                 properties[name] = inspect.cleandoc(member.__doc__ or "")
@@ -106,8 +109,8 @@ def _members(cls: type) -> Iterator[str]:
         yield "Like [every result](python.md#results), it has `plot`, `to_dict` and `notes`."
     if properties:
         yield "**Properties**"
-        yield "\n".join(_item(name, None, text) for name, text in properties.items())
-    for name, method in methods.items():
+        yield "\n".join(_item(name, None, text) for name, text in sorted(properties.items()))
+    for name, method in sorted(methods.items()):
         yield f"#### {cls.__name__}.{name}"
         yield _signature(name, method)
         yield from _docstring(method.__doc__)
