@@ -13,7 +13,7 @@ def real_data() -> Path:
     """Return the folder of published data sets."""
     folder = os.environ.get("TASKSIM_DATA")
     if not folder or not Path(folder).is_dir():
-        raise SystemExit("Set TASKSIM_DATA to the folder of real data; see docs/development.md.")
+        raise SystemExit("Set TASKSIM_DATA to the folder of real data; see docs/contributing.md.")
     return Path(folder)
 
 

@@ -34,7 +34,7 @@ def real_data():
     """The folder of published data sets."""
     folder = os.environ.get("TASKSIM_DATA")
     if not folder:
-        pytest.skip("set TASKSIM_DATA to the folder of real data; see docs/development.md")
+        pytest.skip("set TASKSIM_DATA to the folder of real data; see docs/contributing.md")
     assert Path(folder).is_dir(), f"TASKSIM_DATA names no folder: {folder}"
     return Path(folder).resolve()
 
