@@ -63,6 +63,8 @@ class LanguageSimilarity(ClassSimilarity):
         Target languages in rows, sources in columns, at the greatest share.
     notes : tuple of str
         What a reader should know before trusting the numbers.
+    closest : DataFrame
+        As in :class:`tasksim.similarity.ClassSimilarity`.
     by_share : dict
         Such a matrix for each share of the target's rows.
 

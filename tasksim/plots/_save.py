@@ -38,6 +38,12 @@ def write_report(
         Whether to estimate the paper's TS and ATS.
     n_jobs, progress
         As in :func:`tasksim.compare`.
+
+    Examples
+    --------
+    >>> import tasksim
+    >>> target, *sources = tasksim.data.example_tasks("clinics")
+    >>> tasksim.write_report(tasksim.compare(target, sources), "Alder.html")  # doctest: +SKIP
     """
     if not isinstance(result, Comparison):
         raise InputError(f"result must come from tasksim.compare; got {type(result).__name__}.")

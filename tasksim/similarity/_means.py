@@ -27,6 +27,8 @@ class CellMeans(Result):
     mean, spread : ndarray of shape (cells,)
         The mean and standard deviation of the cell's rows, in the outcome's units. The mean is
         the cell's vote.
+    notes : tuple of str
+        What a reader should know before trusting the numbers.
 
     Notes
     -----

@@ -40,7 +40,7 @@ class FeatureSelection(Gains):
     ----------
     selected, selected_alone : DataFrame of bool
         Whether each task (row) keeps each column, searching together and searching alone.
-    table, gain, gain_low, gain_high
+    table, gain, gain_low, gain_high, outcome, warnings
         As in :class:`Gains`. The table also holds the test accuracy with ``all_columns``.
     search : Evolution
         The search itself: costs, transfer rates and the single-task baseline.

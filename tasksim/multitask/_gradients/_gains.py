@@ -27,7 +27,7 @@ class NetworkGains(Gains):
 
     Attributes
     ----------
-    table, gain, gain_low, gain_high
+    table, gain, gain_low, gain_high, outcome, warnings
         As in :class:`Gains`.
     method : str
         How the gradients were combined.
