@@ -9,6 +9,13 @@ theme:
   color_mode: auto
   navigation_depth: 3
 
+nav:
+  - index.md
+  - start.md
+  - Guides: [explore.md, paper.md, compare.md, tables.md, learn-together.md, python.md, hosting.md]
+  - Method: [method.md, results.md]
+  - Reference: [reference.md, command.md, upgrading.md, contributing.md]
+
 markdown_extensions:
   - toc:
       toc_depth: 3

@@ -6,13 +6,13 @@ import argparse
 import errno
 import os
 import sys
-import warnings
 from collections.abc import Sequence
 from contextlib import nullcontext
 
 import tasksim
 from tasksim._utils.errors import InputError
 from tasksim._utils.notes import as_flag, worded
+from tasksim._utils.solver_warnings import solver_warnings_hidden
 from tasksim.cli import (
     _classes,
     _compare,
@@ -70,14 +70,13 @@ def build_parser() -> argparse.ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command and return its exit code: 0, 2 for bad input, 130 if interrupted."""
-    # scikit-learn would repeat this for every tree; our notes say it once.
-    warnings.filterwarnings("ignore", "The number of unique classes", UserWarning)
     try:
         args = build_parser().parse_args(argv)
-        if args.run is _serve.run:
-            args.run(args)
-        else:
-            _run(args)
+        with solver_warnings_hidden():
+            if args.run is _serve.run:
+                args.run(args)
+            else:
+                _run(args)
     except InputError as error:
         return _refuse(worded(error, as_flag))
     except KeyboardInterrupt:

@@ -16,6 +16,7 @@ from tasksim._utils.errors import InputError, check_integer
 from tasksim._utils.jobs import run_jobs
 from tasksim._utils.progress import stages
 from tasksim._utils.seeds import check_seed
+from tasksim._utils.solver_warnings import solver_warnings_hidden
 from tasksim._utils.text import distinct_names, listing
 from tasksim._utils.types import Progress
 from tasksim.rules import Rule, as_rule
@@ -23,7 +24,7 @@ from tasksim.similarity import EncodedRows, corrected_similarity, self_similarit
 from tasksim.transfer import _notes
 from tasksim.transfer._classifier import balances, check_balanced
 from tasksim.transfer._gain import judge_pools
-from tasksim.transfer._learners import Settings, check_estimator, early_stopping_allowed
+from tasksim.transfer._learners import Settings, check_estimator
 from tasksim.transfer._model import check_target
 from tasksim.transfer._problem import Problem
 from tasksim.transfer._recommendation import recommend, recommend_unmeasured
@@ -105,7 +106,7 @@ def compare(
     settings = Settings(seed, check_estimator(estimator, given[0].outcome))
     tasks = _sampled(given, max_rows, seed)
     balanced = balances(given[0], given[1:]) if balanced is None else bool(balanced)
-    with early_stopping_allowed():
+    with solver_warnings_hidden():
         problem = Problem.of(
             tasks[0], tasks[1:], balanced and tasks[0].outcome == "class", settings
         )

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import warnings
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,7 +11,6 @@ import sklearn
 from scipy import sparse, special
 from sklearn import ensemble, linear_model, neural_network
 from sklearn.base import BaseEstimator, clone, is_classifier
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import get_tags
 
 from tasksim._utils.errors import InputError
@@ -47,17 +44,6 @@ class Settings:
 
     seed: int
     estimator: Any = None
-
-
-@contextmanager
-def early_stopping_allowed() -> Iterator[None]:
-    """Silence the solvers, which are stopped early on purpose. Enter it outside any workers."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)
-        warnings.filterwarnings(
-            "ignore", "The number of unique classes|Some inputs do not have OOB"
-        )
-        yield
 
 
 def committee_weights(

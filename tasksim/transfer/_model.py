@@ -19,11 +19,12 @@ from tasksim._task import Outcome, Task, as_rows, check_tasks, column_names, has
 from tasksim._utils.errors import InputError
 from tasksim._utils.progress import stages
 from tasksim._utils.seeds import SEED_LIMIT, check_seed
+from tasksim._utils.solver_warnings import solver_warnings_hidden
 from tasksim._utils.text import distinct_names
 from tasksim._utils.types import Array, Floats, Progress
 from tasksim.transfer._ensemble import Ensemble
 from tasksim.transfer._evidence import Evidence
-from tasksim.transfer._learners import Settings, check_estimator, early_stopping_allowed
+from tasksim.transfer._learners import Settings, check_estimator
 from tasksim.transfer._problem import Problem, is_measurable
 from tasksim.transfer._validation import Validation
 
@@ -113,7 +114,7 @@ class TransferModel(BaseEstimator):  # type: ignore[misc]
             seed = int(check_random_state(seed).randint(SEED_LIMIT, dtype=np.int64))
         settings = Settings(check_seed(seed), check_estimator(self.estimator, task.outcome))
         validating, fitting = stages(progress, 3, 2)
-        with early_stopping_allowed():
+        with solver_warnings_hidden():
             problem = Problem.of(task, sources, self._balances(task), settings)
             validation = Validation.run(problem, n_jobs, validating)
             evidence = validation.evidence(validation.pools)

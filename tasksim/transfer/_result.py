@@ -12,6 +12,7 @@ from tasksim._task import Task
 from tasksim._utils.errors import InputError, check_choice
 from tasksim._utils.notes import distinct_notes
 from tasksim._utils.results import Result
+from tasksim._utils.solver_warnings import solver_warnings_hidden
 from tasksim._utils.types import Progress
 from tasksim.rules import Rule
 from tasksim.similarity import pairwise_similarity
@@ -20,7 +21,6 @@ from tasksim.transfer._baselines import baseline_figures
 from tasksim.transfer._classifier import TransferClassifier
 from tasksim.transfer._curve import learning_curve
 from tasksim.transfer._explain import Explanation, explain
-from tasksim.transfer._learners import early_stopping_allowed
 from tasksim.transfer._recommendation import Recommendation
 from tasksim.transfer._regressor import TransferRegressor
 from tasksim.transfer._scores import TITLES
@@ -221,7 +221,7 @@ class Comparison(Result):
         study, found, figures = self._study, self.recommendation, {}
         if self.measured:
             if not study.baselines:
-                with early_stopping_allowed():
+                with solver_warnings_hidden():
                     study.baselines.update(
                         baseline_figures(study.validation.problem, n_jobs, progress)
                     )
@@ -312,7 +312,7 @@ class Comparison(Result):
         """
         self._require_labels("A learning curve")
         numbers = self._numbers(self.table.index[0] if source is None else source)
-        with early_stopping_allowed():
+        with solver_warnings_hidden():
             return learning_curve(self._study.validation, numbers, n_jobs, progress)
 
     def matrix(
