@@ -81,7 +81,7 @@ def _summary(thing: Any) -> str:
 def _entry(thing: Any) -> Iterator[str]:
     yield f"### {_title(thing)}"
     # A class that only tasksim builds, such as a result, documents no parameters.
-    if not inspect.isclass(thing) or "Parameters\n" in thing.__doc__:
+    if not inspect.isclass(thing) or "Parameters\n" in str(thing.__doc__):
         yield _signature(_homes()[thing], thing)
     yield from _docstring(thing.__doc__)
     if inspect.isclass(thing):
