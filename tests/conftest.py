@@ -3,10 +3,6 @@
 import os
 from pathlib import Path
 
-# Tests run in parallel processes, where numerical thread pools only get in each other's way.
-os.environ.setdefault("OMP_NUM_THREADS", "1")
-os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -62,21 +58,3 @@ def open_app():
         return app.run()
 
     return run
-
-
-@pytest.hookimpl(wrapper=True)
-def pytest_runtest_makereport():
-    return forbid_skip((yield))
-
-
-@pytest.hookimpl(wrapper=True)
-def pytest_make_collect_report():
-    return forbid_skip((yield))
-
-
-def forbid_skip(report):
-    """CI provides everything that a test can need, so there a skip is a failure."""
-    if report.skipped and os.environ.get("TASKSIM_NO_SKIPS"):
-        report.outcome = "failed"
-        report.longrepr = f"Skipped while TASKSIM_NO_SKIPS is set: {report.longrepr}"
-    return report

@@ -81,7 +81,7 @@ def read_images(
 
     Examples
     --------
-    >>> read_images("pets.zip").classes.tolist()  # doctest: +SKIP
+    >>> read_images("pets.zip").classes.tolist()
     ['cats', 'dogs']
     """
     path = Path(path)

@@ -74,7 +74,13 @@ def figure2(
     Examples
     --------
     >>> result = figure2("cifar-100-binary.tar.gz", output="figure2.json")  # doctest: +SKIP
-    >>> result.lead.loc["frozen", ["ets", "accuracy"]]  # doctest: +SKIP
+
+    :func:`figure2_miniature` gives a result of the same kind, with no download:
+
+    >>> from tasksim.experiments import figure2_miniature
+    >>> result = figure2_miniature(replications=2, sizes=[10])
+    >>> result.lead.loc["frozen", ["ets", "accuracy"]].index.tolist()
+    [10]
     """
     replications = check_integer("replications", replications, 1)
     listed = check_sizes(sizes)

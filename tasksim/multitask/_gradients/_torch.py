@@ -56,10 +56,10 @@ def backward(
 
     Examples
     --------
-    >>> import torch  # doctest: +SKIP
-    >>> w = torch.zeros(2, requires_grad=True)  # doctest: +SKIP
-    >>> _ = backward([3 * w[0], 400 * w[1]], [w])  # doctest: +SKIP
-    >>> w.grad  # doctest: +SKIP
+    >>> import torch
+    >>> w = torch.zeros(2, requires_grad=True)
+    >>> _ = backward([3 * w[0], 400 * w[1]], [w])
+    >>> w.grad
     tensor([1., 1.])
     """
     torch = import_extra("torch", "torch", "multitask.backward")
