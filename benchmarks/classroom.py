@@ -49,6 +49,7 @@ def compare(guest, rng, deadline):
 
 def start_and_cancel(guest, rng, deadline):
     while time.monotonic() < deadline:
+        guest.change("seed", double_value=rng.randrange(10**6))  # the last may have finished
         guest.change("compare_start", trigger_value=True, until="compare_cancel")
         time.sleep(rng.uniform(2, 6))
         yield "cancellation", guest.change("compare_cancel", trigger_value=True)

@@ -1,4 +1,4 @@
-"""How similar are two classification tasks, and will one help to learn the other?
+"""How similar are two prediction tasks, and will one help to learn the other?
 
 The public names are listed in ``__init__.pyi`` and load on first use, so that
 ``import tasksim`` and ``tasksim --help`` do not wait for scikit-learn.

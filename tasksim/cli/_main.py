@@ -56,7 +56,7 @@ def build_parser() -> argparse.ArgumentParser:
     """Return the parser of the whole command."""
     parser = Parser(
         prog="tasksim",
-        description="How similar are two classification tasks, and will one help to learn the "
+        description="How similar are two prediction tasks, and will one help to learn the "
         "other?\nWith no command, opens the dashboard.",
         epilog=_EPILOG,
     )

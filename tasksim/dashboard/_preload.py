@@ -70,7 +70,20 @@ def wait_for_libraries() -> None:
     drawing.result()
     slot = st.empty()
     if not computing.done():
-        # A chart, because the browser fetches Plotly only when it first meets one.
-        slot.plotly_chart(_WAITING, config={"staticPlot": True})
+        with slot.container():
+            _fetch_elements()
     computing.result()
     slot.empty()
+
+
+def _fetch_elements() -> None:
+    """Show the usual elements, as the browser fetches the code of each when it first meets it."""
+    st.plotly_chart(_WAITING, config={"staticPlot": True})
+    st.html("<style>.stVerticalBlock.st-key-starting { display: none }</style>")
+    with st.container(key="starting"):
+        for widget in (st.slider, st.number_input, st.button, st.checkbox):
+            widget("Starting", disabled=True)
+        for chooser in (st.selectbox, st.multiselect, st.pills):
+            chooser("Starting", ["…"], disabled=True)
+        st.progress(0)
+        st.components.v2.component("tasksim_starting", html="<i></i>")()

@@ -87,15 +87,11 @@ def heatmap(
             textfont_color=ink,
             hoverinfo="skip",
         )
-    for row, column in marked:
-        figure.add_shape(
-            type="rect",
-            x0=column - 0.46,
-            x1=column + 0.46,
-            y0=row - 0.46,
-            y1=row + 0.46,
-            line={"color": CLASS_COLOURS[1], "width": 3},
-        )
+    outline = {"type": "rect", "line": {"color": CLASS_COLOURS[1], "width": 3}}
+    figure.layout.shapes = [
+        outline | {"x0": column - 0.46, "x1": column + 0.46, "y0": row - 0.46, "y1": row + 0.46}
+        for row, column in marked
+    ]
     shared = {"showgrid": False, "zeroline": False, "constrain": "domain", "fixedrange": True}
     figure.update_xaxes(
         title=axes[1], autotickangles=[0, -45, -90], **name_ticks(matrix.columns), **shared

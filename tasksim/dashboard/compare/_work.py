@@ -39,7 +39,7 @@ Value = TypeVar("Value")
 
 #: The first heatmap samples the tasks, so that it needs no button: each down to the first of these,
 #: and further, though not below the second, if they would together exceed the third.
-_FIRST_LOOK_ROWS, _FEWEST_ROWS, _FIRST_LOOK_TOTAL = 5_000, 500, 20_000
+_FIRST_LOOK_ROWS, _FEWEST_ROWS, _FIRST_LOOK_TOTAL = 2_000, 500, 20_000
 _ALL_CORES = -1
 #: Each kind of work's rough seconds: for each task, and for a thousand rows of ten columns.
 _COSTS = {

@@ -66,7 +66,7 @@ def show(link: Link) -> Code | None:
         "languages",
         (codes, rule, sample, seed),
         lambda progress: figure3(
-            languages=codes, rule=rule, sample=sample, seed=seed, progress=progress
+            languages=codes, rule=rule, sample=sample, seed=seed, n_jobs=-1, progress=progress
         ),
         label="Comparing languages",
         seconds=len(codes) * (sample + _FIXED_SENTENCES) * rule_cost(rule) / _SENTENCES_A_SECOND,
