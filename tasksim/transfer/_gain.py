@@ -37,7 +37,10 @@ _PRIOR_FREEDOM = 3
 #: Each fold's models lack some rows, so sources gain them more than they gain the final model.
 _WITH_ALL_ROWS = 0.9
 #: Both estimates can be off by about this share of themselves, besides their sampling error.
-_RELATIVE_DOUBT = 0.4
+_RELATIVE_DOUBT = {"class": 0.4, "number": 0.25}
+#: Which rows a model happened to learn from moves its squared error by about this many rows' worth.
+#: Cross-validation reuses those rows, and so cannot see it.
+_LUCKY_ROWS = 3.5
 #: Scores are multiplied by this to give votes that lie between probabilities and decisions.
 _SHARPNESS = 1.5
 #: A gain counts as none below this: a quarter of a point of error, or of a percent of RMSE.
@@ -107,11 +110,13 @@ def judge_pools(pools: Sequence[Pool], validation: Validation, alone: Scores) ->
     related = max((stack.links[members].probability for members in stack.used), default=0.0)
     by_name = any(stack.links[members].kind == "named" for members in stack.used)
     outcome, before, after = problem.outcome, mean_loss(problem, alone), mean_loss(problem, helped)
+    weights, _, strata = sample_design(problem.holdout, problem.balanced)
     if isinstance(outcome, Classes):
         differences = outcome.losses(alone.deciding) - outcome.losses(helped.deciding)
+        kind, luck = "class", 0.0
     else:  # on the capped outcome, so that one wild value cannot decide the verdict
-        differences = np.subtract(*((s.natural[:, 0] - outcome.y) ** 2 for s in (alone, helped)))
-    weights, _, strata = sample_design(problem.holdout, problem.balanced)
+        own, lent = ((scores.natural[:, 0] - outcome.y) ** 2 for scores in (alone, helped))
+        kind, differences, luck = "number", own - lent, _LUCKY_ROWS * float(weights @ own)
     pseudo_rows = 0.5 * isinstance(outcome, Classes)
     measured = weighted_mean(
         differences, weights, problem.holdout.clusters, strata, pseudo_rows=pseudo_rows
@@ -124,8 +129,8 @@ def judge_pools(pools: Sequence[Pool], validation: Validation, alone: Scores) ->
         doubt *= (_PRIOR_FREEDOM + surprise) / (_PRIOR_FREEDOM + 1)
         trust = doubt / (doubt + noise)
     gain = _WITH_ALL_ROWS * (trust * measured.mean + (1 - trust) * implied)
-    spread = np.sqrt(trust * noise) * bool(differences.any() or gain)
-    reach = special.ndtri((1 + CONFIDENCE) / 2) * np.hypot(spread, _RELATIVE_DOUBT * gain)
+    spread = np.sqrt(trust * noise + (luck / measured.rows) ** 2) * bool(differences.any() or gain)
+    reach = special.ndtri((1 + CONFIDENCE) / 2) * np.hypot(spread, _RELATIVE_DOUBT[kind] * gain)
 
     def fall(in_loss: float) -> float:
         left = np.clip(before - in_loss * _unit(problem), 0, 1 if pseudo_rows else np.inf)
