@@ -187,6 +187,13 @@ class Encoder:
         rows = as_rows(X, "New rows")
         return self._profile.check(self._split(rows)) if len(rows) else RowCheck.of([], 0, 0)
 
+    def texts(self, X: ArrayLike | pd.DataFrame) -> dict[str, list[str]]:
+        """Return the strings of each column of free text, which are empty for gaps."""
+        if not any(isinstance(codec, Text) for codec in self._codecs):
+            return {}
+        columns = zip(self._codecs, self._split(as_rows(X, "New rows")), strict=True)
+        return {c.column: c.read(cells).tolist() for c, cells in columns if isinstance(c, Text)}
+
     @property
     def spellings(self) -> dict[str, NumberSpelling]:
         """How each column of numbers was written."""

@@ -224,4 +224,5 @@ def learning_curves(result: Comparison, curve: pd.DataFrame, sources: Sequence[s
         )
     figure.update_xaxes(title="Target rows learned from", type="log", tickvals=curve.index)
     title = f"Measured {result.error_name}"
-    return figure.update_yaxes(title=title, rangemode="tozero", **_error_axis(result))
+    span = "normal" if result.outcome == "number" else "tozero"  # an RMSE seldom comes near 0
+    return figure.update_yaxes(title=title, rangemode=span, **_error_axis(result))

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from tasksim._utils.text import count, listing
+from tasksim._utils.text import count, listing, quote
 from tasksim.plots._comparison import MOST_SOURCES, OURS
 from tasksim.plots._explanation import MOST_CELLS
 from tasksim.transfer import TITLES
@@ -44,6 +44,7 @@ _CHANCE = 0.05
 #: Sources within this share of the best similarity are named together.
 _NEAR_BEST = 0.75
 _MOST_NAMED = 3
+_FEW_OUTSIDE = 0.03
 _NOT_MEASURED = "–"
 
 
@@ -64,8 +65,11 @@ def likeness(similarity: pd.DataFrame, target: str) -> str:
     row = similarity.T[target].drop(target).sort_values(ascending=False, kind="stable")
     best, worst = row.iloc[0], row.iloc[-1]
     if best <= _CHANCE:
-        whose = f"The cells of {row.index[0]} predict {target} no" if len(row) == 1 else ""
-        return f"{whose or f'No source predicts {target}'} better than chance."
+        whose = row.index[0] if len(row) == 1 else "every source"
+        return (
+            f"The cells of {whose} predict {target} no better than chance, though a finer model "
+            "may still gain."
+        )
     if len(row) == 1:
         return (
             f"The similarity of {row.index[0]} to {target} is {best:.2f}, where 0 is chance and 1 "
@@ -89,7 +93,7 @@ def yardstick_sentence(self_similarity: float | None, target: str) -> str:
         return ""
     return (
         f"As a yardstick, one half of {target} scores {self_similarity:z.2f} on the other half. A "
-        "like source with more rows can score more."
+        "similar source with more rows can score more."
     )
 
 
@@ -154,8 +158,9 @@ def ranking(result: Comparison) -> pd.DataFrame:
     columns: dict[str, Any] = {"Advice": [uses[name] for name in rows.index]}
     if result.measured:
         interval = rows[["similarity", "similarity_low", "similarity_high"]].to_numpy()
+        no_gain = rows["verdict"].eq("unclear") & rows["probability"].eq(0)
         columns |= {
-            "By itself": rows["verdict"],
+            "By itself": rows["verdict"].mask(no_gain, "no gain"),
             "Chance of a gain": _written(rows["probability"], _chance),
             f"Measured {result.error_name}": _written(
                 rows["error_with"], lambda error: result.format_error(error, 1)
@@ -206,13 +211,15 @@ def telling_figures(found: Differences) -> list[str]:
 
 def cells_caption(explanation: Explanation) -> str:
     """Say how to read the largest cells."""
+    weighed = ", with all classes weighed equally" * explanation._balanced
     use = (
         "the target's outcome varies little within each. Ambiguity is a cell's spread over the "
         "whole target's"
         if explanation._target.outcome == "number"
         else "each holds mostly one target class. Ambiguity runs from 0 (unanimous) to 1 (a tie)"
+        + weighed
     )
-    return f"These are the regions that the source's labels call for. They help where {use}."
+    return f"The rule cut these cells from the source. They help where {use}."
 
 
 def largest_cells(explanation: Explanation) -> pd.DataFrame:
@@ -241,8 +248,10 @@ def plane_cells(plane: CellPlane) -> pd.DataFrame:
 def reach(explanation: Explanation) -> str:
     """Say how much of the target lies outside the source's data."""
     text = (
-        f"{explanation.outside:.0%} of the target's rows lie outside the source's data, where its "
-        "cells are guesses; like data give about 1%."
+        f"{explanation.outside:.0%} of the target lies where the source has no rows, and there "
+        "its cells are guesses."
+        if explanation.outside >= _FEW_OUTSIDE
+        else "Nearly all of the target lies where the source has rows."
     )
     column, share = next(iter(explanation.out_of_range.items()))
     if share >= 0.05:
@@ -252,7 +261,9 @@ def reach(explanation: Explanation) -> str:
 
 def _mixes(mix: pd.DataFrame) -> list[str]:
     return [
-        ", ".join(f"{label}: {share:.0%}" for label, share in row[row > 0].nlargest(3).items())
+        ", ".join(
+            f"{share:.0%} {quote(label)}" for label, share in row[row > 0].nlargest(3).items()
+        )
         or _NOT_MEASURED
         for _, row in mix.iterrows()
     ]

@@ -197,6 +197,7 @@ def _dumbbells(
             marker={
                 "color": colour,
                 "size": 12,
+                "line": {"color": colour, "width": 2},
                 "symbol": [symbol + "-open" * (not c) for c in clear],
             },
             text=[form.format(value) for value in pairs[:, side]],

@@ -22,6 +22,7 @@ from ._differences import Differences as Differences
 from ._differences import Finding as Finding
 from ._differences import LabelChange as LabelChange
 from ._differences import differences as differences
+from ._differences import share_outside as share_outside
 from ._empirical import EmpiricalSimilarity as EmpiricalSimilarity
 from ._empirical import empirical_similarity as empirical_similarity
 from ._empirical import fit_cells as fit_cells

@@ -26,7 +26,7 @@ from tasksim.transfer._classifier import balances, check_balanced
 from tasksim.transfer._gain import judge_pools
 from tasksim.transfer._learners import Settings, check_estimator
 from tasksim.transfer._model import check_target
-from tasksim.transfer._problem import Problem
+from tasksim.transfer._problem import Problem, spelled_alike
 from tasksim.transfer._recommendation import recommend, recommend_unmeasured
 from tasksim.transfer._result import Comparison, Study
 from tasksim.transfer._scores import NUMERIC_SCORES_NOTE
@@ -200,7 +200,7 @@ def _checked(target: Task, sources: Any, balanced: object, max_rows: object) -> 
         check_integer("max_rows", max_rows, _FEWEST_SAMPLED)
     for task, name in zip(tasks, distinct_names([task.name for task in tasks]), strict=True):
         task.name = name
-    return tasks
+    return spelled_alike(tasks)
 
 
 def _sampled(tasks: list[Task], max_rows: int | None, seed: int) -> list[Task]:

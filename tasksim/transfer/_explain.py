@@ -7,22 +7,18 @@ from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
-from sklearn.feature_extraction.text import CountVectorizer
-from sklearn.neighbors import NearestNeighbors
 
 from tasksim._encoding.codecs import Feature
 from tasksim._encoding.encoder import Encoder
+from tasksim._encoding.words import word_flags
 from tasksim._task import Task
+from tasksim._utils.errors import InputError
 from tasksim._utils.results import Result
-from tasksim._utils.text import distinct_names
+from tasksim._utils.text import distinct_names, listing
 from tasksim._utils.types import Array, Floats, Integers
-from tasksim.rules import PrunedTree, Rule, Tree, standardiser
-from tasksim.similarity import CellTable, describe_box
+from tasksim.rules import Box, PrunedTree, Rule, Tree
+from tasksim.similarity import CellTable, describe_box, share_outside
 from tasksim.transfer._features import texts_of
-
-_USUAL_GAPS = 0.99
-_MOST_MEASURED = 3_000
-_MOST_WORDS = 300
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -41,8 +37,8 @@ class Explanation(Result):
         For the same cells, the share of their rows in each target class, or their ``mean`` and
         ``spread``.
     outside : float
-        The share of target rows that lie farther from the source's rows than 99% of those
-        lie from each other, in standardised columns. Like data give about 0.01.
+        The share of the target that lies where the source has no rows, as in
+        :class:`tasksim.Differences`. Rows drawn like the source's give about 0.
     out_of_range : Series
         For each column, the share of target rows beyond the source's range, greatest first.
     notes : tuple of str
@@ -65,6 +61,7 @@ class Explanation(Result):
     out_of_range: pd.Series[float]
     notes: tuple[str, ...]
     _target: Task
+    _balanced: bool
 
     def __repr__(self) -> str:
         return f"Explanation(cells={len(self.cells)}, outside={self.outside:.2f})"
@@ -83,7 +80,7 @@ class Explanation(Result):
 
 def explain(target: Task, source: Task, rule: Rule, balanced: bool, seed: int) -> Explanation:
     """Describe the rule's cells if it is one tree, and else the default rule's."""
-    X, source_X, features = _readable_columns(target, source)
+    X, source_X, features, words = _readable_columns(target, source)
     readable = rule if isinstance(rule, Tree | PrunedTree) else PrunedTree()
     partition = readable.fit(
         source_X, source.y if source.outcome == "number" else source.codes, seed
@@ -95,7 +92,7 @@ def explain(target: Task, source: Task, rule: Rule, balanced: bool, seed: int) -
     boxes, order = partition.boxes(), np.argsort(-rows, kind="stable")
     table = pd.DataFrame(
         {
-            "conditions": [describe_box(boxes[leaf], features) for leaf in leaves],
+            "conditions": [_describe(boxes[leaf], features, words) for leaf in leaves],
             "rows": rows,
             "share": rows / len(target),
             "vote": vote,
@@ -104,35 +101,47 @@ def explain(target: Task, source: Task, rule: Rule, balanced: bool, seed: int) -
     )
     numbers = pd.RangeIndex(1, len(order) + 1, name="cell")
     beyond = ((source_X.min(axis=0) > X) | (source_X.max(axis=0) < X)).mean(axis=0)
-    names = np.array(distinct_names([feature.name for feature in features]))
+    names = np.array(distinct_names([feature.name for feature in features] + words))
     return Explanation(
         cells=table.iloc[order].set_axis(numbers),
         mix=mix.iloc[order].set_axis(numbers),
-        outside=_outside(X, source_X, seed),
+        outside=share_outside(target, source, seed),
         out_of_range=pd.Series(beyond, names).sort_values(ascending=False),
         notes=()
         if readable is rule
         else ("The cells are a pruned tree's, which can be put in words.",),
         _target=target,
+        _balanced=balanced,
     )
 
 
-def _readable_columns(target: Task, source: Task) -> tuple[Floats, Floats, list[Feature]]:
-    """Encode both tasks, with common words in place of the coordinates of embedded text."""
+def _readable_columns(
+    target: Task, source: Task
+) -> tuple[Floats, Floats, list[Feature], list[str]]:
+    """Encode both tasks. Flags of common words follow the features, in place of embedded text."""
     encoder = Encoder([target, source])
     plain = [k for k, feature in enumerate(encoder.features) if feature.kind != "text"]
-    X, source_X = (encoder.transform(task.X)[:, plain] for task in (target, source))
-    features = [encoder.features[k] for k in plain]
-    if texts := texts_of(source.X, encoder):
-        counter = CountVectorizer(binary=True, max_features=_MOST_WORDS, token_pattern=r"\w+")
-        counter.fit([*texts, "a"])  # the extra word keeps the vocabulary from being empty
-        X, source_X = (
-            np.column_stack([rows, 1 - counter.transform(texts_of(task.X, encoder)).toarray()])
-            for rows, task in ((X, target), (source_X, source))
-        )
-        words = counter.get_feature_names_out()
-        features += [Feature(f"no “{word}”", f"the word “{word}”", "missing") for word in words]
-    return X, source_X, features
+    X = np.concatenate([encoder.transform(task.X)[:, plain] for task in (target, source)])
+    words: list[str] = []
+    if texts := texts_of(target.X, encoder) + texts_of(source.X, encoder):
+        words, flags = word_flags(texts)
+        X = np.column_stack([X, flags])
+    if not X.shape[1]:
+        raise InputError(f"{target.name} and {source.name} have no word or column to explain by.")
+    return X[: len(target)], X[len(target) :], [encoder.features[k] for k in plain], words
+
+
+def _describe(box: Box, features: list[Feature], words: list[str]) -> str:
+    """Put a cell in words, such as "stars > 3 and the text has “good” but not “not” or “bad”"."""
+    plain = {k: ends for k, ends in box.items() if k < len(features)}
+    has = {words[k - len(features)]: box[k][1] == np.inf for k in box if k not in plain}
+    if not has:
+        return describe_box(plain, features)
+    present, absent = ([word for word in has if has[word] == side] for side in (True, False))
+    lacking = " or ".join(filter(None, [", ".join(absent[:-1]), *absent[-1:]]))
+    text = f"the text has {listing(present, len(present), quoted=False)}"
+    text = text + f" but not {lacking}" * bool(absent) if present else f"the text has no {lacking}"
+    return f"{describe_box(plain, features)} and {text}" if plain else text
 
 
 def _votes(cells: Integers, target: Task, balanced: bool) -> tuple[pd.DataFrame, Array, Floats]:
@@ -146,20 +155,3 @@ def _votes(cells: Integers, target: Task, balanced: bool) -> tuple[pd.DataFrame,
     runner_up, winner = np.sort(votes, axis=1)[:, -2:].T
     mix = pd.DataFrame(mass / mass.sum(axis=1, keepdims=True), columns=target.classes)
     return mix, target.classes[votes.argmax(axis=1)], runner_up / winner
-
-
-def _outside(X: Floats, source_X: Floats, seed: int) -> float:
-    distinct = np.unique(source_X, axis=0)
-    if len(distinct) < 2:
-        return float(np.mean((distinct != X).any(axis=1)))
-    centre, scale = standardiser(source_X)
-    flat = np.ptp(source_X, axis=0) == 0
-    scale[flat] = standardiser(np.concatenate([X[:, flat], source_X[:, flat]]))[1]
-    index = NearestNeighbors().fit((distinct - centre) / scale)
-    rng = np.random.default_rng(seed)
-
-    def gaps(rows: Floats, rank: int) -> Floats:
-        sample = rng.permutation(rows)[:_MOST_MEASURED]
-        return np.asarray(index.kneighbors((sample - centre) / scale, rank)[0][:, -1])
-
-    return float(np.mean(gaps(X, 1) > np.quantile(gaps(distinct, 2), _USUAL_GAPS)))

@@ -7,15 +7,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.pipeline import make_union
 
-from tasksim._encoding.cells import as_text
 from tasksim._encoding.encoder import Encoder
-from tasksim._encoding.spelling import match_names
-from tasksim._task import as_rows, column_names
 from tasksim._utils.types import Array, Floats
 
 #: The interquartile range of a standard normal variable.
@@ -90,10 +86,4 @@ class Features:
 
 def texts_of(table: Any, encoder: Encoder) -> list[str]:
     """Return each row's text columns as one string; nothing if the encoder embeds none."""
-    names = list(dict.fromkeys(f.column for f in encoder.features if f.kind == "text"))
-    if not names:
-        return []
-    rows = as_rows(table, "New rows")
-    frame, found = pd.DataFrame(rows), match_names(names, column_names(rows))
-    columns = [as_text(frame.iloc[:, position]) for position in found.values()]
-    return [" ".join(cells).strip() for cells in zip(*columns, strict=True)] or [""] * len(frame)
+    return [" ".join(cells).strip() for cells in zip(*encoder.texts(table).values(), strict=True)]

@@ -25,7 +25,7 @@ from tasksim._utils.types import Array, Floats, Progress
 from tasksim.transfer._ensemble import Ensemble
 from tasksim.transfer._evidence import Evidence
 from tasksim.transfer._learners import Settings, check_estimator
-from tasksim.transfer._problem import Problem, is_measurable
+from tasksim.transfer._problem import Problem, is_measurable, spelled_alike
 from tasksim.transfer._validation import Validation
 
 
@@ -108,7 +108,7 @@ class TransferModel(BaseEstimator):  # type: ignore[misc]
         return [] if self.source is None else check_tasks(self.source, numbers=True)
 
     def _fit(self, task: Task, progress: Progress | None = None, n_jobs: int | None = None) -> Self:
-        sources, seed = self._sources(), self.random_state
+        sources, seed = spelled_alike([task, *self._sources()])[1:], self.random_state
         check_target(task, sources)
         if not isinstance(seed, Integral):
             seed = int(check_random_state(seed).randint(SEED_LIMIT, dtype=np.int64))

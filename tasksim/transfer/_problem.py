@@ -12,9 +12,10 @@ import pandas as pd
 from tasksim._encoding.copies import RowGroups, row_groups
 from tasksim._encoding.encoder import Encoder
 from tasksim._encoding.labels import all_classes, matching_classes
-from tasksim._encoding.spelling import match_names
+from tasksim._encoding.spelling import match_names, match_values
 from tasksim._task import Task, column_names, has_names
 from tasksim._utils.folds import Holdout, Split
+from tasksim._utils.text import listing
 from tasksim._utils.types import Booleans, Floats
 from tasksim.similarity import EncodedRows
 from tasksim.transfer._features import Features, Rows
@@ -148,6 +149,23 @@ def is_measurable(target: Task) -> bool:
     return target.labelled and bool(
         np.ptp(target.y if target.outcome == "number" else target.codes)
     )
+
+
+def spelled_alike(tasks: Sequence[Task]) -> list[Task]:
+    """Give the tasks the first labelled one's names for its classes, such as yes for 1."""
+    classified = [task for task in tasks if task.labelled and task.outcome == "class"]
+    return [_spelled_as(classified[0], task) if task in classified else task for task in tasks]
+
+
+def _spelled_as(model: Task, task: Task) -> Task:
+    own, names = task.classes.tolist(), model.classes.tolist()
+    found = match_values(own, names)
+    if len(found) < len(own) or (spelled := [names[found[name]] for name in own]) == own:
+        return task
+    changed = task.relabel(model.classes[[found[name] for name in own]][task.codes])
+    note = f"{task.name}: read its labels {listing(own)} as {model.name}'s {listing(spelled)}."
+    changed.notes, changed.warnings = (*task.notes, note), task.warnings
+    return changed
 
 
 def _with_columns_of(target: Task, source: Task) -> Task:

@@ -16,6 +16,8 @@ _FEW_IN_A_CLASS = 20
 _FEW_ROWS = 150
 _MOST_NAMED = 5
 _MOST_EXPLAINED = 3
+#: A model is little better than guessing up to this AUC, or this R².
+_GUESSING_AUC, _GUESSING_R2 = 0.55, 0.02
 
 
 @dataclass(frozen=True)
@@ -33,14 +35,19 @@ class Units:
     def score_name(self) -> str:
         return "R²" if self.numeric else "AUC"
 
+    def guesses(self, score: float) -> bool:
+        """Return whether a model with this AUC or R² has learned next to nothing."""
+        return score <= (_GUESSING_R2 if self.numeric else _GUESSING_AUC)
+
     def error(self, value: float, finer: int = 0) -> str:
         """Write an error in whole percents or three digits, and with ``finer`` digits more."""
         if not self.numeric:
             return f"{value:z.{max(finer, int(0 < abs(value) < 0.02))}%}"
         whole = int(np.floor(np.log10(abs(value)))) + 1 if value else 1
-        return (
-            f"{value:z,.{max(3 + finer - whole, 0)}f}" if whole > -4 else f"{value:.{2 + finer}e}"
-        )
+        places = 3 + finer - whole
+        if whole <= -4:
+            return f"{value:.{2 + finer}e}"
+        return f"{round(value, places):z,.{max(places, 0)}f}"
 
     def step(self, before: float, after: float) -> tuple[str, str]:
         """Write two errors with enough digits to tell them apart."""
@@ -62,7 +69,7 @@ def headline(found: Recommendation, target: str, units: Units) -> str:
         error = units.error(found.error_alone)
         if found.error_alone == 0:
             return f"Learn from {target} alone: it already makes no errors on held-out rows."
-        if found.helped_up_to is not None:
+        if _has_rows_enough(found, units):
             return (
                 f"Learn from {target} alone: it has rows enough, and its {name} is about {error}."
             )
@@ -75,7 +82,7 @@ def headline(found: Recommendation, target: str, units: Units) -> str:
         measured = units.step(found.error_alone, found.measured_error)[1]
         sentence += (
             f", although it measured {measured}, because that measurement is rough and what "
-            f"{'it teaches' if len(found.sources) == 1 else 'they teach'} fits {target}'s rows"
+            f"the source{' teaches' if len(found.sources) == 1 else 's teach'} fits the target"
         )
     return f"{sentence}." + f" Leave out {left_out}." * bool(left_out)
 
@@ -91,18 +98,20 @@ def advice(found: Recommendation, problem: Problem, target: str, units: Units) -
         sentences.append(
             f"The chance of a gain is {_chance(found.probability)}, and its 90% interval lies "
             f"between {units.range(found.gain_low, found.gain_high)}. {units.score_name} is "
-            f"{found.score_alone:.2f} alone and {found.score:.2f} with "
+            f"{found.score_alone:z.2f} alone and {found.score:z.2f} with "
             f"{found.sources[0] if len(found.sources) == 1 else 'these sources'}."
         )
-        if found.verdict != "helps" and found.helped_up_to is None:
+        if found.verdict != "helps" and not _has_rows_enough(found, units):
             limit, rows = _scarcity(problem)
             sentences.append(
                 f"A gain is likelier than not{f', but {limit}' * bool(limit)}; more labelled rows "
                 f"of {rows} would settle it."
             )
     else:
-        sentences.append(f"{units.score_name} is {found.score:.2f}.")
-    if found.helped_up_to is not None:
+        sentences.append(f"{units.score_name} is {found.score:z.2f}.")
+    if units.guesses(found.score):
+        sentences.append(f"The model predicts {target} little or no better than guessing.")
+    if _has_rows_enough(found, units):
         single = len(problem.sources) == 1
         opening = f"{target} has nearly rows enough: " * bool(found.sources)
         subject = problem.sources[0].name if single else "the sources" if opening else "The sources"
@@ -136,6 +145,11 @@ def reason(found: Judgement, problem: Problem) -> str:
     return (
         f"a gain is {'likelier than not' if found.probability > 0.5 else 'possible'}, but {limit}"
     )
+
+
+def _has_rows_enough(found: Recommendation, units: Units) -> bool:
+    """A target that cannot be predicted is not one that has rows enough."""
+    return found.helped_up_to is not None and not units.guesses(found.score)
 
 
 def _together(found: Recommendation) -> str:

@@ -221,6 +221,21 @@ def test_changed_labels_are_called_out(target, source, change):
     assert set(found.warnings) == {c.sentence for c in found.labels}
 
 
+def test_labels_with_no_name_in_common_are_matched_only_if_they_divide_the_rows_alike():
+    rng = np.random.default_rng(0)
+    sixths = rng.integers(6, size=500)
+    X = np.eye(6)[sixths] + rng.normal(0, 0.2, (500, 6))
+    target = Task(X[:200], np.where(sixths[:200] % 2, "odd", "even"))
+    assert [
+        (c.kind, c.source) for c in differences(target, Task(X[200:], sixths[200:])).labels
+    ] == [
+        ("merged", (0, 2, 4)),
+        ("merged", (1, 3, 5)),
+    ]
+    tosses = Task(X[200:], rng.choice(["heads", "tails"], 300))
+    assert [c.kind for c in differences(target, tosses).labels] == ["unmatched"]
+
+
 def test_an_absent_class_is_not_a_merged_or_renamed_one():
     target, source = quadrants(1), quadrants(2)
     found = differences(target.take(target.y != "a"), source.take(source.y != "b"))

@@ -10,6 +10,7 @@ import tasksim
 from tasksim import InputError, Task
 from tasksim._utils.output import to_json
 from tasksim.transfer import Recommendation, _wording
+from tasksim.transfer._problem import spelled_alike
 from tests.transfer.tasks import measured, risk, square
 
 
@@ -135,7 +136,27 @@ def test_text_is_learned_and_explained_by_its_words():
     frame["text"] = [" ".join([*rng.choice(filler, 6), ["dull", "great"][y]]) for y in frame["y"]]
     result = tasksim.compare(*tasksim.read_tasks(frame, "y", by="site", text="text"))
     assert result.recommendation.measured_error < 0.05
-    assert result.explain().cells["conditions"].str.contains("the word “(?:great|dull)”").all()
+    why, found = result.explain(), tasksim.differences(*result.tasks)
+    assert why.cells["conditions"].str.fullmatch("the text has (no )?“(great|dull)”").all()
+    assert found.columns["condition"]["text"].startswith("text has “")
+    assert why.outside == found.outside
+
+
+def test_flags_are_one_set_of_labels_however_a_task_spells_them():
+    X = np.random.default_rng(0).normal(size=(90, 2))
+    target = Task(X[:30], np.where(X[:30, 0] > 0, "yes", "no"), "a")
+    source = Task(X[30:], (X[30:, 0] > 0).astype(int), "b")
+    spelled = spelled_alike([target.relabel(None), target, source])[2]
+    assert spelled.y.tolist() == ["yes" if flag else "no" for flag in source.y]
+    assert "read its labels '0' and '1' as a's 'no' and 'yes'" in spelled.notes[-1]
+    assert tasksim.differences(target, source).labels == ()
+
+
+def test_a_target_that_cannot_be_predicted_is_not_said_to_have_rows_enough():
+    units = _wording.Units(numeric=True, balanced=False)
+    found = Recommendation((), {}, 20_691, 0.3, 20_691, measured_error=20_691, helped_up_to=30)
+    assert _wording.headline(found, "T", units).endswith("enough, and its RMSE is about 20,700.")
+    assert "enough" not in _wording.headline(replace(found, score=-0.1), "T", units)
 
 
 def test_the_headline_is_as_bold_as_the_evidence_and_owns_up_to_a_worse_measurement():

@@ -12,6 +12,7 @@ from sklearn.metrics import root_mean_squared_error
 
 from tasksim._encoding.labels import all_classes, matching_classes
 from tasksim._encoding.numeric_outcome import winsorised
+from tasksim._encoding.row_check import without_warnings
 from tasksim._task import Task
 from tasksim._utils.notes import distinct_notes
 from tasksim._utils.progress import stages
@@ -128,7 +129,8 @@ def kernel_gains(
     predicted = []
     for model, report in zip((alone, together), stages(progress, *_FIT_TIMES), strict=True):
         model.fit(X, np.concatenate(y), task=ids, groups=groups, times=times, progress=report)
-        values = model.predict(X_test, task=ids_test)
+        with without_warnings():  # they would name encoded columns, of rows that are not new
+            values = model.predict(X_test, task=ids_test)
         predicted.append([values[ids_test == name] for name in names])
     score = np.equal if outcome == "class" else _terms_of_r2
     scores = [list(map(score, own, y_test)) for own in predicted]

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from tasksim._encoding.dates import from_days
+from tasksim._encoding.words import word_flags
 from tasksim._utils.text import quote
 from tasksim._utils.types import Floats
 from tasksim.similarity._differences._conditions import Candidates, Condition
@@ -59,8 +60,27 @@ def column_table(rows: Rows, candidates: Candidates) -> pd.DataFrame:
             "source_share": shift.source,
             "sentence": words,
         }
+        if column in rows.texts:
+            records[column] |= _telling_word(rows, column)
     table = pd.DataFrame.from_dict(records, orient="index").rename_axis("column")
     return table.sort_values(["differs", "shift"], ascending=False, kind="stable")
+
+
+def _telling_word(rows: Rows, column: str) -> dict[str, str | float]:
+    """Describe a text column by the word whose share of the rows differs most, if any does."""
+    words, flags = word_flags(rows.texts[column])
+    target, source = (flags[table].mean(axis=0) for table in rows.tables)
+    if not (gaps := np.abs(target - source)).any():
+        return {"condition": ""}
+    k = int(gaps.argmax())
+    often = f"{'more' if target[k] > source[k] else 'less'} often"
+    return {
+        "condition": f"{column} has {words[k]}",
+        "target_share": float(target[k]),
+        "source_share": float(source[k]),
+        "sentence": f"{column} {often} has {words[k]} in {rows.names[0]} "
+        f"({percent(target[k])} against {percent(source[k])})",
+    }
 
 
 def _largest(shifts: Sequence[_Shift]) -> _Shift:

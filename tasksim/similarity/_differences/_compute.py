@@ -180,7 +180,7 @@ def _compare_outcomes(
     }
     rule = rule_finding(test, region_table(rows, outcomes, regions, numeric), outcomes)
     if (covered := contrast.used[rows.in_target & rows.scored].mean()) < _NEARLY_ALL:
-        scope = f" This covers the {percent(covered)} of {rows.names[0]} that has like rows in "
+        scope = f" This covers the {percent(covered)} of {rows.names[0]} that has similar rows in "
         rule = replace(rule, sentence=f"{rule.sentence}{scope}{rows.names[1]}.")
     return _Answers(
         shares, rule, outcomes, ground.notes, follows, regions, test.throughout, covered

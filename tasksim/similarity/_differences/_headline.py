@@ -57,16 +57,15 @@ def summarise(
         if not len(moved):
             how = "the columns go together differently"
             return f"Different inputs{same_rule}: {how}.", "its columns go together differently"
+        besides = bool(shares.finding.differs and (shares.explained or 0) < _MOST)
         brief = f"its inputs differ in {listing(moved.index, 2, quoted=False)}"
-        also = f" Also, {shares.clause}." * bool(
-            shares.finding.differs and (shares.explained or 0) < 0.5
-        )
+        brief += f", and {_brief(shares)}" * besides
+        also = f" Also, {shares.clause}." * besides
         return f"Different inputs{same_rule}: {moved['sentence'].iloc[0]}.{also}", brief
     if shares.finding.differs:
         numeric = shares.subject != "class shares"
         opening = f"A different {shares.subject}" if numeric else "Different class shares"
-        verb = "differs" if shares.subject in ("level", "spread") else "differ"
-        return f"{opening}{same_rule}: {shares.clause}.", f"its {shares.subject} {verb}"
+        return f"{opening}{same_rule}: {shares.clause}.", _brief(shares)
     if labels and not shares.finding.tested:
         return f"The labels could not be matched. {labels[0].sentence}", "its labels differ"
     findings = {"inputs": inputs, shares.subject: shares.finding, "rule": rule}
@@ -75,6 +74,10 @@ def summarise(
     few = any(map(_weak, findings.values())) or (shares.finding.tested and not rule.tested)
     caveat = ", but with so few rows a large one could have been missed" * bool(few)
     return f"No difference was found in the {where}{caveat}.", ""
+
+
+def _brief(shares: Shares) -> str:
+    return f"its {shares.subject} differ{'s' * (shares.subject in ('level', 'spread'))}"
 
 
 def _weak(finding: Finding) -> bool:

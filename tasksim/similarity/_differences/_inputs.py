@@ -9,8 +9,9 @@ import pandas as pd
 from scipy import special, stats
 from sklearn.neighbors import NearestNeighbors
 
+from tasksim._task import Task
 from tasksim._utils.intervals import CROSS_VALIDATION_INFLATION
-from tasksim._utils.text import count, listing
+from tasksim._utils.text import listing
 from tasksim._utils.types import Floats, Integers
 from tasksim.similarity._differences._columns import column_table
 from tasksim.similarity._differences._conditions import Candidates
@@ -90,8 +91,8 @@ class Inputs:
             return Finding(sentence, p_value, size, missed)
         if len(shifted):
             clauses = listing(shifted["sentence"][:_MOST_NAMED], quoted=False)
-            which = f"{len(shifted):,} of {count(len(columns), 'column')}"
-            sentence = f"The inputs differ in {which}: {clauses}."
+            which = f" in {len(shifted):,} of {len(columns):,} columns" * (len(columns) > 1)
+            sentence = f"The inputs differ{which}: {clauses}."
         else:
             sentence = "The inputs differ in how their columns go together, not in any one column."
         if self.outside >= _WORTH_SAYING:
@@ -106,8 +107,13 @@ def predict_table(rows: Rows, predictor: Predictor, seed: int) -> Predictions:
     return predictor.held_out(tables, rows.splits, np.ones(len(tables), dtype=bool), seed)
 
 
+def share_outside(target: Task, source: Task, seed: int) -> float:
+    """Return ``differences(target, source).outside``, without asking its questions."""
+    return _outside(Rows.pool(target, source, seed), seed)
+
+
 def _outside(rows: Rows, seed: int) -> float:
-    """Return the share of the target beyond the source's rows, less what like data would give.
+    """Return the share of the target beyond the source's rows, less what similar data would give.
 
     Rows of both tables are measured against source rows of other groups.
     """

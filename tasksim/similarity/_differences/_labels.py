@@ -12,7 +12,7 @@ from typing import Any, Literal
 import numpy as np
 from scipy import optimize, sparse
 
-from tasksim._encoding.spelling import value_key
+from tasksim._encoding.spelling import match_values
 from tasksim._utils.text import listing
 from tasksim._utils.types import Booleans, Floats, Integers
 from tasksim.similarity._differences._rows import Rows
@@ -24,6 +24,8 @@ _SWAPPED = 0.7
 #: A renamed class's squared distance from its match is at most this share of that from any other.
 #: Where the tables have different numbers of classes, the match may be just a part of it.
 _RENAMED, _PART = 0.1, 0.5
+#: With no name in common, matches are at most this share as far apart as they are from the rest.
+_REGROUPED = 0.2
 #: A merged class exceeds one of its parts by at least this share of the other.
 _TAKEN_IN = 0.3
 #: Beside classes that match by name, one is taken as renamed or merged only if this share of its
@@ -130,12 +132,14 @@ def match_classes(
     """
     labels, n_target = [*classes[0], *classes[1]], len(classes[0])
     profiles = _Profiles(rows, codes, views, weights)
-    by_key = {value_key(labels[k]): k for k in range(n_target, len(labels))}
-    named = [(j, by_key[key]) for j in range(n_target) if (key := value_key(labels[j])) in by_key]
+    found = match_values(*classes)
+    named = [(j, n_target + found[name]) for j, name in enumerate(classes[0]) if name in found]
     spare = sorted(set(range(len(labels))).difference(*named))
     left = [j for j in spare if j < n_target and profiles.known[j]]
     right = [k for k in spare if k >= n_target and profiles.known[k]]
-    groups = [([j], [k]) for j, k in named + _renamed(profiles, left, right, named, n_target)]
+    groups = [] if named else _regrouped(profiles, left, right)
+    if not groups and (named or len(left) != len(right)):
+        groups = [([j], [k]) for j, k in named + _renamed(profiles, left, right, named, n_target)]
     alone = []
     for orphan in spare:
         if not any(orphan in side for group in groups for side in group):
@@ -185,6 +189,33 @@ def _swapped(profiles: _Profiles, pairs: list[tuple[int, int]]) -> list[tuple[in
             far = all(profiles.closer([j], [k], [namesake[j]], _SWAPPED) > 0 for j, k in cycle)
             swapped += cycle if far and sum(z) / len(z) ** 0.5 > 1.5 * _CLEAR else []
     return sorted(swapped)
+
+
+def _regrouped(
+    profiles: _Profiles, left: list[int], right: list[int]
+) -> list[tuple[list[int], list[int]]]:
+    """Match the classes of tables that share no name, if both divide their rows in the same way.
+
+    Each class of the table with more goes to the nearest of the other's. Both sides of every match
+    must then resemble each other, since even a coin toss lies a little nearer to some class.
+    """
+    few, many = sorted((left, right), key=len)
+    if len(few) < 2:
+        return []
+    if len(few) == len(many):
+        nearest = {k: j for j, k in profiles.assign(few, many)}
+    else:
+        nearest = {k: few[np.argmin([profiles.distance([j], [k]) for j in few])] for k in many}
+    groups = [([j], [k for k in many if nearest[k] == j]) for j in few]
+    for side, others in ((1, many), (-1, few)):
+        views = [(a, b, sorted({*others} - {*b})) for a, b in (group[::side] for group in groups)]
+        if not all(a and b for a, b, _ in views):
+            return []
+        near, far = (sum(profiles.distance(view[0], view[k]) for view in views) for k in (1, 2))
+        z = sum(profiles.closer(*view) for view in views) / len(views) ** 0.5
+        if z <= _CLEAR or near > _REGROUPED * far:
+            return []
+    return groups if few is left else [(b, a) for a, b in groups]
 
 
 def _renamed(

@@ -85,7 +85,7 @@ def table_logit(rows: Rows, terms: Floats, among: Booleans) -> Floats:
 def no_overlap(inputs: Inputs) -> Note:
     """Say why the rules cannot be compared."""
     column = inputs.columns.index[0]
-    words = "The rules cannot be compared, because the tables have too few rows with like inputs."
+    words = "The rules cannot be compared, because the tables have too few similar rows."
     if inputs.columns["shift"].iloc[0] < _PARTING:
         return Note(words)
     return Note(

@@ -96,7 +96,7 @@ def rule_finding(test: RuleTest, regions: pd.DataFrame, outcomes: Outcomes) -> F
     beyond = f"beyond a change of {'level and scale' if numeric else 'class shares'}"
     missed = test.detectable if numeric else min(test.detectable, 1.0)
     if test.p_value >= LEVEL:
-        change = f"{missed:.2g} standard deviations" if numeric else points(missed)
+        change = f"{max(missed, 0.1):.1f} standard deviations" if numeric else points(missed)
         sentence = f"No difference was found in the rule, {beyond}. " + (
             f"A change of up to {change} in a fifth of the rows could have been missed."
             if numeric or missed < 1

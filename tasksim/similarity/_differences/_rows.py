@@ -26,6 +26,8 @@ class Rows:
     ----------
     X, values : ndarray of shape (rows, features)
         The encoded rows, with gaps filled and with gaps as NaN.
+    texts : dict of str to list of str
+        The strings of each column of free text.
     scored : ndarray of bool
         The rows that ``splits`` test: with times, all but the earliest of each table.
     order : ndarray or None
@@ -36,6 +38,7 @@ class Rows:
     encoder: Encoder
     X: Floats
     values: Floats
+    texts: dict[str, list[str]]
     in_target: Booleans
     groups: Integers
     clusters: Clusters
@@ -62,12 +65,14 @@ class Rows:
             stretches = np.where(in_target, len(target), len(source)) ** 0.5
             related.append(pd.factorize(2 * np.floor(order * stretches) + in_target)[0])
         splits = Holdout.plan(in_target.astype(np.intp), groups, seed, order).splits()
+        theirs = encoder.texts(source.X)
         first, second = distinct_names([target.name, source.name])
         return cls(
             (first, second),
             encoder,
             X,
             with_gaps(X, encoder.features),
+            {name: own + theirs[name] for name, own in encoder.texts(target.X).items()},
             in_target,
             groups,
             Clusters(related),

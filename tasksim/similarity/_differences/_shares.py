@@ -94,7 +94,9 @@ def compare_levels(rows: Rows, ground: CommonGround, outcomes: Outcomes) -> Shar
             "No difference was found in the outcome's level or spread. One of up to "
             f"{amounts(missed * unit)[0]} in its mean could have been missed."
         )
-        return Shares(Finding(words, p_value, size, missed), table, subject="level or spread")
+        return Shares(
+            Finding(words, p_value, size, missed), table, subject="outcome's level and spread"
+        )
     clauses: list[str] = []
     subjects, explained = [], None
     for subject, measure, pair, p in zip(

@@ -170,7 +170,8 @@ def _axes(
     if len(members) < 2:
         raise InputError(
             f"The picture needs two columns of numbers, dates or categories, but {names[0]} and "
-            f"{names[1]} share {listing(members) or 'none'}{' only' * len(members)}. Add a column."
+            f"{names[1]} share {listing(members) or 'none'}{' only' * len(members)}. "
+            + ("Free text cannot be drawn." if encoder.columns != [*members] else "Add a column.")
         )
     outcome = _outcome(source)
     return {
@@ -277,15 +278,15 @@ def _headline(
 
 
 def _caption(target: str, name: str, voter: Task, *, balanced: bool, joined: bool) -> str:
-    colour = f"the commonest class among its rows of {name}"
+    colour = f"the commonest class of {name} in it"
     doubt = "no class clearly leads"
     if balanced:
-        colour = f"the class that is most over-represented among its rows of {name}"
+        colour = f"the class of {name} that is most over-represented in it"
     if voter.outcome == "number":
-        colour, doubt = f"the mean outcome of its rows of {name}", "that mean is uncertain"
+        colour, doubt = f"the mean outcome of {name} in it", "that mean is uncertain"
     words = (
         f"Each dot is a row of {target}. A cell has the colour of {colour}. It is hatched if "
-        f"{doubt}, and blank if it has no such rows."
+        f"{doubt}, and blank if it holds no row of {name}."
     )
     return words + " This rule's cells overlap, so the regions of its vote are drawn." * bool(
         joined
