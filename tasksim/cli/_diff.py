@@ -21,6 +21,7 @@ _EXAMPLES = """examples:
   tasksim diff 2025.csv 2024.csv --label relapse
   tasksim diff 2025.csv 2024.csv --label relapse --group patient --report changes.html
   tasksim diff clinics.csv --by clinic --target Leeds --source York --label outcome"""
+_NO_LABEL = "Only the inputs were compared. Name a column with --label to compare the outcomes too."
 _WIDTH = 88
 _MOST_COLUMNS = 8
 
@@ -31,7 +32,8 @@ def register(commands: Commands) -> None:
         "diff",
         help="say how two tables differ: in inputs, class shares and rule",
         description="Test whether two tables differ in their inputs, in their class shares and in\n"
-        "the rule from inputs to label, and say where. The target may lack labels.",
+        "the rule from inputs to label, and say where. Without --label, or if the target\n"
+        "has no labels, only the inputs are compared.",
         epilog=_EXAMPLES,
     )
     add = parser.add_argument
@@ -59,7 +61,8 @@ def run(args: argparse.Namespace) -> None:
 
     if args.max_rows:
         check_integer("--max-rows", args.max_rows, 100)
-    tasks, most = tasks_from(args, args.files), args.max_rows or None
+    tasks = tasks_from(args, args.files, unlabelled=not args.label)
+    most = args.max_rows or None
     target, source = _choose(args, tasks)
     with progress_bar("Comparing") as advance:
         found = differences(target, source, max_rows=most, seed=args.seed, progress=advance)
@@ -73,7 +76,7 @@ def run(args: argparse.Namespace) -> None:
             "print(found.headline)\n"
         )
         args.report.write(differences_report(found, target, source, args.seed, code))
-    print_notes(found.notes)
+    print_notes([*[_NO_LABEL] * (not args.label), *found.notes])
     print(to_json(found.to_dict()) if args.json else _summary(found))
 
 

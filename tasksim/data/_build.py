@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from tasksim._encoding.row_ids import find_ids
+from tasksim._encoding.row_ids import FoundIds, find_ids
 from tasksim._encoding.survey import ColumnHints, SharedColumns
 from tasksim._task import Task
 from tasksim._utils.errors import InputError
@@ -27,16 +27,16 @@ def is_learnable(task: Task) -> bool:
 
 def guess_groups(
     plan: Sequence[PlannedTask], frames: list[pd.DataFrame], found: SharedColumns
-) -> list[str]:
-    """Group the planned tasks by an id column that repeats, if there is one, and return a note."""
+) -> FoundIds | None:
+    """Group the planned tasks by an id column that repeats, if there is one, and return it."""
     if not (candidates := [name for name, why in found.aside.items() if why == "id"]):
-        return []
+        return None
     own = [planned.own(frames[planned.position]) for planned in plan]
     if (ids := find_ids(own, candidates, list(found.readings))) is None:
-        return []
+        return None
     for planned, groups in zip(plan, ids.groups, strict=True):
         planned.groups = groups
-    return [ids.note(from_files=True)]
+    return ids
 
 
 def build_tasks(

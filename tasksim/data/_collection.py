@@ -48,6 +48,7 @@ class Tasks(Sequence[Task]):
     code: str
     _settings: ReadSettings = field(default_factory=ReadSettings)
     _refused: Mapping[str, str] = field(default_factory=dict)
+    _guessed_group: str | None = None
 
     def __len__(self) -> int:
         return len(self._tasks)

@@ -189,12 +189,12 @@ def _refuse_absent_columns(
             ".",
         )
     remedy: str = Note(
-        "Add what is missing, match other names with ",
-        Option("rename", function="read_tasks"),
-        ", or learn without a column with ",
+        "Add or rename them in the file, or learn without a column with ",
         Option("drop", function="read_tasks"),
         ".",
     )
+    if not found:
+        remedy = "Check that it is the right file."
     if not found and (forced := [key for key in _LAYOUT_OPTIONS if key in options]):
         remedy = Note("It was read with the same ", Option(forced[0]), " as the tasks' files.")
     raise InputError(

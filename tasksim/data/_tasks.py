@@ -155,8 +155,8 @@ def read_tasks(
             f"Column {quote(unusable[0])} cannot be a feature: it is a label, the task column "
             "or dropped."
         )
-    if not as_list(group):
-        notes += guess_groups(parts, frames, found)
+    ids = None if as_list(group) else guess_groups(parts, frames, found)
+    notes += [ids.note(from_files=True)] if ids else []
     places = [{n: own[n] for n in used if n in own} for own in found.positions]
     frames = [
         frame.iloc[:, list(own.values())].set_axis(list(own), axis=1)
@@ -182,7 +182,7 @@ def read_tasks(
         k: v for k, v in tables[0]._call.items() if k in ("decimal", "dates", "missing")
     }
     settings = ReadSettings(cell_options | options, conventions(tables), rename, origins)
-    return Tasks(tuple(tasks), code, settings, refused)
+    return Tasks(tuple(tasks), code, settings, refused, ids.column if ids else None)
 
 
 def _needed(tasks: list[Task], unlabelled: bool | str | None) -> bool:

@@ -48,6 +48,13 @@ def test_a_file_without_labels_gets_the_first_answer(diff):
     assert "Rule: not tested" in out
 
 
+def test_without_a_label_only_the_inputs_are_compared(command, folder):
+    code, out, err = command("diff", str(folder / "new.csv"), str(folder / "2024.csv"))
+    assert code == 0
+    assert "Rule: not tested" in out
+    assert "--label" in err
+
+
 def test_tasks_of_one_file_are_chosen_by_name(diff):
     fields = json.loads(diff("all.csv --by year --target 2025 --source 2023 --json")[1])
     assert (fields["target"], fields["source"]) == ("2025", "2023")

@@ -92,4 +92,4 @@ def _every_source(work: Work) -> None:
         st.info(ui.message(error))
         return
     briefs = {name: part.get().brief or "no difference found" for name, part in parts.items()}
-    table(pd.Series(briefs, name="What differs most").rename_axis("Source").to_frame())
+    table(pd.Series(briefs, name="What differs").rename_axis("Source").to_frame())

@@ -74,6 +74,8 @@ def show(work: Work, source: Task, choices: Choices) -> None:
     else:
         with ui.guard():
             if (found := _predicting(work, fitting, model, *new).run()) is not None:
+                if new[2] is None:
+                    st.caption("Until you upload rows, these are new rows of the example.")
                 _show_predictions(found)
                 label = f"{count(len(found.frame), 'prediction')} (CSV)"
                 files = {label: ("predictions.csv", lambda: found.csv), **files}

@@ -160,7 +160,9 @@ def _describe(setup: Setup, tasks: Tasks) -> str:
         for key in ("group", "time")
         if options[key] not in (None, NO_GROUP)
     ]
-    return " · ".join([origin, label, *keys])
+    if tasks._guessed_group is not None:
+        keys.insert(0, f"group {quote(tasks._guessed_group)} (detected)")
+    return " · ".join([origin, *keys, label])
 
 
 def _remarks(setup: Setup) -> tuple[str, ...]:

@@ -90,8 +90,14 @@ def _from_uploads(fewest: int, unlabelled: bool, presenting: bool) -> ChosenTask
         choice = uploaded_tasks(fewest=fewest, unlabelled=unlabelled)
     except InputError as error:
         refusal = error
+    offering = setup is not None and not presenting
     if refusal is not None:  # above the settings, which are open and tall
-        (needed.info if isinstance(refusal, ChoiceNeeded) else needed.error)(message(refusal))
+        with needed.container():
+            # If the files hold nothing but sentences, the button is the whole remedy.
+            remedied = offering and Option("text") in Note(refusal).options and offer_to_embed()
+            if not remedied:
+                (st.info if isinstance(refusal, ChoiceNeeded) else st.error)(message(refusal))
+        offering = offering and not remedied
     with top:
         if not presenting:
             _settings(setup, choice, unlabelled)
@@ -100,7 +106,7 @@ def _from_uploads(fewest: int, unlabelled: bool, presenting: bool) -> ChosenTask
     if setup is not None:
         _warn_of_files(setup)
     asked = setup is not None and not presenting and _propose_matches(setup)
-    if setup is not None and not presenting:
+    if offering:
         offer_to_embed()
     if choice is not None:
         _warn_of_tasks(choice, asked_to_rename=asked)

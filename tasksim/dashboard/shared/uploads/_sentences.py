@@ -15,11 +15,11 @@ _LEAST_WORDS = 3
 _ROWS_LOOKED_AT = 500
 
 
-def offer_to_embed() -> None:
-    """Name the uploads' columns of sentences that are not embedded, beside a button that does."""
+def offer_to_embed() -> bool:
+    """Offer to embed the uploads' columns of sentences, and return whether there are any."""
     setup = current_setup()
     if not setup.used or choices_made().get("embed_declined"):
-        return
+        return False
     settled = {name for key in ("text", "drop", "keep") for name in setup.options[key]}
     columns = [
         name
@@ -27,7 +27,7 @@ def offer_to_embed() -> None:
         if name not in settled and any(_holds_sentences(table, name) for table in setup.tables)
     ]
     if not columns:
-        return
+        return False
     with st.container(horizontal=True, vertical_alignment="center", key="uploads_sentences"):
         st.warning(literal(f"The words in {listing(columns)} are not used until you embed them."))
         st.button(
@@ -41,6 +41,7 @@ def offer_to_embed() -> None:
             "uploads_no_embed",
             on_click=lambda: choices_made().update(embed_declined=True),
         )
+    return True
 
 
 def _holds_sentences(table: Table, name: str) -> bool:

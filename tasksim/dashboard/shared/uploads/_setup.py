@@ -93,9 +93,7 @@ class Setup:
             if chosen(file.key("label")) and (own := self.labels_of(file, table)):
                 labels[name] = own[0]
         if not (shared or labels or (unlabelled and chosen("no_label"))):
-            raise ChoiceNeeded(
-                "Choose the column that you want to predict with ", Option("label"), "."
-            )
+            raise ChoiceNeeded("Set ", Option("label"), " to the column that you want to predict.")
         label = shared[0] if len(shared) == 1 else shared
         if labels:
             label = labels | {"*": shared} if shared else labels
