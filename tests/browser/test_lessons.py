@@ -75,6 +75,7 @@ def test_the_handouts_sliders_move_offline(browser, tmp_path):
         page.get_by_label("Cells labelled:").press("End")
         page.get_by_text("0.1917 + 0.1917 + 0.1917 + 0.1917 = 0.7668").wait_for()
         assert page.evaluate(PICTURE) != before
+        assert page.locator("svg li").count() == 0
         page.locator(".slider-rail-touch-rect").click()
         page.get_by_text("45°: TS 0.500, ATS 0.000").wait_for()
 

@@ -61,6 +61,7 @@ def test_the_handout_holds_each_stop_and_refers_to_nothing_outside():
     assert [slide["label"] for slide in slides] == list(lessons[0].stops())
     assert "Swapped, ATS is 1.000" in slides[2]["reading"]
     assert all(chart["alt"] for slide in slides for chart in slide["charts"])
+    assert "datarevision" not in json.dumps(slides)
 
 
 def test_the_handout_needs_no_streamlit():

@@ -18,7 +18,7 @@ function legendEntry([sign, colour, meaning]) {
 
 function show(section, slide, template) {
   section.querySelector(".reading").innerHTML = slide.reading;
-  section.querySelector(".legend").replaceChildren(...slide.legend.map(legendEntry));
+  section.querySelector("ul.classes").replaceChildren(...slide.legend.map(legendEntry));
   section.querySelectorAll(".chart").forEach((box, position) => {
     const { figure, alt } = slide.charts[position];
     const { data, layout, frames } = structuredClone(figure);
