@@ -57,7 +57,7 @@ def recovered_figure(result: RecoveredSimilarity) -> go.Figure:
 def convergence_figure(
     curves: pd.DataFrame, truth: float, *, height: int, type_size: int
 ) -> go.Figure:
-    """Draw ETS and recovered TS against the rows drawn, over the true TS.
+    """Draw ETS and recovered TS against the rows drawn, over the exact TS.
 
     ``curves`` has the columns ets, ts, ts_low, ts_high and reliable, and is indexed by rows.
     """
@@ -68,22 +68,22 @@ def convergence_figure(
         y=[*sure["ts_low"], *sure["ts_high"][::-1]],
         mode="none",
         fill="toself",
-        fillcolor=translucent(ACCENT, 0.18),
+        fillcolor=translucent(CONTRAST, 0.18),
         hoverinfo="skip",
         showlegend=False,
     )
     figure.add_scatter(
         x=[rows[0], rows[-1]],
         y=[truth, truth],
-        name="True TS",
+        name="Exact TS",
         mode="lines",
         line={"color": NEUTRAL, "dash": "dash", "width": 2},
         hovertemplate="%{y:.2f}",
     )
     hollow = ["circle" if reliable else "circle-open" for reliable in curves["reliable"]]
     for name, column, colour, symbol in (
-        ("ETS", "ets", CONTRAST, "square"),
-        ("Recovered TS", "ts", ACCENT, hollow),
+        ("ETS", "ets", ACCENT, "square"),
+        ("Recovered TS", "ts", CONTRAST, hollow),
     ):
         figure.add_scatter(
             x=rows,

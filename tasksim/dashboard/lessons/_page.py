@@ -105,6 +105,7 @@ def actions(link: Link) -> None:
         st.button(
             label,
             icon=f":material/arrow_{icon}:",
+            icon_position="right" if label == "Next" else "left",
             type="tertiary",
             key=f"lesson_{icon}",
             disabled=not 0 <= other < len(_ORDER),

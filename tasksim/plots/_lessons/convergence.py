@@ -1,4 +1,4 @@
-"""With more rows, ETS drifts toward 1 while the recovered estimate settles on the true TS."""
+"""With more rows, ETS drifts toward 1 while the recovered estimate settles on the exact TS."""
 
 from __future__ import annotations
 
@@ -72,9 +72,9 @@ class Convergence(Lesson):
     lead = (
         "A fully grown tree cuts a noisy source ever finer as rows are added, so the empirical "
         "task similarity (ETS) drifts toward 1. Recovering the source's connected cells estimates "
-        "the true task similarity (TS) instead."
+        "the exact task similarity (TS) instead."
     )
-    try_this = "Raise the rows to 30,000. Which line stays with the true TS?"
+    try_this = "Raise the rows to 30,000. Which line stays with the exact TS?"
     formula = r"""If the cells $\mathcal{A}_n$ shrink to points as the rows $n$ grow, then for every
 target (the paper's Theorem 4.4)
 
@@ -112,9 +112,9 @@ and corrects for blurred boundaries. That it settles on TS is measured, not prov
         last: _Estimates = results[-1]
         curves = pd.DataFrame([found.point for found in results], self._sizes)
         truth, ets, ts = exact(self.target, self.source), last.point["ets"], last.point["ts"]
-        numbers = {"True TS": f"{truth.ts:.2f}", f"ETS from {self.rows:,} rows": f"{ets:.2f}"}
+        numbers = {"Exact TS": f"{truth.ts:.2f}", f"ETS from {self.rows:,} rows": f"{ets:.2f}"}
         reading = (
-            f"The true TS is **{truth.ts:.2f}**. From {self.rows:,} rows, ETS is **{ets:.2f}**"
+            f"The exact TS is **{truth.ts:.2f}**. From {self.rows:,} rows, ETS is **{ets:.2f}**"
         )
         if last.reason:
             reading += ", and the recovered TS is not reliable."
@@ -122,7 +122,7 @@ and corrects for blurred boundaries. That it settles on TS is measured, not prov
             numbers["Recovered TS"] = f"{ts:.2f}"
             reading += (
                 f", while the {last.cells} recovered cells give TS **{ts:.2f}** and adjusted task "
-                f"similarity (ATS) {last.ats:.2f} (truly {truth.ats:.2f})."
+                f"similarity (ATS) {last.ats:.2f} (exactly {truth.ats:.2f})."
             )
         finding = reading.replace("*", "")
         if curves["reliable"].sum() > 1:
@@ -151,7 +151,7 @@ and corrects for blurred boundaries. That it settles on TS is measured, not prov
     def _script(self) -> str:
         seed = self.seed
         return f"""
-print(f"True TS {{tasksim.exact_similarity(target, source).ts:.2f}}")
+print(f"Exact TS {{tasksim.exact_similarity(target, source).ts:.2f}}")
 tree = tasksim.rules.Tree(max_depth=None)
 for rows in {self._sizes}:
     tasks = target.sample(rows, seed={seed}), source.sample(rows, seed={seed + 1})

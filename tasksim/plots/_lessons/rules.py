@@ -2,24 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, Self
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
 
 from tasksim import distributions as d
 from tasksim.plots._lesson_curves import band_figure
-from tasksim.plots._lessons.lesson import Chart, Lesson, Size, Slide, exact
-from tasksim.plots._lessons.sweep import DRAWS, RuleSizes, Sweep, trivial_remark
+from tasksim.plots._lessons.lesson import Chart, Size, Slide, exact
+from tasksim.plots._lessons.sweep import RuleLesson, Sweep, trivial_remark
 from tasksim.plots._theme import ACCENT
-from tasksim.rules import rule_text, rule_title
+from tasksim.rules import rule_title
 
 _LINES = {"ets": ("Mean ETS, 90% band", ACCENT)}
 _XOR, _NOISY_ROTATED = d.xor(), d.rotated_xor().with_label_noise(0.1)
-_PRUNED = rule_text("pruned")
 
 
 @dataclass(frozen=True)
-class Rules(Lesson):
+class Rules(RuleLesson):
     """ETS at each size of a rule, and at each number of rows."""
 
     key = "rules"
@@ -44,29 +43,19 @@ Each band runs from the 5th to the 95th percentile of the repeated draws."""
 
     target: d.Distribution = _XOR
     source: d.Distribution = _NOISY_ROTATED
-    rule: str = _PRUNED
     rows: int = 400
-    draws: int = DRAWS
-
-    @property
-    def control(self) -> str:
-        return RuleSizes.of(self.rule).title
-
-    def stops(self) -> Mapping[str, Self]:
-        sizes = RuleSizes.of(self.rule)
-        return {t: replace(self, rule=r) for t, r in zip(sizes.ticks, sizes.rules, strict=True)}
 
     def jobs(self) -> Sequence[Sweep]:
         tasks, repeats = (self.target, self.source), (self.draws, self.seed)
         return [
-            Sweep(*tasks, RuleSizes.of(self.rule).rules, ((self.rows, self.rows),), *repeats),
+            Sweep(*tasks, self.rules, ((self.rows, self.rows),), *repeats),
             Sweep(*tasks, (self.rule,), tuple((rows, rows) for rows in self.ROWS), *repeats),
         ]
 
     def slide(self, results: Sequence[Any], size: Size) -> Slide:
         by_size, by_rows = results
-        sizes, ts = RuleSizes.of(self.rule), exact(self.target, self.source).ts
-        position, rule = sizes.rules.index(self.rule), rule_title(self.rule)
+        ts = exact(self.target, self.source).ts
+        position, rule = self.rules.index(self.rule), rule_title(self.rule)
         means, growing = (
             by_size.groupby("rule")["ets"].mean(),
             by_rows.groupby("rows")["ets"].mean(),
@@ -78,16 +67,7 @@ Each band runs from the 5th to the 95th percentile of the repeated draws."""
         charts = [
             Chart(
                 "rule_sizes",
-                band_figure(
-                    by_size,
-                    "rule",
-                    sizes.ticks,
-                    _LINES,
-                    titles=(sizes.title, "Similarity"),
-                    chosen=position,
-                    exact=ts,
-                    **size,
-                ),
+                self.size_figure(by_size, _LINES, "Similarity", size, ts),
                 "ETS against the size of the rule",
                 f"From the coarsest rule to the finest, mean ETS goes from {means.iloc[0]:.3f} to "
                 f"{means.iloc[-1]:.3f}. The exact TS is {ts:.3f}.",

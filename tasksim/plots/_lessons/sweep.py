@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import ClassVar
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import ClassVar, Self
 
 import pandas as pd
+import plotly.graph_objects as go
 
 from tasksim._utils.progress import stages
 from tasksim._utils.types import Progress
 from tasksim.distributions import Distribution
 from tasksim.experiments import sweep_rules
+from tasksim.plots._lesson_curves import band_figure
+from tasksim.plots._lessons.lesson import Lesson, Size
 from tasksim.rules import RULES, rule_text
 
 #: How many times the samples are drawn, unless a lesson is told otherwise.
@@ -63,23 +67,53 @@ class Sweep:
 
 
 @dataclass(frozen=True)
-class RuleSizes:
-    """One kind of rule at each of its sizes, from coarse to fine."""
+class RuleLesson(Lesson):
+    """A lesson whose main control takes one kind of ``rule`` from coarse to fine."""
 
-    rules: tuple[str, ...]
-    ticks: tuple[str, ...]
-    title: str
+    rule: str = rule_text("pruned")
+    draws: int = DRAWS
 
-    @classmethod
-    def of(cls, rule: str) -> RuleSizes:
-        """Return the sizes of this rule's kind."""
-        key = rule.partition(":")[0]
-        kind = RULES[key]
-        return cls(
-            tuple(rule_text(key, size) for size in kind.sizes),
-            tuple(f"{size:g}" for size in kind.sizes),
-            f"{kind.size_title}, coarse to fine",
+    @property
+    def sizes(self) -> dict[str, str]:
+        """The rule at each of its sizes, by the size as an axis shows it."""
+        return {f"{size:g}": rule_text(self._kind, size) for size in RULES[self._kind].sizes}
+
+    @property
+    def rules(self) -> tuple[str, ...]:
+        """The rule at each of its sizes."""
+        return tuple(self.sizes.values())
+
+    @property
+    def control(self) -> str:
+        return f"{RULES[self._kind].size_title}, coarse to fine"
+
+    def stops(self) -> Mapping[str, Self]:
+        return {size: replace(self, rule=rule) for size, rule in self.sizes.items()}
+
+    def size_figure(
+        self,
+        table: pd.DataFrame,
+        lines: Mapping[str, tuple[str, str]],
+        measure: str,
+        size: Size,
+        exact: float | None = None,
+    ) -> go.Figure:
+        """Draw the ``lines`` of a sweep against the rule's size, and mark the chosen one."""
+        titles, chosen = (self.control, measure), self.rules.index(self.rule)
+        return band_figure(
+            table,
+            "rule",
+            list(self.sizes),
+            lines,
+            titles=titles,
+            chosen=chosen,
+            exact=exact,
+            **size,
         )
+
+    @property
+    def _kind(self) -> str:
+        return self.rule.partition(":")[0]
 
 
 def trivial_remark(table: pd.DataFrame) -> str:

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, Self
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
 
 from tasksim import distributions as d
 from tasksim.experiments import Draw
-from tasksim.plots._lesson_curves import CONTRAST, band_figure
-from tasksim.plots._lessons.lesson import Chart, Lesson, Size, Slide, classes_of, picture
-from tasksim.plots._lessons.sweep import DRAWS, RuleSizes, Sweep, trivial_remark
+from tasksim.plots._lesson_curves import CONTRAST
+from tasksim.plots._lessons.lesson import Chart, Size, Slide, classes_of, picture
+from tasksim.plots._lessons.sweep import RuleLesson, Sweep, trivial_remark
 from tasksim.plots._partitions import common_bounds, learned_panel
 from tasksim.plots._theme import ACCENT, NEUTRAL
 from tasksim.rules import as_rule, rule_text, rule_title
@@ -26,7 +26,7 @@ _DEEP_TREE = rule_text("tree", 16)
 
 
 @dataclass(frozen=True)
-class Transfer(Lesson):
+class Transfer(RuleLesson):
     """ETS beside the error on new rows, at each size of a rule."""
 
     key = "transfer"
@@ -54,23 +54,14 @@ means over the repeated draws, and bands hold the middle 90%."""
     source: d.Distribution = _NOISY_QUADS
     rule: str = _DEEP_TREE
     rows: int = 40
-    draws: int = DRAWS
-
-    @property
-    def control(self) -> str:
-        return RuleSizes.of(self.rule).title
-
-    def stops(self) -> Mapping[str, Self]:
-        sizes = RuleSizes.of(self.rule)
-        return {t: replace(self, rule=r) for t, r in zip(sizes.ticks, sizes.rules, strict=True)}
 
     def jobs(self) -> Sequence[Sweep]:
-        rules, rows = RuleSizes.of(self.rule).rules, ((self.rows, _SOURCE_ROWS),)
+        rules, rows = self.rules, ((self.rows, _SOURCE_ROWS),)
         return [Sweep(self.target, self.source, rules, rows, self.draws, self.seed)]
 
     def slide(self, results: Sequence[Any], size: Size) -> Slide:
-        (table,), sizes, rule = results, RuleSizes.of(self.rule), rule_title(self.rule)
-        position, means = sizes.rules.index(self.rule), table.groupby("rule")[list(_LINES)].mean()
+        (table,), rule = results, rule_title(self.rule)
+        position, means = self.rules.index(self.rule), table.groupby("rule")[list(_LINES)].mean()
         best = int(means["error_with"].to_numpy().argmin())
         here, least = means.iloc[position], means.iloc[best]
         reading = (
@@ -81,7 +72,7 @@ means over the repeated draws, and bands hold the middle 90%."""
         if best != position:
             reading += (
                 f" The least error, {least['error_with']:.0%}, comes at "
-                f"{rule_title(sizes.rules[best]).rpartition(', ')[2]}, where ETS is "
+                f"{rule_title(self.rules[best]).rpartition(', ')[2]}, where ETS is "
                 f"{least['ets']:.2f}."
             )
 
@@ -94,7 +85,6 @@ means over the repeated draws, and bands hold the middle 90%."""
             "Error with the source": f"{here['error_with']:.0%}",
             "Error alone": f"{here['error_alone']:.0%}",
         }
-        titles = sizes.title, "Share of target rows"
         charts = [
             Chart(
                 "transfer",
@@ -107,9 +97,7 @@ means over the repeated draws, and bands hold the middle 90%."""
             ),
             Chart(
                 "transfer_curve",
-                band_figure(
-                    table, "rule", sizes.ticks, _LINES, titles=titles, chosen=position, **size
-                ),
+                self.size_figure(table, _LINES, "Share of target rows", size),
                 "ETS and error against the size of the rule",
                 "ETS and the errors at each size of the rule. " + reading.replace("*", ""),
                 numbers,

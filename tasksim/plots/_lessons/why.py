@@ -95,9 +95,9 @@ which is below 1 when the source helps. Errors here are measured on 2,000 new ta
         return Slide(
             charts,
             f"That is one draw. Over {DRAWS} draws, a tree grown on {self.rows} rows of "
-            f"{self.target.name} gets **{alone.mean():.0%}** of new rows wrong. When they only "
-            f"vote in the cells learned from {_SOURCE_ROWS} rows of {self.source.name}, it is "
-            f"**{helped.mean():.0%}**.",
+            f"{self.target.name} gets **{alone.mean():.0%}** of new rows wrong. Cells learned from "
+            f"{_SOURCE_ROWS} rows of {self.source.name}, and labelled by the same {self.rows}, "
+            f"get **{helped.mean():.0%}** wrong.",
         )
 
     def _script(self) -> str:
