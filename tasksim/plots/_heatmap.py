@@ -78,11 +78,14 @@ def heatmap(
     # Plotly's own choice of ink is a grey that is hard to read on the middle of the scale.
     dark = (values > _DARK) | (values < _DARK_NEGATIVE)
     for ink, where in (("black", ~dark), ("white", dark)) if size <= _MOST_PRINTED else ():
+        text = np.where(where, printed, "")
+        # Plotly fits each ink's type to its longest text, so one blank is as long as any value.
+        text.flat[np.flatnonzero(~where)[:1]] = " " * np.char.str_len(printed).max()
         figure.add_heatmap(
             z=np.zeros(values.shape, np.int8),
             colorscale=_CLEAR,
             showscale=False,
-            text=np.where(where, printed, "").tolist(),
+            text=text.tolist(),
             texttemplate="%{text}",
             textfont_color=ink,
             hoverinfo="skip",

@@ -55,6 +55,6 @@ def test_page_opens_with_a_picture_in_view(context, cold_server, name):
         if page.locator(".hm").count():
             printed = page.locator(".heatmap-label text").all_text_contents()
             assert printed
-            assert all(re.fullmatch(r"(-?\d\.\d\d\??)?", value) for value in printed), printed
+            assert all(re.fullmatch(r"-?\d\.\d\d\??|\s*", value) for value in printed), printed
         assert serious_faults(page) == []
     assert not [url for url in requested if url.startswith("http") and cold_server not in url]

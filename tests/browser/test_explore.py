@@ -89,7 +89,7 @@ def test_painting_choosing_a_cell_and_sharing(visit, tmp_path):
 def test_an_entry_of_figure_1_leads_to_its_pair_and_blobs_are_placed(visit):
     page = visit("/figure1?tasks=xor+blobs&rows=100&seed=4")
     page.wait_for_selector(".st-key-ts .nsewdrag")
-    printed = page.locator(".st-key-ts .heatmap-label text")
+    printed = page.locator(".st-key-ts .heatmap-label text", has_text=".")
     by_place = sorted(printed.all(), key=lambda text: [float(text.get_attribute(a)) for a in "yx"])
     shown = [text.text_content() for text in by_place]
     after(page, lambda: drag(page, ".st-key-ts .nsewdrag", (0.75, 0.25)))

@@ -20,5 +20,10 @@ def test_every_value_can_be_read_on_its_colour(least):
     places = ((values - colours.zmin) / (colours.zmax - colours.zmin)).clip(0, 1).ravel()
     scale = [list(stop) for stop in colours.colorscale]
     light = np.array([luminance(each) for each in sample_colorscale(scale, places.tolist())]) + 0.05
-    contrast = np.where(np.ravel(black.text) != "", light / 0.05, 1.05 / light)
+    contrast = np.where(np.char.strip(np.ravel(black.text)) != "", light / 0.05, 1.05 / light)
     assert contrast.min() > 4
+
+
+def test_both_inks_are_fitted_to_the_same_length_of_text():
+    _, black, white = heatmap(pd.DataFrame([[1, -0.3], [-0.3, 1]]), signed=True).data
+    assert max(map(len, np.ravel(black.text))) == max(map(len, np.ravel(white.text))) == 5

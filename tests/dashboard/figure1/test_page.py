@@ -11,7 +11,7 @@ def printed(app):
     """Return the entries of each heatmap."""
     specs = [json.loads(chart.proto.spec) for chart in app.get("plotly_chart")[1:]]
     inked = [np.char.add(spec["data"][1]["text"], spec["data"][2]["text"]) for spec in specs]
-    return [np.char.rstrip(entries, "?").astype(float).tolist() for entries in inked]
+    return [np.char.rstrip(entries, "? ").astype(float).tolist() for entries in inked]
 
 
 def test_the_python_gives_the_six_heatmaps(open_app):
