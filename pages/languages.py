@@ -8,6 +8,7 @@ frame(
     link,
     title="Languages",
     lead=languages.lead(link),
+    tabs=languages.TABS,
     main_control=languages.main_control,
     controls=languages.controls,
     body=languages.show,

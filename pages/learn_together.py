@@ -7,7 +7,8 @@ link = learn_together.open_link()
 frame(
     link,
     title="Learn together",
-    lead="Do related tasks learn better together?",
+    lead="" if link.presenting else "Do related tasks learn better together?",
+    tabs=learn_together.TABS,
     main_control=learn_together.main_control,
     controls=learn_together.controls,
     body=learn_together.show,

@@ -9,6 +9,7 @@ frame(
     title="Pre-training",
     lead="Can empirical task similarity (ETS) tell which pretrained network will serve a new task "
     "best?",
+    tabs=pretraining.TABS,
     main_control=pretraining.main_control,
     controls=pretraining.controls,
     body=pretraining.show,

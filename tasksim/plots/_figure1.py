@@ -29,6 +29,8 @@ MATRIX_TITLES = {
     "ets_fine": "ETS, overpartitioning",
 }
 _LONGEST_NAME = 13
+#: In larger type, the names under four matrices in a row run together.
+_LARGEST_NAME_TYPE = 15
 
 
 def samples_figure(
@@ -65,12 +67,13 @@ def choosable_heatmap(
         hoverinfo="text",
     )
     axis: dict[str, object] = {
-        "tickfont_size": type_size - 2,
-        "title_font_size": type_size - 1,
+        "tickfont_size": min(type_size - 2, _LARGEST_NAME_TYPE),
+        "title_font_size": min(type_size - 1, _LARGEST_NAME_TYPE),
         "title_standoff": 8,
     }
     axis["ticks"] = ""
     figure.update_xaxes(range=[-0.5, size - 0.5], autotickangles=[0, -90], **axis)
+    axis["title_standoff"] = 16  # Plotly leaves less beside names than under them
     figure.update_yaxes(range=[size - 0.5, -0.5], autorange=False, **axis)
     return figure.update_layout(
         title={"font_size": type_size + 1, "x": 0.58, "xanchor": "center"},

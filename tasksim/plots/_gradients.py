@@ -37,7 +37,7 @@ def aggregation_figure(result: Aggregation, height: int = 400) -> go.Figure:
     return arrows(gradients, directions, height=height)
 
 
-def arrows(gradients: Floats, directions: Mapping[str, Floats], *, height: int = 400) -> go.Figure:
+def arrows(gradients: Floats, directions: Mapping[str, Floats], *, height: int = 340) -> go.Figure:
     """Draw two gradients in the plane, the directions that help both, and those chosen.
 
     The first of ``directions`` stands out. All are drawn at one length, since a learning rate
@@ -96,7 +96,7 @@ def paths(
     """Draw descents over the contours of the two losses' sum. Arrays start with x and y."""
     from tasksim.multitask import loss
 
-    figure = new_figure(400, title)
+    figure = new_figure(360, title)
     axis = np.linspace(-_REACH, _REACH, 73).tolist()
     figure.add_contour(
         x=axis,

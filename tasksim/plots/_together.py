@@ -29,9 +29,11 @@ _LONGEST_NAME = 20
 _COLOURS = {"Alone": NEUTRAL, "Together": ACCENT}
 
 
-def task_heatmap(matrix: pd.DataFrame, title: str, height: int | None = None) -> go.Figure:
-    """Draw a signed, symmetric matrix of tasks, with slanted names that fit a narrow column."""
-    figure = heatmap(matrix, title, signed=True, axes=("Task", "Task"), height=height)
+def task_heatmap(
+    matrix: pd.DataFrame, title: str, height: int | None = None, *, signed: bool = True
+) -> go.Figure:
+    """Draw a symmetric matrix of tasks, with slanted names that fit a narrow column."""
+    figure = heatmap(matrix, title, signed=signed, axes=("Task", "Task"), height=height)
     return figure.update_xaxes(title=None, tickangle=-40).update_yaxes(title=None)
 
 

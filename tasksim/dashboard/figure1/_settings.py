@@ -95,10 +95,9 @@ def open_link() -> Link:
     return Link("figure1", FIELDS)
 
 
-def main_control(link: Link) -> None:
-    """Keep the sample size on the slide: the estimates follow it, and exact values do not."""
-    if link.presenting:
-        pick_size(link, "rows", "Rows in each sample")
+def pick_rows(link: Link) -> None:
+    """Show the sample size, which the estimates follow and the exact values do not."""
+    pick_size(link, "rows", "Rows in each sample")
 
 
 def controls(link: Link) -> None:
@@ -106,5 +105,5 @@ def controls(link: Link) -> None:
     pick_distributions(link, "tasks", f"**Distributions**: 2 to {MOST}", MOST)
     pick_rule(link, "coarse", "Coarse rule")
     pick_rule(link, "fine", "Overpartitioning rule")
-    pick_size(link, "rows", "Rows in each sample")
+    pick_rows(link)
     pick_seed(link)

@@ -9,12 +9,10 @@ from streamlit.delta_generator import DeltaGenerator
 
 from tasksim._utils.types import Booleans
 from tasksim.dashboard.explore import FIELDS as EXPLORE_FIELDS
-from tasksim.dashboard.figure1._settings import Figure1Settings
+from tasksim.dashboard.figure1._settings import Figure1Settings, pick_rows
 from tasksim.dashboard.shared.code import Code
 from tasksim.dashboard.shared.computing import Computation
-from tasksim.dashboard.shared.controls import (
-    rule_title,
-)
+from tasksim.dashboard.shared.controls import rule_title
 from tasksim.dashboard.shared.export import type_size
 from tasksim.dashboard.shared.link import Link, write_query
 from tasksim.dashboard.shared.navigation import page
@@ -35,6 +33,7 @@ def show(link: Link) -> Code | None:
     if len(settings.tasks) < 2:
         st.info("Choose at least two distributions to compare.")
         return None
+    strip = _strip(link)
     result = Computation(
         "figure1",
         settings,
@@ -47,7 +46,8 @@ def show(link: Link) -> Code | None:
     ).run()
     if result is None:
         return None
-    _samples(link, result)
+    with strip:
+        _samples(link, result)
     _matrices(link, result)
     recovered = Computation(
         "figure1_recovered",
@@ -68,6 +68,16 @@ def show(link: Link) -> Code | None:
     if not link.presenting:
         notes([*result.notes, *(recovered.notes if recovered else ())])
     return settings.python
+
+
+def _strip(link: Link) -> DeltaGenerator:
+    """Return the samples' place. A slide has its control there, to leave room for the matrices."""
+    if not link.presenting:
+        return st.container(gap="xsmall")
+    control, samples = st.columns([1, 3], vertical_alignment="center")
+    with control:
+        pick_rows(link)
+    return samples.container(gap=None)
 
 
 def _samples(link: Link, result: Figure1) -> None:

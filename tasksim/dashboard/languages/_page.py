@@ -9,7 +9,7 @@ from importlib import import_module
 from types import ModuleType
 
 from tasksim.dashboard.shared.code import Code
-from tasksim.dashboard.shared.controls import SEED, RuleField, lazy_tabs, pick_seed, rule_text
+from tasksim.dashboard.shared.controls import SEED, RuleField, pick_seed, rule_text
 from tasksim.dashboard.shared.link import Field, Integer, Link, OneOf, SomeOf
 from tasksim.data import MOST_TASKS, NAMES, SHIPPED_SENTENCES
 from tasksim.experiments import PAPER_LANGUAGES
@@ -17,10 +17,10 @@ from tasksim.experiments import PAPER_LANGUAGES
 #: Each language is told from the ones not chosen, so one must be left.
 MOST_LANGUAGES = len(NAMES) - 1
 
-_TABS = {"figure3": "Figure 3", "classes": "Your own classes"}
+TABS = {"figure3": "Figure 3", "classes": "Your own classes"}
 _MODULES = {"figure3": "_languages", "classes": "_classes"}
 _FIELDS: dict[str, Field] = {
-    "tab": OneOf("figure3", _TABS),
+    "tab": OneOf("figure3", TABS),
     "seed": SEED,
     "figure3.languages": SomeOf(tuple(PAPER_LANGUAGES), NAMES, MOST_LANGUAGES),
     "figure3.rule": RuleField(rule_text("tree")),
@@ -60,10 +60,8 @@ def controls(link: Link) -> None:
 
 def show(link: Link) -> Code | None:
     """Draw the open tab."""
-    with lazy_tabs(_TABS, link):
-        code: Code | None = _tab(link).show(link)
-        return code
-    return None
+    code: Code | None = _tab(link).show(link)
+    return code
 
 
 def _tab(link: Link) -> ModuleType:

@@ -16,7 +16,7 @@ from tasksim.dashboard.shared.computing import Computation
 from tasksim.dashboard.shared.controls import pick_option
 from tasksim.dashboard.shared.export import downloads
 from tasksim.dashboard.shared.link import Link
-from tasksim.dashboard.shared.ui import chart, notes
+from tasksim.dashboard.shared.ui import chart
 from tasksim.multitask import (
     EVOLUTION_METHODS,
     SimilarityPrior,
@@ -26,7 +26,7 @@ from tasksim.multitask import (
     similarity_prior,
     toy_family,
 )
-from tasksim.plots import chosen_columns, convergence, heatmap, rate_curve
+from tasksim.plots import chosen_columns, convergence, rate_curve
 
 _VIEWS = {"pair": "Benchmark pair", "selection": "Feature selection"}
 _HEIGHT = 330
@@ -42,8 +42,20 @@ _RATES = {
     "explicit": "Every ten generations, a fifth of a task's children are mapped from another "
     "task's best.",
 }
+_HOW = (
+    "Each task keeps a population of candidates, and each generation the best of parents and "
+    "children survive. *Together*, parents from two tasks can have children, so that one task's "
+    "discoveries reach the other. *Alone* is MFEA-II with that forbidden. `multitask.Objective` "
+    "wraps any function of your own for the same search."
+)
 _OPTIMA = {"CI": "coincide", "PI": "partly coincide", "NI": "differ"}
 _LANDSCAPES = {"HS": "much alike", "MS": "somewhat alike", "LS": "unalike"}
+_PAIR_CODES = "The two optima {}. The landscapes are {}.".format(
+    *(
+        ", ".join(f"{meaning} ({code})" for code, meaning in meanings.items())
+        for meanings in (_OPTIMA, _LANDSCAPES)
+    )
+)
 
 
 def _view_name(link: Link) -> str:
@@ -59,7 +71,7 @@ def main_control(link: Link) -> None:
 def controls(link: Link) -> None:
     """Show the search's settings."""
     if link[_view_name(link)] == "pair":
-        pick_option(link, "evolution.pair", "Pair")
+        pick_option(link, "evolution.pair", "Pair", help=_PAIR_CODES)
         pick_option(link, "evolution.evaluations", "Evaluations")
     else:
         st.toggle("Start from the similarity", **link.bind("evolution.similarity"))
@@ -76,7 +88,10 @@ def show(link: Link) -> Code | None:
 def _pair(link: Link) -> Code | None:
     name, method, seed = link["evolution.pair"], link["evolution.method"], link["seed"]
     budget = link["evolution.evaluations"]
-    st.caption(f"The benchmark pair {name}: two built-in functions to minimise. It uses no tables.")
+    st.caption(
+        f"Two built-in functions to minimise ({name}); this view uses no tables. Their optima "
+        f"{_OPTIMA[name[:2]]}, and their landscapes are {_LANDSCAPES[name[3:]]}."
+    )
     result = Computation(
         "evolution",
         (name, method, budget, seed),
@@ -94,19 +109,14 @@ def _pair(link: Link) -> Code | None:
     ).run()
     if result is None:
         return None
-    with st.container(horizontal=True):
+    with st.container(horizontal=True, vertical_alignment="center", key="headline"):
         for task, (cost, alone) in result.table.iterrows():
-            st.metric(
-                f"{task}: cost together",
-                _number(cost),
-                f"{cost / alone - 1:+.0%}",
-                delta_color="inverse",
-                delta_description=f"alone: {_number(alone)}",
-            )
-    st.caption(
-        f"Lower is better, and 0 is perfect. The two optima {_OPTIMA[name[:2]]}, and the "
-        f"landscapes are {_LANDSCAPES[name[3:]]}. This is one run: try other seeds."
-    )
+            st.metric(f"{task} alone", _number(alone), width="content")
+            st.metric(f"{task} together", _number(cost), width="content")
+        st.markdown(
+            "Each cost is the least found, and 0 is perfect. This is one run: try other seeds.",
+            width="stretch",
+        )
     columns, title = st.columns(3), f"{EVOLUTION_METHODS[method]} on the benchmark pair {name}"
     hints = (
         "Both searches spend the same number of evaluations.",
@@ -136,7 +146,7 @@ def _pair(link: Link) -> Code | None:
             "Download everything (JSON)": ("evolution.json", lambda: to_json(result.to_dict())),
         }
     )
-    _how_it_works()
+    st.expander("How it works").markdown(_HOW)
     return (
         f"from tasksim import multitask\n\n"
         f"objectives = multitask.benchmark_pair({name!r}, seed={seed})\n"
@@ -151,42 +161,30 @@ def _selection(split: TaskSplit, link: Link) -> Code | None:
     gains.name_tasks(split)
     if (prior := _noiseless_prior(split.seed) if split.toy else split.prior()) is None:
         return None
-    answer, height = st.container(), gains.chart_height(split)
-    left, middle, right = st.columns(3)
-    with left:
-        sizes = prior.similarity.abs()
-        figure = heatmap(sizes, "Similarity", axes=("Task", "Task"), height=height)
-        gains.matrix_chart(figure, sizes, "similarity", split, _SELECTION)
-        st.caption(
-            "Measured on training rows" + (" without the noise" if split.toy else "") + ". 1 is "
-            "the same task, whatever its labels are called, and 0 is no better than chance."
-        )
-    cells = split.rows * split.train[0].X.shape[1]
-    with answer:
-        result = split.computation(
-            "evolution",
-            ("selection", method, informed),
-            lambda progress: select_features(
-                split.train,
-                method,
-                test=split.test,
-                similarity=prior if informed else None,
-                seed=split.seed,
-                progress=progress,
-            ),
-            label="Searching together, then alone",
-            seconds=_SECONDS_A_TASK * len(split.tasks) + cells / _CELLS_A_SECOND,
-            button="Select columns",
-        ).run()
-        if result is not None:
-            gains.headline(result, split)
-    if result is None:
-        notes(prior.notes)
+    cells, height = split.rows * split.train[0].X.shape[1], gains.chart_height(split)
+    work = split.computation(
+        "evolution",
+        ("selection", method, informed),
+        lambda progress: select_features(
+            split.train,
+            method,
+            test=split.test,
+            similarity=prior if informed else None,
+            seed=split.seed,
+            progress=progress,
+        ),
+        label="Searching together, then alone",
+        seconds=_SECONDS_A_TASK * len(split.tasks) + cells / _CELLS_A_SECOND,
+        button="Select columns",
+    )
+    measured = f"Measured on training rows{' without the noise' if split.toy else ''}."
+    done = gains.run_beside_similarity(work, split, prior, _SELECTION, measured=measured)
+    if done is None:
         return None
+    result, middle, right = done
     with middle:
-        rates = result.search.transfer_rates
-        figure = heatmap(rates, "Mean transfer rate", height=height)
-        gains.matrix_chart(figure, rates, "rates", split, _SELECTION)
+        rates, heading = result.search.transfer_rates, "Mean transfer rate"
+        gains.matrix_chart(rates, heading, "rates", split, _SELECTION, signed=False, directed=True)
         st.caption(_RATES[method])
     with right:
         together, alone = result.search.table.mean()
@@ -208,10 +206,8 @@ def _selection(split: TaskSplit, link: Link) -> Code | None:
         )
     with narrow:
         gains.gains_chart(result, split, _SELECTION)
-    gains.gains_table(result, "evolution")
+    gains.details(result, split, prior, "evolution", _HOW)
     plain = f"multitask.toy_family({_ROWS}, seed={split.seed})" if split.toy else "train"
-    _how_it_works()
-    notes([*split.warnings, *result.notes, *prior.notes])
     return split.script(
         f"prior = multitask.similarity_prior({plain}, seed={split.seed})\n"
         f"result = multitask.select_features(\n    train, {method!r}, test=test, "
@@ -245,16 +241,6 @@ def _noiseless_prior(seed: int) -> SimilarityPrior:
         seconds=0.4,
         shared=True,
     ).run_now()
-
-
-def _how_it_works() -> None:
-    with st.expander("How it works"):
-        st.markdown(
-            "Each task keeps a population of candidates, and each generation the best of parents "
-            "and children survive. *Together*, parents from two tasks can have children, so that "
-            "one task's discoveries reach the other. *Alone* is MFEA-II with that forbidden. "
-            "`multitask.Objective` wraps any function of your own for the same search."
-        )
 
 
 def _number(value: float) -> str:

@@ -2,27 +2,35 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
-import plotly.graph_objects as go
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from tasksim._utils.output import to_csv, to_json
 from tasksim.dashboard.learn_together._split import TaskSplit
+from tasksim.dashboard.shared.computing import Computation
 from tasksim.dashboard.shared.export import downloads
-from tasksim.dashboard.shared.ui import chart, literal, message
-from tasksim.multitask import Gains
-from tasksim.plots import gains_figure
+from tasksim.dashboard.shared.ui import chart, literal, message, notes
+from tasksim.multitask import Gains, SimilarityPrior
+from tasksim.plots import gains_figure, heatmap, task_heatmap
+
+Result = TypeVar("Result", bound=Gains)
 
 _HEIGHT, _MOST_HEIGHT, _PIXELS_A_TASK = 330, 520, 14
 _MOST_WARNINGS, _MOST_READ_OUT = 3, 12
 _CAPTION = (
-    "{} together minus alone, on held-out rows, in points of 0.01. A 95% interval that crosses "
-    "zero leaves the gain unclear."
+    "{} together minus alone, on held-out rows, in points (hundredths). A 95% interval that "
+    "crosses zero leaves the gain unclear."
 )
 _R2 = " R² is the share of a task's variance that is explained: 0 is no better than its mean."
+_SIGNED = (
+    "1 is the same task, 0 no better than chance, and −1 the same task with its labels reversed."
+)
+_UNSIGNED = "1 is the same task, whatever its labels are called, and 0 is no better than chance."
 _SHARES = ("alone", "together", "gain", "gain_low", "gain_high", "all_columns")
 
 
@@ -31,12 +39,12 @@ def chart_height(split: TaskSplit) -> int:
     return max(_HEIGHT, min(_PIXELS_A_TASK * len(split.tasks), _MOST_HEIGHT))
 
 
-def name_tasks(split: TaskSplit) -> None:
-    """Say which tasks the view learns."""
-    st.caption(literal(split.description))
+def name_tasks(split: TaskSplit, aim: str = "") -> None:
+    """Say which tasks the view learns, and what it does with them."""
+    st.caption(literal(f"{split.description} {aim}"))
 
 
-def warn(warnings: Sequence[str]) -> None:
+def _warn(warnings: Sequence[str]) -> None:
     """Show suspected leaks, which would make the numbers beside them too good."""
     if warnings:
         shown, rest = warnings[:_MOST_WARNINGS], len(warnings[_MOST_WARNINGS:])
@@ -44,20 +52,53 @@ def warn(warnings: Sequence[str]) -> None:
         st.warning("\n\n".join([*map(message, shown), *more]))
 
 
-def headline(result: Gains, split: TaskSplit) -> None:
-    """Show the mean accuracies, say whether they differ, and warn of leaks."""
-    *metrics, words = st.columns([2, 2, 2, 5], vertical_alignment="center")
-    for place, (label, value) in zip(metrics, _numbers(result, split).items(), strict=True):
-        place.metric(label, value)
+def headline(numbers: Mapping[str, str], finding: str, split: TaskSplit) -> None:
+    """Show some numbers beside the Markdown that reads them, and warn of leaks."""
+    with st.container(horizontal=True, vertical_alignment="center", key="headline"):
+        for label, value in numbers.items():
+            st.metric(label, value, width="content")
+        st.markdown(finding, width="stretch")
+    _warn(split.warnings)
+
+
+def run_beside_similarity(
+    work: Computation[Result],
+    split: TaskSplit,
+    prior: SimilarityPrior,
+    title: str,
+    *,
+    signed: bool = False,
+    measured: str = "Measured on training rows.",
+) -> tuple[Result, DeltaGenerator, DeltaGenerator] | None:
+    """Show the similarity at once, and the headline of ``work`` above it when that is done.
+
+    Return the result and the two columns beside the similarity, or None while the work waits.
+    ``title`` names the method in a saved image.
+    """
+    answer = st.container()
+    left, middle, right = st.columns(3)
+    with left:
+        matrix = prior.similarity if signed else prior.similarity.abs()
+        heading = "Similarity, with signs" if signed else "Similarity"
+        matrix_chart(matrix, heading, "similarity", split, title, signed=signed)
+        st.caption(f"{measured} {_SIGNED if signed else _UNSIGNED}")
+    with answer:
+        if (result := work.run()) is not None:
+            headline(_numbers(result, split), _finding(result, split), split)
+            return result, middle, right
+    notes(prior.notes)
+    return None
+
+
+def _finding(result: Gains, split: TaskSplit) -> str:
     finding = "No clear difference"
     if result.gain_low > 0 or result.gain_high < 0:
         finding = "Learning together helps" if result.gain > 0 else "Learning together hurts"
     interval = f"{100 * result.gain_low:+z.1f} to {100 * result.gain_high:+z.1f}"
-    words.markdown(
+    return (
         f"**{finding}** on {split.subject}: the mean gain on held-out rows is {interval} points "
         "(95% interval)."
     )
-    warn(split.warnings)
 
 
 def _numbers(result: Gains, split: TaskSplit) -> dict[str, str]:
@@ -85,19 +126,31 @@ def gains_chart(result: Gains, split: TaskSplit, title: str) -> None:
 
 
 def matrix_chart(
-    figure: go.Figure, matrix: pd.DataFrame, key: str, split: TaskSplit, title: str
+    matrix: pd.DataFrame,
+    heading: str,
+    key: str,
+    split: TaskSplit,
+    title: str,
+    *,
+    signed: bool = True,
+    directed: bool = False,
 ) -> None:
-    """Show the heatmap of a matrix of tasks, with its extremes as the text equivalent."""
+    """Show the heatmap of a matrix of tasks, with its extremes as the text equivalent.
+
+    The rows of a ``directed`` matrix are targets, and its columns are sources.
+    """
+    draw = heatmap if directed else task_heatmap
+    figure = draw(matrix, heading, height=chart_height(split), signed=signed)
     pairs = matrix.where(~np.eye(len(matrix), dtype=bool)).rename_axis(index=None, columns=None)
     values = pd.Series(pairs.stack()).dropna().sort_values()
-    alt = f"{figure.layout.title.text}, for each pair of tasks."
+    alt = f"{heading}, for each pair of tasks."
     for word, at in (("greatest", -1), ("least", 0)) if len(values) else ():
         alt += f" The {word} is {values.iloc[at]:z.2f}, for {' and '.join(values.index[at])}."
     chart(figure, key, alt=alt, title=title, tasks=split.caption)
 
 
-def gains_table(result: Gains, name: str) -> None:
-    """Offer the table and the whole result as files called ``name``, and show the table."""
+def details(result: Gains, split: TaskSplit, prior: SimilarityPrior, name: str, how: str) -> None:
+    """Offer the result as files called ``name``, and fold away its table, ``how`` and notes."""
     downloads(
         {
             "Download the gains (CSV)": (f"{name}_gains.csv", lambda: to_csv(result.table)),
@@ -108,3 +161,5 @@ def gains_table(result: Gains, name: str) -> None:
         percent = st.column_config.NumberColumn(format="percent")
         shares = () if "rmse_alone" in result.table else _SHARES
         st.dataframe(result.table.round(3), column_config=dict.fromkeys(shares, percent))
+    st.expander("How it works").markdown(how)
+    notes([*split.warnings, *result.notes, *prior.notes])

@@ -17,7 +17,7 @@ from tasksim.dashboard.shared.computing import Computation
 from tasksim.dashboard.shared.controls import pick_number, pick_option
 from tasksim.dashboard.shared.export import downloads
 from tasksim.dashboard.shared.link import Link
-from tasksim.dashboard.shared.ui import chart, literal, notes
+from tasksim.dashboard.shared.ui import chart, literal
 from tasksim.multitask import (
     AGGREGATORS,
     STARTS,
@@ -28,7 +28,7 @@ from tasksim.multitask import (
     network_gains,
     pareto_front,
 )
-from tasksim.plots import arrows, heatmap, paths
+from tasksim.plots import arrows, paths
 
 _VIEWS = {"arrows": "Two gradients", "paths": "Two losses", "network": "Shared network"}
 _NETWORK = "Networks with a shared trunk, and alone"
@@ -105,6 +105,10 @@ def _arrows(method: str, angle: int, length: float) -> Code:
         if directions[name].round(9).any()
         else "No step lowers both losses, so this method stays put: the point is Pareto-stationary."
     )
+    numbers.caption(
+        "A step inside the wedge helps both tasks. Change task 2's length: the mean swings in and "
+        "out of it" + (", and Nash stays." if method == "nash" else ".")
+    )
     with beside:
         said = " and ".join(f"{label} is {value}" for label, value in progress.items())
         chart(
@@ -114,7 +118,6 @@ def _arrows(method: str, angle: int, length: float) -> Code:
             title=f"{name} on two gradients {angle}° apart",
             numbers=progress,
         )
-        st.caption("Change task 2's length: the mean swings in and out of the wedge; Nash stays.")
     with st.expander("Every method's progress"):
         st.table(table.map(_percent))
     table[["x", "y"]] = steps
@@ -133,12 +136,11 @@ def _paths(method: str, rival: str) -> Code:
     names = AGGREGATORS | _RIVALS
     routes = {key: _descents(key) for key in (method, rival)}
     front = pareto_front()
-    numbers = st.container(horizontal=True)
-    st.caption("On the Pareto front, neither loss can fall unless the other rises.")
+    numbers = st.container(horizontal=True, vertical_alignment="center", key="headline")
     for column, (key, found) in zip(st.columns(2), routes.items(), strict=False):
         arrivals = [arrived(route, front) for route in found]
         label, value = f"{names[key]} reaches the front", f"{sum(arrivals)} of {len(found)}"
-        numbers.metric(label, value)
+        numbers.metric(label, value, width="content")
         with column:
             chart(
                 paths(found, arrivals, front, names[key]),
@@ -147,6 +149,9 @@ def _paths(method: str, rival: str) -> Code:
                 title="Descending two losses at once",
                 numbers={f"{label}:": value},
             )
+    numbers.markdown(
+        "On the Pareto front, neither loss can fall unless the other rises.", width="stretch"
+    )
     st.caption(
         f"Each path is {STEPS:,} steps of Adam from a ring; a cross marks one that is stranded. "
         "Grey lines are contours of the two losses' sum. Loss 2 is ten times the size of loss 1."
@@ -184,43 +189,28 @@ def _network(split: TaskSplit, method: str, structure: str) -> Code | None:
     gains.name_tasks(split)
     if (prior := split.prior()) is None:
         return None
-    grouped, height, axes = structure == "similarity", gains.chart_height(split), ("Task", "Task")
-    answer = st.container()
-    left, middle, right = st.columns(3)
-    with left:
-        sizes = prior.similarity.abs()
-        figure = heatmap(sizes, "Similarity", axes=axes, height=height)
-        gains.matrix_chart(figure, sizes, "similarity", split, _NETWORK)
-        st.caption(
-            "1 is the same task, whatever its labels are called, and 0 is no better than chance."
-        )
-    cells = split.rows * split.train[0].X.shape[1]
-    with answer:
-        result = split.computation(
-            "gradients",
-            (method, structure),
-            lambda advance: network_gains(
-                split.train,
-                split.test,
-                seed=split.seed,
-                progress=advance,
-                method=method,
-                structure=structure,
-                prior=prior if grouped else None,
-            ),
-            label="Training together, then alone",
-            seconds=_SECONDS_A_TASK * len(split.tasks) + cells / _CELLS_A_SECOND,
-            button="Train the networks",
-        ).run()
-        if result is not None:
-            gains.headline(result, split)
-    if result is None:
-        notes(prior.notes)
+    grouped, cells = structure == "similarity", split.rows * split.train[0].X.shape[1]
+    work = split.computation(
+        "gradients",
+        (method, structure),
+        lambda advance: network_gains(
+            split.train,
+            split.test,
+            seed=split.seed,
+            progress=advance,
+            method=method,
+            structure=structure,
+            prior=prior if grouped else None,
+        ),
+        label="Training together, then alone",
+        seconds=_SECONDS_A_TASK * len(split.tasks) + cells / _CELLS_A_SECOND,
+        button="Train the networks",
+    )
+    if (done := gains.run_beside_similarity(work, split, prior, _NETWORK)) is None:
         return None
+    result, middle, right = done
     with middle:
-        title = "Agreement of gradients"
-        figure = heatmap(result.cosines, title, signed=True, axes=axes, height=height)
-        gains.matrix_chart(figure, result.cosines, "cosines", split, _NETWORK)
+        gains.matrix_chart(result.cosines, "Agreement of gradients", "cosines", split, _NETWORK)
         st.caption(
             "The mean cosine between two tasks' gradients: 1 pulls the trunk the same way, and "
             "−1 the opposite way. Tasks on different trunks are left blank."
@@ -230,15 +220,12 @@ def _network(split: TaskSplit, method: str, structure: str) -> Code | None:
     if grouped:
         groups = "; ".join(" + ".join(group) for group in result.groups)
         st.caption(f"**Trunks:** {literal(groups)}")
-    gains.gains_table(result, "gradients")
-    with st.expander("How it works"):
-        st.markdown(
-            "The tasks share a hidden layer, the *trunk*, and each has its own output layer, its "
-            "*head*. At each step every task computes a gradient for the trunk, and the method "
-            f"makes one direction of them. {_MEANINGS[method]} *Alone* gives each task a trunk of "
-            "its own."
-        )
-    notes([*split.warnings, *result.notes, *prior.notes])
+    how = (
+        "The tasks share a hidden layer, the *trunk*, and each has its own output layer, its "
+        "*head*. At each step every task computes a gradient for the trunk, and the method makes "
+        f"one direction of them. {_MEANINGS[method]} *Alone* gives each task a trunk of its own."
+    )
+    gains.details(result, split, prior, "gradients", how)
     return split.script(
         f"prior = multitask.similarity_prior(train, seed={split.seed})\n"
         f"result = multitask.network_gains(\n    train, test, method={method!r}, "

@@ -9,9 +9,7 @@ from tasksim.dashboard.learn_together._choice import usable_split
 from tasksim.dashboard.shared.code import Code
 from tasksim.dashboard.shared.controls import pick_option
 from tasksim.dashboard.shared.link import Link
-from tasksim.dashboard.shared.ui import notes
 from tasksim.multitask import KernelGains, kernel_gains
-from tasksim.plots import task_heatmap
 
 _TITLE = "Kernel learning, together and alone"
 #: Roughly how many training rows are fitted in a second, cross-validation included.
@@ -62,52 +60,37 @@ def show(link: Link) -> Code | None:
     gains.name_tasks(split)
     if (prior := split.prior()) is None:
         return None
-    name, height = link["kernel.structure"], gains.chart_height(split)
+    name = link["kernel.structure"]
     chosen = link["kernel.penalty"] if name == "learned" else "auto"
-    answer = st.container()
-    left, middle, right = st.columns(3)
-    with left:
-        figure = task_heatmap(prior.similarity, "Similarity, with signs", height)
-        gains.matrix_chart(figure, prior.similarity, "similarity", split, _TITLE)
-        st.caption(
-            "Measured on training rows. 1 is the same task, 0 no better than chance, and −1 the "
-            "same task with its labels reversed."
-        )
-    with answer:
-        result = split.computation(
-            "kernel",
-            (name, chosen),
-            lambda progress: kernel_gains(
-                split.train,
-                split.test,
-                seed=split.seed,
-                progress=progress,
-                prior=prior,
-                penalty=chosen,
-                structure=prior.unsigned if name == "unsigned" else name,
-            ),
-            label="Fitting the tasks alone and together",
-            seconds=split.rows / _ROWS_A_SECOND,
-            button="Fit the tasks together",
-        ).run()
-        if result is not None:
-            gains.headline(result, split)
-    if result is None:
-        notes(prior.notes)
+    work = split.computation(
+        "kernel",
+        (name, chosen),
+        lambda progress: kernel_gains(
+            split.train,
+            split.test,
+            seed=split.seed,
+            progress=progress,
+            prior=prior,
+            penalty=chosen,
+            structure=prior.unsigned if name == "unsigned" else name,
+        ),
+        label="Fitting the tasks alone and together",
+        seconds=split.rows / _ROWS_A_SECOND,
+        button="Fit the tasks together",
+    )
+    if (done := gains.run_beside_similarity(work, split, prior, _TITLE, signed=True)) is None:
         return None
+    result, middle, right = done
     with middle:
-        title = "Learned task matrix" if name == "learned" else "Task matrix used"
-        figure = task_heatmap(result.task_matrix, title, height)
-        gains.matrix_chart(figure, result.task_matrix, "task_matrix", split, _TITLE)
+        heading = "Learned task matrix" if name == "learned" else "Task matrix used"
+        gains.matrix_chart(result.task_matrix, heading, "task_matrix", split, _TITLE)
         st.caption(
             "How much the model lets two tasks borrow from each other. A negative entry borrows "
             "with the labels reversed."
         )
     with right:
         gains.gains_chart(result, split, _TITLE)
-    gains.gains_table(result, "kernel")
-    _how_it_works(result)
-    notes([*split.warnings, *result.notes, *prior.notes])
+    gains.details(result, split, prior, "kernel", _how_it_works(result))
     structure = "prior.unsigned" if name == "unsigned" else repr(name)
     return split.script(
         f"prior = multitask.similarity_prior(train, seed={split.seed})\n"
@@ -117,14 +100,13 @@ def show(link: Link) -> Code | None:
     )
 
 
-def _how_it_works(result: KernelGains) -> None:
-    with st.expander("How it works"):
-        settings = result.settings
-        penalty = _PENALTY_MEANINGS.get(settings["penalty"])
-        st.markdown(
-            "One ridge model covers all tasks, with the kernel *k*(*x*, *x′*) *A*[*s*, *t*]. "
-            "*A* is the task matrix, shown with its diagonal scaled to 1; *alone* is the same "
-            "model with *A* = *I*. Cross-validation on the training rows chose the regularisation "
-            f"{settings['regularisation']:.2g} and the RBF width gamma = {settings['gamma']:.2g}."
-            + (f" The penalty {penalty}." if penalty else "")
-        )
+def _how_it_works(result: KernelGains) -> str:
+    settings = result.settings
+    penalty = _PENALTY_MEANINGS.get(settings["penalty"])
+    return (
+        "One ridge model covers all tasks, with the kernel *k*(*x*, *x′*) *A*[*s*, *t*]. "
+        "*A* is the task matrix, shown with its diagonal scaled to 1; *alone* is the same "
+        "model with *A* = *I*. Cross-validation on the training rows chose the regularisation "
+        f"{settings['regularisation']:.2g} and the RBF width gamma = {settings['gamma']:.2g}."
+        + (f" The penalty {penalty}." if penalty else "")
+    )

@@ -13,7 +13,7 @@ import streamlit as st
 
 from tasksim.dashboard.learn_together._choice import pick_tasks, record_uploads
 from tasksim.dashboard.shared.code import Code
-from tasksim.dashboard.shared.controls import SEED, lazy_tabs, pick_seed
+from tasksim.dashboard.shared.controls import SEED, pick_seed
 from tasksim.dashboard.shared.link import Field, Flag, Integer, Link, Number, OneOf
 from tasksim.data import MOST_TASKS
 from tasksim.multitask import AGGREGATORS, PAIRS
@@ -78,10 +78,8 @@ def controls(link: Link) -> None:
 
 def show(link: Link) -> Code | None:
     """Draw the open tab."""
-    with lazy_tabs(TABS, link):
-        code: Code | None = _tab(link).show(link)
-        return code
-    return None
+    code: Code | None = _tab(link).show(link)
+    return code
 
 
 def _tab(link: Link) -> ModuleType:

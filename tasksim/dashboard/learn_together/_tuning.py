@@ -18,7 +18,7 @@ from tasksim.dashboard.shared.export import downloads
 from tasksim.dashboard.shared.link import Link
 from tasksim.dashboard.shared.ui import chart, literal, notes
 from tasksim.multitask import EARLIER_EVALUATIONS, Tuning, tune_machine
-from tasksim.plots import helpers_figure, posterior_figure, task_heatmap, tuning_figure
+from tasksim.plots import helpers_figure, posterior_figure, tuning_figure
 
 _TITLE = "Tuning a support vector machine, together and alone"
 _HEIGHT = 340
@@ -57,7 +57,6 @@ def main_control(link: Link) -> None:
 def controls(link: Link) -> None:
     """Show the target, and the cost of the cheap task."""
     mode = link["tuning.mode"]
-    st.caption(_MODES[mode][1])
     if mode != "average":
         with suppress(InputError):  # the tab shows why the tasks cannot be used
             names = [task.name for task in chosen_split(link).tasks]
@@ -70,7 +69,7 @@ def show(link: Link) -> Code | None:
     """Tune a support vector machine with the other tasks' help, and without."""
     if (split := usable_split(link)) is None:
         return None
-    gains.name_tasks(split)
+    gains.name_tasks(split, _MODES[link["tuning.mode"]][1])
     if (prior := split.prior()) is None:
         return None
     names, mode = [task.name for task in split.tasks], link["tuning.mode"]
@@ -100,9 +99,8 @@ def show(link: Link) -> Code | None:
     bar, meanwhile = st.container(), st.empty()
     if not work.ready:
         with meanwhile.container():
-            sizes = prior.similarity.abs()
-            figure = task_heatmap(sizes, "Similarity: where the search starts", _HEIGHT)
-            gains.matrix_chart(figure, sizes, "tuning_similarity", split, _TITLE)
+            sizes, heading = prior.similarity.abs(), "Similarity: where the search starts"
+            gains.matrix_chart(sizes, heading, "tuning_similarity", split, _TITLE, signed=False)
     with bar:
         if (result := work.run()) is None:
             return None
@@ -130,16 +128,13 @@ def _errors(result: Tuning) -> dict[str, str]:
 
 
 def _headline(link: Link, split: TaskSplit, result: Tuning, judged: list[str]) -> None:
-    *metrics, words = st.columns([2, 2, 7], vertical_alignment="center")
-    for place, (label, value) in zip(metrics, _errors(result).items(), strict=True):
-        place.metric(label, value)
     subject = "the mean over tasks" if len(judged) > 1 else literal(judged[0])
     spent = result.spent
-    cost = f"Alone spent {spent['Alone']:.3g} and together {spent['Together']:.3g}"
+    cost = f"Alone spent {spent['Alone']:.3g} evaluations and together {spent['Together']:.3g}"
     if link["tuning.mode"] == "warm_start":
         cost += f", besides {EARLIER_EVALUATIONS * (len(result.tasks) - 1)} free earlier results"
-    words.markdown(f"**{result.verdict}** for {subject}, in this run. {result.evidence} {cost}.")
-    gains.warn(split.warnings)
+    finding = f"**{result.verdict}** for {subject}, in this run. {result.evidence} {cost}."
+    gains.headline(_errors(result), finding, split)
 
 
 def _searches(link: Link, split: TaskSplit, result: Tuning, judged: list[str]) -> None:
@@ -185,8 +180,8 @@ def _helpers(split: TaskSplit, result: Tuning) -> None:
             "the choice is partly luck, and another seed may choose others."
         )
     with right:
-        figure = task_heatmap(result.task_matrix, "Learned correlation of their errors", _HEIGHT)
-        gains.matrix_chart(figure, result.task_matrix, "tuning_matrix", split, _TITLE)
+        heading = "Learned correlation of their errors"
+        gains.matrix_chart(result.task_matrix, heading, "tuning_matrix", split, _TITLE)
         st.caption(
             "Similarity starts these correlations, and evaluations then override it. Tasks with "
             "unlike labels may still want the same settings."

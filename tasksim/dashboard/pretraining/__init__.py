@@ -1,5 +1,5 @@
 """The parts of the Pre-training page."""
 
-from tasksim.dashboard.pretraining._page import controls, main_control, open_link, show
+from tasksim.dashboard.pretraining._page import TABS, controls, main_control, open_link, show
 
-__all__ = ["controls", "main_control", "open_link", "show"]
+__all__ = ["TABS", "controls", "main_control", "open_link", "show"]

@@ -9,13 +9,13 @@ from tasksim.dashboard.pretraining._views import METHODS, show_result
 from tasksim.dashboard.shared import ui
 from tasksim.dashboard.shared.code import Code
 from tasksim.dashboard.shared.computing import Computation
-from tasksim.dashboard.shared.controls import SEED, lazy_tabs, pick_seed, pick_size
+from tasksim.dashboard.shared.controls import SEED, pick_seed, pick_size
 from tasksim.dashboard.shared.link import Link, OneOf
 from tasksim.experiments import parse_result, recorded_run
 
-_TABS = {"recorded": "Figure 2, recorded", "miniature": "Live miniature", "uploaded": "Your run"}
+TABS = {"recorded": "Figure 2, recorded", "miniature": "Live miniature", "uploaded": "Your run"}
 _FIELDS = {
-    "tab": OneOf("recorded", _TABS),
+    "tab": OneOf("recorded", TABS),
     "method": OneOf("frozen", METHODS),
     "miniature.replications": OneOf(10, (5, 10, 20, 50, 100)),
     "miniature.width": OneOf(32, (4, 8, 16, 32, 64)),
@@ -54,9 +54,8 @@ def controls(link: Link) -> None:
 
 def show(link: Link) -> Code | None:
     """Draw the open tab."""
-    with lazy_tabs(_TABS, link) as tab:
-        return {"recorded": _recorded, "miniature": _miniature, "uploaded": _uploaded}[tab](link)
-    return None
+    views = {"recorded": _recorded, "miniature": _miniature, "uploaded": _uploaded}
+    return views[link["tab"]](link)
 
 
 def _recorded(link: Link) -> Code | None:

@@ -16,7 +16,7 @@ from tasksim.dashboard.shared.web import add_style, component
 
 def share_bar(link: Link) -> None:
     """Show the Share and Present buttons."""
-    with st.container(horizontal=True, wrap=False, width="content"):
+    with st.container(horizontal=True, wrap=False, width="content", gap="xsmall"):
         if link.presenting:
             add_style("present")
         else:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from contextlib import nullcontext
 
 import streamlit as st
 
 from tasksim.dashboard.shared.charts import image_captions
 from tasksim.dashboard.shared.code import Code, show_python
+from tasksim.dashboard.shared.controls import lazy_tabs
 from tasksim.dashboard.shared.export import share_bar
 from tasksim.dashboard.shared.link import Link
 from tasksim.dashboard.shared.ui import guard
@@ -26,6 +28,7 @@ def frame(
     lead: str,
     controls: Callable[[Link], None],
     body: Callable[[Link], Code | None],
+    tabs: Mapping[str, str] | None = None,
     main_control: Callable[[Link], None] | None = None,
     actions: Callable[[Link], None] | None = None,
     contents: Callable[[Link], None] | None = None,
@@ -44,8 +47,11 @@ def frame(
     body : callable
         Draws the answer, and returns the Python that reproduces it, or None if there is no
         answer yet.
+    tabs : mapping of str to str, or None
+        The titles of the page's tabs, by the values of the link's ``tab``. The main control and
+        the body are drawn in the open one.
     main_control : callable or None
-        Draws the one or two widgets that the page is about, in a row under the lead. They stay
+        Draws the one or two widgets that the page is about, in a row above the body. They stay
         on the slide while presenting, and in sight on a phone. Leave them out of ``controls``.
     actions : callable or None
         Draws the page's own buttons beside Share and Present.
@@ -66,12 +72,14 @@ def frame(
             actions(link)
         share_bar(link)
     image_captions().clear()
-    st.markdown(lead)
-    if main_control is not None:
-        row = st.container(horizontal=True, vertical_alignment="bottom", key="main_control")
-        with row, guard():
-            main_control(link)
-    with guard():
-        code = body(link)
-        if code is not None and not link.presenting:
-            show_python(code)
+    if lead:
+        st.markdown(lead)
+    with lazy_tabs(tabs, link) if tabs else nullcontext():
+        if main_control is not None:
+            row = st.container(horizontal=True, vertical_alignment="bottom", key="main_control")
+            with row, guard():
+                main_control(link)
+        with guard():
+            code = body(link)
+            if code is not None and not link.presenting:
+                show_python(code)

@@ -16,7 +16,7 @@ def shown_and_recomputed(open_app, **query):
 
 def test_opens_on_a_benchmark_pair(open_app):
     shown, result = shown_and_recomputed(open_app)
-    assert shown == pytest.approx(result.table["cost"].tolist(), rel=0.005)
+    assert shown == pytest.approx(result.table.to_numpy()[:, ::-1].ravel(), rel=0.005)
 
 
 def test_selects_the_toy_familys_columns(open_app):

@@ -55,6 +55,7 @@ def test_kernel_tab_opens_on_a_gain_and_admits_a_loss(open_app):
     app = open_app("learn_together")
     assert_result(app)
     assert float(app.metric[2].value) > 0
+    assert app.tabs[0].selectbox(key="kernel.structure")
     app.selectbox(key="kernel.structure").set_value("pooled").run()
     assert "**Learning together hurts** on the toy family" in text(app)
     names = run_python(app)
@@ -70,7 +71,7 @@ def test_tuning_tab_in_every_mode(open_app):
     app.slider(key="tuning.budget").set_value(4)
     for mode in ("average", "cost_aware"):
         assert_result(started(app.selectbox(key="tuning.mode").set_value(mode).run()))
-        assert "Alone spent 4 and together" in text(app)
+        assert "Alone spent 4 evaluations and together" in text(app)
         assert [metric.label for metric in app.metric] == [
             "Best error alone",
             "Best error together",

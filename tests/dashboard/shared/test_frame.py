@@ -12,23 +12,22 @@ def page():
 
     from tasksim._utils.errors import InputError
     from tasksim._utils.notes import Option
-    from tasksim.dashboard.shared.controls import SEED, lazy_tabs, pick_seed
+    from tasksim.dashboard.shared.controls import SEED, pick_seed
     from tasksim.dashboard.shared.frame import frame
     from tasksim.dashboard.shared.link import Link, OneOf
     from tasksim.dashboard.shared.wording import offer
 
     def body(link):
-        with lazy_tabs(tabs, link) as tab:
-            if tab == "good":
-                return f"seed = {link['seed']}"
-            if "where" in st.session_state:
-                offer({"header": "Header"}, st.session_state.pop("where"))
-            raise InputError("Set ", Option("header", True), " not --header.")
+        if link["tab"] == "good":
+            return f"seed = {link['seed']}"
+        if "where" in st.session_state:
+            offer({"header": "Header"}, st.session_state.pop("where"))
+        raise InputError("Set ", Option("header", True), " not --header.")
 
     tabs = {"good": "Works", "bad": "Refuses"}
     fields = {"tab": OneOf("good", tabs), "seed": SEED, "bad.seed": SEED}
     link = Link("test", fields, section="tab")
-    frame(link, title="Title", lead="Lead", controls=pick_seed, body=body)
+    frame(link, title="Title", lead="Lead", controls=pick_seed, body=body, tabs=tabs)
 
 
 def open_page(**settings):
