@@ -175,10 +175,11 @@ def test_a_clean_file_has_kinds_and_no_notes():
         ("cp1252", ["Besançon", "Málaga", "Tromsø", "5 €"]),
     ],
 )
-@pytest.mark.parametrize("plain_rows", [0, 3000])
-def test_windows_code_pages(encoding, words, plain_rows):
-    text = "town,n\n" + "London,1\n" * plain_rows + "".join(f"{word},1\n" for word in words)
-    assert read_table(text.encode(encoding)).frame["town"].tolist()[plain_rows:] == words
+def test_windows_code_pages(encoding, words):
+    text = "town,n\n" + "".join(f"{word},1\n" for word in words)
+    table = read_table(text.encode(encoding))
+    assert table.frame["town"].tolist() == words
+    assert mentions(table.notes, "encoding=", f"({encoding})")
 
 
 @pytest.mark.parametrize("word", ["España", "crème", "Ålesund", "£ sterling", "Guimarães"])
@@ -200,11 +201,18 @@ def test_the_first_accent_may_come_late(encoding):
     assert read_table(text.encode(encoding)).frame["town"].iloc[-1] == "Zürich"
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le"])
 @pytest.mark.parametrize("first", ["BMI", "ID3", "MZ"])
 def test_a_first_name_is_not_taken_for_a_file_signature(first, encoding):
     table = read_table(CSV.decode().replace("weight", first).encode(encoding))
     pd.testing.assert_frame_equal(table.frame, CLEAN.rename(columns={"weight": first}))
+
+
+def test_a_code_page_that_cannot_be_detected_is_asked_for():
+    data = "BMI,town\n21,Zürich\n24,Genève\n".encode("cp1252")
+    with pytest.raises(InputError, match=r"set encoding.*cp1252"):
+        read_table(data)
+    assert read_table(data, encoding="cp1252").frame["town"].tolist() == ["Zürich", "Genève"]
 
 
 @pytest.mark.parametrize(
