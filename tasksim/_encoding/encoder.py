@@ -158,7 +158,14 @@ class Encoder:
         raw[:, [isinstance(codec, Text) for codec in self._codecs]] = 0
         lows, highs = (end.reduceat(raw, [0, *starts]) for end in (np.fmin, np.fmax))
         self.warnings += _warnings.leak_notes(samples(raw), names)
-        self.warnings += _warnings.mismatch_notes(samples(raw), names, categories, lows, highs)
+        dates = [
+            k
+            for k, codec in enumerate(self._codecs)
+            if isinstance(codec, Numbers) and codec.first_day is not None
+        ]
+        self.warnings += _warnings.mismatch_notes(
+            samples(raw), names, categories, lows, highs, dates
+        )
         self.warnings += _warnings.missing_notes(samples(raw), names)
 
     def transform(self, X: ArrayLike | pd.DataFrame) -> Floats:

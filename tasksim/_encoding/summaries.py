@@ -13,7 +13,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tasksim._encoding.row_check import BLANK, Finding
-from tasksim._utils.text import count, listing, quote
+from tasksim._utils.text import amount, count, listing, quote
 from tasksim._utils.types import Array, Booleans, Floats, Integers
 
 _FAR, _UNSEEN = "far outside the training data", "unseen category"
@@ -139,8 +139,8 @@ class NumberRanges:
             if rescaled[k] and self.judged[k] and self._is_rescaled(X[:, k], k, columns):
                 before = np.clip(typical[k], self.typical[0][k], self.typical[1][k])
                 note = (
-                    f"column {name} is typically of size {typical[k]:.3g}, but of "
-                    f"{before:.3g} in the training rows. Check its units."
+                    f"column {name} is typically of size {amount(typical[k])}, but of "
+                    f"{amount(before)} in the training rows. Check its units."
                 )
             elif displaced[k] and _beyond_chance(
                 outside[:, k].sum(), present[k], expected, self.sampled[k], columns

@@ -9,7 +9,7 @@ import numpy as np
 
 from tasksim._encoding.row_copies import pattern_numbers
 from tasksim._utils.notes import Note, Option
-from tasksim._utils.text import column_title, listing
+from tasksim._utils.text import amount, column_title, listing
 from tasksim._utils.types import Array, Booleans, Floats, Integers
 
 _FEW_ROWS = 8
@@ -23,6 +23,8 @@ _FEWEST_EXTRA_CHANGES = 9
 _ROWS_A_VALUE = 3
 #: The difference between tasks, in a column's share of gaps, that earns a note.
 _GAP_DIFFERENCE = 0.3
+#: A category that this share of the other tasks' rows has is a real one, and no stand-in for a gap.
+_USUAL_LEVEL = 0.1
 _MOST_NOTES = 6
 _DROP = Option("drop", function="read_tasks")
 
@@ -63,6 +65,7 @@ def mismatch_notes(
     categories: Collection[int],
     lows: Floats,
     highs: Floats,
+    dates: Collection[int] = (),
 ) -> list[str]:
     """Name columns that differ oddly between tasks. ``lows`` and ``highs`` are tasks by columns."""
     large = np.array([len(sample.X) >= _FEW_ROWS for sample in samples])
@@ -80,7 +83,7 @@ def mismatch_notes(
     floors, ceilings = (np.where(constant, np.nan, ends) for ends in (lows, highs))
     apart = np.fmax.reduce(floors) - np.fmin.reduce(ceilings) > np.fmax.reduce(highs - lows)
     for column in np.flatnonzero(scaled | apart).tolist():
-        if column not in categories:
+        if column not in categories and column not in dates:
             varying = [s for s, flat in zip(samples, constant[:, column], strict=True) if not flat]
             notes += _unit_note(varying, names[column], column, bool(apart[column]))
     for column in categories:
@@ -101,7 +104,7 @@ def _constant_note(
             f"{column_title(name)} is constant within each task, so it only tells the tasks apart."
         ] * any(np.nanmax(sample.X[:, column]) != value for sample in flat)
     others = np.concatenate(rest)
-    if np.mean((others == value) | np.isnan(others)) > 0.5:
+    if np.mean((others == value) | np.isnan(others)) > (_USUAL_LEVEL if category else 0.5):
         return []
     shown = "" if category or len(flat) > 1 else f" (all {value:g})"
     return [
@@ -126,8 +129,8 @@ def _unit_note(samples: Sequence[TaskColumns], name: str, column: int, apart: bo
     if not apart and typical[high] < _UNIT_RATIO * typical[low]:
         return []
     return [
-        f"{column_title(name)} is typically {typical[low]:.4g} in {low} but {typical[high]:.4g} "
-        f"in {high}. Check that both use the same units."
+        f"{column_title(name)} is typically {amount(typical[low], 4)} in {low} but "
+        f"{amount(typical[high], 4)} in {high}. Check that both use the same units."
     ]
 
 

@@ -59,6 +59,17 @@ def listing(values: Iterable[object], most: int = 6, *, quoted: bool = True) -> 
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
+def amount(value: float, digits: int = 3) -> str:
+    """Write a number with so many significant digits, or all its whole digits if it has more.
+
+    Examples
+    --------
+    >>> amount(82312.4), amount(0.12345)
+    ('82,312', '0.123')
+    """
+    return f"{value:,.0f}" if 10**digits <= abs(value) + 0.5 < 1e15 else f"{value:,.{digits}g}"
+
+
 def count(number: int, noun: str, plural: str | None = None) -> str:
     """Return ``1 row`` or ``2 rows``."""
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

@@ -19,6 +19,8 @@ _LIKELY = 0.75
 #: Beyond this many pairs of unmatched columns, nothing is proposed.
 _MOST_PAIRS = 2500
 _SAMPLE_ROWS = 500
+#: Words longer than this may differ in their endings, as "smoker" and "smokes" do.
+_STEM = 5
 _YES_OR_NO = frozenset({"yes", "no", "y", "n", "true", "false", "t", "f"})
 _WORDS = re.compile(r"[^\W\d_]+|\d+")
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])")
@@ -112,4 +114,8 @@ def _name_likeness(one: str, other: str) -> float:
 
 def _abbreviates(one: str, other: str) -> bool:
     short, long = sorted((one, other), key=len)
-    return short == long or (len(short) > 2 and long.startswith(short))
+    return (
+        short == long
+        or (len(short) > 2 and long.startswith(short))
+        or (len(short) > _STEM and len(long) - len(short) < 3 and long.startswith(short[:-1]))
+    )

@@ -84,12 +84,14 @@ class NewRows(Table):
 
     ``_truth`` holds their labels, if they have any, and ``_seen`` says whether they look like
     rows that the tasks have. ``_findings`` are the notes of checking them against the tasks.
+    ``_used`` names the features and the label.
     """
 
     _cells: WrittenCells
     _truth: pd.Series[Any] | None
     _seen: bool
     _findings: tuple[str, ...]
+    _used: frozenset[str]
 
     @cached_property
     def notes(self) -> tuple[str, ...]:
@@ -97,7 +99,9 @@ class NewRows(Table):
 
     @property
     def _reading_notes(self) -> tuple[str, ...]:
-        return Table(**_table_fields(self)).notes
+        """How the rows were read. Other columns than those used only pass through."""
+        columns = {name: column for name, column in self._columns.items() if name in self._used}
+        return Table(**_table_fields(self) | {"_columns": columns}).notes
 
 
 def _table_fields(table: Table) -> dict[str, Any]:
@@ -149,7 +153,11 @@ def read_new_rows(
         table = table._with_labels([table.column(origin.label)])
     seen = truth is not None and _are_training_rows(table.frame, tasks)
     own = _table_fields(replace(table, _written=None))
-    return NewRows(**own, _cells=written, _truth=truth, _seen=seen, _findings=check.notes)
+    places_used = match_names([*needed, *filter(None, [origin.label])], table._names).values()
+    used = frozenset(table._names[place] for place in places_used)
+    return NewRows(
+        **own, _cells=written, _truth=truth, _seen=seen, _findings=check.notes, _used=used
+    )
 
 
 def _refuse_forced_header(table: Table, options: Mapping[str, Any]) -> None:

@@ -41,6 +41,8 @@ class Predictions:
         ends of an interval, and the row's flag, which is empty unless something looks wrong.
     notes : tuple of str
         How the rows were read, and what looks wrong in them.
+    warnings : tuple of str
+        Those of the notes that say what looks wrong.
     score : str
         A sentence on how well the model did, or empty if the rows have no labels.
     titles : list of str
@@ -50,6 +52,7 @@ class Predictions:
     frame: pd.DataFrame
     added: list[str]
     notes: tuple[str, ...]
+    warnings: tuple[str, ...]
     score: str
     titles: list[str]
 
@@ -72,20 +75,27 @@ def predictions(model: Any, table: Table) -> Predictions:
     answers = pd.concat(parts, ignore_index=True)
 
     notes = [note for note in table._reading_notes if len(rows) == len(places) or not _blank(note)]
-    notes += [f"{table.name}: {note}" for note in check.notes]
+    warnings = [f"{table.name}: {note}" for note in check.notes]
     notes += _balance_note(model, answers)
     score = _score(model, table, answers.iloc[places].reset_index(drop=True))
     ours = [*answers.columns, _FLAG]
     names = distinct_names([*cells.columns, *ours])
     added = names[-len(ours) :]
     if flagged := int(np.sum(check.flags != "")):
-        notes.append(
+        warnings.append(
             f"{table.name}: do not rely on the {count(flagged, 'row')} marked in the column "
             f"{added[-1]!r}."
         )
     frame = pd.concat([cells, _rounded(model, answers), pd.Series(check.flags)], axis=1)
     titles = [*cells.columns, *added]
-    return Predictions(frame.set_axis(names, axis=1), added, distinct_notes(notes), score, titles)
+    return Predictions(
+        frame.set_axis(names, axis=1),
+        added,
+        distinct_notes(notes + warnings),
+        tuple(warnings),
+        score,
+        titles,
+    )
 
 
 def _blank(note: str) -> bool:

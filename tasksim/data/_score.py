@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from tasksim._encoding.spelling import value_key
-from tasksim._utils.text import count, listing, quote
+from tasksim._utils.text import amount, count, listing, quote
 
 
 def class_score(truth: pd.Series[Any], predicted: pd.Series[Any], classes: list[Any]) -> str:
@@ -40,8 +40,7 @@ def number_score(truth: pd.Series[float], answers: pd.DataFrame) -> str:
     """Return the RMSE, R² and coverage. ``answers`` holds predictions and their two bounds."""
     actual, (predicted, low, high) = truth.to_numpy(float), answers.to_numpy(float).T
     error = np.sqrt(np.mean((actual - predicted) ** 2))
-    shown = f"{error:,.0f}" if 1e3 <= error < 1e15 else f"{error:.3g}"
-    text = f"On the {count(len(actual), 'new row')} with an outcome, the RMSE is {shown}"
+    text = f"On the {count(len(actual), 'new row')} with an outcome, the RMSE is {amount(error)}"
     if np.ptp(actual):
         text += f" and R² is {1 - error**2 / actual.var():z.2f}"
     covered = np.mean((low <= actual) & (actual <= high))

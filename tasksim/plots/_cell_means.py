@@ -32,9 +32,14 @@ def cell_means(table: CellMeans) -> go.Figure:
         marker={"color": ACCENT, "size": 11},
         name="Mean and standard deviation",
     )
-    figure.add_hline(float(table.total @ table.mean), line={"color": NEUTRAL, "dash": "dot"})
+    figure.add_hline(
+        float(table.total @ table.mean),
+        line={"color": NEUTRAL, "dash": "dot"},
+        annotation={"text": "the whole target"},
+        annotation_position="top left",
+    )
     return figure.update_layout(
         showlegend=False,
         xaxis={"type": "category", "title": title},
-        yaxis={"title": "The target's outcome: mean ± standard deviation"},
+        yaxis={"title": "Mean ± standard deviation"},
     )

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from tasksim._utils.text import count, listing, quote
+from tasksim._utils.text import amount, count, listing, quote
 from tasksim.plots._comparison import MOST_SOURCES, OURS
 from tasksim.plots._explanation import MOST_CELLS
 from tasksim.transfer import TITLES
@@ -68,7 +68,7 @@ def likeness(similarity: pd.DataFrame, target: str) -> str:
         whose = row.index[0] if len(row) == 1 else "every source"
         return (
             f"The cells of {whose} predict {target} no better than chance, though a finer model "
-            "may still gain."
+            "may do better."
         )
     if len(row) == 1:
         return (
@@ -227,7 +227,7 @@ def largest_cells(explanation: Explanation) -> pd.DataFrame:
     cells, mix = explanation.cells.head(MOST_CELLS), explanation.mix.head(MOST_CELLS)
     table = pd.DataFrame({"Conditions": cells["conditions"], "Rows": cells["rows"]})
     if explanation._target.outcome == "number":
-        table["Mean"] = _written(mix["mean"], _amount)
+        table["Mean"] = _written(mix["mean"], amount)
     else:
         table["Target classes"] = _mixes(mix)
     table["Ambiguity"] = _written(cells["ambiguity"], "{:.2f}".format)
@@ -239,7 +239,7 @@ def plane_cells(plane: CellPlane) -> pd.DataFrame:
     cells = plane.cells
     table = pd.DataFrame({"Conditions": cells["conditions"], "Target rows": cells["rows"]})
     if plane.outcome == "number":
-        table[f"Mean in {plane.voter}"] = _written(cells["mean"], _amount)
+        table[f"Mean in {plane.voter}"] = _written(cells["mean"], amount)
     else:
         table[f"Classes in {plane.voter}"] = _mixes(plane.mix)
     return table.rename_axis("Cell")
@@ -271,10 +271,6 @@ def _mixes(mix: pd.DataFrame) -> list[str]:
 
 def _written(values: pd.Series[Any], form: Callable[[float], str]) -> pd.Series[str]:
     return values.map(lambda value: _NOT_MEASURED if pd.isna(value) else form(value))
-
-
-def _amount(value: float) -> str:
-    return f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value:.4g}"
 
 
 def _chance(probability: float) -> str:

@@ -11,7 +11,7 @@ import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
 from tasksim._utils.errors import InputError, check_choice
-from tasksim._utils.text import shorten
+from tasksim._utils.text import amount, shorten
 from tasksim.plots._partitions import class_slots
 from tasksim.plots._theme import ACCENT, NEUTRAL, class_colour, new_figure, plain, translucent
 
@@ -85,7 +85,7 @@ def _columns(found: Differences) -> go.Figure:
     table = found.columns.head(_MOST_COLUMNS)
     names = [_wrapped(condition or name) for name, condition in table["condition"].items()]
     pairs = table[["target_share", "source_share"]].to_numpy()
-    figure = _dumbbells(found, names, pairs, table["differs"].tolist(), "{:.0%}")
+    figure = _dumbbells(found, names, pairs, table["differs"].tolist(), "{:.0%}".format)
     axis = {"range": [-0.14, 1.14], "tickvals": [0, 0.5, 1], "title": "Share of rows"}
     return figure.update_xaxes(_PERCENT_AXIS | axis)
 
@@ -113,7 +113,7 @@ def _regions(found: Differences) -> go.Figure:
     if found.outcome == "number":
         pairs = table[["target_mean", "source_mean"]].to_numpy()
         reach = 0.3 * (np.ptp(pairs) or 1.0)
-        figure = _dumbbells(found, where, pairs, [True] * len(table), "{:,.4g}", 64)
+        figure = _dumbbells(found, where, pairs, [True] * len(table), amount, 64)
         return figure.update_xaxes(
             title="Mean outcome", range=[pairs.min() - reach, pairs.max() + reach]
         )
@@ -172,7 +172,7 @@ def _dumbbells(
     labels: list[str],
     pairs: Any,
     clear: list[bool],
-    form: str,
+    form: Callable[[float], str],
     pixels: int = 38,
 ) -> go.Figure:
     """Draw the target's and the source's value on one line for each label."""
@@ -200,7 +200,7 @@ def _dumbbells(
                 "line": {"color": colour, "width": 2},
                 "symbol": [symbol + "-open" * (not c) for c in clear],
             },
-            text=[form.format(value) for value in pairs[:, side]],
+            text=[form(value) for value in pairs[:, side]],
             textposition=np.where(on_right, "middle right", "middle left"),
             cliponaxis=False,
             hoverinfo="skip",

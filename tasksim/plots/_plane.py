@@ -73,6 +73,7 @@ def plane_figure(
         layers.append(Paths(_rings(plane, numbers == cell), stroke=_CHOSEN, width=4))
 
     anchors, roomy = _anchors(plane)
+    roomy -= set(numbers[palette.cells < 0].tolist())  # a blank cell has nothing to look up
     labels = [
         (*anchors[number], str(number))
         for number in anchors

@@ -70,7 +70,7 @@ def holdout_notes(target: Task, problem: Problem) -> list[str]:
     if shared := [f"{s.name} ({s.overlap:,})" for s in problem.sources if s.overlap]:
         notes.append(
             f"Rows of {target.name}, or of their groups, also appear in "
-            f"{listing(shared, quoted=False)}. Except in ets, no row is judged by anything learned "
+            f"{listing(shared, quoted=False)}. Except in ETS, no row is judged by anything learned "
             "from its copy or its group."
         )
     return notes

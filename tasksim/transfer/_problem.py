@@ -12,6 +12,7 @@ import pandas as pd
 from tasksim._encoding.copies import RowGroups, row_groups
 from tasksim._encoding.encoder import Encoder
 from tasksim._encoding.labels import all_classes, matching_classes
+from tasksim._encoding.numeric_outcome import winsorised
 from tasksim._encoding.spelling import match_names, match_values
 from tasksim._task import Task, column_names, has_names
 from tasksim._utils.folds import Holdout, Split
@@ -139,7 +140,7 @@ class Problem:
             encoded_sources,
             settings,
             (*notes, *(note for found in groups for note in found.notes)),
-            tuple(warning for found in groups for warning in found.warnings),
+            (*(w for found in groups for w in found.warnings), *_outlier_warning(target)),
             any(found.leaking for found in groups),
         )
 
@@ -149,6 +150,16 @@ def is_measurable(target: Task) -> bool:
     return target.labelled and bool(
         np.ptp(target.y if target.outcome == "number" else target.codes)
     )
+
+
+def _outlier_warning(target: Task) -> list[str]:
+    """Warn if extreme outcomes hold over half of the variance, and so decide the RMSE."""
+    if target.outcome != "number" or not target.labelled:
+        return []
+    return [
+        f"{target.name}: a few extreme outcomes make up most of the RMSE and R², which therefore "
+        "say little about the other rows. If they are mistakes, correct them."
+    ] * bool(target.y.var() > 2 * winsorised(target.y).var())
 
 
 def spelled_alike(tasks: Sequence[Task]) -> list[Task]:

@@ -150,6 +150,13 @@ def test_sound_tasks_get_no_notes_even_if_sorted_by_label():
     assert encoder(A.sort_values("outcome"), B).notes == []
 
 
+def test_a_later_year_and_a_site_of_one_usual_category_are_no_cause_for_warning():
+    days = pd.date_range("2020-01-01", periods=12).repeat(2)
+    first = pd.DataFrame({"day": days, "island": ["Dream", "Biscoe", "Biscoe"] * 8})
+    later = pd.DataFrame({"day": days + pd.Timedelta(days=730), "island": "Dream"})
+    assert Encoder([Task(frame, [0, 1] * 12) for frame in (first, later)]).warnings == []
+
+
 def test_refusals():
     with pytest.raises(InputError, match="B and A have no shared columns"):
         encoder(A[["weight", "outcome"]], B[["town", "outcome"]])

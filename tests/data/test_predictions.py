@@ -130,9 +130,17 @@ def test_odd_columns_are_noted_once_and_not_warned_of_again(tasks, recwarn):
     rows = shop(30, 1).drop(columns="sold")
     found = predict(tasks, as_csv(rows.assign(size=rows["size"] / 1000)))
     assert sum("'size'" in note and "units" in note for note in found.notes) == 1
+    assert any("units" in note for note in found.warnings)
     assert set(found.frame["flag"]) == {"far outside the training data: size"}
     assert not [w for w in recwarn if w.category is NewRowsWarning]
     assert not found.score
+
+
+def test_only_the_columns_that_are_used_get_notes(tasks):
+    rows = shop(5).assign(code="007", sent="02/03/2024")
+    assert not [
+        note for note in predict(tasks, as_csv(rows)).notes if "'code'" in note or "'sent'" in note
+    ]
 
 
 def test_labels_give_a_score(tasks):

@@ -10,7 +10,7 @@ import tasksim
 from tasksim import InputError, Task
 from tasksim._utils.output import to_json
 from tasksim.transfer import Recommendation, _wording
-from tasksim.transfer._problem import spelled_alike
+from tasksim.transfer._problem import _outlier_warning, spelled_alike
 from tests.transfer.tasks import measured, risk, square
 
 
@@ -150,6 +150,12 @@ def test_flags_are_one_set_of_labels_however_a_task_spells_them():
     assert spelled.y.tolist() == ["yes" if flag else "no" for flag in source.y]
     assert "read its labels '0' and '1' as a's 'no' and 'yes'" in spelled.notes[-1]
     assert tasksim.differences(target, source).labels == ()
+
+
+def test_an_outlier_that_decides_the_rmse_is_warned_of():
+    X = np.arange(40.0)[:, None]
+    assert not _outlier_warning(Task(X, X[:, 0], outcome="number"))
+    assert "most of the RMSE" in _outlier_warning(Task(X, [*X[1:, 0], 1e9], outcome="number"))[0]
 
 
 def test_a_target_that_cannot_be_predicted_is_not_said_to_have_rows_enough():

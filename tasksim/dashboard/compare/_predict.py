@@ -164,11 +164,11 @@ def _predicting(
 
 def _show_predictions(found: Predictions) -> None:
     rows, flag = found.frame.head(_PREVIEW_ROWS), found.added[-1]
-    flagged = int(found.frame[flag].ne("").sum())
+    flagged = found.frame[flag].ne("").any()
     if found.score:
         st.markdown(ui.literal(found.score))
-    if flagged:
-        st.warning(f"Do not rely on the {count(flagged, 'row')} that the first column flags.")
+    if found.warnings:
+        st.warning("  \n".join(map(ui.message, found.warnings)))
     ours = [flag] * bool(flagged) + found.added[:-1]
     theirs = [name for name in rows.columns if name not in found.added][:_PREVIEW_COLUMNS]
     bar = st.column_config.ProgressColumn(min_value=0, max_value=1, format="%.2f", color="blue")
@@ -180,4 +180,5 @@ def _show_predictions(found: Predictions) -> None:
     )
     if len(found.frame) > _PREVIEW_ROWS:
         st.caption(f"The first {_PREVIEW_ROWS} rows are shown. The download has them all.")
-    ui.notes(found.notes, title="Notes on the new rows", expanded=True)
+    notes = [note for note in found.notes if note not in found.warnings]
+    ui.notes(notes, title="Notes on the new rows", expanded=True)

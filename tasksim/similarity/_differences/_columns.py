@@ -55,7 +55,9 @@ def column_table(rows: Rows, candidates: Candidates) -> pd.DataFrame:
             "p_value": p_value,
             "differs": p_value < LEVEL,
             "direction": direction,
-            "condition": condition.words(rows.values, features) if shift.size else "",
+            "condition": condition.words(rows.values, features)
+            if np.isfinite(condition.cut)
+            else "",
             "target_share": shift.target,
             "source_share": shift.source,
             "sentence": words,

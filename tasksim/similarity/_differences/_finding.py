@@ -7,6 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
+from tasksim._utils.text import amount
+
 #: A difference is reported below this p-value, which keeps false alarms safely under 5%.
 LEVEL = 0.03
 #: A difference "could have been missed" if it would be found less often than this.
@@ -79,10 +81,7 @@ def percent(share: float) -> str:
 def amounts(*values: float) -> list[str]:
     """Write numbers with three significant digits, or as many more as tell them apart."""
     for digits in range(3, 10):
-        texts = [
-            f"{value:,.0f}" if 10**digits <= abs(value) + 0.5 < 1e15 else f"{value:,.{digits}g}"
-            for value in values
-        ]
+        texts = [amount(value, digits) for value in values]
         if len(set(texts)) == len(set(values)):
             break
     return texts

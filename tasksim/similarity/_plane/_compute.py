@@ -31,6 +31,8 @@ _MOST_MEASURED = 1200
 _MOST_CLASSES = 12
 #: Below this share of the outcome's variance, the columns predict next to nothing.
 _LEAST_EXPLAINED = 0.03
+#: The best pair of columns can explain this much, over the number of rows or groups, by luck.
+_LUCK = 10
 #: A class does not clearly lead if another has this share of its votes.
 _CLOSE = 0.8
 #: A mean is uncertain if its standard error is this share of the outcome's standard deviation.
@@ -224,7 +226,8 @@ def _captured(
 
     two = max(explained(X[:, [feature.column in columns for feature in encoder.features]]), 0)
     whole = max(explained(X), two)
-    return two / whole if whole >= _LEAST_EXPLAINED else None
+    least = max(_LEAST_EXPLAINED, _LUCK / len(np.unique(groups)))
+    return two / whole if whole >= least else None
 
 
 def _majorities(
@@ -271,7 +274,7 @@ def _headline(
     if width == 2:
         return f"{words} There are no other columns."
     if captured is None:
-        return f"{words} Even all {width:,} columns together predict next to nothing there."
+        return f"{words} All {width:,} columns predict too little there to judge these two by."
     share = "nearly all" if captured > 0.95 else f"about {round(captured * 20) / 20:.0%}"
     share = "next to none" if captured < 0.05 else share
     return f"{words} These two columns capture {share} of what all {width:,} predict there."

@@ -11,7 +11,7 @@ import pandas as pd
 from tasksim._task import Outcome
 from tasksim._utils.errors import check_integer
 from tasksim._utils.results import Result
-from tasksim._utils.text import count, listing, quote
+from tasksim._utils.text import amount, count, listing, quote
 from tasksim._utils.types import Array, Floats, Integers
 from tasksim.similarity._plane._axes import Axis
 
@@ -62,7 +62,7 @@ class CellPlane(Result):
         otherwise win everywhere.
     captured : float or None
         How much these two columns predict of the source's outcome, as a share of what all columns
-        do, on held-out rows. None if all columns together predict next to nothing.
+        do, on held-out rows. None if all columns together predict no more than luck could.
     headline, caption : str
         What the picture shows, and how to read it.
     notes : tuple of str
@@ -122,7 +122,7 @@ class CellPlane(Result):
         words += ": " if self.voter == self.target else f". Those of {self.source} there are "
         if self.outcome == "number":
             doubt = " That mean is uncertain." * bool(found["ambiguous"])
-            return f"{words}{found['mean']:,.4g} on average.{doubt}"
+            return f"{words}{amount(found['mean'])} on average.{doubt}"
         mix = self.mix.iloc[cell - 1].sort_values(ascending=False, kind="stable")
         parts = [f"{share:.0%} {quote(name)}" for name, share in mix[mix > 0].items()]
         doubt = " No class clearly leads." * bool(found["ambiguous"])

@@ -81,8 +81,7 @@ def _uploader() -> None:
 
 
 def _from_uploads(fewest: int, unlabelled: bool, presenting: bool) -> ChosenTasks | None:
-    if not presenting:
-        offer(CONTROL_TITLES)
+    offer(CONTROL_TITLES, "when you stop presenting" * presenting)
     needed, top = st.empty(), st.container()
     setup, choice, refusal = None, None, None
     try:
