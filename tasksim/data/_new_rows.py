@@ -101,7 +101,7 @@ class NewRows(Table):
     def _reading_notes(self) -> tuple[str, ...]:
         """How the rows were read. Other columns than those used only pass through."""
         columns = {name: column for name, column in self._columns.items() if name in self._used}
-        return Table(**_table_fields(self) | {"_columns": columns}).notes
+        return replace(Table(**_table_fields(self)), _columns=columns).notes
 
 
 def _table_fields(table: Table) -> dict[str, Any]:

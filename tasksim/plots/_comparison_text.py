@@ -253,7 +253,7 @@ def reach(explanation: Explanation) -> str:
         if explanation.outside >= _FEW_OUTSIDE
         else "Nearly all of the target lies where the source has rows."
     )
-    column, share = next(iter(explanation.out_of_range.items()))
+    column, share = next(iter(explanation.out_of_range.items()), ("", 0))
     if share >= 0.05:
         text += f" In {column}, {share:.0%} are beyond the source's range."
     return text

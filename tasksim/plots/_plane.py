@@ -9,6 +9,7 @@ import numpy as np
 import plotly.graph_objects as go
 import shapely
 from plotly.colors import sample_colorscale, unlabel_rgb
+from scipy import ndimage
 
 from tasksim._utils.errors import check_integer
 from tasksim._utils.text import shorten
@@ -34,6 +35,8 @@ _JITTER = 0.7
 #: The size of dots, up to each number of them. A panel enlarges 100 or fewer by itself.
 _DOT_SIZES = ((100, 1.2), (250, 1.9), (450, 1.5), (MOST_DOTS, 1.15))
 _LONGEST_NAME = 40
+#: Larger type is for a projector, where the key goes beside the picture to leave it the height.
+_USUAL_TYPE = 14
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,9 +87,8 @@ def plane_figure(
     hotspots = np.concatenate([lattice, list(anchors.values())])
     clicked = np.concatenate([drawing.grid[row, column], list(anchors)])
     panel = Panel("", layers, labels, hotspots, clicked)
-    return _with_axes(
-        partition_figure([panel], height=height, type_size=type_size), plane, palette, type_size
-    )
+    figure = partition_figure([panel], height=height, type_size=min(type_size, _USUAL_TYPE))
+    return _with_axes(figure, plane, palette, type_size)
 
 
 def _class_palette(plane: CellPlane) -> _Palette:
@@ -162,14 +164,21 @@ def _dots(plane: CellPlane, palette: _Palette) -> list[Dots]:
 
 
 def _anchors(plane: CellPlane) -> tuple[dict[int, tuple[float, float]], set[int]]:
-    """Return a point just inside each visible cell's top left, and the cells with room for text."""
+    """Return a point in each visible cell, and the cells with room for text.
+
+    The point is as near the cell's top left as it can be without its number hiding a row.
+    """
     grid = plane._drawing.grid
     side, inset = len(grid), max(1, len(grid) // 32)
     padded = np.pad(grid, inset)
     shifts = [padded[a : a + side, b : b + side] for a in (0, 2 * inset) for b in (0, 2 * inset)]
     roomy = np.all([shift == grid for shift in shifts], axis=0).ravel()
     points = grid_points(side)
-    order = np.lexsort((points[:, 0] - points[:, 1], ~roomy))
+    across, up = np.clip(plane._drawing.points * side, 0, side - 1).astype(np.intp).T
+    dotted = np.zeros_like(grid, dtype=bool)
+    dotted[up, across] = True
+    hiding = ndimage.maximum_filter(dotted, size=4 * inset + 1).ravel()
+    order = np.lexsort((points[:, 0] - points[:, 1], hiding, ~roomy))
     numbers, first = np.unique(grid.ravel()[order], return_index=True)
     anchors = dict(zip(numbers.tolist(), map(tuple, points[order[first]].tolist()), strict=True))
     return anchors, set(grid.ravel()[roomy].tolist())
@@ -184,7 +193,10 @@ def _with_axes(figure: go.Figure, plane: CellPlane, palette: _Palette, size: int
             "visible": True,
             "range": [-0.005 * SIDE, 1.005 * SIDE],
             "constrain": "domain",
-            "title": {"text": plain(shorten(axis.feature.column, _LONGEST_NAME)), "standoff": 8},
+            "title": {
+                "text": plain(shorten(axis.feature.column, _LONGEST_NAME)),
+                "standoff": size - 4,
+            },
             "tickvals": (axis.to_unit(values) * SIDE).tolist(),
             "ticktext": texts,
             "ticks": "outside",
@@ -196,19 +208,20 @@ def _with_axes(figure: go.Figure, plane: CellPlane, palette: _Palette, size: int
     if plane.cells["ambiguous"].any():
         stroke = {"symbol": "line-ne", "size": 10, "line": {"color": NEUTRAL, "width": 2}}
         key = [*key, _key(name="Ambiguous", marker=stroke)]
+    place: dict[str, Any] = {
+        "orientation": "h",
+        "x": 0.5,
+        "xanchor": "center",
+        "y": 1.01,
+        "yanchor": "bottom",
+    }
+    if size > _USUAL_TYPE and plane.outcome == "class":
+        place = {"orientation": "v", "x": 1, "xanchor": "left", "y": 1, "yanchor": "top"}
     layout |= {
         "font": {"size": size},
         "margin": {"l": 10, "r": 10, "t": 10, "b": 10},
         "showlegend": True,
-        "legend": {
-            "orientation": "h",
-            "x": 0.5,
-            "xanchor": "center",
-            "y": 1.01,
-            "yanchor": "bottom",
-            "itemclick": False,
-            "itemdoubleclick": False,
-        },
+        "legend": place | {"itemclick": False, "itemdoubleclick": False},
     }
     traces = [trace.to_plotly_json() | {"showlegend": False} for trace in figure.data]
     return go.Figure({"data": traces + key, "layout": layout})

@@ -40,7 +40,8 @@ class Explanation(Result):
         The share of the target that lies where the source has no rows, as in
         :class:`tasksim.Differences`. Rows drawn like the source's give about 0.
     out_of_range : Series
-        For each column, the share of target rows beyond the source's range, greatest first.
+        For each column but free text, the share of target rows beyond the source's range,
+        greatest first.
     notes : tuple of str
         What a reader should know of the cells.
 
@@ -101,12 +102,12 @@ def explain(target: Task, source: Task, rule: Rule, balanced: bool, seed: int) -
     )
     numbers = pd.RangeIndex(1, len(order) + 1, name="cell")
     beyond = ((source_X.min(axis=0) > X) | (source_X.max(axis=0) < X)).mean(axis=0)
-    names = np.array(distinct_names([feature.name for feature in features] + words))
+    names = np.array(distinct_names([feature.name for feature in features]))
     return Explanation(
         cells=table.iloc[order].set_axis(numbers),
         mix=mix.iloc[order].set_axis(numbers),
         outside=share_outside(target, source, seed),
-        out_of_range=pd.Series(beyond, names).sort_values(ascending=False),
+        out_of_range=pd.Series(beyond[: len(names)], names).sort_values(ascending=False),
         notes=()
         if readable is rule
         else ("The cells are a pruned tree's, which can be put in words.",),

@@ -148,3 +148,10 @@ def test_tiny_tasks_and_constant_columns_are_drawn(rule):
     )
     assert plane.cells["rows"].sum() == 1
     assert plane.plot().layout.shapes
+
+
+def test_the_luckiest_pair_of_columns_captures_nothing_of_coin_flips():
+    rng = np.random.default_rng(0)
+    for _ in range(4):
+        X, y = rng.normal(size=(60, 8)), rng.integers(2, size=60)
+        assert cell_plane(Task(X, y, "a"), Task(X, y, "b")).captured is None

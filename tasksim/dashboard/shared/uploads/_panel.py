@@ -177,7 +177,7 @@ def _propose_matches(setup: Setup) -> bool:
     )
     pairs = [f"{quote(each.column)} is {quote(each.likely)}" for each in likely]
     text += f"It looks as if {listing(pairs, 12, quoted=False)}. " if likely else ""
-    text += f"You can match {'others' if likely else 'them'} under “{_SECTIONS['columns']}”."
+    text += f"You can match columns yourself under “{_SECTIONS['columns']}”."
 
     def settle(columns: list[Unmatched], *, accept: bool) -> None:
         for each in columns:
