@@ -25,9 +25,11 @@ def test_back_and_forward_retrace_pages_and_lessons(visit):
     page = visit(f"/?target=quads&{SMALL}")
     after(page, page.get_by_role("button", name="Swap").click)
     trail = [place(page)]
+    page.locator(".stMain").evaluate("main => main.scrollTo(0, 500)")
     for way in (page.get_by_role("link", name="Lessons"), page.get_by_text("3. Ties")):
         after(page, way.first.click)
         trail.append(place(page))
+        assert page.locator(".stMain").evaluate("main => main.scrollTop") == 0
     for step, expected in ((page.go_back, 1), (page.go_back, 0), (page.go_forward, 1)):
         step()
         page.get_by_role("heading", name=trail[expected][1]).wait_for()

@@ -38,5 +38,7 @@ export default function ({ data }) {
   } else if (!travelling) {
     // After two quick presses of Back, the answer to the first must not start a new entry.
     push({}, "", there);
+    // Streamlit would open the new page as far down as the last one was scrolled.
+    if (here.pathname !== there.pathname) document.querySelector(".stMain")?.scrollTo(0, 0);
   }
 }
