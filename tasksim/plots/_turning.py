@@ -112,7 +112,8 @@ def turning_figure(
             "bgcolor": "rgba(0,0,0,0)",
         },
         "xaxis2": axis_style("", type_size)
-        | {"domain": [0.56, 1], "anchor": "y2", "range": [0, 90], "dtick": 45, "ticksuffix": "°"},
+        | {"domain": [0.56, 1], "anchor": "y2", "range": [0, 90], "dtick": 45, "ticksuffix": "°"}
+        | {"ticklabelstandoff": 6},  # clear of the dot where ATS is 0
         "yaxis2": axis_style("", type_size) | {"anchor": "x2", "range": [0, 1.04], "dtick": 0.5},
         **_controls(results, angle, type_size),
     }

@@ -153,13 +153,16 @@ def _matrix(
         f"{target}: {', '.join(f'{value:.2f}' for value in values)}."
         for target, values in matrix.iterrows()
     ]
+    guide = {"Rows": "targets", "Columns": "sources"}
+    if doubtful is not None and doubtful.any():
+        guide["Entries with ?"] = "not reliable"
     with st.container(gap="xsmall"):
         event = chart(
             choosable_heatmap(matrix, title, type_size(link), doubtful),
             key,
             alt=f"{title}, for each target from {', '.join(matrix.columns)}. {' '.join(rows)}",
             title=spell_out(title),
-            tasks={"Rows": "targets", "Columns": "sources"},
+            tasks=guide,
             aspect=_MATRIX_ASPECT,
             on_select="rerun",
             selection_mode="points",

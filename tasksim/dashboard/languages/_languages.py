@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from itertools import combinations
 from typing import Any
 
@@ -9,6 +10,7 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
+from tasksim._utils.notes import Note, Option
 from tasksim._utils.output import to_json
 from tasksim._utils.text import listing
 from tasksim.dashboard.languages._page import MOST_LANGUAGES
@@ -27,6 +29,7 @@ from tasksim.similarity import all_nearest
 _TITLE = "Empirical task similarity (ETS) between languages"
 _MOST_SIDE_BY_SIDE = 12
 _HEIGHT = 390
+_CODE = re.compile(r" \[[a-z]{3}\]")
 #: Roughly how many sentences, over all the languages, a tree gets through in a second.
 _SENTENCES_A_SECOND = 8000
 #: A language costs as much as this many more sentences, for its fits to slices of its rows.
@@ -116,14 +119,14 @@ def _show(result: LanguageSimilarity) -> None:
         "languages_dendrogram",
         f"A tree that joins the most alike languages first. {pairs.replace('*', '')}",
     )
-    numbers = {"Languages with one steady nearest neighbour:": steady}
+    numbers = {"Languages with one steady nearest neighbour (outlined):": steady}
     _charts([whole, tree], numbers, side_by_side=few)
     st.caption(
         "Each language is a task: tell its sentences from those of the ones not chosen. ETS is "
         "how often the source's cells reproduce the target's own decisions: 0.5 is no help, and 1 "
         "is all the help there is. Compare within a row: some languages are easier to spot."
     )
-    ui.notes(result.notes, expanded=True)
+    ui.notes(map(_without_codes, result.notes), expanded=True)
     _charts(smaller, numbers, side_by_side=few)
     st.markdown("**Nearest neighbours**")
     table = neighbours.map(_either).rename(columns="{:.0%} of rows".format)
@@ -143,6 +146,12 @@ def _charts(
     for slot, (figure, key, alt) in zip(slots, charts, strict=True):
         with slot:
             ui.chart(figure, key, alt=alt, title=_TITLE, numbers=numbers)
+
+
+def _without_codes(note: str) -> Note:
+    """Drop the code after each language's name, which only the command's tables use."""
+    parts = Note(note).parts
+    return Note(*(part if isinstance(part, Option) else _CODE.sub("", part) for part in parts))
 
 
 def _either(names: tuple[str, ...]) -> str:

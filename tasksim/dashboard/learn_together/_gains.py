@@ -94,11 +94,14 @@ def _finding(result: Gains, split: TaskSplit) -> str:
     finding = "No clear difference"
     if result.gain_low > 0 or result.gain_high < 0:
         finding = "Learning together helps" if result.gain > 0 else "Learning together hurts"
-    interval = f"{100 * result.gain_low:+z.1f} to {100 * result.gain_high:+z.1f}"
     return (
-        f"**{finding}** on {split.subject}: the mean gain on held-out rows is {interval} points "
-        "(95% interval)."
+        f"**{finding}** on {split.subject}: the mean gain on held-out rows is {_interval(result)} "
+        "points (95% interval)."
     )
+
+
+def _interval(result: Gains) -> str:
+    return f"{100 * result.gain_low:+z.1f} to {100 * result.gain_high:+z.1f}"
 
 
 def _numbers(result: Gains, split: TaskSplit) -> dict[str, str]:
@@ -120,7 +123,7 @@ def gains_chart(result: Gains, split: TaskSplit, title: str) -> None:
         alt=f"Each task's gain from learning together, in points: {listed}.",
         title=title,
         tasks=split.caption,
-        numbers=_numbers(result, split),
+        numbers=_numbers(result, split) | {"95% interval": _interval(result)},
     )
     st.caption(_CAPTION.format("R²") + _R2 if split.numeric else _CAPTION.format("Accuracy"))
 

@@ -138,7 +138,7 @@ def _headline(link: Link, split: TaskSplit, result: Tuning, judged: list[str]) -
 
 
 def _searches(link: Link, split: TaskSplit, result: Tuning, judged: list[str]) -> None:
-    best, errors = result.together.parameters, _errors(result)
+    best, errors = result.together.parameters, _errors(result) | {"Verdict:": result.verdict}
     choice = f"Together chose C = {best['C']:.4g} and gamma = {best['gamma']:.3g}."
     tasks = split.caption | {"Tuned": listing(judged, quoted=False)}
     left, right = st.columns(2)

@@ -122,7 +122,7 @@ and corrects for blurred boundaries. That it settles on TS is measured, not prov
             numbers["Recovered TS"] = f"{ts:.2f}"
             reading += (
                 f", while the {last.cells} recovered cells give TS **{ts:.2f}** and adjusted task "
-                f"similarity (ATS) {last.ats:.2f} (exactly {truth.ats:.2f})."
+                f"similarity (ATS) {last.ats:.2f} (exact: {truth.ats:.2f})."
             )
         finding = reading.replace("*", "")
         if curves["reliable"].sum() > 1:

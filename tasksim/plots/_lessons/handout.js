@@ -43,4 +43,6 @@ for (const [key, slides] of Object.entries(lessons)) {
   slider?.addEventListener("input", move);
   move();
 }
+// A formula scrolls on a narrow screen, so the keyboard must be able to reach it.
+for (const formula of document.querySelectorAll(".math.block")) formula.tabIndex = 0;
 document.getElementById("waiting").remove();

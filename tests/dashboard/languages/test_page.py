@@ -41,6 +41,7 @@ def test_a_tie_is_no_nearest_neighbour(open_app):
     assert "**6 of 8**" in said
     assert "Several tie as the nearest to Russian and Ukrainian" in said
     assert "**Russian**" not in said
+    assert "nearest neighbour\\: Russian and Ukrainian" in said
     assert app.table[0].value.loc["Russian"].str.endswith("(a tie)").all()
 
 
