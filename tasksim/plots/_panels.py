@@ -7,6 +7,8 @@ axes, and all regions or dots of one colour are a single path.
 from __future__ import annotations
 
 import math
+import pickle
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -111,8 +113,8 @@ def partition_figure(
     layout = {
         "height": height,
         "dragmode": False,
-        # Streamlit hands each figure to Plotly twice. This says that the data is the same.
-        "datarevision": 1,
+        # Streamlit hands each figure to Plotly twice. This tells it when the data is the same.
+        "datarevision": zlib.crc32(pickle.dumps(traces)),
         "template": {},
         "margin": {"l": 0, "r": 0, "t": 0, "b": 0},
         "xaxis": {"range": [-8, width + 8], **hidden},

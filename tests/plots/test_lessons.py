@@ -61,7 +61,9 @@ def test_the_handout_holds_each_stop_and_refers_to_nothing_outside():
     assert [slide["label"] for slide in slides] == list(lessons[0].stops())
     assert "Swapped, ATS is 1.000" in slides[2]["reading"]
     assert all(chart["alt"] for slide in slides for chart in slide["charts"])
-    assert "datarevision" not in json.dumps(slides)
+    figures = [chart["figure"] for slide in slides for chart in slide["charts"]]
+    drawn = {(f["layout"]["datarevision"], json.dumps(f["data"])) for f in figures}
+    assert len(dict(drawn)) == len(drawn) > 1  # or Plotly would keep the last slide's labels
 
 
 def test_the_handout_needs_no_streamlit():

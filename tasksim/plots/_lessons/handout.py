@@ -87,7 +87,6 @@ def _slide(lesson: Lesson, results: Mapping[Job, Any], markdown: MarkdownIt) -> 
 def _chart(chart: Chart) -> dict[str, Any]:
     figure = chart.figure.to_dict()
     figure["layout"].pop("template", None)  # one is shared, whichever the process had set
-    figure["layout"].pop("datarevision", None)  # or Plotly would keep the last slide's labels
     return {"figure": figure, "alt": chart.alt, "width": chart.width}
 
 
