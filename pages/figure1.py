@@ -12,4 +12,5 @@ frame(
     "Choose an entry to explore it.",
     controls=figure1.controls,
     body=figure1.show,
+    main_control=figure1.main_control,
 )

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from tasksim.dashboard.explore import _meaning as meaning
 from tasksim.dashboard.explore._pair import SMALL_PANEL_DOTS, Learned, SamplePair
@@ -52,15 +54,18 @@ def show(link: Link) -> Code:
     if link.presenting:  # the numbers move aside to leave the pictures the whole height
         left, right = st.columns([1, 4])
         numbers, pictures = left.container(key="slide_measures"), right.container(key="pictures")
+    elif on_phone():  # the main picture comes first, to be in sight of its controls
+        pictures, numbers = st.container(key="pictures"), st.container(key="measures")
     else:
-        # On a phone the picture comes first, to be in sight of its controls.
-        order = ("pictures", "measures") if on_phone() else ("measures", "pictures")
-        places = {key: st.container(key=key) for key in order}
-        numbers, pictures = places["measures"], places["pictures"]
+        numbers, pictures = st.container(key="measures"), st.container(key="pictures")
     with numbers:
         _headline(link, pair, learned)
     with pictures:
-        _pictures(link, pair, learned)
+        first, second = _picture_places(link)
+    with first:
+        _overlay(link, pair, learned)
+    with st.container() if on_phone() and not link.presenting else second:
+        _partitions(link, pair, learned)
     if not link.presenting:
         _details(pair, learned)
     return lambda: pair.python(link["recovered"])
@@ -80,20 +85,16 @@ def _learning(link: Link, pair: SamplePair) -> Computation[Learned]:
     )
 
 
-def _pictures(link: Link, pair: SamplePair, learned: Learned | None) -> None:
+def _picture_places(link: Link) -> Sequence[DeltaGenerator]:
+    """Draw any drawing pads, and return the places of the two pictures."""
     drawn = [role for role in ("target", "source") if link[role].drawn and not link.presenting]
-    if drawn:
-        *pads, first = st.columns(len(drawn) + 1)
-        for role, column in zip(drawn, pads, strict=True):
-            with column:
-                drawing_pad(link, role)
-        second = st.container()
-    else:
-        first, second = st.columns([2, 3] if link["recovered"] else 2)
-    with first:
-        _overlay(link, pair, learned)
-    with second:
-        _partitions(link, pair, learned)
+    if not drawn:
+        return st.columns([2, 3] if link["recovered"] else 2)
+    *pads, first = st.columns(len(drawn) + 1)
+    for role, column in zip(drawn, pads, strict=True):
+        with column:
+            drawing_pad(link, role)
+    return first, st.container()
 
 
 def _chosen_cell(link: Link) -> int | None:

@@ -21,6 +21,7 @@ from tasksim.dashboard.shared.controls import (
 from tasksim.dashboard.shared.link import Link
 from tasksim.dashboard.shared.toys.picker import pick_distributions
 from tasksim.dashboard.shared.toys.spec import DistributionsField, DistributionSpec
+from tasksim.dashboard.shared.visitors import on_phone
 from tasksim.experiments import FINE_RULE, Figure1, figure1
 
 MOST = 8
@@ -100,9 +101,20 @@ def pick_rows(link: Link) -> None:
     pick_size(link, "rows", "Rows in each sample")
 
 
+def main_control(link: Link) -> None:
+    """Offer the distributions above the matrices on a phone, where the sidebar is out of sight."""
+    if on_phone():
+        _pick_tasks(link)
+
+
+def _pick_tasks(link: Link) -> None:
+    pick_distributions(link, "tasks", f"**Distributions**: 2 to {MOST}", MOST)
+
+
 def controls(link: Link) -> None:
     """Show the thumbnails and the settings of ETS."""
-    pick_distributions(link, "tasks", f"**Distributions**: 2 to {MOST}", MOST)
+    if not on_phone():
+        _pick_tasks(link)
     pick_rule(link, "coarse", "Coarse rule")
     pick_rule(link, "fine", "Overpartitioning rule")
     pick_rows(link)
