@@ -6,6 +6,7 @@ import html
 from collections.abc import Iterable
 
 import plotly.graph_objects as go
+from plotly.io import templates
 
 from tasksim._utils.text import shorten
 
@@ -65,9 +66,13 @@ def name_ticks(names: Iterable[object]) -> dict[str, object]:
 
 
 def new_figure(height: int = 380, title: str | None = None) -> go.Figure:
-    """Return an empty figure that takes its text and background colours from the page."""
+    """Return an empty figure that takes its text and background colours from the page.
+
+    Outside a page it is white, unless the user has chosen a template.
+    """
     return go.Figure(
         layout={
+            **({"template": "plotly_white"} if templates.default == "plotly" else {}),
             "height": height,
             "title": {"text": title or "", "font": {"size": 16}},
             "font": {"size": 14},

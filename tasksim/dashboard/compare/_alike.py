@@ -19,7 +19,7 @@ from tasksim.similarity import CellPlane
 
 #: A heatmap of more tasks takes the whole width, under the cells.
 _MOST_SIDE_BY_SIDE = 9
-_PICTURE_HEIGHT = 340
+_PICTURE_HEIGHT, _SLIDE_HEIGHT = 340, 420
 
 
 def show(work: Work, source: Task, choices: Choices) -> None:
@@ -85,8 +85,9 @@ def _cells(work: Work, source: Task, choices: Choices) -> CellPlane | None:
     st.markdown(f"**{title}**")
     clicked, cell = choices.get("cell") or (None, None)
     cell = cell if clicked == computation.key else None
+    height = _SLIDE_HEIGHT if work.link.presenting else _PICTURE_HEIGHT
     ui.chart(
-        plane.plot(cell=cell, height=_PICTURE_HEIGHT, type_size=type_size(work.link) - 1),
+        plane.plot(cell=cell, height=height, type_size=type_size(work.link) - 1),
         "compare_cells",
         alt=f"{plane.headline} {plane.caption}",
         title=title,
@@ -126,8 +127,14 @@ def _heatmap(work: Work, source: Task) -> pd.DataFrame | None:
     if (similarity := work.similarity(rows).run()) is None:
         return None
     st.markdown("**The similarity of every pair**")
+    figure = plots.clustered_heatmap(similarity, marked=(work.target.name, source.name))
+    if work.link.presenting:
+        size = type_size(work.link)
+        axis = {"tickfont_size": size - 2, "title_font_size": size - 2}
+        height = max(figure.layout.height, _SLIDE_HEIGHT)
+        figure.update_layout(height=height, font_size=size, xaxis=axis, yaxis=axis)
     ui.chart(
-        plots.clustered_heatmap(similarity, marked=(work.target.name, source.name)),
+        figure,
         "compare_similarity",
         alt=f"A heatmap of similarities. {plots.likeness(similarity, work.target.name)}",
         title="Similarity, corrected for chance",

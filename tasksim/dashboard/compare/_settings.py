@@ -30,6 +30,7 @@ BALANCED = {"auto": None, "yes": True, "no": False}
 
 _EXAMPLES = {"clinics": "Five clinics (generated)", "digits": "Handwritten digits"}
 _WEIGHING = {"auto": "If they are uneven", "yes": "Always", "no": "Never"}
+_WEIGHING_HELP = "A rare class then counts as much as a common one. Numeric outcomes ignore this."
 _TITLES = {"balanced": "Weigh classes equally", "max_rows": "Max rows"}
 #: An example's task or column by its position from 1, or 0 for the usual one.
 _POSITION = Integer(0, 0, 100)
@@ -72,7 +73,7 @@ def controls(link: Link) -> None:
         bound = controlled("example", link["example"], choose)
         st.radio("**Example**", list(_EXAMPLES), format_func=_EXAMPLES.__getitem__, **bound)
     pick_rule(link, "rule", hint="how cells are cut")
-    pick_option(link, "balanced", _TITLES["balanced"], _WEIGHING)
+    pick_option(link, "balanced", _TITLES["balanced"], _WEIGHING, help=_WEIGHING_HELP)
     hint = "A larger task is sampled down to about this many rows."
     pick_size(link, "max_rows", _TITLES["max_rows"], help=hint)
     pick_seed(link)
