@@ -36,13 +36,15 @@ _PRIOR_ROWS = 220
 _PRIOR_FREEDOM = 3
 #: Each fold's models lack some rows, so sources gain them more than they gain the final model.
 _WITH_ALL_ROWS = 0.9
-#: Both estimates can be off by about this share of themselves, besides their sampling error.
+#: Besides its sampling error, a gain is off by a factor whose log has this standard deviation.
 _RELATIVE_DOUBT = {"class": 0.4, "number": 0.25}
 #: Which rows a model happened to learn from moves its squared error by about this many rows' worth.
 #: Cross-validation reuses those rows, and so cannot see it.
 _LUCKY_ROWS = 3.5
-#: Scores are multiplied by this to give votes that lie between probabilities and decisions.
-_SHARPNESS = 1.5
+#: Re-voted sources lower the error by about this share of the rise in their model's certainty.
+_REALISED = 0.75
+#: Evenly spaced quantiles of the standard normal distribution.
+_NORMAL = special.ndtri((np.arange(100) + 0.5) / 100)
 #: A gain counts as none below this: a quarter of a point of error, or of a percent of RMSE.
 _LEAST_GAIN = 0.0025
 
@@ -130,7 +132,8 @@ def judge_pools(pools: Sequence[Pool], validation: Validation, alone: Scores) ->
         trust = doubt / (doubt + noise)
     gain = _WITH_ALL_ROWS * (trust * measured.mean + (1 - trust) * implied)
     spread = np.sqrt(trust * noise + (luck / measured.rows) ** 2) * bool(differences.any() or gain)
-    reach = special.ndtri((1 + CONFIDENCE) / 2) * np.hypot(spread, _RELATIVE_DOUBT[kind] * gain)
+    probability = float(related * special.ndtr(gain / spread)) if spread else 0.0
+    low, high = _interval(gain, spread, _RELATIVE_DOUBT[kind], probability)
 
     def fall(in_loss: float) -> float:
         left = np.clip(before - in_loss * _unit(problem), 0, 1 if pseudo_rows else np.inf)
@@ -143,14 +146,25 @@ def judge_pools(pools: Sequence[Pool], validation: Validation, alone: Scores) ->
         quality(problem, alone),
         quality(problem, helped),
         gain=fall(gain),
-        low=fall(gain - reach),
-        high=fall(gain + reach),
-        probability=float(related * special.ndtr(gain / spread)) if spread else 0.0,
+        low=fall(low),
+        high=fall(high),
+        probability=probability,
         worthwhile=bool(stack.used) and fall(gain) > least,
         leaking=problem.leaking,
         stack=stack,
         weights=stack.influence(evidence)[1],
     )
+
+
+def _interval(gain: float, spread: float, doubt: float, probability: float) -> tuple[float, float]:
+    """Bound a gain that has a normal error and a log-normal factor, which cannot change its sign.
+
+    ``probability`` also allows for sources that are unrelated, whose gain is 0.
+    """
+    tail = (1 - CONFIDENCE) / 2
+    gains = np.outer(gain + spread * _NORMAL, np.exp(doubt * _NORMAL))
+    low, high = np.quantile(gains, [tail, 1 - tail])
+    return low if probability > 1 - tail else min(low, 0.0), high
 
 
 def _unit(problem: Problem) -> float:
@@ -163,17 +177,16 @@ def _implied_gain(problem: Problem, alone: Scores, helped: Scores, by_name: bool
     scored = problem.holdout.scored
     ours, theirs = helped.deciding[scored], alone.deciding[scored]
     if not isinstance(problem.outcome, Classes):
-        y = problem.outcome.y[scored, None]  # the measured fall has an equal say, as votes do below
+        y = problem.outcome.y[scored, None]  # the measured fall has an equal say, as below
         return float(np.mean((ours - theirs) ** 2 + (theirs - y) ** 2 - (ours - y) ** 2)) / 2
+    rows = np.arange(len(ours))
+    if not by_name:
+        # Re-voted beliefs rest on the target's few rows, so the true class's has an equal say.
+        new, old = (special.softmax(scores, axis=1) for scores in (ours, theirs))
+        rise = new.max(axis=1) - old.max(axis=1) + (new - old)[rows, problem.outcome.codes[scored]]
+        return _REALISED * float(row_weights(problem.holdout, problem.balanced)[scored] @ rise) / 2
     beliefs: Floats = special.softmax(helped.natural[scored], axis=1)
     if problem.balanced:  # a row of a class is worth one over its share and the number of classes
         worth = np.exp(ours - helped.natural[scored]) * (problem.outcome.sizes > 0)
         beliefs *= worth / np.count_nonzero(problem.outcome.sizes)
-    rows = np.arange(len(beliefs))
-    believed = beliefs[rows, ours.argmax(axis=1)] - beliefs[rows, theirs.argmax(axis=1)]
-    if by_name:
-        return float(believed.mean())
-    # Re-voted beliefs rest on the target's few rows, so the true class's vote has an equal say.
-    votes = np.subtract(*(special.softmax(_SHARPNESS * each, axis=1) for each in (ours, theirs)))
-    weights = row_weights(problem.holdout, problem.balanced)[scored]
-    return float(believed.mean() + weights @ votes[rows, problem.outcome.codes[scored]]) / 2
+    return float(np.mean(beliefs[rows, ours.argmax(axis=1)] - beliefs[rows, theirs.argmax(axis=1)]))

@@ -4,12 +4,14 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 from sklearn.naive_bayes import GaussianNB
 
 import tasksim
 from tasksim import InputError, Task
 from tasksim._utils.output import to_json
 from tasksim.transfer import Recommendation, _wording
+from tasksim.transfer._gain import _interval
 from tasksim.transfer._problem import _outlier_warning, spelled_alike
 from tests.transfer.tasks import measured, risk, square
 
@@ -40,6 +42,16 @@ def test_like_sources_are_used_together_and_the_others_are_left_out(clinics):
     model, alone = clinics.model(), clinics.model([])
     assert set(model.weights_) == {"Leeds", "York"}
     assert 0 < model.score(new.X, new.y) - alone.score(new.X, new.y) < found.gain_high
+
+
+@pytest.mark.parametrize("doubt", [0, 0.4])
+@pytest.mark.parametrize("z", [-3, -1, 0.5, 1.5, 1.8, 4])
+def test_a_gains_interval_excludes_zero_when_its_chance_does(z, doubt):
+    low, high = _interval(0.02 * z, 0.02, doubt, stats.norm.cdf(z))
+    assert (low > 0, high < 0) == (z > 1.645, z < -1.645)
+    assert _interval(0.02 * z, 0.02, doubt, 0.8 * stats.norm.cdf(z))[0] <= 0
+    if not doubt:
+        assert (low, high) == pytest.approx(stats.norm.interval(0.9, 0.02 * z, 0.02), abs=1e-3)
 
 
 def test_baselines_are_on_the_same_folds_and_in_the_json(clinics):
