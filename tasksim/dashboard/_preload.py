@@ -6,6 +6,8 @@ Streamlit has no means of its own for this, and importing first would add second
 from __future__ import annotations
 
 import gc
+import logging
+import os
 import sys
 from collections.abc import AsyncIterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -60,6 +62,13 @@ def _start() -> tuple[Future[None], Future[None]]:
 @asynccontextmanager
 async def preload(app: object) -> AsyncIterator[None]:
     """Start the imports with the server; pass this as ``st.App``'s ``lifespan``."""
+    # Visitors and jobs already share the cores, and idle BLAS threads would spin on them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Streamlit's first element resolves the path of every loaded module. Beside the imports that
+    # takes a second, so one is drawn now, without the warning that it has no page to go to.
+    logging.disable(logging.WARNING)
+    st.empty()
+    logging.disable(logging.NOTSET)
     _start()
     yield
 
