@@ -39,7 +39,7 @@ Value = TypeVar("Value")
 
 #: The first heatmap samples the tasks, so that it needs no button: each down to the first of these,
 #: and further, though not below the second, if they would together exceed the third.
-_FIRST_LOOK_ROWS, _FEWEST_ROWS, _FIRST_LOOK_TOTAL = 2_000, 500, 20_000
+_FIRST_LOOK_ROWS, _FEWEST_ROWS, _FIRST_LOOK_TOTAL = 1_000, 500, 20_000
 _ALL_CORES = -1
 #: Each kind of work's rough seconds: for each task, and for a thousand rows of ten columns.
 _COSTS = {
@@ -54,6 +54,8 @@ _COSTS = {
     "explanation": (0.05, 0.05),
     "model": (0.25, 0.3),
 }
+#: Beyond this many rows of a task, the cells cost little more.
+_PLANE_ROWS = 5_000
 _MOST_CONTRASTED_ROWS = 10_000
 
 
@@ -99,7 +101,7 @@ class Work:
             (pair[0].name, source.name, columns, rule),
             lambda _: cell_plane(*pair, columns, rule, seed),
             ("Cutting the cells", "Draw the cells"),
-            self._seconds("plane", pair, _FIRST_LOOK_ROWS) * rule_cost(self.link["rule"]) ** 0.5,
+            self._seconds("plane", pair, _PLANE_ROWS) * rule_cost(self.link["rule"]) ** 0.5,
         )
 
     def similarity(self, rows: int) -> Computation[pd.DataFrame]:

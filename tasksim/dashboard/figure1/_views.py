@@ -7,6 +7,7 @@ import pandas as pd
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from tasksim._utils.text import distinct_names
 from tasksim._utils.types import Booleans
 from tasksim.dashboard.explore import FIELDS as EXPLORE_FIELDS
 from tasksim.dashboard.figure1._settings import Figure1Settings, pick_rows
@@ -33,7 +34,8 @@ def show(link: Link) -> Code | None:
     if len(settings.tasks) < 2:
         st.info("Choose at least two distributions to compare.")
         return None
-    strip = _strip(link)
+    with _strip(link):
+        _samples(link)
     result = Computation(
         "figure1",
         settings,
@@ -46,8 +48,6 @@ def show(link: Link) -> Code | None:
     ).run()
     if result is None:
         return None
-    with strip:
-        _samples(link, result)
     _matrices(link, result)
     recovered = Computation(
         "figure1_recovered",
@@ -80,15 +80,17 @@ def _strip(link: Link) -> DeltaGenerator:
     return samples.container(gap=None)
 
 
-def _samples(link: Link, result: Figure1) -> None:
+def _samples(link: Link) -> None:
     """Show each distribution's sample over its true cells."""
     chosen = [spec.build() for spec in link["tasks"]]
     columns = min(len(chosen), 4) if on_phone() else len(chosen)
-    names = ", ".join(result.ts.index)
+    names = distinct_names([one.name for one in chosen])
+    drawn = [one.sample(link["rows"], seed=link["seed"]) for one in chosen]
+    samples = [task.relabel(task.y, name) for task, name in zip(drawn, names, strict=True)]
     chart(
-        samples_figure(chosen, result.targets, type_size(link), columns),
+        samples_figure(chosen, samples, type_size(link), columns),
         "samples",
-        alt=f"A sample of each distribution over its true cells: {names}.",
+        alt=f"A sample of each distribution over its true cells: {', '.join(names)}.",
         title="A sample of each distribution over its true cells",
         aspect=0.88 * columns / -(-len(chosen) // columns),
     )

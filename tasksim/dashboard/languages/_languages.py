@@ -105,14 +105,15 @@ def _show(result: LanguageSimilarity) -> None:
         "target's rows." + (f" Several tie as the nearest to {tied}." if tied else "")
     )
     few = len(neighbours) <= _MOST_SIDE_BY_SIDE
-    *smaller, whole = (
-        (
-            share_heatmap(ets, share, height=_HEIGHT if few else None),
+    *smaller, whole = by_share
+
+    def heatmap(share: float) -> tuple[go.Figure, str, str]:
+        return (
+            share_heatmap(by_share[share], share, height=_HEIGHT if few else None),
             f"languages_{100 * share:.0f}",
             f"ETS between languages. The nearest to each: {_each_nearest(neighbours[share])}.",
         )
-        for share, ets in by_share.items()
-    )
+
     names = [NAMES[code] for code in result.ets.index]
     tree = (
         dendrogram(result.linkage, names, "Alike languages join first"),
@@ -120,14 +121,14 @@ def _show(result: LanguageSimilarity) -> None:
         f"A tree that joins the most alike languages first. {pairs.replace('*', '')}",
     )
     numbers = {"Languages with one steady nearest neighbour (outlined):": steady}
-    _charts([whole, tree], numbers, side_by_side=few)
+    _charts([heatmap(whole), tree], numbers, side_by_side=few)
     st.caption(
         "Each language is a task: tell its sentences from those of the ones not chosen. ETS is "
         "how often the source's cells reproduce the target's own decisions: 0.5 is no help, and 1 "
         "is all the help there is. Compare within a row: some languages are easier to spot."
     )
     ui.notes(map(_without_codes, result.notes), expanded=True)
-    _charts(smaller, numbers, side_by_side=few)
+    _charts([*map(heatmap, smaller)], numbers, side_by_side=few)
     st.markdown("**Nearest neighbours**")
     table = neighbours.map(_either).rename(columns="{:.0%} of rows".format)
     st.table(table.rename_axis(None))
