@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -38,6 +39,7 @@ def knn_probe(result: Comparison, source: str) -> float:
 
 def measure(problem: problems.Problem, rng: np.random.Generator) -> dict[str, float]:
     """Return one problem's figures. Errors are balanced where the comparison's are."""
+    warnings.simplefilter("ignore", tasksim.NewRowsWarning)  # a few rows miss some rare values
     target, unseen, seed = problem.target, problem.unseen, int(rng.integers(2**31))
     result = tasksim.compare(target, problem.sources, seed=seed)
     score = balanced_accuracy_score if result.balanced else accuracy_score

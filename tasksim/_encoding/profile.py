@@ -26,13 +26,15 @@ class Profile:
     @classmethod
     def fit(cls, codecs: Sequence[Codec], parts: Sequence[Array], *, complete: bool) -> Profile:
         """Summarise arrays that have a column for each codec, and NaN for gaps."""
-        counts = np.zeros(len(codecs), dtype=np.intp)
-        for X in [] if complete else parts:
-            counts += np.isnan(X).sum(axis=0)
+        rows, counts = sum(map(len, parts)), np.zeros(len(codecs), dtype=np.intp)
+        if not complete:
+            # New rows are the first task's, which may have many more gaps than the others.
+            first, *others = (np.isnan(X).sum(axis=0) for X in parts)
+            counts = np.maximum(sum(others, first), first * rows // max(len(parts[0]), 1))
         numeric = [isinstance(codec, Numbers) for codec in codecs]
         dated = np.array([c.first_day is not None for c in codecs if isinstance(c, Numbers)], bool)
         ranges = NumberRanges.fit(parts if all(numeric) else [X[:, numeric] for X in parts], dated)
-        return cls(codecs, Gaps(sum(map(len, parts)), counts), ranges)
+        return cls(codecs, Gaps(rows, counts), ranges)
 
     def check(self, columns: Sequence[Any]) -> RowCheck:
         """Check new rows, given as one raw column for each codec."""

@@ -1,5 +1,6 @@
 import io
 import pickle
+import warnings
 
 import joblib
 import numpy as np
@@ -9,7 +10,7 @@ from sklearn.linear_model import Ridge
 from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import check_estimator
 
-from tasksim import InputError, Task
+from tasksim import InputError, NewRowsWarning, Task
 from tasksim.transfer import TransferClassifier, TransferRegressor, _ensemble, _validation
 from tests.transfer.tasks import measured, risk, square
 
@@ -31,7 +32,7 @@ def test_class_probabilities_are_at_the_real_shares_and_predict_proba_at_even_on
     assert model.predict_proba(new.X)[:, 1].mean() > chances.mean() + 0.1
 
 
-@pytest.mark.filterwarnings("ignore::tasksim.NewRowsWarning")
+@pytest.mark.filterwarnings("ignore::NewRowsWarning")
 def test_a_class_that_only_a_source_has_is_predicted_where_the_others_correspond():
     def species(names, seed):
         rng = np.random.default_rng(seed)
@@ -107,3 +108,15 @@ def test_a_model_without_rows_holds_none_and_predicts_the_same():
     assert found(file.getvalue()) < 0.05  # a median or an end of a range may be some row's value
     loaded = joblib.load(io.BytesIO(file.getvalue()))
     assert np.array_equal(loaded.predict_proba(target.X), model.predict_proba(target.X))
+
+
+def test_gaps_that_are_usual_in_the_target_draw_no_warning():
+    def patchy(task):
+        return Task(task.X.assign(b=task.X.b.where(task.X.f > 0.5)), task.y, task.name)
+
+    model = TransferClassifier([risk(400, 1)]).fit(patchy(risk(60, 0)).X, risk(60, 0).y)
+    new = patchy(risk(200, 2)).X
+    with warnings.catch_warnings(action="error", category=NewRowsWarning):
+        model.predict(new)
+    with pytest.warns(NewRowsWarning, match="'b' has no value"):
+        model.predict(new.assign(b=np.nan))
