@@ -32,7 +32,7 @@ def test_class_probabilities_are_at_the_real_shares_and_predict_proba_at_even_on
     assert model.predict_proba(new.X)[:, 1].mean() > chances.mean() + 0.1
 
 
-@pytest.mark.filterwarnings("ignore::NewRowsWarning")
+@pytest.mark.filterwarnings("ignore::tasksim.NewRowsWarning")
 def test_a_class_that_only_a_source_has_is_predicted_where_the_others_correspond():
     def species(names, seed):
         rng = np.random.default_rng(seed)

@@ -51,7 +51,7 @@ def test_it_opens_on_its_matrices_without_a_button(open_app):
 def test_long_work_waits_for_a_button(open_app):
     app = open_app("figure1", rows="10000", coarse="forest")
     assert app.button("figure1_start")
-    assert not app.get("plotly_chart")
+    assert len(app.get("plotly_chart")) == 1  # the samples, and no matrix
 
 
 def test_a_drawing_from_explore_is_on_offer():
