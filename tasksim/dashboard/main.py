@@ -4,6 +4,7 @@ import streamlit as st
 
 from tasksim.dashboard._preload import wait_for_libraries
 from tasksim.dashboard.shared.navigation import PAGES, page
+from tasksim.dashboard.shared.turns import turn
 from tasksim.dashboard.shared.visitors import note_visit
 from tasksim.dashboard.shared.web import add_style, asset
 
@@ -17,5 +18,5 @@ wait_for_libraries()
 
 from tasksim.dashboard.shared.ui import guard  # noqa: E402  (needs the libraries loaded above)
 
-with guard():
+with turn(), guard():
     current.run()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import base64
+import copy
 import io
 from typing import TYPE_CHECKING
 
@@ -34,7 +35,8 @@ def thumbnail(distribution: Distribution) -> str:
         places, labels = boxes.clip(0, _PIXELS - 1) @ (1, _PIXELS), task.y
     else:
         points = grid_points(_PIXELS) * (right - left) + (left, bottom)
-        places = np.flatnonzero(shapely.intersects_xy(distribution.support, points))
+        # The test prepares its shape in place, which is not safe in one that threads share.
+        places = np.flatnonzero(shapely.intersects_xy(copy.copy(distribution.support), points))
         labels = distribution.bayes_label(points[places])
     pixels[places] = slots[np.searchsorted(distribution.classes, labels)]
     image = Image.fromarray(pixels.reshape(_PIXELS, _PIXELS)[::-1])

@@ -39,8 +39,11 @@ class Visitor:
         message.rerun_script.page_name = self._page
         message.rerun_script.query_string = self._query
         message.rerun_script.widget_states.widgets.extend(states)
-        start, self.widgets = time.perf_counter(), {}
+        start = time.perf_counter()
         self._socket.send(message.SerializeToString())
+        while not self._receive().HasField("new_session"):
+            pass  # what an earlier run sent, if it was not followed to its end
+        self.widgets = {}
         while until not in self.widgets:
             reply = self._receive()
             if reply.HasField("script_finished") and (

@@ -23,7 +23,7 @@ from streamlit import runtime
 from tasksim._utils.errors import InputError
 from tasksim._utils.progress import stages
 from tasksim._utils.types import Progress
-from tasksim.dashboard.shared.visitors import others_are_here
+from tasksim.dashboard.shared.visitors import other_visitors
 from tasksim.dashboard.shared.worker import WorkerLostError, run_in_worker
 
 Value = TypeVar("Value")
@@ -35,6 +35,8 @@ ON_REQUEST = math.inf
 
 #: Work that is estimated to take longer goes to a worker process if others use the server.
 _WORKER_SECONDS = 2.0
+#: Among this many others, briefer work goes there too, although a worker takes time to start.
+_CROWD, _WORKER_SECONDS_IN_A_CROWD = 5, 0.5
 #: Work that started by itself offers Cancel once it has taken this long.
 _PATIENCE_SECONDS = 1.5
 _REDRAW_SECONDS = 0.1
@@ -78,7 +80,9 @@ class _Cache:
 
 def _perform(computation: Computation[Value], progress: Progress) -> Value:
     """Do the work here, or in a worker if it would hold up other visitors."""
-    if computation.seconds <= _WORKER_SECONDS or not (runtime.exists() and others_are_here()):
+    brief = computation.seconds <= _WORKER_SECONDS_IN_A_CROWD
+    others = other_visitors() if runtime.exists() and not brief else 0
+    if others < (1 if computation.seconds > _WORKER_SECONDS else _CROWD):
         return computation.work(progress)
     try:
         return run_in_worker(computation.work, progress)

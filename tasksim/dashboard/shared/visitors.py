@@ -27,11 +27,11 @@ def note_visit() -> None:
             del _last_seen[earlier]
 
 
-def others_are_here() -> bool:
-    """Return whether anyone else has used this server within the last minute."""
+def other_visitors() -> int:
+    """Return how many others have used this server within the last minute."""
     visitor, since = st.session_state.get("visitor"), time.monotonic() - _ACTIVE_SECONDS
     with _lock:
-        return any(other is not visitor and seen > since for other, seen in _last_seen.items())
+        return sum(other is not visitor and seen > since for other, seen in _last_seen.items())
 
 
 def on_phone() -> bool:

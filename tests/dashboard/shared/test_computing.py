@@ -103,9 +103,22 @@ def test_work_that_outlasts_its_estimate_can_be_cancelled_and_then_waits(monkeyp
     assert [button.key for button in app.button] == ["late_start"]
 
 
+@pytest.mark.parametrize(
+    ("seconds", "others", "in_worker"),
+    [(9, 0, False), (9, 1, True), (1, 1, False), (1, 30, True), (0.1, 30, False)],
+)
+def test_work_leaves_the_server_sooner_in_a_crowd(monkeypatch, seconds, others, in_worker):
+    monkeypatch.setattr(computing.runtime, "exists", lambda: True)
+    monkeypatch.setattr(computing, "other_visitors", lambda: others)
+    monkeypatch.setattr(computing, "run_in_worker", lambda work, progress: True)
+    key = seconds, others
+    work = Computation("crowd", key, lambda _: False, label="", seconds=seconds, shared=True)
+    assert work.get() is in_worker
+
+
 def test_slow_work_that_cannot_be_copied_to_a_worker_is_done_in_the_server(monkeypatch):
     monkeypatch.setattr(computing.runtime, "exists", lambda: True)
-    monkeypatch.setattr(computing, "others_are_here", lambda: True)
+    monkeypatch.setattr(computing, "other_visitors", lambda: 1)
     lock = threading.Lock()
     work = Computation("locked", 0, lambda _: lock.locked(), label="", seconds=9, shared=True)
     assert work.get() is False
