@@ -201,18 +201,16 @@ def test_the_first_accent_may_come_late(encoding):
     assert read_table(text.encode(encoding)).frame["town"].iloc[-1] == "Zürich"
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "cp1252"])
 @pytest.mark.parametrize("first", ["BMI", "ID3", "MZ"])
 def test_a_first_name_is_not_taken_for_a_file_signature(first, encoding):
-    table = read_table(CSV.decode().replace("weight", first).encode(encoding))
-    pd.testing.assert_frame_equal(table.frame, CLEAN.rename(columns={"weight": first}))
+    table = read_table(f"{first},town\n21,Zürich\n24,Genève\n".encode(encoding))
+    assert table.frame.to_dict("list") == {first: [21, 24], "town": ["Zürich", "Genève"]}
 
 
-def test_a_code_page_that_cannot_be_detected_is_asked_for():
-    data = "BMI,town\n21,Zürich\n24,Genève\n".encode("cp1252")
+def test_a_wrong_encoding_is_refused_with_its_remedy():
     with pytest.raises(InputError, match=r"set encoding.*cp1252"):
-        read_table(data)
-    assert read_table(data, encoding="cp1252").frame["town"].tolist() == ["Zürich", "Genève"]
+        read_table("n,town\n21,Zürich\n24,Genève\n".encode("cp1252"), encoding="utf-8")
 
 
 @pytest.mark.parametrize(

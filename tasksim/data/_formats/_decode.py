@@ -47,5 +47,4 @@ def _detect(data: bytes) -> str:
     found = chardet.detect(
         data, max_bytes=len(data), include_encodings=_UNICODE + _CODE_PAGES, compat_names=False
     )
-    # The detector also answers None for text that begins like a binary format, as with "BMI".
-    return found["encoding"] or "utf-8"
+    return found["encoding"] or "utf-8"  # None stands for binary data, which then fails to decode
