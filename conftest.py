@@ -11,6 +11,16 @@ import pytest
 from PIL import Image
 
 
+def pytest_addoption(parser):
+    parser.addoption("--slow", action="store_true", help="also run the tests marked slow")
+
+
+def pytest_runtest_setup(item):
+    wanted = item.config.getoption("slow") or os.environ.get("TASKSIM_NO_SKIPS")
+    if item.get_closest_marker("slow") and not wanted:
+        pytest.skip("slow; add --slow to run it")
+
+
 @pytest.fixture(autouse=True)
 def _example_needs(request):
     """Give a docstring's example the extra and the file that it takes for granted."""

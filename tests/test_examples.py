@@ -30,6 +30,7 @@ def test_figure1_finds_the_exact_values(run_example):
     assert figure.ts.loc["R-XOR"].tolist() == pytest.approx([0.5, 0.5, 1, 0.75])
 
 
+@pytest.mark.slow
 def test_the_clinics_leave_out_the_changed_drug_and_predict_every_patient(run_example):
     result = run_example("clinics")["result"]
     assert set(result.recommendation.sources) == {"Birch", "Cedar", "Elm"}

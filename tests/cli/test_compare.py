@@ -22,6 +22,7 @@ def files(tmp_path, monkeypatch):
     return tmp_path
 
 
+@pytest.mark.slow
 def test_json_report_and_its_python_give_the_same_numbers(command, files):
     options = ["--by", "site", "--target", "<b>xor", "--label", "label", "--seed", 3, "--json"]
     code, out, _ = command("compare", "both.csv", *options, "--report", "report.html")

@@ -37,6 +37,7 @@ def tables(tmp_path, monkeypatch):
     return tables
 
 
+@pytest.mark.slow
 def test_the_saved_model_predicts_as_the_command_does_and_holds_no_rows(command, tables):
     options = "--label cured --group patient --text remark --use a,b --no-baselines"
     outputs = "--predict new.csv --save-model model.joblib"
@@ -67,6 +68,7 @@ def test_the_saved_model_predicts_as_the_command_does_and_holds_no_rows(command,
     )
 
 
+@pytest.mark.slow
 def test_numbers_get_an_interval_and_a_score(command, tables):
     line = "compare mine.csv a.csv --label dose --outcome number --drop patient,remark"
     code, out, _ = command(*line.split(), "--predict=new.csv", "--output=out.csv", "--json")

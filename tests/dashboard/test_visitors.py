@@ -1,9 +1,12 @@
 """Two visitors on one real server."""
 
+import pytest
+
 from tests.browser.driver import serve
 from tests.dashboard.visitor import private_files, visitor
 
 
+@pytest.mark.slow
 def test_uploads_are_private_and_a_long_job_blocks_nobody_and_can_be_cancelled():
     with serve() as address, visitor(address, "compare") as owner, visitor(address) as explorer:
         owner.upload(private_files("secret", rows=20_000))

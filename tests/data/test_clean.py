@@ -59,6 +59,7 @@ def test_clean_files_take_the_quick_path(both_ways, frame, form, tmp_path):
     assert both_ways((tmp_path / "t.csv").read_bytes().rstrip(b"\r\n"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("position", [0, 1, 1500, 3001])
 @pytest.mark.parametrize(
     "line",

@@ -58,6 +58,7 @@ junk = st.recursive(
 )
 
 
+@pytest.mark.slow
 @settings(max_examples=60)
 @given(st.sampled_from(list(EXAMPLES.values())), junk, st.data())
 def test_any_edit_loads_or_is_refused(distribution, value, data):

@@ -16,6 +16,7 @@ PAIRS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", PAIRS)
 def test_the_report_carries_every_answer_as_text_and_pictures(tmp_path, kind):
     result = tasksim.compare(*PAIRS[kind])

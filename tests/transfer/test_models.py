@@ -15,6 +15,7 @@ from tasksim.transfer import TransferClassifier, TransferRegressor, _ensemble, _
 from tests.transfer.tasks import measured, risk, square
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("estimator", [TransferClassifier(), TransferRegressor()])
 def test_scikit_learn_checks(estimator, monkeypatch):
     monkeypatch.setattr(_validation, "TREES", 2)
@@ -51,6 +52,7 @@ def test_classes_that_share_names_by_accident_add_none():
     assert model.classes_.tolist() == [0, 1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("level", "scale"), [(0, 1), (1e6, -300)])
 def test_the_regressor_borrows_across_units_and_its_interval_holds(level, scale):
     target, new = measured(60, 0), measured(2000, 1)

@@ -63,6 +63,7 @@ def test_baselines_are_on_the_same_folds_and_in_the_json(clinics):
     assert fields["recommendation"]["sources"] == list(clinics.recommendation.sources)
 
 
+@pytest.mark.slow
 def test_swapped_labels_are_matched_and_reported():
     source = risk(400, 1)
     swapped = source.relabel(np.where(source.y == "yes", "no", "yes"), "swapped")
@@ -90,6 +91,7 @@ def test_a_target_with_rows_enough_is_told_what_size_would_have_gained():
     assert "rows enough" in result.headline + result.advice
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("y", [None, ["yes"] * 40])
 def test_a_target_without_two_classes_gets_the_sources_model_and_a_caveat(y):
     sources, new = [risk(250, 1), risk(250, 2), shuffled(risk(100, 3))], risk(2000, 4)

@@ -57,6 +57,7 @@ def test_the_example_tells_its_story_with_no_button(open_app):
     assert "Leave out Maple" in plain(go_to(app, "help"))
 
 
+@pytest.mark.slow
 def test_choices_survive_tabs_and_files_and_the_link_holds_no_upload(open_with):
     app = open_with({"noise": as_csv(NOISE), "secret": as_csv(XOR), "hidden": as_csv(QUADS)})
     app.selectbox("compare_target").set_value("secret").run()
@@ -82,6 +83,7 @@ def test_a_reload_says_that_the_uploads_are_gone(open_with, open_app):
     assert "Upload them again" in open_app("compare", **query(app)).info[0].value
 
 
+@pytest.mark.slow
 def test_the_report_waits_for_its_button_and_reuses_what_the_tabs_computed(open_with, monkeypatch):
     calls = Counter()
     for name in ("compare", "pairwise_similarity", "cell_plane", "differences", "recover_sources"):
@@ -112,6 +114,7 @@ TARGETS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", TARGETS)
 def test_every_kind_of_target_gets_every_answer_and_no_nan(open_with, kind):
     app = open_with(dict(zip(("ours", "theirs"), TARGETS[kind], strict=True)))

@@ -197,6 +197,7 @@ def test_a_downloaded_sample_is_read_back_whole(tmp_path):
         np.testing.assert_array_equal(task.codes, sample.task.codes)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("family", FAMILIES)
 def test_every_thumbnail_works_at_the_smallest_sample(open_app, family):
     app = open_app("explore", target=family, source=family, target_rows="10", source_rows="10")
@@ -224,6 +225,7 @@ def test_every_rule_copes_with_one_class_and_ten_rows(kind, end):
     assert "predicts one class" in show_everything(pair)[2][2]
 
 
+@pytest.mark.slow
 @settings(max_examples=15)
 @given(specs(), specs(), some.sampled_from(list(RULES)), some.sampled_from([10, 100]))
 def test_no_combination_of_controls_raises(target, source, kind, rows):

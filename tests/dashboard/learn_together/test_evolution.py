@@ -19,6 +19,7 @@ def test_opens_on_a_benchmark_pair(open_app):
     assert shown == pytest.approx(result.table.to_numpy()[:, ::-1].ravel(), rel=0.005)
 
 
+@pytest.mark.slow
 def test_selects_the_toy_familys_columns(open_app):
     shown, result = shown_and_recomputed(open_app, **{"evolution.view": "selection"})
     assert shown[:2] == pytest.approx(

@@ -33,6 +33,7 @@ def test_sliders_set_the_gradients(tab):
     assert values(app) == ["100%"]
 
 
+@pytest.mark.slow
 def test_paths_count_the_arrivals(tab):
     app = tab(**{"gradients.view": "paths"})
     assert values(app) == ["5 of 5", "3 of 5"]

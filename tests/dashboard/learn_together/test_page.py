@@ -62,6 +62,7 @@ def test_kernel_tab_opens_on_a_gain_and_admits_a_loss(open_app):
     assert f"{100 * names['result'].gain:+.1f}" == app.metric[2].value
 
 
+@pytest.mark.slow
 def test_tuning_tab_in_every_mode(open_app):
     app = open_app("learn_together", tab="tuning")
     assert_result(app)

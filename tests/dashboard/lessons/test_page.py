@@ -33,6 +33,7 @@ def reading(app, lesson):
     return shown
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("key", LESSONS)
 def test_the_python_prints_the_pages_numbers(open_app, capsys, key):
     app = open_app("lessons", lesson=key, **QUICK.get(key, {}))
