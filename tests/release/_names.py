@@ -148,7 +148,7 @@ def snapshot(wanted):
             value = getattr(owner, name)
             if not inspect.isroutine(value) or name in _PROTOCOLS:
                 describe(inner, None if inspect.isclass(owner) else value, ancestors)
-            elif not _ours(value):
+            elif not (callable(value) and _ours(value)):
                 found[inner] = {}
             else:
                 found[inner] = {"arguments": arguments(value)}
