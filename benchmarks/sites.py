@@ -18,6 +18,7 @@ import tasksim
 from benchmarks._common import real_data, report
 from benchmarks._sites import PooledForest, error, site_files, site_problems, site_tasks
 from benchmarks._transfer_problems import Problem, shuffled
+from tasksim._utils.logistic import logistic
 
 
 def measure(problem: Problem, seed: int, controls: bool) -> dict[str, float]:
@@ -151,7 +152,6 @@ def school(args: argparse.Namespace) -> None:
 def text(args: argparse.Namespace) -> None:
     """100 sentences of one site, and all of the two others, beside pooled TF-IDF."""
     from sklearn.feature_extraction.text import TfidfVectorizer
-    from sklearn.linear_model import LogisticRegression
     from sklearn.pipeline import make_pipeline
 
     frame = pd.read_csv(real_data() / "sentiment" / "sentiment.csv")
@@ -163,7 +163,7 @@ def text(args: argparse.Namespace) -> None:
         model = tasksim.compare(
             target, [t for t in tasks if t is not target], seed=args.seed
         ).model()
-        plain = make_pipeline(TfidfVectorizer(ngram_range=(1, 2)), LogisticRegression(C=10))
+        plain = make_pipeline(TfidfVectorizer(ngram_range=(1, 2)), logistic(0.1))
         baseline = plain.fit(known["text"], known["positive"]).score(
             unseen["text"], unseen["positive"]
         )

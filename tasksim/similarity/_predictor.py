@@ -8,10 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 import sklearn
 from scipy import optimize, special, stats
-from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.linear_model import Ridge
 from sklearn.tree import ExtraTreeRegressor
 
 from tasksim._utils.folds import Split
+from tasksim._utils.logistic import logistic
 from tasksim._utils.types import Array, Booleans, Floats
 
 #: The linear fit may bend at a column's quartiles, if no more than this many columns have any.
@@ -101,7 +102,7 @@ class Predictor:
         if outcome.shape[1] == 1:
             model = Ridge(_PENALTY).fit(self.basis[train], outcome[train, 0])
             return np.asarray(model.predict(self.basis))[:, None]
-        model = LogisticRegression(C=1 / _PENALTY, tol=2e-3, max_iter=1000)
+        model = logistic(_PENALTY, tol=2e-3, max_iter=1000)
         model.fit(self.basis[train], outcome[train].argmax(axis=1))
         fitted = np.zeros(outcome.shape)
         fitted[:, model.classes_] = model.predict_proba(self.basis)

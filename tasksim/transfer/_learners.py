@@ -14,6 +14,7 @@ from sklearn.base import BaseEstimator, clone, is_classifier
 from sklearn.utils import get_tags
 
 from tasksim._utils.errors import InputError
+from tasksim._utils.logistic import logistic
 from tasksim._utils.types import Array, Floats, Integers
 from tasksim.transfer._features import Rows
 from tasksim.transfer._outcomes import Classes, ClassSummary, Outcome, Summary
@@ -220,10 +221,10 @@ def _unfitted(
     if kind == "estimator":
         return seeded(settings.estimator, seed)
     if kind in ("linear", "words"):
-        freedom = 5.0 if kind == "words" else 0.25
+        penalty = 0.2 if kind == "words" else 4.0
         if classes:
-            return linear_model.LogisticRegression(C=freedom, tol=1e-4 if kind == "words" else 1e-3)
-        return linear_model.Ridge(1.0 if kind == "words" else 2 / freedom)
+            return logistic(penalty, tol=1e-4 if kind == "words" else 1e-3)
+        return linear_model.Ridge(1.0 if kind == "words" else 2 * penalty)
     if kind == "forest":
         least = 1 if bagged and classes else 2  # bagging already smooths a source's probabilities
         return (ensemble.ExtraTreesClassifier if classes else ensemble.ExtraTreesRegressor)(

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import special
-from sklearn.linear_model import LogisticRegression
 
+from tasksim._utils.logistic import logistic
 from tasksim._utils.notes import Note, Option
 from tasksim._utils.text import listing
 from tasksim._utils.types import Booleans, Floats
@@ -78,7 +78,7 @@ def table_logit(rows: Rows, terms: Floats, among: Booleans) -> Floats:
     """Fit the log odds of being in the target to a few terms."""
     if not rows.fewest_groups(among):
         return np.full(len(terms), special.logit(rows.in_target.mean()))
-    model = LogisticRegression(C=10, max_iter=1000)
+    model = logistic(0.1, max_iter=1000)
     return np.asarray(model.fit(terms[among], rows.in_target[among]).decision_function(terms))
 
 
