@@ -92,6 +92,8 @@ def _short_usage(usage: str, name: str) -> str:
 
 def _entries(body: str) -> dict[str, str]:
     """Return the help of each entry. That of a long entry starts on a line of its own."""
+    # Before Python 3.13, argparse repeats a flag's value after each of its spellings.
+    body = re.sub(r"(--[\w-]+)( \S+), (?=--[\w-]+\2)", r"\1, ", body)
     lines = re.sub(r"\n {6,}", "  ", body).splitlines()
     pairs = (line.strip().partition("  ") for line in lines)
     return {key: text.strip() for key, _, text in pairs if text and key != "-h, --help"}
