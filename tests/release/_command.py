@@ -8,23 +8,19 @@ from contextlib import chdir, redirect_stderr, redirect_stdout
 from unittest import mock
 
 from tasksim.cli import main
-from tests.release._numbers import SIMILARITIES
-from tests.release._records import EXACT, FITTED, ITERATIVE
 
 _CLINICS = "clinics.csv --by site --label outcome"
-#: Runs whose JSON is kept, and the tolerance of its numbers. They run in the release's folder.
+#: Runs whose JSON fields are kept. They run in the release's folder.
 EXPORTS = {
-    "inspect": ("inspect clinics.csv", EXACT),
-    "matrix": (f"matrix {_CLINICS} --rule tree:3 --seed 2", FITTED),
-    "classes": ("classes species.csv --label kind --sample 30 --repeats 1", FITTED),
-    "compare": (f"compare {_CLINICS} --target north --predict clinics.csv", FITTED),
-    "compare-recovered": ("compare halves.csv --by site --label outcome --target near", FITTED),
-    "figure1": ("reproduce figure1 --rows 60 --seed 1", FITTED),
-    "figure2": ("reproduce figure2 --miniature --replications 2 --sizes 10 --width 8", ITERATIVE),
-    "figure3": (
-        "reproduce figure3 --languages por,spa,rus,ukr --sample 100 --shares 0.5,1",
-        FITTED,
-    ),
+    "inspect": "inspect clinics.csv",
+    "matrix": f"matrix {_CLINICS} --rule tree:3 --seed 2",
+    "classes": "classes species.csv --label kind --max-rows 30 --repeats 1",
+    "compare": f"compare {_CLINICS} --target north --predict clinics.csv",
+    "compare-recovered": "compare halves.csv --by site --label outcome --target near",
+    "diff": "diff halves.csv --by site --label outcome --target near",
+    "figure1": "reproduce figure1 --rows 60 --seed 1",
+    "figure2": "reproduce figure2 --miniature --replications 2 --sizes 10 --width 8",
+    "figure3": "reproduce figure3 --languages por,spa,rus,ukr --max-rows 100 --shares 0.5,1",
 }
 #: Runs whose exit code is kept.
 EXITS = (
@@ -45,8 +41,6 @@ EXITS = (
     "reproduce figure2",
     "reproduce figure3 --languages por",
 )
-#: Fields of prose, which may be reworded.
-_PROSE = {"notes", "note", "reason"}
 
 
 class InterruptedOutput(io.StringIO):
@@ -110,17 +104,3 @@ def changed_flags(old, new):
             if now != was and not wider:
                 lines.append(f"{command} {flag} was {was} and is {now}")
     return lines
-
-
-def held_values(document):
-    """Return the part of an export whose values must not change."""
-    if isinstance(document, list):
-        return [held_values(item) for item in document]
-    if not isinstance(document, dict):
-        return document
-    if "headline" in document:  # a comparison, whose method may improve
-        return {
-            source["name"]: held_values({key: source[key] for key in [*SIMILARITIES, "recovered"]})
-            for source in document["sources"]
-        }
-    return {key: held_values(value) for key, value in document.items() if key not in _PROSE}

@@ -15,10 +15,10 @@ import pandas as pd
 import tasksim
 from tasksim import distributions as d
 from tasksim import experiments, multitask
-from tests.release import _inputs, _numbers
+from tests.release import _inputs
 from tests.release._records import CHECKOUT, changed_fields, json_fields, plain
 
-PACKAGES = ("data", "distributions", "experiments", "multitask", "rules", "transfer")
+PACKAGES = ("data", "distributions", "experiments", "multitask", "rules", "similarity", "transfer")
 #: Members without an underscore that serve the package itself, and that the manual leaves out.
 _INTERNAL = {"Rule": {"fit", "fit_like", "dtype", "uses_labels"}, "CellTable": {"tally"}}
 _PROTOCOLS = ("__len__", "__iter__", "__getitem__", "__call__")
@@ -40,7 +40,9 @@ _KINDS = {
 def results():
     """Return an example of everything that the public functions and methods return."""
     tasks = target, source, _ = _inputs.toy_tasks()
-    comparison, xor = _numbers.comparison("toy"), d.xor()
+    comparison, xor = tasksim.compare(target, tasks[1:], seed=1), d.xor()
+    train, test = multitask.split_tasks(multitask.toy_family(240, seed=1)[:3], 40, seed=2)
+    north, _, west = _inputs.mixed_tasks()
     exact = tasksim.exact_similarity(xor, d.quads())
     content = _inputs.clinics().to_csv(index=False).encode()
     table = tasksim.read_table(content, name="clinics.csv")
@@ -63,7 +65,9 @@ def results():
         "CellTable().to_frame()": exact.cells.to_frame(),
         "empirical_similarity()": tasksim.empirical_similarity(target, source),
         "similarity_matrix()": tasksim.similarity_matrix(tasks),
-        "recovered_similarity()": _numbers.recovered("toy"),
+        "recovered_similarity()": tasksim.recovered_similarity(tasks[2], target),
+        "differences()": tasksim.differences(north, west),
+        "cell_plane()": tasksim.similarity.cell_plane(target, source),
         "class_similarity()": tasksim.class_similarity(_inputs.species_task(), repeats=1),
         "rank_models()": tasksim.rank_models(target, {"all": np.asarray, "size": np.abs}),
         "compare()": comparison,
@@ -77,11 +81,11 @@ def results():
         "figure1()": figure1,
         "figure1().recover()": figure1.recover(),
         "figure2_miniature()": experiments.figure2_miniature(replications=2, sizes=[5], width=4),
-        "figure3()": experiments.figure3(languages=["por", "spa", "rus"], sample=40, shares=[1]),
+        "figure3()": experiments.figure3(languages=["por", "spa", "rus"], max_rows=40, shares=[1]),
         "sweep_rules()": experiments.sweep_rules(xor, xor, ["tree:2"], target_rows=40, draws=2),
         "similarity_prior()": prior,
-        "kernel_gains()": _numbers.gains("learned"),
-        "network_gains()": _numbers.gains("network"),
+        "kernel_gains()": multitask.kernel_gains(train, test, structure="learned", **kernel),
+        "network_gains()": multitask.network_gains(train, test, max_iter=30),
         "KernelClassifier().fit()": multitask.KernelClassifier(**kernel).fit(X, y, task=site),
         "KernelRegressor().fit()": multitask.KernelRegressor(**kernel).fit(X, X[:, 0], task=site),
         "NetworkClassifier().fit()": multitask.NetworkClassifier(max_iter=3).fit(X, y, task=site),
@@ -171,7 +175,7 @@ def snapshot(wanted):
             if inspect.isclass(value) and issubclass(value, Exception):
                 found[path] = {"bases": [base.__name__ for base in value.__mro__[1:-1]]}
             elif callable(value):
-                found[path] = {} if name in _RETURNED else {"arguments": arguments(value)}
+                found[path] = {} if _is_returned(value) else {"arguments": arguments(value)}
                 if inspect.isclass(value):
                     members(path, value, ())
             else:
@@ -183,8 +187,13 @@ def snapshot(wanted):
     return found
 
 
-#: Public classes that only tasksim constructs, from private parts.
-_RETURNED = {"Cell", "Comparison", "Distribution", "Table", "Tasks"}
+def _is_returned(value):
+    """Return whether this is a class that only tasksim constructs, such as a result."""
+    return (
+        inspect.isclass(value)
+        and bool(inspect.signature(value).parameters)
+        and ("Parameters\n" not in value.__doc__)
+    )
 
 
 def changed_arguments(old, new):

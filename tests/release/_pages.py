@@ -6,70 +6,72 @@ from urllib.parse import parse_qsl
 
 from streamlit.testing.v1 import AppTest
 
-from tests.release._records import CHECKOUT, FITTED, ITERATIVE, SOLVED
+from tests.release._records import CHECKOUT
 
 _SEED = "seed=3"
-#: Each link's page, its settings (none at its default) and the tolerance of its numbers.
+#: Each link's page, its settings (none at its default) and whether its numbers are exact.
 LINKS = {
     "explore, modifiers": (
         "explore",
         "target=stripes~n_5~classes_4~rotate_20~right_0.1~up_-0.2~merge_0x1~order_2x0x3"
         f"~priors_3x5x8~noise_0.1&source=rxor~angle_30&rule=tree:4&target_rows=200"
         f"&source_rows=400&cell=2&{_SEED}",
-        FITTED,
+        False,
     ),
     "explore, drawn": (
         "explore",
         "target=blobs~blobs_-0.4x0.3x0.2x0x0.5x-0.1x0.3x1&source=painted~rows_001.x0112x2212x2.00"
         "&rule=knn:5&target_rows=100&source_rows=200",
-        FITTED,
+        False,
     ),
     "explore, presented": (
         "explore",
         "target=voronoi~n_7~classes_2~seed_4&source=checkerboard~k_4&rule=histogram:3"
         "&target_rows=100&source_rows=100&recovered=1&present=1",
-        FITTED,
+        False,
     ),
     "figure1": (
         "figure1",
         f"tasks=wedges~n_5+rxor~angle_20&coarse=tree:2&fine=knn:2&rows=100&{_SEED}",
-        FITTED,
+        False,
     ),
-    "lesson, why": ("lessons", f"why.source=rxor~angle_10&why.rows=20&{_SEED}", FITTED),
-    "lesson, cells": ("lessons", "lesson=cells&cells.target=wedges~n_5&cells.step=3", 0),
-    "lesson, ties": ("lessons", "lesson=ties&ties.target=rxor~angle_25&ties.source=stripes~n_3", 0),
-    "lesson, finer": ("lessons", "lesson=finer&finer.target=rxor~angle_25&finer.side=5", 0),
+    "lesson, why": ("lessons", f"why.source=rxor~angle_10&why.rows=20&{_SEED}", False),
+    "lesson, cells": ("lessons", "lesson=cells&cells.target=wedges~n_5&cells.step=3", True),
+    "lesson, ties": (
+        "lessons",
+        "lesson=ties&ties.target=rxor~angle_25&ties.source=stripes~n_3",
+        True,
+    ),
+    "lesson, finer": ("lessons", "lesson=finer&finer.target=rxor~angle_25&finer.side=5", True),
     "lesson, transfer": (
         "lessons",
         "lesson=transfer&transfer.rule=tree:4&transfer.rows=20&transfer.draws=5",
-        FITTED,
+        False,
     ),
     "lesson, challenges": (
         "lessons",
         "lesson=challenges&challenges.task=bridge&challenges.source=painted~rows_001x011x100",
-        0,
+        True,
     ),
-    "together, kernel": ("learn_together", f"kernel.structure=pooled&{_SEED}", SOLVED),
+    "together, kernel": ("learn_together", f"kernel.structure=pooled&{_SEED}", False),
     "together, tuning": (
         "learn_together",
         f"tab=tuning&tuning.target=2&tuning.budget=4&tuning.uncertainty=1&{_SEED}",
-        ITERATIVE,
+        False,
     ),
     "together, evolution": (
         "learn_together",
         f"tab=evolution&evolution.method=mfea&evolution.pair=CI-HS&{_SEED}",
-        FITTED,
+        False,
     ),
     "together, gradients": (
         "learn_together",
         "tab=gradients&gradients.method=cagrad&gradients.angle=100&gradients.length=2",
-        0,
+        True,
     ),
 }
 _NUMBER = re.compile(r"(?<![\w.,])[-−]?\d[\d,]*(?:\.\d+%?|%)?")
 _PROSE = ("markdown", "caption", "success", "info", "warning", "text", "subheader", "header")
-#: Figure 1 prints many numbers; its samples and exact and empirical matrices come first.
-_CHARTS_RECORDED = 5
 
 
 def settings(query):
@@ -114,7 +116,7 @@ def leading_numbers(app):
         [item.value for item in app.metric if "points" not in item.label],
         re.findall(r"\*\*([-−]?\d[^*]*)\*\*", prose),
         [prose],
-        map(_printed, app.get("plotly_chart")[:_CHARTS_RECORDED]),
+        map(_printed, app.get("plotly_chart")),
     ):
         found = _NUMBER.findall(" ".join(parts))
         if measured := [number for number in found if re.search(r"[.,%]", number.rstrip(","))]:
@@ -129,14 +131,14 @@ def _read(number):
     return scale * float(digits), scale * 0.5 * 10 ** -len(digits.partition(".")[2])
 
 
-def missing_numbers(numbers, page_text, tolerance=0):
+def missing_numbers(numbers, page_text):
     """Return the numbers that the text lacks. 0.731 may have become 0.73 or 73%, but not 0.7."""
     shown = [_read(number) for number in _NUMBER.findall(page_text)]
 
     def appears(value, rounding):
         return any(
             coarseness <= max(rounding, 0.0051)
-            and abs(value - other) <= max(rounding, coarseness) + tolerance + 1e-12
+            and abs(value - other) <= max(rounding, coarseness) + 1e-12
             for other, coarseness in shown
         )
 

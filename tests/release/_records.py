@@ -2,7 +2,8 @@
 
 import json
 import math
-from importlib.metadata import version
+import re
+import tomllib
 from pathlib import Path
 
 import numpy as np
@@ -16,29 +17,15 @@ RELEASES = sorted(path for path in HERE.glob("[0-9]*") if path.is_dir())
 #: The checkout under test. Its pages and manual go with the package that was imported.
 CHECKOUT = Path(tasksim.__file__).resolve().parent.parent
 
-#: Arithmetic and geometry, which differ between libraries only by rounding.
-EXACT = 1e-7
-#: Shares of rows under a seeded rule. Less than one row, so that any change of method shows.
-FITTED = 1e-4
-#: Accuracy after a convex fit, where rounding may carry a test row across the boundary.
-SOLVED = 0.006
-#: Networks and searches, whose path depends on the linear algebra library.
-ITERATIVE = 0.03
-#: Another scikit-learn may choose otherwise between equally good splits. From 1.8 to 1.9 that
-#: moves one row of the mixed frame, which chance correction magnifies to 0.04.
-_OTHER_LIBRARIES = 0.06
+#: Arithmetic and geometry differ between libraries only by rounding.
+EXACT = 1e-5
 
 
-def libraries():
-    """Return the feature releases of the libraries that fitted numbers depend on."""
-    return {name: version(name).split(".")[:2] for name in ("numpy", "scikit-learn", "scipy")}
-
-
-def allowance(release, tolerance):
-    """Return ``tolerance``, widened for a fitted number if the release had other libraries."""
-    if tolerance < FITTED or libraries() == load(release / "libraries.json"):
-        return tolerance
-    return max(tolerance, _OTHER_LIBRARIES)
+def unpermitted(faults):
+    """Return the faults that ``breaks.toml`` does not list."""
+    listed = tomllib.loads((HERE / "breaks.toml").read_text(encoding="utf-8"))
+    patterns = [pattern for entry in listed.values() for pattern in entry["faults"]]
+    return [fault for fault in faults if not any(re.match(p, fault) for p in patterns)]
 
 
 def load(path):

@@ -31,18 +31,10 @@ def run_figure2(output, scratch, progress=None):
 
 def save_vectors(sentences, output):
     """Embed a file of sentences, and save the vectors to ``output``."""
-    options = {"languages": ["aaa", "aab", "rrr"], "sample": 40, "shares": [1], "dimensions": 4}
+    options = {"languages": ["aaa", "aab", "rrr"], "max_rows": 40, "shares": [1], "dimensions": 4}
     experiments.figure3(sentences, save_vectors=output, **options)
 
 
 def read_vectors(file):
     with np.load(file) as stored:
         return dict(stored)
-
-
-def vector_similarity(file):
-    """Return ETS between the languages of saved vectors."""
-    vectors = read_vectors(file)
-    labels = np.repeat(list(vectors), [len(rows) for rows in vectors.values()])
-    task = tasksim.Task(np.vstack(list(vectors.values())).astype(float), labels)
-    return plain(tasksim.class_similarity(task, repeats=1).ets)

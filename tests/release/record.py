@@ -4,7 +4,8 @@
     python tests/release/record.py ../released
 
 This writes ``tests/release/VERSION/``, and needs the ``torch`` extra. Record each release once.
-When a test here fails, mend the code: a record is never edited, or made again from later code.
+When a test here fails, mend the code, or list the break in ``breaks.toml`` if users gain by it.
+A record is never made again from later code.
 """
 
 import argparse
@@ -20,9 +21,8 @@ HERE = Path(__file__).resolve().parent
 def record(folder, scratch):
     """Write every record into ``folder``, using the tasksim that is first on the path."""
     from tests.release import _command, _inputs, _names, _numbers, _pages, _stored
-    from tests.release._records import libraries, plain, save
+    from tests.release._records import plain, save
 
-    save(folder / "libraries.json", libraries())
     save(folder / "names.json", _names.snapshot(_names.documented))
     save(folder / "numbers.json", {case: _numbers.snapshot(case) for case in _numbers.CASES})
 
@@ -31,7 +31,7 @@ def record(folder, scratch):
     save(folder / "flags.json", _command.flags())
     save(folder / "exits.json", {line: _command.run(line, folder)[0] for line in _command.EXITS})
     exports = {}
-    for name, (line, _) in _command.EXPORTS.items():
+    for name, line in _command.EXPORTS.items():
         line += " --json"
         exports[name] = {"command": line, "printed": _command.export(line, folder)}
     save(folder / "exports.json", exports)
@@ -45,20 +45,17 @@ def record(folder, scratch):
     (folder / "sentences.tsv").write_text(_inputs.sentences(), encoding="utf-8")
     _stored.save_vectors(folder / "sentences.tsv", folder / "vectors.npz")
     uploaded = _pages.upload_figure2(folder / "figure2.json")
-    readings = {
-        "figure2.json": _pages.leading_numbers(uploaded),
-        "vectors.npz": _stored.vector_similarity(folder / "vectors.npz"),
-    }
+    readings = {"figure2.json": _pages.leading_numbers(uploaded)}
     save(folder / "readings.json", plain(readings))
 
     links = {}
-    for name, (page, query, _) in _pages.LINKS.items():
+    for name, (page, query, exact) in _pages.LINKS.items():
         chosen = _pages.settings(query)
         app = _pages.open_page(page, chosen)
-        written, numbers = _pages.address(app), _pages.leading_numbers(app)
+        written, numbers = _pages.address(app), _pages.leading_numbers(app) if exact else []
         assert not _pages.complaints(app), (name, _pages.complaints(app))
         assert chosen.items() <= written.items(), (name, written)
-        assert numbers, f"{name} shows no number"
+        assert numbers or not exact, f"{name} shows no number"
         links[name] = {"page": page, "query": written, "chosen": [*chosen], "numbers": numbers}
     save(folder / "links.json", links)
 

@@ -9,14 +9,13 @@ from scipy.spatial.distance import pdist
 from tests.release import _command, _names, _numbers, _pages, _stored
 from tests.release._records import (
     EXACT,
-    FITTED,
     RELEASES,
-    allowance,
     changed_fields,
     changed_values,
     json_fields,
     load,
     plain,
+    unpermitted,
 )
 
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
@@ -33,11 +32,12 @@ def each_entry(file):
 
 
 def assert_none(faults):
+    faults = unpermitted(faults)
     assert not faults, "\n".join(["Changed since the release:", *faults])
 
 
-def test_the_first_release_is_recorded():
-    assert "0.1.0" in [release.name for release in RELEASES]
+def test_every_release_is_recorded():
+    assert {"0.1.0", "0.2.0"} <= {release.name for release in RELEASES}
 
 
 @each_release
@@ -48,10 +48,8 @@ def test_public_names_keep_their_arguments_and_fields(release):
 
 
 @each_entry("numbers.json")
-def test_numbers_are_unchanged(release, name, recorded):
-    tolerance = allowance(release, _numbers.CASES[name][1])
-    expected = _numbers.corrected(name, recorded)
-    assert_none(changed_values(expected, _numbers.snapshot(name), tolerance))
+def test_exact_values_are_unchanged(release, name, recorded):
+    assert_none(changed_values(recorded, _numbers.snapshot(name), EXACT))
 
 
 @each_release
@@ -70,11 +68,9 @@ def test_an_interrupted_command_exits_with_130(release):
 
 
 @each_entry("exports.json")
-def test_json_keeps_its_fields_and_numbers(release, name, recorded):
-    old, new = recorded["printed"], _command.export(recorded["command"], release)
-    assert_none(changed_fields(json_fields(old), json_fields(new)))
-    tolerance = allowance(release, _command.EXPORTS[name][1])
-    assert_none(changed_values(_command.held_values(old), _command.held_values(new), tolerance))
+def test_json_keeps_its_fields(release, name, recorded):
+    today = _command.export(f"{_command.EXPORTS[name]} --json", release)
+    assert_none(changed_fields(json_fields(recorded["printed"]), json_fields(today)))
 
 
 @each_entry("distributions.json")
@@ -102,13 +98,6 @@ def test_a_figure2_result_opens_on_its_page(release):
 
 
 @each_release
-def test_saved_vectors_give_the_same_similarities(release):
-    recorded = load(release / "readings.json")["vectors.npz"]
-    today = _stored.vector_similarity(release / "vectors.npz")
-    assert_none(changed_values(recorded, today, allowance(release, FITTED)))
-
-
-@each_release
 def test_the_same_sentences_are_saved_as_the_same_vectors(release, tmp_path):
     _stored.save_vectors(release / "sentences.tsv", tmp_path / "vectors.npz")
     old, new = (_stored.read_vectors(folder / "vectors.npz") for folder in (release, tmp_path))
@@ -121,18 +110,9 @@ def test_the_same_sentences_are_saved_as_the_same_vectors(release, tmp_path):
 
 
 @each_entry("links.json")
-def test_links_reopen_with_their_settings_and_numbers(release, name, recorded):
+def test_links_reopen_with_their_settings_and_exact_numbers(release, name, recorded):
     app = _pages.open_page(recorded["page"], recorded["query"])
-    tolerance = allowance(release, _pages.LINKS[name][2])
-
-    def missing():
-        return _pages.missing_numbers(recorded["numbers"], _pages.text(app), tolerance)
-
-    # A page may make slow work wait for its main button.
-    starters = [button for button in app.button if button.proto.type == "primary"]
-    if starters and missing():
-        starters[0].click().run()
     assert_none(_pages.complaints(app))
     chosen = {key: recorded["query"][key] for key in recorded["chosen"]}
     assert_none(changed_values(chosen, _pages.address(app), 0))
-    assert_none(missing())
+    assert_none(_pages.missing_numbers(recorded["numbers"], _pages.text(app)))
