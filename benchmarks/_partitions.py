@@ -12,7 +12,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import cdist
 
 from tasksim import Task
-from tasksim._utils.types import Floats, Integers
+from tasksim._base._types import Floats, Integers
 
 Random = np.random.Generator
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from benchmarks._common import real_data
 from tasksim import Task
-from tasksim._utils.sampling import draw_rows
+from tasksim._tasks._sampling import draw_rows
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from scipy.stats import mannwhitneyu
 
 from benchmarks._common import report
 from tasksim import multitask
-from tasksim._utils.jobs import run_jobs
+from tasksim._base._jobs import run_jobs
 from tasksim.multitask import PAIRS
 
 VARIANTS = {

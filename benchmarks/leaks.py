@@ -15,8 +15,8 @@ from sklearn.metrics import accuracy_score, balanced_accuracy_score
 
 import tasksim
 from benchmarks._common import real_data, report, time_pair
-from tasksim._encoding.copies import row_groups
-from tasksim._encoding.encoder import Encoder
+from tasksim._columns._encoder import Encoder
+from tasksim._tasks._groups import row_groups
 
 NEW_ROWS = 1000
 

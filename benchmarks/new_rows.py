@@ -11,7 +11,7 @@ import pandas as pd
 
 from benchmarks._common import real_data, report
 from tasksim import Task
-from tasksim._encoding.encoder import Encoder
+from tasksim._columns._encoder import Encoder
 
 _NEW_ROWS = 200
 _SINGLE_ROWS = 5

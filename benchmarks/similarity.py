@@ -14,8 +14,8 @@ from sklearn.ensemble import RandomForestClassifier
 
 from benchmarks._common import real_data, report
 from tasksim import Task, rules
-from tasksim._encoding.encoder import Encoder
-from tasksim._task import Outcome
+from tasksim._columns._encoder import Encoder
+from tasksim._tasks._task import Outcome
 from tasksim.similarity import corrected_similarity, pairwise_similarity, self_similarity
 
 RULE = rules.PrunedTree()

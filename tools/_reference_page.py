@@ -12,7 +12,7 @@ from typing import Any
 
 import griffe
 
-from tasksim._utils.results import Result
+from tasksim._base._results import Result
 
 _SUBPACKAGES = "data distributions rules similarity transfer multitask experiments"
 PACKAGES = ["tasksim", *(f"tasksim.{name}" for name in _SUBPACKAGES.split())]

@@ -6,7 +6,7 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tasksim._utils.errors import InputError
+from tasksim._base import InputError
 from tasksim.cli._console import (
     Commands,
     add_rule_option,
@@ -20,7 +20,7 @@ from tasksim.cli._task_options import add_task_options, tasks_from
 if TYPE_CHECKING:
     import pandas as pd
 
-    from tasksim._task import Task
+    from tasksim._tasks import Task
 
 _EXAMPLES = """examples:
   tasksim classes letters.csv --label letter --html letters.html
@@ -60,7 +60,7 @@ def register(commands: Commands) -> None:
 
 def run(args: argparse.Namespace) -> None:
     """Compare the classes and print the matrix."""
-    from tasksim._utils.output import to_json
+    from tasksim._base import to_json
     from tasksim.similarity import class_similarity
 
     task = _read_task(args)
@@ -105,7 +105,7 @@ def _read_task(args: argparse.Namespace) -> Task:
 
 def print_neighbours(ets: pd.DataFrame) -> None:
     """Print a matrix of ETS with each target's nearest neighbour beside it."""
-    from tasksim._utils.text import printable
+    from tasksim._base import printable
     from tasksim.similarity import all_nearest
 
     table = ets.copy()

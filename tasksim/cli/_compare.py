@@ -6,7 +6,7 @@ import argparse
 import sys
 from typing import TYPE_CHECKING
 
-from tasksim._utils.errors import InputError, check_integer
+from tasksim._base import InputError, check_integer
 from tasksim.cli._console import (
     Commands,
     add_rule_option,
@@ -20,7 +20,7 @@ from tasksim.cli._task_options import add_task_options, tasks_from
 from tasksim.cli._terminal import print_csv
 
 if TYPE_CHECKING:
-    from tasksim._task import Task
+    from tasksim._tasks import Task
     from tasksim.data import Tasks
 
 _EXAMPLES = """examples:
@@ -74,7 +74,7 @@ def register(commands: Commands) -> None:
 
 def run(args: argparse.Namespace) -> None:
     """Compare, then print and write what was asked for."""
-    from tasksim._utils.output import to_json
+    from tasksim._base import to_json
     from tasksim.cli._comparison_text import comparison_summary
     from tasksim.rules import as_rule
     from tasksim.transfer import (
@@ -112,7 +112,7 @@ def run(args: argparse.Namespace) -> None:
     predicted = request.run(result)
     notes = [*result.notes, *(recovered.notes if recovered else ()), *predicted.notes]
     if args.report is not None:
-        from tasksim.plots import ReportParts, render_report
+        from tasksim._reports import ReportParts, render_report
 
         source = request.use[0] if request.use else None
         with progress_bar("Writing the report") as advance:
@@ -135,7 +135,7 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _choose_target(args: argparse.Namespace, tasks: Tasks) -> Task:
-    from tasksim._utils.text import listing
+    from tasksim._base import listing
 
     if len(tasks) < 2:
         print_notes(tasks.notes if args.by else [])

@@ -5,8 +5,7 @@ from __future__ import annotations
 import textwrap
 from collections.abc import Sequence
 
-from tasksim._utils.notes import as_flag, worded
-from tasksim._utils.text import printable
+from tasksim._base import as_flag, printable, worded
 from tasksim.transfer import Comparison
 
 _WIDTH = 88

@@ -8,11 +8,10 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias
 
-from tasksim._utils.errors import InputError
-from tasksim._utils.notes import as_flag, distinct_notes, worded
+from tasksim._base import InputError, as_flag, distinct_notes, worded
 
 if TYPE_CHECKING:
-    from tasksim._utils.types import Progress
+    from tasksim._base import Progress
 
 Commands: TypeAlias = "argparse._SubParsersAction[Any]"
 

@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 
-from tasksim._utils.errors import InputError
+from tasksim._base import InputError
 
 #: The arguments, of any command, that name files to read.
 _INPUTS = ("files", "file", "target_file", "source_file", "predict")
@@ -32,7 +32,7 @@ class Destination:
 
     def write(self, content: str | bytes) -> None:
         """Write the file. A failure is reported when the command has printed its summary."""
-        from tasksim._utils.output import write_file
+        from tasksim._base import write_file
 
         try:
             write_file(self.path, content)
@@ -51,7 +51,7 @@ def checked_destinations(args: argparse.Namespace) -> Iterator[None]:
     destinations = [value for value in vars(args).values() if isinstance(value, Destination)]
     taken = {os.path.realpath(path) for path in _inputs(args)}
     for destination in destinations:
-        from tasksim._utils.output import check_writable, is_stream
+        from tasksim._base import check_writable, is_stream
 
         path = check_writable(destination)
         if os.path.realpath(path) in taken and not is_stream(path):

@@ -6,16 +6,15 @@ import argparse
 import textwrap
 from typing import TYPE_CHECKING
 
-from tasksim._utils.errors import InputError, check_integer
-from tasksim._utils.notes import as_flag, worded
+from tasksim._base import InputError, as_flag, check_integer, worded
 from tasksim.cli._console import Commands, print_notes, progress_bar
 from tasksim.cli._destination import add_destination
 from tasksim.cli._task_options import add_task_options, tasks_from
 
 if TYPE_CHECKING:
-    from tasksim._task import Task
+    from tasksim._differences import Differences, Finding
+    from tasksim._tasks import Task
     from tasksim.data import Tasks
-    from tasksim.similarity import Differences, Finding
 
 _EXAMPLES = """examples:
   tasksim diff 2025.csv 2024.csv --label relapse
@@ -56,8 +55,8 @@ def register(commands: Commands) -> None:
 
 def run(args: argparse.Namespace) -> None:
     """Print the differences, and write the report if one is asked for."""
-    from tasksim._utils.output import to_json
-    from tasksim.similarity import differences
+    from tasksim._base import to_json
+    from tasksim._differences import differences
 
     if args.max_rows:
         check_integer("--max-rows", args.max_rows, 100)
@@ -67,7 +66,7 @@ def run(args: argparse.Namespace) -> None:
     with progress_bar("Comparing") as advance:
         found = differences(target, source, max_rows=most, seed=args.seed, progress=advance)
     if args.report is not None:
-        from tasksim.plots import differences_report
+        from tasksim._reports import differences_report
 
         code = (
             f"import tasksim\n\n{tasks.code}\n"
@@ -82,7 +81,7 @@ def run(args: argparse.Namespace) -> None:
 
 def _choose(args: argparse.Namespace, tasks: Tasks) -> tuple[Task, Task]:
     """Return the target and the source: those named, or else the two in order."""
-    from tasksim._utils.text import listing
+    from tasksim._base import listing
 
     if len(tasks) < 2:
         print_notes(tasks.notes if args.by else [])

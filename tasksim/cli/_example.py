@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
-from tasksim._utils.errors import InputError
+from tasksim._base import InputError
 from tasksim.cli._console import Commands
 
 
@@ -26,7 +26,7 @@ def run(args: argparse.Namespace) -> None:
     """Write the files, and print a command that uses them."""
     import shlex
 
-    from tasksim._utils.output import write_file
+    from tasksim._base import write_file
     from tasksim.data import EXAMPLE_LABELS, NEW_ROWS_FILE, example_files
 
     folder = Path(args.folder)

@@ -26,7 +26,7 @@ def register(commands: Commands) -> None:
 
 def run(args: argparse.Namespace) -> None:
     """Print the six matrices."""
-    from tasksim._utils.output import exported, to_json
+    from tasksim._base import exported, to_json
     from tasksim.experiments import FINE_RULE, figure1
 
     with progress_bar("Figure 1") as progress:

@@ -7,7 +7,7 @@ import os
 import sys
 from typing import TYPE_CHECKING, Any
 
-from tasksim._utils.errors import InputError
+from tasksim._base import InputError
 from tasksim.cli._console import Commands, add_run_options, progress_bar
 from tasksim.cli._destination import Destination, add_destination
 
@@ -80,7 +80,7 @@ def row_counts(text: str) -> list[int]:
 
 def run(args: argparse.Namespace) -> None:
     """Run the experiment and print its summary."""
-    from tasksim._utils.output import to_json
+    from tasksim._base import to_json
 
     names = ("replications", "sizes", "epochs", "device", "width", "seed", "n_jobs")
     options = {name: getattr(args, name) for name in names if getattr(args, name) is not None}
@@ -103,7 +103,7 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _run_miniature(output: Destination | None, options: dict[str, Any]) -> Pretraining:
-    from tasksim._utils.output import to_json
+    from tasksim._base import to_json
     from tasksim.experiments import figure2_miniature
 
     with progress_bar("Replications") as progress:

@@ -65,7 +65,7 @@ def shares(text: str) -> list[float]:
 
 def run(args: argparse.Namespace) -> None:
     """Compute the figure and print its matrices."""
-    from tasksim._utils.output import to_json
+    from tasksim._base import to_json
     from tasksim.experiments import figure3
 
     names = (

@@ -21,9 +21,8 @@ def register(commands: Commands) -> None:
 
 def run(args: argparse.Namespace) -> None:
     """Work through the lessons and write the file."""
-    from tasksim._utils.errors import InputError
-    from tasksim._utils.output import check_writable, is_stream, write_file
-    from tasksim.plots import render_handout
+    from tasksim._base import InputError, check_writable, is_stream, write_file
+    from tasksim._lessons import render_handout
 
     path = check_writable(args.output)
     if path.suffix.lower() not in (".html", ".htm") and not is_stream(path):

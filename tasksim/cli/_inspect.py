@@ -24,8 +24,7 @@ def register(commands: Commands) -> None:
 
 def run(args: argparse.Namespace) -> None:
     """Print the file's columns."""
-    from tasksim._utils.output import exported, to_json
-    from tasksim._utils.text import count, printable, quote
+    from tasksim._base import count, exported, printable, quote, to_json
     from tasksim.data import suggest_label
 
     table = table_from(args, args.file)

@@ -10,9 +10,7 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 
 import tasksim
-from tasksim._utils.errors import InputError
-from tasksim._utils.notes import as_flag, worded
-from tasksim._utils.solver_warnings import solver_warnings_hidden
+from tasksim._base import InputError, as_flag, solver_warnings_hidden, worded
 from tasksim.cli import (
     _classes,
     _compare,

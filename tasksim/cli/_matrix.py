@@ -7,7 +7,7 @@ import textwrap
 from collections.abc import Collection
 from typing import TYPE_CHECKING
 
-from tasksim._utils.errors import InputError
+from tasksim._base import InputError
 from tasksim.cli._console import (
     Commands,
     add_rule_option,
@@ -52,7 +52,7 @@ def register(commands: Commands) -> None:
 
 def run(args: argparse.Namespace) -> None:
     """Print the matrix."""
-    from tasksim._utils.output import to_json
+    from tasksim._base import to_json
     from tasksim.rules import as_rule
     from tasksim.similarity import similarity_matrix
 
@@ -72,7 +72,7 @@ def run(args: argparse.Namespace) -> None:
 
 def format_matrix(ets: pd.DataFrame, outcomes: Collection[str] = ("class",)) -> str:
     """Lay out ETS for a terminal, numbering the columns if their names would not fit."""
-    from tasksim._utils.text import printable
+    from tasksim._base import printable
 
     rows = columns = [printable(name) for name in ets.index]
     longest = max(map(len, rows))

@@ -6,12 +6,12 @@ import argparse
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from tasksim._utils.errors import InputError
+from tasksim._base import InputError
 from tasksim.cli._console import progress_bar
 from tasksim.cli._destination import Destination, add_destination
 
 if TYPE_CHECKING:
-    from tasksim._task import Task
+    from tasksim._tasks import Task
     from tasksim.data import Table, Tasks
     from tasksim.transfer import Comparison
 
@@ -74,7 +74,7 @@ class PredictionRequest:
 
     def run(self, result: Comparison) -> Predicted:
         """Fit the model if it is wanted, and write the files that were asked for."""
-        from tasksim._utils.text import listing
+        from tasksim._base import listing
         from tasksim.data import model_file, predictions
 
         if self.rows is None and self.model_file is None:
@@ -105,7 +105,7 @@ class PredictionRequest:
 
 def _task_names(text: str, tasks: Tasks) -> list[str]:
     """Split at commas, except within the name of a task."""
-    from tasksim._encoding.spelling import value_key
+    from tasksim._columns import value_key
 
     known = {value_key(name) for name in tasks.names}
     parts, names = text.split(","), []

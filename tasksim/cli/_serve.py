@@ -13,8 +13,7 @@ import time
 import webbrowser
 from contextlib import suppress
 
-from tasksim._utils.errors import InputError, check_integer
-from tasksim._utils.paths import APP_ROOT
+from tasksim._base import APP_ROOT, InputError, check_integer
 
 _DEFAULT_PORT = 8501
 #: Windows reserves ports in blocks of 100, and several blocks can be adjacent.

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
-from tasksim._utils.errors import InputError
+from tasksim._base import InputError
 
 if TYPE_CHECKING:
     from tasksim.data import Table, Tasks

@@ -2,8 +2,6 @@ from ._align import align as align
 from ._align import renamed as renamed
 from ._align import task_names as task_names
 from ._build import is_learnable as is_learnable
-from ._cifar import Cifar as Cifar
-from ._cifar import read_cifar as read_cifar
 from ._collection import Tasks as Tasks
 from ._cut import WITHIN as WITHIN
 from ._cut import parse_cut as parse_cut
@@ -17,11 +15,6 @@ from ._formats._dialect import SEPARATORS as SEPARATORS
 from ._formats._workbook import sheet_names as sheet_names
 from ._images import DEFAULT_MODEL as DEFAULT_MODEL
 from ._images import read_images as read_images
-from ._languages import NAMES as NAMES
-from ._languages import SHIPPED_SENTENCES as SHIPPED_SENTENCES
-from ._languages import embed_languages as embed_languages
-from ._languages import pack_vectors as pack_vectors
-from ._languages import shipped_vectors as shipped_vectors
 from ._limits import MOST_TASKS as MOST_TASKS
 from ._limits import check_task_count as check_task_count
 from ._limits import upload_limit as upload_limit
@@ -35,5 +28,4 @@ from ._suggest import suggest_by as suggest_by
 from ._suggest import suggest_label as suggest_label
 from ._table import Table as Table
 from ._tasks import read_tasks as read_tasks
-from ._tatoeba import read_sentences as read_sentences
 from ._text import TextEmbedder as TextEmbedder

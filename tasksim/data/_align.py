@@ -10,11 +10,15 @@ from pathlib import PurePath
 import numpy as np
 import pandas as pd
 
-from tasksim._encoding.pooling import fraction_tables, units_clash
-from tasksim._encoding.spelling import match_names
-from tasksim._encoding.units import PERCENT, as_percent, unit_key
-from tasksim._utils.errors import InputError
-from tasksim._utils.text import count, distinct_names, listing, quote
+from tasksim._base import InputError, count, distinct_names, listing, quote
+from tasksim._columns import (
+    PERCENT,
+    as_percent,
+    fraction_tables,
+    match_names,
+    unit_key,
+    units_clash,
+)
 from tasksim.data._formats._bytes import stem
 from tasksim.data._table import Table, conventions
 

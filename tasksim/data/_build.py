@@ -7,12 +7,9 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from tasksim._encoding.row_ids import FoundIds, find_ids
-from tasksim._encoding.survey import ColumnHints, SharedColumns
-from tasksim._task import Task
-from tasksim._utils.errors import InputError
-from tasksim._utils.notes import Note, Option
-from tasksim._utils.text import count, listing, quote
+from tasksim._base import InputError, Note, Option, count, listing, quote
+from tasksim._columns import ColumnHints, FoundIds, SharedColumns, find_ids
+from tasksim._tasks import Task
 from tasksim.data._matches import unmatched_warning
 from tasksim.data._plan import PlannedTask
 

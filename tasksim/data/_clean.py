@@ -21,8 +21,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
-from tasksim._encoding.cells import as_series, is_whole
-from tasksim._utils.errors import InputError
+from tasksim._base import InputError
+from tasksim._columns import as_series, is_whole
 from tasksim.data._formats._threads import map_threads
 from tasksim.data._header import is_value
 from tasksim.data._limits import memory_for, most_memory

@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from tasksim._utils.seeds import check_seed
-from tasksim._utils.types import Floats
+from tasksim._base import Floats, check_seed
 
 LABEL = "outcome"
 

@@ -9,12 +9,9 @@ from typing import overload
 
 import pandas as pd
 
-from tasksim._encoding.encoder import Encoder
-from tasksim._encoding.spelling import value_key
-from tasksim._task import Task, column_names
-from tasksim._utils.errors import InputError
-from tasksim._utils.notes import distinct_notes
-from tasksim._utils.text import listing, quote
+from tasksim._base import InputError, distinct_notes, listing, quote
+from tasksim._columns import Encoder, column_names, value_key
+from tasksim._tasks import Task
 from tasksim.data._formats._bytes import File
 from tasksim.data._new_rows import ReadSettings, read_new_rows
 from tasksim.data._table import Table

@@ -11,8 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tasksim._utils.errors import InputError
-from tasksim._utils.types import Floats
+from tasksim._base import Floats, InputError
 from tasksim.data._reader import as_list
 
 _NAMED = {"median": 2, "tertiles": 3, "quartiles": 4, "quintiles": 5}

@@ -7,11 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from tasksim._encoding.spelling import name_key
-from tasksim._utils.errors import InputError
-from tasksim._utils.notes import Note, Option
-from tasksim._utils.text import listing, quote
-from tasksim._utils.types import Floats
+from tasksim._base import Floats, InputError, Note, Option, listing, quote
+from tasksim._columns import name_key
 from tasksim.data._cut import WITHIN, Threshold, apply_cut, class_names, resolve
 from tasksim.data._plan import PlannedTask
 

@@ -7,9 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from tasksim._utils.errors import check_choice
-from tasksim._utils.output import to_csv
-from tasksim._utils.seeds import check_seed
+from tasksim._base import check_choice, check_seed, to_csv
 from tasksim.data import _clinics
 from tasksim.data._collection import Tasks
 from tasksim.data._tasks import read_tasks

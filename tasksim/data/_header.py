@@ -8,8 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise, takewhile
 
-from tasksim._encoding.dates import DATE
-from tasksim._encoding.spelling import MISSING, PLACEHOLDERS, name_key
+from tasksim._columns import DATE, MISSING, PLACEHOLDERS, name_key
 
 _CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹]|USD|EUR|GBP|CHF)"
 _VALUE = re.compile(

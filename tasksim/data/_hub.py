@@ -9,7 +9,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from tasksim._utils.errors import InputError, import_extra
+from tasksim._base import InputError, import_extra
 
 
 def sentence_model(name: str | os.PathLike[str]) -> Any:

@@ -13,9 +13,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
-from tasksim._task import Task
-from tasksim._utils.errors import InputError, import_extra
-from tasksim._utils.types import Floats, Progress
+from tasksim._base import Floats, InputError, Progress, import_extra
+from tasksim._tasks import Task
 from tasksim.data._hub import vision_model
 
 DEFAULT_MODEL = "facebook/dinov2-small"

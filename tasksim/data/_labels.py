@@ -6,10 +6,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import PurePath
 from typing import Any
 
-from tasksim._encoding.spelling import match_names, value_key
-from tasksim._utils.errors import InputError
-from tasksim._utils.notes import Option
-from tasksim._utils.text import listing, quote
+from tasksim._base import InputError, Option, listing, quote
+from tasksim._columns import match_names, value_key
 from tasksim.data._align import find_all
 from tasksim.data._reader import as_list
 from tasksim.data._suggest import suggest_label

@@ -10,12 +10,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tasksim._encoding.cells import trim
-from tasksim._encoding.spelling import position_name
-from tasksim._utils.errors import InputError
-from tasksim._utils.notes import Note, Option
-from tasksim._utils.text import count, distinct_names, listing, quote
-from tasksim._utils.types import Booleans, Integers
+from tasksim._base import (
+    Booleans,
+    InputError,
+    Integers,
+    Note,
+    Option,
+    count,
+    distinct_names,
+    listing,
+    quote,
+)
+from tasksim._columns import position_name, trim
 from tasksim.data._formats._raw import RawTable
 from tasksim.data._header import (
     HeaderRows,

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-from tasksim._utils.errors import InputError
+from tasksim._base import InputError
 
 MOST_MEMORY = 2 * 2**30
 #: Reading an upload may take this many times the largest size that can be uploaded.

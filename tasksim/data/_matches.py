@@ -9,9 +9,8 @@ from typing import Any
 
 import pandas as pd
 
-from tasksim._encoding.spelling import match_names, name_key, value_key
-from tasksim._utils.notes import Note, Option
-from tasksim._utils.text import count, listing, quote
+from tasksim._base import Note, Option, count, listing, quote
+from tasksim._columns import match_names, name_key, value_key
 from tasksim.data._table import Table
 
 #: The least likeness of two columns, from 0 to 1, that is worth proposing.

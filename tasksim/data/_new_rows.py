@@ -10,14 +10,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tasksim._encoding.cells import Form, as_text, read_column, trim
-from tasksim._encoding.encoder import Encoder
-from tasksim._encoding.labels import spelled_as
-from tasksim._encoding.spelling import PLACEHOLDERS, match_names, name_key, position_name, value_key
-from tasksim._task import Task
-from tasksim._utils.errors import InputError
-from tasksim._utils.notes import Note, Option
-from tasksim._utils.text import count, listing, quote
+from tasksim._base import InputError, Note, Option, count, listing, quote
+from tasksim._columns import (
+    PLACEHOLDERS,
+    Encoder,
+    Form,
+    as_text,
+    match_names,
+    name_key,
+    position_name,
+    read_column,
+    spelled_as,
+    trim,
+    value_key,
+)
+from tasksim._tasks import Task
 from tasksim.data._align import renamed
 from tasksim.data._cut import Threshold, apply_cut
 from tasksim.data._formats._bytes import File

@@ -8,12 +8,9 @@ from typing import Any, get_args
 
 import pandas as pd
 
-from tasksim._encoding.labels import MOST_CLASSES, as_vector, read_labels, spelled_as
-from tasksim._encoding.spelling import name_key, value_key
-from tasksim._task import Outcome
-from tasksim._utils.errors import InputError, check_choice
-from tasksim._utils.notes import Note, Option
-from tasksim._utils.text import listing, quote
+from tasksim._base import InputError, Note, Option, check_choice, listing, quote
+from tasksim._columns import MOST_CLASSES, as_vector, name_key, read_labels, spelled_as, value_key
+from tasksim._tasks import Outcome
 from tasksim.data._cut import Threshold
 from tasksim.data._cut_tasks import cut_tasks
 from tasksim.data._plan import PlannedTask

@@ -9,12 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tasksim._encoding.labels import MOST_CLASSES, as_vector, merged_note, read_labels
-from tasksim._task import Outcome
-from tasksim._utils.errors import InputError
-from tasksim._utils.notes import Option
-from tasksim._utils.text import count, distinct_names, listing, quote
-from tasksim._utils.types import Array, Integers
+from tasksim._base import Array, InputError, Integers, Option, count, distinct_names, listing, quote
+from tasksim._columns import MOST_CLASSES, as_vector, merged_note, read_labels
+from tasksim._tasks import Outcome
 from tasksim.data._align import find_all
 from tasksim.data._cut import Threshold
 from tasksim.data._labels import may_lack_labels

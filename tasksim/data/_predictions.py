@@ -10,11 +10,8 @@ import joblib
 import numpy as np
 import pandas as pd
 
-from tasksim._encoding.row_check import without_warnings
-from tasksim._utils.errors import InputError
-from tasksim._utils.notes import Note, Option, distinct_notes
-from tasksim._utils.output import to_csv
-from tasksim._utils.text import count, distinct_names
+from tasksim._base import InputError, Note, Option, count, distinct_names, distinct_notes, to_csv
+from tasksim._columns import without_warnings
 from tasksim.data._new_rows import NewRows
 from tasksim.data._score import class_score, number_score
 from tasksim.data._table import Table

@@ -9,13 +9,17 @@ from typing import Any
 
 import pandas as pd
 
-from tasksim._encoding.cells import CellFormat, read_column
-from tasksim._encoding.codes import LISTS, are_lists
-from tasksim._encoding.spelling import match_names
-from tasksim._task import has_names
-from tasksim._utils.errors import InputError, check_choice, check_integer
-from tasksim._utils.notes import Note, Option
-from tasksim._utils.text import count, distinct_names, listing
+from tasksim._base import (
+    InputError,
+    Note,
+    Option,
+    check_choice,
+    check_integer,
+    count,
+    distinct_names,
+    listing,
+)
+from tasksim._columns import LISTS, CellFormat, are_lists, has_names, match_names, read_column
 from tasksim.data._clean import read_clean
 from tasksim.data._formats._arff import is_arff, read_arff
 from tasksim.data._formats._bytes import File, file_name, load

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tasksim._encoding.spelling import value_key
-from tasksim._utils.text import amount, count, listing, quote
+from tasksim._base import amount, count, listing, quote
+from tasksim._columns import value_key
 
 
 def class_score(truth: pd.Series[Any], predicted: pd.Series[Any], classes: list[Any]) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 
-from tasksim._encoding.spelling import name_key, name_words
+from tasksim._columns import name_key, name_words
 from tasksim.data._limits import MOST_TASKS
 from tasksim.data._table import Table
 

@@ -13,25 +13,26 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tasksim._encoding.cells import (
+from tasksim._base import InputError, Note, Option, listing, printable, quote, shorten
+from tasksim._columns import (
+    LEADING_ZEROS,
     CellFormat,
     Form,
     ParsedColumn,
     as_text,
+    code_note,
     doubt_note,
+    from_days,
     is_whole,
+    kind_of,
+    match_names,
+    name_words,
     plain_integers,
+    position_name,
     read_column,
     stray_note,
     trim,
 )
-from tasksim._encoding.codes import LEADING_ZEROS, code_note
-from tasksim._encoding.dates import from_days
-from tasksim._encoding.kinds import kind_of
-from tasksim._encoding.spelling import match_names, name_words, position_name
-from tasksim._utils.errors import InputError
-from tasksim._utils.notes import Note, Option
-from tasksim._utils.text import listing, printable, quote, shorten
 from tasksim.data._written import WrittenCells
 
 _EXACT_INTEGERS = 2**53

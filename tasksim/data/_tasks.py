@@ -9,14 +9,9 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
-from tasksim._encoding.cells import CellFormat, as_text
-from tasksim._encoding.spelling import match_names
-from tasksim._encoding.survey import ColumnHints, Embedder, survey
-from tasksim._task import Outcome, Task
-from tasksim._utils.errors import InputError, check_choice
-from tasksim._utils.notes import Option
-from tasksim._utils.seeds import check_seed
-from tasksim._utils.text import distinct_names, quote
+from tasksim._base import InputError, Option, check_choice, check_seed, distinct_names, quote
+from tasksim._columns import CellFormat, ColumnHints, Embedder, as_text, match_names, survey
+from tasksim._tasks import Outcome, Task
 from tasksim.data._align import align, find_all, task_names, units_of
 from tasksim.data._build import build_tasks, guess_groups, is_learnable
 from tasksim.data._code import read_tasks_code

@@ -15,9 +15,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.utils.extmath import randomized_svd
 from sklearn.utils.validation import check_is_fitted
 
-from tasksim._utils.errors import InputError, check_integer, import_extra
-from tasksim._utils.seeds import check_seed
-from tasksim._utils.types import Array, Floats
+from tasksim._base import Array, Floats, InputError, check_integer, check_seed, import_extra
 from tasksim.data._hub import sentence_model
 
 #: Vocabulary and directions settle well within this many distinct strings.

@@ -7,8 +7,8 @@ import statistics
 from collections import Counter
 from dataclasses import replace
 
-from tasksim._encoding.units import SYMBOL
-from tasksim._utils.notes import Note, Option
+from tasksim._base import Note, Option
+from tasksim._columns import SYMBOL
 from tasksim.data._header import FILLERS, HeaderRows, RawRow, is_value
 
 _SERIAL_CODE = re.compile(r"[A-Za-z]{1,3}[ _.]?\d+[a-z]?(?:_\d+)?")

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from tasksim._utils.text import count
+from tasksim._base import count
 from tasksim.data._table import Column, Table
 
 _FEW_ROWS = 5

@@ -7,10 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from tasksim._encoding.cells import trim
-from tasksim._encoding.spelling import match_names
-from tasksim._utils.text import distinct_names
-from tasksim._utils.types import Integers
+from tasksim._base import Integers, distinct_names
+from tasksim._columns import match_names, trim
 from tasksim.data._formats._raw import RawTable
 from tasksim.data._header import RawRow
 

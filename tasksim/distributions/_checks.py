@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from tasksim._utils.errors import InputError, check_number
+from tasksim._base import InputError, check_number
 
 Label: TypeAlias = int | str
 

@@ -15,7 +15,7 @@ import contourpy
 import numpy as np
 import shapely
 
-from tasksim._utils.types import Array, Floats
+from tasksim._base import Array, Floats
 from tasksim.distributions import _geometry as geometry
 from tasksim.distributions._geometry import FAR, FRAME, SNAP, Partition, Slivers
 from tasksim.distributions._model import EQUAL

@@ -7,8 +7,7 @@ import math
 import numpy as np
 import shapely
 
-from tasksim._utils.errors import check_integer
-from tasksim._utils.types import Floats
+from tasksim._base import Floats, check_integer
 from tasksim.distributions import _checks as check
 from tasksim.distributions._distribution import Distribution, make
 from tasksim.distributions._geometry import FAR, FRAME, Slivers, polar

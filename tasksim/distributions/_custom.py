@@ -12,8 +12,7 @@ import numpy as np
 import shapely
 from numpy.typing import ArrayLike
 
-from tasksim._utils.errors import InputError
-from tasksim._utils.types import Array
+from tasksim._base import Array, InputError
 from tasksim.distributions import _checks as check
 from tasksim.distributions._checks import Label
 from tasksim.distributions._distribution import Distribution, make

@@ -12,9 +12,7 @@ import numpy as np
 import shapely
 from numpy.typing import ArrayLike
 
-from tasksim._utils.errors import InputError, check_integer
-from tasksim._utils.seeds import check_seed
-from tasksim._utils.types import Array, Floats, Integers
+from tasksim._base import Array, Floats, InputError, Integers, check_integer, check_seed
 from tasksim.distributions import _checks as check
 from tasksim.distributions import _geometry as geometry
 from tasksim.distributions._checks import Label
@@ -22,7 +20,7 @@ from tasksim.distributions._model import Model
 from tasksim.distributions._recipe import ConstructorCall, Modifier, build, motion_of
 
 if TYPE_CHECKING:
-    from tasksim._task import Task
+    from tasksim._tasks import Task
 
 FORMAT, FORMAT_VERSION = "tasksim.distribution", 1
 MOST_MODIFIERS = 32
@@ -182,7 +180,7 @@ class Distribution:
         Task
             It has the distribution's name.
         """
-        from tasksim._task import Task
+        from tasksim._tasks import Task
 
         rng = np.random.default_rng(check_seed(seed))
         X, codes = self._model.sample(check_integer("n", n, 1), rng)

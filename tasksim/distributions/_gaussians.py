@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tasksim._utils.errors import InputError
+from tasksim._base import InputError
 from tasksim.distributions import _checks as check
 from tasksim.distributions._checks import Label
 from tasksim.distributions._contours import Gaussians

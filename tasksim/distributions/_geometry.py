@@ -9,7 +9,7 @@ import numpy as np
 import shapely
 from scipy import sparse
 
-from tasksim._utils.types import Array, Floats, Integers
+from tasksim._base import Array, Floats, Integers
 
 #: Cells reach this far from the origin. Arguments are bounded so that no mass lies beyond.
 FAR = 1000.0

@@ -8,8 +8,7 @@ import reprlib
 from collections.abc import Callable
 from typing import Any
 
-from tasksim._utils.errors import InputError, check_choice, check_integer
-from tasksim._utils.text import shorten
+from tasksim._base import InputError, check_choice, check_integer, shorten
 from tasksim.distributions import _checks as check
 from tasksim.distributions import _curves, _custom, _gaussians, _patterns
 from tasksim.distributions._distribution import FORMAT, FORMAT_VERSION, MOST_MODIFIERS, Distribution

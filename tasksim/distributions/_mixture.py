@@ -9,7 +9,7 @@ from itertools import combinations
 import numpy as np
 import shapely
 
-from tasksim._utils.types import Array, Floats, Integers
+from tasksim._base import Array, Floats, Integers
 from tasksim.distributions import _geometry as geometry
 from tasksim.distributions._contours import Gaussians, advantage, bayes_partition
 from tasksim.distributions._geometry import Partition, Slivers

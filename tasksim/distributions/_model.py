@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 import shapely
 
-from tasksim._utils.types import Array, Floats, Integers
+from tasksim._base import Array, Floats, Integers
 from tasksim.distributions._geometry import Partition, Slivers
 
 #: Class weights that differ by less than this share of the greater are equal.

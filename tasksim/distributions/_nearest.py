@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 import shapely
 
-from tasksim._utils.types import Array, Floats, Integers
+from tasksim._base import Array, Floats, Integers
 from tasksim.distributions import _geometry as geometry
 from tasksim.distributions._geometry import FAR, FRAME, SNAP, TOUCH, Slivers
 

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 import shapely
 
-from tasksim._utils.types import Array, Booleans, Floats, Integers
+from tasksim._base import Array, Booleans, Floats, Integers
 from tasksim.distributions import _geometry as geometry
 from tasksim.distributions._geometry import Motion, Partition, Slivers
 from tasksim.distributions._model import EQUAL, Model, choose

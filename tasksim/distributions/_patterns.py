@@ -5,9 +5,7 @@ from __future__ import annotations
 import numpy as np
 import shapely
 
-from tasksim._utils.errors import check_integer
-from tasksim._utils.seeds import check_seed
-from tasksim._utils.types import Array, Integers
+from tasksim._base import Array, Integers, check_integer, check_seed
 from tasksim.distributions import _checks as check
 from tasksim.distributions._distribution import Distribution, make
 from tasksim.distributions._geometry import FAR, FRAME, Motion, polar

@@ -1,4 +1,5 @@
-from ._challenges import CHALLENGES as CHALLENGES
+from ._cifar import Cifar as Cifar
+from ._cifar import read_cifar as read_cifar
 from ._figure1 import FINE_RULE as FINE_RULE
 from ._figure1 import Figure1 as Figure1
 from ._figure1 import RecoveredMatrices as RecoveredMatrices
@@ -7,6 +8,11 @@ from ._figure2 import figure2 as figure2
 from ._figure3 import PAPER_LANGUAGES as PAPER_LANGUAGES
 from ._figure3 import LanguageSimilarity as LanguageSimilarity
 from ._figure3 import figure3 as figure3
+from ._languages import NAMES as NAMES
+from ._languages import SHIPPED_SENTENCES as SHIPPED_SENTENCES
+from ._languages import embed_languages as embed_languages
+from ._languages import pack_vectors as pack_vectors
+from ._languages import shipped_vectors as shipped_vectors
 from ._miniature import figure2_miniature as figure2_miniature
 from ._pretraining import Pretraining as Pretraining
 from ._pretraining import parse_result as parse_result
@@ -15,3 +21,4 @@ from ._pretraining_answer import against_paper as against_paper
 from ._pretraining_answer import answer as answer
 from ._sweep import Draw as Draw
 from ._sweep import sweep_rules as sweep_rules
+from ._tatoeba import read_sentences as read_sentences

@@ -9,8 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from tasksim._utils.errors import InputError, import_extra
-from tasksim._utils.types import Array, Integers
+from tasksim._base import Array, InputError, Integers, import_extra
 from tasksim.experiments._replication import CLASSES
 
 _UNITS = 1024

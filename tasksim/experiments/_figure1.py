@@ -10,14 +10,19 @@ from typing import Any
 import pandas as pd
 
 from tasksim import distributions as d
-from tasksim._task import Task
-from tasksim._utils.errors import InputError, check_integer
-from tasksim._utils.notes import Note, distinct_notes
-from tasksim._utils.progress import stages, tracked
-from tasksim._utils.results import Result
-from tasksim._utils.seeds import SEED_LIMIT
-from tasksim._utils.text import distinct_names
-from tasksim._utils.types import Progress
+from tasksim._base import (
+    SEED_LIMIT,
+    InputError,
+    Note,
+    Progress,
+    Result,
+    check_integer,
+    distinct_names,
+    distinct_notes,
+    stages,
+    tracked,
+)
+from tasksim._tasks import Task
 from tasksim.rules import Rule, as_rule
 from tasksim.similarity import exact_similarity, similarity_matrix, stack_matrices, target_by_source
 

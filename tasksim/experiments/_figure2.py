@@ -10,12 +10,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tasksim._utils.errors import InputError, check_integer
-from tasksim._utils.jobs import iterate_jobs
-from tasksim._utils.output import check_writable, to_json, write_file
-from tasksim._utils.seeds import check_seed
-from tasksim._utils.types import Progress
-from tasksim.data import Cifar, read_cifar
+from tasksim._base import (
+    InputError,
+    Progress,
+    check_integer,
+    check_seed,
+    check_writable,
+    iterate_jobs,
+    to_json,
+    write_file,
+)
+from tasksim.experiments._cifar import Cifar, read_cifar
 from tasksim.experiments._convnet import Trainer, choose_device, steady_arithmetic
 from tasksim.experiments._pretraining import Pretraining, parse_result
 from tasksim.experiments._replication import CLASSES, check_sizes, replicate

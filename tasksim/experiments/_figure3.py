@@ -10,22 +10,28 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tasksim._utils.errors import InputError, check_number
-from tasksim._utils.jobs import run_jobs
-from tasksim._utils.notes import Option
-from tasksim._utils.output import check_writable, write_file
-from tasksim._utils.progress import stages
-from tasksim._utils.seeds import check_seed
-from tasksim._utils.text import listing
-from tasksim._utils.types import Floats, Integers, Progress
-from tasksim.data import (
+from tasksim._base import (
+    Floats,
+    InputError,
+    Integers,
+    Option,
+    Progress,
+    check_number,
+    check_seed,
+    check_writable,
+    listing,
+    run_jobs,
+    stages,
+    write_file,
+)
+from tasksim.experiments._languages import (
     NAMES,
     SHIPPED_SENTENCES,
     embed_languages,
     pack_vectors,
-    read_sentences,
     shipped_vectors,
 )
+from tasksim.experiments._tatoeba import read_sentences
 from tasksim.rules import Rule, Transformer, as_rule
 from tasksim.similarity import (
     DEFAULT_RULE,

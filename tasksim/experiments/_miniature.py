@@ -8,10 +8,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from tasksim._utils.errors import check_integer
-from tasksim._utils.jobs import run_jobs
-from tasksim._utils.seeds import check_seed
-from tasksim._utils.types import Array, Floats, Integers, Progress
+from tasksim._base import Array, Floats, Integers, Progress, check_integer, check_seed, run_jobs
 from tasksim.experiments._pretraining import Pretraining
 from tasksim.experiments._replication import CLASSES, check_sizes, replicate
 

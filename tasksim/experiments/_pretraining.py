@@ -12,10 +12,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from tasksim._utils.errors import InputError
-from tasksim._utils.output import EXPORT_VERSION
-from tasksim._utils.results import Result
-from tasksim._utils.text import count
+from tasksim._base import EXPORT_VERSION, InputError, Result, count
 from tasksim.experiments._replication import METHODS, SOURCES
 
 CONFIDENCE = 0.9

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import pandas as pd
 
-from tasksim._utils.text import listing
+from tasksim._base import listing
 
 _MEASURES = {"ets": "ETS", "accuracy": "accuracy"}
 

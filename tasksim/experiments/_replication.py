@@ -7,9 +7,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from tasksim._utils.errors import InputError, check_integer
-from tasksim._utils.seeds import child_seeds
-from tasksim._utils.types import Array, Integers
+from tasksim._base import Array, InputError, Integers, check_integer, child_seeds
 from tasksim.similarity import agreement
 
 CLASSES = 5

@@ -9,11 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tasksim._task import Task
-from tasksim._utils.errors import InputError, check_integer
-from tasksim._utils.jobs import run_jobs
-from tasksim._utils.seeds import check_seed
-from tasksim._utils.types import Progress
+from tasksim._base import InputError, Progress, check_integer, check_seed, run_jobs
+from tasksim._tasks import Task
 from tasksim.distributions import Distribution
 from tasksim.rules import Rule, Transformer, as_rule
 from tasksim.similarity import EmpiricalSimilarity, empirical_similarity

@@ -7,8 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from tasksim._utils.errors import InputError
-from tasksim._utils.types import Floats
+from tasksim._base import Floats, InputError
 from tasksim.multitask._prior import SimilarityPrior
 from tasksim.multitask._separable import check_task_matrix
 from tasksim.similarity import SimilarityMatrix

@@ -14,12 +14,8 @@ from sklearn.metrics import accuracy_score
 from sklearn.utils.metadata_routing import UNUSED
 from sklearn.utils.validation import check_array, column_or_1d, validate_data
 
-from tasksim._encoding.row_check import RowCheck
-from tasksim._encoding.summaries import NumberRanges
-from tasksim._utils.errors import InputError
-from tasksim._utils.notes import Option
-from tasksim._utils.text import listing
-from tasksim._utils.types import Array, Floats, Integers
+from tasksim._base import Array, Floats, InputError, Integers, Option, listing
+from tasksim._columns import NumberRanges, RowCheck
 
 
 class TaskEstimator(BaseEstimator):  # type: ignore[misc]

@@ -11,15 +11,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tasksim._encoding.copies import row_groups
-from tasksim._encoding.encoder import Encoder
-from tasksim._task import Outcome, Task, check_tasks
-from tasksim._utils.errors import InputError
-from tasksim._utils.intervals import paired_gain
-from tasksim._utils.notes import Option, distinct_notes
-from tasksim._utils.results import Result
-from tasksim._utils.text import distinct_names
-from tasksim._utils.types import Array, Integers
+from tasksim._base import (
+    Array,
+    InputError,
+    Integers,
+    Option,
+    Result,
+    distinct_names,
+    distinct_notes,
+)
+from tasksim._columns import Encoder
+from tasksim._tasks import Outcome, Task, check_tasks, paired_gain, row_groups
 from tasksim.multitask._split import split_tasks
 
 _CONFIDENCE = 0.95

@@ -14,16 +14,19 @@ from scipy.spatial.distance import squareform
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.preprocessing import StandardScaler
 
-from tasksim._encoding.encoder import Encoder
-from tasksim._encoding.labels import all_classes, matching_classes
-from tasksim._encoding.numeric_outcome import winsorised
-from tasksim._task import Task, check_tasks
-from tasksim._utils.errors import InputError, check_number
-from tasksim._utils.results import Result
-from tasksim._utils.sampling import sample_rows
-from tasksim._utils.seeds import check_seed
-from tasksim._utils.text import count, distinct_names
-from tasksim._utils.types import Floats, Integers, Progress
+from tasksim._base import (
+    Floats,
+    InputError,
+    Integers,
+    Progress,
+    Result,
+    check_number,
+    check_seed,
+    count,
+    distinct_names,
+)
+from tasksim._columns import Encoder, all_classes, matching_classes, winsorised
+from tasksim._tasks import Task, check_tasks, sample_rows
 from tasksim.multitask._separable import correlation, spectral
 from tasksim.similarity import pairwise_similarity, target_by_source
 

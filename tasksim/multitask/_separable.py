@@ -9,9 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import linalg
 
-from tasksim._utils.errors import InputError
-from tasksim._utils.text import listing
-from tasksim._utils.types import Floats, Integers
+from tasksim._base import Floats, InputError, Integers, listing
 
 #: Asymmetry and negative eigenvalues up to this share of the largest entry count as rounding.
 _ROUNDING = 1e-8

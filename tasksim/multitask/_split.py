@@ -7,16 +7,27 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import pandas as pd
 
-from tasksim._encoding.copies import RowGroups, number_groups, row_groups
-from tasksim._encoding.encoder import Encoder
-from tasksim._encoding.row_leaks import row_option
-from tasksim._task import Task, check_tasks
-from tasksim._utils.errors import InputError, check_number
-from tasksim._utils.folds import Holdout, Split, deal_folds
-from tasksim._utils.notes import distinct_notes
-from tasksim._utils.seeds import check_seed
-from tasksim._utils.text import count
-from tasksim._utils.types import Floats, Integers
+from tasksim._base import (
+    Floats,
+    InputError,
+    Integers,
+    check_number,
+    check_seed,
+    count,
+    distinct_notes,
+)
+from tasksim._columns import Encoder
+from tasksim._tasks import (
+    Holdout,
+    RowGroups,
+    Split,
+    Task,
+    check_tasks,
+    deal_folds,
+    number_groups,
+    row_groups,
+    row_option,
+)
 
 _TRAIN, _OPEN, _TEST = -1, 0, 1
 

@@ -5,9 +5,8 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
-from tasksim._task import Task
-from tasksim._utils.errors import check_integer
-from tasksim._utils.seeds import check_seed, child_seeds
+from tasksim._base import check_integer, check_seed, child_seeds
+from tasksim._tasks import Task
 from tasksim.distributions import rotated_xor
 
 #: Each task's angle in degrees, and whether its two labels are swapped.

@@ -10,14 +10,14 @@ import pandas as pd
 import plotly.graph_objects as go
 from scipy.cluster.hierarchy import leaves_list
 
-from tasksim._utils.errors import InputError, check_choice
+from tasksim._base import InputError, check_choice
 from tasksim.plots._dendrogram import dendrogram
 from tasksim.plots._heatmap import heatmap
 from tasksim.plots._theme import SIMILARITY_SCALE, new_figure
 from tasksim.similarity import ClassSimilarity, all_nearest
 
 if TYPE_CHECKING:
-    from tasksim._task import Task
+    from tasksim._tasks import Task
     from tasksim.experiments import LanguageSimilarity
 
 READING = (

@@ -12,8 +12,7 @@ import plotly.graph_objects as go
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
 
-from tasksim._utils.errors import InputError, check_choice
-from tasksim._utils.text import count, shorten
+from tasksim._base import InputError, check_choice, count, shorten
 from tasksim.plots._heatmap import heatmap
 from tasksim.plots._theme import ACCENT, CLASS_COLOURS, NEUTRAL, new_figure, plain, translucent
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import plotly.graph_objects as go
 from scipy.cluster import hierarchy
 
-from tasksim._utils.types import Floats
+from tasksim._base import Floats
 from tasksim.plots._theme import CLASS_COLOURS, name_ticks, new_figure
 
 

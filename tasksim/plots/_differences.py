@@ -10,13 +10,12 @@ import numpy as np
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
-from tasksim._utils.errors import InputError, check_choice
-from tasksim._utils.text import amount, shorten
+from tasksim._base import InputError, amount, check_choice, shorten
 from tasksim.plots._partitions import class_slots
 from tasksim.plots._theme import ACCENT, NEUTRAL, class_colour, new_figure, plain, translucent
 
 if TYPE_CHECKING:
-    from tasksim.similarity import Differences
+    from tasksim._differences import Differences
 
 _MOST_COLUMNS = 8
 #: Beyond this many classes, bars show those that differ most and pool the rest.

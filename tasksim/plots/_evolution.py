@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from tasksim._utils.errors import check_choice
-from tasksim._utils.text import shorten
+from tasksim._base import check_choice, shorten
 from tasksim.plots._theme import ACCENT, NEUTRAL, new_figure, plain, translucent
 
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import plotly.graph_objects as go
 
-from tasksim._utils.text import shorten
+from tasksim._base import shorten
 from tasksim.plots._partitions import class_slots
 from tasksim.plots._theme import ACCENT, CLASS_COLOURS, class_colour, new_figure, plain
 

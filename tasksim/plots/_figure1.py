@@ -9,16 +9,14 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from tasksim._utils.errors import check_choice
-from tasksim._utils.text import shorten
-from tasksim._utils.types import Booleans
+from tasksim._base import Booleans, check_choice, shorten
 from tasksim.plots._heatmap import heatmap
 from tasksim.plots._partitions import partition_figure, true_panel
 from tasksim.plots._subplots import combined
 from tasksim.plots._theme import plain
 
 if TYPE_CHECKING:
-    from tasksim._task import Task
+    from tasksim._tasks import Task
     from tasksim.distributions import Distribution
     from tasksim.experiments import Figure1, RecoveredMatrices
 

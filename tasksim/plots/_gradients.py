@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from tasksim._utils.types import Floats
+from tasksim._base import Floats
 from tasksim.plots._heatmap import heatmap
 from tasksim.plots._theme import CLASS_COLOURS, NEUTRAL, new_figure, translucent
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from tasksim._utils.types import Booleans
+from tasksim._base import Booleans
 from tasksim.plots._theme import (
     CLASS_COLOURS,
     SIGNED_SCALE,

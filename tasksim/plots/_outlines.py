@@ -8,7 +8,7 @@ import contourpy
 import numpy as np
 import shapely
 
-from tasksim._utils.types import Booleans, Floats, Integers
+from tasksim._base import Booleans, Floats, Integers
 
 #: Detail finer than this share of a panel's side cannot be seen.
 _INVISIBLE = 0.0007

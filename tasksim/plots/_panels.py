@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from tasksim._utils.types import Floats, Integers
+from tasksim._base import Floats, Integers
 from tasksim.plots._theme import NEUTRAL
 
 #: A panel's side on the hidden axes. Positions are rounded to whole units, to keep paths short.

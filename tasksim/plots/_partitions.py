@@ -10,14 +10,13 @@ import numpy as np
 import plotly.graph_objects as go
 import shapely
 
-from tasksim._utils.errors import check_integer
-from tasksim._utils.types import Array, Floats, Integers
+from tasksim._base import Array, Floats, Integers, check_integer
 from tasksim.plots._outlines import grid_points, hatching, lines, trace_borders, trace_region
 from tasksim.plots._panels import Dots, Panel, Paths, partition_figure
 from tasksim.plots._theme import NEUTRAL, class_colour, translucent
 
 if TYPE_CHECKING:
-    from tasksim._task import Task
+    from tasksim._tasks import Task
     from tasksim.distributions import Distribution
     from tasksim.rules import Transformer
     from tasksim.similarity import ExactSimilarity, RecoveredTask

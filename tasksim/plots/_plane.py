@@ -11,9 +11,7 @@ import shapely
 from plotly.colors import sample_colorscale, unlabel_rgb
 from scipy import ndimage
 
-from tasksim._utils.errors import check_integer
-from tasksim._utils.text import shorten
-from tasksim._utils.types import Array, Booleans, Floats, Integers
+from tasksim._base import Array, Booleans, Floats, Integers, check_integer, shorten
 from tasksim.plots._outlines import grid_points, hatching, lines, trace_borders, trace_region
 from tasksim.plots._panels import SIDE, Dots, Panel, Paths, partition_figure
 from tasksim.plots._partitions import MOST_DOTS, class_slots

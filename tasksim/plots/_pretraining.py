@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from tasksim._utils.errors import check_choice
+from tasksim._base import check_choice
 from tasksim.plots._subplots import combined
 from tasksim.plots._theme import CLASS_COLOURS, NEUTRAL, new_figure
 

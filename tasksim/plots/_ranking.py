@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import plotly.graph_objects as go
 
-from tasksim._utils.errors import check_choice
+from tasksim._base import check_choice
 from tasksim.plots._theme import ACCENT, name_ticks, new_figure
 from tasksim.transfer import TITLES
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 import plotly.graph_objects as go
 from plotly.io import templates
 
-from tasksim._utils.text import shorten
+from tasksim._base import shorten
 
 #: Okabe and Ito's colour-blind safe colours, then some of Paul Tol's. All show on both themes.
 CLASS_COLOURS = (

@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tasksim._utils.text import shorten
-from tasksim._utils.types import Floats
+from tasksim._base import Floats, shorten
 from tasksim.plots._theme import plain
 
 if TYPE_CHECKING:

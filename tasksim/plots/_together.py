@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from tasksim._utils.text import shorten
+from tasksim._base import shorten
 from tasksim.plots._heatmap import heatmap
 from tasksim.plots._theme import (
     ACCENT,

@@ -8,8 +8,8 @@ from typing import Any
 
 import plotly.graph_objects as go
 
-from tasksim._task import Task
-from tasksim._utils.types import Progress
+from tasksim._base import Progress
+from tasksim._tasks import Task
 from tasksim.plots._lesson_curves import CONTRAST, axis_style
 from tasksim.plots._panels import Dots, Panel, partition_figure
 from tasksim.plots._partitions import Bounds, common_bounds, overlay_panel, true_panel

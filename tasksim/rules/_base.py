@@ -9,7 +9,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from tasksim._utils.types import Array, Floats, Integers
+from tasksim._base import Array, Floats, Integers
 from tasksim.rules._scaling import is_numeric
 from tasksim.rules._voters import CellVoter, Voter, cell_mean_votes, majority_by_task
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from tasksim._utils.errors import InputError, check_choice
+from tasksim._base import InputError, check_choice
 from tasksim.rules._base import Rule
 from tasksim.rules._estimator import Estimator
 from tasksim.rules._geometric import Histogram, Neighbors

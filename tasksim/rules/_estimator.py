@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator, clone, is_classifier, is_regressor
 
-from tasksim._encoding.numeric_outcome import strata
-from tasksim._utils.errors import InputError, check_integer
-from tasksim._utils.types import Array, Floats, Integers
+from tasksim._base import Array, Floats, InputError, Integers, check_integer
+from tasksim._columns import strata
 from tasksim.rules._base import Rule, Transformer
 from tasksim.rules._scaling import TreeScale, is_numeric, rounding, standard_outcome
 from tasksim.rules._voters import NeighbourVoter, Voter, neighbour_mean_votes

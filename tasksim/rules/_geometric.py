@@ -7,8 +7,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from tasksim._utils.errors import check_integer
-from tasksim._utils.types import Array, Floats, Integers
+from tasksim._base import Array, Floats, Integers, check_integer
 from tasksim.rules._base import Rule, Transformer, cell_keys
 from tasksim.rules._scaling import StandardScale, usual_range
 

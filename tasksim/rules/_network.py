@@ -7,8 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import optimize, special
 
-from tasksim._utils.errors import check_integer
-from tasksim._utils.types import Array, Floats, Integers
+from tasksim._base import Array, Floats, Integers, check_integer
 from tasksim.rules._base import Rule, Transformer, cell_keys
 from tasksim.rules._scaling import StandardScale, is_numeric, standard_outcome
 

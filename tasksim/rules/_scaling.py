@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tasksim._encoding.numeric_outcome import winsorised
-from tasksim._utils.types import Array, Floats
+from tasksim._base import Array, Floats
+from tasksim._columns import winsorised
 
 #: A column's middle and spread are read from about this many rows.
 _SAMPLED_ROWS = 128

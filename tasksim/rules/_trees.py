@@ -11,8 +11,7 @@ import numpy as np
 import sklearn
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from tasksim._utils.errors import check_integer, check_number
-from tasksim._utils.types import Array, Floats, Integers
+from tasksim._base import Array, Floats, Integers, check_integer, check_number
 from tasksim.rules._base import Rule, Transformer
 from tasksim.rules._scaling import TreeScale, is_numeric, rounding, standard_outcome
 

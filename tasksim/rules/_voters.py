@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from tasksim._utils.types import Array, Floats, Integers
+from tasksim._base import Array, Floats, Integers
 
 #: The most entries that a dense scratch array may hold.
 DENSE_LIMIT = 4_000_000

@@ -2,7 +2,6 @@ from ._agreement import agreement as agreement
 from ._agreement import outcome_of as outcome_of
 from ._agreement import revote as revote
 from ._all_pairs import pairwise_similarity as pairwise_similarity
-from ._boxes import describe_box as describe_box
 from ._cells import CellTable as CellTable
 from ._chance import SHUFFLES as SHUFFLES
 from ._classes import DEFAULT_RULE as DEFAULT_RULE
@@ -22,7 +21,6 @@ from ._differences import Differences as Differences
 from ._differences import Finding as Finding
 from ._differences import LabelChange as LabelChange
 from ._differences import differences as differences
-from ._differences import share_outside as share_outside
 from ._empirical import EmpiricalSimilarity as EmpiricalSimilarity
 from ._empirical import empirical_similarity as empirical_similarity
 from ._empirical import fit_cells as fit_cells
@@ -38,6 +36,8 @@ from ._means import CellMeans as CellMeans
 from ._plane import Axis as Axis
 from ._plane import CellPlane as CellPlane
 from ._plane import cell_plane as cell_plane
+from ._predictor import Predictions as Predictions
+from ._predictor import Predictor as Predictor
 from ._recovered import RecoveredSimilarity as RecoveredSimilarity
 from ._recovered import RecoveredSources as RecoveredSources
 from ._recovered import RecoveredTask as RecoveredTask
@@ -45,4 +45,5 @@ from ._recovered import recover_sources as recover_sources
 from ._recovered import recover_tasks as recover_tasks
 from ._recovered import recovered_pair as recovered_pair
 from ._recovered import recovered_similarity as recovered_similarity
+from ._regions import describe_box as describe_box
 from ._task_rows import EncodedRows as EncodedRows

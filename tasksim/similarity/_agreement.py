@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tasksim._utils.types import Array, Floats
+from tasksim._base import Array, Floats
 from tasksim.rules import is_numeric, standard_outcome
 
 if TYPE_CHECKING:
-    from tasksim._task import Task
+    from tasksim._tasks import Task
     from tasksim.rules import Transformer
 
 #: Votes on a standardised outcome that differ by less than this are equal but for rounding.

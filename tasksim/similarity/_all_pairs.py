@@ -8,13 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tasksim._task import Task, check_tasks
-from tasksim._utils.errors import check_integer
-from tasksim._utils.folds import FEW_SHARED
-from tasksim._utils.jobs import run_jobs
-from tasksim._utils.seeds import check_seed
-from tasksim._utils.text import distinct_names
-from tasksim._utils.types import Floats, Progress
+from tasksim._base import Floats, Progress, check_integer, check_seed, distinct_names, run_jobs
+from tasksim._tasks import FEW_SHARED, Task, check_tasks
 from tasksim.rules import as_rule
 from tasksim.similarity._chance import SHUFFLES, corrected
 from tasksim.similarity._frames import target_by_source

@@ -10,9 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from tasksim._utils.results import Result
-from tasksim._utils.text import count
-from tasksim._utils.types import Array, Booleans, Floats, Integers
+from tasksim._base import Array, Booleans, Floats, Integers, Result, count
 
 
 class CellTable(Result):

@@ -7,15 +7,15 @@ from __future__ import annotations
 
 import numpy as np
 
-from tasksim._utils.folds import Holdout
-from tasksim._utils.intervals import (
+from tasksim._base import Floats
+from tasksim._tasks import (
+    Holdout,
     row_weights,
     sample_design,
     t_quantile,
     weighted_mean,
     wilson_interval,
 )
-from tasksim._utils.types import Floats
 
 SHUFFLES = 19
 #: The similarity and its interval where the rows can show nothing.

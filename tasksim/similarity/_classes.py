@@ -10,16 +10,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tasksim._encoding.effort import encodable
-from tasksim._encoding.encoder import Encoder
-from tasksim._task import Task, check_tasks
-from tasksim._utils.errors import InputError, check_integer
-from tasksim._utils.intervals import t_quantile
-from tasksim._utils.jobs import run_jobs
-from tasksim._utils.notes import Option
-from tasksim._utils.seeds import check_seed, child_seeds
-from tasksim._utils.text import distinct_names, listing
-from tasksim._utils.types import Floats, Integers, Progress
+from tasksim._base import (
+    Floats,
+    InputError,
+    Integers,
+    Option,
+    Progress,
+    check_integer,
+    check_seed,
+    child_seeds,
+    distinct_names,
+    listing,
+    run_jobs,
+)
+from tasksim._columns import Encoder
+from tasksim._tasks import Task, check_tasks, encodable, t_quantile
 from tasksim.rules import Rule, Tree, as_rule
 from tasksim.similarity._agreement import agreement, revote
 from tasksim.similarity._empirical import rule_notes

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tasksim._task import Task, check_tasks
+from tasksim._tasks import Task, check_tasks
 from tasksim.rules import Rule
 from tasksim.similarity._agreement import agreement, revote
 from tasksim.similarity._chance import SHUFFLES, UNKNOWN, corrected, similarity_interval

@@ -8,9 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from tasksim._task import Task
-from tasksim._utils.sampling import draw_rows
-from tasksim._utils.types import Integers
+from tasksim._base import Integers
+from tasksim._tasks import Task, draw_rows
 
 #: The work that one source's fits may take, in the units of ``_work``: about 12 seconds.
 _BUDGET = 12e9

@@ -8,13 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tasksim._encoding.encoder import Encoder
-from tasksim._encoding.numeric_outcome import winsorised
-from tasksim._task import Task, check_tasks
-from tasksim._utils.jobs import run_jobs
-from tasksim._utils.results import Result
-from tasksim._utils.seeds import check_seed
-from tasksim._utils.types import Array, Floats, Progress
+from tasksim._base import Array, Floats, Progress, Result, check_seed, run_jobs
+from tasksim._columns import Encoder, winsorised
+from tasksim._tasks import Task, check_tasks
 from tasksim.rules import Rule, Transformer, as_rule
 from tasksim.similarity._agreement import agreement, is_constant, outcome_of, revote
 from tasksim.similarity._cells import CellTable

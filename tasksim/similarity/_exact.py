@@ -9,9 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tasksim._utils.errors import InputError
-from tasksim._utils.notes import distinct_notes
-from tasksim._utils.results import Result
+from tasksim._base import InputError, Result, distinct_notes
 from tasksim.distributions import Distribution
 from tasksim.similarity._cells import CellTable
 from tasksim.similarity._frames import pair_frame

@@ -11,15 +11,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tasksim._encoding.effort import encodable
-from tasksim._encoding.encoder import Encoder
-from tasksim._task import Task, check_tasks
-from tasksim._utils.errors import InputError
-from tasksim._utils.jobs import run_jobs
-from tasksim._utils.results import Result
-from tasksim._utils.seeds import check_seed
-from tasksim._utils.text import distinct_names, listing
-from tasksim._utils.types import Array, Integers, Progress
+from tasksim._base import (
+    Array,
+    InputError,
+    Integers,
+    Progress,
+    Result,
+    check_seed,
+    distinct_names,
+    listing,
+    run_jobs,
+)
+from tasksim._columns import Encoder
+from tasksim._tasks import Task, check_tasks, encodable
 from tasksim.rules import Rule, as_rule, is_numeric
 from tasksim.similarity._agreement import agreement, outcome_of
 from tasksim.similarity._empirical import rule_notes, trivial_note

@@ -8,9 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tasksim._utils.results import Result
-from tasksim._utils.text import count
-from tasksim._utils.types import Floats, Integers
+from tasksim._base import Floats, Integers, Result, count
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -11,9 +11,8 @@ from scipy import optimize, special, stats
 from sklearn.linear_model import Ridge
 from sklearn.tree import ExtraTreeRegressor
 
-from tasksim._utils.folds import Split
-from tasksim._utils.logistic import logistic
-from tasksim._utils.types import Array, Booleans, Floats
+from tasksim._base import Array, Booleans, Floats, logistic
+from tasksim._tasks import Split
 
 #: The linear fit may bend at a column's quartiles, if no more than this many columns have any.
 _MOST_BENT = 40

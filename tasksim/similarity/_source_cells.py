@@ -9,8 +9,8 @@ from functools import cached_property
 
 import numpy as np
 
-from tasksim._utils.folds import FEW_SHARED, Holdout, Overlap
-from tasksim._utils.types import Booleans, Floats, Integers
+from tasksim._base import Booleans, Floats, Integers
+from tasksim._tasks import FEW_SHARED, Holdout, Overlap
 from tasksim.rules import Rule, Transformer
 from tasksim.similarity._task_rows import HeldOutTasks, TaskRows
 from tasksim.similarity._votes import HeldOutVotes

@@ -9,11 +9,9 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from tasksim._encoding.copies import RowGroups, row_groups
-from tasksim._encoding.encoder import Encoder
-from tasksim._task import Task
-from tasksim._utils.folds import Holdout
-from tasksim._utils.types import Array, Booleans, Floats, Integers
+from tasksim._base import Array, Booleans, Floats, Integers
+from tasksim._columns import Encoder
+from tasksim._tasks import Holdout, RowGroups, Task, row_groups
 from tasksim.rules import Rule, is_numeric
 from tasksim.similarity._agreement import outcome_of
 from tasksim.similarity._effort import afford

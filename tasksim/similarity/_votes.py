@@ -9,8 +9,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from tasksim._utils.folds import Holdout, Split
-from tasksim._utils.types import Array, Floats, Integers
+from tasksim._base import Array, Floats, Integers
+from tasksim._tasks import Holdout, Split
 from tasksim.rules import DENSE_LIMIT, Transformer, is_numeric
 
 _TIE = 1e-12

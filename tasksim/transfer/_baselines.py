@@ -8,9 +8,8 @@ import numpy as np
 from scipy import sparse
 from sklearn import ensemble, linear_model
 
-from tasksim._utils.folds import Split
-from tasksim._utils.jobs import run_jobs
-from tasksim._utils.types import Floats, Progress
+from tasksim._base import Floats, Progress, run_jobs
+from tasksim._tasks import Split
 from tasksim.transfer._features import Rows
 from tasksim.transfer._gain import mean_loss, quality
 from tasksim.transfer._learners import predictions, seeded

@@ -11,10 +11,8 @@ from numpy.typing import ArrayLike
 from scipy import special
 from sklearn.base import ClassifierMixin
 
-from tasksim._task import Task
-from tasksim._utils.errors import InputError
-from tasksim._utils.folds import is_imbalanced
-from tasksim._utils.types import Array, Floats
+from tasksim._base import Array, Floats, InputError
+from tasksim._tasks import Task, is_imbalanced
 from tasksim.transfer._evidence import Evidence
 from tasksim.transfer._model import TransferModel
 from tasksim.transfer._outcomes import Classes

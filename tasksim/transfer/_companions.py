@@ -6,8 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from tasksim._utils.progress import stages
-from tasksim._utils.types import Progress
+from tasksim._base import Progress, stages
 from tasksim.similarity import RecoveredSources, recover_sources, similarity_matrix
 from tasksim.transfer._result import Comparison
 

@@ -10,15 +10,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tasksim._encoding.encoder import Encoder
-from tasksim._task import Task, check_tasks, subsample
-from tasksim._utils.errors import InputError, check_integer
-from tasksim._utils.jobs import run_jobs
-from tasksim._utils.progress import stages
-from tasksim._utils.seeds import check_seed
-from tasksim._utils.solver_warnings import solver_warnings_hidden
-from tasksim._utils.text import distinct_names, listing
-from tasksim._utils.types import Progress
+from tasksim._base import (
+    InputError,
+    Progress,
+    check_integer,
+    check_seed,
+    distinct_names,
+    listing,
+    run_jobs,
+    solver_warnings_hidden,
+    stages,
+)
+from tasksim._columns import Encoder
+from tasksim._tasks import Task, check_tasks, subsample
 from tasksim.rules import Rule, as_rule
 from tasksim.similarity import EncodedRows, corrected_similarity, self_similarity
 from tasksim.transfer import _notes

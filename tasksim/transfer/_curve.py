@@ -7,9 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from tasksim._utils.jobs import run_jobs
-from tasksim._utils.sampling import draw_rows
-from tasksim._utils.types import Booleans, Progress
+from tasksim._base import Booleans, Progress, run_jobs
+from tasksim._tasks import draw_rows
 from tasksim.transfer._gain import Judgement, judge_pools
 from tasksim.transfer._pools import Pool
 from tasksim.transfer._validation import TREES, Validation

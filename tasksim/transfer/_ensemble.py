@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tasksim._utils.progress import tracked
-from tasksim._utils.types import Floats, Progress
+from tasksim._base import Floats, Progress, tracked
 from tasksim.transfer._evidence import Block, Evidence
 from tasksim.transfer._features import Rows
 from tasksim.transfer._joint import Inputs

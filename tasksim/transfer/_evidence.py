@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tasksim._utils.types import Array, Floats
+from tasksim._base import Array, Floats
 from tasksim.transfer._links import Link, find_link
 from tasksim.transfer._outcomes import Outcome, Summary, columns_by_name, take_columns
 from tasksim.transfer._pools import Pool

@@ -8,16 +8,12 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from tasksim._encoding.codecs import Feature
-from tasksim._encoding.encoder import Encoder
-from tasksim._encoding.words import word_flags
-from tasksim._task import Task
-from tasksim._utils.errors import InputError
-from tasksim._utils.results import Result
-from tasksim._utils.text import distinct_names, listing
-from tasksim._utils.types import Array, Floats, Integers
+from tasksim._base import Array, Floats, InputError, Integers, Result, distinct_names, listing
+from tasksim._columns import Encoder, Feature, word_flags
+from tasksim._differences import share_outside
+from tasksim._tasks import Task
 from tasksim.rules import Box, PrunedTree, Rule, Tree
-from tasksim.similarity import CellTable, describe_box, share_outside
+from tasksim.similarity import CellTable, describe_box
 from tasksim.transfer._features import texts_of
 
 

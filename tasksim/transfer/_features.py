@@ -11,8 +11,8 @@ from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.pipeline import make_union
 
-from tasksim._encoding.encoder import Encoder
-from tasksim._utils.types import Array, Floats
+from tasksim._base import Array, Floats
+from tasksim._columns import Encoder
 
 #: The interquartile range of a standard normal variable.
 _NORMAL_IQR = 1.349

@@ -14,14 +14,14 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from tasksim._utils.intervals import (
+from tasksim._base import Floats
+from tasksim._tasks import (
     CONFIDENCE,
     CROSS_VALIDATION_INFLATION,
     row_weights,
     sample_design,
     weighted_mean,
 )
-from tasksim._utils.types import Floats
 from tasksim.transfer._outcomes import Classes
 from tasksim.transfer._pools import Pool
 from tasksim.transfer._problem import Problem

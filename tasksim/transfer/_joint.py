@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from tasksim._utils.types import Booleans, Floats
+from tasksim._base import Booleans, Floats
 from tasksim.transfer._evidence import BOTH_CELLS, POOLED, SOURCE_MODEL
 from tasksim.transfer._features import Rows
 from tasksim.transfer._learners import Committee

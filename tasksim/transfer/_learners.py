@@ -13,9 +13,7 @@ from sklearn import ensemble, linear_model, neural_network
 from sklearn.base import BaseEstimator, clone, is_classifier
 from sklearn.utils import get_tags
 
-from tasksim._utils.errors import InputError
-from tasksim._utils.logistic import logistic
-from tasksim._utils.types import Array, Floats, Integers
+from tasksim._base import Array, Floats, InputError, Integers, logistic
 from tasksim.transfer._features import Rows
 from tasksim.transfer._outcomes import Classes, ClassSummary, Outcome, Summary
 

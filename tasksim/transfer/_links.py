@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 from scipy import optimize, special
 
-from tasksim._utils.types import Floats, Integers
+from tasksim._base import Floats, Integers
 from tasksim.transfer._outcomes import Classes, ClassSummary, Outcome, columns_by_name, take_columns
 from tasksim.transfer._pools import Pool
 

@@ -15,13 +15,19 @@ from sklearn.tree import BaseDecisionTree
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d
 
-from tasksim._task import Outcome, Task, as_rows, check_tasks, column_names, has_names
-from tasksim._utils.errors import InputError
-from tasksim._utils.progress import stages
-from tasksim._utils.seeds import SEED_LIMIT, check_seed
-from tasksim._utils.solver_warnings import solver_warnings_hidden
-from tasksim._utils.text import distinct_names
-from tasksim._utils.types import Array, Floats, Progress
+from tasksim._base import (
+    SEED_LIMIT,
+    Array,
+    Floats,
+    InputError,
+    Progress,
+    check_seed,
+    distinct_names,
+    solver_warnings_hidden,
+    stages,
+)
+from tasksim._columns import as_rows, column_names, has_names
+from tasksim._tasks import Outcome, Task, check_tasks
 from tasksim.transfer._ensemble import Ensemble
 from tasksim.transfer._evidence import Evidence
 from tasksim.transfer._learners import Settings, check_estimator

@@ -9,8 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from tasksim._utils.errors import InputError
-from tasksim._utils.types import Floats
+from tasksim._base import Floats, InputError
 
 _BATCH = 64
 #: A layer's map of positions is flattened up to this size, and averaged beyond it.

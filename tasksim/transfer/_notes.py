@@ -7,10 +7,9 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from tasksim._encoding.labels import matching_classes
-from tasksim._task import Task
-from tasksim._utils.notes import Note, Option
-from tasksim._utils.text import count, listing, quote
+from tasksim._base import Note, Option, count, listing, quote
+from tasksim._columns import matching_classes
+from tasksim._tasks import Task
 from tasksim.transfer._outcomes import Classes, ClassSummary
 from tasksim.transfer._problem import Problem
 from tasksim.transfer._stack import Stack

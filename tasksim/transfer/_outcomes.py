@@ -15,10 +15,9 @@ from typing import TypeAlias
 import numpy as np
 from scipy import special, stats
 
-from tasksim._encoding.labels import all_classes, matching_classes
-from tasksim._encoding.numeric_outcome import winsorised
-from tasksim._task import Task
-from tasksim._utils.types import Array, Floats, Integers
+from tasksim._base import Array, Floats, Integers
+from tasksim._columns import all_classes, matching_classes, winsorised
+from tasksim._tasks import Task
 
 #: Added to each probability, so that no single model can veto a class.
 _SMOOTHING = 0.02

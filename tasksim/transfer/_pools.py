@@ -9,7 +9,7 @@ import numpy as np
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
 
-from tasksim._utils.types import Floats, Integers
+from tasksim._base import Floats, Integers
 from tasksim.transfer._features import Rows
 from tasksim.transfer._learners import Committee
 from tasksim.transfer._outcomes import (

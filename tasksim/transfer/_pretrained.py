@@ -9,16 +9,24 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tasksim._encoding.encoder import Encoder
-from tasksim._task import Task, check_tasks
-from tasksim._utils.errors import InputError, check_choice
-from tasksim._utils.jobs import run_jobs
-from tasksim._utils.notes import Note, Option
-from tasksim._utils.progress import tracked
-from tasksim._utils.results import Result
-from tasksim._utils.seeds import check_seed
-from tasksim._utils.text import distinct_names, listing
-from tasksim._utils.types import Array, Booleans, Integers, Progress
+from tasksim._base import (
+    Array,
+    Booleans,
+    InputError,
+    Integers,
+    Note,
+    Option,
+    Progress,
+    Result,
+    check_choice,
+    check_seed,
+    distinct_names,
+    listing,
+    run_jobs,
+    tracked,
+)
+from tasksim._columns import Encoder
+from tasksim._tasks import Task, check_tasks
 from tasksim.rules import CellVoter, NeighbourVoter, Rule, as_rule
 from tasksim.similarity import agreement, revote, trivial_note
 from tasksim.transfer._representations import Representation, represent

@@ -9,15 +9,18 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from tasksim._encoding.copies import RowGroups, row_groups
-from tasksim._encoding.encoder import Encoder
-from tasksim._encoding.labels import all_classes, matching_classes
-from tasksim._encoding.numeric_outcome import winsorised
-from tasksim._encoding.spelling import match_names, match_values
-from tasksim._task import Task, column_names, has_names
-from tasksim._utils.folds import Holdout, Split
-from tasksim._utils.text import listing
-from tasksim._utils.types import Booleans, Floats
+from tasksim._base import Booleans, Floats, listing
+from tasksim._columns import (
+    Encoder,
+    all_classes,
+    column_names,
+    has_names,
+    match_names,
+    match_values,
+    matching_classes,
+    winsorised,
+)
+from tasksim._tasks import Holdout, RowGroups, Split, Task, row_groups
 from tasksim.similarity import EncodedRows
 from tasksim.transfer._features import Features, Rows
 from tasksim.transfer._learners import Settings

@@ -5,10 +5,9 @@ from __future__ import annotations
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from tasksim._task import Task
-from tasksim._utils.errors import InputError
-from tasksim._utils.types import Progress
-from tasksim.similarity import differences
+from tasksim._base import InputError, Progress
+from tasksim._differences import differences
+from tasksim._tasks import Task
 from tasksim.transfer._curve import largest_helped_size
 from tasksim.transfer._gain import Judgement
 from tasksim.transfer._links import RELATED

@@ -10,10 +10,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import RegressorMixin
 
-from tasksim._task import Task
-from tasksim._utils.errors import check_number
-from tasksim._utils.intervals import CONFIDENCE
-from tasksim._utils.types import Floats
+from tasksim._base import Floats, check_number
+from tasksim._tasks import CONFIDENCE, Task
 from tasksim.transfer._evidence import Evidence
 from tasksim.transfer._model import TransferModel
 from tasksim.transfer._outcomes import NumberSummary

@@ -11,8 +11,7 @@ import pandas as pd
 from scipy import special
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 
-from tasksim._utils.errors import InputError
-from tasksim._utils.types import Array, Floats, Integers
+from tasksim._base import Array, Floats, InputError, Integers
 from tasksim.transfer._modules import run_module
 
 #: Outputs are class probabilities if each row sums to within this of 1.

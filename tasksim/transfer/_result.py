@@ -8,12 +8,15 @@ from typing import Any, ClassVar
 
 import pandas as pd
 
-from tasksim._task import Task
-from tasksim._utils.errors import InputError, check_choice
-from tasksim._utils.notes import distinct_notes
-from tasksim._utils.results import Result
-from tasksim._utils.solver_warnings import solver_warnings_hidden
-from tasksim._utils.types import Progress
+from tasksim._base import (
+    InputError,
+    Progress,
+    Result,
+    check_choice,
+    distinct_notes,
+    solver_warnings_hidden,
+)
+from tasksim._tasks import Task
 from tasksim.rules import Rule
 from tasksim.similarity import pairwise_similarity
 from tasksim.transfer import _wording

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse, special
 from scipy.spatial.distance import cdist
 
-from tasksim._utils.types import Floats, Integers
+from tasksim._base import Floats, Integers
 from tasksim.transfer._outcomes import Classes, Outcome
 
 #: A row's votes are mixed with this many that say nothing, for each of the forest's trees.

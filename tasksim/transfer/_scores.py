@@ -10,9 +10,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import sparse, special
 
-from tasksim._task import Outcome
-from tasksim._utils.errors import InputError, check_choice, check_number
-from tasksim._utils.types import Floats, Integers
+from tasksim._base import Floats, InputError, Integers, check_choice, check_number
+from tasksim._tasks import Outcome
 from tasksim.rules import standard_outcome
 
 #: Admits probabilities that were rounded for a file or computed in half precision.

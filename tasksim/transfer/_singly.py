@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from tasksim._task import Task
-from tasksim._utils.types import Floats
+from tasksim._base import Floats
+from tasksim._tasks import Task
 from tasksim.transfer import _wording
 from tasksim.transfer._gain import Judgement, judge_pools
 from tasksim.transfer._recommendation import why_unused

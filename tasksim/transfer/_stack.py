@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import optimize, special
 
-from tasksim._utils.types import Booleans, Floats
+from tasksim._base import Booleans, Floats
 from tasksim.transfer._evidence import (
     AS_IT_IS,
     OWN_CELLS,

@@ -7,11 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tasksim._encoding.labels import matching_classes
-from tasksim._task import Task
-from tasksim._utils.jobs import run_jobs
-from tasksim._utils.seeds import check_seed
-from tasksim._utils.types import Floats, Progress
+from tasksim._base import Floats, Progress, check_seed, run_jobs
+from tasksim._columns import matching_classes
+from tasksim._tasks import Task
 from tasksim.transfer._learners import Settings
 from tasksim.transfer._outcomes import Classes, Numbers, Outcome
 from tasksim.transfer._problem import Problem

@@ -14,10 +14,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from tasksim._utils.folds import Split
-from tasksim._utils.jobs import run_jobs
-from tasksim._utils.progress import stages
-from tasksim._utils.types import Booleans, Floats, Integers, Progress
+from tasksim._base import Booleans, Floats, Integers, Progress, run_jobs, stages
+from tasksim._tasks import Split
 from tasksim.transfer._evidence import Block, Evidence
 from tasksim.transfer._features import Rows
 from tasksim.transfer._joint import Inputs, Joint, JointRevote, PooledText

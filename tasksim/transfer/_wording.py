@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tasksim._utils.text import listing, quote
+from tasksim._base import listing, quote
 from tasksim.transfer._gain import Judgement
 from tasksim.transfer._outcomes import Classes
 from tasksim.transfer._problem import Problem

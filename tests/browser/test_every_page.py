@@ -9,7 +9,7 @@ import tempfile
 
 import pytest
 
-from tasksim.dashboard.shared.navigation import PAGES
+from tasksim.dashboard.shell.navigation import PAGES
 from tests.browser.driver import TASKSIM, serve, settle
 
 

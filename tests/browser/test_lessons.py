@@ -3,7 +3,7 @@
 import math
 import re
 
-from tasksim.plots import LESSONS, render_handout
+from tasksim._lessons import LESSONS, render_handout
 from tests.browser.driver import settle
 
 TITLE = "document.querySelector('.gtitle').textContent"

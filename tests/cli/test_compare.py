@@ -6,7 +6,7 @@ import json
 import pandas as pd
 import pytest
 
-from tasksim._utils.output import to_json
+from tasksim._base._output import to_json
 from tests.transfer.tasks import as_csv, square
 
 

@@ -2,11 +2,13 @@ from functools import partial
 
 import pytest
 
-from tasksim.plots import LESSONS, render_handout
+from tasksim._lessons import LESSONS, render_handout
 
 
 def test_the_handout_is_written(command, tmp_path, monkeypatch):
-    monkeypatch.setattr("tasksim.plots.render_handout", partial(render_handout, [LESSONS["ties"]]))
+    monkeypatch.setattr(
+        "tasksim._lessons.render_handout", partial(render_handout, [LESSONS["ties"]])
+    )
     code, out, _ = command("handout", tmp_path / "class.html")
     assert (code, out.split()[0]) == (0, "Wrote")
     assert "3. Ties and ATS" in (tmp_path / "class.html").read_text(encoding="utf-8")

@@ -5,9 +5,9 @@ from importlib import import_module
 
 from hypothesis import strategies as some
 
-from tasksim.dashboard.shared.toys.families import FAMILIES
-from tasksim.dashboard.shared.toys.spec import DistributionSpec
-from tasksim.dashboard.shared.uploads._files import TABLES, _Held
+from tasksim.dashboard.toys.families import FAMILIES
+from tasksim.dashboard.toys.spec import DistributionSpec
+from tasksim.dashboard.uploads._files import TABLES, _Held
 
 _CLASSES = some.lists(some.integers(0, 4), max_size=3, unique=True).map(tuple)
 _PLACE = some.integers(-100, 100).map(lambda value: value / 100)

@@ -9,7 +9,7 @@ import pytest
 
 import tasksim
 from tasksim import InputError, NewRowsWarning
-from tasksim._encoding.encoder import Encoder
+from tasksim._columns._encoder import Encoder
 from tasksim.data import predictions
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from tasksim import InputError, Task, read_tasks, similarity_matrix
-from tasksim._encoding.encoder import Encoder
+from tasksim._columns._encoder import Encoder
 from tests.data.clean import as_csv, mentions
 from tests.data.test_values import CASES
 

@@ -8,8 +8,8 @@ import pytest
 
 import tasksim
 from tasksim import InputError, read_table, read_tasks, similarity_matrix
-from tasksim._encoding.encoder import Encoder
-from tasksim._utils.output import to_csv
+from tasksim._base._output import to_csv
+from tasksim._columns._encoder import Encoder
 from tasksim.data._suggest import suggest_by, suggest_label
 from tests.data.clean import as_csv, clean_frame, mentions
 

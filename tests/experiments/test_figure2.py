@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 
 from tasksim import InputError
-from tasksim._utils.output import to_json
+from tasksim._base._output import to_json
 from tasksim.experiments import _figure2, figure2, figure2_miniature
 from tasksim.experiments._convnet import Trainer
 from tasksim.experiments._pretraining import parse_result, recorded_run

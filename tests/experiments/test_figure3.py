@@ -7,9 +7,9 @@ from sklearn.tree import DecisionTreeClassifier
 
 import tasksim
 from tasksim import InputError, rules
-from tasksim.data._languages import NAMES, shipped_vectors
 from tasksim.experiments import figure3
 from tasksim.experiments._figure3 import _measure_target
+from tasksim.experiments._languages import NAMES, shipped_vectors
 from tasksim.similarity._classes import against_pool
 from tests.experiments import corpora
 
@@ -23,7 +23,9 @@ def test_the_shipped_vectors_pair_all_eight_at_every_share():
 
 
 def test_only_small_vectors_are_shipped():
-    assert (Path(tasksim.data.__file__).parent / "vectors" / "languages.npz").stat().st_size < 2e6
+    assert (
+        Path(tasksim.experiments.__file__).parent / "vectors" / "languages.npz"
+    ).stat().st_size < 2e6
     assert list(shipped_vectors()) == list(NAMES)
     assert {(v.dtype.name, v.shape[1]) for v in shipped_vectors().values()} == {("float16", 16)}
 

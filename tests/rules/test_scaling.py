@@ -14,7 +14,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeClassifier
 
 from tasksim import Task, class_similarity, empirical_similarity, rules, similarity_matrix
-from tasksim._encoding.encoder import Encoder
+from tasksim._columns._encoder import Encoder
 from tasksim.rules import as_rule
 from tasksim.similarity import corrected_similarity, describe_box
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from sklearn.preprocessing import StandardScaler
 
 from tasksim import rules
-from tasksim._utils.folds import FOLDS, Holdout, Overlap
+from tasksim._tasks._folds import FOLDS, Holdout, Overlap
 from tasksim.similarity._all_pairs import pairwise_similarity
 from tasksim.similarity._votes import HeldOutVotes
 from tests.transfer.tasks import square

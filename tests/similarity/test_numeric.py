@@ -22,7 +22,7 @@ from tasksim import (
     rules,
     similarity_matrix,
 )
-from tasksim._utils.folds import Holdout
+from tasksim._tasks._folds import Holdout
 from tasksim.rules import as_rule, standard_outcome
 from tasksim.similarity import (
     agreement,

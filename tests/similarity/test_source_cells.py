@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tasksim import Task, rules
-from tasksim._encoding.encoder import Encoder
+from tasksim._columns._encoder import Encoder
 from tasksim.similarity import (
     EncodedRows,
     _effort,

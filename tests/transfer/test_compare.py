@@ -8,7 +8,7 @@ from sklearn.base import clone
 
 import tasksim
 from tasksim import InputError, Task, rules
-from tasksim._utils.output import to_json
+from tasksim._base._output import to_json
 from tests.transfer.tasks import square
 
 COLUMNS = (

@@ -12,7 +12,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
 from tasksim import InputError, Task, empirical_similarity, rank_models, rules
-from tasksim._utils.notes import Option
+from tasksim._base._notes import Option
 from tasksim.transfer import leep, logme
 
 X, Y = load_digits(return_X_y=True)

@@ -9,7 +9,7 @@ from sklearn.naive_bayes import GaussianNB
 
 import tasksim
 from tasksim import InputError, Task
-from tasksim._utils.output import to_json
+from tasksim._base._output import to_json
 from tasksim.transfer import Recommendation, _wording
 from tasksim.transfer._gain import _interval
 from tasksim.transfer._problem import _outlier_warning, spelled_alike

@@ -5,16 +5,17 @@ from __future__ import annotations
 import pandas as pd
 import streamlit as st
 
-from tasksim import plots
-from tasksim._task import Task, column_names
-from tasksim._utils.errors import InputError
+from tasksim import _reports, plots
+from tasksim._base import InputError
+from tasksim._columns import column_names
+from tasksim._tasks import Task
 from tasksim.dashboard.compare._choices import Choices
 from tasksim.dashboard.compare._parts import headline, table, warn
 from tasksim.dashboard.compare._recovered import show_recovered
 from tasksim.dashboard.compare._work import Work
-from tasksim.dashboard.shared import ui
-from tasksim.dashboard.shared.export import type_size
-from tasksim.dashboard.shared.link import controlled
+from tasksim.dashboard.shell import ui
+from tasksim.dashboard.shell.export import type_size
+from tasksim.dashboard.shell.link import controlled
 from tasksim.similarity import CellPlane
 
 #: A heatmap of more tasks takes the whole width, under the cells.
@@ -39,14 +40,14 @@ def show(work: Work, source: Task, choices: Choices) -> None:
             similarity = _heatmap(work, source)
     with top:
         if similarity is not None:
-            headline(plots.likeness(similarity, work.target.name))
+            headline(_reports.likeness(similarity, work.target.name))
             warn(work, similarity.attrs["warnings"])
         elif plane is not None:
             headline(plane.headline)
     if similarity is not None and work.target in learnable:
         with right, ui.guard():
             if (yardstick := work.yardstick().run()) is not None:
-                st.caption(ui.literal(plots.yardstick_sentence(yardstick, work.target.name)))
+                st.caption(ui.literal(_reports.yardstick_sentence(yardstick, work.target.name)))
     if not work.link.presenting:
         _details(work, plane, similarity)
 
@@ -136,11 +137,13 @@ def _heatmap(work: Work, source: Task) -> pd.DataFrame | None:
     ui.chart(
         figure,
         "compare_similarity",
-        alt=f"A heatmap of similarities. {plots.likeness(similarity, work.target.name)}",
+        alt=f"A heatmap of similarities. {_reports.likeness(similarity, work.target.name)}",
         title="Similarity, corrected for chance",
     )
     sampled = max(map(len, work.chosen.learnable)) > rows
-    st.caption(plots.MATRIX_CAPTION + f" It uses about {rows:,} rows of a larger task." * sampled)
+    st.caption(
+        _reports.MATRIX_CAPTION + f" It uses about {rows:,} rows of a larger task." * sampled
+    )
     return similarity
 
 
@@ -149,7 +152,7 @@ def _details(work: Work, plane: CellPlane | None, similarity: pd.DataFrame | Non
         cells = st.expander("The cells, in words", key="compare_cell_list", on_change="rerun")
         if cells.open:
             with cells:
-                table(plots.plane_cells(plane))
+                table(_reports.plane_cells(plane))
     if similarity is not None:
         title = "The paper's measures: ETS, and recovered TS and ATS"
         paper = st.expander(title, key="compare_paper", on_change="rerun")
@@ -167,7 +170,7 @@ def _paper_measures(work: Work, similarity: pd.DataFrame) -> None:
     if (ets := work.ets(work.first_look_rows).run()) is not None:
         figure = plots.clustered_heatmap(similarity, ets)
         ui.chart(figure, "compare_ets", alt="A heatmap of ETS for all pairs.", title="ETS")
-        st.caption(plots.ETS_CAPTION)
+        st.caption(_reports.ETS_CAPTION)
     if work.target in work.chosen.learnable:
         st.markdown(
             "ETS depends on the rule that cuts the cells. The true task similarity (TS) does not, "

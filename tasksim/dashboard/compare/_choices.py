@@ -8,12 +8,12 @@ from typing import Any
 
 import streamlit as st
 
-from tasksim._task import Task, column_names
-from tasksim._utils.errors import InputError
-from tasksim._utils.text import count
-from tasksim.dashboard.shared.link import Link, controlled
-from tasksim.dashboard.shared.ui import literal
-from tasksim.dashboard.shared.uploads import ChosenTasks, page_choices
+from tasksim._base import InputError, count
+from tasksim._columns import column_names
+from tasksim._tasks import Task
+from tasksim.dashboard.shell.link import Link, controlled
+from tasksim.dashboard.shell.ui import literal
+from tasksim.dashboard.uploads import ChosenTasks, page_choices
 
 _LONGEST_SIZED_NAME = 10
 

@@ -5,15 +5,15 @@ from __future__ import annotations
 import pandas as pd
 import streamlit as st
 
-from tasksim import plots
-from tasksim._task import Task
-from tasksim._utils.errors import InputError
+from tasksim import _reports, plots
+from tasksim._base import InputError
+from tasksim._differences import Differences, Finding
+from tasksim._tasks import Task
 from tasksim.dashboard.compare._choices import Choices
 from tasksim.dashboard.compare._parts import headline, table, warn
 from tasksim.dashboard.compare._work import Work
-from tasksim.dashboard.shared import ui
-from tasksim.dashboard.shared.computing import run_all
-from tasksim.similarity import Differences, Finding
+from tasksim.dashboard.shell import ui
+from tasksim.dashboard.shell.computing import run_all
 
 _SMALLEST_P = 0.001
 
@@ -24,7 +24,7 @@ def show(work: Work, source: Task, choices: Choices) -> None:
         return
     headline(found.headline)
     warn(work, (warning for warning in found.warnings if warning not in found.headline))
-    first, *others = plots.telling_figures(found)
+    first, *others = _reports.telling_figures(found)
     picture, answers = st.columns([5, 4], gap="medium")
     with picture:
         _figure(found, first)
@@ -52,7 +52,7 @@ def show(work: Work, source: Task, choices: Choices) -> None:
 
 def _badge(found: Differences, question: str) -> str:
     mark = " :orange-badge[different]" * found.findings[question].differs
-    return f"**{plots.finding_title(found, question)}**{mark}"
+    return f"**{_reports.finding_title(found, question)}**{mark}"
 
 
 def _figure(found: Differences, kind: str) -> None:
@@ -75,7 +75,8 @@ def _tests(found: Differences) -> pd.DataFrame:
         return f"{finding.size:.2f}", f"below {_SMALLEST_P}" if small else f"{finding.p_value:.3f}"
 
     rows = {
-        plots.finding_title(found, question): row(each) for question, each in found.findings.items()
+        _reports.finding_title(found, question): row(each)
+        for question, each in found.findings.items()
     }
     return pd.DataFrame(rows, ["Size", "p-value"]).T.rename_axis("Question")
 

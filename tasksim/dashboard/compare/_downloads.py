@@ -6,16 +6,16 @@ from functools import partial
 
 import streamlit as st
 
-from tasksim._task import Task
-from tasksim._utils.output import to_json
+from tasksim._base import to_json
+from tasksim._reports import ReportParts, contrasts, render_report, unless_refused
+from tasksim._tasks import Task
 from tasksim.dashboard.compare._alike import chosen_columns
 from tasksim.dashboard.compare._choices import Choices
 from tasksim.dashboard.compare._script import report_script
 from tasksim.dashboard.compare._work import Work
-from tasksim.dashboard.shared import ui
-from tasksim.dashboard.shared.computing import Computation
-from tasksim.dashboard.shared.export import downloads
-from tasksim.plots import ReportParts, contrasts, render_report, unless_refused
+from tasksim.dashboard.shell import ui
+from tasksim.dashboard.shell.computing import Computation
+from tasksim.dashboard.shell.export import downloads
 from tasksim.transfer import Comparison, comparison_fields
 
 

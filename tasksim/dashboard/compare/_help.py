@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import streamlit as st
 
-from tasksim import plots
-from tasksim._task import Task
-from tasksim._utils.output import to_csv
-from tasksim._utils.text import count
+from tasksim import _reports, plots
+from tasksim._base import count, to_csv
+from tasksim._tasks import Task
 from tasksim.dashboard.compare._choices import Choices
 from tasksim.dashboard.compare._parts import headline, table, warn
 from tasksim.dashboard.compare._work import Work
-from tasksim.dashboard.shared import ui
-from tasksim.dashboard.shared.export import downloads
+from tasksim.dashboard.shell import ui
+from tasksim.dashboard.shell.export import downloads
 from tasksim.transfer import Comparison
 
 
@@ -39,22 +38,22 @@ def show(work: Work, source: Task, choices: Choices) -> None:
     errors, baselines = st.columns(2, gap="medium")
     with errors:
         _figure(result, "errors", result.headline, "The error to expect")
-        st.caption(plots.errors_caption(result))
+        st.caption(_reports.errors_caption(result))
     st.markdown("##### Each source", anchors=False)
-    table(plots.ranking(result))
+    table(_reports.ranking(result))
     if not result.measured:
         ui.notes(result.notes)
         return
 
     curve, similarity = st.columns(2, gap="medium")
     with similarity:
-        caption = plots.similarity_caption(result.self_similarity, work.target.name)
+        caption = _reports.similarity_caption(result.self_similarity, work.target.name)
         _figure(result, "similarity", caption, "Similarity, corrected for chance")
         st.caption(ui.literal(caption))
     why, folds = st.container(), st.container()
     with baselines, ui.guard():
         if (measured := work.with_baselines(result).run()) is not None:
-            sentence = plots.against_baselines(measured)
+            sentence = _reports.against_baselines(measured)
             _figure(measured, "baselines", sentence, "Beside plain models")
             st.caption(ui.literal(sentence))
     if not work.link.presenting:
@@ -78,14 +77,14 @@ def _curve(work: Work, result: Comparison) -> None:
     first = curve.iloc[0]
     alone, helped = (result.format_error(first[key]) for key in ("error_alone", "error_with"))
     ui.chart(
-        plots.learning_curves(result, curve, plots.curve_sources(result)),
+        plots.learning_curves(result, curve, _reports.curve_sources(result)),
         "compare_curve",
         alt=f"A learning curve. With {curve.index[0]:,} target rows, the {result.error_name} is "
         f"{alone} alone and {helped} with the sources.",
         title="The learning curve",
         tasks={"Target": work.target.name},
     )
-    st.caption(plots.CURVE)
+    st.caption(_reports.CURVE)
 
 
 def _explain(work: Work, result: Comparison, source: str) -> None:
@@ -93,10 +92,10 @@ def _explain(work: Work, result: Comparison, source: str) -> None:
     st.markdown(f"##### {ui.literal(title)}", anchors=False)
     if (explanation := work.explanation(result, source).run()) is None:
         return
-    st.markdown(ui.literal(f"{plots.cells_caption(explanation)} {plots.reach(explanation)}"))
+    st.markdown(ui.literal(f"{_reports.cells_caption(explanation)} {_reports.reach(explanation)}"))
     words, picture = st.columns([3, 2], gap="medium")
     with words:
-        table(plots.largest_cells(explanation))
+        table(_reports.largest_cells(explanation))
     with picture:
         alt = "The target's rows in each of the cells that the table beside it lists."
         ui.chart(explanation.plot(), "compare_why", alt=alt, title=title)
@@ -107,11 +106,11 @@ def _details(result: Comparison, measured: Comparison | None) -> None:
     fold = st.expander(title, key="compare_scores", on_change="rerun")
     if fold.open:
         with fold:
-            meanings = plots.column_meanings(result).items()
+            meanings = _reports.column_meanings(result).items()
             st.markdown("\n".join(f"- **{name}**: {meaning}" for name, meaning in meanings))
             if measured is not None:
-                table(plots.baseline_table(measured))
-            st.caption(f"{plots.SCORES} {plots.ETS_CAPTION}")
-            table(plots.other_scores(result))
+                table(_reports.baseline_table(measured))
+            st.caption(f"{_reports.SCORES} {_reports.ETS_CAPTION}")
+            table(_reports.other_scores(result))
             downloads({"All numbers (CSV)": ("comparison.csv", lambda: to_csv(result.to_frame()))})
     ui.notes(result.notes)

@@ -12,11 +12,11 @@ from tasksim.dashboard.compare._downloads import offer_report
 from tasksim.dashboard.compare._script import script
 from tasksim.dashboard.compare._settings import TABS, uploads_were_lost
 from tasksim.dashboard.compare._work import Work
-from tasksim.dashboard.shared.code import Code
-from tasksim.dashboard.shared.controls import lazy_tabs
-from tasksim.dashboard.shared.link import Link
-from tasksim.dashboard.shared.uploads import FORMATS_HELP, choose_tasks
-from tasksim.dashboard.shared.web import add_style
+from tasksim.dashboard.shell.code import Code
+from tasksim.dashboard.shell.controls import lazy_tabs
+from tasksim.dashboard.shell.link import Link
+from tasksim.dashboard.shell.web import add_style
+from tasksim.dashboard.uploads import FORMATS_HELP, choose_tasks
 
 _VIEWS = {"alike": _alike, "differs": _differs, "help": _help, "predict": _predict}
 _INVITATION = "Bring two or more tables, or one with a task column."

@@ -8,7 +8,7 @@ import pandas as pd
 import streamlit as st
 
 from tasksim.dashboard.compare._work import Work
-from tasksim.dashboard.shared import ui
+from tasksim.dashboard.shell import ui
 
 _MOST_WARNINGS = 3
 #: A longer table scrolls in a grid; a shorter one is written out, and its sentences wrap.

@@ -8,19 +8,17 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from tasksim._task import Task
-from tasksim._utils.output import to_csv
-from tasksim._utils.text import count, listing
-from tasksim._utils.types import Progress
+from tasksim._base import Progress, count, listing, to_csv
+from tasksim._tasks import Task
 from tasksim.dashboard.compare._choices import Choices
 from tasksim.dashboard.compare._help import compared
 from tasksim.dashboard.compare._parts import headline, warn
 from tasksim.dashboard.compare._work import Work
-from tasksim.dashboard.shared import ui
-from tasksim.dashboard.shared.computing import Computation
-from tasksim.dashboard.shared.export import downloads
-from tasksim.dashboard.shared.link import controlled
-from tasksim.dashboard.shared.uploads import most_upload_bytes, single_file
+from tasksim.dashboard.shell import ui
+from tasksim.dashboard.shell.computing import Computation
+from tasksim.dashboard.shell.export import downloads
+from tasksim.dashboard.shell.link import controlled
+from tasksim.dashboard.uploads import most_upload_bytes, single_file
 from tasksim.data import (
     NEW_ROWS_FILE,
     Predictions,

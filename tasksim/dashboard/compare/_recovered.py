@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import streamlit as st
 
-from tasksim.dashboard.shared import ui
+from tasksim.dashboard.shell import ui
 from tasksim.plots import interval_figure
 from tasksim.similarity import RecoveredSimilarity, RecoveredSources
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tasksim._task import Task
+from tasksim._tasks import Task
 from tasksim.dashboard.compare._alike import chosen_columns
 from tasksim.dashboard.compare._choices import Choices
 from tasksim.dashboard.compare._predict import chosen_sources

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import streamlit as st
 
-from tasksim.dashboard.shared.controls import (
+from tasksim.dashboard.shell.controls import (
     SEED,
     RuleField,
     pick_option,
@@ -13,9 +13,9 @@ from tasksim.dashboard.shared.controls import (
     pick_size,
     rule_text,
 )
-from tasksim.dashboard.shared.link import Flag, Integer, Link, OneOf, controlled
-from tasksim.dashboard.shared.uploads import has_uploads
-from tasksim.dashboard.shared.wording import offer
+from tasksim.dashboard.shell.link import Flag, Integer, Link, OneOf, controlled
+from tasksim.dashboard.shell.wording import offer
+from tasksim.dashboard.uploads import has_uploads
 from tasksim.transfer import MAX_ROWS
 
 TABS = {

@@ -12,22 +12,20 @@ from typing import Any, TypeVar
 
 import pandas as pd
 
-from tasksim import plots
-from tasksim._task import Task, subsample
-from tasksim._utils.errors import InputError
-from tasksim._utils.types import Progress
+from tasksim import _reports
+from tasksim._base import InputError, Progress
+from tasksim._differences import Differences, differences
+from tasksim._tasks import Task, subsample
 from tasksim.dashboard.compare._settings import BALANCED, USUAL_RULE
-from tasksim.dashboard.shared.computing import ON_REQUEST, Computation
-from tasksim.dashboard.shared.controls import rule_cost
-from tasksim.dashboard.shared.link import Link
-from tasksim.dashboard.shared.uploads import ChosenTasks
+from tasksim.dashboard.shell.computing import ON_REQUEST, Computation
+from tasksim.dashboard.shell.controls import rule_cost
+from tasksim.dashboard.shell.link import Link
+from tasksim.dashboard.uploads import ChosenTasks
 from tasksim.rules import as_rule
 from tasksim.similarity import (
     CellPlane,
-    Differences,
     RecoveredSources,
     cell_plane,
-    differences,
     pairwise_similarity,
     recover_sources,
     self_similarity,
@@ -198,7 +196,7 @@ class Work:
         return self._part("baselines", self._compared, work, words, seconds, keep=3)
 
     def curve(self, result: Comparison) -> Computation[pd.DataFrame]:
-        names = plots.curve_sources(result)
+        names = _reports.curve_sources(result)
         return self._part(
             "curve",
             self._compared,

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from tasksim._utils.text import count
-from tasksim.dashboard.shared.ui import message
+from tasksim._base import count
+from tasksim.dashboard.shell.ui import message
 from tasksim.plots import CLASS_COLOURS, class_slots
 from tasksim.similarity import CellTable, EmpiricalSimilarity, ExactSimilarity
 

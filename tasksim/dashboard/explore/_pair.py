@@ -16,11 +16,9 @@ import plotly.graph_objects as go
 
 import tasksim
 from tasksim import plots
-from tasksim._task import Task
-from tasksim._utils.output import to_csv
-from tasksim._utils.progress import stages
-from tasksim._utils.types import Progress
-from tasksim.dashboard.shared.controls import RECOVERY_COST, TOY_ROWS_A_SECOND, rule_code, rule_cost
+from tasksim._base import Progress, stages, to_csv
+from tasksim._tasks import Task
+from tasksim.dashboard.shell.controls import RECOVERY_COST, TOY_ROWS_A_SECOND, rule_code, rule_cost
 from tasksim.distributions import Distribution
 from tasksim.rules import Transformer
 from tasksim.similarity import EmpiricalSimilarity, ExactSimilarity

@@ -5,7 +5,7 @@ from __future__ import annotations
 import streamlit as st
 
 from tasksim.dashboard.explore._pair import Sample, SamplePair
-from tasksim.dashboard.shared.controls import (
+from tasksim.dashboard.shell.controls import (
     ROWS,
     SEED,
     RuleField,
@@ -14,11 +14,11 @@ from tasksim.dashboard.shared.controls import (
     pick_size,
     rule_text,
 )
-from tasksim.dashboard.shared.link import Field, Flag, Integer, Link
-from tasksim.dashboard.shared.toys.drawing import swap_pads
-from tasksim.dashboard.shared.toys.picker import pick_briefly, pick_distribution
-from tasksim.dashboard.shared.toys.spec import DistributionField
-from tasksim.dashboard.shared.visitors import on_phone
+from tasksim.dashboard.shell.link import Field, Flag, Integer, Link
+from tasksim.dashboard.shell.visitors import on_phone
+from tasksim.dashboard.toys.drawing import swap_pads
+from tasksim.dashboard.toys.picker import pick_briefly, pick_distribution
+from tasksim.dashboard.toys.spec import DistributionField
 
 FIELDS = {
     "target": DistributionField("rxor"),

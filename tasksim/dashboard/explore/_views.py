@@ -13,14 +13,14 @@ from streamlit.delta_generator import DeltaGenerator
 from tasksim.dashboard.explore import _meaning as meaning
 from tasksim.dashboard.explore._pair import SMALL_PANEL_DOTS, Learned, SamplePair
 from tasksim.dashboard.explore._settings import chosen_pair
-from tasksim.dashboard.shared.code import Code
-from tasksim.dashboard.shared.computing import Computation
-from tasksim.dashboard.shared.controls import rule_title
-from tasksim.dashboard.shared.export import downloads, type_size
-from tasksim.dashboard.shared.link import Link
-from tasksim.dashboard.shared.toys.drawing import drawing_pad
-from tasksim.dashboard.shared.ui import chart, class_legend, literal, notes, spell_out
-from tasksim.dashboard.shared.visitors import on_phone
+from tasksim.dashboard.shell.code import Code
+from tasksim.dashboard.shell.computing import Computation
+from tasksim.dashboard.shell.controls import rule_title
+from tasksim.dashboard.shell.export import downloads, type_size
+from tasksim.dashboard.shell.link import Link
+from tasksim.dashboard.shell.ui import chart, class_legend, literal, notes, spell_out
+from tasksim.dashboard.shell.visitors import on_phone
+from tasksim.dashboard.toys.drawing import drawing_pad
 
 #: Work of up to this many seconds is done before the page is drawn, with no progress bar.
 _UNNOTICED_SECONDS = 0.5

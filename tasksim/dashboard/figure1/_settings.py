@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from tasksim._utils.types import Progress
-from tasksim.dashboard.shared.controls import (
+from tasksim._base import Progress
+from tasksim.dashboard.shell.controls import (
     RECOVERY_COST,
     ROWS,
     SEED,
@@ -18,10 +18,10 @@ from tasksim.dashboard.shared.controls import (
     rule_cost,
     rule_text,
 )
-from tasksim.dashboard.shared.link import Link
-from tasksim.dashboard.shared.toys.picker import pick_distributions
-from tasksim.dashboard.shared.toys.spec import DistributionsField, DistributionSpec
-from tasksim.dashboard.shared.visitors import on_phone
+from tasksim.dashboard.shell.link import Link
+from tasksim.dashboard.shell.visitors import on_phone
+from tasksim.dashboard.toys.picker import pick_distributions
+from tasksim.dashboard.toys.spec import DistributionsField, DistributionSpec
 from tasksim.experiments import FINE_RULE, Figure1, figure1
 
 MOST = 8

@@ -7,18 +7,17 @@ import pandas as pd
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from tasksim._utils.text import distinct_names
-from tasksim._utils.types import Booleans
+from tasksim._base import Booleans, distinct_names
 from tasksim.dashboard.explore import FIELDS as EXPLORE_FIELDS
 from tasksim.dashboard.figure1._settings import Figure1Settings, pick_rows
-from tasksim.dashboard.shared.code import Code
-from tasksim.dashboard.shared.computing import Computation
-from tasksim.dashboard.shared.controls import rule_title
-from tasksim.dashboard.shared.export import type_size
-from tasksim.dashboard.shared.link import Link, write_query
-from tasksim.dashboard.shared.navigation import page
-from tasksim.dashboard.shared.ui import chart, class_legend, notes, spell_out
-from tasksim.dashboard.shared.visitors import on_phone
+from tasksim.dashboard.shell.code import Code
+from tasksim.dashboard.shell.computing import Computation
+from tasksim.dashboard.shell.controls import rule_title
+from tasksim.dashboard.shell.export import type_size
+from tasksim.dashboard.shell.link import Link, write_query
+from tasksim.dashboard.shell.navigation import page
+from tasksim.dashboard.shell.ui import chart, class_legend, notes, spell_out
+from tasksim.dashboard.shell.visitors import on_phone
 from tasksim.experiments import Figure1, RecoveredMatrices
 from tasksim.plots import choosable_heatmap, samples_figure
 

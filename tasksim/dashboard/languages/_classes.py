@@ -8,25 +8,22 @@ from dataclasses import dataclass
 import numpy as np
 import streamlit as st
 
-from tasksim._task import Task
-from tasksim._utils.errors import InputError
-from tasksim._utils.notes import Option
-from tasksim._utils.output import to_csv, to_json
-from tasksim._utils.text import listing
-from tasksim.dashboard.shared import ui
-from tasksim.dashboard.shared.code import Code
-from tasksim.dashboard.shared.computing import Computation
-from tasksim.dashboard.shared.controls import (
+from tasksim._base import InputError, Option, listing, to_csv, to_json
+from tasksim._tasks import Task
+from tasksim.dashboard.shell import ui
+from tasksim.dashboard.shell.code import Code
+from tasksim.dashboard.shell.computing import Computation
+from tasksim.dashboard.shell.controls import (
     pick_rule,
     pick_size,
     pick_task,
     rule_cost,
     task_at,
 )
-from tasksim.dashboard.shared.export import downloads
-from tasksim.dashboard.shared.link import Link
-from tasksim.dashboard.shared.uploads import choose_tasks, has_uploads
-from tasksim.dashboard.shared.wording import offer
+from tasksim.dashboard.shell.export import downloads
+from tasksim.dashboard.shell.link import Link
+from tasksim.dashboard.shell.wording import offer
+from tasksim.dashboard.uploads import choose_tasks, has_uploads
 from tasksim.plots import READING, class_figures, digits_figure
 from tasksim.similarity import ClassSimilarity, class_similarity
 

@@ -10,19 +10,16 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
-from tasksim._utils.notes import Note, Option
-from tasksim._utils.output import to_json
-from tasksim._utils.text import listing
+from tasksim._base import Note, Option, listing, to_json
 from tasksim.dashboard.languages._page import MOST_LANGUAGES
-from tasksim.dashboard.shared import ui
-from tasksim.dashboard.shared.code import Code
-from tasksim.dashboard.shared.computing import Computation
-from tasksim.dashboard.shared.controls import pick_rule, pick_size, rule_cost
-from tasksim.dashboard.shared.export import downloads
-from tasksim.dashboard.shared.link import Link, controlled
-from tasksim.dashboard.shared.wording import offer
-from tasksim.data import NAMES
-from tasksim.experiments import LanguageSimilarity, figure3
+from tasksim.dashboard.shell import ui
+from tasksim.dashboard.shell.code import Code
+from tasksim.dashboard.shell.computing import Computation
+from tasksim.dashboard.shell.controls import pick_rule, pick_size, rule_cost
+from tasksim.dashboard.shell.export import downloads
+from tasksim.dashboard.shell.link import Link, controlled
+from tasksim.dashboard.shell.wording import offer
+from tasksim.experiments import NAMES, LanguageSimilarity, figure3
 from tasksim.plots import dendrogram, share_heatmap
 from tasksim.similarity import all_nearest
 

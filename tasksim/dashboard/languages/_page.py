@@ -8,11 +8,11 @@ from __future__ import annotations
 from importlib import import_module
 from types import ModuleType
 
-from tasksim.dashboard.shared.code import Code
-from tasksim.dashboard.shared.controls import SEED, RuleField, pick_seed, rule_text
-from tasksim.dashboard.shared.link import Field, Integer, Link, OneOf, SomeOf
-from tasksim.data import MOST_TASKS, NAMES, SHIPPED_SENTENCES
-from tasksim.experiments import PAPER_LANGUAGES
+from tasksim.dashboard.shell.code import Code
+from tasksim.dashboard.shell.controls import SEED, RuleField, pick_seed, rule_text
+from tasksim.dashboard.shell.link import Field, Integer, Link, OneOf, SomeOf
+from tasksim.data import MOST_TASKS
+from tasksim.experiments import NAMES, PAPER_LANGUAGES, SHIPPED_SENTENCES
 
 #: Each language is told from the ones not chosen, so one must be left.
 MOST_LANGUAGES = len(NAMES) - 1

@@ -4,15 +4,13 @@ from __future__ import annotations
 
 import streamlit as st
 
-from tasksim._utils.errors import InputError
-from tasksim._utils.notes import Note, Option
-from tasksim._utils.text import listing
+from tasksim._base import InputError, Note, Option, listing
 from tasksim.dashboard.learn_together._split import TaskSplit, toy_split, uploaded_split
-from tasksim.dashboard.shared.link import Link
-from tasksim.dashboard.shared.navigation import page
-from tasksim.dashboard.shared.ui import message
-from tasksim.dashboard.shared.uploads import CONTROL_TITLES, has_uploads, uploaded_tasks
-from tasksim.dashboard.shared.wording import offer
+from tasksim.dashboard.shell.link import Link
+from tasksim.dashboard.shell.navigation import page
+from tasksim.dashboard.shell.ui import message
+from tasksim.dashboard.shell.wording import offer
+from tasksim.dashboard.uploads import CONTROL_TITLES, has_uploads, uploaded_tasks
 
 _LOST = (
     "This view was of uploaded tasks, which are no longer here: a reload or a link does not keep "

@@ -6,17 +6,16 @@ from functools import lru_cache
 
 import streamlit as st
 
-from tasksim._utils.output import to_csv, to_json
-from tasksim._utils.text import listing
+from tasksim._base import listing, to_csv, to_json
 from tasksim.dashboard.learn_together import _gains as gains
 from tasksim.dashboard.learn_together._choice import usable_split
 from tasksim.dashboard.learn_together._split import TaskSplit
-from tasksim.dashboard.shared.code import Code
-from tasksim.dashboard.shared.computing import Computation
-from tasksim.dashboard.shared.controls import pick_option
-from tasksim.dashboard.shared.export import downloads
-from tasksim.dashboard.shared.link import Link
-from tasksim.dashboard.shared.ui import chart
+from tasksim.dashboard.shell.code import Code
+from tasksim.dashboard.shell.computing import Computation
+from tasksim.dashboard.shell.controls import pick_option
+from tasksim.dashboard.shell.export import downloads
+from tasksim.dashboard.shell.link import Link
+from tasksim.dashboard.shell.ui import chart
 from tasksim.multitask import (
     EVOLUTION_METHODS,
     SimilarityPrior,

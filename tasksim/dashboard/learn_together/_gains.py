@@ -10,11 +10,11 @@ import pandas as pd
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from tasksim._utils.output import to_csv, to_json
+from tasksim._base import to_csv, to_json
 from tasksim.dashboard.learn_together._split import TaskSplit
-from tasksim.dashboard.shared.computing import Computation
-from tasksim.dashboard.shared.export import downloads
-from tasksim.dashboard.shared.ui import chart, literal, message, notes
+from tasksim.dashboard.shell.computing import Computation
+from tasksim.dashboard.shell.export import downloads
+from tasksim.dashboard.shell.ui import chart, literal, message, notes
 from tasksim.multitask import Gains, SimilarityPrior
 from tasksim.plots import gains_figure, heatmap, task_heatmap
 

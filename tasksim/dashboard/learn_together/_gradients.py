@@ -6,18 +6,16 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from tasksim._utils.output import to_csv
-from tasksim._utils.progress import tracked
-from tasksim._utils.types import Floats
+from tasksim._base import Floats, to_csv, tracked
 from tasksim.dashboard.learn_together import _gains as gains
 from tasksim.dashboard.learn_together._choice import usable_split
 from tasksim.dashboard.learn_together._split import TaskSplit
-from tasksim.dashboard.shared.code import Code
-from tasksim.dashboard.shared.computing import Computation
-from tasksim.dashboard.shared.controls import pick_number, pick_option
-from tasksim.dashboard.shared.export import downloads
-from tasksim.dashboard.shared.link import Link
-from tasksim.dashboard.shared.ui import chart, literal
+from tasksim.dashboard.shell.code import Code
+from tasksim.dashboard.shell.computing import Computation
+from tasksim.dashboard.shell.controls import pick_number, pick_option
+from tasksim.dashboard.shell.export import downloads
+from tasksim.dashboard.shell.link import Link
+from tasksim.dashboard.shell.ui import chart, literal
 from tasksim.multitask import (
     AGGREGATORS,
     STARTS,

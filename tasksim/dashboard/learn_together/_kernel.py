@@ -6,9 +6,9 @@ import streamlit as st
 
 from tasksim.dashboard.learn_together import _gains as gains
 from tasksim.dashboard.learn_together._choice import usable_split
-from tasksim.dashboard.shared.code import Code
-from tasksim.dashboard.shared.controls import pick_option
-from tasksim.dashboard.shared.link import Link
+from tasksim.dashboard.shell.code import Code
+from tasksim.dashboard.shell.controls import pick_option
+from tasksim.dashboard.shell.link import Link
 from tasksim.multitask import KernelGains, kernel_gains
 
 _TITLE = "Kernel learning, together and alone"

@@ -12,9 +12,9 @@ from types import ModuleType
 import streamlit as st
 
 from tasksim.dashboard.learn_together._choice import pick_tasks, record_uploads
-from tasksim.dashboard.shared.code import Code
-from tasksim.dashboard.shared.controls import SEED, pick_seed
-from tasksim.dashboard.shared.link import Field, Flag, Integer, Link, Number, OneOf
+from tasksim.dashboard.shell.code import Code
+from tasksim.dashboard.shell.controls import SEED, pick_seed
+from tasksim.dashboard.shell.link import Field, Flag, Integer, Link, Number, OneOf
 from tasksim.data import MOST_TASKS
 from tasksim.multitask import AGGREGATORS, PAIRS
 

@@ -7,12 +7,10 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import TypeVar
 
-from tasksim._task import Task, check_tasks
-from tasksim._utils.notes import distinct_notes
-from tasksim._utils.text import count, listing
-from tasksim._utils.types import Progress
-from tasksim.dashboard.shared.computing import Computation
-from tasksim.dashboard.shared.uploads import ChosenTasks
+from tasksim._base import Progress, count, distinct_notes, listing
+from tasksim._tasks import Task, check_tasks
+from tasksim.dashboard.shell.computing import Computation
+from tasksim.dashboard.uploads import ChosenTasks
 from tasksim.multitask import SimilarityPrior, similarity_prior, split_tasks, toy_family
 
 Value = TypeVar("Value")

@@ -6,17 +6,15 @@ from contextlib import suppress
 
 import streamlit as st
 
-from tasksim._utils.errors import InputError
-from tasksim._utils.output import to_csv
-from tasksim._utils.text import listing
+from tasksim._base import InputError, listing, to_csv
 from tasksim.dashboard.learn_together import _gains as gains
 from tasksim.dashboard.learn_together._choice import chosen_split, usable_split
 from tasksim.dashboard.learn_together._split import TaskSplit
-from tasksim.dashboard.shared.code import Code
-from tasksim.dashboard.shared.controls import pick_number, pick_option, pick_task, task_at
-from tasksim.dashboard.shared.export import downloads
-from tasksim.dashboard.shared.link import Link
-from tasksim.dashboard.shared.ui import chart, literal, notes
+from tasksim.dashboard.shell.code import Code
+from tasksim.dashboard.shell.controls import pick_number, pick_option, pick_task, task_at
+from tasksim.dashboard.shell.export import downloads
+from tasksim.dashboard.shell.link import Link
+from tasksim.dashboard.shell.ui import chart, literal, notes
 from tasksim.multitask import EARLIER_EVALUATIONS, Tuning, tune_machine
 from tasksim.plots import helpers_figure, posterior_figure, tuning_figure
 

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import streamlit as st
 
+from tasksim._lessons import Challenges, Slide
 from tasksim.dashboard.lessons._settings import BLANK
 from tasksim.dashboard.lessons._slides import draw_charts
-from tasksim.dashboard.shared.link import Link
-from tasksim.dashboard.shared.toys.drawing import drawing_pad
-from tasksim.dashboard.shared.toys.families import MODIFIERS
-from tasksim.dashboard.shared.toys.spec import DistributionSpec
-from tasksim.plots import Challenges, Slide
+from tasksim.dashboard.shell.link import Link
+from tasksim.dashboard.toys.drawing import drawing_pad
+from tasksim.dashboard.toys.families import MODIFIERS
+from tasksim.dashboard.toys.spec import DistributionSpec
 
 _SOURCE = "challenges.source"
 

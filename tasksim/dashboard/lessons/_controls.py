@@ -6,13 +6,12 @@ from collections.abc import Callable
 
 import streamlit as st
 
+from tasksim._lessons import CHALLENGES, Lesson
 from tasksim.dashboard.lessons._settings import distributions, open_lesson
-from tasksim.dashboard.shared.controls import pick_rule, pick_seed, pick_size
-from tasksim.dashboard.shared.link import Link, controlled
-from tasksim.dashboard.shared.toys.picker import pick_distribution, remember
-from tasksim.dashboard.shared.toys.spec import DistributionSpec
-from tasksim.experiments import CHALLENGES
-from tasksim.plots import Lesson
+from tasksim.dashboard.shell.controls import pick_rule, pick_seed, pick_size
+from tasksim.dashboard.shell.link import Link, controlled
+from tasksim.dashboard.toys.picker import pick_distribution, remember
+from tasksim.dashboard.toys.spec import DistributionSpec
 
 _SLIDERS = {"why": "why.rows", "finer": "finer.side", "convergence": "convergence.rows"}
 _SIDEBAR = {

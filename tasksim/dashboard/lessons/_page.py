@@ -6,19 +6,19 @@ from dataclasses import replace
 
 import streamlit as st
 
+from tasksim._lessons import LESSONS, Challenges, Lesson, Size, Slide, Turn, numbered
 from tasksim.dashboard.lessons._challenges import show_challenge
 from tasksim.dashboard.lessons._settings import distributions, open_lesson
 from tasksim.dashboard.lessons._slides import draw_charts
 from tasksim.dashboard.lessons._turn import follow_slider, opening_angle
 from tasksim.dashboard.lessons._work import computation, handout_menu
-from tasksim.dashboard.shared import ui
-from tasksim.dashboard.shared.code import Code
-from tasksim.dashboard.shared.computing import QUICK_SECONDS, run_all
-from tasksim.dashboard.shared.export import type_size
-from tasksim.dashboard.shared.link import Link
-from tasksim.dashboard.shared.toys.drawing import drawing_pad
-from tasksim.dashboard.shared.web import add_style
-from tasksim.plots import LESSONS, Challenges, Lesson, Size, Slide, Turn, numbered
+from tasksim.dashboard.shell import ui
+from tasksim.dashboard.shell.code import Code
+from tasksim.dashboard.shell.computing import QUICK_SECONDS, run_all
+from tasksim.dashboard.shell.export import type_size
+from tasksim.dashboard.shell.link import Link
+from tasksim.dashboard.shell.web import add_style
+from tasksim.dashboard.toys.drawing import drawing_pad
 
 _ORDER = list(LESSONS)
 _HEIGHT, _PRESENTING_HEIGHT = 300, 340

@@ -5,11 +5,10 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
-from tasksim.dashboard.shared.controls import SEED, RuleField
-from tasksim.dashboard.shared.link import Field, Integer, Link, OneOf
-from tasksim.dashboard.shared.toys.spec import DistributionField, DistributionSpec
-from tasksim.experiments import CHALLENGES
-from tasksim.plots import LESSONS, Lesson
+from tasksim._lessons import CHALLENGES, LESSONS, Lesson
+from tasksim.dashboard.shell.controls import SEED, RuleField
+from tasksim.dashboard.shell.link import Field, Integer, Link, OneOf
+from tasksim.dashboard.toys.spec import DistributionField, DistributionSpec
 
 _MOST_STEPS = 10_000
 _DRAWS = (5, 10, 20, 50)

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import streamlit as st
 
-from tasksim.dashboard.shared import ui
-from tasksim.plots import Lesson, Slide
+from tasksim._lessons import Lesson, Slide
+from tasksim.dashboard.shell import ui
 
 
 def draw_charts(lesson: Lesson, slide: Slide) -> None:

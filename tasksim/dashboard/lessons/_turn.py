@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import streamlit as st
 
-from tasksim.dashboard.shared.link import Link
-from tasksim.dashboard.shared.web import component
-from tasksim.plots import Turn
+from tasksim._lessons import Turn
+from tasksim.dashboard.shell.link import Link
+from tasksim.dashboard.shell.web import component
 
 
 def follow_slider(link: Link) -> None:

@@ -6,15 +6,15 @@ from typing import Any
 
 import streamlit as st
 
-from tasksim import plots
-from tasksim.dashboard.shared.computing import Computation
-from tasksim.dashboard.shared.controls import rule_cost
-from tasksim.dashboard.shared.export import downloads
+from tasksim import _lessons
+from tasksim.dashboard.shell.computing import Computation
+from tasksim.dashboard.shell.controls import rule_cost
+from tasksim.dashboard.shell.export import downloads
 
 _HANDOUT_SECONDS = 25
 
 
-def computation(job: plots.Job) -> Computation[Any]:
+def computation(job: _lessons.Job) -> Computation[Any]:
     """Return a lesson's job as a computation. Each kind of job has a cache of its own."""
     seconds = job.seconds * max(map(rule_cost, getattr(job, "rules", ())), default=1)
     name = f"lesson{type(job).__name__}"
@@ -34,7 +34,7 @@ def handout_menu() -> None:
         page = Computation(
             "handout",
             (),
-            lambda progress: plots.render_handout(
+            lambda progress: _lessons.render_handout(
                 progress=progress, run=lambda job, stage: computation(job).get(stage)
             ),
             label="Working through the lessons",

@@ -6,11 +6,11 @@ import streamlit as st
 
 from tasksim import experiments
 from tasksim.dashboard.pretraining._views import METHODS, show_result
-from tasksim.dashboard.shared import ui
-from tasksim.dashboard.shared.code import Code
-from tasksim.dashboard.shared.computing import Computation
-from tasksim.dashboard.shared.controls import SEED, pick_seed, pick_size
-from tasksim.dashboard.shared.link import Link, OneOf
+from tasksim.dashboard.shell import ui
+from tasksim.dashboard.shell.code import Code
+from tasksim.dashboard.shell.computing import Computation
+from tasksim.dashboard.shell.controls import SEED, pick_seed, pick_size
+from tasksim.dashboard.shell.link import Link, OneOf
 from tasksim.experiments import parse_result, recorded_run
 
 TABS = {"recorded": "Figure 2, recorded", "miniature": "Live miniature", "uploaded": "Your run"}
@@ -96,7 +96,7 @@ def _miniature(link: Link) -> Code | None:
 
 
 def _uploaded(link: Link) -> Code | None:
-    from tasksim.dashboard.shared.uploads import single_file  # loads the readers of tables
+    from tasksim.dashboard.uploads import single_file  # loads the readers of tables
 
     upload = single_file("A result file", "figure2_result", types=["json"])
     if upload is None:

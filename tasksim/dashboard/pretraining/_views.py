@@ -5,9 +5,9 @@ from __future__ import annotations
 import pandas as pd
 import streamlit as st
 
-from tasksim._utils.output import to_json
-from tasksim.dashboard.shared import ui
-from tasksim.dashboard.shared.export import downloads
+from tasksim._base import to_json
+from tasksim.dashboard.shell import ui
+from tasksim.dashboard.shell.export import downloads
 from tasksim.experiments import Pretraining, against_paper, answer
 from tasksim.plots import pretraining_curves
 

@@ -15,7 +15,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path, PurePath
 from typing import IO, Any, TypeAlias
 
-from tasksim._utils.errors import InputError
+from tasksim._base import InputError
 from tasksim.data._limits import check_bytes
 
 File: TypeAlias = str | os.PathLike[str] | bytes | IO[bytes] | IO[str]

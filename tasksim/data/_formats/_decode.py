@@ -6,8 +6,7 @@ import codecs
 
 import chardet
 
-from tasksim._utils.errors import InputError
-from tasksim._utils.notes import Note, Option
+from tasksim._base import InputError, Note, Option
 
 _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 #: Not cp1250, cp1257, cp874 or cp950: offered those, the detector misreads Western tables.

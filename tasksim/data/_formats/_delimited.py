@@ -20,9 +20,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
-from tasksim._utils.errors import InputError
-from tasksim._utils.notes import Option
-from tasksim._utils.types import Integers
+from tasksim._base import InputError, Integers, Option
 from tasksim.data._formats._decode import to_utf8
 from tasksim.data._formats._dialect import Delimited, Spaced, as_separator, sniff
 from tasksim.data._formats._raw import RawTable

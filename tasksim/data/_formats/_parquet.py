@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import parquet
 
-from tasksim._utils.errors import InputError
+from tasksim._base import InputError
 from tasksim.data._limits import OBJECT_BYTES, check_columns, check_memory, memory_for, most_memory
 
 _BATCH_ROWS = 4096

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from tasksim._utils.types import Integers
+from tasksim._base import Integers
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
-from tasksim._utils.errors import InputError
-from tasksim._utils.text import quote
+from tasksim._base import InputError, quote
 from tasksim.data._limits import (
     MOST_COLUMNS,
     OBJECT_BYTES,

@@ -10,12 +10,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tasksim._encoding.cells import number_text
-from tasksim._encoding.spelling import match_names
-from tasksim._utils.errors import InputError
-from tasksim._utils.notes import Note, Option
-from tasksim._utils.text import count, listing, quote
-from tasksim._utils.types import Array
+from tasksim._base import Array, InputError, Note, Option, count, listing, quote
+from tasksim._columns import match_names, number_text
 from tasksim.data._formats._bytes import load
 from tasksim.data._formats._raw import RawTable
 from tasksim.data._formats._sheet import Sheet, SheetFacts, cell_name

@@ -16,7 +16,7 @@ from xml.parsers import expat
 
 from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
-from tasksim._utils.errors import InputError
+from tasksim._base import InputError
 from tasksim.data._formats._sheet import Place, Sheet, SheetFacts, kept_format
 from tasksim.data._limits import OBJECT_BYTES, check_memory, is_upload
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy import special
 
-from tasksim._utils.types import Floats
+from tasksim._base import Floats
 from tasksim.multitask._bayes._process import GaussianProcess
 from tasksim.multitask._bayes._space import Space
 from tasksim.multitask._separable import spectral

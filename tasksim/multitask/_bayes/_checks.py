@@ -8,9 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tasksim._utils.errors import InputError, check_number
-from tasksim._utils.notes import Option
-from tasksim._utils.types import Floats
+from tasksim._base import Floats, InputError, Option, check_number
 from tasksim.multitask._prior import SimilarityPrior
 from tasksim.multitask._separable import check_task_matrix, correlation, find_tasks
 

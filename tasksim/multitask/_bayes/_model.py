@@ -8,7 +8,7 @@ from functools import lru_cache
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from tasksim._utils.types import Booleans, Floats, Integers
+from tasksim._base import Booleans, Floats, Integers
 from tasksim.multitask._bayes._process import (
     GaussianProcess,
     HyperparameterPosterior,

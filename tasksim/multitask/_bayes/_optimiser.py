@@ -8,12 +8,19 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from tasksim._utils.errors import InputError, check_choice, check_integer, check_number
-from tasksim._utils.progress import tracked
-from tasksim._utils.results import Result
-from tasksim._utils.seeds import check_seed
-from tasksim._utils.text import count, listing
-from tasksim._utils.types import Floats, Progress
+from tasksim._base import (
+    Floats,
+    InputError,
+    Progress,
+    Result,
+    check_choice,
+    check_integer,
+    check_number,
+    check_seed,
+    count,
+    listing,
+    tracked,
+)
 from tasksim.multitask._bayes._checks import check_costs, check_names, check_prior, read_outcome
 from tasksim.multitask._bayes._model import Observations, Surrogate
 from tasksim.multitask._bayes._proposals import MODES, Proposer, design_point

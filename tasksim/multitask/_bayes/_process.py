@@ -15,7 +15,7 @@ import numpy as np
 from scipy import linalg, optimize
 from scipy.spatial.distance import cdist
 
-from tasksim._utils.types import Floats, Integers
+from tasksim._base import Floats, Integers
 from tasksim.multitask._separable import factorise, joint_kernel, matern, solve, spectral
 
 #: Normal priors on logarithms, as (centre, deviation, least, most).

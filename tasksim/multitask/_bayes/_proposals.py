@@ -8,8 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.stats import qmc
 
-from tasksim._utils.seeds import child_seeds
-from tasksim._utils.types import Booleans, Floats
+from tasksim._base import Booleans, Floats, child_seeds
 from tasksim.multitask._bayes._acquisition import (
     information_gains,
     log_expected_improvement,

@@ -8,8 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from tasksim._utils.errors import InputError, check_number
-from tasksim._utils.types import Floats
+from tasksim._base import Floats, InputError, check_number
 
 #: The history has a column for each parameter beside these.
 RESERVED_NAMES = ("task", "value", "cost", "error")

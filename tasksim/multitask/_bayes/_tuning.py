@@ -11,16 +11,20 @@ import pandas as pd
 from scipy.stats import qmc
 from sklearn.svm import SVC
 
-from tasksim._encoding.copies import row_groups
-from tasksim._encoding.encoder import Encoder
-from tasksim._task import Task, check_tasks
-from tasksim._utils.errors import InputError, check_choice, check_integer, check_number
-from tasksim._utils.intervals import paired_gain
-from tasksim._utils.progress import stages, tracked
-from tasksim._utils.sampling import sample_rows
-from tasksim._utils.seeds import check_seed
-from tasksim._utils.text import listing
-from tasksim._utils.types import Booleans, Progress
+from tasksim._base import (
+    Booleans,
+    InputError,
+    Progress,
+    check_choice,
+    check_integer,
+    check_number,
+    check_seed,
+    listing,
+    stages,
+    tracked,
+)
+from tasksim._columns import Encoder
+from tasksim._tasks import Task, check_tasks, paired_gain, row_groups, sample_rows
 from tasksim.multitask._bayes._optimiser import BayesianOptimiser
 from tasksim.multitask._bayes._space import Real, Space
 from tasksim.multitask._bayes._trials import Best

@@ -7,8 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from tasksim._utils.results import Result
-from tasksim._utils.text import count
+from tasksim._base import Result, count
 from tasksim.multitask._bayes._trials import Best
 
 CONFIDENCE = 0.95

@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tasksim._utils.errors import InputError
-from tasksim._utils.types import Floats
+from tasksim._base import Floats, InputError
 
 
 class Objective:

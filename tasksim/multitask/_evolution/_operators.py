@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from tasksim._utils.types import Floats, Integers
+from tasksim._base import Floats, Integers
 
 _UNIFORM_SHARE = 0.1
 _RATE_NOISE = 0.01

@@ -7,8 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tasksim._utils.errors import InputError
-from tasksim._utils.types import Floats, Integers
+from tasksim._base import Floats, InputError, Integers
 from tasksim.multitask._evolution._objective import Objective, evaluate
 from tasksim.multitask._evolution._operators import cross, learn_mapping, learn_rates, mutate
 

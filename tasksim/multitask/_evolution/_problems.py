@@ -8,9 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tasksim._utils.errors import check_choice
-from tasksim._utils.seeds import check_seed
-from tasksim._utils.types import Array, Floats
+from tasksim._base import Array, Floats, check_choice, check_seed
 from tasksim.multitask._evolution._objective import Objective
 
 

@@ -11,9 +11,8 @@ from scipy.spatial.distance import cdist
 from sklearn.base import clone, is_classifier
 from sklearn.preprocessing import StandardScaler
 
-from tasksim._utils.errors import InputError
-from tasksim._utils.sampling import systematic_rows
-from tasksim._utils.types import Booleans, Floats, Integers
+from tasksim._base import Booleans, Floats, InputError, Integers
+from tasksim._tasks import systematic_rows
 from tasksim.multitask._split import inner_splits
 
 _MOST_ROWS = 400

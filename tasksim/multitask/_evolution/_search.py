@@ -10,11 +10,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tasksim._utils.errors import InputError, check_choice, check_integer, check_number
-from tasksim._utils.results import Result
-from tasksim._utils.seeds import check_seed
-from tasksim._utils.text import count, distinct_names
-from tasksim._utils.types import Floats, Progress
+from tasksim._base import (
+    Floats,
+    InputError,
+    Progress,
+    Result,
+    check_choice,
+    check_integer,
+    check_number,
+    check_seed,
+    count,
+    distinct_names,
+)
 from tasksim.multitask._affinity import check_affinity, given_prior
 from tasksim.multitask._evolution._objective import Objective, decode
 from tasksim.multitask._evolution._population import (

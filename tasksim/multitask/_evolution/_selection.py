@@ -9,12 +9,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tasksim._encoding.labels import matching_classes
-from tasksim._task import Task
-from tasksim._utils.errors import check_choice, check_integer, check_number
-from tasksim._utils.seeds import check_seed
-from tasksim._utils.text import distinct_names
-from tasksim._utils.types import Booleans, Floats, Progress
+from tasksim._base import (
+    Booleans,
+    Floats,
+    Progress,
+    check_choice,
+    check_integer,
+    check_number,
+    check_seed,
+    distinct_names,
+)
+from tasksim._columns import matching_classes
+from tasksim._tasks import Task
 from tasksim.multitask._affinity import check_affinity, given_prior
 from tasksim.multitask._evolution._objective import Objective
 from tasksim.multitask._evolution._scorers import (

@@ -9,10 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from tasksim._utils.errors import InputError, check_choice, check_number
-from tasksim._utils.results import Result
-from tasksim._utils.seeds import check_seed
-from tasksim._utils.types import Floats
+from tasksim._base import Floats, InputError, Result, check_choice, check_number, check_seed
 from tasksim.multitask._gradients import _solvers
 from tasksim.multitask._gradients._pair import PAIR_SOLVERS, opposed
 

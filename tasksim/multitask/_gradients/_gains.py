@@ -10,12 +10,9 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from tasksim._encoding.labels import matching_classes
-from tasksim._task import Task
-from tasksim._utils.progress import stages
-from tasksim._utils.seeds import check_seed
-from tasksim._utils.text import distinct_names
-from tasksim._utils.types import Progress
+from tasksim._base import Progress, check_seed, distinct_names, stages
+from tasksim._columns import matching_classes
+from tasksim._tasks import Task
 from tasksim.multitask._affinity import check_affinity
 from tasksim.multitask._gains import Gains, hold_out, measure_gains
 from tasksim.multitask._gradients._network import NetworkClassifier

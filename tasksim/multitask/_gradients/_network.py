@@ -12,11 +12,19 @@ from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
-from tasksim._task import Task
-from tasksim._utils.errors import InputError, check_choice, check_integer, check_number
-from tasksim._utils.notes import Option
-from tasksim._utils.progress import stages
-from tasksim._utils.types import Array, Floats, Integers, Progress
+from tasksim._base import (
+    Array,
+    Floats,
+    InputError,
+    Integers,
+    Option,
+    Progress,
+    check_choice,
+    check_integer,
+    check_number,
+    stages,
+)
+from tasksim._tasks import Task
 from tasksim.multitask._affinity import check_affinity
 from tasksim.multitask._estimator import (
     TaskClassifierMixin,

@@ -11,7 +11,7 @@ import math
 import numpy as np
 from scipy.optimize import brentq, nnls
 
-from tasksim._utils.types import Floats
+from tasksim._base import Floats
 
 #: A mixture of unit gradients that is shorter than this counts as zero.
 VANISHING = 1e-6

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from tasksim._utils.errors import InputError, import_extra
+from tasksim._base import InputError, import_extra
 from tasksim.multitask._gradients._aggregate import Aggregation, aggregate
 
 if TYPE_CHECKING:

@@ -6,8 +6,7 @@ import math
 
 import numpy as np
 
-from tasksim._utils.errors import InputError, check_choice, check_integer, check_number
-from tasksim._utils.types import Floats
+from tasksim._base import Floats, InputError, check_choice, check_integer, check_number
 from tasksim.multitask._gradients._aggregate import combine
 from tasksim.multitask._gradients._pair import PAIR_SOLVERS
 

@@ -10,9 +10,7 @@ from itertools import pairwise
 import numpy as np
 from scipy.special import log_softmax, softmax
 
-from tasksim._utils.errors import InputError
-from tasksim._utils.progress import tracked
-from tasksim._utils.types import Booleans, Floats, Integers, Progress
+from tasksim._base import Booleans, Floats, InputError, Integers, Progress, tracked
 from tasksim.multitask._gradients._aggregate import combine
 
 

@@ -13,7 +13,7 @@ from typing import Protocol
 
 import numpy as np
 
-from tasksim._utils.types import Floats
+from tasksim._base import Floats
 from tasksim.multitask._kernel._problems import Problem, Solution
 from tasksim.multitask._separable import spectral
 

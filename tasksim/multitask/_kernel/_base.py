@@ -14,11 +14,9 @@ from sklearn.utils import check_random_state
 from sklearn.utils.metadata_routing import UNUSED
 from sklearn.utils.validation import check_is_fitted
 
-from tasksim._encoding.copies import number_groups
-from tasksim._encoding.row_keys import read_groups, read_times
-from tasksim._task import Task
-from tasksim._utils.errors import InputError, check_choice
-from tasksim._utils.types import Array, Booleans, Floats, Integers, Progress
+from tasksim._base import Array, Booleans, Floats, InputError, Integers, Progress, check_choice
+from tasksim._columns import read_groups, read_times
+from tasksim._tasks import Task, number_groups
 from tasksim.multitask._estimator import TaskEstimator, refusing, scaling
 from tasksim.multitask._kernel._fit import KernelOptions, fit_functions
 from tasksim.multitask._kernel._search import StackedTasks

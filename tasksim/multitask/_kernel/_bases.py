@@ -8,8 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from tasksim._utils.errors import InputError
-from tasksim._utils.types import Floats, Integers
+from tasksim._base import Floats, InputError, Integers
 from tasksim.multitask._kernel._problems import Moments
 from tasksim.multitask._separable import matern
 

@@ -11,8 +11,7 @@ from sklearn.base import RegressorMixin
 from sklearn.metrics import r2_score
 from sklearn.utils.multiclass import check_classification_targets
 
-from tasksim._utils.errors import InputError
-from tasksim._utils.types import Array, Floats, Integers, Progress
+from tasksim._base import Array, Floats, InputError, Integers, Progress
 from tasksim.multitask._estimator import TaskClassifierMixin, read_y, refusing
 from tasksim.multitask._kernel._base import KernelModel
 from tasksim.multitask._prior import SimilarityPrior

@@ -8,8 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from tasksim._utils.errors import InputError, check_choice, check_integer, check_number
-from tasksim._utils.types import Floats, Integers, Progress
+from tasksim._base import (
+    Floats,
+    InputError,
+    Integers,
+    Progress,
+    check_choice,
+    check_integer,
+    check_number,
+)
 from tasksim.multitask._kernel import _structures as structures
 from tasksim.multitask._kernel._barrier import (
     Descent,

@@ -10,15 +10,17 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import root_mean_squared_error
 
-from tasksim._encoding.labels import all_classes, matching_classes
-from tasksim._encoding.numeric_outcome import winsorised
-from tasksim._encoding.row_check import without_warnings
-from tasksim._task import Task
-from tasksim._utils.notes import distinct_notes
-from tasksim._utils.progress import stages
-from tasksim._utils.seeds import check_seed
-from tasksim._utils.text import distinct_names
-from tasksim._utils.types import Array, Floats, Progress
+from tasksim._base import (
+    Array,
+    Floats,
+    Progress,
+    check_seed,
+    distinct_names,
+    distinct_notes,
+    stages,
+)
+from tasksim._columns import all_classes, matching_classes, winsorised, without_warnings
+from tasksim._tasks import Task
 from tasksim.multitask._gains import Gains, HeldOut, hold_out, measure_gains
 from tasksim.multitask._kernel._estimators import KernelClassifier, KernelRegressor
 from tasksim.multitask._prior import SimilarityPrior

@@ -12,8 +12,7 @@ from typing import Protocol
 import numpy as np
 from scipy import linalg
 
-from tasksim._utils.errors import InputError
-from tasksim._utils.types import Floats, Integers
+from tasksim._base import Floats, InputError, Integers
 from tasksim.multitask._separable import factorise, solve
 
 _MOST_CG_STEPS = 2000

@@ -8,8 +8,8 @@ from functools import cache
 
 import numpy as np
 
-from tasksim._utils.folds import Split
-from tasksim._utils.types import Floats, Integers
+from tasksim._base import Floats, Integers
+from tasksim._tasks import Split
 from tasksim.multitask._kernel._barrier import Penalty, descend
 from tasksim.multitask._kernel._bases import Kernel, feature_basis, moments_of
 from tasksim.multitask._kernel._problems import DualProblem, PrimalProblem, Problem, Solution

@@ -10,8 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy.spatial.distance import cdist
 
-from tasksim._utils.errors import InputError, check_number
-from tasksim._utils.types import Floats, Integers
+from tasksim._base import Floats, InputError, Integers, check_number
 from tasksim.multitask._kernel._bases import Kernel, feature_basis, moments_of
 from tasksim.multitask._prior import group_tasks
 from tasksim.multitask._separable import find_tasks

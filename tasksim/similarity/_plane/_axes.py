@@ -9,9 +9,9 @@ from itertools import combinations
 import numpy as np
 from scipy import stats
 
-from tasksim._encoding.encoder import Feature
-from tasksim._utils.types import Booleans, Floats, Integers
-from tasksim.similarity._boxes import describe_box
+from tasksim._base import Booleans, Floats, Integers
+from tasksim._columns import Feature
+from tasksim.similarity._regions import describe_box
 
 #: The view reaches at most this share of the 1st-to-99th percentile range beyond that range.
 _REACH = 0.25

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage, sparse
 
-from tasksim._encoding.numeric_outcome import strata
-from tasksim._utils.types import Array, Booleans, Floats, Integers
+from tasksim._base import Array, Booleans, Floats, Integers
+from tasksim._columns import strata
 from tasksim.rules import Leaves, Rule, is_numeric
 from tasksim.similarity._plane._axes import Axis
 

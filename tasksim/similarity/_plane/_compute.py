@@ -8,17 +8,27 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tasksim._encoding.copies import row_groups
-from tasksim._encoding.effort import encodable
-from tasksim._encoding.encoder import Encoder
-from tasksim._encoding.numeric_outcome import winsorised
-from tasksim._encoding.spelling import match_names
-from tasksim._task import Task, check_tasks, subsample
-from tasksim._utils.errors import InputError
-from tasksim._utils.folds import Holdout, is_imbalanced
-from tasksim._utils.seeds import check_seed
-from tasksim._utils.text import count, distinct_names, listing, quote
-from tasksim._utils.types import Array, Floats, Integers
+from tasksim._base import (
+    Array,
+    Floats,
+    InputError,
+    Integers,
+    check_seed,
+    count,
+    distinct_names,
+    listing,
+    quote,
+)
+from tasksim._columns import Encoder, match_names, winsorised
+from tasksim._tasks import (
+    Holdout,
+    Task,
+    check_tasks,
+    encodable,
+    is_imbalanced,
+    row_groups,
+    subsample,
+)
 from tasksim.rules import as_rule
 from tasksim.similarity._plane._axes import Axis, telling_pair
 from tasksim.similarity._plane._cells import PlaneCells

@@ -8,11 +8,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tasksim._task import Outcome
-from tasksim._utils.errors import check_integer
-from tasksim._utils.results import Result
-from tasksim._utils.text import amount, count, listing, quote
-from tasksim._utils.types import Array, Floats, Integers
+from tasksim._base import (
+    Array,
+    Floats,
+    Integers,
+    Result,
+    amount,
+    check_integer,
+    count,
+    listing,
+    quote,
+)
+from tasksim._tasks import Outcome
 from tasksim.similarity._plane._axes import Axis
 
 _MOST_CLASSES_NAMED = 4

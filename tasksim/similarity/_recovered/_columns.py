@@ -8,7 +8,7 @@ from itertools import combinations
 
 import numpy as np
 
-from tasksim._utils.types import Booleans, Floats, Integers
+from tasksim._base import Booleans, Floats, Integers
 from tasksim.similarity._recovered._votes import brier, left_out_shares
 
 #: In more dimensions, no practical number of rows shows which regions are connected.

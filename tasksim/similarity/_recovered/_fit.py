@@ -9,11 +9,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from tasksim._encoding.encoder import Encoder
-from tasksim._task import Task, check_tasks
-from tasksim._utils.jobs import run_jobs
-from tasksim._utils.seeds import check_seed
-from tasksim._utils.types import Floats, Integers, Progress
+from tasksim._base import Floats, Integers, Progress, check_seed, run_jobs
+from tasksim._columns import Encoder
+from tasksim._tasks import Task, check_tasks
 from tasksim.similarity._recovered._columns import MOST_COLUMNS, choose_weights
 from tasksim.similarity._recovered._partition import Partition, Ranks, jitter
 

@@ -8,11 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tasksim._task import Task
-from tasksim._utils.progress import stages
-from tasksim._utils.results import Result
-from tasksim._utils.text import listing
-from tasksim._utils.types import Progress
+from tasksim._base import Progress, Result, listing, stages
+from tasksim._tasks import Task
 from tasksim.similarity._cells import CellTable
 from tasksim.similarity._frames import pair_frame
 from tasksim.similarity._recovered._fit import RecoveredTask, recover_tasks

@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from tasksim._utils.types import Floats, Integers
+from tasksim._base import Floats, Integers
 from tasksim.similarity._recovered._columns import overlooks_columns
 from tasksim.similarity._recovered._regions import Regions, find_regions
 from tasksim.similarity._recovered._votes import (

@@ -16,7 +16,7 @@ from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
-from tasksim._utils.types import Booleans, Floats, Integers
+from tasksim._base import Booleans, Floats, Integers
 from tasksim.similarity._recovered._votes import blocks, query_neighbours
 
 #: Depth is counted no further, so a real neck of any width is crossed once rows are plenty.

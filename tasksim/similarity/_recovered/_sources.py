@@ -8,13 +8,9 @@ from typing import Any
 
 import pandas as pd
 
-from tasksim._encoding.encoder import Encoder
-from tasksim._task import Task, check_tasks
-from tasksim._utils.notes import distinct_notes
-from tasksim._utils.progress import tracked
-from tasksim._utils.seeds import check_seed
-from tasksim._utils.text import distinct_names
-from tasksim._utils.types import Progress
+from tasksim._base import Progress, check_seed, distinct_names, distinct_notes, tracked
+from tasksim._columns import Encoder
+from tasksim._tasks import Task, check_tasks
 from tasksim.similarity._recovered._fit import RecoveredTask
 from tasksim.similarity._recovered._pair import (
     RecoveredSimilarity,

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tasksim._utils.types import Array, Booleans, Floats, Integers
+from tasksim._base import Array, Booleans, Floats, Integers
 from tasksim.similarity._cells import CellTable
 from tasksim.similarity._recovered._partition import Partition
 

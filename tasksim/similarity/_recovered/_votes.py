@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import KDTree
 
-from tasksim._utils.types import Floats, Integers
+from tasksim._base import Floats, Integers
 
 SIZES = (1, 3, 5, 8, 12, 18, 27, 40, 60, 90, 135, 200)
 _BLOCK = 4096

@@ -7,8 +7,8 @@ import tasksim
 from tasksim import distributions as d
 from tasksim.dashboard.explore import _meaning as meaning
 from tasksim.dashboard.explore._pair import Sample, SamplePair
-from tasksim.dashboard.shared.controls import rule_text
-from tasksim.dashboard.shared.toys.families import FAMILIES
+from tasksim.dashboard.shell.controls import rule_text
+from tasksim.dashboard.toys.families import FAMILIES
 from tasksim.rules._catalogue import RULES
 from tests.dashboard.helpers import query, run_python, specs, text
 

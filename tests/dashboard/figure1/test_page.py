@@ -3,7 +3,7 @@ import json
 import numpy as np
 from streamlit.testing.v1 import AppTest
 
-from tasksim._utils.paths import APP_ROOT
+from tasksim._base._paths import APP_ROOT
 from tests.dashboard.helpers import query, run_python, text
 
 

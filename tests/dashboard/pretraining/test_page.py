@@ -1,7 +1,7 @@
 import pytest
 from scipy import stats
 
-from tasksim._utils.output import to_json
+from tasksim._base._output import to_json
 from tasksim.experiments import figure2_miniature
 from tasksim.experiments._pretraining import recorded_run
 

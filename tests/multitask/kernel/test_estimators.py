@@ -14,7 +14,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import estimator_checks_generator
 
 from tasksim import InputError, Task
-from tasksim._utils.output import to_json
+from tasksim._base._output import to_json
 from tasksim.multitask import KernelClassifier, KernelRegressor, kernel_gains, similarity_prior
 
 QUICK = {"gamma": 0.5, "regularisation": 0.01}

@@ -1,0 +1,264 @@
+"""One numeric encoding of columns, shared by all tasks in a comparison."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from tasksim._base import Array, Floats, InputError, Option, count, distinct_names, listing
+from tasksim._columns import _checks as _warnings
+from tasksim._columns._codecs import LARGEST, Codec, Levels, Numbers, Text, crowded_note
+from tasksim._columns._codecs import Feature as Feature
+from tasksim._columns._frames import as_rows, column_names, has_names
+from tasksim._columns._profile import Profile
+from tasksim._columns._respelling import NumberSpelling
+from tasksim._columns._row_check import RowCheck
+from tasksim._columns._spelling import match_names, position_name
+from tasksim._columns._survey import ColumnHints, split_columns, survey
+
+if TYPE_CHECKING:
+    from tasksim._tasks import Task
+
+_MEDIAN_ROWS = 2000
+#: Rows that categories make this many times wider are encoded up to this many cells at once.
+_GREAT_WIDENING = 10
+_MOST_CELLS = 25_000_000
+
+
+class Encoder:
+    """Turns raw columns into finite floats. Labels affect its notes and nothing else.
+
+    Attributes
+    ----------
+    columns : list of str
+        The raw columns used.
+    features : list of Feature
+        What each output column stands for.
+    feature_names : list of str
+        A readable name for each output column. Numbers keep their units.
+    notes : list of str
+        What was left out, filled in or looks wrong.
+    warnings : list of str
+        Those of the notes that say what looks wrong, gravest first.
+    most_rows : int or None
+        The most rows that ``transform`` takes at once, if categories widen them greatly.
+    """
+
+    def __init__(self, tasks: Sequence[Task]) -> None:
+        owners = distinct_names([task.name for task in tasks])
+        named = next((task for task in tasks if has_names(task.X)), tasks[0])
+        self._layout = column_names(named.X)
+        self._hints = _merge_hints(tasks)
+        for task, owner in zip(tasks, owners, strict=True):
+            if not has_names(task.X) and task.X.shape[1] != len(self._layout):
+                raise InputError(
+                    f"{owner} has {count(task.X.shape[1], 'column')} but {named.name} has "
+                    f"{len(self._layout):,}. Columns without names match by position, so every "
+                    "task needs the same number."
+                )
+        self.notes: list[str] = []
+        self.warnings: list[str] = []
+        self._codecs: list[Codec] = []
+        if not self._fit_arrays(tasks, owners):
+            self._fit_frames(tasks, owners)
+        self.notes += self.warnings
+        self.columns = [codec.column for codec in self._codecs]
+        self.features = [feature for codec in self._codecs for feature in codec.features()]
+        self.feature_names = distinct_names([feature.name for feature in self.features])
+        flags = sum(feature.kind == "level" for feature in self.features)
+        widened = flags > _GREAT_WIDENING * len(self.columns)
+        self.most_rows = max(_MOST_CELLS // len(self.features), 1) if widened else None
+        self._plain = self.columns == self._layout and all(
+            feature.kind == "number" for feature in self.features
+        )
+
+    def _fit_arrays(self, tasks: Sequence[Task], owners: list[str]) -> bool:
+        """Fit in a few passes if every task is an array of ordinary numbers."""
+        arrays = [task.X for task in tasks if isinstance(task.X, np.ndarray)]
+        if len(arrays) < len(tasks) or any(X.dtype.kind not in "biuf" for X in arrays):
+            return False
+        lows = np.array([X.min(axis=0) for X in arrays], dtype=float)
+        highs = np.array([X.max(axis=0) for X in arrays], dtype=float)
+        if not (np.all(lows >= -LARGEST) and np.all(highs <= LARGEST)):
+            return False
+        # Only gaps in new rows take this median, so a thinned sample gives it well enough.
+        step = 1 + sum(map(len, arrays)) // _MEDIAN_ROWS
+        medians = np.median(np.concatenate([X[::step] for X in arrays], dtype=float), axis=0)
+        self._codecs = [
+            Numbers(name, self._hints.style, float(median), flagged=False)
+            for name, median in zip(self._layout, medians, strict=True)
+        ]
+        self._profile = Profile.fit(self._codecs, arrays, complete=True)
+        samples = list(map(_warnings.TaskColumns, owners, arrays, (task.codes for task in tasks)))
+        self.warnings += _warnings.identical_notes(samples)
+        self.warnings += _warnings.mismatch_notes(samples, self._layout, (), lows, highs)
+        return True
+
+    def _fit_frames(self, tasks: Sequence[Task], owners: list[str]) -> None:
+        hints, named = self._hints, [has_names(task.X) for task in tasks]
+        frames = [
+            pd.DataFrame(task.X).set_axis(column_names(task.X) if own else self._layout, axis=1)
+            for task, own in zip(tasks, named, strict=True)
+        ]
+        if any(named) and not all(named):
+            bare = listing(
+                (o for o, own in zip(owners, named, strict=True) if not own), quoted=False
+            )
+            self.notes.append(f"{bare}: the columns have no names and were matched by position.")
+        keep = hints.keep | hints.embedders.keys() if any(named) else self._layout
+        found = survey(frames, owners, keep, hints.style)
+        self._layout = frames[0].columns.tolist() if all(named) else self._layout
+        self.notes += found.notes
+
+        embedded = match_names(list(found.readings), list(hints.embedders))
+        raw, categories = list[Floats](), []
+        for name, reading in found.readings.items():
+            codec: Codec
+            if name in embedded:
+                codec = Text.fit(name, list(hints.embedders.values())[embedded[name]])
+                values = pd.factorize(reading.values)[0].astype(float)
+                values[values < 0] = np.nan
+            elif reading.form == "words":
+                codec, values, notes = Levels.fit(name, reading, hints.style)
+                categories.append(len(raw))
+                self.notes += notes
+            else:
+                codec, values = Numbers.fit(name, reading, hints.style), reading.values.to_numpy()
+            self._codecs.append(codec)
+            raw.append(values)
+        self.notes += crowded_note(self._codecs)
+        self._inspect(np.array(raw).T, tasks, owners, categories)
+
+    def _inspect(
+        self, raw: Floats, tasks: Sequence[Task], owners: list[str], categories: list[int]
+    ) -> None:
+        """Add notes on the columns of ``raw``, which holds the rows of all tasks in turn."""
+        names = [codec.column for codec in self._codecs]
+        if huge := [names[k] for k in np.flatnonzero(np.any(np.abs(raw) > LARGEST, axis=0))]:
+            self.notes.append(f"Values beyond ±{LARGEST:g} were capped in {listing(huge)}.")
+            np.clip(raw, -LARGEST, LARGEST, out=raw)
+        if gaps := [c.column for c in self._codecs if isinstance(c, Numbers) and c.flagged]:
+            self.notes.append(
+                f"Gaps in {listing(gaps)} were filled with the median over all tasks, and flagged."
+            )
+        starts = np.cumsum([len(task) for task in tasks])[:-1]
+        self._profile = Profile.fit(self._codecs, np.split(raw, starts), complete=False)
+
+        def samples(columns: Floats) -> list[_warnings.TaskColumns]:
+            parts = np.split(columns, starts)
+            return list(map(_warnings.TaskColumns, owners, parts, (task.codes for task in tasks)))
+
+        self.warnings += _warnings.identical_notes(samples(raw))
+        raw[:, [isinstance(codec, Text) for codec in self._codecs]] = 0
+        lows, highs = (end.reduceat(raw, [0, *starts]) for end in (np.fmin, np.fmax))
+        self.warnings += _warnings.leak_notes(samples(raw), names)
+        dates = [
+            k
+            for k, codec in enumerate(self._codecs)
+            if isinstance(codec, Numbers) and codec.first_day is not None
+        ]
+        self.warnings += _warnings.mismatch_notes(
+            samples(raw), names, categories, lows, highs, dates
+        )
+        self.warnings += _warnings.missing_notes(samples(raw), names)
+
+    def transform(self, X: ArrayLike | pd.DataFrame) -> Floats:
+        """Encode rows of any of the tasks, or new rows with the same columns.
+
+        The result may be ``X`` itself, so do not write into it.
+        """
+        rows = as_rows(X, "New rows")
+        if not len(rows):
+            return np.empty((0, len(self.features)))
+        plain = self._plain and isinstance(rows, np.ndarray) and rows.dtype.kind in "biuf"
+        if plain and rows.shape[1] == len(self.columns):
+            numbers = np.asarray(rows, dtype=float)
+            if numbers.min() >= -LARGEST and numbers.max() <= LARGEST:
+                return numbers
+        self._check_size(len(rows))
+        encoded, start = np.empty((len(rows), len(self.features))), 0
+        for codec, column in zip(self._codecs, self._split(rows), strict=True):
+            block = codec.encode(column)
+            encoded[:, start : start + block.shape[1]] = block
+            start += block.shape[1]
+        return encoded
+
+    def check_rows(self, X: ArrayLike | pd.DataFrame) -> RowCheck:
+        """Say what looks wrong in new rows. A model calls ``check_rows(X).warn()``."""
+        rows = as_rows(X, "New rows")
+        return self._profile.check(self._split(rows)) if len(rows) else RowCheck.of([], 0, 0)
+
+    def texts(self, X: ArrayLike | pd.DataFrame) -> dict[str, list[str]]:
+        """Return the strings of each column of free text, which are empty for gaps."""
+        if not any(isinstance(codec, Text) for codec in self._codecs):
+            return {}
+        columns = zip(self._codecs, self._split(as_rows(X, "New rows")), strict=True)
+        return {c.column: c.read(cells).tolist() for c, cells in columns if isinstance(c, Text)}
+
+    @property
+    def spellings(self) -> dict[str, NumberSpelling]:
+        """How each column of numbers was written."""
+        return {c.column: c.spelling for c in self._codecs if isinstance(c, Numbers)}
+
+    def _check_size(self, rows: int) -> None:
+        if self.most_rows is not None and rows > self.most_rows:
+            widest = [name for name, _ in Counter(f.column for f in self.features).most_common()]
+            raise InputError(
+                f"{rows:,} rows are too many to encode at once, since their categories make "
+                f"{len(self.features):,} features. Use at most {self.most_rows:,} rows, or leave "
+                f"out columns with many categories, such as {listing(widest[:3])}, with ",
+                Option("drop", function="read_tasks"),
+                ".",
+            )
+
+    def _split(self, rows: Array | pd.DataFrame) -> list[Any]:
+        """Return the raw column of each codec."""
+        positions, columns = self._locate(rows), split_columns(pd.DataFrame(rows))
+        return [columns[positions[name]] for name in self.columns]
+
+    def _locate(self, rows: Array | pd.DataFrame) -> dict[str, int]:
+        """Return where each of the columns is among those of ``rows``."""
+        if has_names(rows):
+            return self._locate_names(column_names(rows))
+        width = rows.shape[1]
+        if isinstance(rows, pd.DataFrame) and not rows.columns.equals(pd.RangeIndex(width)):
+            # Numbered columns, some of them removed, still say where they stood.
+            for names in (column_names(rows), [position_name(int(k)) for k in rows.columns]):
+                if len(found := match_names(self.columns, names)) == len(self.columns):
+                    return found
+        for names in (self._layout, self.columns, [position_name(k) for k in range(width)]):
+            if len(names) == width and set(self.columns) <= set(names):
+                return {name: position for position, name in enumerate(names)}
+        raise InputError(
+            f"The new rows have {count(width, 'column')} without names, but the tasks have "
+            f"{len(self._layout):,}: {listing(self._layout)}. Give those columns, in that order."
+        )
+
+    def _locate_names(self, names: list[str]) -> dict[str, int]:
+        aliases = self._hints.aliases
+        found = match_names(self.columns, names)
+        for alias, position in match_names(list(aliases), names).items():
+            found.setdefault(aliases[alias], position)
+        if absent := [name for name in self.columns if name not in found]:
+            if self._layout == [f"x{position}" for position in range(len(names))]:
+                return {name: position for position, name in enumerate(self._layout)}
+            raise InputError(
+                f"The new rows lack {count(len(absent), 'column')} that the tasks have: "
+                f"{listing(absent, 12)}. Their columns are {listing(names, 12)}."
+            )
+        return found
+
+
+def _merge_hints(tasks: Sequence[Task]) -> ColumnHints:
+    hints = [task._hints for task in tasks]
+    return replace(
+        hints[0],
+        keep=frozenset().union(*(each.keep for each in hints)),
+        embedders={name: e for each in reversed(hints) for name, e in each.embedders.items()},
+    )

@@ -1,0 +1,5 @@
+"""How two tables differ: in their inputs, their class shares and their rule."""
+
+import lazy_loader
+
+__getattr__, __dir__, _ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,145 @@
+"""What a difference of rules looks like in single rows.
+
+If two tables follow one rule up to a change of class shares, the log odds that a row is the
+target's is a function of its inputs plus a number for its class. So the rules differ exactly
+where inputs and outcome together tell the tables apart better than the two do separately. The
+evidence is the product of two surprises: in a row's table, and in its outcome. It has a mean of
+0 if either is modelled well.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import special
+
+from tasksim._base import Booleans, Floats
+from tasksim._differences._alignment import aligned
+from tasksim._differences._outcomes import MOST_MODELLED, Outcomes
+from tasksim._differences._overlap import CommonGround, table_logit
+from tasksim._differences._rows import Rows
+from tasksim._differences._score_tests import ScoreTest
+
+#: A table with fewer groups than this where both have rows is not compared.
+FEWEST_GROUPS = 10
+#: Up to this many of the commonest classes are each watched for a change of their own.
+_MOST_WATCHED = 5
+#: A change of level counts as at most this many residual standard deviations, which is ample to
+#: show that there is one and keeps the search's sums precise.
+_FARTHEST = 5
+#: Models allow for shifted inputs imperfectly, and with enough rows that would pass for a changed
+#: rule. So tests tolerate a bias of this many residual standard deviations, times the share of the
+#: variance in a row's table that its inputs explain.
+_LEFT_OVER = 0.15
+#: Added to a probability before its logarithm is taken.
+_SMOOTHING = 0.03
+
+
+@dataclass(frozen=True, eq=False)
+class Contrast:
+    """The evidence of each row on whether the rules differ.
+
+    Attributes
+    ----------
+    used : ndarray of bool
+        The rows that count: where both tables have rows, and of classes that both have.
+    residuals : ndarray of shape (rows, classes)
+        The outcome less what one rule for both tables predicts.
+    directions : ndarray of shape (rows, directions)
+        The ways in which a rule can change within a region. The first ``n_levels`` make a class
+        more common or the outcome higher. The rest strengthen, weaken or reverse the rule.
+    typical : ndarray of shape (rows, directions)
+        The size of ``directions`` that a search expects. For a number it takes every residual to
+        be of the usual size, since a large change would otherwise pass for noise.
+    offset : ndarray of shape (n_levels,)
+        How far the change of shares, or of level, has moved all rows in those first directions.
+    gap : ndarray of shape (rows, classes)
+        The target's prediction less the source's, beyond that change.
+    """
+
+    test: ScoreTest
+    used: Booleans
+    residuals: Floats
+    directions: Floats
+    typical: Floats
+    offset: Floats
+    gap: Floats
+
+    @classmethod
+    def build(cls, rows: Rows, ground: CommonGround, outcomes: Outcomes) -> Contrast | None:
+        """Return the evidence, or None if the tables have too little in common."""
+        if rows.fewest_groups(ground.shared) < FEWEST_GROUPS:
+            return None
+        builder = cls._of_classes if outcomes.numbers is None else cls._of_numbers
+        return builder(rows, ground, outcomes)
+
+    @classmethod
+    def _of_classes(cls, rows: Rows, ground: CommonGround, outcomes: Outcomes) -> Contrast | None:
+        Y, used = outcomes.Y, ground.shared
+        both = np.all([Y[used & table].any(axis=0) for table in rows.tables], axis=0)
+        order = np.lexsort((Y.argmax(axis=0), -Y[used].sum(axis=0)))
+        kept = order[both[order]][:MOST_MODELLED]
+        Y, used = Y[:, kept], used & Y[:, kept].any(axis=1)
+        if len(kept) < 2 or rows.fewest_groups(used) < FEWEST_GROUPS:
+            return None
+        predicted = [_rescaled(shares[:, kept]) for shares in outcomes.predicted]
+        n_levels = min(len(kept) - 1, _MOST_WATCHED)
+        terms = [*(shares[:, :n_levels] for shares in predicted), Y[:, 1:]]
+        test = _test(rows, ground, used, terms)
+        residuals = _residuals(Y, predicted, ground, test)
+        scores = [_centred(np.log(shares + _SMOOTHING), test) for shares in predicted]
+        levels, slopes = residuals[:, :n_levels], residuals * scores[rows.larger]
+        each_watched = 2 < len(kept) <= _MOST_WATCHED
+        directions = np.column_stack([levels, slopes if each_watched else slopes.sum(axis=1)])
+        moved = ((rows.in_target - ground.chance) * used) @ levels
+        offset = np.linalg.lstsq(levels.T * test.weight @ levels, moved)[0]
+        return cls(test, used, residuals, directions, directions, offset, scores[0] - scores[1])
+
+    @classmethod
+    def _of_numbers(cls, rows: Rows, ground: CommonGround, outcomes: Outcomes) -> Contrast:
+        Y, predicted, level = aligned(rows, ground, outcomes)
+        test = _test(rows, ground, ground.shared, predicted)
+        # Fitting the chances to the outcome would absorb a large change within a region.
+        test = replace(test, allowed=np.column_stack([test.allowed, Y]))
+        residuals = _residuals(Y, predicted, ground, test)
+        scores = [_centred(means, test) for means in predicted]
+        basis = np.column_stack([np.ones(len(Y)), scores[rows.larger]])
+        variance = max(float(np.average(residuals[:, 0] ** 2, weights=test.weight)), 1e-12)
+        directions, typical = basis * residuals, basis * variance**0.5
+        offset = np.clip([level / variance**0.5], -_FARTHEST, _FARTHEST) / variance**0.5
+        return cls(
+            test, ground.shared, residuals, directions, typical, offset, scores[0] - scores[1]
+        )
+
+    @property
+    def n_levels(self) -> int:
+        return len(self.offset)
+
+
+def _test(rows: Rows, ground: CommonGround, used: Booleans, terms: list[Floats]) -> ScoreTest:
+    """Account for each row's table by its inputs and these terms."""
+    allowed = np.column_stack([ground.logit, *terms])
+    chance = special.expit(table_logit(rows, allowed, used))
+    allowed = np.column_stack([np.ones(len(used)), allowed])
+    surprise, weight = (rows.in_target - chance) * used, chance * (1 - chance) * used
+    shift = ground.chance[used].var() / rows.in_target[used].var()
+    inflation = 1 + (_LEFT_OVER * shift) ** 2 * weight.sum()
+    return ScoreTest(surprise, weight, allowed, rows.clusters, float(inflation))
+
+
+def _residuals(Y: Floats, predicted: list[Floats], ground: CommonGround, test: ScoreTest) -> Floats:
+    """Return what is left of each column of ``Y`` by the best mixture of both tables' rules."""
+    root, left = np.sqrt(test.weight), []
+    for y, *own in zip(Y.T, *(part.T for part in predicted), strict=True):
+        design = np.column_stack([np.ones(len(y)), ground.logit, *own])
+        left.append(y - design @ np.linalg.lstsq(design * root[:, None], y * root, 1e-7)[0])
+    return np.column_stack(left)
+
+
+def _centred(values: Floats, test: ScoreTest) -> Floats:
+    return np.asarray(values - np.average(values, axis=0, weights=test.weight))
+
+
+def _rescaled(shares: Floats) -> Floats:
+    return np.asarray((shares + 1e-9) / (shares + 1e-9).sum(axis=1, keepdims=True))

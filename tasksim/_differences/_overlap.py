@@ -1,0 +1,117 @@
+"""Where both tables have rows, and each row's chance of being the target's."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from tasksim._base import Booleans, Floats, Note, Option, listing, logistic
+from tasksim._differences._finding import LEVEL
+from tasksim._differences._inputs import Inputs, predict_table
+from tasksim._differences._rows import Rows
+from tasksim._differences._score_tests import two_sided
+from tasksim.similarity import Predictor
+
+#: Both tables have rows where neither is more than this many times as dense as the other.
+_MOST_RATIO = 20
+#: A column parts the tables if it has shifted by this much; a date or its gaps, by the second.
+_PARTING, _PARTING_STAMP = 0.95, 0.5
+_SUREST = 1e-3
+
+
+@dataclass(frozen=True, eq=False)
+class CommonGround:
+    """What the outcomes of two tables can be compared on.
+
+    Attributes
+    ----------
+    features : ndarray of bool
+        The features that count; ``predictor`` sees no others.
+    logit : ndarray
+        The log odds that a row is the target's, judged by its inputs.
+    shared : ndarray of bool
+        The scored rows that lie where both tables have rows.
+    """
+
+    features: Booleans
+    predictor: Predictor
+    logit: Floats
+    shared: Booleans
+    notes: tuple[str, ...]
+
+    @classmethod
+    def find(cls, inputs: Inputs, predictor: Predictor, outcome: Floats, seed: int) -> CommonGround:
+        """Set aside columns that merely name the table, and find the rows that overlap."""
+        rows, table, notes = inputs.rows, inputs.table, list[str]()
+        aside = _stamps(inputs, outcome)
+        features = np.array([feature.column not in aside for feature in rows.encoder.features])
+        if aside:
+            predictor = Predictor.prepare(rows.X[:, features])
+            table = predict_table(rows, predictor, seed)
+            notes.append(
+                f"The outcomes were compared without {listing(aside)}, in which the tables "
+                "hardly overlap."
+            )
+        chances = np.column_stack([table.linear[:, 1], table.blended[:, 1]])
+        logits = special.logit(np.clip(chances, _SUREST, 1 - _SUREST))
+        logit = table_logit(rows, logits, rows.scored)
+        prior = special.logit(rows.in_target.mean())
+        shared = rows.scored & (np.abs(logit - prior) < np.log(_MOST_RATIO))
+        return cls(features, predictor, logit, shared, tuple(notes))
+
+    @property
+    def chance(self) -> Floats:
+        """Each row's chance of being the target's."""
+        return np.asarray(special.expit(self.logit))
+
+    def weights(self, in_target: Booleans) -> Floats:
+        """Weigh the rows so that both tables have the same inputs: those that they share."""
+        return np.asarray(np.abs(in_target - self.chance) * self.shared)
+
+
+def table_logit(rows: Rows, terms: Floats, among: Booleans) -> Floats:
+    """Fit the log odds of being in the target to a few terms."""
+    if not rows.fewest_groups(among):
+        return np.full(len(terms), special.logit(rows.in_target.mean()))
+    model = logistic(0.1, max_iter=1000)
+    return np.asarray(model.fit(terms[among], rows.in_target[among]).decision_function(terms))
+
+
+def no_overlap(inputs: Inputs) -> Note:
+    """Say why the rules cannot be compared."""
+    column = inputs.columns.index[0]
+    words = "The rules cannot be compared, because the tables have too few similar rows."
+    if inputs.columns["shift"].iloc[0] < _PARTING:
+        return Note(words)
+    return Note(
+        f"{words} If {column} is in other units, convert it, or set ",
+        Option("drop", column, function="read_tasks"),
+        ".",
+    )
+
+
+def _stamps(inputs: Inputs, outcome: Floats) -> list[str]:
+    """Return the columns that part the tables by dates or gaps, or say nothing of the outcome.
+
+    A year, a batch number or a measurement that one site skips would otherwise leave no rows to
+    compare. ``outcome`` is centred within each table.
+    """
+    rows, columns = inputs.rows, inputs.columns
+    features, aside = rows.encoder.features, []
+    dates = {feature.column for feature in features if feature.kind == "date"}
+    owners = np.array([features[c.feature].column for c in inputs.candidates.conditions])
+    moved = columns.loc[columns["differs"], ["shift", "direction"]]
+    for column, shift, direction in moved.itertuples():
+        if (column in dates or direction.endswith(" missing")) and shift >= _PARTING_STAMP:
+            aside.append(str(column))
+        elif shift >= _PARTING:
+            met = inputs.candidates.met[:, owners == column].astype(float)
+            for table in rows.tables:
+                met[table] -= met[table].mean(axis=0)
+            terms = (met[:, :, None] * outcome[:, None, :]).reshape(len(met), -1)
+            z = terms.sum(axis=0) / np.sqrt(rows.clusters.variance(terms) + 1e-12)
+            if two_sided(z, len(z)).min(initial=1) > LEVEL / 10:
+                aside.append(str(column))
+    return aside if len(aside) < len(columns) else []

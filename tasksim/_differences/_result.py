@@ -1,0 +1,165 @@
+"""What :func:`tasksim.differences` returns."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from tasksim._base import Booleans, Result
+from tasksim._columns import Encoder
+from tasksim._differences._conditions import Region, inside, with_gaps
+from tasksim._differences._finding import Finding
+from tasksim._differences._labels import LabelChange
+from tasksim._tasks import Outcome
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Differences(Result):
+    """How a target differs from a source.
+
+    Attributes
+    ----------
+    target, source : str
+        The tasks' names.
+    target_rows, source_rows : int
+        The rows that were compared.
+    outcome : {"class", "number"}
+        The kind of outcome.
+    headline : str
+        What differs most, in a sentence or two.
+    brief : str
+        The same in a few words about the source, or "" if nothing was found.
+    inputs : Finding
+        Whether the inputs differ. Its size runs from 0 to 1, where the tables can be told apart
+        without fail: 2 AUC − 1 of a held-out classifier, or a column's ``shift`` if greater.
+    shares : Finding
+        Whether the class shares differ. Its size is the share of rows that would have to change
+        class. For a numeric outcome it compares level and spread, in standard deviations.
+    rule : Finding
+        Whether the rule differs where both have rows, beyond a change of shares or of level and
+        scale. Its size is the mean distance between the rules' class probabilities, or between
+        their means in standard deviations. It errs on the low side.
+    columns : DataFrame
+        A row for each column, the most shifted first. ``condition`` is the one on that column
+        which most tells the tables apart, ``target_share`` and ``source_share`` are the rows that
+        meet it, and ``shift`` is their difference. There are also ``p_value``, ``differs``, the
+        target's ``direction`` and a ``sentence``.
+    outside : float
+        The share of the target that lies where the source has no rows. Like data give about 0.
+    outcomes : DataFrame
+        Each class's share of the ``target`` and the ``source``, and where the tables overlap
+        enough the share ``expected`` from the source's rule on the target's inputs. For a numeric
+        outcome, its mean, standard deviation and quantiles. Empty without labels.
+    explained : float or None
+        The part of a difference in shares or level that the inputs explain, from 0 to 1.
+    regions : DataFrame
+        Where the rule differs: ``conditions``; ``target_rows`` and ``source_rows``;
+        ``target_mix`` and ``source_mix``, each a dictionary of class shares, or ``target_mean``
+        and ``source_mean``; ``target_fit`` and ``source_fit``, the accuracy or correlation there
+        of the larger table's rule; the ``p_value`` on the confirming half; and a ``sentence``.
+    labels : tuple of LabelChange
+        Labels that seem swapped, renamed, merged or split, or that only one table has.
+    warnings : tuple of str
+        What looks like a fault in the data, to be shown beside the headline.
+    notes : tuple of str
+        Everything else that a reader should know.
+
+    Notes
+    -----
+    ``plot(kind)`` draws ``"columns"``, ``"shares"`` or ``"regions"``; :attr:`figures` lists those
+    that this result has. By default it draws them all in one figure.
+
+    Examples
+    --------
+    >>> from tasksim import differences, distributions as d
+    >>> found = differences(d.xor().sample(400, seed=1), d.rotated_xor().sample(400, seed=2))
+    >>> found.to_frame()["differs"].to_dict()
+    {'inputs': False, 'shares': False, 'rule': True}
+    """
+
+    _figure = "differences_figure"
+
+    target: str
+    source: str
+    target_rows: int
+    source_rows: int
+    outcome: Outcome
+    headline: str
+    brief: str
+    inputs: Finding
+    shares: Finding
+    rule: Finding
+    columns: pd.DataFrame
+    outside: float
+    outcomes: pd.DataFrame
+    explained: float | None
+    regions: pd.DataFrame
+    labels: tuple[LabelChange, ...]
+    warnings: tuple[str, ...]
+    notes: tuple[str, ...]
+    _encoder: Encoder
+    _regions: tuple[Region, ...]
+
+    def __repr__(self) -> str:
+        return f"Differences({self.headline!r})"
+
+    @property
+    def findings(self) -> dict[str, Finding]:
+        """The three answers, under the names "inputs", "shares" and "rule"."""
+        return {"inputs": self.inputs, "shares": self.shares, "rule": self.rule}
+
+    @property
+    def figures(self) -> list[str]:
+        """The kinds of figure that ``plot`` can draw for this result."""
+        tables = {"columns": self.columns, "shares": self.outcomes, "regions": self.regions}
+        return [kind for kind, table in tables.items() if len(table)]
+
+    def in_regions(self, X: ArrayLike | pd.DataFrame) -> Booleans:
+        """Say which rows lie in a region where the rule differs.
+
+        Parameters
+        ----------
+        X : array or DataFrame of shape (rows, columns)
+            Rows of either task, or new rows with the same columns.
+
+        Returns
+        -------
+        ndarray of bool
+            One value a row; all False if there are no regions.
+        """
+        values = with_gaps(self._encoder.transform(X), self._encoder.features)
+        found = np.zeros(len(values), dtype=bool)
+        for region in self._regions:
+            found |= inside(region, values)
+        return found
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return a row for each question: differs, p_value, size, detectable and sentence."""
+        frame = pd.DataFrame([_plain(finding) for finding in self.findings.values()])
+        frame = frame.astype(dict.fromkeys(["p_value", "size", "detectable"], "Float64"))
+        return frame.set_axis(pd.Index(list(self.findings), name="question"))
+
+    def _fields(self) -> dict[str, Any]:
+        simple = ("target", "source", "target_rows", "source_rows", "outcome", "headline", "brief")
+        tables = {"columns": self.columns, "outcomes": self.outcomes, "regions": self.regions}
+        return {
+            **{name: getattr(self, name) for name in simple},
+            **{name: _plain(finding) for name, finding in self.findings.items()},
+            "outside": self.outside,
+            "explained": self.explained,
+            **{name: table.reset_index().to_dict("records") for name, table in tables.items()},
+            "labels": [asdict(change) for change in self.labels],
+            "warnings": self.warnings,
+        }
+
+    def _summary(self) -> str:
+        return " ".join([self.headline, *(w for w in self.warnings if w not in self.headline)])
+
+
+def _plain(finding: Finding) -> dict[str, Any]:
+    names = ("differs", "p_value", "size", "detectable", "sentence")
+    return {name: getattr(finding, name) for name in names}

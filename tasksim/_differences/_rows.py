@@ -1,0 +1,116 @@
+"""Both tables as one set of rows, with how they are held out and which of them are related."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from tasksim._base import Booleans, Floats, Integers, distinct_names
+from tasksim._columns import Encoder
+from tasksim._differences._conditions import with_gaps
+from tasksim._differences._score_tests import Clusters
+from tasksim._tasks import FOLDS, Holdout, Split, Task, deal_folds, row_groups
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """The target's rows, then the source's.
+
+    Attributes
+    ----------
+    X, values : ndarray of shape (rows, features)
+        The encoded rows, with gaps filled and with gaps as NaN.
+    texts : dict of str to list of str
+        The strings of each column of free text.
+    scored : ndarray of bool
+        The rows that ``splits`` test: with times, all but the earliest of each table.
+    order : ndarray or None
+        With times, how far through its own table's period each row lies, from 0 to 1.
+    """
+
+    names: tuple[str, str]
+    encoder: Encoder
+    X: Floats
+    values: Floats
+    texts: dict[str, list[str]]
+    in_target: Booleans
+    groups: Integers
+    clusters: Clusters
+    splits: list[Split]
+    scored: Booleans
+    order: Floats | None
+    notes: tuple[str, ...]
+    warnings: tuple[str, ...]
+
+    @classmethod
+    def pool(cls, target: Task, source: Task, seed: int) -> Rows:
+        """Encode both tables together. Labels play no part in how rows are held out."""
+        tasks = [target, source]
+        encoder = Encoder(tasks)
+        encoded = [encoder.transform(task.X) for task in tasks]
+        found = row_groups(tasks, encoded, encoder)
+        X, groups = np.concatenate(encoded), np.concatenate(found.numbers)
+        in_target = np.arange(len(X)) < len(target)
+        order, related = None, [groups]
+        if any(map(_is_timed, tasks)):
+            rng = np.random.default_rng(seed)
+            order = np.concatenate([_order(task, rng) for task in tasks])
+            # Rows close in time are alike, so tests also count each stretch of time once.
+            stretches = np.where(in_target, len(target), len(source)) ** 0.5
+            related.append(pd.factorize(2 * np.floor(order * stretches) + in_target)[0])
+        splits = Holdout.plan(in_target.astype(np.intp), groups, seed, order).splits()
+        theirs = encoder.texts(source.X)
+        first, second = distinct_names([target.name, source.name])
+        return cls(
+            (first, second),
+            encoder,
+            X,
+            with_gaps(X, encoder.features),
+            {name: own + theirs[name] for name, own in encoder.texts(target.X).items()},
+            in_target,
+            groups,
+            Clusters(related),
+            splits,
+            np.any([split.test for split in splits], axis=0),
+            order,
+            (*target.notes, *source.notes, *encoder.notes, *found.notes),
+            (*found.warnings, *encoder.warnings),
+        )
+
+    @property
+    def tables(self) -> tuple[Booleans, Booleans]:
+        """Which rows are the target's, and which the source's."""
+        return self.in_target, ~self.in_target
+
+    @property
+    def larger(self) -> int:
+        """The table whose rule is better known: 0 for the target, 1 for the source."""
+        target, source = (len(np.unique(self.groups[table])) for table in self.tables)
+        return int(source >= target)
+
+    def fewest_groups(self, among: Booleans | bool = True) -> int:
+        """Return the number of groups in the table that has fewer of them among these rows."""
+        return min(len(np.unique(self.groups[table & among])) for table in self.tables)
+
+    def halve(self, rng: np.random.Generator) -> tuple[Booleans, Booleans]:
+        """Return two halves with no group in common: with times, the earlier and the later."""
+        first_rows = np.unique(self.groups, return_index=True)[1]
+        first = deal_folds(2, rng, self.in_target[first_rows].astype(np.intp))[self.groups] == 0
+        if self.order is None:
+            return first, ~first
+        early = self.order <= np.median(self.order[self.scored])
+        in_both = np.isin(self.groups, np.intersect1d(self.groups[early], self.groups[~early]))
+        return early & (first | ~in_both), ~early & (~first | ~in_both)
+
+
+def _is_timed(task: Task) -> bool:
+    """A table with hardly any distinct times, such as one year's, cannot be split by time."""
+    return task.times is not None and len(np.unique(task.times)) > FOLDS
+
+
+def _order(task: Task, rng: np.random.Generator) -> Floats:
+    times = task.times if task.times is not None and _is_timed(task) else rng.random(len(task))
+    return np.asarray((stats.rankdata(times) - 0.5) / len(task))

@@ -1,0 +1,118 @@
+"""Score tests of whether something tells which table a row is in.
+
+Each row has a chance of being the target's if there is no difference. A test asks whether a
+quantity is larger in the target's rows than those chances predict. Its variance is the greater
+of two: that of independent rows, and that measured between clusters of related rows.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import sparse, special
+
+from tasksim._base import Array, Booleans, Floats, Integers
+
+#: A direction with less than this share of the greatest variance is rounding error.
+_NEGLIGIBLE = 1e-9
+
+
+class Clusters:
+    """One or more ways to number rows so that related rows share a number."""
+
+    def __init__(self, numberings: Sequence[Integers]) -> None:
+        self._sums = [
+            sparse.csr_array((np.ones(len(numbers)), (numbers, np.arange(len(numbers)))))
+            for numbers in numberings
+        ]
+
+    def totals(self, terms: Floats) -> list[Floats]:
+        """Add up the rows of each cluster, for each numbering."""
+        return [np.asarray(adder @ terms) for adder in self._sums]
+
+    def variance(self, terms: Floats) -> Floats:
+        """Return the variance of the sum of each column, whose terms have a mean of 0."""
+        return np.asarray(np.max([np.square(part).sum(axis=0) for part in self.totals(terms)], 0))
+
+
+@dataclass(frozen=True, eq=False)
+class ScoreTest:
+    """Tests against one account of which rows are the target's.
+
+    Attributes
+    ----------
+    surprise : ndarray
+        1 for a target row and 0 for a source row, less its chance. It is 0 for rows left out.
+    weight : ndarray
+        The variance of ``surprise``.
+    allowed : ndarray of shape (rows, terms)
+        What the account was fitted with. Tests ignore whatever these terms explain.
+    inflation : float
+        A factor on every variance, which allows for errors in the account.
+    """
+
+    surprise: Floats
+    weight: Floats
+    allowed: Floats
+    clusters: Clusters
+    inflation: float = 1.0
+
+    @classmethod
+    def within(
+        cls, in_target: Booleans, clusters: Clusters, strata: Integers | None = None
+    ) -> ScoreTest:
+        """Take the tables to be alike within each stratum, or else over all rows."""
+        strata = np.zeros(len(in_target), dtype=np.intp) if strata is None else strata
+        members = (strata[:, None] == np.unique(strata)).astype(float)
+        chance = members @ (in_target @ members / members.sum(axis=0))
+        return cls(in_target - chance, chance * (1 - chance), members, clusters)
+
+    def among(self, rows: Booleans) -> ScoreTest:
+        """Return the test that uses these rows only."""
+        return replace(self, surprise=self.surprise * rows, weight=self.weight * rows)
+
+    def residuals(self, quantities: Array) -> Floats:
+        """Return the columns of ``quantities`` less what the allowed terms explain."""
+        weighted = self.allowed.T * self.weight
+        slopes = np.linalg.lstsq(weighted @ self.allowed, weighted @ quantities, _NEGLIGIBLE)[0]
+        return np.asarray(quantities - self.allowed @ slopes)
+
+    def estimates(self, quantities: Array) -> tuple[Floats, Floats]:
+        """Return each column's mean in the target less that in the source, and its error."""
+        left, total = self.residuals(quantities), max(self.weight.sum(), _NEGLIGIBLE)
+        terms = left * self.surprise[:, None]
+        variance = np.maximum(self.weight @ np.square(left), self.clusters.variance(terms))
+        least = _NEGLIGIBLE * (self.weight @ np.square(quantities, dtype=float) + _NEGLIGIBLE)
+        return terms.sum(axis=0) / total, np.sqrt(
+            self.inflation * np.maximum(variance, least)
+        ) / total
+
+    def z_scores(self, quantities: Array) -> Floats:
+        """Test each column by itself. A score is positive where the target has more."""
+        difference, error = self.estimates(quantities)
+        return difference / error
+
+    def joint_p_value(self, quantities: Floats) -> float:
+        """Test all the columns together."""
+        left = self.residuals(quantities)
+        variances, axes = np.linalg.eigh(left.T * self.weight @ left)
+        kept = variances > _NEGLIGIBLE * (self.weight @ np.square(quantities).sum(axis=1) + 1)
+        if not kept.any():
+            return 1.0
+        terms = left @ (axes[:, kept] / np.sqrt(variances[kept])) * self.surprise[:, None]
+        score = terms.sum(axis=0)
+        measured = [score @ np.linalg.pinv(c.T @ c) @ score for c in self.clusters.totals(terms)]
+        statistic = max(min(score @ score, *measured), 0) / self.inflation
+        return float(special.chdtrc(kept.sum(), statistic))
+
+
+def two_sided(z: Floats, tests: float = 1) -> Floats:
+    """Return p-values that allow for so many tests, by Bonferroni's inequality."""
+    return np.asarray(np.minimum(2 * tests * special.ndtr(-np.abs(z)), 1))
+
+
+def combined(*tests: tuple[float, float]) -> float:
+    """Join (p-value, share of the level) pairs into one p-value. The shares sum to 1."""
+    return float(min(1.0, *(p_value / share for p_value, share in tests)))

@@ -1,0 +1,10 @@
+from ._catalogue import LESSONS as LESSONS
+from ._catalogue import numbered as numbered
+from ._challenge_list import CHALLENGES as CHALLENGES
+from ._challenges import Challenges as Challenges
+from ._handout import render_handout as render_handout
+from ._lesson import Job as Job
+from ._lesson import Lesson as Lesson
+from ._lesson import Size as Size
+from ._lesson import Slide as Slide
+from ._turn import Turn as Turn

@@ -1,0 +1,139 @@
+"""A comparison as one HTML file that needs no network."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import TypeVar
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from tasksim import plots
+from tasksim._base import InputError, Note, Progress, check_choice, stages
+from tasksim._differences import Differences, differences
+from tasksim._reports import _wording as text
+from tasksim._reports._document import render_document
+from tasksim.plots import difference_caption, explanation_figure
+from tasksim.similarity import CellPlane, RecoveredSources, cell_plane
+from tasksim.transfer import Comparison, Explanation, all_pairs
+
+Part = TypeVar("Part")
+
+#: A report shows how the target differs from this many sources at most.
+_MOST_DIFFERENCES = 3
+
+
+@dataclass(frozen=True, eq=False)
+class ReportParts:
+    """The finished work that a report shows beside a comparison.
+
+    ``plane`` and ``explanation`` are those of the source called ``source``. A part is None if it
+    does not apply or was refused, and ``omissions`` gives the refusals.
+    """
+
+    source: str
+    similarity: pd.DataFrame | None
+    ets: pd.DataFrame | None
+    plane: CellPlane | None
+    differences: Mapping[str, Differences]
+    explanation: Explanation | None
+    curve: pd.DataFrame | None
+    recovered: RecoveredSources | None
+    omissions: tuple[str, ...] = ()
+
+    @classmethod
+    def compute(
+        cls,
+        result: Comparison,
+        source: str | None = None,
+        *,
+        recovered: RecoveredSources | None = None,
+        n_jobs: int | None = None,
+        progress: Progress | None = None,
+    ) -> ReportParts:
+        """Work out the parts and the baselines. ``source`` is by default the first."""
+        names, target = result.table.index.tolist(), result.tasks[0]
+        source = check_choice("source", names[0] if source is None else source, names)
+        tasks, contrasted = {task.name: task for task in result.tasks}, contrasts(result, source)
+        plain, pairs, curve, *each = stages(progress, 3, 2, 2, *[1] * len(contrasted))
+        omissions: list[str] = []
+        attempt = partial(unless_refused, omissions)
+
+        result.measure_baselines(n_jobs=n_jobs, progress=plain)
+        matrices = attempt(lambda: all_pairs(result, n_jobs=n_jobs, progress=pairs))
+        similarity, ets = matrices or (None, None)
+        found = {
+            name: attempt(
+                partial(differences, target, tasks[name], seed=result.seed, progress=step)
+            )
+            for name, step in zip(contrasted, each, strict=True)
+        }
+        return cls(
+            source,
+            similarity,
+            ets,
+            attempt(lambda: cell_plane(target, tasks[source], None, result.rule, result.seed)),
+            {name: part for name, part in found.items() if part is not None},
+            result.explain(source) if result.measured else None,
+            result.learning_curve(text.curve_sources(result), n_jobs=n_jobs, progress=curve)
+            if result.measured
+            else None,
+            recovered,
+            tuple(omissions),
+        )
+
+
+def contrasts(result: Comparison, source: str) -> list[str]:
+    """Return the sources whose differences a report shows: ``source``, then those left out."""
+    return list(dict.fromkeys([source, *result.recommendation.left_out]))[:_MOST_DIFFERENCES]
+
+
+def unless_refused(omissions: list[str], work: Callable[[], Part]) -> Part | None:
+    """Return a part of the report, or else None after noting why these tasks do not allow it."""
+    try:
+        return work()
+    except InputError as error:
+        omissions.append(Note("A part of this report is missing. ", error))
+        return None
+
+
+def render_report(result: Comparison, parts: ReportParts, code: str | None = None) -> str:
+    """Return the report. It computes nothing once ``result`` has measured its baselines.
+
+    ``code`` is a script that reproduces it.
+    """
+    results = [result, parts.plane, *parts.differences.values(), parts.explanation, parts.recovered]
+    notes = [note for each in results if each is not None for note in each.notes]
+    return render_document(
+        "_comparison.html",
+        title=f"Sources for {result.tasks[0].name}",
+        figures=dict(_figures(result, parts)),
+        notes=[note for note in (*notes, *parts.omissions) if note not in result.warnings],
+        code=code,
+        result=result,
+        target=result.tasks[0],
+        parts=parts,
+        text=text,
+        caption=difference_caption,
+    )
+
+
+def _figures(result: Comparison, parts: ReportParts) -> Iterator[tuple[str, go.Figure]]:
+    yield "errors", plots.comparison_figure(result)
+    if parts.curve is not None:
+        yield "baselines", plots.comparison_figure(result, "baselines")
+        yield "intervals", plots.comparison_figure(result, "similarity")
+        yield "curve", plots.learning_curves(result, parts.curve, text.curve_sources(result))
+    if parts.plane is not None:
+        yield "plane", parts.plane.plot(height=460)
+    if parts.similarity is not None and len(parts.similarity) > 1:
+        yield "similarity", plots.clustered_heatmap(parts.similarity)
+        if parts.ets is not None:
+            yield "ets", plots.clustered_heatmap(parts.similarity, parts.ets)
+    if parts.explanation is not None:
+        yield "cells", explanation_figure(parts.explanation)
+    for number, found in enumerate(parts.differences.values(), 1):
+        for kind in text.telling_figures(found):
+            yield f"{kind}{number}", found.plot(kind=kind)

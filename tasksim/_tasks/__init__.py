@@ -1,0 +1,5 @@
+"""Tasks, and how their rows are sampled, grouped and held out."""
+
+import lazy_loader
+
+__getattr__, __dir__, _ = lazy_loader.attach_stub(__name__, __file__)

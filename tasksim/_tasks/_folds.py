@@ -1,0 +1,210 @@
+"""Which rows may be seen together: folds, repeated rows and rows shared with a source."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from tasksim._base import Booleans, Floats, Integers
+
+FOLDS = 5
+REPEATS = 2
+#: Up to this share of a task's rows may be set aside for being shared with another task.
+FEW_SHARED = 0.2
+_IMBALANCE = 1.5
+#: With times, this share of the rows, the earliest, is only learned from.
+_EARLIEST = 1 / 3
+_MOST_PERSISTENCE = 0.97
+
+
+def deal_folds(n_folds: int, generator: np.random.Generator, *strata: Integers) -> Integers:
+    """Give each row a fold, spreading every stratum evenly. The first stratum is the coarsest."""
+    size = len(strata[0])
+    folds = np.empty(size, dtype=np.intp)
+    folds[np.lexsort((generator.random(size), *strata[::-1]))] = np.arange(size) % n_folds
+    return folds
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """The rows that a model learns from, the rows that judge it, and when the latter begin."""
+
+    train: Booleans
+    test: Booleans
+    before: float = np.inf
+
+
+@dataclass(frozen=True, eq=False)
+class Holdout:
+    """How a task's rows are held out.
+
+    Attributes
+    ----------
+    codes : ndarray of shape (rows,)
+        Class numbers, or the strata of a numeric outcome.
+    groups : ndarray of shape (rows,)
+        Rows that must be held out together have one number. The numbers run from 0 without gaps.
+    folds : ndarray of shape (repeats, rows)
+        The fold of each row, whatever its time. :meth:`splits` also respects times.
+    scored : ndarray of bool
+        False for a class with one group, which nothing could learn once it is held out, and for
+        the earliest rows, which have nothing before them.
+    times : ndarray of shape (rows,) or None
+        If given, a row is judged only by earlier ones.
+    """
+
+    codes: Integers
+    groups: Integers
+    folds: Integers
+    scored: Booleans
+    times: Floats | None = None
+
+    @classmethod
+    def plan(
+        cls, codes: Integers, groups: Integers, seed: int, times: Floats | None = None
+    ) -> Holdout:
+        """Deal the groups into folds, class by class."""
+        sizes = np.bincount(codes)
+        rarest_first = np.argsort(sizes[codes], kind="stable")
+        stratum = codes[rarest_first[np.unique(groups[rarest_first], return_index=True)[1]]]
+        # Ordering strata by size and first row keeps the folds the same if labels are renamed.
+        first_row = np.unique(codes, return_index=True)[1][stratum]
+        rng = np.random.default_rng(seed)
+        folds = np.array(
+            [deal_folds(FOLDS, rng, sizes[stratum], first_row) for _ in range(REPEATS)]
+        )
+        scored = _distinct_rows(codes, groups)[codes] > 1
+        if times is not None and len(starts := period_starts(times)):
+            scored &= times >= starts[0]
+        return cls(codes, groups, folds[:, groups], scored, times)
+
+    def splits(self, repeat: int = 0) -> list[Split]:
+        """Return splits that test each scored row once: by fold, or period by period.
+
+        Rows that all have one time cannot be put in order, and are split by fold.
+        """
+        folds = self.folds[repeat]
+        if self.times is None or not len(starts := period_starts(self.times)):
+            before = np.inf if self.times is None else float(self.times[0])
+            return [Split(folds != fold, folds == fold, before) for fold in np.unique(folds)]
+        splits, period = [], np.searchsorted(starts, self.times, side="right") - 1
+        for number, start in enumerate(starts):
+            earlier, tests = self.times < start, [period == number]
+            # Where groups last through time, testing all at once would leave none to learn from.
+            if np.isin(self.groups[earlier], self.groups[tests[0]]).mean() > FEW_SHARED:
+                tests = [tests[0] & (folds % 2 == half) for half in (0, 1)]
+            for test in filter(np.any, tests):
+                splits.append(
+                    Split(earlier & ~np.isin(self.groups, self.groups[test]), test, start)
+                )
+        return splits
+
+    def allowed(self, split: Split, groups: Integers, times: Floats | None = None) -> Booleans:
+        """Return which rows of another task may be learned from when ``split`` is tested.
+
+        ``groups`` are numbered together with this task's. A few shared rows are left out of
+        every split, so that one model of the other task serves them all.
+        """
+        shared = np.isin(groups, self.groups)
+        if shared.mean() > FEW_SHARED:
+            shared = np.isin(groups, self.groups[split.test])
+        return ~shared if times is None else ~shared & (times < split.before)
+
+    @cached_property
+    def clusters(self) -> Integers:
+        """Rows that count as one draw: a group or, if labels come in spells, a stretch of time."""
+        if self.times is None or not np.ptp(self.times):
+            return self.groups
+        order = np.argsort(self.times, kind="stable")
+        codes, shares = self.codes[order], np.bincount(self.codes) / len(order)
+        chance, apart = shares @ shares, np.diff(self.times[order]) > 0
+        repeats = np.mean((codes[1:] == codes[:-1])[apart])
+        persistence = np.clip((repeats - chance) / max(1 - chance, 1e-9), 0, _MOST_PERSISTENCE)
+        stretches = np.argsort(order) // round((1 + persistence) / (1 - persistence))
+        return stretches if stretches.max() < self.groups.max() else self.groups
+
+    @property
+    def n_classes(self) -> int:
+        return int(self.codes.max()) + 1
+
+    @property
+    def class_sizes(self) -> Integers:
+        """The distinct rows of each class."""
+        return _distinct_rows(self.codes, self.groups)
+
+    @property
+    def usable(self) -> bool:
+        """Whether at least two classes can be scored."""
+        return len(np.unique(self.codes[self.scored])) > 1
+
+
+def period_starts(times: Floats) -> Floats:
+    """Return when each period that is tested begins. Rows of one time share a period."""
+    starts = np.quantile(times, np.linspace(_EARLIEST, 1, FOLDS, endpoint=False), method="higher")
+    second = np.unique(times)[1:2]
+    return np.unique(np.maximum(starts, second)) if len(second) else second
+
+
+def _distinct_rows(codes: Integers, groups: Integers) -> Integers:
+    n_classes = codes.max() + 1
+    return np.bincount(np.unique(groups * n_classes + codes) % n_classes, minlength=n_classes)
+
+
+def is_imbalanced(codes: Integers) -> bool:
+    """Whether the largest class is so much larger than the smallest that errors need balancing."""
+    sizes = np.bincount(codes)
+    return bool(sizes.max() > _IMBALANCE * sizes.min())
+
+
+@dataclass(frozen=True, eq=False)
+class Overlap:
+    """The rows that a target and a source have in common.
+
+    Attributes
+    ----------
+    target, source : ndarray of int
+        The groups of both tasks' rows, numbered together.
+    blocks : list of (ndarray of bool, ndarray of bool)
+        Source rows to learn from, and the target rows that may then be judged. Every target
+        row is judged in one block, whose source rows hold no copy of it.
+    """
+
+    target: Integers
+    source: Integers
+    blocks: list[tuple[Booleans, Booleans]]
+
+    @classmethod
+    def find(cls, target: Integers, source: Integers, seed: int) -> Overlap:
+        """Drop a few shared rows from the source; split many between two blocks."""
+        in_source = np.isin(source, target)
+        if in_source.mean() <= FEW_SHARED:
+            return cls(target, source, [(~in_source, np.ones(len(target), dtype=bool))])
+        order = np.random.default_rng(seed).permutation(np.unique(target))
+        order = order[np.argsort(~np.isin(order, source), kind="stable")]
+        blocks = []
+        for half in (order[::2], order[1::2]):
+            learned = ~np.isin(source, half)
+            # Only a source of one distinct row can be emptied, and it has no cells to leak.
+            blocks.append((learned if learned.any() else ~learned, np.isin(target, half)))
+        return cls(target, source, blocks)
+
+    @property
+    def in_target(self) -> Booleans:
+        """Which of the target's rows are also the source's."""
+        return np.isin(self.target, self.source)
+
+    @property
+    def in_source(self) -> Booleans:
+        """Which of the source's rows are also the target's."""
+        return np.isin(self.source, self.target)
+
+    def without(self, held: Booleans) -> Overlap:
+        """Take the copies of these target rows out of every block, so that all may judge them."""
+        kept = ~np.isin(self.source, self.target[held])
+        blocks = [
+            (learned & kept, judged | held) if (learned & kept).any() else (learned, judged)
+            for learned, judged in self.blocks
+        ]
+        return Overlap(self.target, self.source, blocks)

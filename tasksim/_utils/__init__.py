@@ -1,1 +1,0 @@
-"""Helpers that every package may import: errors, notes, jobs, folds and results."""

@@ -1,0 +1,156 @@
+"""Uploaders whose files outlive a visit to another page, and are freed when they are removed.
+
+Streamlit empties an uploader that is not drawn. So files move to the session as they arrive,
+the uploader is replaced by an empty one, and a button for each file removes it.
+"""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import count
+from typing import Any
+
+import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
+
+from tasksim.dashboard.shell.computing import forget_results
+from tasksim.dashboard.shell.ui import literal
+
+#: The uploader whose files become tasks.
+TABLES = "uploads_files"
+
+_HELD, _PAGE_CHOICES = "uploads_held", "uploads_page_choices"
+
+
+@dataclass(frozen=True, eq=False)
+class Upload:
+    """A file in memory. ``digest`` covers all its bytes; ``number`` is unique in its uploader.
+
+    ``name`` differs from ``original_name`` if another file already had that name.
+    """
+
+    name: str
+    data: bytes = field(repr=False)
+    digest: str
+    number: int
+    original_name: str
+
+
+@dataclass
+class _Held:
+    """One uploader's files, and what was made from them and must go when any of them does."""
+
+    files: list[Upload] = field(default_factory=list)
+    derived: dict[str, Any] = field(default_factory=dict)
+    #: Whether these files mean nothing without the uploaded tables.
+    with_tables: bool = False
+    numbers: count[int] = field(default_factory=count)
+    generation: int = 0
+
+    def add(self, name: str, data: bytes) -> None:
+        digest = hashlib.sha256(data).hexdigest()
+        if any((file.original_name, file.digest) == (name, digest) for file in self.files):
+            st.toast(f"{literal(name)} is here already.")
+            return
+        taken = {file.name for file in self.files}
+        stem, dot, extension = name.partition(".")
+        names = (f"{stem} ({copy}){dot}{extension}" if copy > 1 else name for copy in count(1))
+        free = next(candidate for candidate in names if candidate not in taken)
+        if free != name:
+            st.toast(f"Another file is called {literal(name)}, so this one is {literal(free)}.")
+        self.files = [*self.files, Upload(free, data, digest, next(self.numbers), name)]
+
+
+def held(key: str) -> _Held:
+    """Return the state of the uploader ``key``."""
+    uploaders: dict[str, _Held] = st.session_state.setdefault(_HELD, {})
+    return uploaders.setdefault(key, _Held())
+
+
+def discard(key: str, numbers: Sequence[int] | None = None) -> None:
+    """Free some or all of an uploader's files, with what was read or computed from them."""
+    state = held(key)
+    kept = [file for file in state.files if numbers is not None and file.number not in numbers]
+    if len(kept) < len(state.files):
+        state.files = kept
+        state.derived.clear()
+        forget_results()
+    if key == TABLES and not kept:
+        st.session_state.pop(_PAGE_CHOICES, None)
+        for other in st.session_state[_HELD].values():
+            other.files = [] if other.with_tables else other.files
+
+
+def page_choices(page: str) -> dict[str, Any]:
+    """Return where a page keeps its choices among the uploads, until the last one is removed."""
+    pages: dict[str, dict[str, Any]] = st.session_state.setdefault(_PAGE_CHOICES, {})
+    return pages.setdefault(page, {})
+
+
+def most_upload_bytes() -> int:
+    """Return the server's limit on one upload, which also bounds what it may unpack to."""
+    return int(st.get_option("server.maxUploadSize")) * 2**20
+
+
+def uploader(
+    label: str, key: str, *, several: bool, types: Sequence[str] | None = None, **options: Any
+) -> list[Upload]:
+    """Draw an uploader, and return the files that it has received and that were not removed."""
+    state = held(key)
+    widget = f"{key}_{state.generation}"
+
+    def receive() -> None:
+        arrived = st.session_state[widget] or []
+        if arrived and not several:
+            state.files = []
+        for file in arrived if isinstance(arrived, list) else [arrived]:
+            state.add(file.name, file.getvalue())
+        state.generation += 1
+        # Streamlit would hold its own reference to every file until the session ends.
+        if (context := get_script_run_ctx()) is not None:
+            context.uploaded_file_mgr.remove_session_files(context.session_id)
+
+    st.file_uploader(
+        label, types, accept_multiple_files=several, key=widget, on_change=receive, **options
+    )
+    return state.files
+
+
+def remove_buttons(key: str) -> None:
+    """List an uploader's files as buttons that remove them."""
+    files = held(key).files
+    with st.container(horizontal=True, gap="xsmall"):
+        for file in files:
+            st.button(
+                literal(file.name),
+                key=f"{key}_remove_{file.number}",
+                help="Remove this file",
+                icon=":material/close:",
+                on_click=discard,
+                args=(key, [file.number]),
+            )
+        if len(files) > 1:
+            st.button("Remove all", f"{key}_clear", type="tertiary", on_click=discard, args=(key,))
+
+
+def single_file(
+    label: str,
+    key: str,
+    *,
+    types: Sequence[str] | None = None,
+    help: str | None = None,
+    with_tables: bool = False,
+    hidden: bool = False,
+) -> Upload | None:
+    """Draw an uploader for one file, which a later one replaces.
+
+    A file that goes ``with_tables`` is removed along with the last of them. If ``hidden``, the
+    file is returned and nothing is drawn.
+    """
+    state = held(key)
+    state.with_tables = with_tables
+    if not hidden and uploader(label, key, several=False, types=types, help=help):
+        remove_buttons(key)
+    return next(iter(state.files), None)

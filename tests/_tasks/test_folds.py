@@ -1,0 +1,37 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tasksim._tasks._folds import Holdout
+from tasksim._tasks._intervals import row_weights
+
+
+@given(st.integers(0, 99), st.integers(4, 80), st.sampled_from([None, 2, 7, 1000]))
+def test_no_row_is_judged_by_its_group_or_its_future(seed, n_groups, n_times):
+    rng = np.random.default_rng(seed)
+    codes = rng.permutation(80) % 2
+    groups = np.unique(rng.integers(n_groups, size=80), return_inverse=True)[1]
+    times = None if n_times is None else rng.integers(n_times, size=80).astype(float)
+    holdout = Holdout.plan(codes, groups, seed, times)
+    source_groups, source_times = rng.integers(100, size=50), rng.uniform(0, n_times or 1, 50)
+    for split in holdout.splits():
+        allowed = holdout.allowed(split, source_groups, None if times is None else source_times)
+        assert not {*groups[split.train], *source_groups[allowed]} & {*groups[split.test]}
+        if times is not None:
+            assert np.all(
+                np.r_[times[split.train], source_times[allowed]] < times[split.test].min()
+            )
+    tested = sum(split.test.astype(int) for split in holdout.splits())
+    assert np.all(tested[holdout.scored] == 1)
+    assert np.bincount(codes, row_weights(holdout, balanced=True)) == pytest.approx([0.5, 0.5])
+
+
+def test_labels_that_come_in_spells_count_as_fewer_draws():
+    rng, rows = np.random.default_rng(0), np.arange(300)
+
+    def draws(codes):
+        return len(set(Holdout.plan(codes, rows, 0, rows.astype(float)).clusters))
+
+    assert draws(rng.integers(2, size=300)) == 300
+    assert 5 < draws(rng.integers(2, size=30).repeat(10)) < 30
