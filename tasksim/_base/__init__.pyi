@@ -9,8 +9,10 @@ from ._jobs import run_jobs as run_jobs
 from ._logistic import logistic as logistic
 from ._notes import Note as Note
 from ._notes import Option as Option
+from ._notes import about as about
 from ._notes import as_argument as as_argument
 from ._notes import as_flag as as_flag
+from ._notes import as_note as as_note
 from ._notes import distinct_notes as distinct_notes
 from ._notes import worded as worded
 from ._output import EXPORT_VERSION as EXPORT_VERSION

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, Self, TypeAlias
 
 
@@ -48,36 +49,52 @@ def as_flag(option: Option) -> str:
 
 
 class Note(str):
-    """A string, worded for Python, that remembers the options it names.
+    """A string, worded for Python, that remembers what it is about and the options it names.
 
-    Build one from text, options, other notes and refusals. ``+`` keeps the options; an
-    f-string or ``join`` does not.
+    Build one from text, options, other notes and refusals. ``+`` keeps all that a note knows;
+    an f-string or ``join`` does not. Code reads ``kind`` and ``subject``, and never the words.
+
+    Parameters
+    ----------
+    *parts : object
+        Joined into the remark.
+    kind : str
+        What happened, such as ``"blank rows"``.
+    subject : str
+        The file or task that it happened to. The note then reads "subject: remark".
 
     Examples
     --------
-    >>> note = Note("a.csv: ", Note("if it has a header, set ", Option("header", True), "."))
-    >>> note
+    >>> note = Note("if it has a header, set ", Option("header", True), ".", kind="no header")
+    >>> about("a.csv", note)
     'a.csv: if it has a header, set header=True.'
     >>> worded(note, as_flag)
-    'a.csv: if it has a header, set --header yes.'
+    'if it has a header, set --header yes.'
     """
 
     parts: tuple[str | Option, ...]
+    kind: str
+    subject: str
 
-    def __new__(cls, *parts: object) -> Self:
+    def __new__(cls, *parts: object, kind: str = "", subject: str = "") -> Self:
         flat = tuple(piece for part in parts for piece in _pieces(part))
-        note = super().__new__(cls, _join(flat, as_argument))
-        note.parts = flat
+        note = super().__new__(cls, _join((*_prefix(subject), *flat), as_argument))
+        note.parts, note.kind, note.subject = flat, kind, subject
         return note
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), self.parts
+        return partial(type(self), kind=self.kind, subject=self.subject), self.parts
 
     def __add__(self, other: str) -> Note:
-        return Note(self, other)
+        return Note(*self.parts, other, kind=self.kind, subject=self.subject)
 
     def __radd__(self, other: str) -> Note:
-        return Note(other, self)
+        return Note(other, self, kind=self.kind)
+
+    @property
+    def remark(self) -> Note:
+        """The note without its subject."""
+        return Note(*self.parts, kind=self.kind)
 
     @property
     def options(self) -> tuple[Option, ...]:
@@ -85,11 +102,25 @@ class Note(str):
         return tuple(part for part in self.parts if isinstance(part, Option))
 
 
+def as_note(message: str) -> Note:
+    """Return a note as it is, and plain text as a note of no kind or subject."""
+    return message if isinstance(message, Note) else Note(message)
+
+
+def about(subject: str, remark: str) -> Note:
+    """Return the remark as a note about this file or task."""
+    return Note(remark, kind=as_note(remark).kind, subject=subject)
+
+
+def _prefix(subject: str) -> tuple[str, ...]:
+    return (f"{subject}: ",) if subject else ()
+
+
 def _pieces(part: object) -> tuple[str | Option, ...]:
     if isinstance(part, Exception) and len(part.args) == 1 and isinstance(part.args[0], Note):
         part = part.args[0]
     if isinstance(part, Note):
-        return part.parts
+        return (*_prefix(part.subject), *part.parts)
     return (part if isinstance(part, Option) else str(part),)
 
 

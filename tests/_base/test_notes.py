@@ -2,6 +2,7 @@
 
 import ast
 import json
+import pickle
 import re
 from pathlib import Path
 
@@ -10,7 +11,7 @@ import pandas as pd
 import pytest
 
 import tasksim
-from tasksim._base._notes import as_flag, worded
+from tasksim._base._notes import Note, Option, about, as_flag, worded
 from tasksim._columns._encoder import Encoder
 
 PACKAGE = Path(tasksim.__file__).parent
@@ -26,8 +27,8 @@ def strings_in(path):
 
 
 def test_no_library_message_holds_a_literal_flag():
-    # Plots hold CSS, whose variables look like flags.
-    front_ends = {"cli", "dashboard", "plots"}
+    # Pages and reports hold CSS, whose variables look like flags.
+    front_ends = {"cli", "dashboard", "_lessons", "_reports"}
     found = [
         (path.name, text)
         for path in PACKAGE.rglob("*.py")
@@ -74,3 +75,11 @@ def test_the_command_words_options_as_flags(command, tmp_path):
     assert "set --header yes." in err
     assert json.loads(out)["notes"][0].endswith("set --header yes.")
     assert "with --label" in command("matrix", path, path)[2]
+
+
+def test_a_note_keeps_its_kind_subject_and_options_when_extended_or_pickled():
+    note = about("a: b.csv", Note("set ", Option("header", True), kind="no header")) + "."
+    copied = pickle.loads(pickle.dumps(note))
+    assert (copied.kind, copied.subject) == ("no header", "a: b.csv")
+    assert copied.remark == "set header=True."
+    assert worded(copied, as_flag) == "a: b.csv: set --header yes."
