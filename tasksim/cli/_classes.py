@@ -44,8 +44,6 @@ def register(commands: Commands) -> None:
     add("--classes", metavar="A,B,C", help="compare only these classes")
     add(
         "--max-rows",
-        "--sample",
-        dest="sample",
         type=int,
         default=300,
         metavar="N",
@@ -69,7 +67,7 @@ def run(args: argparse.Namespace) -> None:
             task,
             args.rule,
             classes=None if args.classes is None else [c.strip() for c in args.classes.split(",")],
-            sample=args.sample,
+            max_rows=args.max_rows,
             repeats=args.repeats,
             seed=args.seed,
             n_jobs=args.n_jobs,

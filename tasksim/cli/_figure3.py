@@ -31,8 +31,6 @@ def register(figures: Commands) -> None:
     )
     add(
         "--max-rows",
-        "--sample",
-        dest="sample",
         type=int,
         metavar="N",
         help="sentences a language (default: 1000)",
@@ -70,7 +68,7 @@ def run(args: argparse.Namespace) -> None:
 
     names = (
         "languages",
-        "sample",
+        "max_rows",
         "shares",
         "model",
         "dimensions",

@@ -16,6 +16,7 @@ from tasksim._base import (
     Integers,
     Option,
     Progress,
+    check_integer,
     check_number,
     check_seed,
     check_writable,
@@ -42,7 +43,6 @@ from tasksim.similarity import (
     fit_cells,
     nearest,
     revote,
-    rows_per_class,
     rule_notes,
     target_by_source,
     tie_notes,
@@ -103,7 +103,6 @@ def figure3(
     *,
     languages: Iterable[str] = PAPER_LANGUAGES,
     rule: Any = None,
-    sample: int = _DEFAULT_ROWS,
     max_rows: int | None = None,
     shares: Iterable[float] = SHARES,
     model: str | os.PathLike[str] | None = None,
@@ -123,8 +122,8 @@ def figure3(
         Two or more of the data's language codes.
     rule : Rule, str, estimator or None
         How cells are learned. None is ``rules.Tree(max_depth=6)``.
-    max_rows, sample : int
-        Two names for the most sentences of a language, 1,000 by default. As many are drawn
+    max_rows : int or None
+        The most sentences of a language, 1,000 by default. As many are drawn
         from the pool.
     shares : iterable of float
         Shares of the target's rows to use; sources use all theirs. ETS is averaged over up to
@@ -160,7 +159,9 @@ def figure3(
     if len(codes) < 2:
         raise InputError("Choose at least two languages, such as por and spa.")
     rule, seed = DEFAULT_RULE if rule is None else as_rule(rule), check_seed(seed)
-    sample = rows_per_class(max_rows, sample, _DEFAULT_ROWS)
+    max_rows = (
+        _DEFAULT_ROWS if max_rows is None else check_integer("max_rows", max_rows, FEWEST_ROWS)
+    )
     parts = sorted({check_number("Each of shares", share, _LEAST_SHARE, 1) for share in shares})
     if not parts:
         raise InputError("shares is empty. Give shares of the target's rows, such as [0.1, 1].")
@@ -169,11 +170,11 @@ def figure3(
     embedding, measuring = stages(progress, 1, len(codes))
     embedding(0, 1)
 
-    vectors, notes = _vectors(data, codes, sample, model, dimensions, seed)
+    vectors, notes = _vectors(data, codes, max_rows, model, dimensions, seed)
     if save_vectors is not None:
         write_file(save_vectors, pack_vectors(vectors))
     rng = np.random.default_rng(seed)
-    drawn = {code: rng.permutation(rows)[:sample].astype(float) for code, rows in vectors.items()}
+    drawn = {code: rng.permutation(rows)[:max_rows].astype(float) for code, rows in vectors.items()}
     pool = rng.permutation(np.concatenate([drawn[code] for code in drawn if code not in codes]))
     tasks = [against_pool(drawn[code], pool) for code in codes]
     # The page shows names and the command shows codes, so notes give both.
@@ -181,11 +182,11 @@ def figure3(
     short = [
         f"{titles[code]} ({len(y) // 2:,})"
         for code, (_, y) in zip(codes, tasks, strict=True)
-        if len(y) < 2 * sample
+        if len(y) < 2 * max_rows
     ]
     if short:
         listed = listing(short, _MOST_LISTED, quoted=False)
-        notes.append(f"Fewer than {sample:,} sentences could be used for: {listed}.")
+        notes.append(f"Fewer than {max_rows:,} sentences could be used for: {listed}.")
 
     sources = run_jobs(fit_cells, tasks, rule, seed, n_jobs=n_jobs)
     rows = run_jobs(
@@ -209,7 +210,7 @@ def figure3(
 def _vectors(
     data: str | os.PathLike[str] | None,
     codes: list[str],
-    sample: int,
+    max_rows: int,
     model: str | os.PathLike[str] | None,
     dimensions: int,
     seed: int,
@@ -228,7 +229,7 @@ def _vectors(
         )
         return vectors, []
 
-    corpus = read_sentences(data, max(sample, SHIPPED_SENTENCES), seed)
+    corpus = read_sentences(data, max(max_rows, SHIPPED_SENTENCES), seed)
     _check_languages(codes, corpus.counts, str(data))
     others = [code for code, _ in corpus.counts.most_common() if code not in codes]
     notes = list(corpus.notes)

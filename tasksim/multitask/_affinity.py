@@ -16,13 +16,6 @@ from tasksim.similarity import SimilarityMatrix
 _ROUNDING = 1e-9
 
 
-def given_prior(prior: Any, similarity: Any) -> tuple[str, Any]:
-    """Return the name and value of whichever spelling of the prior the caller used."""
-    if prior is not None and similarity is not None:
-        raise InputError("prior and similarity are two names for one argument. Give only prior.")
-    return ("prior", prior) if similarity is None else ("similarity", similarity)
-
-
 def check_affinity(name: str, similarity: Any, tasks: Sequence[Hashable]) -> Floats:
     """Return the sizes of the similarities, in the order of ``tasks``.
 

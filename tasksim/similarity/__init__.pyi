@@ -11,7 +11,6 @@ from ._classes import against_pool as against_pool
 from ._classes import all_nearest as all_nearest
 from ._classes import class_similarity as class_similarity
 from ._classes import nearest as nearest
-from ._classes import rows_per_class as rows_per_class
 from ._classes import tie_notes as tie_notes
 from ._classes import trivial_notes as trivial_notes
 from ._corrected import CorrectedSimilarity as CorrectedSimilarity

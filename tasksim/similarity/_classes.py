@@ -14,7 +14,6 @@ from tasksim._base import (
     Floats,
     InputError,
     Integers,
-    Option,
     Progress,
     check_integer,
     check_seed,
@@ -109,7 +108,6 @@ def class_similarity(
     rule: Any = None,
     *,
     classes: Iterable[Any] | None = None,
-    sample: int = _DEFAULT_ROWS,
     max_rows: int | None = None,
     repeats: int = 3,
     seed: int = 0,
@@ -129,8 +127,8 @@ def class_similarity(
         How cells are learned. None is ``rules.Tree(max_depth=6)``, as for Figure 3.
     classes : iterable or None
         The labels to compare; all by default. The others still join the pool.
-    max_rows, sample : int
-        Two names for the most rows drawn of a class, 300 by default. As many are drawn from
+    max_rows : int or None
+        The most rows drawn of a class, 300 by default. As many are drawn from
         the pool.
     repeats : int
         How many draws are averaged.
@@ -161,7 +159,9 @@ def class_similarity(
     """
     (task,) = check_tasks([task])
     rule, seed = DEFAULT_RULE if rule is None else as_rule(rule), check_seed(seed)
-    sample = rows_per_class(max_rows, sample, _DEFAULT_ROWS)
+    max_rows = (
+        _DEFAULT_ROWS if max_rows is None else check_integer("max_rows", max_rows, FEWEST_ROWS)
+    )
     repeats = check_integer("repeats", repeats, 1)
     names = distinct_names([str(label) for label in task.classes.tolist()])
     chosen, notes = _choose(task, names, classes)
@@ -169,7 +169,7 @@ def class_similarity(
     (task,) = encodable([task], encoder, seed)
     X = encoder.transform(task.X)
     pairs = list(combinations(chosen, 2))
-    shared = X, task.codes, rule, sample, repeats, seed
+    shared = X, task.codes, rule, max_rows, repeats, seed
     scores = run_jobs(_measure_pair, pairs, *shared, n_jobs=n_jobs, progress=progress)
 
     ets, trivial = np.eye(len(names)), set()
@@ -192,7 +192,7 @@ def _test_closest(
     X: Floats,
     codes: Integers,
     rule: Rule,
-    sample: int,
+    max_rows: int,
     repeats: int,
     seed: int,
 ) -> pd.DataFrame:
@@ -201,24 +201,13 @@ def _test_closest(
     reach = t_quantile(_SHUFFLES - 1, 1 - 2 * _FALSE_ALARMS / len(means))
     for pair in sorted(means, key=lambda pair: -means[pair])[:_PAIRS_TESTED]:
         chance = [
-            _measure_pair(pair, X, rng.permutation(codes), rule, sample, repeats, child)[0].mean()
+            _measure_pair(pair, X, rng.permutation(codes), rule, max_rows, repeats, child)[0].mean()
             for child in child_seeds(rng, _SHUFFLES)
         ]
         bound = np.mean(chance) + reach * np.std(chance, ddof=1) * np.sqrt(1 + 1 / _SHUFFLES)
         first, second = (names[code] for code in pair)
         records.append((first, second, means[pair], np.mean(chance), means[pair] > bound + _TIE))
     return pd.DataFrame(records, columns=["first", "second", "ets", "chance", "alike"])
-
-
-def rows_per_class(max_rows: int | None, sample: int, default: int) -> int:
-    """Return the cap on a class's rows, which ``max_rows`` or its older name ``sample`` gives."""
-    if max_rows is None:
-        return check_integer("sample", sample, FEWEST_ROWS)
-    if sample not in (default, max_rows):
-        raise InputError(
-            Option("max_rows"), " and ", Option("sample"), " are one setting. Give just one."
-        )
-    return check_integer("max_rows", max_rows, FEWEST_ROWS)
 
 
 def _choose(
@@ -260,7 +249,7 @@ def _measure_pair(
     X: Floats,
     codes: Integers,
     rule: Rule,
-    sample: int,
+    max_rows: int,
     repeats: int,
     seed: int,
 ) -> tuple[Floats, set[int]]:
@@ -270,7 +259,7 @@ def _measure_pair(
     others = np.flatnonzero(~np.isin(codes, pair))
     ets, trivial = np.zeros((repeats, 2)), set()
     for scores in ets:
-        pool = rng.choice(others, min(sample, len(others)), replace=False)
+        pool = rng.choice(others, min(max_rows, len(others)), replace=False)
         tasks = {
             code: against_pool(
                 X[rng.choice(rows, min(len(rows), len(pool)), replace=False)], X[pool]

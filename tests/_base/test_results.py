@@ -86,7 +86,7 @@ BUILDERS = {
     "figure 1": lambda: experiments.figure1([d.xor().named(MARKUP), d.quads()], rows=30),
     "figure 1, recovered": lambda: built("figure 1").recover(),
     "figure 2": lambda: experiments.figure2_miniature(replications=1, sizes=[5], width=4),
-    "figure 3": lambda: experiments.figure3(languages=["por", "spa", "rus"], sample=20),
+    "figure 3": lambda: experiments.figure3(languages=["por", "spa", "rus"], max_rows=20),
 }
 
 

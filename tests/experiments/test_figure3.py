@@ -69,7 +69,7 @@ def test_the_command_runs_from_sentences(command, tmp_path, layout):
 
 @pytest.mark.parametrize("rule", ["pruned", "forest:2", "knn", "histogram", "network:2"])
 def test_any_rule_gives_one_result_whatever_the_workers(rule):
-    options = {"languages": "por,spa", "rule": rule, "sample": 20, "shares": [0.5, 1]}
+    options = {"languages": "por,spa", "rule": rule, "max_rows": 20, "shares": [0.5, 1]}
     result = figure3(**options)
     assert np.diag(result.ets).tolist() == [1, 1]
     assert result.to_dict() == figure3(**options, n_jobs=2).to_dict()
@@ -83,7 +83,7 @@ def test_any_rule_gives_one_result_whatever_the_workers(rule):
         ({"languages": NAMES}, "Leave at least one out"),
         ({"shares": [1.5]}, "shares"),
         ({"shares": []}, "shares"),
-        ({"sample": 3}, "sample"),
+        ({"max_rows": 3}, "max_rows"),
         ({"model": "fasttext"}, "needs sentences"),
         ({"data": "absent.tsv"}, "no file absent.tsv.*tatoeba.org"),
     ],

@@ -66,14 +66,12 @@ def test_chosen_classes_and_workers_change_no_value():
     pd.testing.assert_frame_equal(part, whole.loc[list("zab"), list("zab")])
 
 
-def test_max_rows_is_another_name_for_sample():
+def test_max_rows_caps_only_classes_that_have_more():
     def ets(**options):
         return class_similarity(twins(), classes=["a", "x"], repeats=1, **options).ets
 
-    assert ets(max_rows=15).equals(ets(sample=15))
+    assert ets(max_rows=300).equals(ets())
     assert not ets(max_rows=15).equals(ets())
-    with pytest.raises(InputError, match="one setting"):
-        ets(max_rows=15, sample=20)
 
 
 def test_rare_classes_only_join_the_pool():

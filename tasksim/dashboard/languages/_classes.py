@@ -54,7 +54,7 @@ def main_control(link: Link) -> None:
 def controls(link: Link) -> None:
     """Show the number of rows."""
     title = "Rows a class, at most"
-    offer({"sample": title, "max_rows": title})
+    offer({"max_rows": title})
     pick_size(link, "classes.sample", title)
 
 
@@ -69,7 +69,9 @@ def show(link: Link) -> Code | None:
     work = Computation(
         "classes",
         (subject.identity, rule, sample, seed),
-        lambda progress: class_similarity(task, rule, sample=sample, seed=seed, progress=progress),
+        lambda progress: class_similarity(
+            task, rule, max_rows=sample, seed=seed, progress=progress
+        ),
         label="Comparing pairs of classes",
         seconds=pairs * rule_cost(rule) * (_SECONDS_A_PAIR + cells / _CELLS_A_SECOND),
         shared=subject.identity is None,
@@ -83,7 +85,7 @@ def show(link: Link) -> Code | None:
         return None
     meanwhile.empty()
     _show(result, task.name)
-    call = f"result = tasksim.class_similarity(task, {rule!r}, sample={sample}, seed={seed})"
+    call = f"result = tasksim.class_similarity(task, {rule!r}, max_rows={sample}, seed={seed})"
     return f"import tasksim\n{subject.code}\n{call}\nprint(result.closest)"
 
 

@@ -50,7 +50,7 @@ def main_control(link: Link) -> None:
 def controls(link: Link) -> None:
     """Show the rule and the number of sentences."""
     title = "Sentences a language"
-    offer({"sample": title, "max_rows": title})
+    offer({"max_rows": title})
     pick_rule(link, "figure3.rule", hint="how cells are learned")
     pick_size(link, "figure3.sample", title)
 
@@ -66,7 +66,7 @@ def show(link: Link) -> Code | None:
         "languages",
         (codes, rule, sample, seed),
         lambda progress: figure3(
-            languages=codes, rule=rule, sample=sample, seed=seed, n_jobs=-1, progress=progress
+            languages=codes, rule=rule, max_rows=sample, seed=seed, n_jobs=-1, progress=progress
         ),
         label="Comparing languages",
         seconds=len(codes) * (sample + _FIXED_SENTENCES) * rule_cost(rule) / _SENTENCES_A_SECOND,
@@ -76,13 +76,13 @@ def show(link: Link) -> Code | None:
     if result is None:
         return None
     _show(result)
-    flags = f"--languages {','.join(codes)} --rule {rule} --sample {sample} --seed {seed}"
+    flags = f"--languages {','.join(codes)} --rule {rule} --max-rows {sample} --seed {seed}"
     return (
         f"# In a terminal: tasksim reproduce figure3 {flags}\n"
         "# Add --data FILE, or data=FILE, to start from sentences in any languages.\n"
         "from tasksim import experiments\n\n"
         f"result = experiments.figure3(\n    languages={list(codes)},\n"
-        f"    rule={rule!r},\n    sample={sample},\n    seed={seed},\n)\n"
+        f"    rule={rule!r},\n    max_rows={sample},\n    seed={seed},\n)\n"
         "print(result.ets.round(2))"
     )
 

@@ -168,7 +168,7 @@ def _selection(split: TaskSplit, link: Link) -> Code | None:
             split.train,
             method,
             test=split.test,
-            similarity=prior if informed else None,
+            prior=prior if informed else None,
             seed=split.seed,
             progress=progress,
         ),
@@ -210,7 +210,7 @@ def _selection(split: TaskSplit, link: Link) -> Code | None:
     return split.script(
         f"prior = multitask.similarity_prior({plain}, seed={split.seed})\n"
         f"result = multitask.select_features(\n    train, {method!r}, test=test, "
-        f"similarity={'prior' if informed else None}, seed={split.seed}\n)\nprint(result.table)"
+        f"prior={'prior' if informed else None}, seed={split.seed}\n)\nprint(result.table)"
     )
 
 

@@ -22,7 +22,7 @@ from tasksim._base import (
     count,
     distinct_names,
 )
-from tasksim.multitask._affinity import check_affinity, given_prior
+from tasksim.multitask._affinity import check_affinity
 from tasksim.multitask._evolution._objective import Objective, decode
 from tasksim.multitask._evolution._population import (
     TRANSFER_EVERY,
@@ -130,7 +130,6 @@ def evolve(
     rate: float = 0.3,
     safeguards: bool = True,
     prior: Any = None,
-    similarity: Any = None,
     baseline: bool = True,
     seed: int = 0,
     progress: Progress | None = None,
@@ -159,8 +158,6 @@ def evolve(
         How alike the objectives are; signs are ignored, and a frame is matched by name. MFEA-II
         starts from these rates, MFEA multiplies ``rate`` by them, and explicit transfer draws
         its sources by them.
-    similarity : SimilarityPrior, DataFrame, array or None
-        Another name for ``prior``.
     baseline : bool
         Whether to search alone as well, which spends ``evaluations`` a second time.
     seed : int
@@ -209,8 +206,7 @@ def evolve(
             f"evaluations must cover two generations: {2 * size * len(listed)} for {len(listed)} "
             f"objectives with a population of {size}; got {budget}. Raise it, or lower population."
         )
-    argument, prior = given_prior(prior, similarity)
-    prior = None if prior is None else check_affinity(argument, prior, names)
+    prior = None if prior is None else check_affinity("prior", prior, names)
     settings = EvolutionSettings(budget, size, rate, bool(safeguards), prior, seed)
     methods = [method, "alone"] if baseline and method != "alone" else [method]
 

@@ -21,7 +21,7 @@ from tasksim._base import (
 )
 from tasksim._columns import matching_classes
 from tasksim._tasks import Task
-from tasksim.multitask._affinity import check_affinity, given_prior
+from tasksim.multitask._affinity import check_affinity
 from tasksim.multitask._evolution._objective import Objective
 from tasksim.multitask._evolution._scorers import (
     EncodedTask,
@@ -94,7 +94,6 @@ def select_features(
     population: int = 20,
     rate: float = 0.3,
     prior: Any = None,
-    similarity: Any = None,
     seed: int = 0,
     n_jobs: int | None = None,
     progress: Progress | None = None,
@@ -121,8 +120,6 @@ def select_features(
         The budget of all tasks together. None allows 25 generations.
     prior : "similarity", SimilarityPrior, DataFrame, array or None
         As in :func:`evolve`. "similarity" measures it on the training rows.
-    similarity : "similarity", SimilarityPrior, DataFrame, array or None
-        Another name for ``prior``.
     seed : int
         Seeds the split and the searches.
     n_jobs : int or None
@@ -159,12 +156,11 @@ def select_features(
     )
     if evaluations is None:
         evaluations = _GENERATIONS * check_integer("population", population, 2) * len(train)
-    argument, prior = given_prior(prior, similarity)
     if isinstance(prior, str):
-        check_choice(argument, prior, ["similarity"])
+        check_choice("prior", prior, ["similarity"])
         prior = similarity_prior(train, seed=seed, n_jobs=n_jobs)
     if prior is not None:
-        prior = check_affinity(argument, prior, names)
+        prior = check_affinity("prior", prior, names)
 
     columns = list(dict.fromkeys(feature.column for feature in encoder.features))
     column_of = np.array([columns.index(feature.column) for feature in encoder.features])

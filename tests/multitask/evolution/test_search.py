@@ -81,7 +81,7 @@ def test_similarity_sets_the_rates_and_need_be_neither_positive_nor_psd():
     assert np.linalg.eigvalsh(similarity)[0] < 0
     objectives = [bowl(-0.7, name="c"), bowl(0.7, name="b"), bowl(0, name="a")]
     expected = similarity.abs().loc[::-1, ::-1].to_numpy()
-    options = {"similarity": similarity, "evaluations": 3000, "population": 20, "baseline": False}
+    options = {"prior": similarity, "evaluations": 3000, "population": 20, "baseline": False}
     learned = evolve(objectives, **options).rate_history
     assert_allclose(learned[1], expected)
     assert learned[-1, 0, 2] < 0.05
@@ -91,13 +91,10 @@ def test_similarity_sets_the_rates_and_need_be_neither_positive_nor_psd():
     assert explicit.loc["b", "c"] == 0 < explicit.loc["b", "a"]
 
 
-def test_prior_and_similarity_are_one_argument():
+def test_the_prior_scales_the_transfer_rate():
     objectives, matrix = [bowl(0.5), bowl(0.4)], [[1, 0.5], [0.5, 1]]
-    for name in ("prior", "similarity"):
-        result = evolve(objectives, "mfea", evaluations=200, rate=0.4, **{name: matrix})
-        assert result.transfer_rates.iloc[0, 1] == pytest.approx(0.2)
-    with pytest.raises(InputError, match="Give only prior"):
-        evolve(objectives, prior=matrix, similarity=matrix)
+    result = evolve(objectives, "mfea", evaluations=200, rate=0.4, prior=matrix)
+    assert result.transfer_rates.iloc[0, 1] == pytest.approx(0.2)
 
 
 def test_negative_costs_are_not_drawn_on_a_log_scale():
@@ -140,9 +137,9 @@ def test_refuses_bad_bounds(bounds, message):
         (Objective(np.sum, [(0, 1)] * 2, vectorised=True), {}, "one number for each row"),
         (Objective(np.abs, [(0, 1)] * 2), {}, "must return one number"),
         (bowl(0), {"evaluations": 199}, "two generations: 200"),
-        (bowl(0), {"similarity": np.eye(3)}, "each of the 2 tasks"),
-        (bowl(0), {"similarity": np.full((2, 2), 2)}, "from -1 to 1"),
-        (bowl(0), {"similarity": pd.DataFrame(np.eye(2))}, "no entry for the task 'bowl'"),
+        (bowl(0), {"prior": np.eye(3)}, "each of the 2 tasks"),
+        (bowl(0), {"prior": np.full((2, 2), 2)}, "from -1 to 1"),
+        (bowl(0), {"prior": pd.DataFrame(np.eye(2))}, "no entry for the task 'bowl'"),
     ],
 )
 def test_refuses_bad_input(second, options, message):

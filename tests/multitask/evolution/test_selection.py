@@ -20,7 +20,7 @@ def kept(frame):
 
 def test_finds_the_two_columns_of_xor_among_noise():
     tasks = toy_family(120, noise_columns=6)[:3]
-    result = select_features(tasks, similarity="similarity")
+    result = select_features(tasks, prior="similarity")
     assert kept(result.selected) == [["x1", "x2"]] * 3
     assert result.table.together.mean() > result.table.all_columns.mean() + 0.1
     stored = json.loads(json.dumps(result.to_dict(), allow_nan=False))
@@ -79,7 +79,7 @@ def test_refuses_bad_input():
         (tasks, {"test": tasks[::-1]}, "same order"),
         (tasks, {"estimator": LinearRegression()}, "must be a scikit-learn classifier"),
         (tasks, {"estimator": KNeighborsClassifier(50)}, "the estimator failed"),
-        (tasks, {"similarity": similarity_matrix(tasks)}, "similarity_prior"),
+        (tasks, {"prior": similarity_matrix(tasks)}, "similarity_prior"),
     ]:
         with pytest.raises(InputError, match=message):
             select_features(given, **options)
