@@ -75,7 +75,7 @@ def shuffled(task: Task, rng: np.random.Generator) -> Task:
 
 def carve(target: Task, sources: list[Task], rows: int, rng: np.random.Generator) -> Problem:
     """Keep about ``rows`` of the target, in proportion to class; the others are unseen."""
-    seen = draw_rows(target.codes, rows, 4, int(rng.integers(2**31)))
+    seen = draw_rows(target.codes, rows, int(rng.integers(2**31)), least=4)
     pattern = pd.util.hash_pandas_object(pd.DataFrame(target.X), index=False).to_numpy()
     unseen = np.flatnonzero(~np.isin(pattern, pattern[seen]))
     return Problem(target.take(seen), sources, target.take(unseen))

@@ -5,13 +5,22 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from tasksim._base import Array, Floats, InputError, Option, count, distinct_names, listing
+from tasksim._base import (
+    Array,
+    Floats,
+    InputError,
+    Integers,
+    Option,
+    count,
+    distinct_names,
+    listing,
+)
 from tasksim._columns import _checks as _warnings
 from tasksim._columns._codecs import LARGEST, Codec, Levels, Numbers, Text, crowded_note
 from tasksim._columns._codecs import Feature as Feature
@@ -22,13 +31,19 @@ from tasksim._columns._row_check import RowCheck
 from tasksim._columns._spelling import match_names, position_name
 from tasksim._columns._survey import ColumnHints, split_columns, survey
 
-if TYPE_CHECKING:
-    from tasksim._tasks import Task
-
 _MEDIAN_ROWS = 2000
 #: Rows that categories make this many times wider are encoded up to this many cells at once.
 _GREAT_WIDENING = 10
 _MOST_CELLS = 25_000_000
+
+
+class Encodable(Protocol):
+    """What the encoder reads of a task. ``codes`` numbers each row's class."""
+
+    name: str
+    X: Array | pd.DataFrame
+    codes: Integers
+    hints: ColumnHints
 
 
 class Encoder:
@@ -50,7 +65,7 @@ class Encoder:
         The most rows that ``transform`` takes at once, if categories widen them greatly.
     """
 
-    def __init__(self, tasks: Sequence[Task]) -> None:
+    def __init__(self, tasks: Sequence[Encodable]) -> None:
         owners = distinct_names([task.name for task in tasks])
         named = next((task for task in tasks if has_names(task.X)), tasks[0])
         self._layout = column_names(named.X)
@@ -78,7 +93,7 @@ class Encoder:
             feature.kind == "number" for feature in self.features
         )
 
-    def _fit_arrays(self, tasks: Sequence[Task], owners: list[str]) -> bool:
+    def _fit_arrays(self, tasks: Sequence[Encodable], owners: list[str]) -> bool:
         """Fit in a few passes if every task is an array of ordinary numbers."""
         arrays = [task.X for task in tasks if isinstance(task.X, np.ndarray)]
         if len(arrays) < len(tasks) or any(X.dtype.kind not in "biuf" for X in arrays):
@@ -100,7 +115,7 @@ class Encoder:
         self.warnings += _warnings.mismatch_notes(samples, self._layout, (), lows, highs)
         return True
 
-    def _fit_frames(self, tasks: Sequence[Task], owners: list[str]) -> None:
+    def _fit_frames(self, tasks: Sequence[Encodable], owners: list[str]) -> None:
         hints, named = self._hints, [has_names(task.X) for task in tasks]
         frames = [
             pd.DataFrame(task.X).set_axis(column_names(task.X) if own else self._layout, axis=1)
@@ -136,7 +151,7 @@ class Encoder:
         self._inspect(np.array(raw).T, tasks, owners, categories)
 
     def _inspect(
-        self, raw: Floats, tasks: Sequence[Task], owners: list[str], categories: list[int]
+        self, raw: Floats, tasks: Sequence[Encodable], owners: list[str], categories: list[int]
     ) -> None:
         """Add notes on the columns of ``raw``, which holds the rows of all tasks in turn."""
         names = [codec.column for codec in self._codecs]
@@ -147,7 +162,7 @@ class Encoder:
             self.notes.append(
                 f"Gaps in {listing(gaps)} were filled with the median over all tasks, and flagged."
             )
-        starts = np.cumsum([len(task) for task in tasks])[:-1]
+        starts = np.cumsum([len(task.X) for task in tasks])[:-1]
         self._profile = Profile.fit(self._codecs, np.split(raw, starts), complete=False)
 
         def samples(columns: Floats) -> list[_warnings.TaskColumns]:
@@ -255,8 +270,8 @@ class Encoder:
         return found
 
 
-def _merge_hints(tasks: Sequence[Task]) -> ColumnHints:
-    hints = [task._hints for task in tasks]
+def _merge_hints(tasks: Sequence[Encodable]) -> ColumnHints:
+    hints = [task.hints for task in tasks]
     return replace(
         hints[0],
         keep=frozenset().union(*(each.keep for each in hints)),

@@ -18,10 +18,13 @@ from ._intervals import t_quantile as t_quantile
 from ._intervals import weighted_mean as weighted_mean
 from ._intervals import wilson_interval as wilson_interval
 from ._leaks import row_option as row_option
+from ._prepare import RAISE_MAX_ROWS as RAISE_MAX_ROWS
+from ._prepare import PreparedTasks as PreparedTasks
+from ._prepare import prepare as prepare
 from ._sampling import draw_rows as draw_rows
 from ._sampling import sample_rows as sample_rows
+from ._sampling import subsample as subsample
 from ._sampling import systematic_rows as systematic_rows
 from ._task import Outcome as Outcome
 from ._task import Task as Task
 from ._task import check_tasks as check_tasks
-from ._task import subsample as subsample

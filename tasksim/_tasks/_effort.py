@@ -9,7 +9,8 @@ import numpy as np
 
 from tasksim._base import Note, Option
 from tasksim._columns import Encoder
-from tasksim._tasks._task import Task, subsample
+from tasksim._tasks._sampling import subsample
+from tasksim._tasks._task import Task
 
 
 def encodable(

@@ -19,12 +19,32 @@ _EARLIEST = 1 / 3
 _MOST_PERSISTENCE = 0.97
 
 
-def deal_folds(n_folds: int, generator: np.random.Generator, *strata: Integers) -> Integers:
-    """Give each row a fold, spreading every stratum evenly. The first stratum is the coarsest."""
-    size = len(strata[0])
-    folds = np.empty(size, dtype=np.intp)
-    folds[np.lexsort((generator.random(size), *strata[::-1]))] = np.arange(size) % n_folds
-    return folds
+def deal_folds(
+    n_folds: int, seed: int | np.random.Generator, *strata: Integers, groups: Integers | None = None
+) -> Integers:
+    """Give each row a fold, spreading every stratum evenly and keeping each group whole.
+
+    Each of ``strata`` has a number for every row, such as its task and then its class; the
+    coarsest comes first. A group counts in the rarest of its rows' finest strata.
+    """
+    # Ordering strata by size and first row keeps the folds the same if labels are renamed.
+    keys = []
+    for stratum in strata:
+        _, first_rows, numbers, sizes = np.unique(
+            stratum, return_index=True, return_inverse=True, return_counts=True
+        )
+        keys += [sizes[numbers], first_rows[numbers]]
+    rarest_first = np.argsort(sizes[numbers], kind="stable")
+    if groups is None:
+        groups = np.arange(len(numbers))
+    group_of = np.unique(groups, return_inverse=True)[1]
+    one_row_each = rarest_first[np.unique(group_of[rarest_first], return_index=True)[1]]
+
+    lots = np.random.default_rng(seed).random(len(one_row_each))
+    order = np.lexsort((lots, *(key[one_row_each] for key in reversed(keys))))
+    folds = np.empty(len(order), dtype=np.intp)
+    folds[order] = np.arange(len(order)) % n_folds
+    return folds[group_of]
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,19 +86,12 @@ class Holdout:
         cls, codes: Integers, groups: Integers, seed: int, times: Floats | None = None
     ) -> Holdout:
         """Deal the groups into folds, class by class."""
-        sizes = np.bincount(codes)
-        rarest_first = np.argsort(sizes[codes], kind="stable")
-        stratum = codes[rarest_first[np.unique(groups[rarest_first], return_index=True)[1]]]
-        # Ordering strata by size and first row keeps the folds the same if labels are renamed.
-        first_row = np.unique(codes, return_index=True)[1][stratum]
         rng = np.random.default_rng(seed)
-        folds = np.array(
-            [deal_folds(FOLDS, rng, sizes[stratum], first_row) for _ in range(REPEATS)]
-        )
+        folds = np.array([deal_folds(FOLDS, rng, codes, groups=groups) for _ in range(REPEATS)])
         scored = _distinct_rows(codes, groups)[codes] > 1
         if times is not None and len(starts := period_starts(times)):
             scored &= times >= starts[0]
-        return cls(codes, groups, folds[:, groups], scored, times)
+        return cls(codes, groups, folds, scored, times)
 
     def splits(self, repeat: int = 0) -> list[Split]:
         """Return splits that test each scored row once: by fold, or period by period.

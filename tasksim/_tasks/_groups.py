@@ -51,7 +51,7 @@ class RowGroups:
 
 
 def row_groups(
-    tasks: Sequence[Task], encoded: Sequence[Floats], encoder: Encoder, *, targets: int = 1
+    tasks: Sequence[Task], encoded: Sequence[Floats], encoder: Encoder, targets: int = 1
 ) -> RowGroups:
     """Join the rows that share a group or an id, are copies, or are far too alike for chance.
 
@@ -60,7 +60,7 @@ def row_groups(
     """
     X, sizes = np.concatenate(encoded), [len(task) for task in tasks]
     patterns, rows = pattern_numbers(X), RowValues.of(X, encoder.features)
-    guess = not any(task._hints.independent for task in tasks)
+    guess = not any(task.hints.independent for task in tasks)
     named, notes = _named_groups(tasks, encoder, guess)
     found = _Joined(tasks, targets, number_groups(named, sizes), notes, [])
     closeness = found.numbers.max() >= (1 - _MANY_NAMED) * len(X) or any(n is None for n in named)
@@ -83,6 +83,14 @@ def row_groups(
     return RowGroups(numbers, distinct_notes(found.notes), distinct_notes(warnings), found.leaking)
 
 
+def given_groups(tasks: Sequence[Task]) -> RowGroups:
+    """Return the groups that the user gave, without looking for any others."""
+    sizes = [len(task) for task in tasks]
+    numbers = number_groups([task.groups for task in tasks], sizes)
+    warnings = distinct_notes(warning for task in tasks for warning in task.warnings)
+    return RowGroups(np.split(numbers, np.cumsum(sizes)[:-1]), warnings=warnings)
+
+
 def _named_groups(
     tasks: Sequence[Task], encoder: Encoder, guess: bool
 ) -> tuple[list[Array | None], list[str]]:
@@ -96,7 +104,7 @@ def _named_groups(
             if task.groups is None
         ]
     # read_tasks has looked for ids already.
-    looked = tasks[0]._hints.from_files or any(own is not None for own in given)
+    looked = tasks[0].hints.from_files or any(own is not None for own in given)
     if looked or not guess or not has_names(tasks[0].X):
         return given, []
     frames = [pd.DataFrame(task.X).set_axis(column_names(task.X), axis=1) for task in tasks]

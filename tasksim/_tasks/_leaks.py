@@ -41,7 +41,7 @@ _BIRTH_NAME = re.compile(r"birth|born|(^| )dob( |$)")
 
 def row_option(task: Task, name: str) -> Option:
     """Return the option "group" or "time", as it is called where this task was made."""
-    return Option(name) if task._hints.from_files else Option(f"{name}s", function="Task")
+    return Option(name) if task.hints.from_files else Option(f"{name}s", function="Task")
 
 
 def leak_warnings(task: Task, rows: RowValues, groups: Integers) -> list[str]:
@@ -64,7 +64,7 @@ def leak_warnings(task: Task, rows: RowValues, groups: Integers) -> list[str]:
                 ".",
             )
         ]
-    if not task._hints.independent and (column := _disguised_id(rows, X, Y)):
+    if not task.hints.independent and (column := _disguised_id(rows, X, Y)):
         return [
             Note(
                 f"{task.name}: the column {quote(column)} seems to identify "
@@ -75,7 +75,7 @@ def leak_warnings(task: Task, rows: RowValues, groups: Integers) -> list[str]:
             )
         ]
     if task.times is None and not _is_sorted(task) and _order_tells(X, Y):
-        in_order = Note(", as in ", Option("time", "row")) if task._hints.from_files else ""
+        in_order = Note(", as in ", Option("time", "row")) if task.hints.from_files else ""
         return [
             Note(
                 f"{task.name}: the order of the rows helps to predict the label, {hopeful} later "

@@ -1,7 +1,7 @@
-"""Cap a task's rows, given each row's class number.
+"""The cap on a task's rows.
 
-New code should use :func:`draw_rows`. The other two caps pick different rows from the same seed,
-and released results depend on which.
+The rows that are drawn depend on the seed and on which rows share a class, not on what the
+classes are called. A smaller sample from the same seed lies within a larger one.
 """
 
 from __future__ import annotations
@@ -9,15 +9,40 @@ from __future__ import annotations
 import numpy as np
 
 from tasksim._base import Array, Integers
+from tasksim._tasks._task import Task
+
+#: A stratified sample keeps up to this many rows of a rare class, enough to learn it from.
+_KEPT_OF_A_CLASS = 200
+#: The rows that are kept for rare classes may add at most this share to the sample.
+_RARE_SHARE = 0.25
 
 
-def draw_rows(codes: Integers, size: int, least: int, seed: int) -> Array:
-    """Draw about ``size`` rows in proportion to class, keeping up to ``least`` of every class."""
+def subsample(task: Task, max_rows: int | None, seed: int, *, stratified: bool = True) -> Task:
+    """Return ``task``, or the rows that :func:`draw_rows` picks if it has over ``max_rows``."""
+    if max_rows is None or len(task) <= max_rows:
+        return task
+    return task.take(draw_rows(task.codes, max_rows, seed, stratified=stratified))
+
+
+def draw_rows(
+    codes: Integers, size: int, seed: int, *, stratified: bool = True, least: int | None = None
+) -> Integers:
+    """Return the sorted positions of a random sample of rows, given each row's class number.
+
+    A stratified sample has about ``size`` rows, in proportion to class, but keeps ``least`` rows
+    of a rare class, by default as many as there is room for. A uniform one has exactly ``size``
+    and ignores the classes, as it must where their shares are in question.
+    """
+    shuffled = np.random.default_rng(seed).permutation(len(codes))
+    if not stratified:
+        return np.sort(shuffled[:size])
     sizes = np.bincount(codes)
+    if least is None:
+        least = int(np.clip(_RARE_SHARE * size // len(sizes), 2, _KEPT_OF_A_CLASS))
     quota = np.maximum(sizes * size // len(codes), least)
-    order = _shuffled_within_classes(codes, seed)
-    place = np.arange(len(codes)) - (np.cumsum(sizes) - sizes)[codes[order]]
-    return np.sort(order[place < quota[codes[order]]])
+    by_class = shuffled[np.argsort(codes[shuffled], kind="stable")]
+    place_in_class = np.arange(len(codes)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+    return np.sort(by_class[place_in_class < np.repeat(quota, sizes)])
 
 
 def sample_rows(codes: Integers, size: int, generator: np.random.Generator) -> Array:
@@ -28,10 +53,6 @@ def sample_rows(codes: Integers, size: int, generator: np.random.Generator) -> A
 
 def systematic_rows(codes: Integers, size: int, seed: int) -> Array:
     """Draw exactly ``size`` rows, or all, in proportion to class. A rare class may be lost."""
-    order = _shuffled_within_classes(codes, seed)
-    return order.take(np.linspace(0, len(order) - 1, min(len(order), size)).astype(int))
-
-
-def _shuffled_within_classes(codes: Integers, seed: int) -> Array:
     order = np.random.default_rng(seed).permutation(len(codes))
-    return order[np.argsort(codes[order], kind="stable")]
+    order = order[np.argsort(codes[order], kind="stable")]
+    return order.take(np.linspace(0, len(order) - 1, min(len(order), size)).astype(int))

@@ -35,12 +35,8 @@ from tasksim._columns import (
     read_times,
     strata,
 )
-from tasksim._tasks._sampling import draw_rows
 
 Outcome: TypeAlias = Literal["class", "number"]
-
-#: A subsample keeps up to this many rows of a rare class.
-_KEPT_OF_A_CLASS = 200
 
 
 class Task:
@@ -142,7 +138,7 @@ class Task:
         self.warnings = _strings(warnings)
         own = (Note(f"{self.name}: ", remark) for remark in remarks)
         self.notes = (*self.warnings, *_strings(notes), *own)
-        self._hints = ColumnHints(self._check_columns(_strings(keep)), independent=independent)
+        self.hints = ColumnHints(self._check_columns(_strings(keep)), independent=independent)
 
     def _read_outcome(self) -> tuple[Booleans, list[str]]:
         """Convert ``y``, and return which rows have an outcome, with remarks."""
@@ -182,6 +178,14 @@ class Task:
                 f"{listing(column_names(self.X), 20)}."
             )
         return frozenset(wanted)
+
+    @property
+    def _hints(self) -> ColumnHints:
+        return self.hints
+
+    @_hints.setter
+    def _hints(self, hints: ColumnHints) -> None:
+        self.hints = hints
 
     def __len__(self) -> int:
         return len(self.y)
@@ -229,7 +233,7 @@ class Task:
         """
         name = self.name if name is None else name
         task = Task(self.X, y, name, self.groups, self.times, self.outcome)
-        task._hints = self._hints
+        task.hints = self.hints
         return task
 
 
@@ -281,11 +285,3 @@ def _check_numeric(task: Task, *, allowed: bool, constant: bool) -> None:
             f"{task.name}: the outcome is {task.y[0]:g} in every row, so there is nothing to "
             "learn. Choose another label, or add rows."
         )
-
-
-def subsample(task: Task, max_rows: int | None, seed: int) -> Task:
-    """Return ``task``, or about ``max_rows`` of its rows if it has more."""
-    if max_rows is None or len(task) <= max_rows:
-        return task
-    least = max(2, min(_KEPT_OF_A_CLASS, max_rows // (4 * (task.codes.max() + 1))))
-    return task.take(draw_rows(task.codes, max_rows, least, seed))

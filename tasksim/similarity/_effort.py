@@ -92,4 +92,4 @@ def _rows(
     if size >= len(rows):
         return rows
     least = max(2, min(_KEPT_OF_A_CLASS, size // (4 * kept)))
-    return np.asarray(rows[draw_rows(task.codes[rows], size, least, seed)])
+    return np.asarray(rows[draw_rows(task.codes[rows], size, seed, least=least)])

@@ -61,7 +61,8 @@ def largest_helped_size(
 
 def _draw(validation: Validation, size: float) -> Booleans:
     codes, seed = validation.problem.holdout.codes, validation.problem.settings.seed
-    return np.isin(np.arange(len(codes)), draw_rows(codes, int(size), _LEAST_OF_A_CLASS, seed))
+    drawn = draw_rows(codes, int(size), seed, least=_LEAST_OF_A_CLASS)
+    return np.isin(np.arange(len(codes)), drawn)
 
 
 def _judge(rows: Booleans, validation: Validation, pools: Sequence[Pool], trees: int) -> Judgement:

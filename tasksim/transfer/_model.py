@@ -78,7 +78,7 @@ class TransferModel(BaseEstimator):  # type: ignore[misc]
             y = column_or_1d(y, warn=True) if y.shape[1:] == (1,) else y
         task = self._task(rows, y, groups, times)
         if sources:  # how the sources' files were read holds for the target too
-            task._hints = sources[0]._hints
+            task.hints = sources[0].hints
         return self._fit(task)
 
     def without_rows(self) -> Self:

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tasksim._tasks._folds import Holdout
+from tasksim._tasks._folds import Holdout, deal_folds
 from tasksim._tasks._intervals import row_weights
 
 
@@ -25,6 +25,14 @@ def test_no_row_is_judged_by_its_group_or_its_future(seed, n_groups, n_times):
     tested = sum(split.test.astype(int) for split in holdout.splits())
     assert np.all(tested[holdout.scored] == 1)
     assert np.bincount(codes, row_weights(holdout, balanced=True)) == pytest.approx([0.5, 0.5])
+
+
+def test_folds_spread_each_stratum_and_keep_groups_whole():
+    tasks, classes = np.repeat([0, 1], 30), np.tile([0, 0, 0, 0, 1, 1], 10)
+    folds = deal_folds(5, 0, tasks, classes, groups=np.arange(60) // 2 * 7)
+    assert np.array_equal(folds[::2], folds[1::2])
+    assert np.bincount(folds[(tasks == 1) & (classes == 1)]).tolist() == [2] * 5
+    assert np.bincount(folds[tasks == 0]).tolist() == [6] * 5
 
 
 def test_labels_that_come_in_spells_count_as_fewer_draws():

@@ -7,16 +7,14 @@ from sklearn.datasets import load_breast_cancer, load_iris, make_blobs
 
 from tasksim import Task, read_tasks
 from tasksim._columns._encoder import Encoder
-from tasksim._tasks._groups import row_groups
-from tasksim._tasks._task import subsample
+from tasksim._tasks import prepare, subsample
 from tests.data.clean import mentions
 
 WHO = np.repeat(np.arange(30), 8)
 
 
 def find(*tasks):
-    encoder = Encoder(tasks)
-    return row_groups(tasks, [encoder.transform(task.X) for task in tasks], encoder)
+    return prepare(tasks, seed=0).groups
 
 
 def size(found):

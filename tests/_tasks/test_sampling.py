@@ -1,28 +1,29 @@
 import numpy as np
+import pytest
 
-from tasksim._tasks._folds import deal_folds
-from tasksim._tasks._sampling import draw_rows, sample_rows, systematic_rows
+from tasksim._tasks import draw_rows
 
 CODES = np.random.default_rng(0).permutation(np.repeat([0, 1, 2], [700, 299, 1]))
 
 
 def test_drawn_rows_keep_the_class_shares_and_the_rare_class():
-    assert np.bincount(CODES[draw_rows(CODES, 100, 2, seed=0)]).tolist() == [70, 29, 1]
+    assert np.bincount(CODES[draw_rows(CODES, 100, seed=0)]).tolist() == [70, 29, 1]
 
 
-def test_sampled_rows_gain_at_most_one_row_for_each_class():
-    rows = sample_rows(CODES, 10, np.random.default_rng(0))
-    assert set(CODES[rows]) == {0, 1, 2}
-    assert 10 <= len(set(rows)) == len(rows) <= 13
+def test_a_rare_class_may_add_a_quarter_to_the_sample():
+    codes = np.repeat([0, 1], [9_900, 100])
+    assert np.bincount(codes[draw_rows(codes, 400, seed=0)]).tolist() == [396, 50]
 
 
-def test_systematic_rows_are_exactly_as_many_as_asked():
-    rows = systematic_rows(CODES, 100, seed=0)
-    assert (len(set(rows)), np.sum(CODES[rows] == 0)) == (100, 70)
-    assert sorted(systematic_rows(CODES, 5000, seed=0)) == list(range(1000))
+def test_a_uniform_sample_has_exactly_its_size_and_ignores_the_classes():
+    rows = draw_rows(CODES, 100, seed=0, stratified=False)
+    assert len(set(rows)) == 100
+    assert np.array_equal(rows, draw_rows(np.sort(CODES), 100, seed=0, stratified=False))
 
 
-def test_folds_spread_each_stratum():
-    tasks, classes = np.repeat([0, 1], 15), np.tile([0, 0, 1], 10)
-    folds = deal_folds(5, np.random.default_rng(0), tasks, classes)
-    assert sorted(folds[(tasks == 1) & (classes == 1)]) == [0, 1, 2, 3, 4]
+@pytest.mark.parametrize("stratified", [True, False])
+def test_samples_are_nested_whatever_the_classes_are_called(stratified):
+    small, large = (draw_rows(CODES, size, 3, stratified=stratified) for size in (50, 200))
+    assert set(small) < set(large)
+    assert np.array_equal(small, draw_rows(2 - CODES, 50, 3, stratified=stratified))
+    assert draw_rows(CODES, 5000, 3, stratified=stratified).tolist() == list(range(1000))
