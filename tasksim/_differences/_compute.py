@@ -12,6 +12,7 @@ from tasksim._base import (
     Note,
     Option,
     Progress,
+    as_note,
     check_integer,
     check_seed,
     distinct_notes,
@@ -117,6 +118,7 @@ def differences(
         covered=answers.covered,
     )
     warnings = distinct_notes([*(change.sentence for change in labels), *rows.warnings])
+    told = [change.sentence for change in labels if change.kind == as_note(headline).kind][:1]
     return Differences(
         *rows.names,
         len(tasks[0]),
@@ -134,6 +136,7 @@ def differences(
         regions,
         labels,
         warnings,
+        tuple(warning for warning in warnings if warning not in told),
         tuple(note for note in (*rows.notes, *answers.notes) if note not in warnings),
         rows.encoder,
         tuple(answers.regions),

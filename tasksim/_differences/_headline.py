@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import pandas as pd
 
-from tasksim._base import listing
+from tasksim._base import Note, listing
 from tasksim._differences._finding import Finding
 from tasksim._differences._labels import LabelChange
 from tasksim._differences._shares import Shares
@@ -29,7 +29,8 @@ def summarise(
     """Return the headline and the brief, which lead with what matters most.
 
     ``follows_shares`` says that the inputs differ only because the class shares do. ``covered``
-    is the share of the target on which the rules were compared.
+    is the share of the target on which the rules were compared. A headline that gives the
+    first change of labels has that change's kind.
     """
     if changes := [change for change in labels if change.kind != "unmatched"]:
         change = changes[0]
@@ -38,7 +39,7 @@ def summarise(
             brief = "its classes are divided differently"
             if change.kind in ("swapped", "renamed"):
                 brief = f"its labels seem {change.kind}"
-            return change.sentence + also, brief
+            return Note(change.sentence, also, kind=change.kind), brief
     shifted = inputs.differs and not follows_shares
     if rule.differs:
         opening = (
@@ -67,7 +68,8 @@ def summarise(
         opening = f"A different {shares.subject}" if numeric else "Different class shares"
         return f"{opening}{same_rule}: {shares.clause}.", _brief(shares)
     if labels and not shares.finding.tested:
-        return f"The labels could not be matched. {labels[0].sentence}", "its labels differ"
+        words = f"The labels could not be matched. {labels[0].sentence}"
+        return Note(words, kind=labels[0].kind), "its labels differ"
     findings = {"inputs": inputs, shares.subject: shares.finding, "rule": rule}
     tested = [name for name, finding in findings.items() if finding.tested]
     where = " or the ".join(filter(None, [", the ".join(tested[:-1]), tested[-1]]))

@@ -65,6 +65,8 @@ class Differences(Result):
         Labels that seem swapped, renamed, merged or split, or that only one table has.
     warnings : tuple of str
         What looks like a fault in the data, to be shown beside the headline.
+    further_warnings : tuple of str
+        Those of the warnings that the headline does not give.
     notes : tuple of str
         Everything else that a reader should know.
 
@@ -100,6 +102,7 @@ class Differences(Result):
     regions: pd.DataFrame
     labels: tuple[LabelChange, ...]
     warnings: tuple[str, ...]
+    further_warnings: tuple[str, ...]
     notes: tuple[str, ...]
     _encoder: Encoder
     _regions: tuple[Region, ...]
@@ -157,7 +160,7 @@ class Differences(Result):
         }
 
     def _summary(self) -> str:
-        return " ".join([self.headline, *(w for w in self.warnings if w not in self.headline)])
+        return " ".join([self.headline, *self.further_warnings])
 
 
 def _plain(finding: Finding) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tasksim._base import Array, Floats, Progress, Result, check_seed, run_jobs
+from tasksim._base import Array, Floats, Note, Progress, Result, check_seed, run_jobs
 from tasksim._columns import Encoder, winsorised
 from tasksim._tasks import Task, check_tasks
 from tasksim.rules import Rule, Transformer, as_rule
@@ -37,6 +37,8 @@ class EmpiricalSimilarity(Result):
         What a reader should know before trusting the number.
     rule : Rule
         The rule that was used.
+    target_transformer, source_transformer : Transformer
+        The cells that it learned from each task.
     target_name, source_name : str
         What was compared.
 
@@ -58,12 +60,20 @@ class EmpiricalSimilarity(Result):
     trivial: bool
     notes: tuple[str, ...]
     rule: Rule
-    _target_transformer: Transformer = field(repr=False)
-    _source_transformer: Transformer = field(repr=False)
+    target_transformer: Transformer = field(repr=False)
+    source_transformer: Transformer = field(repr=False)
     target_name: str = field(default="target", repr=False)
     source_name: str = field(default="source", repr=False)
 
     _figure = "empirical_bars"
+
+    @property
+    def _target_transformer(self) -> Any:  # OLD
+        return self.target_transformer
+
+    @property
+    def _source_transformer(self) -> Any:  # OLD
+        return self.source_transformer
 
     def to_frame(self) -> pd.DataFrame:
         """Return one row, indexed by target and source: ``ets`` and ``trivial``."""
@@ -142,8 +152,8 @@ def empirical_similarity(
         trivial=bool(trivial),
         notes=tuple(notes),
         rule=rule,
-        _target_transformer=own,
-        _source_transformer=borrowed,
+        target_transformer=own,
+        source_transformer=borrowed,
         target_name=target.name,
         source_name=source.name,
     )
@@ -166,15 +176,15 @@ def trivial_note(name: str, target: Task, own_labels: Array) -> list[str]:
     if not is_constant(own_labels):
         return []
     if target.outcome == "number":
-        return [
-            f"{name}: its own rule predicts one value for every row, so ETS with it as the "
-            "target is trivially 0 or 1, and says nothing about any source."
-        ]
-    label = target.classes.tolist()[own_labels[0]]
-    return [
-        f"{name}: its own rule predicts one class ({label!r}) for every row, so ETS with it as "
-        "the target is trivially 1, or close to it, and says nothing about any source."
-    ]
+        prediction, ets = "one value", "0 or 1"
+    else:
+        prediction = f"one class ({target.classes.tolist()[own_labels[0]]!r})"
+        ets = "1, or close to it"
+    remark = (
+        f"its own rule predicts {prediction} for every row, so ETS with it as the target is "
+        f"trivially {ets}, and says nothing about any source."
+    )
+    return [Note(remark, kind="trivial target", subject=name)]
 
 
 def rule_notes(rule: Rule) -> list[str]:

@@ -19,6 +19,12 @@ from tasksim.transfer._validation import Scores
 
 _LINEAR, _FOREST, _OWN = "linear model", "random forest", "your estimator"
 _FLOOR = 1e-6
+#: For each row that ``Comparison.baselines`` can have: the kind of model, and what it learns from.
+BASELINES = {
+    f"{kind}, {rows}": (kind, rows)
+    for kind in ("tasksim", _LINEAR, _FOREST, _OWN)
+    for rows in ("target alone", "recommended" if kind == "tasksim" else "pooled")
+}
 
 
 def baseline_figures(

@@ -33,7 +33,6 @@ from tasksim.transfer._model import check_target
 from tasksim.transfer._problem import Problem, spelled_alike
 from tasksim.transfer._recommendation import recommend, recommend_unmeasured
 from tasksim.transfer._result import Comparison, Study
-from tasksim.transfer._scores import NUMERIC_SCORES_NOTE
 from tasksim.transfer._singly import judge_source
 from tasksim.transfer._validation import Validation
 
@@ -156,7 +155,7 @@ def _measured(study: Study, n_jobs: int | None, progress: Progress) -> Compariso
             *_notes.class_notes(target, validation, together.stack, recommendation.sources),
             *(note for found in similarities for note in found["notes"]),
             *_notes.chance_notes(frame),
-            *([NUMERIC_SCORES_NOTE] if target.outcome == "number" else []),
+            *([_notes.NUMERIC_SCORES_NOTE] if target.outcome == "number" else []),
         ),
         study=study,
     )

@@ -11,7 +11,7 @@ import pandas as pd
 from tasksim._base import Array, Floats, InputError, Integers, Result, distinct_names, listing
 from tasksim._columns import Encoder, Feature, word_flags
 from tasksim._differences import share_outside
-from tasksim._tasks import Task
+from tasksim._tasks import Outcome, Task
 from tasksim.rules import Box, PrunedTree, Rule, Tree
 from tasksim.similarity import CellTable, describe_box
 from tasksim.transfer._features import texts_of
@@ -40,6 +40,10 @@ class Explanation(Result):
         greatest first.
     notes : tuple of str
         What a reader should know of the cells.
+    outcome : {"class", "number"}
+        The kind of the target's outcome.
+    balanced : bool
+        Whether all classes weigh the same in a vote.
 
     Examples
     --------
@@ -57,11 +61,19 @@ class Explanation(Result):
     outside: float
     out_of_range: pd.Series[float]
     notes: tuple[str, ...]
-    _target: Task
-    _balanced: bool
+    outcome: Outcome
+    balanced: bool
 
     def __repr__(self) -> str:
         return f"Explanation(cells={len(self.cells)}, outside={self.outside:.2f})"
+
+    @property
+    def _balanced(self) -> Any:  # OLD
+        return self.balanced
+
+    @property
+    def _target(self) -> Any:  # OLD
+        return self
 
     def to_frame(self) -> pd.DataFrame:
         """Return ``cells``, followed by ``mix``."""
@@ -107,8 +119,8 @@ def explain(target: Task, source: Task, rule: Rule, balanced: bool, seed: int) -
         notes=()
         if readable is rule
         else ("The cells are a pruned tree's, which can be put in words.",),
-        _target=target,
-        _balanced=balanced,
+        outcome=target.outcome,
+        balanced=balanced,
     )
 
 

@@ -15,6 +15,10 @@ from tasksim.transfer._problem import Problem
 from tasksim.transfer._stack import Stack
 from tasksim.transfer._validation import Validation
 
+NUMERIC_SCORES_NOTE = (
+    "LEEP, NCE, the H-scores and TransRate are about classes, so they are left out for a numeric "
+    "outcome. LogME takes its regression form."
+)
 _HIGH_ETS = 0.8
 #: ETS is no finding if shuffled labels come this close to it.
 _CLOSE_TO_CHANCE = 0.03

@@ -24,9 +24,9 @@ from tasksim.transfer._baselines import baseline_figures
 from tasksim.transfer._classifier import TransferClassifier
 from tasksim.transfer._curve import learning_curve
 from tasksim.transfer._explain import Explanation, explain
+from tasksim.transfer._ranking._scores import TITLES
 from tasksim.transfer._recommendation import Recommendation
 from tasksim.transfer._regressor import TransferRegressor
-from tasksim.transfer._scores import TITLES
 from tasksim.transfer._validation import Validation
 
 COLUMNS = (

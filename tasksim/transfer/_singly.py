@@ -10,8 +10,8 @@ from tasksim._base import Floats
 from tasksim._tasks import Task
 from tasksim.transfer import _wording
 from tasksim.transfer._gain import Judgement, judge_pools
+from tasksim.transfer._ranking._scores import FEATURE_SCORES, PROBABILITY_SCORES, logme
 from tasksim.transfer._recommendation import why_unused
-from tasksim.transfer._scores import FEATURE_SCORES, PROBABILITY_SCORES, logme
 from tasksim.transfer._validation import Scores, Validation
 
 #: The published scores are computed on at most about this many rows × source classes.

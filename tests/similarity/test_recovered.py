@@ -180,7 +180,7 @@ def test_hopeless_tasks_give_a_reason_and_finite_numbers(reason, step):
     assert reason in result.reason
     assert result.ts_interval == result.ats_interval == (0, 1)
     assert 0 <= result.ats <= result.ts <= 1
-    assert 0 <= result._source.cell_at([[0.1, 0.2]])[0] < len(result.cells)
+    assert 0 <= result.source_fit.cell_at([[0.1, 0.2]])[0] < len(result.cells)
     assert json.loads(json.dumps(result.to_dict(), allow_nan=False))["reliable"] is False
 
 

@@ -74,6 +74,8 @@ class CellPlane(Result):
         What the picture shows, and how to read it.
     notes : tuple of str
         What a reader should know.
+    drawing : object
+        The shapes that ``plot`` draws. Its attributes may change.
 
     Notes
     -----
@@ -103,7 +105,7 @@ class CellPlane(Result):
     headline: str
     caption: str
     notes: tuple[str, ...]
-    _drawing: Drawing
+    drawing: Drawing
 
     def __repr__(self) -> str:
         return f"CellPlane(columns={self.columns}, cells={len(self.cells)})"
@@ -124,7 +126,7 @@ class CellPlane(Result):
         found = self.cells.iloc[check_integer("cell", cell, 1, len(self.cells)) - 1]
         rows = count(int(found["rows"]), "row") if found["rows"] else "no rows"
         words = f"Cell {cell} ({found['conditions']}) holds {rows} of {self.target}"
-        if np.isnan(self._drawing.votes[cell - 1]):
+        if np.isnan(self.drawing.votes[cell - 1]):
             return f"{words}."
         words += ": " if self.voter == self.target else f". Those of {self.source} there are "
         if self.outcome == "number":
@@ -134,6 +136,10 @@ class CellPlane(Result):
         parts = [f"{share:.0%} {quote(name)}" for name, share in mix[mix > 0].items()]
         doubt = " No class clearly leads." * bool(found["ambiguous"])
         return f"{words}{listing(parts, _MOST_CLASSES_NAMED, quoted=False)}.{doubt}"
+
+    @property
+    def _drawing(self) -> Any:  # OLD
+        return self.drawing
 
     def to_frame(self) -> pd.DataFrame:
         """Return ``cells``, followed by each class's share as "share of CLASS"."""

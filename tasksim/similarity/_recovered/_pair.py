@@ -51,6 +51,8 @@ class RecoveredSimilarity(Result):
         The features that each task's labels were found to depend on.
     notes : tuple of str
         What else a reader should know.
+    target_fit, source_fit : object
+        Each task's recovered cells, which the pictures draw. Their attributes may change.
     ts_low, ts_high, ats_low, ats_high : float
         The ends of the two intervals.
 
@@ -77,8 +79,8 @@ class RecoveredSimilarity(Result):
     target_columns: tuple[str, ...]
     source_columns: tuple[str, ...]
     notes: tuple[str, ...]
-    _target: RecoveredTask = field(repr=False)
-    _source: RecoveredTask = field(repr=False)
+    target_fit: RecoveredTask = field(repr=False)
+    source_fit: RecoveredTask = field(repr=False)
 
     _figure = "recovered_figure"
 
@@ -109,11 +111,19 @@ class RecoveredSimilarity(Result):
         """The upper end of ``ats_interval``."""
         return self.ats_interval[1]
 
+    @property
+    def _target(self) -> Any:  # OLD
+        return self.target_fit
+
+    @property
+    def _source(self) -> Any:  # OLD
+        return self.source_fit
+
     def to_frame(self) -> pd.DataFrame:
         """Return one row, indexed by target and source: estimates, intervals and ``reliable``."""
         columns = "ts", "ts_low", "ts_high", "ats", "ats_low", "ats_high", "reliable"
         values = {column: getattr(self, column) for column in columns}
-        return pair_frame(self._target.name, self._source.name, **values)
+        return pair_frame(self.target_fit.name, self.source_fit.name, **values)
 
     def _summary(self) -> str:
         if self.reliable:
@@ -218,8 +228,8 @@ def recovered_pair(target: RecoveredTask, source: RecoveredTask) -> RecoveredSim
         target_columns=target.columns,
         source_columns=source.columns,
         notes=tuple(notes),
-        _target=target,
-        _source=source,
+        target_fit=target,
+        source_fit=source,
     )
 
 

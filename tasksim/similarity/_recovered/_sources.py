@@ -55,7 +55,7 @@ class RecoveredSources:
         """The reliable estimates' own notes, without those of their tasks and columns."""
         lines = []
         for result in self.reliable.values():
-            inherited = {*result._target.inherited_notes, *result._source.inherited_notes}
+            inherited = {*result.target_fit.inherited_notes, *result.source_fit.inherited_notes}
             lines += [note for note in result.notes if note not in inherited]
         return list(distinct_notes(lines))
 

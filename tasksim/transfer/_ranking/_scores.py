@@ -287,10 +287,6 @@ FEATURE_SCORES: dict[str, Score] = {
     "transrate": transrate,
 }
 #: Said wherever the scores of a numeric target are shown.
-NUMERIC_SCORES_NOTE = (
-    "LEEP, NCE, the H-scores and TransRate are about classes, so they are left out for a numeric "
-    "outcome. LogME takes its regression form."
-)
 TITLES = {
     "leep": "LEEP",
     "nce": "NCE",

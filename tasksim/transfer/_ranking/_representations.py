@@ -12,7 +12,7 @@ from scipy import special
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 
 from tasksim._base import Array, Floats, InputError, Integers
-from tasksim.transfer._modules import run_module
+from tasksim.transfer._ranking._modules import run_module
 
 #: Outputs are class probabilities if each row sums to within this of 1.
 _SUM_TOLERANCE = 1e-3

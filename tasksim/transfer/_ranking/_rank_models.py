@@ -29,8 +29,8 @@ from tasksim._columns import Encoder
 from tasksim._tasks import Task, check_tasks
 from tasksim.rules import CellVoter, NeighbourVoter, Rule, as_rule
 from tasksim.similarity import agreement, revote, trivial_note
-from tasksim.transfer._representations import Representation, represent
-from tasksim.transfer._scores import FEATURE_SCORES, PROBABILITY_SCORES
+from tasksim.transfer._ranking._representations import Representation, represent
+from tasksim.transfer._ranking._scores import FEATURE_SCORES, PROBABILITY_SCORES
 
 _FOLDS = 5
 _FEWEST_ROWS = 2 * _FOLDS

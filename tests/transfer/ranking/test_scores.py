@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from tasksim import InputError, transfer
-from tasksim.transfer._scores import FEATURE_SCORES, PROBABILITY_SCORES
+from tasksim.transfer._ranking._scores import FEATURE_SCORES, PROBABILITY_SCORES
 
 SCORES = PROBABILITY_SCORES | FEATURE_SCORES
 

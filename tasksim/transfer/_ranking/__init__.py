@@ -1,0 +1,1 @@
+"""Transferability scores from the literature, and the ranking of fitted models."""
