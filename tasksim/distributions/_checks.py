@@ -15,6 +15,7 @@ Label: TypeAlias = int | str
 
 #: No coordinate, and no shift, is larger.
 LIMIT = 100.0
+#: Bounds the table of weights, which has a column for each class.
 MOST_CLASSES = 2500
 
 
@@ -70,6 +71,7 @@ def labels(
         raise InputError(
             f"{name} must be all whole numbers or all text; got {reprlib.repr(entries)}."
         )
-    if (found := len(set(checked))) > most_classes:
+    found = len(set(checked))
+    if found > most_classes:
         raise InputError(f"{name} may hold at most {most_classes} classes; got {found:,}.")
     return checked

@@ -6,7 +6,8 @@ import json
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 import shapely
@@ -16,15 +17,25 @@ from tasksim._base import Array, Floats, InputError, Integers, check_integer, ch
 from tasksim.distributions import _checks as check
 from tasksim.distributions import _geometry as geometry
 from tasksim.distributions._checks import Label
-from tasksim.distributions._model import Model
-from tasksim.distributions._recipe import ConstructorCall, Modifier, build, motion_of
+from tasksim.distributions._geometry import Motion
+from tasksim.distributions._model import JointModel
+from tasksim.distributions._patches import Pattern
 
 if TYPE_CHECKING:
     from tasksim._tasks import Task
 
-FORMAT, FORMAT_VERSION = "tasksim.distribution", 1
+FORMAT = "tasksim.distribution"
+FORMAT_VERSION = 1
+#: Bounds the work that a saved distribution can ask for.
 MOST_MODIFIERS = 32
 
+#: A method's name and its arguments.
+Modifier: TypeAlias = tuple[str, tuple[Any, ...]]
+#: The modifiers that change labels. The model has a method of each name.
+_RELABELLINGS = ("merge_classes", "permute_classes", "with_priors", "with_label_noise")
+#: The methods that a saved distribution may call.
+MODIFIERS = ("rotate", "shift", *_RELABELLINGS, "named")
+#: What each modifier adds to a distribution's name.
 _DESCRIPTIONS = {
     "rotate": "turned {0:g}°",
     "shift": "shifted by ({0:g}, {1:g})",
@@ -80,6 +91,15 @@ class Cell:
         return np.insert(points, np.flatnonzero(np.diff(ring)) + 1, np.nan, axis=0)
 
 
+@dataclass(frozen=True)
+class _ConstructorCall:
+    """A constructor's name and checked arguments, and the function that builds from them."""
+
+    name: str
+    parameters: tuple[tuple[str, Any], ...]
+    builder: Callable[..., JointModel] = field(compare=False)
+
+
 @dataclass(frozen=True, repr=False)
 class Distribution:
     """Points in the plane with labels. Make one with a function of :mod:`tasksim.distributions`.
@@ -108,7 +128,7 @@ class Distribution:
     """
 
     name: str
-    _call: ConstructorCall
+    _call: _ConstructorCall
     modifiers: tuple[Modifier, ...] = ()
 
     def __repr__(self) -> str:
@@ -273,7 +293,7 @@ class Distribution:
             A moved copy.
         """
         moved = self._with("shift", *check.point("The shift", (dx, dy)))
-        motion = motion_of(moved.modifiers)
+        motion = _motion_of(moved.modifiers)
         if math.hypot(motion.dx, motion.dy) > check.LIMIT:
             raise InputError(f"Shifts may add up to a distance of at most {check.LIMIT:g}.")
         return moved
@@ -385,12 +405,20 @@ class Distribution:
         return json.dumps(document, separators=(",", ":"))
 
     @property
-    def _model(self) -> Model:
-        return build(self._call, self.modifiers)[0]
+    def _model(self) -> JointModel:
+        """Only a pattern is changed by moving. Other models stay still, and are traced once."""
+        slide = _motion_of(self.modifiers) if self._slides else Motion()
+        changes = tuple(modifier for modifier in self.modifiers if modifier[0] in _RELABELLINGS)
+        return _modified_model(self._call, slide, changes)
 
     @property
-    def _motion(self) -> geometry.Motion:
-        return build(self._call, self.modifiers)[1]
+    def _motion(self) -> Motion:
+        """From the model's own coordinates to the plane."""
+        return Motion() if self._slides else _motion_of(self.modifiers)
+
+    @property
+    def _slides(self) -> bool:
+        return isinstance(_plain_model(self._call), Pattern)
 
     def _with(self, modifier: str, *values: Any) -> Distribution:
         if len(self.modifiers) >= MOST_MODIFIERS:
@@ -402,9 +430,65 @@ class Distribution:
         return replace(self, name=name, modifiers=(*self.modifiers, (modifier, values)))
 
 
-def make(family: str, title: str, builder: Callable[..., Model], **checked: Any) -> Distribution:
+def make(
+    family: str, title: str, builder: Callable[..., JointModel], **checked: Any
+) -> Distribution:
     """Return the distribution that ``builder(**checked)`` builds when it is first needed."""
-    return Distribution(title, ConstructorCall(family, tuple(checked.items()), builder))
+    return Distribution(title, _ConstructorCall(family, tuple(checked.items()), builder))
+
+
+def cut_by_cells(
+    target: Distribution, source: Distribution
+) -> tuple[Integers, Integers, Floats, float, Floats]:
+    """Cut the target's mass along the source's cells.
+
+    Returns
+    -------
+    cell, code, mass : ndarray of shape (fragments,)
+        Each fragment's cell in the source, its Bayes label's position in the target, and its mass.
+    error : float
+        The mass that straightened curves may have misplaced.
+    cell_errors : ndarray of shape (source cells,)
+        The part of that mass which lies beside each cell.
+    """
+    model = target._model
+    partition = source._model.partition.moved(source._motion.then(target._motion.inverse()))
+    error, cell_errors = 0.0, np.zeros(len(partition.cells))
+    slivers = model.slivers + partition.slivers
+    if len(slivers.areas):
+        misplaced = slivers.areas * model.density_along(slivers)
+        cell, sliver = slivers.beside(partition.cells)
+        error = float(misplaced.sum())
+        np.add.at(cell_errors, cell, misplaced[sliver])
+    return *model.split(partition.cells), error, cell_errors
+
+
+def _motion_of(modifiers: tuple[Modifier, ...]) -> Motion:
+    """Return the turns and shifts as one motion."""
+    motion = Motion()
+    for name, arguments in modifiers:
+        if name == "rotate":
+            motion = motion.then(Motion(*arguments))
+        elif name == "shift":
+            motion = motion.then(Motion(0.0, *arguments))
+    return motion
+
+
+@lru_cache(maxsize=64)
+def _plain_model(call: _ConstructorCall) -> JointModel:
+    return call.builder(**dict(call.parameters))
+
+
+@lru_cache(maxsize=64)
+def _modified_model(
+    call: _ConstructorCall, slide: Motion, changes: tuple[Modifier, ...]
+) -> JointModel:
+    model = _plain_model(call)
+    if isinstance(model, Pattern) and slide != Motion():
+        model = model.slid(slide)
+    for name, arguments in changes:
+        model = getattr(model, name)(*arguments)
+    return model
 
 
 def _lists(value: Any) -> Any:

@@ -12,13 +12,16 @@ from numpy.typing import ArrayLike
 from tasksim._base import InputError
 from tasksim.distributions import _checks as check
 from tasksim.distributions._checks import Label
-from tasksim.distributions._contours import Gaussians
 from tasksim.distributions._distribution import Distribution, make
-from tasksim.distributions._mixture import Mixture
+from tasksim.distributions._mixture import Gaussians, Mixture
 from tasksim.distributions._model import one_hot
 
-_MOST_GAUSSIANS, _MOST_CLASSES = 40, 10
-_LEAST_SPREAD, _MOST_SPREAD = 0.02, 10.0
+# Tracing the partition takes one grid for each Gaussian and one contour for each pair of classes.
+_MOST_GAUSSIANS = 40
+_MOST_CLASSES = 10
+# The standard deviations that the grid can follow.
+_LEAST_SPREAD = 0.02
+_MOST_SPREAD = 10.0
 
 
 def gaussian_xor(spread: float = 0.25) -> Distribution:

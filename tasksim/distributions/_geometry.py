@@ -1,4 +1,4 @@
-"""Plane geometry shared by the distributions: motions, partitions and their numerical doubt."""
+"""Plane geometry shared by the distributions: motions, partitions and their numerical error."""
 
 from __future__ import annotations
 
@@ -20,7 +20,9 @@ POINT = 1e-6
 #: Unions round to this grid, which closes the cracks that floating point leaves along edges.
 SNAP = 2.0**-38
 
+#: Up to this many shapes are searched one by one, and more through a tree.
 _FEW_SHAPES = 8
+#: An overlay that changes a shape's area by this share has failed; rounding changes far less.
 _LOST_AREA = 1e-10
 
 FRAME = shapely.box(-FAR, -FAR, FAR, FAR)
@@ -92,20 +94,21 @@ class Slivers:
 
 
 @dataclass(frozen=True, eq=False)
-class Partition:
+class OptimalPartition:
     """Cells that cover the plane, each with the position of its Bayes label among the classes."""
 
     cells: Array
     codes: Integers
     slivers: Slivers
 
-    def moved(self, motion: Motion) -> Partition:
-        return Partition(motion.move(self.cells), self.codes, self.slivers.moved(motion))
+    def moved(self, motion: Motion) -> OptimalPartition:
+        return OptimalPartition(motion.move(self.cells), self.codes, self.slivers.moved(motion))
 
     def locate(self, points: Floats) -> Integers:
         """Return the cell of each point; the nearest for one in a crack or beyond the frame."""
         found = locate(self.cells, points)
-        if len(lost := np.flatnonzero(found < 0)):
+        lost = np.flatnonzero(found < 0)
+        if len(lost):
             tree = shapely.STRtree(self.cells)
             found[lost] = tree.nearest(shapely.points(points[lost]))
         return found

@@ -10,11 +10,18 @@ from typing import Any
 
 from tasksim._base import InputError, check_choice, check_integer, shorten
 from tasksim.distributions import _checks as check
-from tasksim.distributions import _curves, _custom, _gaussians, _patterns
-from tasksim.distributions._distribution import FORMAT, FORMAT_VERSION, MOST_MODIFIERS, Distribution
-from tasksim.distributions._recipe import MODIFIERS
+from tasksim.distributions import _gaussians, _patterns, _polygons
+from tasksim.distributions._distribution import (
+    FORMAT,
+    FORMAT_VERSION,
+    MODIFIERS,
+    MOST_MODIFIERS,
+    Distribution,
+)
 
+#: Leaves room for the 10,000 polygons that a distribution may have.
 _MOST_BYTES = 8_000_000
+#: A refusal quotes the file, so it is cut to this many characters.
 _LONGEST_REASON = 400
 #: Under ``max_regions``, a file may spend this many bytes on each region.
 _BYTES_A_REGION = 200
@@ -30,14 +37,14 @@ _CONSTRUCTORS: tuple[Callable[..., Distribution], ...] = (
     _patterns.stripes,
     _patterns.wedges,
     _patterns.voronoi,
-    _curves.rings,
-    _curves.spirals,
-    _curves.moons,
+    _patterns.rings,
+    _patterns.spirals,
+    _patterns.moons,
     _gaussians.gaussian_xor,
     _gaussians.gaussian_mixture,
     _gaussians.blobs,
-    _custom.polygons,
-    _custom.painted,
+    _polygons.polygons,
+    _polygons.painted,
 )
 FAMILIES = {constructor.__name__: constructor for constructor in _CONSTRUCTORS}
 
@@ -74,7 +81,8 @@ def from_json(text: str | bytes, *, max_regions: int | None = None) -> Distribut
         if not isinstance(parameters, dict):
             raise InputError("parameters must be an object of names and values.")
         result = _call(FAMILIES[family], [], parameters)
-        if max_regions is not None and (regions := _regions(result)) > max_regions:
+        regions = _regions(result)
+        if max_regions is not None and regions > max_regions:
             raise InputError(f"it has {regions:,} regions, and the limit here is {max_regions:,}.")
         for entry in check.items("modifiers", document.get("modifiers", []), 0, MOST_MODIFIERS):
             name, *values = check.items("A modifier", entry, 1, check.MOST_CLASSES)
@@ -100,12 +108,14 @@ def _document(text: str | bytes, most_bytes: int) -> dict[str, Any]:
         ) from error
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise InputError(f'This JSON is not a saved distribution: it lacks "format": "{FORMAT}".')
-    if (version := document.get("format_version")) != FORMAT_VERSION:
+    version = document.get("format_version")
+    if version != FORMAT_VERSION:
         raise InputError(
             f"The saved distribution has format_version {reprlib.repr(version)}, and this tasksim "
             f"reads {FORMAT_VERSION}. Update tasksim, or save the distribution again."
         )
-    if unknown := set(document) - {"format", "format_version", "family", "parameters", "modifiers"}:
+    unknown = set(document) - {"format", "format_version", "family", "parameters", "modifiers"}
+    if unknown:
         raise InputError(f"The saved distribution has unknown fields: {reprlib.repr(unknown)}.")
     return document
 

@@ -3,21 +3,23 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 import shapely
 
 from tasksim._base import Array, Floats, Integers
-from tasksim.distributions._geometry import Partition, Slivers
+from tasksim.distributions._checks import Label
+from tasksim.distributions._geometry import OptimalPartition, Slivers
 
 #: Class weights that differ by less than this share of the greater are equal.
 EQUAL = 1e-12
 
 
 @dataclass(frozen=True, eq=False)
-class Model(ABC):
+class JointModel(ABC):
     """A joint distribution of points and labels.
 
     ``weights[part, class]`` times the part's size is proportional to their joint probability,
@@ -40,7 +42,7 @@ class Model(ABC):
 
     @property
     @abstractmethod
-    def partition(self) -> Partition:
+    def partition(self) -> OptimalPartition:
         """The optimal partition."""
 
     @property
@@ -61,7 +63,7 @@ class Model(ABC):
     @property
     @abstractmethod
     def slivers(self) -> Slivers:
-        """The doubt in where the mass of each Bayes label lies."""
+        """The strips whose mass may have the wrong Bayes label, since curves are straightened."""
 
     @abstractmethod
     def sample(self, n: int, rng: np.random.Generator) -> tuple[Floats, Integers]:
@@ -74,6 +76,30 @@ class Model(ABC):
     @abstractmethod
     def density_along(self, slivers: Slivers) -> Floats:
         """Return the marginal density beside each sliver."""
+
+    def permute_classes(self, labels: tuple[Label, ...]) -> Self:
+        """Give class i the label ``labels[i]``. Classes that get one label become one."""
+        classes, codes = np.unique(labels, return_inverse=True)
+        weights = np.zeros((len(classes), len(self.weights)))
+        np.add.at(weights, codes, self.weights.T)
+        return replace(self, classes=classes, weights=weights.T)
+
+    def merge_classes(self, *groups: tuple[Label, ...]) -> Self:
+        merged = {label: group[0] for group in groups for label in group}
+        return self.permute_classes(tuple(merged.get(c, c) for c in self.classes.tolist()))
+
+    def with_priors(self, priors: tuple[float, ...]) -> Self:
+        present = self.joint.sum(axis=0)
+        weights = self.weights * np.array(priors) / np.where(present > 0, present, 1.0)
+        floor = np.where(weights > 0, 1e-100, 0)  # no positive weight may underflow to zero
+        return replace(self, weights=np.maximum(weights / weights.max(), floor))
+
+    def with_label_noise(self, rate: float) -> Self:
+        if len(self.classes) == 1:
+            return self
+        others = self.weights.sum(axis=1, keepdims=True) - self.weights
+        weights = (1 - rate) * self.weights + rate / (len(self.classes) - 1) * others
+        return replace(self, weights=weights)
 
 
 def choose(weights: Floats, parts: Integers, uniform: Floats) -> Integers:

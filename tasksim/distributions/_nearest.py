@@ -9,13 +9,14 @@ from tasksim._base import Array, Floats, Integers
 from tasksim.distributions import _geometry as geometry
 from tasksim.distributions._geometry import FAR, FRAME, SNAP, TOUCH, Slivers
 
-#: Sites stand along the support's rim at this share of its width, up to about _MOST_SITES.
+#: Sites stand along the support's rim at this share of its width: about a picture's resolution.
 _SPACING = 1 / 256
+#: On a long rim they stand further apart, which bounds the size of the Voronoi diagram.
 _MOST_SITES = 6000
 
 
 def extend(cells: Array) -> tuple[Array, Slivers]:
-    """Return the cells grown to cover the plane, and the doubt in their new borders.
+    """Return the cells grown to cover the plane, and the error in their new borders.
 
     The borders are those of the Voronoi diagram of sites along the rim of the support. They
     are exact where two cells meet on a straight rim or mirror each other.
@@ -40,7 +41,7 @@ def extend(cells: Array) -> tuple[Array, Slivers]:
     beyond = geometry.areal(shapely.difference(faces[held], support, grid_size=SNAP))
     groups = np.concatenate([np.arange(len(cells)), owners[face >= 0][first]])
     grown = geometry.unite(np.concatenate([cells, beyond]), groups)
-    return grown, _doubt(cells, support, width, ridges, sites[pairs], owners[pairs])
+    return grown, _border_slivers(cells, support, width, ridges, sites[pairs], owners[pairs])
 
 
 def _rim_sites(cells: Array, support: shapely.Geometry, width: float) -> tuple[Floats, Integers]:
@@ -102,7 +103,7 @@ def _ridges(sites: Floats, owners: Integers) -> tuple[Array, Integers]:
     return np.asarray(shapely.linestrings(ends[real])), pairs[real]
 
 
-def _doubt(
+def _border_slivers(
     cells: Array,
     support: shapely.Geometry,
     width: float,

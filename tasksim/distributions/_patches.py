@@ -10,8 +10,8 @@ import shapely
 
 from tasksim._base import Array, Booleans, Floats, Integers
 from tasksim.distributions import _geometry as geometry
-from tasksim.distributions._geometry import Motion, Partition, Slivers
-from tasksim.distributions._model import EQUAL, Model, choose
+from tasksim.distributions._geometry import Motion, OptimalPartition, Slivers
+from tasksim.distributions._model import EQUAL, JointModel, choose
 from tasksim.distributions._nearest import extend
 
 #: Points are drawn by rejection when at least this share would be kept, else from triangles.
@@ -19,7 +19,7 @@ _LEAST_YIELD = 0.05
 
 
 @dataclass(frozen=True, eq=False)
-class Patches(Model):
+class Patches(JointModel):
     """Polygons that do not overlap; ``weights`` holds each class's density on each.
 
     ``reach`` holds the same polygons, grown to cover the plane. Without it, a point outside
@@ -35,13 +35,13 @@ class Patches(Model):
         return np.asarray(shapely.area(self.polygons))
 
     @cached_property
-    def partition(self) -> Partition:
+    def partition(self) -> OptimalPartition:
         groups = geometry.connect(self.polygons, self._codes)
         codes = self._codes[np.unique(groups, return_index=True)[1]]
         if self.reach is not None:
-            return Partition(geometry.unite(self.reach, groups), codes, self.curves)
+            return OptimalPartition(geometry.unite(self.reach, groups), codes, self.curves)
         cells, slivers = extend(geometry.unite(self.polygons, groups))
-        return Partition(cells, codes, self.curves + slivers)
+        return OptimalPartition(cells, codes, self.curves + slivers)
 
     @property
     def ambiguous(self) -> bool:

@@ -1,5 +1,3 @@
-from ._base import Rule as Rule
-from ._base import Transformer as Transformer
 from ._catalogue import RULES as RULES
 from ._catalogue import as_rule as as_rule
 from ._catalogue import rule_text as rule_text
@@ -8,6 +6,8 @@ from ._estimator import Estimator as Estimator
 from ._geometric import Histogram as Histogram
 from ._geometric import Neighbors as Neighbors
 from ._network import Network as Network
+from ._rule import Rule as Rule
+from ._rule import Transformer as Transformer
 from ._scaling import TreeScale as TreeScale
 from ._scaling import is_numeric as is_numeric
 from ._scaling import standard_outcome as standard_outcome

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from tasksim._base import InputError, check_choice
-from tasksim.rules._base import Rule
 from tasksim.rules._estimator import Estimator
 from tasksim.rules._geometric import Histogram, Neighbors
 from tasksim.rules._network import Network
+from tasksim.rules._rule import Rule
 from tasksim.rules._trees import Forest, PrunedTree, Tree
 
 
@@ -18,22 +18,26 @@ from tasksim.rules._trees import Forest, PrunedTree, Tree
 class RuleKind:
     """A family of rules. ``sizes`` runs from coarse to overpartitioning."""
 
-    title: str
+    name: str
     build: Callable[..., Rule]
     size_title: str
     sizes: tuple[float, ...]
     default: float
 
+    @property
+    def title(self) -> str:
+        return self.name[0].upper() + self.name[1:]
+
 
 #: The keys appear in commands and links, so they never change.
 RULES = {
     "pruned": RuleKind(
-        "Pruned tree", PrunedTree, "Pruning", (0.03, 0.015, 0.0075, 0.004, 0.002, 0.001, 0), 0.0075
+        "pruned tree", PrunedTree, "Pruning", (0.03, 0.015, 0.0075, 0.004, 0.002, 0.001, 0), 0.0075
     ),
-    "tree": RuleKind("Plain tree", Tree, "Depth", (1, 2, 3, 4, 6, 8, 12, 16, 24), 6),
-    "forest": RuleKind("Forest", Forest, "Depth", (1, 2, 3, 4, 6, 8, 12, 16), 4),
-    "knn": RuleKind("Nearest neighbours", Neighbors, "Neighbours", (200, 100, 50, 15, 5, 2, 1), 15),
-    "histogram": RuleKind("Histogram", Histogram, "Bins", (1, 2, 3, 4, 6, 8, 16, 32, 64), 4),
+    "tree": RuleKind("plain tree", Tree, "Depth", (1, 2, 3, 4, 6, 8, 12, 16, 24), 6),
+    "forest": RuleKind("forest", Forest, "Depth", (1, 2, 3, 4, 6, 8, 12, 16), 4),
+    "knn": RuleKind("nearest neighbours", Neighbors, "Neighbours", (200, 100, 50, 15, 5, 2, 1), 15),
+    "histogram": RuleKind("histogram", Histogram, "Bins", (1, 2, 3, 4, 6, 8, 16, 32, 64), 4),
     "network": RuleKind("ReLU network", Network, "Hidden units", (2, 3, 4, 6, 8, 16, 32, 64), 6),
 }
 
@@ -46,9 +50,7 @@ def rule_text(kind: str, size: float | None = None) -> str:
 def rule_title(rule: str) -> str:
     """Return a rule in words: ``tree:6`` is "plain tree, depth = 6"."""
     kind, _, size = rule.partition(":")
-    title = RULES[kind].title
-    title = title if "ReLU" in title else title.lower()
-    return f"{title}, {RULES[kind].size_title.lower()} = {size}"
+    return f"{RULES[kind].name}, {RULES[kind].size_title.lower()} = {size}"
 
 
 def as_rule(rule: Any) -> Rule:

@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator, clone, is_classifier, is_regressor
 
 from tasksim._base import Array, Floats, InputError, Integers, check_integer
 from tasksim._columns import strata
-from tasksim.rules._base import Rule, Transformer
+from tasksim.rules._rule import Rule, Transformer
 from tasksim.rules._scaling import TreeScale, is_numeric, rounding, standard_outcome
 from tasksim.rules._voters import NeighbourVoter, Voter, neighbour_mean_votes
 
@@ -88,8 +88,8 @@ class Estimator(Rule):
         if hasattr(model, "predict"):
             if numeric and isinstance(last, BaseEstimator) and is_regressor(last):
                 return _PredictedBands(model, X)
-            return _Predictions(model)
-        return Features(model.transform, self.k)
+            return _PredictedCells(model)
+        return _FeatureMap(model.transform, self.k)
 
 
 class _TreeScaler(BaseEstimator):  # type: ignore[misc]
@@ -122,7 +122,7 @@ class _AppliedLeaves(Transformer):
         return np.asarray(leaves * leaves.shape[1] + np.arange(leaves.shape[1]))
 
 
-class _Predictions(Transformer):
+class _PredictedCells(Transformer):
     def __init__(self, model: Any) -> None:
         self._model = model
 
@@ -143,7 +143,7 @@ class _PredictedBands(Transformer):
         return np.searchsorted(self._edges, np.ravel(self._model.predict(X)))[:, None]
 
 
-class Features(Transformer):
+class _FeatureMap(Transformer):
     """Sends rows to features, through any function; the ``k`` nearest target rows vote."""
 
     def __init__(self, function: Any, k: int | None = None) -> None:
@@ -164,7 +164,7 @@ class Features(Transformer):
         return neighbour_mean_votes(Z, values, asked, self._k)
 
     def cells(self, Z: Array) -> Integers:
-        """Features have no cells, so show the Voronoi cells of some evenly spaced rows."""
+        """_FeatureMap have no cells, so show the Voronoi cells of some evenly spaced rows."""
         from sklearn.metrics import pairwise_distances_argmin
 
         anchors = Z[:: -(-len(Z) // _FEATURE_CELLS)]

@@ -8,7 +8,7 @@ from typing import ClassVar
 import numpy as np
 
 from tasksim._base import Array, Floats, Integers, check_integer
-from tasksim.rules._base import Rule, Transformer, cell_keys
+from tasksim.rules._rule import Rule, Transformer, cell_keys
 from tasksim.rules._scaling import StandardScale, usual_range
 
 #: A value this close below the edge of a box, in box widths, is on the edge but for rounding.

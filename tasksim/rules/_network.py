@@ -8,10 +8,12 @@ import numpy as np
 from scipy import optimize, special
 
 from tasksim._base import Array, Floats, Integers, check_integer
-from tasksim.rules._base import Rule, Transformer, cell_keys
+from tasksim.rules._rule import Rule, Transformer, cell_keys
 from tasksim.rules._scaling import StandardScale, is_numeric, standard_outcome
 
+#: The L2 penalty: the default of scikit-learn's MLPClassifier.
 _WEIGHT_DECAY = 1e-4
+#: The budget of L-BFGS, which bounds the time of a fit.
 _ITERATIONS = 150
 
 

@@ -5,20 +5,21 @@ from __future__ import annotations
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import sklearn
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from tasksim._base import Array, Floats, Integers, check_integer, check_number
-from tasksim.rules._base import Rule, Transformer
+from tasksim.rules._rule import Rule, Transformer
 from tasksim.rules._scaling import TreeScale, is_numeric, rounding, standard_outcome
 
 #: For each column that is cut, the interval (low, high]. One end may be infinite.
 Box: TypeAlias = dict[int, tuple[float, float]]
 
-#: A pruned tree's leaf averages at least this many values of a numeric outcome.
+#: A pruned tree's leaf averages at least this many values of a numeric outcome, as is usual
+#: for regression trees.
 _LEAST_AVERAGED = 5
 
 
@@ -36,35 +37,35 @@ class Leaves(Transformer):
 
     def transform(self, X: Floats) -> Integers:
         rows = X if self._scale is None else self._scale.transform(X)
-        if len(self.trees) == 1:
-            return np.asarray(self.trees[0].tree_.apply(rows))[:, None]
-        leaves = [tree.tree_.apply(rows) for tree in self.trees]
+        leaves = [tree.apply(rows, check_input=False) for tree in self.trees]
+        if len(leaves) == 1:
+            return np.asarray(leaves[0])[:, None]
         return np.asarray(np.column_stack(leaves) + self._offsets[:-1])
 
     @property
     def n_leaves(self) -> int:
         """The mean number of leaves in a tree."""
-        return round(sum(int(tree.tree_.n_leaves) for tree in self.trees) / len(self.trees))
+        return round(sum(int(tree.get_n_leaves()) for tree in self.trees) / len(self.trees))
 
     def boxes(self) -> dict[int, Box]:
         """Return the box of each leaf, under the number that :meth:`transform` gives it."""
         boxes: dict[int, Box] = {}
-        for tree, root in zip((t.tree_ for t in self.trees), self._offsets.tolist(), strict=False):
+        for tree, root in zip(self.trees, self._offsets[:-1].tolist(), strict=True):
+            nodes = tree.tree_
             boxes[root] = {}
-            parts = tree.children_left, tree.children_right, tree.feature, tree.threshold
-            for node in np.flatnonzero(tree.children_left >= 0).tolist():
-                left, right, column, cut = (part[node].item() for part in parts)
-                cut = cut if self._scale is None else self._scale.restore(column, cut)
+            # A parent comes before its children, and hands its box down to them.
+            for node in np.flatnonzero(nodes.children_left >= 0).tolist():
+                column, cut = int(nodes.feature[node]), float(nodes.threshold[node])
+                if self._scale is not None:
+                    cut = self._scale.restore(column, cut)
                 box = boxes.pop(root + node)
                 low, high = box.get(column, (-np.inf, np.inf))
-                boxes[root + left] = box | {column: (low, cut)}
-                boxes[root + right] = box | {column: (cut, high)}
+                boxes[root + int(nodes.children_left[node])] = box | {column: (low, cut)}
+                boxes[root + int(nodes.children_right[node])] = box | {column: (cut, high)}
         return boxes
 
 
 class _TreeRule(Rule):
-    dtype: ClassVar[type] = np.float32
-
     @abstractmethod
     def _estimator(self, codes: Array, seed: int) -> Any:
         """Return the unfitted scikit-learn tree or forest."""
@@ -77,10 +78,10 @@ class _TreeRule(Rule):
         assert isinstance(reference, Leaves)
         estimator = self._estimator(codes, seed)
         estimator.max_depth, estimator.ccp_alpha = None, 0.0
-        if (n_leaves := reference.n_leaves) < 2:
+        if reference.n_leaves < 2:
             estimator.min_samples_split = len(X) + 1
         else:
-            estimator.max_leaf_nodes = n_leaves
+            estimator.max_leaf_nodes = reference.n_leaves
         return _grow(estimator, X, codes, self._scale(X), self._weights(codes))
 
     def prepare(self, parts: Sequence[Floats]) -> tuple[Rule, Array]:
@@ -118,14 +119,16 @@ class _Prescaled(_TreeRule):
 def _grow(
     estimator: Any, X: Array, codes: Array, scale: TreeScale | None, weights: Floats | None
 ) -> Leaves:
-    rows, outcome = X if scale is None else scale.transform(X), standard_outcome(codes)
+    rows = X if scale is None else scale.transform(X)
+    # Cuts lie midway between training values. Raising those by more than rounding can move
+    # them sends a value that is exactly midway to the lower side, in any units.
+    rows = rows + 2 * rounding(rows)
+    outcome = standard_outcome(codes)
     with sklearn.config_context(skip_parameter_validation=True, assume_finite=True):
         if hasattr(estimator, "n_estimators"):
             trees = estimator.fit(rows, outcome).estimators_
         else:
             trees = [estimator.fit(rows, outcome, weights, check_input=False)]
-    for tree in trees:
-        tree.tree_.threshold[:] += rounding(tree.tree_.threshold)
     return Leaves(trees, scale)
 
 

@@ -20,7 +20,10 @@ from tasksim.distributions._geometry import POINT, TOUCH
 from tasksim.distributions._model import one_hot
 from tasksim.distributions._patches import Patches
 
-_MOST_POLYGONS, _MOST_CORNERS, _MOST_SQUARES = 10_000, 10_000, 64
+# These limits bound the work that a saved distribution can ask for.
+_MOST_POLYGONS = 10_000
+_MOST_CORNERS = 10_000
+_MOST_SQUARES = 64
 
 
 def polygons(

@@ -1,4 +1,4 @@
-"""What every rule provides."""
+"""What every rule provides: a rule is fitted to one task, which gives a transformer."""
 
 from __future__ import annotations
 
@@ -35,7 +35,7 @@ class Transformer(ABC):
         return cell_mean_votes(Z, values, asked)
 
     def cells(self, Z: Array) -> Integers:
-        """Return the cells that evidence and pictures show, of shape (rows, partitions)."""
+        """Return the cells that tables and pictures show, of shape (rows, partitions)."""
         return Z
 
     def relabel(self, Z: Array, codes: Array, bounds: Integers) -> Array:
@@ -80,9 +80,6 @@ class Rule(ABC):
 
     #: False where the cells come from the rows' positions alone.
     uses_labels: ClassVar[bool] = True
-
-    #: The precision that the rule computes in, once it has scaled the columns.
-    dtype: ClassVar[type] = np.float64
 
     @abstractmethod
     def fit(self, X: Floats, codes: Array, seed: int = 0) -> Transformer:
