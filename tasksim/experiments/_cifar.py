@@ -15,6 +15,7 @@ import numpy as np
 from tasksim._base import Array, InputError, Integers
 
 _TRAINING_FILE = "train.bin"
+#: The coarse label, the fine label, and three planes of pixels.
 _RECORD_BYTES = 2 + 3 * 32 * 32
 _REMEDY = "Download cifar-100-binary.tar.gz from https://www.cs.toronto.edu/~kriz/cifar.html."
 _DAMAGE = (OSError, EOFError, ValueError, tarfile.TarError, zipfile.BadZipFile, zlib.error)
@@ -55,7 +56,8 @@ def read_cifar(path: str | os.PathLike[str]) -> Cifar:
 
 def _find_files(folder: Path) -> list[Path]:
     for pattern in (_TRAINING_FILE, f"*/{_TRAINING_FILE}", "*.npz", "cifar-100*.tar*"):
-        if found := sorted(folder.glob(pattern)):
+        found = sorted(folder.glob(pattern))
+        if found:
             return found if pattern == "*.npz" else found[:1]
     raise InputError(f"{folder} holds no {_TRAINING_FILE}, .npz shards or archive. {_REMEDY}")
 
@@ -102,14 +104,11 @@ def _read_shard(path: Path) -> tuple[Array, Array, Array]:
     with path.open("rb") as stream, np.lib.npyio.NpzFile(stream) as shard:
         if set(names) <= set(shard.files):
             images, fine, coarse = (shard[name] for name in names)
-            shaped = images.shape[1:] == (32, 32, 3) and fine.shape == coarse.shape == (
-                len(images),
+            are_images = images.shape[1:] == (32, 32, 3) and images.dtype == np.uint8
+            are_labels = (
+                y.shape == (len(images),) and y.dtype.kind in "iu" for y in (fine, coarse)
             )
-            if (
-                shaped
-                and images.dtype == np.uint8
-                and {fine.dtype.kind, coarse.dtype.kind} <= {*"iu"}
-            ):
+            if are_images and all(are_labels):
                 return images, fine, coarse
     raise InputError(
         f"{path} is no CIFAR-100 shard. It must hold 'images' (rows × 32 × 32 × 3, uint8) and "

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -25,14 +26,15 @@ from tasksim._base import (
     stages,
     write_file,
 )
-from tasksim.experiments._languages import (
+from tasksim.experiments import _wording
+from tasksim.experiments._sentences import (
     NAMES,
     SHIPPED_SENTENCES,
     embed_languages,
     pack_vectors,
+    read_sentences,
     shipped_vectors,
 )
-from tasksim.experiments._tatoeba import read_sentences
 from tasksim.rules import Rule, Transformer, as_rule
 from tasksim.similarity import (
     DEFAULT_RULE,
@@ -50,12 +52,11 @@ from tasksim.similarity import (
 )
 
 PAPER_LANGUAGES = ("por", "spa", "jpn", "cmn", "swe", "dan", "rus", "ukr")
-SHARES = (0.1, 0.5, 1.0)
-_DEFAULT_ROWS = 1000
+#: Of the shipped vectors.
 _DIMENSIONS = 16
-_LEAST_SHARE = 0.001
-_MOST_LISTED = 40
+#: The pool holds at most this many languages, which bounds the time to embed a whole export.
 _MOST_POOLED = 30
+#: ETS at a share is the mean over up to this many disjoint slices.
 _MOST_SLICES = 10
 
 
@@ -104,7 +105,7 @@ def figure3(
     languages: Iterable[str] = PAPER_LANGUAGES,
     rule: Any = None,
     max_rows: int | None = None,
-    shares: Iterable[float] = SHARES,
+    shares: Iterable[float] = (0.1, 0.5, 1.0),
     model: str | os.PathLike[str] | None = None,
     dimensions: int = _DIMENSIONS,
     save_vectors: str | os.PathLike[str] | None = None,
@@ -159,10 +160,10 @@ def figure3(
     if len(codes) < 2:
         raise InputError("Choose at least two languages, such as por and spa.")
     rule, seed = DEFAULT_RULE if rule is None else as_rule(rule), check_seed(seed)
-    max_rows = (
-        _DEFAULT_ROWS if max_rows is None else check_integer("max_rows", max_rows, FEWEST_ROWS)
-    )
-    parts = sorted({check_number("Each of shares", share, _LEAST_SHARE, 1) for share in shares})
+    if max_rows is None:
+        max_rows = SHIPPED_SENTENCES
+    max_rows = check_integer("max_rows", max_rows, FEWEST_ROWS)
+    parts = sorted({check_number("Each of shares", share, 0.001, 1) for share in shares})
     if not parts:
         raise InputError("shares is empty. Give shares of the target's rows, such as [0.1, 1].")
     if save_vectors is not None:
@@ -177,28 +178,16 @@ def figure3(
     drawn = {code: rng.permutation(rows)[:max_rows].astype(float) for code, rows in vectors.items()}
     pool = rng.permutation(np.concatenate([drawn[code] for code in drawn if code not in codes]))
     tasks = [against_pool(drawn[code], pool) for code in codes]
-    # The page shows names and the command shows codes, so notes give both.
-    titles = {code: f"{NAMES[code]} [{code}]" if code in NAMES else code for code in codes}
-    short = [
-        f"{titles[code]} ({len(y) // 2:,})"
-        for code, (_, y) in zip(codes, tasks, strict=True)
-        if len(y) < 2 * max_rows
-    ]
+    titles = {code: NAMES.get(code, code) for code in codes}
+    used = {titles[code]: len(y) // 2 for code, (_, y) in zip(codes, tasks, strict=True)}
+    short = {title: size for title, size in used.items() if size < max_rows}
     if short:
-        listed = listing(short, _MOST_LISTED, quoted=False)
-        notes.append(f"Fewer than {max_rows:,} sentences could be used for: {listed}.")
+        notes.append(_wording.few_sentences(max_rows, short))
 
     sources = run_jobs(fit_cells, tasks, rule, seed, n_jobs=n_jobs)
-    rows = run_jobs(
-        _measure_target,
-        list(zip(tasks, range(len(tasks)), strict=True)),
-        sources,
-        parts,
-        rule,
-        seed,
-        n_jobs=n_jobs,
-        progress=measuring,
-    )
+    shared = sources, parts, rule, seed
+    targets = list(zip(tasks, sources, strict=True))
+    rows = run_jobs(_measure_target, targets, *shared, n_jobs=n_jobs, progress=measuring)
     matrices = np.stack([values for values, _ in rows], axis=1)
     by_share = {s: target_by_source(m, codes) for s, m in zip(parts, matrices, strict=True)}
     trivial = [titles[code] for code, (_, constant) in zip(codes, rows, strict=True) if constant]
@@ -232,27 +221,24 @@ def _vectors(
     corpus = read_sentences(data, max(max_rows, SHIPPED_SENTENCES), seed)
     _check_languages(codes, corpus.counts, str(data))
     others = [code for code, _ in corpus.counts.most_common() if code not in codes]
-    notes = list(corpus.notes)
+    notes: list[str] = []
+    if corpus.skipped:
+        notes.append(_wording.skipped_lines(corpus.skipped))
     if len(others) > _MOST_POOLED:
-        notes.append(
-            f"The pool is the {_MOST_POOLED} commonest of {len(others):,} other languages."
-        )
+        notes.append(_wording.capped_pool(_MOST_POOLED, len(others)))
     used = {code: corpus.sample[code] for code in sorted(codes + others[:_MOST_POOLED])}
     return embed_languages(used, model, dimensions, seed), notes
 
 
 def _check_languages(codes: Collection[str], counts: Mapping[str, int], name: str) -> None:
+    usable = [code for code, rows in Counter(counts).most_common() if rows >= FEWEST_ROWS]
     for code in codes:
-        if counts.get(code, 0) < FEWEST_ROWS:
-            usable = sorted(
-                (c for c in counts if counts[c] >= FEWEST_ROWS), key=lambda c: -counts[c]
-            )
-            commonest_first = sorted(usable[:_MOST_LISTED]) + usable[_MOST_LISTED:]
-            listed = listing(commonest_first, _MOST_LISTED, quoted=False)
+        if code not in usable:
+            listed = listing(usable, _wording.MOST_LISTED, quoted=False)
+            remedy = f"Choose from: {listed}." if usable else "Give more."
             raise InputError(
                 f"{name} has {counts.get(code, 'no')} sentences of the language {code!r}, and "
-                f"{FEWEST_ROWS} are needed. "
-                + (f"Choose from: {listed}." if usable else "Give more.")
+                f"{FEWEST_ROWS} are needed. {remedy}"
             )
     if sum(count for code, count in counts.items() if code not in codes) < FEWEST_ROWS:
         raise InputError(
@@ -261,25 +247,25 @@ def _check_languages(codes: Collection[str], counts: Mapping[str, int], name: st
 
 
 def _measure_target(
-    target: tuple[tuple[Floats, Integers], int],
+    target: tuple[tuple[Floats, Integers], Transformer],
     sources: list[Transformer],
     shares: list[float],
     rule: Rule,
     seed: int,
 ) -> tuple[Floats, bool]:
     """Return ETS by share and source, and whether the target's own rule was ever constant."""
-    (X, y), position = target
+    (X, y), own_cells = target
     transformed = [source.transform(X) for source in sources]
     ets, constant = np.empty((len(shares), len(sources))), False
     for row, share in zip(ets, shares, strict=True):
+        # Rows alternate between the language and the pool, so a slice of even size is balanced.
         size = 2 * max(round(share * len(y) / 2), 2)
         bounds = size * np.arange(min(len(y) // size, _MOST_SLICES) + 1)
         labels = []
         for start in bounds[:-1]:
             part = X[start : start + size], y[start : start + size]
-            labels.append(
-                revote(sources[position] if size == len(y) else rule.fit(*part, seed), *part)
-            )
+            cells = own_cells if size == len(y) else rule.fit(*part, seed)
+            labels.append(revote(cells, *part))
             constant |= not np.ptp(labels[-1])
         own = np.concatenate(labels)
         for column, (source, Z) in enumerate(zip(sources, transformed, strict=True)):

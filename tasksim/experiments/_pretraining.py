@@ -13,9 +13,12 @@ import pandas as pd
 from scipy import special
 
 from tasksim._base import EXPORT_VERSION, InputError, Result, count
-from tasksim.experiments._replication import METHODS, SOURCES
+from tasksim.experiments._wording import ONE_REPLICATION
 
-CONFIDENCE = 0.9
+SOURCES = ("similar", "dissimilar")
+METHODS = ("frozen", "fine-tuned")
+#: As in the paper's figure.
+_CONFIDENCE = 0.9
 _KEYS = ["replication", "method", "rows", "source"]
 _SHARES = ["ets", "ets_in_sample", "accuracy", "accuracy_alone"]
 
@@ -98,7 +101,7 @@ class Pretraining(Result):
     @property
     def notes(self) -> tuple[str, ...]:
         """What a reader should know before trusting the numbers."""
-        return ("One replication gives no intervals.",) if self.replications == 1 else ()
+        return (ONE_REPLICATION,) if self.replications == 1 else ()
 
     def to_frame(self) -> pd.DataFrame:
         """Return ``summary``."""
@@ -141,16 +144,17 @@ class Pretraining(Result):
 
 def _intervals(values: pd.DataFrame) -> pd.DataFrame:
     """Average over replications, with Student's interval as ``_low`` and ``_high`` columns."""
-    groups = values.groupby([str(name) for name in values.index.names[1:]], sort=False)
+    keys = [str(name) for name in values.index.names[1:]]
+    groups = values.groupby(keys, sort=False)
     mean = groups.mean()
-    half = groups.sem() * special.stdtrit(groups.count() - 1, (1 + CONFIDENCE) / 2)
+    half = groups.sem() * special.stdtrit(groups.count() - 1, (1 + _CONFIDENCE) / 2)
     columns = {}
     for name in mean:
         columns[name] = mean[name]
         columns[f"{name}_low"] = mean[name] - half[name]
         columns[f"{name}_high"] = mean[name] + half[name]
-    ascending = [False, True, False][: mean.index.nlevels]
-    return pd.DataFrame(columns).sort_index(ascending=ascending if ascending[1:] else False)
+    # Rows run from few to many; "frozen" and "similar" come first, against the alphabet.
+    return pd.DataFrame(columns).sort_values(keys, ascending=[key == "rows" for key in keys])
 
 
 def recorded_run() -> Pretraining:

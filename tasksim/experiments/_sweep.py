@@ -15,7 +15,8 @@ from tasksim.distributions import Distribution
 from tasksim.rules import Rule, Transformer, as_rule
 from tasksim.similarity import EmpiricalSimilarity, empirical_similarity
 
-TEST_ROWS = 2000
+#: Gives a test error a standard error of about 0.01.
+_TEST_ROWS = 2000
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +42,7 @@ class Draw:
         return cls(
             target.sample(rows[0], seeds[0]),
             source.sample(rows[1], seeds[1]),
-            target.sample(TEST_ROWS, seeds[2]),
+            target.sample(_TEST_ROWS, seeds[2]),
             seeds[3],
         )
 

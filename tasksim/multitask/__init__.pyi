@@ -28,6 +28,7 @@ from ._gradients._toy import arrived as arrived
 from ._gradients._toy import descend as descend
 from ._gradients._toy import loss as loss
 from ._gradients._toy import pareto_front as pareto_front
+from ._gradients._training import Adam as Adam
 from ._kernel._estimators import KernelClassifier as KernelClassifier
 from ._kernel._estimators import KernelRegressor as KernelRegressor
 from ._kernel._gains import KernelGains as KernelGains

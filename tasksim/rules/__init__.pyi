@@ -8,10 +8,8 @@ from ._geometric import Neighbors as Neighbors
 from ._network import Network as Network
 from ._rule import Rule as Rule
 from ._rule import Transformer as Transformer
-from ._scaling import TreeScale as TreeScale
 from ._scaling import is_numeric as is_numeric
 from ._scaling import standard_outcome as standard_outcome
-from ._scaling import standardiser as standardiser
 from ._trees import Box as Box
 from ._trees import Forest as Forest
 from ._trees import Leaves as Leaves

@@ -7,7 +7,7 @@ import pytest
 
 from tasksim import InputError
 from tasksim.experiments._cifar import read_cifar
-from tasksim.experiments._tatoeba import read_sentences
+from tasksim.experiments._sentences import read_sentences
 from tests.experiments import corpora
 
 ARRAYS = corpora.pictures(per_class=2)
@@ -89,14 +89,14 @@ def test_every_layout_gives_the_same_sentences(tmp_path, content):
     (tmp_path / "file").write_bytes(content)
     corpus = read_sentences(tmp_path / "file", 10, 0)
     assert sorted((code, s) for code, group in corpus.sample.items() for s in group) == ROWS
-    assert corpus.notes == []
+    assert corpus.skipped == 0
 
 
 def test_lines_without_a_language_are_counted(tmp_path):
     (tmp_path / "file").write_bytes(corpora.export([*ROWS, ("\\N", "x"), ("", "y")]) + b"oops\n\n")
     corpus = read_sentences(tmp_path / "file", 1, 0)
     assert corpus.counts == {"eng": 2, "fra": 1, "nan": 1}
-    assert corpus.notes[0].endswith(": 3.")
+    assert corpus.skipped == 3
 
 
 def test_every_sentence_is_as_likely_to_be_sampled(tmp_path):

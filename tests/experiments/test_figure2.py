@@ -9,9 +9,9 @@ from scipy import stats
 from tasksim import InputError
 from tasksim._base._output import to_json
 from tasksim.experiments import _figure2, figure2, figure2_miniature
-from tasksim.experiments._convnet import Trainer
+from tasksim.experiments._figure2 import draw_classes, replicate
+from tasksim.experiments._figure2_networks import ConvNets
 from tasksim.experiments._pretraining import parse_result, recorded_run
-from tasksim.experiments._replication import draw_classes, replicate
 from tests.experiments import corpora
 
 QUICK = {"sizes": [10], "epochs": 1}
@@ -121,7 +121,7 @@ def test_the_recorded_run_has_the_papers_settings():
 
 
 def test_the_network_is_appendix_cs(torch):
-    arrays, trainer, nn = corpora.pictures(4), Trainer("cpu", epochs=4), torch.nn
+    arrays, trainer, nn = corpora.pictures(4), ConvNets("cpu", epochs=4), torch.nn
     X, y = trainer.prepare(arrays["images"][:33]), arrays["coarse"][:33]
     before = torch.get_rng_state()
     body, head = trainer.fit(X, y, seed=0)
@@ -154,8 +154,10 @@ def test_an_interrupted_run_resumes_to_the_same_result(
     monkeypatch.chdir(tmp_path)
     with pytest.raises(KeyboardInterrupt):
         figure2(shard, replications=2, output="figure2.json", progress=interrupt, **QUICK)
-    ran, original = [], _figure2._replicate
-    monkeypatch.setattr(_figure2, "_replicate", lambda *job: ran.append(job[0]) or original(*job))
+    ran, original = [], _figure2._replicate_on_cifar
+    monkeypatch.setattr(
+        _figure2, "_replicate_on_cifar", lambda *job: ran.append(job[0]) or original(*job)
+    )
     arguments = "reproduce", "figure2", "--data", shard, "--sizes", 10, "--epochs", 1
     code, out, err = command(*arguments, "--replications", 2, "--json")
     assert (code, ran) == (0, [1])

@@ -9,7 +9,7 @@ import tasksim
 from tasksim import InputError, rules
 from tasksim.experiments import figure3
 from tasksim.experiments._figure3 import _measure_target
-from tasksim.experiments._languages import NAMES, shipped_vectors
+from tasksim.experiments._sentences import NAMES, shipped_vectors
 from tasksim.similarity._classes import against_pool
 from tests.experiments import corpora
 
@@ -50,8 +50,8 @@ def test_a_share_is_equation_3_averaged_over_slices():
         borrowed = [np.bincount(y[part][leaves[part] == leaf]).argmax() for leaf in leaves[part]]
         agreed.append(np.mean(tree.fit(X[part], y[part]).predict(X[part]) == borrowed))
     rule = rules.Tree(2)
-    ets, _ = _measure_target(((X, y), 0), [rule.fit(X, y), rule.fit(*source)], [0.25], rule, 0)
-    assert ets[0, 1] == pytest.approx(np.mean(agreed))
+    ets, _ = _measure_target(((X, y), rule.fit(X, y)), [rule.fit(*source)], [0.25], rule, 0)
+    assert ets[0, 0] == pytest.approx(np.mean(agreed))
 
 
 @pytest.mark.parametrize("layout", [corpora.export, corpora.headed])

@@ -5,7 +5,7 @@ import pytest
 
 from tasksim import InputError, exact_similarity
 from tasksim import distributions as d
-from tasksim._lessons._challenge_list import CHALLENGES
+from tasksim._lessons import CHALLENGES
 from tasksim.experiments._sweep import sweep_rules
 
 SOLUTIONS = {

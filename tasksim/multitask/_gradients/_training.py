@@ -119,7 +119,7 @@ def train(
     shares = (slots < sizes[:, None]) / np.minimum(sizes, len(slots))[:, None]
     whole, sampled = slots % sizes[:, None], sizes[:, None] > len(slots)
 
-    optimisers = _Adam(network.trunk), _Adam(network.heads)
+    optimisers = Adam(network.trunk), Adam(network.heads)
     losses, cosines = np.empty((settings.steps, len(sizes))), np.zeros((len(sizes), len(sizes)))
     for step in tracked(range(settings.steps), progress):
         drawn = (rng.random(whole.shape) * sizes[:, None]).astype(int)
@@ -143,8 +143,8 @@ def train(
     return TrainedNetwork(network, losses, cosines)
 
 
-class _Adam:
-    """Updates ``parameters`` in place."""
+class Adam:
+    """Kingma and Ba's optimiser, with their constants. It updates ``parameters`` in place."""
 
     def __init__(self, parameters: Floats) -> None:
         self.parameters, self.steps = parameters, 0

@@ -1,38 +1,80 @@
-"""Sentences labelled with their language, sampled from a file of any length."""
+"""The corpus of Figure 3: sentences by language, sampled from a file, and their vectors."""
 
 from __future__ import annotations
 
 import bz2
 import gzip
+import io
 import lzma
 import os
 import random
 import tarfile
 import zlib
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import cache
+from importlib import resources
 from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
-from tasksim._base import InputError
+import numpy as np
+
+from tasksim._base import Floats, InputError
 
 _REMEDY = "Download sentences.tar.bz2 from https://tatoeba.org/en/downloads."
-_OPENERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
+#: By a file's first two bytes.
+_OPENERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZ": bz2.open, b"\xfd7": lzma.open}
 _DAMAGE = (OSError, EOFError, tarfile.TarError, zlib.error, lzma.LZMAError)
 #: What Tatoeba's export holds where a sentence has no language.
 _UNKNOWN = (b"", b"\\N")
+#: Sentences a language in the shipped vectors, and the fewest that an embedding is fitted to.
+SHIPPED_SENTENCES = 1000
+
+#: The shipped languages, by ISO 639-3 code.
+NAMES = {
+    "ara": "Arabic",
+    "bos": "Bosnian",
+    "bre": "Breton",
+    "cat": "Catalan",
+    "cmn": "Mandarin",
+    "dan": "Danish",
+    "deu": "German",
+    "eng": "English",
+    "est": "Estonian",
+    "fin": "Finnish",
+    "fra": "French",
+    "heb": "Hebrew",
+    "hin": "Hindi",
+    "hrv": "Croatian",
+    "hun": "Hungarian",
+    "ita": "Italian",
+    "jpn": "Japanese",
+    "kor": "Korean",
+    "nld": "Dutch",
+    "nob": "Norwegian",
+    "pol": "Polish",
+    "por": "Portuguese",
+    "rus": "Russian",
+    "spa": "Spanish",
+    "srp": "Serbian",
+    "swe": "Swedish",
+    "ukr": "Ukrainian",
+    "vie": "Vietnamese",
+    "wuu": "Wu",
+    "yue": "Cantonese",
+}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Sentences:
-    """A sample of each language in random order, and how many sentences the file has of it."""
+    """A sample of each language in random order, how many the file has, and lines unused."""
 
     sample: dict[str, list[str]]
     counts: Counter[str]
-    notes: list[str]
+    skipped: int
 
 
 def read_sentences(path: str | os.PathLike[str], most: int, seed: int) -> Sentences:
@@ -54,21 +96,17 @@ def read_sentences(path: str | os.PathLike[str], most: int, seed: int) -> Senten
 
 
 def _open(path: Path, stack: ExitStack) -> IO[bytes]:
-    stream: IO[bytes] = stack.enter_context(path.open("rb"))
-    start = stream.read(8)
-    stream.seek(0)
-    for signature, opener in _OPENERS.items():
-        if start.startswith(signature):
-            stream = stack.enter_context(opener(stream))
-    is_tar = stream.read(262)[257:] == b"ustar"
-    stream.seek(0)
-    if not is_tar:
-        return stream
-    archive = stack.enter_context(tarfile.open(fileobj=stream, mode="r:"))  # noqa: SIM115
+    if not tarfile.is_tarfile(path):
+        with path.open("rb") as stream:
+            opener = _OPENERS.get(stream.read(2), open)
+        lines: IO[bytes] = stack.enter_context(opener(path, "rb"))
+        return lines
+    archive = stack.enter_context(tarfile.open(path))  # noqa: SIM115
     for member in archive:
-        wanted = member.name.endswith((".csv", ".tsv")) and Path(member.name).name[0] != "."
-        if wanted and (content := archive.extractfile(member)):
-            return content
+        if member.name.endswith((".csv", ".tsv")) and Path(member.name).name[0] != ".":
+            content = archive.extractfile(member)
+            if content is not None:
+                return content
     raise InputError(f"{path} holds no .csv or .tsv file. {_REMEDY}")
 
 
@@ -99,23 +137,52 @@ def _rows(lines: Iterable[bytes], path: Path) -> Iterator[tuple[bytes, bytes]]:
 def _sample(rows: Iterable[tuple[bytes, bytes]], most: int, rng: random.Random) -> Sentences:
     """Keep a reservoir for each language, so that memory does not grow with the file."""
     kept: dict[bytes, list[bytes]] = {}
-    seen: dict[bytes, int] = {}
+    seen: Counter[bytes] = Counter()
     skipped = 0
     for language, text in rows:
         if language in _UNKNOWN or not text:
             skipped += 1
             continue
-        count = seen[language] = seen.get(language, 0) + 1
-        if count <= most:
+        seen[language] += 1
+        if seen[language] <= most:
             kept.setdefault(language, []).append(text)
-        elif (slot := int(rng.random() * count)) < most:
+            continue
+        slot = int(rng.random() * seen[language])
+        if slot < most:
             kept[language][slot] = text
     sample = {
         language.decode(): [text.decode() for text in rng.sample(texts, len(texts))]
         for language, texts in sorted(kept.items())
     }
     counts = Counter({language.decode(): count for language, count in sorted(seen.items())})
-    notes = (
-        [f"Lines left out for want of a language or a sentence: {skipped:,}."] if skipped else []
-    )
-    return Sentences(sample, counts, notes)
+    return Sentences(sample, counts, skipped)
+
+
+@cache
+def shipped_vectors() -> Mapping[str, Floats]:
+    """Return each language's vectors, computed from sentences by Tatoeba's contributors."""
+    file = resources.files("tasksim.experiments") / "vectors" / "languages.npz"
+    with file.open("rb") as stream, np.load(stream) as stored:
+        return {code: stored[code] for code in stored.files}
+
+
+def embed_languages(
+    sentences: Mapping[str, Sequence[str]],
+    model: str | os.PathLike[str] | None,
+    dimensions: int,
+    seed: int,
+) -> dict[str, Floats]:
+    """Fit one embedding to all the sentences. Vectors have half precision, as when stored."""
+    from tasksim.data import TextEmbedder
+
+    pooled = [sentence for group in sentences.values() for sentence in group]
+    vectors = TextEmbedder(model, dimensions=dimensions, random_state=seed).fit_transform(pooled)
+    bounds = np.cumsum([len(group) for group in sentences.values()])[:-1]
+    return dict(zip(sentences, np.split(vectors.astype(np.float16), bounds), strict=True))
+
+
+def pack_vectors(vectors: Mapping[str, Any]) -> bytes:
+    """Return the content of a ``.npz`` file with one array a language."""
+    stream = io.BytesIO()
+    np.savez_compressed(stream, **vectors)
+    return stream.getvalue()

@@ -1,12 +1,31 @@
-"""What a run of Figure 2 says in words. Each statement follows from its 90% intervals."""
+"""The experiments' notes, and what a run of Figure 2 says, which follows from its intervals."""
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+
 import pandas as pd
 
-from tasksim._base import listing
+from tasksim._base import Note, listing
 
 _MEASURES = {"ets": "ETS", "accuracy": "accuracy"}
+#: Messages list up to this many languages, which is more than are shipped.
+MOST_LISTED = 40
+ONE_REPLICATION = Note("One replication gives no intervals.", kind="one replication")
+
+
+def few_sentences(wanted: int, used: Mapping[str, int]) -> Note:
+    listed = listing((f"{name} ({n:,})" for name, n in used.items()), MOST_LISTED, quoted=False)
+    return Note(f"Fewer than {wanted:,} sentences could be used for: {listed}.", kind="few rows")
+
+
+def capped_pool(used: int, others: int) -> Note:
+    return Note(f"The pool is the {used} commonest of {others:,} other languages.", kind="pool")
+
+
+def skipped_lines(lines: int) -> Note:
+    remark = f"Lines left out for want of a language or a sentence: {lines:,}."
+    return Note(remark, kind="skipped lines")
 
 
 def answer(overall: pd.DataFrame) -> tuple[str, str]:

@@ -1,21 +1,46 @@
-"""The network and training settings of the paper's Appendix C, in PyTorch."""
+"""The networks of Figure 2: the paper's in PyTorch, and the miniature's in NumPy."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from types import ModuleType
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
+from scipy.special import softmax
 
-from tasksim._base import Array, InputError, Integers, import_extra
-from tasksim.experiments._replication import CLASSES
+from tasksim._base import Array, Floats, InputError, Integers, import_extra
+from tasksim.multitask import Adam
 
+# The classes of a task, the network and its training follow the paper's Appendix C.
+CLASSES = 5
 _UNITS = 1024
 _BATCH = 32
 _ADAM = {"lr": 1e-4, "betas": (0.9, 0.999), "eps": 1e-7}
 _WEIGHTS = {"conv1": (8, 3, 3, 3), "conv2": (32, 8, 3, 3), "dense": (_UNITS, 32 * 7 * 7)}
+# The miniature's training, which is short enough for a page to wait for.
+_MINIATURE_STEPS = 40
+_MINIATURE_RATE = 0.02
+
+
+class Networks(Protocol):
+    """Trains bodies (images to features: the transformer) and heads (features to classes)."""
+
+    def prepare(self, images: Array) -> Any:
+        """Return images in the form that the other methods take."""
+
+    def fit(self, X: Any, codes: Integers, seed: int, start: Any = None) -> tuple[Any, Any]:
+        """Train a new head on a new body, or on a copy of the body ``start``."""
+
+    def fit_head(self, Z: Any, codes: Integers, seed: int) -> Any:
+        """Train a new head on frozen features."""
+
+    def features(self, body: Any, X: Any) -> Any:
+        """Return each image's features."""
+
+    def decide(self, head: Any, Z: Any) -> Integers:
+        """Return the class of each row of features."""
 
 
 def import_torch() -> ModuleType:
@@ -56,8 +81,8 @@ def steady_arithmetic() -> Iterator[None]:
         torch.set_num_threads(threads)
 
 
-class Trainer:
-    """Trains bodies (images to 1,024 units) and heads (units to classes).
+class ConvNets:
+    """:class:`Networks` with two convolutions and 1,024 dense units.
 
     Networks are dictionaries of tensors, and every random draw comes from a seeded generator
     of their own: PyTorch's layers would draw from its global one.
@@ -70,11 +95,9 @@ class Trainer:
         self._epochs = epochs
 
     def prepare(self, images: Array) -> Any:
-        """Return images as a tensor of values from 0 to 1."""
         return self._tensor(images.astype(np.float32) / 255).permute(0, 3, 1, 2)
 
     def fit(self, X: Any, codes: Integers, seed: int, start: Any = None) -> tuple[Any, Any]:
-        """Train a new head on a new body, or on a copy of the body ``start``."""
         rng = np.random.default_rng(seed)
         body = start or self._new_body(rng.spawn(1)[0])
         body = {name: tensor.detach().clone() for name, tensor in body.items()}
@@ -83,16 +106,13 @@ class Trainer:
         return body, head
 
     def fit_head(self, Z: Any, codes: Integers, seed: int) -> Any:
-        """Train a new head on frozen features."""
         return self._train(lambda rows: Z[rows], [], codes, np.random.default_rng(seed))
 
     def features(self, body: Any, X: Any) -> Any:
-        """Return the 1,024 units for each image."""
         with self._torch.no_grad():
             return self._torch.cat([self._embed(body, part, False) for part in X.split(256)])
 
     def decide(self, head: Any, Z: Any) -> Integers:
-        """Return the class of each row of features."""
         with self._torch.no_grad():
             return np.asarray(self._functional.linear(Z, *head).argmax(dim=1).cpu())
 
@@ -134,9 +154,55 @@ class Trainer:
             for rows in self._tensor(rng.permutation(len(codes))).split(_BATCH):
                 if len(rows) == 1:  # batch normalisation needs two
                     continue
+                # Dropout: half the units are kept, and doubled.
                 kept = rng.integers(2, size=(len(rows), _UNITS), dtype=bool)
                 Z = embed(rows) * self._tensor(kept * np.float32(2))
                 optimiser.zero_grad()
                 F.cross_entropy(F.linear(Z, *head), y[rows]).backward()
                 optimiser.step()
+        return head
+
+
+class Perceptrons:
+    """:class:`Networks` with one hidden layer, trained by full-batch Adam.
+
+    A layer's last row is its bias. scikit-learn's networks can neither freeze a layer nor start
+    from another task's.
+    """
+
+    def __init__(self, width: int) -> None:
+        self._width = width
+
+    def prepare(self, images: Array) -> Floats:
+        return np.column_stack([images, np.ones(len(images))])
+
+    def fit(
+        self, X: Floats, codes: Integers, seed: int, start: Floats | None = None
+    ) -> tuple[Floats, Floats]:
+        shape = X.shape[1], self._width
+        fresh = np.random.default_rng(seed).normal(0, shape[0] ** -0.5, shape)
+        body = fresh if start is None else start.copy()
+        return body, self._train(X, codes, body)
+
+    def fit_head(self, Z: Floats, codes: Integers, seed: int) -> Floats:
+        return self._train(Z, codes, None)
+
+    def features(self, body: Floats, X: Floats) -> Floats:
+        return np.maximum(X @ body, 0)
+
+    def decide(self, head: Floats, Z: Floats) -> Integers:
+        return np.asarray((Z @ head[:-1] + head[-1]).argmax(axis=1))
+
+    def _train(self, X: Floats, codes: Integers, body: Floats | None) -> Floats:
+        """Return a new head; ``body``, if given, is trained in place."""
+        head, truth = np.zeros((self._width + 1, CLASSES)), np.eye(CLASSES)[codes]
+        head_optimiser = Adam(head)
+        body_optimiser = None if body is None else Adam(body)
+        for _ in range(_MINIATURE_STEPS):
+            Z = X if body is None else self.features(body, X)
+            # The mean cross-entropy's gradient for the logits, of shape (rows, classes).
+            error = (softmax(Z @ head[:-1] + head[-1], axis=1) - truth) / len(X)
+            if body_optimiser is not None:
+                body_optimiser.step(X.T @ (error @ head[:-1].T * (Z > 0)), _MINIATURE_RATE)
+            head_optimiser.step(np.vstack([Z.T @ error, error.sum(axis=0)]), _MINIATURE_RATE)
         return head
