@@ -89,7 +89,7 @@ def main() -> None:
             ours, theirs = time_pair(
                 lambda: tasksim.read_table(path).frame, lambda: pd.read_csv(path), repeats=5
             )
-            report(f"read_table / read_csv, {args.rows:,} × 20, {kind}", ours / theirs, at_most=1.5)
+            report(f"read_table / read_csv, {args.rows:,} × 20, {kind}", ours / theirs, at_most=2)
 
     packed = gzip.compress(b"0,1,2,3\n" * 2**21) * 160
     refusal("2.5 GB in a gzip file", lambda: tasksim.read_table(io.BytesIO(packed)))

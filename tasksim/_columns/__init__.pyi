@@ -1,12 +1,10 @@
 from ._cells import CellFormat as CellFormat
 from ._cells import Form as Form
 from ._cells import ParsedColumn as ParsedColumn
-from ._cells import as_series as as_series
 from ._cells import as_text as as_text
 from ._cells import doubt_note as doubt_note
 from ._cells import is_whole as is_whole
 from ._cells import number_text as number_text
-from ._cells import plain_integers as plain_integers
 from ._cells import read_column as read_column
 from ._cells import stray_note as stray_note
 from ._cells import trim as trim

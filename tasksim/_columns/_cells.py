@@ -187,25 +187,13 @@ def read_cells(text: pd.Series[str], style: CellFormat, form: Form | None = None
     return words()
 
 
-def plain_integers(column: pd.Series[Any], style: CellFormat) -> pd.Series[int] | None:
-    """Convert quickly a column of strings that are all integers."""
-    if not isinstance(column.dtype, pd.StringDtype) or not style.missing <= MISSING:
-        return None
-    numbers = _cast(cells := pa.array(column), pa.int64())
-    if numbers is None or numbers.null_count or column.iloc[0][:2].lower() == "0x":
-        return None
-    if may_be_codes(cells):
-        return None
-    return as_series(numbers.to_numpy(zero_copy_only=False))
-
-
 def _plain_numbers(
     text: pd.Series[str], style: CellFormat, form: Form | None
 ) -> ParsedColumn | None:
     """Convert quickly a column of nothing but plain numbers and the usual missing cells."""
     if style.decimal == "," or not style.missing <= MISSING:
         return None
-    cells, lost = pa.array(text), {}
+    cells, lost = pa.chunked_array(pa.array(text)), {}
     if (numbers := _cast(cells, pa.float64())) is None:
         gaps = pa.array(sorted(style.missing), cells.type)
         if _cast(_without(cells[:_SAMPLE], gaps), pa.float64()) is None:
@@ -300,8 +288,12 @@ def doubt_note(
     if reading.form == "date":
         used, other = ("day", "month") if "day" in reading.remarks[0] else ("month", "day")
         option = Option("dates", f"{other}-first", function=function)
-        return [Note(f"{opening} {used} first. If that is wrong, set ", option, ".")]
+        return [
+            Note(f"{opening} {used} first. If that is wrong, set ", option, ".", kind="ambiguous")
+        ]
     role = "a decimal mark" if style.usual_decimal in reading.doubt else "a thousands mark"
     other = "comma" if style.usual_decimal == "." else "point"
     option = Option("decimal", other, function=function)
-    return [Note(f"{opening} as having {role}. If that is wrong, set ", option, ".")]
+    return [
+        Note(f"{opening} as having {role}. If that is wrong, set ", option, ".", kind="ambiguous")
+    ]

@@ -8,7 +8,6 @@ from collections.abc import Collection
 from itertools import pairwise
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -35,16 +34,15 @@ _MOST_SHORT_CODES = 9
 _MOST_DOTTED_CODES = 50
 _ROWS_A_CODE = 3
 _PROBES = 2000
+_RUN = 20
 
 
 def may_be_codes(cells: Any) -> bool:
     """Return False if a spread of these Arrow strings, all numbers, shows no sign of codes."""
     if len(cells) > _PROBES:
-        # Taking from all chunks at once would first copy the whole column.
-        rng, share = np.random.default_rng(0), _PROBES / len(cells)
-        chunks = [chunk for chunk in getattr(cells, "chunks", [cells]) if len(chunk)]
-        picks = (c.take(rng.integers(len(c), size=int(share * len(c)) + 1)) for c in chunks)
-        cells = pa.concat_arrays(list(picks))
+        # Slices cost nothing, while picking single rows would first copy the whole column.
+        starts = range(0, len(cells), len(cells) * _RUN // _PROBES)
+        cells = pa.chunked_array([part for k in starts for part in cells.slice(k, _RUN).chunks])
     distinct = cells.unique().drop_null()
     if pc.any(pc.match_substring_regex(distinct, f"^(?:{_PADDED}|{_LONG})$")).as_py():
         return True

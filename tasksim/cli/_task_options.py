@@ -98,7 +98,7 @@ def tasks_from(
 
     def columns(values: list[str]) -> list[str]:
         """Split at commas, except within a name that a file has."""
-        whole = {value for value in values if any(table._find(value) for table in tables)}
+        whole = {value for value in values if any(table.find(value) for table in tables)}
         return [name for value in values for name in ([value] if value in whole else _split(value))]
 
     return read_tasks(

@@ -119,7 +119,7 @@ def renamed(table: Table, rename: Mapping[str, str]) -> Table:
 
 def find_in_any(tables: Sequence[Table], key: str | int) -> list[str | None]:
     """Return each table's column for ``key``, refusing a key that none of them has."""
-    found = [table._find(key) for table in tables]
+    found = [table.find(key) for table in tables]
     # A name such as "3" in one file is no position in another.
     named = [isinstance(key, str) and bool(match_names([key], t._names)) for t in tables]
     if any(named):

@@ -31,6 +31,8 @@ class Tasks(Sequence[Task]):
         Those of the notes that say what looks wrong.
     code : str
         A Python statement that makes these tasks again from the same files.
+    guessed_group : str or None
+        The id column that was taken as the group, if none was named.
 
     Examples
     --------
@@ -45,7 +47,11 @@ class Tasks(Sequence[Task]):
     code: str
     _settings: ReadSettings = field(default_factory=ReadSettings)
     _refused: Mapping[str, str] = field(default_factory=dict)
-    _guessed_group: str | None = None
+    guessed_group: str | None = None
+
+    @property
+    def _guessed_group(self) -> str | None:
+        return self.guessed_group
 
     def __len__(self) -> int:
         return len(self._tasks)

@@ -72,12 +72,12 @@ def _per_file(
             f"A label is given for {listing(unknown)}, but the files are {listing(names, 20)}."
         )
     shared = as_list(label.get("*"))
-    spelt_right = not shared or any(table._find(key) for table in tables for key in shared)
+    spelt_right = not shared or any(table.find(key) for table in tables for key in shared)
     found = []
     for table, spellings, may_lack in zip(tables, known, optional, strict=True):
         own = as_list(next((label[key] for key in spellings if key in label), None))
         keys = own or shared
-        present = [name for key in keys if (name := table._find(key))]
+        present = [name for key in keys if (name := table.find(key))]
         if not present and not (may_lack and spelt_right and not own):
             if not keys:
                 raise InputError(f"{table.name}: no label is given for this file. Name one.")

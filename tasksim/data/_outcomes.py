@@ -81,7 +81,7 @@ def outcome_choices(tables: Sequence[Table], label: str | int) -> list[Outcome]:
     >>> outcome_choices([table], "grade"), outcome_choices([table], "sold")
     (['class', 'number'], ['class'])
     """
-    labels = [_Label.read(table, name) for table in tables if (name := table._find(label))]
+    labels = [_Label.read(table, name) for table in tables if (name := table.find(label))]
     labels = [each for each in labels if each.y.count()]
     if not labels or not all(each.numeric for each in labels):
         return ["class"]

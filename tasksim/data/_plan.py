@@ -69,7 +69,7 @@ class PlannedTask:
 def is_keyword(key: object, word: str, tables: Sequence[Table]) -> bool:
     """Return whether an option was given as this word, and no file has a column of that name."""
     given = isinstance(key, str) and key.strip().lower() == word
-    return given and not any(table._find(key) for table in tables)
+    return given and not any(table.find(key) for table in tables)
 
 
 def find_roles(

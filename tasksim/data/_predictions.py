@@ -44,6 +44,8 @@ class Predictions:
         A sentence on how well the model did, or empty if the rows have no labels.
     titles : list of str
         The header of the CSV. Unlike the frame's names, the user's titles may repeat.
+    probabilities : list of str
+        Those of ``added`` that hold probabilities.
     """
 
     frame: pd.DataFrame
@@ -52,6 +54,7 @@ class Predictions:
     warnings: tuple[str, ...]
     score: str
     titles: list[str]
+    probabilities: list[str]
 
     @property
     def csv(self) -> str:
@@ -92,6 +95,7 @@ def predictions(model: Any, table: Table) -> Predictions:
         tuple(warnings),
         score,
         titles,
+        added[1:-1] if _has_classes(model) else [],
     )
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -20,12 +21,10 @@ from tasksim._base import (
     listing,
 )
 from tasksim._columns import LISTS, CellFormat, are_lists, has_names, match_names, read_column
-from tasksim.data._clean import read_clean
 from tasksim.data._formats._arff import is_arff, read_arff
 from tasksim.data._formats._bytes import File, file_name, load
 from tasksim.data._formats._delimited import read_delimited
 from tasksim.data._formats._raw import RawTable
-from tasksim.data._formats._threads import map_threads
 from tasksim.data._formats._workbook import is_workbook, read_workbook
 from tasksim.data._layout import cut_table, with_distinct_names
 from tasksim.data._limits import check_columns
@@ -35,7 +34,8 @@ from tasksim.data._written import WrittenCells
 
 _DECIMALS = {"point": ".", "comma": ",", ".": ".", ",": ","}
 _ORDERS = {"day-first": "day", "month-first": "month"}
-_MANY_ROWS = 50_000
+#: Arrow converts columns without Python's lock, so threads shorten the wait for a large file.
+_THREADS = 4
 
 
 def read_table(
@@ -146,7 +146,7 @@ def read(
         if isinstance(file, pd.DataFrame):
             table = _from_frame(file, name, style)
         else:
-            table = _from_file(file, name, style, options, names or expected, written)
+            table = _from_file(file, name, style, options, names or expected)
     except MemoryError:
         raise InputError(
             f"{name} is too large once unpacked for the memory that is free. Save a sample of "
@@ -163,16 +163,7 @@ def _from_file(
     style: CellFormat,
     options: Mapping[str, Any],
     expected: Sequence[str],
-    written: bool,
 ) -> Table:
-    def read_carefully(data: bytes) -> tuple[Table, str | None]:
-        grid = _split_cells(data, name, options)
-        return _from_cells(grid, name, style, options.get("header"), expected), grid.separator
-
-    if not written and not options.keys() & {"encoding", "decimal", "missing"}:
-        table = read_clean(file, read_carefully, lambda raw, mark: _convert(raw, style, mark))
-        if table is not None:
-            return without_total(table)
     data = load(file, name)
     if data.startswith(b"PAR1") and (data.endswith(b"PAR1") or data[4:5] < b"\x20"):
         from tasksim.data._formats._parquet import read_parquet
@@ -182,7 +173,8 @@ def _from_file(
         frame, notes = read_arff(data, name, options.get("encoding"))
         table = _from_frame(frame, name, style)
         return replace(table, _remarks=(*notes, *table._remarks))
-    return without_total(read_carefully(data)[0])
+    grid = _split_cells(data, name, options)
+    return without_total(_from_cells(grid, name, style, options.get("header"), expected))
 
 
 def _split_cells(data: bytes, name: str, options: Mapping[str, Any]) -> RawTable:
@@ -195,11 +187,9 @@ def _from_cells(
     grid: RawTable, name: str, style: CellFormat, header: bool | int | None, expected: Sequence[str]
 ) -> Table:
     layout = cut_table(grid, name, header, expected)
-    converted = map_threads(
-        lambda raw: _convert(raw, style, grid.separator),
-        list(layout.columns.values()),
-        worthwhile=len(grid.cells) > _MANY_ROWS,
-    )
+    convert = partial(_convert, style=style, separator=grid.separator)
+    with ThreadPoolExecutor(_THREADS) as pool:
+        converted = list(pool.map(convert, layout.columns.values()))
     columns = dict(zip(layout.columns, converted, strict=True))
     if not style.decimal and any(map(_has_points, converted)):
         columns = {key: _as_lists(layout.columns[key], own) for key, own in columns.items()}

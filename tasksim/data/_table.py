@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tasksim._base import InputError, Note, Option, listing, printable, quote, shorten
+from tasksim._base import InputError, Note, Option, about, listing, printable, quote, shorten
 from tasksim._columns import (
     LEADING_ZEROS,
     CellFormat,
@@ -27,7 +27,6 @@ from tasksim._columns import (
     kind_of,
     match_names,
     name_words,
-    plain_integers,
     position_name,
     read_column,
     stray_note,
@@ -56,8 +55,6 @@ class Column:
 
     @classmethod
     def read(cls, raw: pd.Series[Any], style: CellFormat) -> Column:
-        if (integers := plain_integers(raw, style)) is not None:
-            return cls(ParsedColumn("number", integers), style, None)
         reading = read_column(raw, style)
         needed = reading.doubt is not None or reading.worded or bool(reading.strays(style))
         return cls(replace(reading, values=_typed(reading, raw)), style, raw if needed else None)
@@ -142,6 +139,11 @@ class Table:
             kinds[name] = kind_of(name, form, values.astype(float) if form == "number" else values)
         return kinds
 
+    @property
+    def forms(self) -> dict[str, Form]:
+        """What each column's cells were read as: number, date, boolean or words."""
+        return {name: column.reading.form for name, column in self._columns.items()}
+
     @cached_property
     def notes(self) -> tuple[str, ...]:
         """What was guessed, converted or left out in reading the file."""
@@ -160,7 +162,7 @@ class Table:
         notes += [note for found in doubts.values() for note in found]
         if gaps:
             notes.append(f"read {listing(sorted(gaps))} as missing.")
-        return tuple(Note(f"{self.name}: ", note) for note in notes)
+        return tuple(about(self.name, note) for note in notes)
 
     @property
     def _names(self) -> list[str]:
@@ -195,7 +197,7 @@ class Table:
         str
             The column's name.
         """
-        if (name := self._find(key)) is not None:
+        if (name := self.find(key)) is not None:
             return name
         names = self._names
         if not self.has_header:
@@ -211,7 +213,19 @@ class Table:
             remedy += f"Its columns are {listing(names, 20)}."
         raise InputError(f"{self.name} has no column {quote(key)}. ", remedy)
 
-    def _find(self, key: object) -> str | None:
+    def find(self, key: object) -> str | None:
+        """Find a column that the table may lack.
+
+        Parameters
+        ----------
+        key : str or int
+            As for :meth:`column`.
+
+        Returns
+        -------
+        str or None
+            The column's name, if there is such a column.
+        """
         names = self._names
         if isinstance(key, str):
             if found := match_names([key], names):
@@ -224,6 +238,8 @@ class Table:
         if isinstance(key, Integral) and 0 < abs(position := int(key)) <= len(names):
             return names[position - (position > 0)]
         return None
+
+    _find = find
 
     def _renamed(self, names: Iterable[str], remark: str | None = None) -> Table:
         """Return the table with these column names, as if they were its header."""

@@ -151,14 +151,6 @@ def test_notes_say_what_was_done(form, words):
     assert mentions(read_table(TWINS[form](), name="f").notes, "f: ", words)
 
 
-@pytest.mark.parametrize("form", ["comments", "blank rows", "crlf", "footnotes", "all quoted"])
-def test_converting_in_threads_changes_nothing(form, monkeypatch):
-    whole = read_table(TWINS[form]())
-    monkeypatch.setattr("tasksim.data._reader._MANY_ROWS", 1)
-    parts = read_table(TWINS[form]())
-    assert (parts.frame.equals(CLEAN), parts.notes) == (True, whole.notes)
-
-
 def test_a_clean_file_has_kinds_and_no_notes():
     table = read_table(CSV)
     assert table.notes == ()

@@ -29,6 +29,11 @@ def test_codes_with_leading_zeros_are_categories():
     assert mentions(tasks.notes, "'procedure' has leading zeros")
 
 
+def test_codes_in_the_middle_of_a_long_file_keep_their_zeros():
+    codes = np.where(abs(np.arange(9000) - 4321) < 50, "02134", "90210")
+    assert column(codes).frame["v"].tolist() == codes.tolist()
+
+
 def test_label_codes_stay_four_classes():
     codes = ["0117", "1.1", "1.10", "117"]
     assert read_tasks(CASES / "label_codes_merged.csv", "label")[0].classes.tolist() == codes
