@@ -62,7 +62,7 @@ def build_tasks(
                 notes.append(f"Left out the task {quote(planned.name)} ({rows}): {reason}.")
                 continue
             warnings += _unlabelled_warning(planned, reason, plan, frames)
-        task.warnings, task._hints = tuple(warnings), hints
+        task.warnings, task.hints = tuple(warnings), hints
         tasks.append(task)
     if not tasks:
         raise InputError(

@@ -9,7 +9,7 @@ from tasksim import InputError
 from tasksim.data import read_images
 from tasksim.data._hub import _loading
 from tasksim.data._images import _read_image
-from tasksim.transfer._representations import represent
+from tasksim.transfer._ranking._representations import represent
 
 
 @pytest.fixture
