@@ -15,8 +15,7 @@ from sklearn.metrics import accuracy_score, balanced_accuracy_score
 
 import tasksim
 from benchmarks._common import real_data, report, time_pair
-from tasksim._columns._encoder import Encoder
-from tasksim._tasks._groups import row_groups
+from tasksim._tasks import prepare
 
 NEW_ROWS = 1000
 
@@ -137,13 +136,9 @@ def _sites(seeds: range, rows: int) -> Iterator[list[tasksim.Task]]:
 
 def _warned(tasks: list[tasksim.Task]) -> bool:
     """Look for leaks as ``compare`` does: in the target alone, and beside each source."""
-    encoder = Encoder(tasks)
-    encoded = [encoder.transform(task.X) for task in tasks]
+    prepared = prepare(tasks, seed=0)
     teams = [[0], *([0, k] for k in range(1, len(tasks)))]
-    return any(
-        row_groups([tasks[k] for k in team], [encoded[k] for k in team], encoder).warnings
-        for team in teams
-    )
+    return any(prepared.select(*team).groups.warnings for team in teams)
 
 
 def false_alarms(seeds: range) -> None:
@@ -157,9 +152,12 @@ def speed(seeds: range) -> None:
         X = np.random.default_rng(seeds[0]).normal(size=(rows, 12)).round(2)
         task = tasksim.Task(X, X[:, 0] > X[:, 1] * X[:, 2])
         forest = RandomForestClassifier(min_samples_leaf=5, random_state=0)
-        search = partial(row_groups, [task], [X], Encoder([task]))
+        search = partial(_warned, [task])
         ours, theirs = time_pair(search, partial(forest.fit, X, task.y), repeats=1)
-        report(f"Looking for groups in {rows:,} rows, over one forest's fit", ours / theirs)
+        report(
+            f"Encoding and looking for groups in {rows:,} rows, over one forest's fit",
+            ours / theirs,
+        )
 
 
 def main() -> None:

@@ -6,7 +6,6 @@ from ._errors import check_number as check_number
 from ._errors import import_extra as import_extra
 from ._jobs import iterate_jobs as iterate_jobs
 from ._jobs import run_jobs as run_jobs
-from ._logistic import logistic as logistic
 from ._notes import Note as Note
 from ._notes import Option as Option
 from ._notes import about as about
@@ -29,7 +28,9 @@ from ._results import Result as Result
 from ._seeds import SEED_LIMIT as SEED_LIMIT
 from ._seeds import check_seed as check_seed
 from ._seeds import child_seeds as child_seeds
-from ._solver_warnings import solver_warnings_hidden as solver_warnings_hidden
+from ._sklearn import clear_tree_padding as clear_tree_padding
+from ._sklearn import logistic as logistic
+from ._sklearn import solver_warnings_hidden as solver_warnings_hidden
 from ._text import amount as amount
 from ._text import column_title as column_title
 from ._text import count as count

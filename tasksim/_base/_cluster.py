@@ -81,7 +81,10 @@ def _check_workers(client: Any, address: str, timeout: float) -> None:
 def iterate_remotely(
     client: Any, function: Callable[..., Output], items: Sequence[Any], shared: tuple[Any, ...]
 ) -> Iterator[Output]:
-    """Yield ``function(item, *shared)`` for each item, computed by the client's workers."""
+    """Yield ``function(item, *shared)`` for each item, computed by the client's workers.
+
+    joblib's Dask backend scatters shared data, and so cannot survive the loss of a worker.
+    """
     import cloudpickle
     import dask
     from distributed import KilledWorker

@@ -50,13 +50,17 @@ def printable(value: object) -> str:
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(value))
 
 
-def listing(values: Iterable[object], most: int = 6, *, quoted: bool = True) -> str:
+def listing(
+    values: Iterable[object], most: int = 6, *, quoted: bool = True, conjunction: str = "and"
+) -> str:
     """List values in a message: ``'a', 'b' and 7 more``."""
     given = list(values)
     items = [quote(value) if quoted else str(value) for value in given[:most]]
     if len(given) > most:
         items.append(f"{len(given) - most:,} more")
-    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+    if len(items) < 2:
+        return "".join(items)
+    return f"{', '.join(items[:-1])} {conjunction} {items[-1]}"
 
 
 def amount(value: float, digits: int = 3) -> str:

@@ -8,14 +8,14 @@ from scipy import stats
 from tasksim._base import Floats
 from tasksim._differences._outcomes import Outcomes
 from tasksim._differences._overlap import CommonGround
-from tasksim._differences._rows import Rows
+from tasksim._differences._rows import PooledRows
 
 #: The scale is left alone if that brings most rows this much nearer to the other table's rule.
 _CLEARLY_NEARER = 0.8
 
 
 def aligned(
-    rows: Rows, ground: CommonGround, outcomes: Outcomes
+    rows: PooledRows, ground: CommonGround, outcomes: Outcomes
 ) -> tuple[Floats, list[Floats], float]:
     """Return the outcome and both tables' predictions, and how much higher the target's level was.
 

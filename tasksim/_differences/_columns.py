@@ -10,9 +10,9 @@ import pandas as pd
 
 from tasksim._base import Floats, quote
 from tasksim._columns import from_days, word_flags
-from tasksim._differences._conditions import Candidates, Condition
+from tasksim._differences._conditions import Candidates, Condition, describe
 from tasksim._differences._finding import LEVEL, amounts, percent
-from tasksim._differences._rows import Rows
+from tasksim._differences._rows import PooledRows
 from tasksim._differences._score_tests import ScoreTest, two_sided
 
 #: A shift is one of spread if it is at least this share as large the other way.
@@ -33,8 +33,8 @@ class _Shift:
         return abs(self.target - self.source)
 
 
-def column_table(rows: Rows, candidates: Candidates) -> pd.DataFrame:
-    """Return a row for each column, the most shifted first."""
+def column_table(rows: PooledRows, candidates: Candidates) -> tuple[pd.DataFrame, dict[str, str]]:
+    """Return a row for each column, the most shifted first, and the kind of each one's shift."""
     features = rows.encoder.features
     z = ScoreTest.within(rows.in_target, rows.clusters).z_scores(candidates.met)
     least = np.ones(len(features))
@@ -42,10 +42,11 @@ def column_table(rows: Rows, candidates: Candidates) -> pd.DataFrame:
     members: dict[str, list[int]] = {}
     for position, feature in enumerate(features):
         members.setdefault(feature.column, []).append(position)
-    records = {}
+    records, kinds = {}, dict[str, str]()
     for column, positions in members.items():
         shift = _largest([_shift(rows, position) for position in positions])
         condition = shift.condition.rounded(rows.values, features)
+        kinds[column] = features[condition.feature].kind
         direction, words = _direction(rows, shift)
         p_value = float(least[positions].min())
         records[column] = {
@@ -53,7 +54,7 @@ def column_table(rows: Rows, candidates: Candidates) -> pd.DataFrame:
             "p_value": p_value,
             "differs": p_value < LEVEL,
             "direction": direction,
-            "condition": condition.words(rows.values, features)
+            "condition": describe((condition,), rows.values, features)
             if np.isfinite(condition.cut)
             else "",
             "target_share": shift.target,
@@ -63,10 +64,10 @@ def column_table(rows: Rows, candidates: Candidates) -> pd.DataFrame:
         if column in rows.texts:
             records[column] |= _telling_word(rows, column)
     table = pd.DataFrame.from_dict(records, orient="index").rename_axis("column")
-    return table.sort_values(["differs", "shift"], ascending=False, kind="stable")
+    return table.sort_values(["differs", "shift"], ascending=False, kind="stable"), kinds
 
 
-def _telling_word(rows: Rows, column: str) -> dict[str, str | float]:
+def _telling_word(rows: PooledRows, column: str) -> dict[str, str | float]:
     """Describe a text column by the word whose share of the rows differs most, if any does."""
     words, flags = word_flags(rows.texts[column])
     target, source = (flags[table].mean(axis=0) for table in rows.tables)
@@ -88,12 +89,12 @@ def _largest(shifts: Sequence[_Shift]) -> _Shift:
     return max(shifts, key=lambda shift: (round(shift.size, 9), shift.target > shift.source))
 
 
-def _present(rows: Rows, feature: int) -> list[Floats]:
+def _present(rows: PooledRows, feature: int) -> list[Floats]:
     column = rows.values[:, feature]
     return [np.sort(column[table & ~np.isnan(column)]) for table in rows.tables]
 
 
-def _shift(rows: Rows, feature: int) -> _Shift:
+def _shift(rows: PooledRows, feature: int) -> _Shift:
     """Find the widest gap between the cumulative distributions, as Kolmogorov and Smirnov do."""
     parts = _present(rows, feature)
     cuts = np.unique(np.concatenate(parts))[:-1]
@@ -107,7 +108,7 @@ def _shift(rows: Rows, feature: int) -> _Shift:
     return _Shift(condition, float(target[widest]), float(source[widest]), bool(both_ways))
 
 
-def _direction(rows: Rows, shift: _Shift) -> tuple[str, str]:
+def _direction(rows: PooledRows, shift: _Shift) -> tuple[str, str]:
     """Say how the target's column lies beside the source's, in a word or two and in a clause."""
     feature, name = rows.encoder.features[shift.condition.feature], rows.names[0]
     column, more = feature.column, shift.target > shift.source

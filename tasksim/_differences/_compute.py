@@ -13,25 +13,22 @@ from tasksim._base import (
     Option,
     Progress,
     as_note,
-    check_integer,
-    check_seed,
     distinct_notes,
     stages,
 )
-from tasksim._columns import Encoder
 from tasksim._differences._conditions import Region
 from tasksim._differences._contrast import FEWEST_GROUPS, Contrast
 from tasksim._differences._finding import LEVEL, Finding, percent
 from tasksim._differences._headline import summarise
-from tasksim._differences._inputs import Inputs
+from tasksim._differences._inputs import InputShift
 from tasksim._differences._outcomes import Outcomes, centred_outcome
 from tasksim._differences._overlap import CommonGround, no_overlap
 from tasksim._differences._regions import region_table, rule_finding
 from tasksim._differences._result import Differences
-from tasksim._differences._rows import Rows
+from tasksim._differences._rows import PooledRows
 from tasksim._differences._rule import compare_rules
 from tasksim._differences._shares import Shares, compare_levels, compare_shares
-from tasksim._tasks import Task, check_tasks, encodable
+from tasksim._tasks import RAISE_MAX_ROWS, Task, check_tasks, prepare
 from tasksim.similarity import Predictor
 
 #: The rule's answer says how much of the target it covers, if that is less than this.
@@ -82,11 +79,12 @@ def differences(
     >>> found.headline
     'Same inputs, different rule throughout.'
     """
-    seed = check_seed(seed)
     given = check_tasks([target, source], one_class=True, numbers=True, unlabelled=True)
-    tasks = [_sampled(task, max_rows, seed) for task in given]
-    tasks = encodable(tasks, Encoder(tasks), seed, stratified=False, copies=4)
-    rows = Rows.pool(tasks[0], tasks[1], seed)
+    # Class shares and labels are in question, so the sample and the spelling leave them alone.
+    pair = prepare(
+        given, seed, max_rows=max_rows, stratified=False, remark=RAISE_MAX_ROWS, respell=False
+    ).within_memory(copies=4, stratified=False)
+    tasks, rows, seed = pair.tasks, PooledRows.pool(pair), pair.seed
     if not np.ptp(rows.X, axis=0).any():
         raise InputError(
             f"{target.name} and {source.name} have the same value in every column and row, so "
@@ -94,7 +92,7 @@ def differences(
         )
     advance = stages(progress, 2, 2, 1)
     predictor = Predictor.prepare(rows.X)
-    inputs = Inputs.measure(rows, predictor, seed)
+    inputs = InputShift.measure(rows, predictor, seed)
     finding = inputs.finding()
     advance[0](1, 1)
     answers = _compare_outcomes(tasks, inputs, finding, predictor, seed, advance[1])
@@ -159,7 +157,7 @@ class _Answers:
 
 def _compare_outcomes(
     tasks: list[Task],
-    inputs: Inputs,
+    inputs: InputShift,
     finding: Finding,
     predictor: Predictor,
     seed: int,
@@ -194,7 +192,7 @@ def _compare_outcomes(
     )
 
 
-def _incomparable(tasks: list[Task], rows: Rows) -> str | None:
+def _incomparable(tasks: list[Task], rows: PooledRows) -> str | None:
     """Say why the outcomes cannot be compared at all, if so."""
     if bare := [name for name, task in zip(rows.names, tasks, strict=True) if not task.labelled]:
         return f"{bare[0]} has no labels." if len(bare) == 1 else "neither table has labels."
@@ -207,7 +205,7 @@ def _incomparable(tasks: list[Task], rows: Rows) -> str | None:
     return None
 
 
-def _untested(inputs: Inputs, ground: CommonGround) -> str:
+def _untested(inputs: InputShift, ground: CommonGround) -> str:
     rows = inputs.rows
     if rows.fewest_groups(rows.scored) < FEWEST_GROUPS:
         return (
@@ -217,17 +215,3 @@ def _untested(inputs: Inputs, ground: CommonGround) -> str:
     if rows.fewest_groups(ground.shared) < FEWEST_GROUPS:
         return no_overlap(inputs)
     return "The rules cannot be compared, because that takes two classes that both tables have."
-
-
-def _sampled(task: Task, max_rows: int | None, seed: int) -> Task:
-    """Draw rows whatever their class, since the class shares are in question."""
-    if max_rows is None or len(task) <= check_integer("max_rows", max_rows, 2):
-        return task
-    part = task.take(np.sort(np.random.default_rng(seed).permutation(len(task))[:max_rows]))
-    note = Note(
-        f"{task.name}: compared a random {max_rows:,} of its {len(task):,} rows. For more, raise ",
-        Option("max_rows"),
-        ".",
-    )
-    part.notes = (*part.notes, note)
-    return part

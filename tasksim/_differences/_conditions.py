@@ -11,6 +11,7 @@ import numpy as np
 
 from tasksim._base import Booleans, Floats
 from tasksim._columns import Feature
+from tasksim.rules import Box
 from tasksim.similarity import describe_box
 
 
@@ -26,16 +27,6 @@ class Condition:
         """Return which rows meet the condition."""
         column = values[:, self.feature]
         return column > self.cut if self.above else column <= self.cut
-
-    def words(self, values: Floats, features: Sequence[Feature]) -> str:
-        """Write the condition exactly, in the column's own units."""
-        feature, column = features[self.feature], values[:, self.feature]
-        if feature.kind != "number":
-            ends = (self.cut, np.inf) if self.above else (-np.inf, self.cut)
-            return describe_box({self.feature: ends}, features)
-        if len(np.unique(column[~np.isnan(column)])) == 2:
-            return f"{feature.name} is {column[self.holds(values)][0]:.15g}"
-        return f"{feature.name} {'>' if self.above else '≤'} {self.cut:.15g}"
 
     def rounded(self, values: Floats, features: Sequence[Feature]) -> Condition:
         """Return the condition with the shortest number that parts these rows in the same way."""
@@ -61,6 +52,19 @@ def inside(region: Region, values: Floats) -> Booleans:
     for condition in region:
         rows &= condition.holds(values)
     return rows
+
+
+def describe(region: Region, values: Floats, features: Sequence[Feature]) -> str:
+    """Write a region exactly, in its columns' own units."""
+    box, value_names = Box(), {}
+    for condition in sorted(region, key=lambda condition: condition.feature):
+        k, cut = condition.feature, condition.cut
+        low, high = box.get(k, (-np.inf, np.inf))
+        box[k] = (max(low, cut), high) if condition.above else (low, min(high, cut))
+        distinct = np.unique(values[~np.isnan(values[:, k]), k]).tolist()
+        if features[k].kind == "number" and len(distinct) == 2:
+            value_names[k] = {value: f"{value:.15g}" for value in distinct}
+    return describe_box(box, features, value_names=value_names, digits=15)
 
 
 @dataclass(frozen=True, eq=False)

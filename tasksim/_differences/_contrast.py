@@ -18,7 +18,7 @@ from tasksim._base import Booleans, Floats
 from tasksim._differences._alignment import aligned
 from tasksim._differences._outcomes import MOST_MODELLED, Outcomes
 from tasksim._differences._overlap import CommonGround, table_logit
-from tasksim._differences._rows import Rows
+from tasksim._differences._rows import PooledRows
 from tasksim._differences._score_tests import ScoreTest
 
 #: A table with fewer groups than this where both have rows is not compared.
@@ -67,7 +67,7 @@ class Contrast:
     gap: Floats
 
     @classmethod
-    def build(cls, rows: Rows, ground: CommonGround, outcomes: Outcomes) -> Contrast | None:
+    def build(cls, rows: PooledRows, ground: CommonGround, outcomes: Outcomes) -> Contrast | None:
         """Return the evidence, or None if the tables have too little in common."""
         if rows.fewest_groups(ground.shared) < FEWEST_GROUPS:
             return None
@@ -75,7 +75,9 @@ class Contrast:
         return builder(rows, ground, outcomes)
 
     @classmethod
-    def _of_classes(cls, rows: Rows, ground: CommonGround, outcomes: Outcomes) -> Contrast | None:
+    def _of_classes(
+        cls, rows: PooledRows, ground: CommonGround, outcomes: Outcomes
+    ) -> Contrast | None:
         Y, used = outcomes.Y, ground.shared
         both = np.all([Y[used & table].any(axis=0) for table in rows.tables], axis=0)
         order = np.lexsort((Y.argmax(axis=0), -Y[used].sum(axis=0)))
@@ -97,7 +99,7 @@ class Contrast:
         return cls(test, used, residuals, directions, directions, offset, scores[0] - scores[1])
 
     @classmethod
-    def _of_numbers(cls, rows: Rows, ground: CommonGround, outcomes: Outcomes) -> Contrast:
+    def _of_numbers(cls, rows: PooledRows, ground: CommonGround, outcomes: Outcomes) -> Contrast:
         Y, predicted, level = aligned(rows, ground, outcomes)
         test = _test(rows, ground, ground.shared, predicted)
         # Fitting the chances to the outcome would absorb a large change within a region.
@@ -117,7 +119,7 @@ class Contrast:
         return len(self.offset)
 
 
-def _test(rows: Rows, ground: CommonGround, used: Booleans, terms: list[Floats]) -> ScoreTest:
+def _test(rows: PooledRows, ground: CommonGround, used: Booleans, terms: list[Floats]) -> ScoreTest:
     """Account for each row's table by its inputs and these terms."""
     allowed = np.column_stack([ground.logit, *terms])
     chance = special.expit(table_logit(rows, allowed, used))

@@ -64,22 +64,21 @@ def summarise(
         also = f" Also, {shares.clause}." * besides
         return f"Different inputs{same_rule}: {moved['sentence'].iloc[0]}.{also}", brief
     if shares.finding.differs:
-        numeric = shares.subject != "class shares"
-        opening = f"A different {shares.subject}" if numeric else "Different class shares"
+        opening = f"A different {shares.subject}" if shares.measures else "Different class shares"
         return f"{opening}{same_rule}: {shares.clause}.", _brief(shares)
     if labels and not shares.finding.tested:
         words = f"The labels could not be matched. {labels[0].sentence}"
         return Note(words, kind=labels[0].kind), "its labels differ"
     findings = {"inputs": inputs, shares.subject: shares.finding, "rule": rule}
     tested = [name for name, finding in findings.items() if finding.tested]
-    where = " or the ".join(filter(None, [", the ".join(tested[:-1]), tested[-1]]))
+    where = listing([f"the {name}" for name in tested], quoted=False, conjunction="or")
     few = any(map(_weak, findings.values())) or (shares.finding.tested and not rule.tested)
     caveat = ", but with so few rows a large one could have been missed" * bool(few)
-    return f"No difference was found in the {where}{caveat}.", ""
+    return f"No difference was found in {where}{caveat}.", ""
 
 
 def _brief(shares: Shares) -> str:
-    return f"its {shares.subject} differ{'s' * (shares.subject in ('level', 'spread'))}"
+    return f"its {shares.subject} {'differs' if len(shares.measures) == 1 else 'differ'}"
 
 
 def _weak(finding: Finding) -> bool:

@@ -13,10 +13,10 @@ from tasksim._base import Floats, Integers, listing
 from tasksim._differences._columns import column_table
 from tasksim._differences._conditions import Candidates
 from tasksim._differences._finding import LEVEL, Finding, detectable, percent, points
-from tasksim._differences._rows import Rows
+from tasksim._differences._rows import PooledRows
 from tasksim._differences._score_tests import ScoreTest, combined, two_sided
-from tasksim._tasks import CROSS_VALIDATION_INFLATION, Task
-from tasksim.similarity import Predictions, Predictor
+from tasksim._tasks import CROSS_VALIDATION_INFLATION, PreparedTasks
+from tasksim.similarity import HeldOutFit, Predictor
 
 #: The columns' tests get this share of the level, and the classifier's test the rest.
 _COLUMNS_SHARE = 0.8
@@ -32,24 +32,29 @@ _MOST_NAMED = 2
 
 
 @dataclass(frozen=True, eq=False)
-class Inputs:
-    """The inputs' differences. ``table`` predicts which table each row is in."""
+class InputShift:
+    """The inputs' differences.
 
-    rows: Rows
+    ``table`` predicts which table each row is in. ``kinds`` has, for each column, the kind of
+    its feature that shifted most, such as "missing".
+    """
+
+    rows: PooledRows
     candidates: Candidates
-    table: Predictions
+    table: HeldOutFit
     columns: pd.DataFrame
+    kinds: dict[str, str]
     outside: float
 
     @classmethod
-    def measure(cls, rows: Rows, predictor: Predictor, seed: int) -> Inputs:
+    def measure(cls, rows: PooledRows, predictor: Predictor, seed: int) -> InputShift:
         """Compare the columns one by one, and all together."""
         width = rows.X.shape[1]
         parts = int(np.clip(_MOST_CONDITIONS // width, 2, _PARTS))
         candidates = Candidates.at_quantiles(rows.values, range(width), parts)
         table = predict_table(rows, predictor, seed)
-        columns = column_table(rows, candidates)
-        return cls(rows, candidates, table, columns, _outside(rows, seed))
+        columns, kinds = column_table(rows, candidates)
+        return cls(rows, candidates, table, columns, kinds, _outside(rows, seed))
 
     def p_value(self, strata: Integers | None = None) -> float:
         """Test whether the inputs differ, over all rows or within each stratum."""
@@ -99,18 +104,18 @@ class Inputs:
         return Finding(sentence, p_value, size, missed)
 
 
-def predict_table(rows: Rows, predictor: Predictor, seed: int) -> Predictions:
+def predict_table(rows: PooledRows, predictor: Predictor, seed: int) -> HeldOutFit:
     """Predict each row's table from its inputs; the second column is the target."""
     tables = np.column_stack([~rows.in_target, rows.in_target]).astype(float)
     return predictor.held_out(tables, rows.splits, np.ones(len(tables), dtype=bool), seed)
 
 
-def share_outside(target: Task, source: Task, seed: int) -> float:
+def share_outside(pair: PreparedTasks) -> float:
     """Return ``differences(target, source).outside``, without asking its questions."""
-    return _outside(Rows.pool(target, source, seed), seed)
+    return _outside(PooledRows.pool(pair), pair.seed)
 
 
-def _outside(rows: Rows, seed: int) -> float:
+def _outside(rows: PooledRows, seed: int) -> float:
     """Return the share of the target beyond the source's rows, less what similar data would give.
 
     Rows of both tables are measured against source rows of other groups.

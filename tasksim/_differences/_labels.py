@@ -14,7 +14,7 @@ from scipy import optimize, sparse
 
 from tasksim._base import Booleans, Floats, Integers, listing
 from tasksim._columns import match_values
-from tasksim._differences._rows import Rows
+from tasksim._differences._rows import PooledRows
 
 #: One class resembles another if that is this many standard errors clearer than the alternative.
 _CLEAR = 2.5
@@ -80,7 +80,7 @@ class Matching:
 class _Profiles:
     """The rows of each class: the target's classes are numbered first, then the source's."""
 
-    def __init__(self, rows: Rows, codes: Integers, views: Floats, weights: Floats) -> None:
+    def __init__(self, rows: PooledRows, codes: Integers, views: Floats, weights: Floats) -> None:
         self._clusters, self._codes = rows.clusters, codes
         self._views, self._weights = views, weights
         sizes = np.bincount(codes, weights > 0)
@@ -122,7 +122,7 @@ class _Profiles:
 
 
 def match_classes(
-    rows: Rows, classes: Sequence[list[Any]], codes: Integers, views: Floats, weights: Floats
+    rows: PooledRows, classes: Sequence[list[Any]], codes: Integers, views: Floats, weights: Floats
 ) -> Matching:
     """Match classes by name, and the rest by their rows.
 

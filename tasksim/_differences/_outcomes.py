@@ -11,7 +11,7 @@ from tasksim._base import Booleans, Floats, Integers
 from tasksim._columns import winsorised
 from tasksim._differences._labels import LabelChange, match_classes
 from tasksim._differences._overlap import CommonGround
-from tasksim._differences._rows import Rows
+from tasksim._differences._rows import PooledRows
 from tasksim._tasks import Task
 
 #: The models tell this many of a table's commonest classes apart, and treat the rest as one.
@@ -57,7 +57,9 @@ class Outcomes:
         return int(shares.argmin() if shares.min() < _RARER else gaps.argmax())
 
     @classmethod
-    def of_numbers(cls, tasks: list[Task], rows: Rows, ground: CommonGround, seed: int) -> Outcomes:
+    def of_numbers(
+        cls, tasks: list[Task], rows: PooledRows, ground: CommonGround, seed: int
+    ) -> Outcomes:
         """Fit each table's rule to its own standardised outcome."""
         Y = np.concatenate([winsorised(task.y) for task in tasks])[:, None]
         predicted = []
@@ -69,7 +71,9 @@ class Outcomes:
         return cls(Y, (predicted[0], predicted[1]), [], numbers=numbers)
 
     @classmethod
-    def of_classes(cls, tasks: list[Task], rows: Rows, ground: CommonGround, seed: int) -> Outcomes:
+    def of_classes(
+        cls, tasks: list[Task], rows: PooledRows, ground: CommonGround, seed: int
+    ) -> Outcomes:
         """Fit each table's rule to its own labels, and then match the classes."""
         codes = np.concatenate([tasks[0].codes, tasks[1].codes + len(tasks[0].classes)])
         own = [_predict(codes, table, rows, ground, seed) for table in rows.tables]
@@ -86,7 +90,7 @@ class Outcomes:
 
 
 def _predict(
-    codes: Integers, table: Booleans, rows: Rows, ground: CommonGround, seed: int
+    codes: Integers, table: Booleans, rows: PooledRows, ground: CommonGround, seed: int
 ) -> tuple[Integers, Floats]:
     """Return the classes of one table that are modelled, and every row's chance of each."""
     present, first, counts = np.unique(codes[table], return_index=True, return_counts=True)

@@ -9,8 +9,8 @@ from scipy import special
 
 from tasksim._base import Booleans, Floats, Note, Option, listing, logistic
 from tasksim._differences._finding import LEVEL
-from tasksim._differences._inputs import Inputs, predict_table
-from tasksim._differences._rows import Rows
+from tasksim._differences._inputs import InputShift, predict_table
+from tasksim._differences._rows import PooledRows
 from tasksim._differences._score_tests import two_sided
 from tasksim.similarity import Predictor
 
@@ -42,7 +42,9 @@ class CommonGround:
     notes: tuple[str, ...]
 
     @classmethod
-    def find(cls, inputs: Inputs, predictor: Predictor, outcome: Floats, seed: int) -> CommonGround:
+    def find(
+        cls, inputs: InputShift, predictor: Predictor, outcome: Floats, seed: int
+    ) -> CommonGround:
         """Set aside columns that merely name the table, and find the rows that overlap."""
         rows, table, notes = inputs.rows, inputs.table, list[str]()
         aside = _stamps(inputs, outcome)
@@ -50,10 +52,11 @@ class CommonGround:
         if aside:
             predictor = Predictor.prepare(rows.X[:, features])
             table = predict_table(rows, predictor, seed)
-            notes.append(
+            remark = (
                 f"The outcomes were compared without {listing(aside)}, in which the tables "
                 "hardly overlap."
             )
+            notes.append(Note(remark, kind="columns set aside"))
         chances = np.column_stack([table.linear[:, 1], table.blended[:, 1]])
         logits = special.logit(np.clip(chances, _SUREST, 1 - _SUREST))
         logit = table_logit(rows, logits, rows.scored)
@@ -71,7 +74,7 @@ class CommonGround:
         return np.asarray(np.abs(in_target - self.chance) * self.shared)
 
 
-def table_logit(rows: Rows, terms: Floats, among: Booleans) -> Floats:
+def table_logit(rows: PooledRows, terms: Floats, among: Booleans) -> Floats:
     """Fit the log odds of being in the target to a few terms."""
     if not rows.fewest_groups(among):
         return np.full(len(terms), special.logit(rows.in_target.mean()))
@@ -79,7 +82,7 @@ def table_logit(rows: Rows, terms: Floats, among: Booleans) -> Floats:
     return np.asarray(model.fit(terms[among], rows.in_target[among]).decision_function(terms))
 
 
-def no_overlap(inputs: Inputs) -> Note:
+def no_overlap(inputs: InputShift) -> Note:
     """Say why the rules cannot be compared."""
     column = inputs.columns.index[0]
     words = "The rules cannot be compared, because the tables have too few similar rows."
@@ -92,7 +95,7 @@ def no_overlap(inputs: Inputs) -> Note:
     )
 
 
-def _stamps(inputs: Inputs, outcome: Floats) -> list[str]:
+def _stamps(inputs: InputShift, outcome: Floats) -> list[str]:
     """Return the columns that part the tables by dates or gaps, or say nothing of the outcome.
 
     A year, a batch number or a measurement that one site skips would otherwise leave no rows to
@@ -102,9 +105,8 @@ def _stamps(inputs: Inputs, outcome: Floats) -> list[str]:
     features, aside = rows.encoder.features, []
     dates = {feature.column for feature in features if feature.kind == "date"}
     owners = np.array([features[c.feature].column for c in inputs.candidates.conditions])
-    moved = columns.loc[columns["differs"], ["shift", "direction"]]
-    for column, shift, direction in moved.itertuples():
-        if (column in dates or direction.endswith(" missing")) and shift >= _PARTING_STAMP:
+    for column, shift in columns.loc[columns["differs"], "shift"].items():
+        if (column in dates or inputs.kinds[str(column)] == "missing") and shift >= _PARTING_STAMP:
             aside.append(str(column))
         elif shift >= _PARTING:
             met = inputs.candidates.met[:, owners == column].astype(float)

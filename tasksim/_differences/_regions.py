@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from tasksim._base import Booleans, Floats, quote
-from tasksim._differences._conditions import Region, inside
+from tasksim._differences._conditions import Region, describe, inside
 from tasksim._differences._finding import LEVEL, Finding, amounts, percent, points
 from tasksim._differences._outcomes import Outcomes
-from tasksim._differences._rows import Rows
+from tasksim._differences._rows import PooledRows
 from tasksim._differences._rule import RuleTest
 
 #: How well one rule fits both tables is mentioned if that differs this much more than the mix.
@@ -21,7 +21,7 @@ _TELLING_GAP = 0.6
 
 
 def region_table(
-    rows: Rows, outcomes: Outcomes | None, regions: dict[Region, float], numeric: bool
+    rows: PooledRows, outcomes: Outcomes | None, regions: dict[Region, float], numeric: bool
 ) -> pd.DataFrame:
     """Return a row for each region, counted on all the rows that lie in it."""
     measure = "mean" if numeric else "mix"
@@ -38,9 +38,8 @@ def region_table(
     return pd.DataFrame(records, index=numbers, columns=columns)
 
 
-def _record(rows: Rows, outcomes: Outcomes, region: Region, p_value: float) -> list[Any]:
-    ordered = sorted(region, key=lambda condition: (condition.feature, not condition.above))
-    where = " and ".join(c.words(rows.values, rows.encoder.features) for c in ordered)
+def _record(rows: PooledRows, outcomes: Outcomes, region: Region, p_value: float) -> list[Any]:
+    where = describe(region, rows.values, rows.encoder.features)
     within = inside(region, rows.values)
     parts = [within & table for table in rows.tables]
     means = np.array([outcomes.Y[part].mean(axis=0) for part in parts])
@@ -66,7 +65,7 @@ def _record(rows: Rows, outcomes: Outcomes, region: Region, p_value: float) -> l
     return [where, *(int(part.sum()) for part in parts), *summaries, *fits, p_value, sentence]
 
 
-def _misfit(rows: Rows, fits: list[float], *, numeric: bool) -> str:
+def _misfit(rows: PooledRows, fits: list[float], *, numeric: bool) -> str:
     """Say how much worse the larger table's rule serves the other table in a region."""
     whose, other = rows.names[rows.larger], rows.names[1 - rows.larger]
     own, lent = fits[rows.larger], fits[1 - rows.larger]

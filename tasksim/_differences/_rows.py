@@ -8,15 +8,15 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from tasksim._base import Booleans, Floats, Integers, distinct_names
+from tasksim._base import Booleans, Floats, Integers
 from tasksim._columns import Encoder
 from tasksim._differences._conditions import with_gaps
 from tasksim._differences._score_tests import Clusters
-from tasksim._tasks import FOLDS, Holdout, Split, Task, deal_folds, row_groups
+from tasksim._tasks import FOLDS, Holdout, PreparedTasks, Split, deal_folds
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
+class PooledRows:
     """The target's rows, then the source's.
 
     Attributes
@@ -46,26 +46,27 @@ class Rows:
     warnings: tuple[str, ...]
 
     @classmethod
-    def pool(cls, target: Task, source: Task, seed: int) -> Rows:
-        """Encode both tables together. Labels play no part in how rows are held out."""
-        tasks = [target, source]
-        encoder = Encoder(tasks)
-        encoded = [encoder.transform(task.X) for task in tasks]
-        found = row_groups(tasks, encoded, encoder)
-        X, groups = np.concatenate(encoded), np.concatenate(found.numbers)
+    def pool(cls, pair: PreparedTasks) -> PooledRows:
+        """Lay both tables end to end. Labels play no part in how rows are held out."""
+        (target, source), encoder, found, seed = pair.tasks, pair.encoder, pair.groups, pair.seed
+        X, groups = np.concatenate(pair.X), np.concatenate(found.numbers)
         in_target = np.arange(len(X)) < len(target)
         order, related = None, [groups]
-        if any(map(_is_timed, tasks)):
+        if any(map(_is_timed, pair.times)):
             rng = np.random.default_rng(seed)
-            order = np.concatenate([_order(task, rng) for task in tasks])
+            order = np.concatenate(
+                [
+                    _order(times, len(task), rng)
+                    for task, times in zip(pair.tasks, pair.times, strict=True)
+                ]
+            )
             # Rows close in time are alike, so tests also count each stretch of time once.
             stretches = np.where(in_target, len(target), len(source)) ** 0.5
             related.append(pd.factorize(2 * np.floor(order * stretches) + in_target)[0])
         splits = Holdout.plan(in_target.astype(np.intp), groups, seed, order).splits()
         theirs = encoder.texts(source.X)
-        first, second = distinct_names([target.name, source.name])
         return cls(
-            (first, second),
+            (target.name, source.name),
             encoder,
             X,
             with_gaps(X, encoder.features),
@@ -76,7 +77,7 @@ class Rows:
             splits,
             np.any([split.test for split in splits], axis=0),
             order,
-            (*target.notes, *source.notes, *encoder.notes, *found.notes),
+            (*pair.notes, *found.notes),
             (*found.warnings, *encoder.warnings),
         )
 
@@ -97,8 +98,7 @@ class Rows:
 
     def halve(self, rng: np.random.Generator) -> tuple[Booleans, Booleans]:
         """Return two halves with no group in common: with times, the earlier and the later."""
-        first_rows = np.unique(self.groups, return_index=True)[1]
-        first = deal_folds(2, rng, self.in_target[first_rows].astype(np.intp))[self.groups] == 0
+        first = deal_folds(2, rng, self.in_target.astype(np.intp), groups=self.groups) == 0
         if self.order is None:
             return first, ~first
         early = self.order <= np.median(self.order[self.scored])
@@ -106,11 +106,12 @@ class Rows:
         return early & (first | ~in_both), ~early & (~first | ~in_both)
 
 
-def _is_timed(task: Task) -> bool:
+def _is_timed(times: Floats | None) -> bool:
     """A table with hardly any distinct times, such as one year's, cannot be split by time."""
-    return task.times is not None and len(np.unique(task.times)) > FOLDS
+    return times is not None and len(np.unique(times)) > FOLDS
 
 
-def _order(task: Task, rng: np.random.Generator) -> Floats:
-    times = task.times if task.times is not None and _is_timed(task) else rng.random(len(task))
-    return np.asarray((stats.rankdata(times) - 0.5) / len(task))
+def _order(times: Floats | None, rows: int, rng: np.random.Generator) -> Floats:
+    if times is None or not _is_timed(times):
+        times = rng.random(rows)
+    return np.asarray((stats.rankdata(times) - 0.5) / rows)

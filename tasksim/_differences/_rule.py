@@ -11,7 +11,7 @@ from tasksim._base import Booleans, Floats
 from tasksim._differences._conditions import Candidates, Region, inside
 from tasksim._differences._contrast import Contrast
 from tasksim._differences._finding import LEVEL, detectable
-from tasksim._differences._rows import Rows
+from tasksim._differences._rows import PooledRows
 from tasksim._differences._score_tests import combined
 from tasksim._differences._search import LEAST_MERIT, Search
 from tasksim._tasks import CROSS_VALIDATION_INFLATION
@@ -44,7 +44,7 @@ class RuleTest:
     throughout: bool = False
 
 
-def compare_rules(rows: Rows, contrast: Contrast, usable: Booleans, seed: int) -> RuleTest:
+def compare_rules(rows: PooledRows, contrast: Contrast, usable: Booleans, seed: int) -> RuleTest:
     """Test the rules, and if they differ find where. Regions use the ``usable`` features."""
     features = [int(k) for k in np.flatnonzero(usable) if rows.encoder.features[k].kind != "text"]
     most = max(2, _MOST_CONDITIONS // (2 * len(features) + 1))

@@ -18,7 +18,7 @@ from tasksim._differences._finding import (
 )
 from tasksim._differences._outcomes import Outcomes
 from tasksim._differences._overlap import CommonGround
-from tasksim._differences._rows import Rows
+from tasksim._differences._rows import PooledRows
 from tasksim._differences._score_tests import ScoreTest, two_sided
 
 #: What the inputs explain is estimated only if this share of the target has like source rows.
@@ -28,16 +28,20 @@ _QUANTILES = {"10%": 0.1, "25%": 0.25, "median": 0.5, "75%": 0.75, "90%": 0.9}
 
 @dataclass(frozen=True, eq=False)
 class Shares:
-    """The answer, its table, the part that the inputs explain, and the difference as a clause."""
+    """The answer, its table, the part that the inputs explain, and the difference as a clause.
+
+    ``measures`` has "level", "spread" or both, as far as a numeric outcome differs in them.
+    """
 
     finding: Finding
     table: pd.DataFrame
     explained: float | None = None
     clause: str = ""
     subject: str = "class shares"
+    measures: tuple[str, ...] = ()
 
 
-def compare_shares(rows: Rows, ground: CommonGround, outcomes: Outcomes) -> Shares:
+def compare_shares(rows: PooledRows, ground: CommonGround, outcomes: Outcomes) -> Shares:
     """Compare the class shares."""
     Y, (first, second) = outcomes.Y, rows.names
     target, source = (Y[table].mean(axis=0) for table in rows.tables)
@@ -70,7 +74,7 @@ def compare_shares(rows: Rows, ground: CommonGround, outcomes: Outcomes) -> Shar
     return Shares(Finding(words, p_value, size, missed), table, explained, clause)
 
 
-def compare_levels(rows: Rows, ground: CommonGround, outcomes: Outcomes) -> Shares:
+def compare_levels(rows: PooledRows, ground: CommonGround, outcomes: Outcomes) -> Shares:
     """Compare the level and the spread of a numeric outcome, with extreme values capped."""
     y, (first, second) = outcomes.Y[:, 0], rows.names
     parts = [y[table] for table in rows.tables]
@@ -112,7 +116,9 @@ def compare_levels(rows: Rows, ground: CommonGround, outcomes: Outcomes) -> Shar
         expected = _Expected.estimate(rows, ground, outcomes)
         explained, explanation = _explain(means[:1], means[1:], expected, "the change in level")
         words += explanation
-    return Shares(Finding(words, p_value, size, missed), table, explained, clause, subject)
+    return Shares(
+        Finding(words, p_value, size, missed), table, explained, clause, subject, tuple(subjects)
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,7 +132,9 @@ class _Expected:
     suffices: bool
 
     @classmethod
-    def estimate(cls, rows: Rows, ground: CommonGround, outcomes: Outcomes) -> _Expected | None:
+    def estimate(
+        cls, rows: PooledRows, ground: CommonGround, outcomes: Outcomes
+    ) -> _Expected | None:
         """Correct the source's predictions by its errors, weighted to resemble the target."""
         target, like = rows.in_target & rows.scored, ~rows.in_target & ground.shared
         if not rows.fewest_groups(ground.shared) or ground.shared[target].mean() < _LEAST_SHARED:

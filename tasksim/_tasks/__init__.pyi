@@ -1,8 +1,6 @@
-from ._effort import encodable as encodable
 from ._folds import FEW_SHARED as FEW_SHARED
 from ._folds import FOLDS as FOLDS
 from ._folds import Holdout as Holdout
-from ._folds import Overlap as Overlap
 from ._folds import Split as Split
 from ._folds import deal_folds as deal_folds
 from ._folds import is_imbalanced as is_imbalanced
@@ -17,7 +15,6 @@ from ._intervals import sample_design as sample_design
 from ._intervals import t_quantile as t_quantile
 from ._intervals import weighted_mean as weighted_mean
 from ._intervals import wilson_interval as wilson_interval
-from ._leaks import row_option as row_option
 from ._prepare import RAISE_MAX_ROWS as RAISE_MAX_ROWS
 from ._prepare import PreparedTasks as PreparedTasks
 from ._prepare import prepare as prepare
@@ -28,3 +25,4 @@ from ._sampling import systematic_rows as systematic_rows
 from ._task import Outcome as Outcome
 from ._task import Task as Task
 from ._task import check_tasks as check_tasks
+from ._task import row_option as row_option

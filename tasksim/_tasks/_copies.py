@@ -1,19 +1,26 @@
-"""Tell copies of a row from different individuals whose few, coarse values coincide."""
+"""Compare rows column by column, and tell copies from individuals whose coarse values coincide."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import groupby
 
 import numpy as np
 
-from tasksim._base import Integers
+from tasksim._base import Booleans, Floats, Integers
+from tasksim._columns import Feature
 from tasksim._tasks._folds import FOLDS
-from tasksim._tasks._row_values import RowValues
 
+#: Rows are compared on this many columns at most, spread evenly over those that vary.
+_MOST_COLUMNS = 48
 #: Columns that depend on each other coincide more often than independent ones would. Up to this
-#: many times more is still taken as chance, and up to the second if few combinations occur.
-_DEPENDENCE, _CROWDED_DEPENDENCE = 10, 3
+#: many times more is still taken as chance.
+_DEPENDENCE = 10
+#: A table is crowded if it has this many rows for each distinct one.
 _ROWS_A_PATTERN = 10
+#: In a crowded table, this many times more is taken as chance with no further test.
+_CROWDED_DEPENDENCE = 3
 #: Only columns with at most this many values are coarse.
 _COARSE = 150
 #: Below this share of the rows, equal ones are taken for copies, since that costs next to nothing.
@@ -21,6 +28,71 @@ _FEW_EQUAL = 0.05
 #: A task's rows are copies of another's if this much more of them is found there than by chance.
 _EXCESS_SHARE = 0.15
 _STANDARD_ERRORS = 3
+
+
+@dataclass(frozen=True, eq=False)
+class RowValues:
+    """Encoded rows as one number for each original column that varies.
+
+    Each array is of shape (columns, rows).
+
+    Attributes
+    ----------
+    names : list of str
+        The columns' names.
+    kinds : list of str
+        "number", "date", "level" or "text", as in :class:`Feature`.
+    values : ndarray
+        The encoded number, or the number of a category. Gaps in numbers hold the median.
+    levels : ndarray of int
+        The position of each value among its column's sorted distinct values.
+    """
+
+    names: list[str]
+    kinds: list[str]
+    values: Floats
+    levels: Integers
+
+    @classmethod
+    def of(cls, X: Floats, features: Sequence[Feature]) -> RowValues:
+        """Undo the flags of categories, also where the user made them."""
+        columns: list[tuple[str, str, Floats]] = []
+        last_is_flags, transposed = False, np.ascontiguousarray(X.T)
+        for name, members in groupby(enumerate(features), lambda each: each[1].column):
+            positions = [position for position, _ in members]
+            kind, values = features[positions[0]].kind, transposed[positions[0]]
+            if kind == "level":
+                values = np.arange(1.0, len(positions) + 1) @ transposed[positions]
+            if values.min() == values.max():
+                continue
+            is_flag = kind == "number" and bool(np.all((values == 0) | (values == 1)))
+            # Neighbouring flags that are never set together are one column of categories.
+            if is_flag and last_is_flags and not np.any(values * columns[-1][2]):
+                last_name, _, last = columns[-1]
+                columns[-1] = last_name, "level", last + values * (last.max() + 1)
+            else:
+                columns.append((name, kind, values))
+            last_is_flags = is_flag
+        step = max(len(columns) / _MOST_COLUMNS, 1)
+        columns = [columns[int(k * step)] for k in range(min(len(columns), _MOST_COLUMNS))]
+        stacked = np.array([values for _, _, values in columns]).reshape(len(columns), len(X))
+        levels = np.array([np.unique(row, return_inverse=True)[1] for row in stacked], np.intp)
+        names, kinds = [name for name, _, _ in columns], [kind for _, kind, _ in columns]
+        return cls(names, kinds, stacked, levels.reshape(stacked.shape))
+
+    def take(self, rows: Integers | slice) -> RowValues:
+        """Return these rows only. Levels keep their numbers, so some may be unused."""
+        return RowValues(self.names, self.kinds, self.values[:, rows], self.levels[:, rows])
+
+    @property
+    def ordered(self) -> Booleans:
+        """Which columns hold numbers or dates."""
+        return np.isin(self.kinds, ("number", "date"))
+
+    def frequencies(self) -> Floats:
+        """Return the share of rows that have each row's value."""
+        counts = [np.bincount(levels)[levels] for levels in self.levels]
+        return np.asarray(np.reshape(counts, self.levels.shape) / self.levels.shape[1])
 
 
 def are_coincidences(patterns: Integers, rows: RowValues, sizes: Sequence[int]) -> bool:
@@ -56,6 +128,7 @@ def _has_a_favourite_count(counts: Integers) -> bool:
     distributions. If n[k] patterns occur k times, then k n[k]² is at most (k + 1) n[k−1] n[k+1].
     """
     n = np.bincount(counts, minlength=counts.max() + 2).astype(float)
+    # Each count may be off by its standard error, in favour of chance.
     k, most = np.arange(2, len(n) - 1), n + np.sqrt(n) + 1
     least = np.maximum(n - np.sqrt(n) - 1, 0)
     return bool(np.any(k * least[k] ** 2 > 2 * (k + 1) * most[k - 1] * most[k + 1]))

@@ -9,14 +9,17 @@ import numpy as np
 
 from tasksim._base import Booleans, Floats, Integers
 
+#: The usual five folds, dealt twice for those who average over repeats.
 FOLDS = 5
 REPEATS = 2
 #: Up to this share of a task's rows may be set aside for being shared with another task.
 FEW_SHARED = 0.2
+#: Classes are imbalanced if the largest has over this many times the rows of the smallest.
 _IMBALANCE = 1.5
 #: With times, this share of the rows, the earliest, is only learned from.
 _EARLIEST = 1 / 3
-_MOST_PERSISTENCE = 0.97
+#: Caps the labels' autocorrelation, and so a stretch of time at about 65 rows.
+_MOST_AUTOCORRELATION = 0.97
 
 
 def deal_folds(
@@ -89,8 +92,8 @@ class Holdout:
         rng = np.random.default_rng(seed)
         folds = np.array([deal_folds(FOLDS, rng, codes, groups=groups) for _ in range(REPEATS)])
         scored = _distinct_rows(codes, groups)[codes] > 1
-        if times is not None and len(starts := period_starts(times)):
-            scored &= times >= starts[0]
+        if times is not None and np.ptp(times):
+            scored &= times >= period_starts(times)[0]
         return cls(codes, groups, folds, scored, times)
 
     def splits(self, repeat: int = 0) -> list[Split]:
@@ -99,19 +102,19 @@ class Holdout:
         Rows that all have one time cannot be put in order, and are split by fold.
         """
         folds = self.folds[repeat]
-        if self.times is None or not len(starts := period_starts(self.times)):
+        if self.times is None or not np.ptp(self.times):
             before = np.inf if self.times is None else float(self.times[0])
             return [Split(folds != fold, folds == fold, before) for fold in np.unique(folds)]
-        splits, period = [], np.searchsorted(starts, self.times, side="right") - 1
+        starts, splits = period_starts(self.times), []
+        period = np.searchsorted(starts, self.times, side="right") - 1
         for number, start in enumerate(starts):
             earlier, tests = self.times < start, [period == number]
             # Where groups last through time, testing all at once would leave none to learn from.
             if np.isin(self.groups[earlier], self.groups[tests[0]]).mean() > FEW_SHARED:
                 tests = [tests[0] & (folds % 2 == half) for half in (0, 1)]
             for test in filter(np.any, tests):
-                splits.append(
-                    Split(earlier & ~np.isin(self.groups, self.groups[test]), test, start)
-                )
+                other_groups = ~np.isin(self.groups, self.groups[test])
+                splits.append(Split(earlier & other_groups, test, start))
         return splits
 
     def allowed(self, split: Split, groups: Integers, times: Floats | None = None) -> Booleans:
@@ -134,13 +137,10 @@ class Holdout:
         codes, shares = self.codes[order], np.bincount(self.codes) / len(order)
         chance, apart = shares @ shares, np.diff(self.times[order]) > 0
         repeats = np.mean((codes[1:] == codes[:-1])[apart])
-        persistence = np.clip((repeats - chance) / max(1 - chance, 1e-9), 0, _MOST_PERSISTENCE)
-        stretches = np.argsort(order) // round((1 + persistence) / (1 - persistence))
+        # With a lag-one autocorrelation r, (1 + r) / (1 − r) rows are worth one independent row.
+        r = np.clip((repeats - chance) / max(1 - chance, 1e-9), 0, _MOST_AUTOCORRELATION)
+        stretches = np.argsort(order) // round((1 + r) / (1 - r))
         return stretches if stretches.max() < self.groups.max() else self.groups
-
-    @property
-    def n_classes(self) -> int:
-        return int(self.codes.max()) + 1
 
     @property
     def class_sizes(self) -> Integers:
@@ -169,55 +169,3 @@ def is_imbalanced(codes: Integers) -> bool:
     """Whether the largest class is so much larger than the smallest that errors need balancing."""
     sizes = np.bincount(codes)
     return bool(sizes.max() > _IMBALANCE * sizes.min())
-
-
-@dataclass(frozen=True, eq=False)
-class Overlap:
-    """The rows that a target and a source have in common.
-
-    Attributes
-    ----------
-    target, source : ndarray of int
-        The groups of both tasks' rows, numbered together.
-    blocks : list of (ndarray of bool, ndarray of bool)
-        Source rows to learn from, and the target rows that may then be judged. Every target
-        row is judged in one block, whose source rows hold no copy of it.
-    """
-
-    target: Integers
-    source: Integers
-    blocks: list[tuple[Booleans, Booleans]]
-
-    @classmethod
-    def find(cls, target: Integers, source: Integers, seed: int) -> Overlap:
-        """Drop a few shared rows from the source; split many between two blocks."""
-        in_source = np.isin(source, target)
-        if in_source.mean() <= FEW_SHARED:
-            return cls(target, source, [(~in_source, np.ones(len(target), dtype=bool))])
-        order = np.random.default_rng(seed).permutation(np.unique(target))
-        order = order[np.argsort(~np.isin(order, source), kind="stable")]
-        blocks = []
-        for half in (order[::2], order[1::2]):
-            learned = ~np.isin(source, half)
-            # Only a source of one distinct row can be emptied, and it has no cells to leak.
-            blocks.append((learned if learned.any() else ~learned, np.isin(target, half)))
-        return cls(target, source, blocks)
-
-    @property
-    def in_target(self) -> Booleans:
-        """Which of the target's rows are also the source's."""
-        return np.isin(self.target, self.source)
-
-    @property
-    def in_source(self) -> Booleans:
-        """Which of the source's rows are also the target's."""
-        return np.isin(self.source, self.target)
-
-    def without(self, held: Booleans) -> Overlap:
-        """Take the copies of these target rows out of every block, so that all may judge them."""
-        kept = ~np.isin(self.source, self.target[held])
-        blocks = [
-            (learned & kept, judged | held) if (learned & kept).any() else (learned, judged)
-            for learned, judged in self.blocks
-        ]
-        return Overlap(self.target, self.source, blocks)

@@ -10,12 +10,11 @@ import pandas as pd
 
 from tasksim._base import Array, Floats, Integers, Note, count, distinct_notes, listing
 from tasksim._columns import Encoder, column_names, find_ids, has_names, id_columns, pattern_numbers
-from tasksim._tasks._copies import are_coincidences
+from tasksim._tasks._copies import RowValues, are_coincidences
 from tasksim._tasks._folds import FOLDS
-from tasksim._tasks._leaks import leak_warnings, row_option, time_warnings
-from tasksim._tasks._likeness import alike_rows, components
-from tasksim._tasks._row_values import RowValues
-from tasksim._tasks._task import Task
+from tasksim._tasks._leaks import leak_warnings, time_warnings
+from tasksim._tasks._near_copies import alike_rows, components
+from tasksim._tasks._task import Task, row_option
 
 #: A task can hardly be held out in parts if one group has more than this share of its rows.
 _GIANT = 0.5
@@ -76,7 +75,8 @@ def row_groups(
     warnings = [warning for task in tasks for warning in task.warnings] + found.warnings
     for task, own in zip(tasks[:targets], found.slices, strict=False):
         warnings += _few_groups_warning(task, found.numbers[own])
-        warnings += (leaks := leak_warnings(task, rows.take(own), found.numbers[own]))
+        leaks = leak_warnings(task, rows.take(own), found.numbers[own])
+        warnings += leaks
         found.leaking |= bool(leaks)
     warnings += time_warnings(tasks[0], tasks[targets:])
     numbers = [found.numbers[own] for own in found.slices]
@@ -97,12 +97,12 @@ def _named_groups(
     """Return each task's groups, as given or as an id column has them, and notes."""
     given = [task.groups for task in tasks]
     if tasks[0].groups is not None:
-        return given, [
-            f"{task.name} has no groups, so only its copies and near copies of the rows of "
+        remark = (
+            "it has no groups, so only its copies and near copies of the rows of "
             f"{tasks[0].name} are recognised."
-            for task in tasks
-            if task.groups is None
-        ]
+        )
+        ungrouped = [task.name for task in tasks if task.groups is None]
+        return given, [Note(remark, kind="no groups", subject=name) for name in ungrouped]
     # read_tasks has looked for ids already.
     looked = tasks[0].hints.from_files or any(own is not None for own in given)
     if looked or not guess or not has_names(tasks[0].X):
@@ -143,47 +143,47 @@ class _Joined:
     def join_copies(self, patterns: Integers) -> None:
         """Join copies, unless they would chain a target's named groups together."""
         joined = self._with(patterns)
-        crippled = self._crippled_by(joined)
-        if not crippled or self.numbers.max() + 1 == len(self.numbers):
+        too_coarse = self._made_too_coarse(joined)
+        if not too_coarse or self.numbers.max() + 1 == len(self.numbers):
             self.numbers = joined
             return
         self.leaking = True
-        self.warnings.append(
-            f"{crippled[0].name}: identical rows occur in so many of its groups that they cannot "
-            "all be held out together. Groups are still held out whole, but a row may be judged "
-            "by a model that saw its copy in another group."
+        remark = (
+            "identical rows occur in so many of its groups that they cannot all be held out "
+            "together. Groups are still held out whole, but a row may be judged by a model that "
+            "saw its copy in another group."
         )
+        self.warnings.append(Note(remark, kind="copies across groups", subject=too_coarse[0].name))
 
     def join_alike(self, alike: Integers) -> None:
         """Join near copies, unless they are a target's classes or most of its rows."""
-        joined, judged = self._with(alike), list(zip(self.tasks, self.slices, strict=True))
-        judged = judged[: self.targets]
+        joined, every = self._with(alike), list(zip(self.tasks, self.slices, strict=True))
+        judged = every[: self.targets]
         if any(_are_classes(task, joined[own], self.numbers[own]) for task, own in judged):
             return
         grown = np.bincount(joined)[joined] > np.bincount(self.numbers)[self.numbers]
-        crippled = self._crippled_by(joined)
+        too_coarse = self._made_too_coarse(joined)
         for task, own in judged:
             if not grown[own].any():
                 continue
-            pairs = zip(self.tasks, self.slices, strict=True)
-            others = [t.name for t, at in pairs if at != own and _meet(joined, grown, own, at)]
+            others = [t.name for t, at in every if at != own and _meet(joined, grown, own, at)]
             where = f"rows of {listing(others, quoted=False)}" if others else "others of its rows"
             many = grown[own].mean() >= _MANY_ALIKE
-            (self.warnings if many or crippled else self.notes).append(
-                _alike_remark(task, where, many=many, held=not crippled)
-            )
-        self.leaking |= bool(crippled)
-        if not crippled:
+            remarks = self.warnings if many or too_coarse else self.notes
+            remarks.append(_alike_remark(task, where, many=many, held=not too_coarse))
+        self.leaking |= bool(too_coarse)
+        if not too_coarse:
             self.numbers = joined
 
     def _with(self, other: Integers) -> Integers:
+        """Return the groups once the rows that share a number in ``other`` are joined too."""
         size = len(other)
         if other.max() + 1 == size:
             return self.numbers
         found = components(np.array([self.numbers, size + other]), 2 * size)
         return np.asarray(pd.factorize(found[self.numbers])[0])
 
-    def _crippled_by(self, joined: Integers) -> list[Task]:
+    def _made_too_coarse(self, joined: Integers) -> list[Task]:
         return [
             task
             for task, own in zip(self.tasks[: self.targets], self.slices, strict=False)
@@ -221,12 +221,14 @@ def _alike_remark(task: Task, where: str, *, many: bool, held: bool) -> str:
         else "They are too entangled to be held out together, so the error may be too hopeful."
     )
     return Note(
-        f"{task.name}: {'many' if many else 'some'} rows are far more like {where} than chance "
+        f"{'many' if many else 'some'} rows are far more like {where} than chance "
         f"allows, as if they were the same individuals. {treatment} Say whose each row is with ",
         option,
         ", or set ",
         replace(option, value="none"),
         " if all are different.",
+        kind="near copies",
+        subject=task.name,
     )
 
 
@@ -234,10 +236,12 @@ def _few_groups_warning(task: Task, numbers: Integers) -> list[str]:
     if not _too_coarse(numbers):
         return []
     sizes = np.bincount(pd.factorize(numbers)[0])
-    what = "group" if task.groups is not None else "distinct row or individual"
-    plural = None if task.groups is not None else "distinct rows or individuals"
-    return [
-        f"{task.name}: its {len(task):,} rows are {count(len(sizes), what, plural)}, and the "
-        f"largest has {sizes.max() / len(task):.0%} of them. Each is held out whole, so little is "
-        "left to learn from and the numbers are rough."
-    ]
+    groups = count(len(sizes), "group")
+    if task.groups is None:
+        groups = count(len(sizes), "distinct row or individual", "distinct rows or individuals")
+    remark = (
+        f"its {len(task):,} rows are {groups}, and the largest has {sizes.max() / len(task):.0%} "
+        "of them. Each is held out whole, so little is left to learn from and the numbers are "
+        "rough."
+    )
+    return [Note(remark, kind="few groups", subject=task.name)]

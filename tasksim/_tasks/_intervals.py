@@ -100,12 +100,14 @@ def weighted_mean(
         deviations = values[rows] - np.average(values[rows], weights=weights[rows])
         group_weights = np.bincount(group_of, weights[rows])
         group_deviations = np.bincount(group_of, weights[rows] * deviations)
+        # The cluster-robust variance of n groups: n / (n − 1) · Σ_g (Σ_i w_i (x_i − mean))².
         squares = group_deviations @ group_deviations + pseudo_rows * group_weights.mean() ** 2
         freedoms.append(max(len(group_weights) - 1, 1))
         variances.append(squares * len(group_weights) / freedoms[-1])
         squared_weights += float(group_weights @ group_weights)
 
     variance = float(np.sum(variances))
+    # Satterthwaite: (Σ v)² / Σ (v² / f), over the strata's variances v and freedoms f.
     freedom = 1 / np.sum(np.square(np.divide(variances, variance)) / freedoms) if variance else 1
     mean = float(weights[weights > 0] @ values[weights > 0])
     return WeightedMean(mean, variance, float(freedom), 1 / squared_weights)

@@ -14,9 +14,9 @@ from scipy import special, stats
 
 from tasksim._base import Booleans, Floats, Integers, Note, Option, quote
 from tasksim._columns import name_words
+from tasksim._tasks._copies import RowValues
 from tasksim._tasks._folds import period_starts
-from tasksim._tasks._row_values import RowValues
-from tasksim._tasks._task import Task
+from tasksim._tasks._task import Task, row_option
 
 _FEWEST_ROWS = 24
 _MOST_ROWS = 2000
@@ -39,11 +39,6 @@ _TIME_NAME = re.compile(r"(^| )(date|datetime|timestamp)( |$)|^(day|week)$")
 _BIRTH_NAME = re.compile(r"birth|born|(^| )dob( |$)")
 
 
-def row_option(task: Task, name: str) -> Option:
-    """Return the option "group" or "time", as it is called where this task was made."""
-    return Option(name) if task.hints.from_files else Option(f"{name}s", function="Task")
-
-
 def leak_warnings(task: Task, rows: RowValues, groups: Integers) -> list[str]:
     """Warn if time, the order of the rows or a disguised id predicts the task's label."""
     # One row stands for each group, since what a group's rows share is no longer a leak.
@@ -58,33 +53,39 @@ def leak_warnings(task: Task, rows: RowValues, groups: Integers) -> list[str]:
     if task.times is None and (date := _telling_date(rows, X, Y)):
         return [
             Note(
-                f"{task.name}: the date {quote(date)} helps to predict the label, {hopeful} later "
+                f"the date {quote(date)} helps to predict the label, {hopeful} later "
                 "rows. To judge each row by earlier ones only, name that column with ",
                 row_option(task, "time"),
                 ".",
+                kind="telling date",
+                subject=task.name,
             )
         ]
     if not task.hints.independent and (column := _disguised_id(rows, X, Y)):
         return [
             Note(
-                f"{task.name}: the column {quote(column)} seems to identify "
+                f"the column {quote(column)} seems to identify "
                 f"individuals, each with a usual label, {hopeful} new ones. Name the column that "
                 "says whose each row is, or else this one, with ",
                 row_option(task, "group"),
                 ".",
+                kind="disguised id",
+                subject=task.name,
             )
         ]
     if task.times is None and not _is_sorted(task) and _order_tells(X, Y):
         in_order = Note(", as in ", Option("time", "row")) if task.hints.from_files else ""
         return [
             Note(
-                f"{task.name}: the order of the rows helps to predict the label, {hopeful} later "
+                f"the order of the rows helps to predict the label, {hopeful} later "
                 "rows or new individuals. If the rows are in order of time, say so with ",
                 row_option(task, "time"),
                 in_order,
                 ". If neighbouring rows are one individual's, say whose with ",
                 row_option(task, "group"),
                 ".",
+                kind="telling order",
+                subject=task.name,
             )
         ]
     return []
@@ -95,20 +96,21 @@ def time_warnings(target: Task, sources: Sequence[Task]) -> list[str]:
     if target.times is None:
         return []
     last = max(period_starts(target.times), default=target.times[0])
-    undated = [source.name for source in sources if source.times is None]
-    later = [s.name for s in sources if s.times is not None and s.times.min() >= last]
-    return [
-        *(
-            f"{name} has no times, so all its rows count as earlier than those of {target.name}. "
-            "If some are later, its help may be overstated."
-            for name in undated
-        ),
-        *(
-            f"{name} has no rows from before those of {target.name} that are judged, so its help "
-            "cannot be measured."
-            for name in later
-        ),
-    ]
+    warnings: list[str] = []
+    for source in sources:
+        if source.times is None:
+            remark = (
+                f"it has no times, so all its rows count as earlier than those of {target.name}. "
+                "If some are later, its help may be overstated."
+            )
+            warnings.append(Note(remark, kind="undated source", subject=source.name))
+        elif source.times.min() >= last:
+            remark = (
+                f"it has no rows from before those of {target.name} that are judged, so its help "
+                "cannot be measured."
+            )
+            warnings.append(Note(remark, kind="later source", subject=source.name))
+    return warnings
 
 
 def _label_columns(task: Task, chosen: Integers) -> Floats:

@@ -15,7 +15,16 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from tasksim._base import Floats, InputError, Note, Option, check_seed, distinct_names, listing
+from tasksim._base import (
+    Floats,
+    InputError,
+    Note,
+    Option,
+    check_integer,
+    check_seed,
+    distinct_names,
+    listing,
+)
 from tasksim._columns import Encoder, column_names, has_names, match_names, match_values
 from tasksim._tasks._folds import Holdout
 from tasksim._tasks._groups import RowGroups, given_groups, row_groups
@@ -55,6 +64,8 @@ def prepare(
         How many of the first tasks will be judged. Warnings of leaks are about them.
     """
     seed = check_seed(seed)
+    if max_rows is not None:
+        check_integer("max_rows", max_rows, 2)
     tasks = _named_apart(tasks)
     if respell:
         tasks = _spelled_alike(tasks)

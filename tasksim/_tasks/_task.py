@@ -18,6 +18,7 @@ from tasksim._base import (
     Integers,
     Note,
     Option,
+    about,
     check_choice,
     count,
     listing,
@@ -120,23 +121,28 @@ class Task:
         self.codes: Integers = np.zeros(len(rows), dtype=np.intp)
         self.groups: Array | None = None
         self.times: Floats | None = None
-        usable, remarks = self._read_outcome() if self.labelled else (self.codes == 0, [])
+        usable, remarks = np.ones(len(rows), dtype=bool), list[str]()
+        if self.labelled:
+            usable, remarks = self._read_outcome()
         independent = isinstance(groups, str) and groups == "none"
         if groups is not None and not independent:
             self.groups = read_groups(groups, len(rows), self.name)
         if times is not None:
             self.times = read_times(times, len(rows), self.name)
-            if undated := int(np.isnan(self.times[usable]).sum()):
-                remarks.append(f"left out {count(undated, 'row')} with no time.")
+            undated = int(np.isnan(self.times[usable]).sum())
+            if undated:
+                remark = f"left out {count(undated, 'row')} with no time."
+                remarks.append(Note(remark, kind="undated rows"))
             usable &= ~np.isnan(self.times)
         self._select(slice(None) if usable.all() else np.flatnonzero(usable))
         if len(self) < rows.shape[1]:
-            remarks.append(
+            remark = (
                 f"there are fewer rows ({len(self):,}) than columns ({rows.shape[1]:,}), so "
                 "chance patterns are easy to find."
             )
+            remarks.append(Note(remark, kind="fewer rows than columns"))
         self.warnings = _strings(warnings)
-        own = (Note(f"{self.name}: ", remark) for remark in remarks)
+        own = (about(self.name, remark) for remark in remarks)
         self.notes = (*self.warnings, *_strings(notes), *own)
         self.hints = ColumnHints(self._check_columns(_strings(keep)), independent=independent)
 
@@ -147,11 +153,8 @@ class Task:
             return np.isfinite(self.y), remarks
         labels = read_labels(self.y, self.name)
         remarks = check_classes(labels, self.name)
-        self.classes, self.codes, self.y = (
-            labels.classes,
-            labels.codes,
-            labels.classes[labels.codes],
-        )
+        self.classes, self.codes = labels.classes, labels.codes
+        self.y = self.classes[self.codes]
         return self.codes >= 0, remarks
 
     def _select(self, rows: Array | slice) -> None:
@@ -172,20 +175,13 @@ class Task:
     def _check_columns(self, keep: Iterable[str]) -> frozenset[str]:
         wanted = [str(name) for name in keep]
         found = match_names(wanted, column_names(self.X)) if wanted else {}
-        if unknown := [name for name in wanted if name not in found]:
+        unknown = [name for name in wanted if name not in found]
+        if unknown:
             raise InputError(
                 f"{self.name}: keep names {listing(unknown)}, but the columns are "
                 f"{listing(column_names(self.X), 20)}."
             )
         return frozenset(wanted)
-
-    @property
-    def _hints(self) -> ColumnHints:
-        return self.hints
-
-    @_hints.setter
-    def _hints(self, hints: ColumnHints) -> None:
-        self.hints = hints
 
     def __len__(self) -> int:
         return len(self.y)
@@ -239,6 +235,11 @@ class Task:
 
 def _strings(given: Iterable[str]) -> tuple[str, ...]:
     return (given,) if isinstance(given, str) else tuple(given)
+
+
+def row_option(task: Task, name: str) -> Option:
+    """Return the option "group" or "time", as it is called where this task was made."""
+    return Option(name) if task.hints.from_files else Option(f"{name}s", function="Task")
 
 
 def check_tasks(

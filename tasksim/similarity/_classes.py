@@ -14,6 +14,7 @@ from tasksim._base import (
     Floats,
     InputError,
     Integers,
+    Note,
     Progress,
     check_integer,
     check_seed,
@@ -22,12 +23,10 @@ from tasksim._base import (
     listing,
     run_jobs,
 )
-from tasksim._columns import Encoder
-from tasksim._tasks import Task, check_tasks, encodable, t_quantile
+from tasksim._tasks import Task, check_tasks, prepare, t_quantile
 from tasksim.rules import Rule, Tree, as_rule
-from tasksim.similarity._agreement import agreement, revote
-from tasksim.similarity._empirical import rule_notes
-from tasksim.similarity._frames import target_by_source
+from tasksim.similarity._cells import target_by_source
+from tasksim.similarity._empirical import agreement, revote, rule_notes
 from tasksim.similarity._matrix import SimilarityMatrix
 
 #: The rule of Figure 3.
@@ -41,8 +40,9 @@ _FEW_ROWS = 50
 _MOST_LISTED = 12
 #: Values of ETS this close tie for the nearest neighbour.
 _TIE = 1e-9
-#: This many of the most alike pairs are each tested against so many shuffles of the labels.
-_PAIRS_TESTED, _SHUFFLES = 3, 10
+#: This many of the most alike pairs are tested, each against so many shuffles of the labels.
+_PAIRS_TESTED = 3
+_SHUFFLES = 10
 #: With labels that mean nothing, some pair is called alike at most about this often.
 _FALSE_ALARMS = 0.05
 
@@ -159,17 +159,15 @@ def class_similarity(
     """
     (task,) = check_tasks([task])
     rule, seed = DEFAULT_RULE if rule is None else as_rule(rule), check_seed(seed)
-    max_rows = (
-        _DEFAULT_ROWS if max_rows is None else check_integer("max_rows", max_rows, FEWEST_ROWS)
-    )
+    if max_rows is None:
+        max_rows = _DEFAULT_ROWS
+    max_rows = check_integer("max_rows", max_rows, FEWEST_ROWS)
     repeats = check_integer("repeats", repeats, 1)
     names = distinct_names([str(label) for label in task.classes.tolist()])
     chosen, notes = _choose(task, names, classes)
-    encoder = Encoder([task])
-    (task,) = encodable([task], encoder, seed)
-    X = encoder.transform(task.X)
+    prepared = prepare([task], seed).within_memory()
     pairs = list(combinations(chosen, 2))
-    shared = X, task.codes, rule, max_rows, repeats, seed
+    shared = prepared.X[0], prepared.tasks[0].codes, rule, max_rows, repeats, seed
     scores = run_jobs(_measure_pair, pairs, *shared, n_jobs=n_jobs, progress=progress)
 
     ets, trivial = np.eye(len(names)), set()
@@ -178,11 +176,12 @@ def class_similarity(
         trivial |= constant
     frame = target_by_source(ets[np.ix_(chosen, chosen)], [names[code] for code in chosen])
     notes += trivial_notes([names[code] for code in sorted(trivial)]) + tie_notes(frame)
-    notes = [*task.notes, *encoder.notes, *rule_notes(rule), *notes]
+    notes = [*prepared.notes, *rule_notes(rule), *notes]
     means = {pair: float(values.mean()) for pair, (values, _) in zip(pairs, scores, strict=True)}
     closest = _test_closest(means, names, *shared)
     if not closest["alike"].any():
-        notes.append("No two classes are clearly more alike than shuffled labels would make them.")
+        remark = "No two classes are clearly more alike than shuffled labels would make them."
+        notes.append(Note(remark, kind="none alike"))
     return ClassSimilarity(frame, tuple(notes), closest=closest)
 
 
@@ -218,7 +217,8 @@ def _choose(
     wanted = list(range(len(names)))
     if classes is not None:
         given = [str(label) for label in ([classes] if isinstance(classes, str) else classes)]
-        if unknown := [label for label in given if label not in names]:
+        unknown = [label for label in given if label not in names]
+        if unknown:
             raise InputError(f"{task.name} has no class {unknown[0]!r}. It has {_listed(names)}.")
         wanted = [names.index(label) for label in dict.fromkeys(given)]
     chosen = [code for code in wanted if counts[code] >= FEWEST_ROWS]
@@ -234,14 +234,11 @@ def _choose(
             f"{task.name} has {len(chosen):,} classes, and at most {MOST_CLASSES} are compared at "
             "once. Choose some of them, or cut a numeric label into ranges."
         )
-    notes = []
-    if rare := [names[code] for code in wanted if code not in chosen]:
-        notes.append(f"Too rare to compare, with under {FEWEST_ROWS} rows: {_listed(rare)}.")
-    if few := [names[code] for code in chosen if counts[code] < _FEW_ROWS]:
-        notes.append(
-            f"Under {_FEW_ROWS} rows, so ETS is noisy, and runs high as the target: {_listed(few)}."
-        )
-    return chosen, notes
+    rare = [names[code] for code in wanted if code not in chosen]
+    few = [names[code] for code in chosen if counts[code] < _FEW_ROWS]
+    notes = _about(rare, f"Too rare to compare, with under {FEWEST_ROWS} rows", "rare classes")
+    noisy = f"Under {_FEW_ROWS} rows, so ETS is noisy, and runs high as the target"
+    return chosen, notes + _about(few, noisy, "small classes")
 
 
 def _measure_pair(
@@ -297,22 +294,26 @@ def all_nearest(ets: pd.DataFrame) -> pd.Series[Any]:
 def tie_notes(ets: pd.DataFrame) -> list[str]:
     """Return a note if any nearest neighbour is one of several."""
     tied = list(ets.index[_leaders(ets).sum(axis=1) > 1])
-    note = f"Several sources tie, so these have no one nearest neighbour: {_listed(tied)}."
-    return [note] if tied else []
+    return _about(tied, "Several sources tie, so these have no one nearest neighbour", "ties")
 
 
 def trivial_notes(names: list[str]) -> list[str]:
     """Return a note on targets whose own rule predicted one class."""
-    note = (
+    remark = (
         "The rule could not always tell these from the pool, so ETS with them as the target says "
-        f"little: {_listed(names)}. Try a finer rule."
+        "little, and a finer rule may help"
     )
-    return [note] if names else []
+    return _about(names, remark, "trivial classes")
 
 
 def _leaders(ets: pd.DataFrame) -> Any:
     values = np.where(np.eye(len(ets), dtype=bool), -np.inf, ets.to_numpy())
     return values >= values.max(axis=1, keepdims=True) - _TIE
+
+
+def _about(names: list[str], remark: str, kind: str) -> list[str]:
+    """Return a note that lists these classes, if there are any."""
+    return [Note(f"{remark}: {_listed(names)}.", kind=kind)] if names else []
 
 
 def _listed(names: list[str]) -> str:

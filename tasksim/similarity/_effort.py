@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from tasksim._base import Integers
+from tasksim._base import Integers, Note
 from tasksim._tasks import Task, draw_rows
 
 #: The work that one source's fits may take, in the units of ``_work``: about 12 seconds.
@@ -26,12 +26,10 @@ _ROWS_A_CLASS = 20
 #: The share of the rows or classes that is kept at each step of thinning.
 _STEP = 0.9
 _FEWEST_ROWS = 200
-#: A sample keeps up to this many rows of a rare class.
-_KEPT_OF_A_CLASS = 50
 
 
 def afford(
-    tasks: Sequence[Task], features: int, shuffles: int, seed: int, most_rows: int | None = None
+    tasks: Sequence[Task], features: int, shuffles: int, seed: int
 ) -> tuple[list[Integers], int, list[str]]:
     """Return each task's rows and the shuffles that the budget allows, and notes on any loss.
 
@@ -41,21 +39,22 @@ def afford(
     totals = Counter[Any]()
     for task in tasks:
         totals.update(dict(zip(task.classes.tolist(), np.bincount(task.codes), strict=False)))
-    kept = [_rows(task, totals, features, each_fit, most_rows or len(task), seed) for task in tasks]
-    works, notes = [], []
+    kept = [_rows(task, totals, features, each_fit, seed) for task in tasks]
+    works, notes = [], list[str]()
     for task, rows in zip(tasks, kept, strict=True):
         works.append(_work(len(rows), features, classes := _classes(task, rows)))
         if len(rows) < len(task):
             note = f"to save time, similarity uses {len(rows):,} of its {len(task):,} rows"
             if classes < len(task.classes):
                 note += f", from the {classes:,} commonest of its {len(task.classes):,} classes"
-            notes.append(f"{task.name}: {note}.")
+            notes.append(Note(note, ".", kind="sampled for similarity", subject=task.name))
     allowed = min(shuffles, max(int(_BUDGET / max(works)) - _OTHER_FITS, FEWEST_SHUFFLES))
     if allowed < shuffles:
-        notes.append(
+        note = (
             f"To save time on tasks this large, similarity's chance level rests on {allowed} "
             f"shuffles in place of {shuffles}."
         )
+        notes.append(Note(note, kind="fewer shuffles"))
     return kept, allowed, notes
 
 
@@ -69,9 +68,7 @@ def _classes(task: Task, rows: Integers) -> int:
     return len(np.unique(task.codes[rows])) if task.outcome == "class" else 0
 
 
-def _rows(
-    task: Task, totals: Counter[Any], features: int, work: float, most: int, seed: int
-) -> Integers:
+def _rows(task: Task, totals: Counter[Any], features: int, work: float, seed: int) -> Integers:
     """Thin the rows step by step; once classes have few rows each, drop the rarest instead.
 
     Rarity goes by the ``totals`` over all tasks, so that they keep the same classes.
@@ -79,7 +76,7 @@ def _rows(
     sizes = np.bincount(task.codes)
     overall = [totals[label] for label in task.classes.tolist()] or sizes
     commonest = np.argsort(np.negative(overall), kind="stable")
-    held, kept, size = np.cumsum(sizes[commonest]), len(sizes), min(most, len(task))
+    held, kept, size = np.cumsum(sizes[commonest]), len(sizes), len(task)
     while _work(size, features, kept if task.outcome == "class" else 0) > work:
         if size > max(_ROWS_A_CLASS * kept, _FEWEST_ROWS):
             size = int(size * _STEP)
@@ -91,5 +88,4 @@ def _rows(
     rows = np.flatnonzero(np.isin(task.codes, commonest[:kept]))
     if size >= len(rows):
         return rows
-    least = max(2, min(_KEPT_OF_A_CLASS, size // (4 * kept)))
-    return np.asarray(rows[draw_rows(task.codes[rows], size, seed, least=least)])
+    return np.asarray(rows[draw_rows(task.codes[rows], size, seed)])

@@ -1,4 +1,4 @@
-"""Empirical task similarity (Eq. 3) of one pair."""
+"""Empirical task similarity (Eq. 3): vote in some cells, then measure the agreement."""
 
 from __future__ import annotations
 
@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tasksim._base import Array, Floats, Note, Progress, Result, check_seed, run_jobs
-from tasksim._columns import Encoder, winsorised
-from tasksim._tasks import Task, check_tasks
-from tasksim.rules import Rule, Transformer, as_rule
-from tasksim.similarity._agreement import agreement, is_constant, outcome_of, revote
-from tasksim.similarity._cells import CellTable
-from tasksim.similarity._frames import pair_frame
-from tasksim.similarity._means import CellMeans
+from tasksim._base import Array, Floats, Note, Progress, Result, run_jobs
+from tasksim._columns import winsorised
+from tasksim._tasks import Task, check_tasks, prepare
+from tasksim.rules import Rule, Transformer, as_rule, is_numeric, standard_outcome
+from tasksim.similarity._cells import CellMeans, CellTable, pair_frame
+
+#: Votes on a standardised outcome that differ by less than this are equal but for rounding.
+_ROUNDING = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,27 +136,57 @@ def empirical_similarity(
     True
     """
     tasks = check_tasks([target, source], one_class=True, numbers=True)
-    rule, seed, encoder = as_rule(rule), check_seed(seed), Encoder(tasks)
-    X, outcome = encoder.transform(target.X), outcome_of(target)
-    samples = [(X, outcome), (encoder.transform(source.X), outcome_of(source))]
-    own, borrowed = run_jobs(fit_cells, samples, rule, seed, n_jobs=n_jobs, progress=progress)
+    rule, prepared = as_rule(rule), prepare(tasks, seed).within_memory()
+    samples = list(zip(prepared.X, map(outcome_of, prepared.tasks), strict=True))
+    own, borrowed = run_jobs(
+        fit_cells, samples, rule, prepared.seed, n_jobs=n_jobs, progress=progress
+    )
+    X, outcome = samples[0]
     own_labels = revote(own, X, outcome)
     Z = borrowed.transform(X)
     borrowed_labels = borrowed.relabel(Z, outcome, np.array([0, len(X)]))
 
-    trivial = trivial_note(target.name, target, own_labels)
-    notes = [*target.notes, *source.notes, *encoder.notes, *rule_notes(rule), *trivial]
+    trivial = trivial_note(target.name, prepared.tasks[0], own_labels)
     return EmpiricalSimilarity(
         ets=agreement(own_labels, borrowed_labels),
-        cells=_tally(target, borrowed.cells(Z)),
+        cells=_tally(prepared.tasks[0], borrowed.cells(Z)),
         trivial=bool(trivial),
-        notes=tuple(notes),
+        notes=(*prepared.notes, *rule_notes(rule), *trivial),
         rule=rule,
         target_transformer=own,
         source_transformer=borrowed,
         target_name=target.name,
         source_name=source.name,
     )
+
+
+def outcome_of(task: Task) -> Array:
+    """Return what a task's rows vote with: class numbers, or a standardised numeric outcome."""
+    return standard_outcome(task.y) if task.outcome == "number" else task.codes
+
+
+def revote(transformer: Transformer, X: Floats, outcome: Array) -> Array:
+    """Return the class or the mean that each row is given once these rows have voted."""
+    return transformer.relabel(transformer.transform(X), outcome, np.array([0, len(X)]))
+
+
+def agreement(own: Array, borrowed: Array) -> float:
+    """Return ETS, given each target row's vote by its own rule and through a source's cells.
+
+    For classes it is the share of equal votes. For means a and b it is Lin's concordance,
+    1 − E(a − b)² / (var a + var b + (E a − E b)²), or 0 if that is negative.
+    """
+    if not is_numeric(own):
+        return int(np.count_nonzero(own == borrowed)) / len(own)
+    if is_constant(own) or is_constant(borrowed):
+        return float(is_constant(own) and is_constant(borrowed))
+    if_unrelated = own.var() + borrowed.var() + (own.mean() - borrowed.mean()) ** 2
+    return max(float(1 - np.mean((own - borrowed) ** 2) / if_unrelated), 0.0)
+
+
+def is_constant(votes: Array) -> bool:
+    """Return whether every row gets the same vote."""
+    return bool(np.ptp(votes) < _ROUNDING)
 
 
 def _tally(target: Task, cells: Array) -> CellTable | CellMeans:
@@ -191,7 +221,8 @@ def rule_notes(rule: Rule) -> list[str]:
     """Return what limits the meaning of ETS under this rule."""
     if rule.uses_labels:
         return []
-    return [
+    remark = (
         "This rule's cells ignore the source's labels, so ETS shows how fine the cells are "
         "and where the source's rows lie, not how alike the labels are."
-    ]
+    )
+    return [Note(remark, kind="rule ignores labels")]

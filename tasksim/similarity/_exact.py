@@ -9,10 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tasksim._base import InputError, Result, distinct_notes
-from tasksim.distributions import Distribution
-from tasksim.similarity._cells import CellTable
-from tasksim.similarity._frames import pair_frame
+from tasksim._base import InputError, Note, Result, distinct_notes
+from tasksim.distributions import Distribution, cut_by_cells
+from tasksim.similarity._cells import CellTable, pair_frame
 
 #: Class masses this close are tied even between polygons, whose only error is rounding.
 TIE_TOLERANCE = 1e-9
@@ -92,15 +91,17 @@ class ExactSimilarity(Result):
         """What a reader should know before trusting the numbers."""
         notes = [*self.target.notes, *self.source.notes]
         if len(np.unique(self.cells.mass.indices)) == 1:
-            notes.append(
-                f"{self.target.name}: one class is the most probable everywhere, so with it as "
-                "the target TS and ATS are trivially 1 for every source."
+            remark = (
+                "one class is the most probable everywhere, so with it as the target TS and ATS "
+                "are trivially 1 for every source."
             )
+            notes.append(Note(remark, kind="trivial target", subject=self.target.name))
         if self.error > _USUAL_ERROR:
-            notes.append(
+            remark = (
                 "These borders are too intricate to trace closely, so TS and ATS may be out by "
                 f"as much as {self.error:.2g}."
             )
+            notes.append(Note(remark, kind="intricate borders"))
         return distinct_notes(notes)
 
     def to_frame(self) -> pd.DataFrame:
@@ -172,22 +173,12 @@ def exact_similarity(
 
 def _table(target: Distribution, source: Distribution) -> tuple[CellTable, float]:
     """Return the cell table, and the mass that straightened curves may have misplaced."""
-    model = target._model
-    partition = source._model.partition.moved(source._motion.then(target._motion.inverse()))
-    n_cells = len(partition.cells)
-    cell, codes, mass = model.split(partition.cells)
+    cell, codes, mass, error, cell_errors = cut_by_cells(target, source)
     real = mass > _DUST
     cell, codes, mass = cell[real], codes[real], mass[real]
-
-    error, tolerance = 0.0, np.full(n_cells, TIE_TOLERANCE)
-    slivers = model.slivers + partition.slivers
-    if len(slivers.areas):
-        doubt = slivers.areas * model.density_along(slivers)
-        beside, sliver = slivers.beside(partition.cells)
-        error = float(doubt.sum())
-        # A sliver moves mass from one class to another, and slightly rescales all the rest.
-        tolerance += 2 * np.bincount(beside, doubt[sliver], n_cells)
-        tolerance += error * np.bincount(cell, mass, n_cells)
+    n_cells = len(cell_errors)
+    # A misplaced strip moves mass from one class to another, and slightly rescales all the rest.
+    tolerance = TIE_TOLERANCE + 2 * cell_errors + error * np.bincount(cell, mass, n_cells)
     table = CellTable.tally(
         cell, codes, target.classes, weights=mass, n_cells=n_cells, tolerance=tolerance
     )

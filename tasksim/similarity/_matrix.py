@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
@@ -14,20 +13,16 @@ import pandas as pd
 from tasksim._base import (
     Array,
     InputError,
-    Integers,
+    Note,
     Progress,
     Result,
-    check_seed,
-    distinct_names,
     listing,
     run_jobs,
 )
-from tasksim._columns import Encoder
-from tasksim._tasks import Task, check_tasks, encodable
+from tasksim._tasks import Task, check_tasks, prepare
 from tasksim.rules import Rule, as_rule, is_numeric
-from tasksim.similarity._agreement import agreement, outcome_of
-from tasksim.similarity._empirical import rule_notes, trivial_note
-from tasksim.similarity._frames import target_by_source
+from tasksim.similarity._cells import target_by_source
+from tasksim.similarity._empirical import agreement, outcome_of, rule_notes, trivial_note
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,6 +69,7 @@ def similarity_matrix(
     rule: Any = None,
     n_jobs: int | None = None,
     *,
+    max_rows: int | None = None,
     seed: int = 0,
     progress: Progress | None = None,
 ) -> SimilarityMatrix:
@@ -87,8 +83,10 @@ def similarity_matrix(
         How cells are learned. None is ``rules.PrunedTree()``.
     n_jobs : int or None
         Workers, as in scikit-learn. The result does not depend on it.
+    max_rows : int or None
+        A larger task is sampled down to about this many rows, with a note. None uses all rows.
     seed : int
-        Seeds the rule.
+        Seeds the rule and the samples.
     progress : callable or None
         Called with (tasks done, tasks in all).
 
@@ -110,59 +108,45 @@ def similarity_matrix(
     >>> bool(ets.loc["XOR", "Quads"] > ets.loc["XOR", "R-XOR"])
     True
     """
-    listed = check_tasks(
-        [tasks] if isinstance(tasks, Task) else tasks, one_class=True, numbers=True
-    )
+    listed = check_tasks(tasks, one_class=True, numbers=True)
     if len(listed) < 2:
         raise InputError(f"A similarity matrix needs at least two tasks; got {len(listed)}.")
-    rule, seed, encoder = as_rule(rule), check_seed(seed), Encoder(listed)
-    listed = encodable(listed, encoder, seed)
-    prepared, X = rule.prepare([encoder.transform(task.X) for task in listed])
-    stack = _Stack(X, list(map(outcome_of, listed)), np.cumsum([0, *map(len, listed)]))
-    columns = run_jobs(
-        _revote_all, range(len(listed)), stack, prepared, seed, n_jobs=n_jobs, progress=progress
-    )
+    rule, prepared = as_rule(rule), prepare(listed, seed, max_rows=max_rows).within_memory()
+    listed, names = prepared.tasks, prepared.names
+    scaled_rule, X = rule.prepare(prepared.X)
+    outcomes = [outcome_of(task) for task in listed]
+    shared = X, outcomes, np.concatenate(outcomes), scaled_rule, prepared.seed
+    # votes[source][target] is what each of the target's rows is given in the source's cells.
+    votes = run_jobs(_revote_all, range(len(listed)), *shared, n_jobs=n_jobs, progress=progress)
+    ets = [[agreement(votes[k][k], column[k]) for column in votes] for k in range(len(listed))]
 
-    own = [column[k] for k, column in enumerate(columns)]
-    ets = [[agreement(votes, column[k]) for column in columns] for k, votes in enumerate(own)]
-    names = distinct_names([task.name for task in listed])
-    notes = [note for task in listed for note in task.notes] + encoder.notes + rule_notes(rule)
-    numeric = [name for name, task in zip(names, listed, strict=True) if task.outcome == "number"]
+    notes = prepared.notes + rule_notes(rule)
+    numeric = [task.name for task in listed if task.outcome == "number"]
     if 0 < len(numeric) < len(names):
-        notes.append(
+        remark = (
             f"With a numeric target ({listing(numeric, quoted=False)}), unrelated cells give an "
             "ETS near 0; with classes they give far more. Compare entries only within a row."
         )
-    for name, task, labels in zip(names, listed, own, strict=True):
-        notes += trivial_note(name, task, labels)
+        notes.append(Note(remark, kind="mixed outcomes"))
+    for k, task in enumerate(listed):
+        notes += trivial_note(task.name, task, votes[k][k])
     return SimilarityMatrix(target_by_source(ets, names), tuple(notes))
 
 
-@dataclass(frozen=True, eq=False)
-class _Stack:
-    """All tasks' rows; task ``i`` holds rows ``bounds[i]`` to ``bounds[i + 1]``."""
+def _revote_all(
+    source: int, X: Array, outcomes: list[Array], stacked: Array, rule: Rule, seed: int
+) -> list[Array]:
+    """Fit one task's cells and let every task vote in them.
 
-    X: Array
-    outcomes: list[Array]
-    bounds: Integers
-
-    @cached_property
-    def codes(self) -> Array:
-        """All outcomes in turn. They are floats if any task is numeric."""
-        return np.concatenate(self.outcomes)
-
-
-def _revote_all(source: int, stack: _Stack, rule: Rule, seed: int) -> list[Array]:
-    """Fit one task's cells and let every task vote in them."""
-    starts = stack.bounds[1:-1]
-    rows = slice(stack.bounds[source], stack.bounds[source + 1])
-    transformer = rule.fit(stack.X[rows], stack.outcomes[source], seed)
-    Z = transformer.transform(stack.X)
-    if is_numeric(stack.codes):
+    ``X`` and ``stacked`` hold the rows and the ``outcomes`` of all tasks in turn.
+    """
+    bounds = np.cumsum([0, *map(len, outcomes)])
+    transformer = rule.fit(X[bounds[source] : bounds[source + 1]], outcomes[source], seed)
+    Z = transformer.transform(X)
+    if is_numeric(stacked):  # some task is numeric, so each votes by itself
         return [
             transformer.relabel(cells, outcome, np.array([0, len(cells)]))
-            for cells, outcome in zip(np.split(Z, starts), stack.outcomes, strict=True)
+            for cells, outcome in zip(np.split(Z, bounds[1:-1]), outcomes, strict=True)
         ]
-    labels = transformer.relabel(Z, stack.codes, stack.bounds)
-    labels = labels.astype(np.min_scalar_type(stack.codes.max()))
-    return [labels[start:stop] for start, stop in pairwise(stack.bounds.tolist())]
+    labels = transformer.relabel(Z, stacked, bounds).astype(np.min_scalar_type(stacked.max()))
+    return [labels[start:stop] for start, stop in pairwise(bounds.tolist())]

@@ -20,14 +20,15 @@ _PIECES = 4
 _PENALTY = 3.0
 _TREES = 6
 #: More trees are fitted to what is left while the last ones' held-out correlation with it is this.
-_MOST_ROUNDS, _WORTH_A_ROUND = 3, 0.2
+_WORTH_A_ROUND = 0.2
+_MOST_ROUNDS = 3
 _LEAST_LEAF = 8
 #: A tree weighs up to this many columns at each cut.
 _CANDIDATES = 8
 
 
 @dataclass(frozen=True, eq=False)
-class Predictions:
+class HeldOutFit:
     """Held-out predictions, with a column for each class, or one for a numeric outcome.
 
     ``linear + trees`` is fitted without a row's own outcome. ``blended`` weighs the two
@@ -60,7 +61,7 @@ class Predictor:
 
     def held_out(
         self, outcome: Floats, splits: Sequence[Split], known: Booleans, seed: int
-    ) -> Predictions:
+    ) -> HeldOutFit:
         """Learn ``outcome`` from the ``known`` rows of each split, and predict all its test rows.
 
         ``outcome`` has a 0/1 column for each of several classes, or one column of numbers. Rows
@@ -95,7 +96,7 @@ class Predictor:
         if outcome.shape[1] > 1:
             blended = np.maximum(blended, 0)
             blended /= blended.sum(axis=1, keepdims=True)
-        return Predictions(linear, trees, blended)
+        return HeldOutFit(linear, trees, blended)
 
     def _linear(self, outcome: Floats, train: Booleans) -> Floats:
         if outcome.shape[1] == 1:

@@ -1,42 +1,107 @@
-"""A tree's cell in words."""
+"""A region of the inputs in words. Every cell and region that a result names is written here."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
+from tasksim._base import listing
 from tasksim._columns import Feature
 from tasksim.rules import Box
 
-_LEAST_DIGITS = 4
+#: So many significant digits tell any two floats apart.
+_MOST_DIGITS = 17
 _SECONDS_A_DAY = 86_400
 
 
-def describe_box(box: Box, features: Sequence[Feature]) -> str:
-    """Return a box of ``Leaves.boxes`` as conditions, such as "dose > 40 and site is York"."""
-    parts = [_condition(features[column], *ends) for column, ends in box.items()]
-    return " and ".join(parts) or "all rows"
+def describe_box(
+    box: Box,
+    features: Sequence[Feature],
+    *,
+    value_names: Mapping[int, Mapping[Any, str]] | None = None,
+    words: Sequence[str] = (),
+    digits: int = 4,
+) -> str:
+    """Return a box as conditions, such as "dose > 40 and site is York".
+
+    Parameters
+    ----------
+    box : dict
+        The interval (low, high] of each feature that is bounded, by its position.
+    features : sequence of Feature
+        What each position stands for.
+    value_names : dict, optional
+        For features that take a few values, by position, the name of each value.
+    words : sequence of str
+        Positions beyond the features are 0/1 flags, of whether the text has these words.
+    digits : int
+        The fewest significant digits of a bound.
+    """
+    value_names = value_names or {}
+    bounded = {k: ends for k, ends in box.items() if ends != (-np.inf, np.inf)}
+    plain = {k: ends for k, ends in bounded.items() if k < len(features)}
+    named_columns = {features[k].column for k, (_, high) in plain.items() if high == np.inf}
+    conditions = []
+    for position, (low, high) in plain.items():
+        feature = features[position]
+        if position in value_names:
+            conditions.append(_some_values(feature, value_names[position], low, high))
+        elif feature.kind == "level" and high < np.inf and feature.column in named_columns:
+            continue  # "site is York" makes "site is not Leeds" needless
+        else:
+            conditions.append(_condition(feature, low, high, digits))
+    has = {words[k - len(features)]: box[k][1] == np.inf for k in bounded if k not in plain}
+    if has:
+        conditions.append(_text_condition(has))
+    return " and ".join(filter(None, conditions)) or "all rows"
 
 
-def _condition(feature: Feature, low: float, high: float) -> str:
-    holds = high == np.inf
+def _condition(feature: Feature, low: float, high: float, digits: int) -> str:
+    above = high == np.inf
     if feature.kind == "level":
-        return f"{feature.column} {'is' if holds else 'is not'} {feature.level}"
+        return f"{feature.column} {'is' if above else 'is not'} {feature.level}"
     if feature.kind == "missing":
-        return f"{feature.column} is {'missing' if holds else 'present'}"
+        return f"{feature.column} is {'missing' if above else 'present'}"
     if feature.kind == "date":
         name, (lower, upper) = feature.column, _dates(feature, low, high)
     else:
-        name, (lower, upper) = feature.name, _numbers(low, high)
-    if holds:
+        name, (lower, upper) = feature.name, _numbers(low, high, digits)
+    if above:
         return f"{name} > {lower}"
     return f"{name} ≤ {upper}" if low == -np.inf else f"{lower} < {name} ≤ {upper}"
 
 
-def _numbers(low: float, high: float) -> list[str]:
+def _some_values(feature: Feature, names: Mapping[float, str], low: float, high: float) -> str:
+    """Name the values inside the interval, or those outside it if they are clearly fewer."""
+    inside = [name for value, name in names.items() if low < value <= high]
+    outside = [name for value, name in names.items() if not low < value <= high]
+    subject = feature.name if feature.kind == "number" else feature.column
+    if not outside:
+        return ""
+    if len(inside) > len(outside) + 1:
+        return f"{subject} is not {_any_of(outside)}"
+    return f"{subject} is {_any_of(inside) or 'nothing'}"
+
+
+def _text_condition(has: Mapping[str, bool]) -> str:
+    """Write, for example, "the text has “good” but not “not” or “bad”"."""
+    present = listing([word for word in has if has[word]], len(has), quoted=False)
+    absent = _any_of([word for word in has if not has[word]])
+    if present and absent:
+        return f"the text has {present} but not {absent}"
+    return f"the text has {present}" if present else f"the text has no {absent}"
+
+
+def _any_of(names: Sequence[str]) -> str:
+    return listing(names, len(names), quoted=False, conjunction="or")
+
+
+def _numbers(low: float, high: float, digits: int) -> list[str]:
     """Write both ends with enough digits to differ, and with a decimal beyond the whole part."""
-    digits = next((d for d in range(_LEAST_DIGITS, 17) if f"{low:.{d}g}" != f"{high:.{d}g}"), 17)
+    while digits < _MOST_DIGITS and f"{low:.{digits}g}" == f"{high:.{digits}g}":
+        digits += 1
     return [f"{end:.{max(digits, len(f'{abs(end):.0f}') + 1)}g}" for end in (low, high)]
 
 

@@ -9,10 +9,11 @@ from functools import cached_property
 
 import numpy as np
 
-from tasksim._base import Booleans, Floats, Integers
-from tasksim._tasks import FEW_SHARED, Holdout, Overlap
-from tasksim.rules import Rule, Transformer
-from tasksim.similarity._task_rows import HeldOutTasks, TaskRows
+from tasksim._base import Array, Booleans, Floats, Integers
+from tasksim._tasks import FEW_SHARED, Holdout
+from tasksim.rules import Rule, Transformer, is_numeric
+from tasksim.similarity._empirical import outcome_of
+from tasksim.similarity._task_rows import HeldOutTasks, TargetRows
 from tasksim.similarity._votes import HeldOutVotes
 
 #: A source with times is cut off only at these quantiles, so a few fits serve all periods.
@@ -20,7 +21,7 @@ _CUT_OFFS = (0.25, 0.5, 0.75)
 
 
 @dataclass(frozen=True, eq=False)
-class Block:
+class Lending:
     """Source rows to learn cells from, and the target rows that those cells may judge.
 
     ``nearly_whole`` marks a source that lost only a few shared rows. Shuffled outcomes have
@@ -36,14 +37,20 @@ class Block:
 class SourceCells:
     """One source's cells, fitted to as many of its rows as each target row allows."""
 
-    source: TaskRows
+    X: Array
+    outcome: Array
+    groups: Integers
+    times: Floats | None
     rule: Rule
     shuffles: int
     seed: int
 
     @classmethod
     def of(cls, tasks: HeldOutTasks, position: int) -> SourceCells:
-        return cls(tasks.rows[position], tasks.rule, tasks.shuffles, tasks.seed)
+        prepared = tasks.prepared
+        outcome, groups = outcome_of(prepared.tasks[position]), prepared.groups.numbers[position]
+        rows = tasks.X[position], outcome, groups, prepared.times[position]
+        return cls(*rows, tasks.rule, tasks.shuffles, prepared.seed)
 
     @property
     def _n_partitions(self) -> int:
@@ -54,19 +61,19 @@ class SourceCells:
         """The cells of all rows, then equally fine cells fitted to shuffles of their outcomes."""
         return list(self._partitions(slice(None)))
 
-    def credits(self, targets: Sequence[TaskRows]) -> list[Floats]:
+    def credits(self, targets: Sequence[TargetRows]) -> list[Floats]:
         """Return each target's credits, of shape (partitions, rows), with the real cells first.
 
         Targets that allow the same source rows share their fits, and vote together.
         """
-        uses = defaultdict[tuple[bytes, bool], list[tuple[int, Block]]](list)
+        uses = defaultdict[tuple[bytes, bool], list[tuple[int, Lending]]](list)
         for number, blocks in enumerate(self.blocks(targets)):
             for block in blocks:
                 uses[block.learned.tobytes(), block.nearly_whole].append((number, block))
         credits: list[Floats] = [np.zeros((self._n_partitions, len(t.X))) for t in targets]
         for use in uses.values():
             partitions = self._cells(use[0][1])
-            kinds = defaultdict[tuple[bool, bool], list[tuple[int, Block]]](list)
+            kinds = defaultdict[tuple[bool, bool], list[tuple[int, Lending]]](list)
             for number, block in use:
                 target = targets[number]
                 kinds[target.numeric, target.holdout.times is None].append((number, block))
@@ -76,11 +83,13 @@ class SourceCells:
                     credits[number] += part * block.judged
         return credits
 
-    def blocks(self, targets: Sequence[TaskRows]) -> list[list[Block]]:
+    def blocks(self, targets: Sequence[TargetRows]) -> list[list[Lending]]:
         """Put each scored row in one block, which holds nothing of its group or later than it."""
         return [
             [
-                Block(side.learned & early, side.judged & period, side.nearly_whole and all(early))
+                Lending(
+                    side.learned & early, side.judged & period, side.nearly_whole and all(early)
+                )
                 for early, period in self._periods(target.holdout)
                 for side in sides
                 if (side.judged & period).any()
@@ -88,30 +97,30 @@ class SourceCells:
             for target, sides in zip(targets, self._sides(targets), strict=True)
         ]
 
-    def _sides(self, targets: Sequence[TaskRows]) -> list[list[Block]]:
+    def _sides(self, targets: Sequence[TargetRows]) -> list[list[Lending]]:
         """Keep each target's groups out of the cells that judge them.
 
         A few shared rows leave the source. Many are dealt into two halves, the same halves for
         all targets, and each half is judged by the cells of the other.
         """
-        groups, sides = self.source.groups, []
+        groups, sides = self.groups, []
         shared = [np.isin(groups, target.groups) for target in targets]
         many = [
             t.groups for t, rows in zip(targets, shared, strict=True) if rows.mean() > FEW_SHARED
         ]
-        halves = Overlap.find(np.concatenate(many), groups, self.seed).blocks if many else []
+        halves = _halves(np.concatenate(many), groups, self.seed) if many else []
         stop = 0
         for target, rows in zip(targets, shared, strict=True):
             if rows.mean() > FEW_SHARED:
                 start, stop = stop, stop + len(target.X)
-                sides.append([Block(seen, judged[start:stop], False) for seen, judged in halves])
+                sides.append([Lending(seen, judged[start:stop], False) for seen, judged in halves])
             else:
-                sides.append([Block(~rows, np.ones(len(target.X), dtype=bool), True)])
+                sides.append([Lending(~rows, np.ones(len(target.X), dtype=bool), True)])
         return sides
 
     def _periods(self, target: Holdout) -> list[tuple[Booleans, Booleans]]:
         """Return pairs of some source rows and the target rows that are later than them all."""
-        times, everything = self.source.holdout.times, np.ones(len(self.source.X), dtype=bool)
+        times, everything = self.times, np.ones(len(self.X), dtype=bool)
         if times is None or target.times is None:
             return [(everything, np.ones(len(target.codes), dtype=bool))]
         cuts = np.quantile(times, _CUT_OFFS, method="higher")
@@ -122,7 +131,7 @@ class SourceCells:
             periods[np.inf if times.max() < split.before else float(cut)] |= split.test
         return [(times < cut, period) for cut, period in periods.items()]
 
-    def _cells(self, block: Block) -> list[Transformer]:
+    def _cells(self, block: Lending) -> list[Transformer]:
         if not block.learned.any():
             return [_OneCell()] * self._n_partitions
         if block.learned.all() or (block.nearly_whole and not self.rule.uses_labels):
@@ -131,8 +140,8 @@ class SourceCells:
         return [next(partitions), *self.whole[1:]] if block.nearly_whole else list(partitions)
 
     def _partitions(self, rows: Booleans | slice) -> Iterator[Transformer]:
-        X, outcome = self.source.X[rows], self.source.outcome[rows]
-        if not self.source.numeric:
+        X, outcome = self.X[rows], self.outcome[rows]
+        if not is_numeric(self.outcome):
             outcome = np.unique(outcome, return_inverse=True)[1]
         yield (real := self.rule.fit(X, outcome, self.seed))
         if not self.rule.uses_labels:
@@ -141,6 +150,18 @@ class SourceCells:
         rng = np.random.default_rng([self.seed, 1])
         for _ in range(self.shuffles):
             yield self.rule.fit_like(real, X, rng.permutation(outcome), int(rng.integers(2**31)))
+
+
+def _halves(target: Integers, source: Integers, seed: int) -> list[tuple[Booleans, Booleans]]:
+    """Given both tasks' groups, return each half of the target after the source's other rows."""
+    order = np.random.default_rng(seed).permutation(np.unique(target))
+    order = order[np.argsort(~np.isin(order, source), kind="stable")]
+    halves = []
+    for half in (order[::2], order[1::2]):
+        learned = ~np.isin(source, half)
+        # Only a source of one distinct row can be emptied, and it has no cells to leak.
+        halves.append((learned if learned.any() else ~learned, np.isin(target, half)))
+    return halves
 
 
 class _OneCell(Transformer):
@@ -152,7 +173,7 @@ class _OneCell(Transformer):
         return np.zeros((len(X), 1), dtype=np.intp)
 
 
-def _earned(targets: Sequence[TaskRows], partitions: Sequence[Transformer]) -> list[Floats]:
+def _earned(targets: Sequence[TargetRows], partitions: Sequence[Transformer]) -> list[Floats]:
     voting = HeldOutVotes(
         np.concatenate([target.X for target in targets]),
         [target.holdout for target in targets],

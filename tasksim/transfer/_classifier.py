@@ -12,10 +12,11 @@ from scipy import special
 from sklearn.base import ClassifierMixin
 
 from tasksim._base import Array, Floats, InputError
-from tasksim._tasks import Task, is_imbalanced
+from tasksim._tasks import Task
 from tasksim.transfer._evidence import Evidence
 from tasksim.transfer._model import TransferModel
 from tasksim.transfer._outcomes import Classes
+from tasksim.transfer._problem import balances
 from tasksim.transfer._validation import Validation
 
 
@@ -140,8 +141,7 @@ class TransferClassifier(ClassifierMixin, TransferModel):  # type: ignore[misc]
             raise
 
     def _balances(self, task: Task) -> bool:
-        check_balanced(self.balanced)
-        self.balanced_ = balances(task, self._sources()) if self.balanced is None else self.balanced
+        self.balanced_ = balances(self.balanced, task, self._sources())
         return self.balanced_
 
     def _finish(self, task: Task, validation: Validation, evidence: Evidence) -> None:
@@ -163,17 +163,3 @@ class TransferClassifier(ClassifierMixin, TransferModel):  # type: ignore[misc]
         )
         ratios = (whole_shares / shares).reindex(self.classes_).fillna(1)
         self._log_sampling = np.log(ratios.to_numpy(float))
-
-
-def check_balanced(balanced: object) -> None:
-    if balanced is not None and not isinstance(balanced, bool | np.bool_):
-        raise InputError(f"balanced must be True, False or None; got {balanced!r}.")
-
-
-def balances(target: Task, sources: list[Task]) -> bool:
-    """Return whether errors are balanced by default; without two classes, as in most sources."""
-    if target.outcome == "number":
-        return False
-    if len(target.classes) > 1 or not sources:
-        return is_imbalanced(target.codes)
-    return bool(np.mean([is_imbalanced(source.codes) for source in sources]) > 0.5)

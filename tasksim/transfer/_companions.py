@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from tasksim._base import Progress, stages
+from tasksim._base import Progress, distinct_notes, stages
 from tasksim.similarity import RecoveredSources, recover_sources, similarity_matrix
 from tasksim.transfer._result import Comparison
 
@@ -30,9 +30,7 @@ def recover_comparison(result: Comparison, progress: Progress | None = None) -> 
     if not result.measured:
         return RecoveredSources({}, dict.fromkeys(names, "The target has too few labels."))
     sources = [tasks[name] for name in names]
-    return recover_sources(
-        result.tasks[0], sources, names=names, seed=result.seed, progress=progress
-    )
+    return recover_sources(result.tasks[0], sources, seed=result.seed, progress=progress)
 
 
 def comparison_fields(result: Comparison, recovered: RecoveredSources | None) -> dict[str, Any]:
@@ -40,7 +38,8 @@ def comparison_fields(result: Comparison, recovered: RecoveredSources | None) ->
     fields = result.to_dict()
     for source in fields["sources"]:
         source["recovered"] = None if recovered is None else recovered.entry(source["name"])
-    fields["notes"] += () if recovered is None else recovered.notes
+    if recovered is not None:
+        fields["notes"] = list(distinct_notes([*fields["notes"], *recovered.notes]))
     return fields
 
 

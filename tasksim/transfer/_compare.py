@@ -11,37 +11,36 @@ import numpy as np
 import pandas as pd
 
 from tasksim._base import (
+    Floats,
     InputError,
+    Note,
     Progress,
     check_integer,
     check_seed,
-    distinct_names,
     listing,
     run_jobs,
     solver_warnings_hidden,
     stages,
 )
-from tasksim._columns import Encoder
-from tasksim._tasks import Task, check_tasks, subsample
+from tasksim._tasks import RAISE_MAX_ROWS, PreparedTasks, Task, check_tasks, prepare
 from tasksim.rules import Rule, as_rule
-from tasksim.similarity import EncodedRows, corrected_similarity, self_similarity
-from tasksim.transfer import _notes
-from tasksim.transfer._classifier import balances, check_balanced
-from tasksim.transfer._gain import judge_pools
+from tasksim.similarity import pair_similarity, self_similarity
+from tasksim.transfer import _wording
+from tasksim.transfer._gain import Judgement, judge_pools
 from tasksim.transfer._learners import Settings, check_estimator
-from tasksim.transfer._model import check_target
-from tasksim.transfer._problem import Problem, spelled_alike
-from tasksim.transfer._recommendation import recommend, recommend_unmeasured
+from tasksim.transfer._problem import Problem, balances, check_holdout, check_target
+from tasksim.transfer._ranking._scores import FEATURE_SCORES, PROBABILITY_SCORES, logme
+from tasksim.transfer._recommendation import recommend, recommend_unmeasured, why_unused
 from tasksim.transfer._result import Comparison, Study
-from tasksim.transfer._singly import judge_source
-from tasksim.transfer._validation import Validation
+from tasksim.transfer._validation import Scores, Validation
 
 MAX_ROWS = 20_000
 #: Tasks are sampled further if they have more than this many features, or classes.
 _USUAL_FEATURES = 300
 _USUAL_CLASSES = 150
 _FEWEST_SAMPLED = 100
-_FEWEST_GROUPS = 4
+#: The published scores are computed on at most about this many rows × source classes.
+_MOST_SCORED = 200_000
 
 
 def compare(
@@ -101,39 +100,72 @@ def compare(
     >>> compare(d.xor().sample(30, seed=0), sources).recommendation.sources
     ('Quads',)
     """
-    given, rule, seed = (
-        _checked(target, sources, balanced, max_rows),
-        as_rule(rule),
-        check_seed(seed),
-    )
-    settings = Settings(seed, check_estimator(estimator, given[0].outcome))
-    tasks = _sampled(given, max_rows, seed)
-    balanced = balances(given[0], given[1:]) if balanced is None else bool(balanced)
+    target, sources = _checked(target, sources)
+    balanced, rule = balances(balanced, target, sources), as_rule(rule)
+    settings = Settings(check_seed(seed), check_estimator(estimator, target.outcome))
+    prepared = _sampled([target, *sources], max_rows, seed)
+    validating, answering = stages(progress, 1, 1)
     with solver_warnings_hidden():
-        problem = Problem.of(
-            tasks[0], tasks[1:], balanced and tasks[0].outcome == "class", settings
-        )
+        problem = Problem.of(prepared, balanced, settings)
         if problem.measured:
-            _require_rows(tasks[0], problem)
-        validating, answering = stages(progress, 1, 1)
-        study = Study(given[0], tasks, Validation.run(problem, n_jobs, validating), rule, max_rows)
-        result = (_measured if problem.measured else _unmeasured)(study, n_jobs, answering)
+            check_holdout(prepared.tasks[0], problem.holdout)
+        validation = Validation.run(problem, n_jobs, validating)
+        study = Study(target, prepared.tasks, validation, rule, max_rows)
+        if problem.measured:
+            result = _measured(study, prepared, n_jobs, answering)
+        else:
+            result = _unmeasured(study, n_jobs, answering)
     answering(1, 1)
-    notes = [note for task in given for note in task.notes]
-    notes += [*problem.notes, *_notes.sampling_notes(given, tasks, max_rows), *result.notes]
-    return replace(result, notes=(*result.warnings, *notes))
+    notes = [note for task in prepared.tasks for note in task.notes]
+    return replace(result, notes=(*result.warnings, *notes, *problem.notes, *result.notes))
 
 
-def _measured(study: Study, n_jobs: int | None, progress: Progress) -> Comparison:
+def _checked(target: Task, sources: Task | Iterable[Task]) -> tuple[Task, list[Task]]:
+    """Refuse what cannot be compared. An unlabelled target takes the sources' kind of outcome."""
+    check_tasks([target], one_class=True, numbers=True, unlabelled=True)
+    listed = check_tasks(sources, numbers=True)
+    if not listed:
+        raise InputError("There is no source to compare. Give at least one beside the target.")
+    if not target.labelled:
+        target = copy.copy(target)
+        target.outcome = listed[0].outcome
+    check_target(target, listed)
+    return target, listed
+
+
+def _sampled(tasks: list[Task], max_rows: int | None, seed: int) -> PreparedTasks:
+    """Cap each task's rows, and more tightly where features or classes make rows costly."""
+    if max_rows is None:
+        return prepare(tasks, seed)
+    check_integer("max_rows", max_rows, _FEWEST_SAMPLED)
+    prepared = prepare(tasks, seed, max_rows=max_rows, remark=RAISE_MAX_ROWS)
+    if max(map(len, tasks)) * 10 < max_rows:  # too few rows to be costly at any width
+        return prepared
+    features = len(prepared.select(0).encoder.features) if len(tasks[0]) > 1 else 1
+    cost = max(features / _USUAL_FEATURES, *(len(task.classes) / _USUAL_CLASSES for task in tasks))
+    if cost <= 1:
+        return prepared
+    remark = "With so many features or classes, more would be slow. " + RAISE_MAX_ROWS
+    return prepare(tasks, seed, max_rows=max(int(max_rows / cost), _FEWEST_SAMPLED), remark=remark)
+
+
+def _measured(
+    study: Study, prepared: PreparedTasks, n_jobs: int | None, progress: Progress
+) -> Comparison:
     (target, *sources), validation = study.tasks, study.validation
     problem, (first, second, third) = validation.problem, stages(progress, 4, 2, 1)
-    pairs = [(task, source.pair) for task, source in zip(sources, problem.sources, strict=True)]
-    *similarities, yardstick = run_jobs(
-        _similarity, [*pairs, None], target, study.rule, study.seed, n_jobs=n_jobs, progress=first
+    yardstick, *similarities = run_jobs(
+        _similarity, range(len(study.tasks)), prepared, study.rule, n_jobs=n_jobs, progress=first
     )
     alone = validation.scores(validation.evidence([]))
     singly = run_jobs(
-        judge_source, range(len(sources)), target, validation, alone, n_jobs=n_jobs, progress=second
+        _judge_source,
+        range(len(sources)),
+        target,
+        validation,
+        alone,
+        n_jobs=n_jobs,
+        progress=second,
     )
     together = (
         singly[0][0] if len(sources) == 1 else judge_pools(validation.pools, validation, alone)
@@ -151,11 +183,11 @@ def _measured(study: Study, n_jobs: int | None, progress: Progress) -> Compariso
         best=leader if judgements[leader].worthwhile else None,
         self_similarity=yardstick,
         notes=(
-            *_notes.holdout_notes(target, problem),
-            *_notes.class_notes(target, validation, together.stack, recommendation.sources),
+            *_wording.holdout_notes(target, problem),
+            *_wording.class_notes(target, validation, together.stack, recommendation.sources),
             *(note for found in similarities for note in found["notes"]),
-            *_notes.chance_notes(frame),
-            *([_notes.NUMERIC_SCORES_NOTE] if target.outcome == "number" else []),
+            *_wording.chance_notes(frame),
+            *([_wording.NUMERIC_SCORES_NOTE] if target.outcome == "number" else []),
         ),
         study=study,
     )
@@ -170,68 +202,52 @@ def _unmeasured(study: Study, n_jobs: int | None, progress: Progress) -> Compari
     ]
     frame = pd.DataFrame({"verdict": "unclear", "reason": reasons}, names)
     figures = (f"{study.units.error(error)} on {name}" for name, error in errors.items())
+    remark = f"Held out, the {study.units.error_name} is {listing(figures, quoted=False)}."
     return Comparison._of(
         frame,
         recommendation=recommendation,
         best=None,
         self_similarity=None,
-        notes=(f"Held out, the {study.units.error_name} is {listing(figures, quoted=False)}.",),
+        notes=(Note(remark, kind="stand-in errors"),),
         study=study,
     )
 
 
-def _similarity(
-    pair: tuple[Task, EncodedRows | None] | None, target: Task, rule: Rule, seed: int
-) -> Any:
-    """Return a source's similarity columns or, for None, the target's similarity to itself."""
-    if pair is None:
-        return self_similarity(target, rule, seed)
-    return asdict(corrected_similarity(target, pair[0], rule, seed, encoded=pair[1]))
+def _similarity(position: int, prepared: PreparedTasks, rule: Rule) -> Any:
+    """Return a source's similarity columns or, for the target, its similarity to itself."""
+    if position == 0:
+        return self_similarity(prepared.tasks[0], rule, prepared.seed)
+    return asdict(pair_similarity(prepared.select(0, position), rule))
 
 
-def _checked(target: Task, sources: Any, balanced: object, max_rows: object) -> list[Task]:
-    """Return the target and the sources, under distinct names."""
-    tasks = check_tasks([target], one_class=True, numbers=True, unlabelled=True)
-    tasks = [copy.copy(task) for task in (*tasks, *check_tasks(sources, numbers=True))]
-    if len(tasks) < 2:
-        raise InputError("There is no source to compare. Give at least one beside the target.")
-    if not target.labelled:
-        tasks[0].outcome = tasks[1].outcome
-    check_target(tasks[0], tasks[1:])
-    check_balanced(balanced)
-    if max_rows is not None:
-        check_integer("max_rows", max_rows, _FEWEST_SAMPLED)
-    for task, name in zip(tasks, distinct_names([task.name for task in tasks]), strict=True):
-        task.name = name
-    return spelled_alike(tasks)
+def _judge_source(
+    number: int, target: Task, validation: Validation, alone: Scores
+) -> tuple[Judgement, dict[str, Any]]:
+    """Return how one source does by itself, and its row of errors, verdict and scores."""
+    pool = validation.singles[number]
+    found = judge_pools([pool], validation, alone)
+    before, after = found.error_alone, found.error_with
+    reason = _wording.reason(found, validation.problem)
+    return found, {
+        "error_alone": before,
+        "error_with": after,
+        "transfer_efficiency": after / before if before else np.inf if after else 1.0,
+        "verdict": found.verdict,
+        "reason": reason if found.stack.used else why_unused(pool, validation, found.stack, False),
+        "expected_gain": found.gain,
+        "gain_low": found.low,
+        "gain_high": found.high,
+        "probability": found.probability,
+        "score_with": found.score_with,
+        "skill": found.stack.links[pool.members].skill,
+    } | _published_scores(validation.outputs(number), target)
 
 
-def _sampled(tasks: list[Task], max_rows: int | None, seed: int) -> list[Task]:
-    """Cap each task's rows, and more tightly where features or classes make rows costly."""
-    if max_rows is None:
-        return tasks
-    sampled = [subsample(task, max_rows, seed) for task in tasks]
-    if max(map(len, sampled)) * 10 < max_rows:  # too few rows to be costly at any width
-        return sampled
-    features = len(Encoder([sampled[0]]).features) if len(sampled[0]) > 1 else 1
-    classes = max(len(task.classes) for task in sampled)
-    cost = max(1, features / _USUAL_FEATURES, classes / _USUAL_CLASSES)
-    return [subsample(task, max(int(max_rows / cost), _FEWEST_SAMPLED), seed) for task in sampled]
-
-
-def _require_rows(task: Task, problem: Problem) -> None:
-    """Refuse a target from which nothing can be held out."""
-    holdout = problem.holdout
-    if task.outcome == "number":
-        if (groups := len(np.unique(holdout.groups[holdout.scored]))) < _FEWEST_GROUPS:
-            raise InputError(
-                f"{task.name}: measuring an error takes at least {_FEWEST_GROUPS} different rows "
-                f"or groups that can be held out, but there are {groups}. Add rows."
-            )
-    elif not holdout.usable:
-        single = task.classes[holdout.class_sizes < 2].tolist()
-        cause = f"there is only 1 of {listing(single)}" if single else "later rows have one class"
-        raise InputError(
-            f"{task.name}: to measure an error, two classes need at least 2 different rows or "
-            f"groups each, but {cause}. Add rows, or merge rare classes."
-        )
+def _published_scores(outputs: Floats, target: Task) -> dict[str, float]:
+    """Score a source's probabilities, or its one number, in each way that has a meaning."""
+    rows = slice(None, None, 1 + outputs.size // _MOST_SCORED)
+    outputs = outputs[rows].astype(float)
+    if target.outcome == "number":
+        return {"logme": logme(outputs, target.y[rows], outcome="number")}
+    scores = PROBABILITY_SCORES | FEATURE_SCORES if outputs.shape[1] > 1 else FEATURE_SCORES
+    return {name: score(outputs, target.codes[rows]) for name, score in scores.items()}

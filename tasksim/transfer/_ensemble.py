@@ -9,7 +9,7 @@ import numpy as np
 from tasksim._base import Floats, Progress, tracked
 from tasksim.transfer._evidence import Block, Evidence
 from tasksim.transfer._features import Rows
-from tasksim.transfer._joint import Inputs
+from tasksim.transfer._joint import JointInputs
 from tasksim.transfer._learners import Committee
 from tasksim.transfer._outcomes import Summary
 from tasksim.transfer._revoting import Revote
@@ -87,6 +87,6 @@ class Ensemble:
         for pool, pooled in self._pools:
             found = None if pooled is None else (pooled.weights, pooled.evidence(shared))
             blocks.append(Block.of(pool, [singles[member] for member in pool.members], found))
-        inputs = Inputs(own, shared, [outputs[number] for number in self._joined])
+        inputs = JointInputs(own, shared, [outputs[number] for number in self._joined])
         joint = None if self._joint is None else self._joint.evidence(inputs)
         return Evidence(self._own.evidence(own), self._own_starts, blocks, joint)

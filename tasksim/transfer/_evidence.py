@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tasksim._base import Array, Floats
-from tasksim.transfer._links import Link, find_link
+from tasksim.transfer._links import SourceLink, find_link
 from tasksim.transfer._outcomes import Outcome, Summary, columns_by_name, take_columns
 from tasksim.transfer._pools import Pool
 
@@ -67,7 +67,7 @@ class Block:
     def __getitem__(self, rows: Array) -> Block:
         return Block(self.pool, self.direct[rows], self.starts, self.revoted[rows])
 
-    def link(self, outcome: Outcome, draws: int) -> Link:
+    def link(self, outcome: Outcome, draws: int) -> SourceLink:
         return find_link(self.pool, self.direct @ self.starts, self.revoted, outcome, draws)
 
 

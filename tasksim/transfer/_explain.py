@@ -8,11 +8,11 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from tasksim._base import Array, Floats, InputError, Integers, Result, distinct_names, listing
-from tasksim._columns import Encoder, Feature, word_flags
+from tasksim._base import Array, Floats, InputError, Integers, Note, Result, distinct_names
+from tasksim._columns import Feature, word_flags
 from tasksim._differences import share_outside
-from tasksim._tasks import Outcome, Task
-from tasksim.rules import Box, PrunedTree, Rule, Tree
+from tasksim._tasks import Outcome, PreparedTasks, Task
+from tasksim.rules import PrunedTree, Rule, Tree
 from tasksim.similarity import CellTable, describe_box
 from tasksim.transfer._features import texts_of
 
@@ -87,9 +87,10 @@ class Explanation(Result):
         }
 
 
-def explain(target: Task, source: Task, rule: Rule, balanced: bool, seed: int) -> Explanation:
+def explain(pair: PreparedTasks, rule: Rule, balanced: bool) -> Explanation:
     """Describe the rule's cells if it is one tree, and else the default rule's."""
-    X, source_X, features, words = _readable_columns(target, source)
+    (target, source), seed = pair.tasks, pair.seed
+    X, source_X, features, words = _readable_columns(pair)
     readable = rule if isinstance(rule, Tree | PrunedTree) else PrunedTree()
     partition = readable.fit(
         source_X, source.y if source.outcome == "number" else source.codes, seed
@@ -101,7 +102,7 @@ def explain(target: Task, source: Task, rule: Rule, balanced: bool, seed: int) -
     boxes, order = partition.boxes(), np.argsort(-rows, kind="stable")
     table = pd.DataFrame(
         {
-            "conditions": [_describe(boxes[leaf], features, words) for leaf in leaves],
+            "conditions": [describe_box(boxes[leaf], features, words=words) for leaf in leaves],
             "rows": rows,
             "share": rows / len(target),
             "vote": vote,
@@ -111,46 +112,31 @@ def explain(target: Task, source: Task, rule: Rule, balanced: bool, seed: int) -
     numbers = pd.RangeIndex(1, len(order) + 1, name="cell")
     beyond = ((source_X.min(axis=0) > X) | (source_X.max(axis=0) < X)).mean(axis=0)
     names = np.array(distinct_names([feature.name for feature in features]))
+    note = Note("The cells are a pruned tree's, which can be put in words.", kind="other rule")
     return Explanation(
         cells=table.iloc[order].set_axis(numbers),
         mix=mix.iloc[order].set_axis(numbers),
-        outside=share_outside(target, source, seed),
+        outside=share_outside(pair),
         out_of_range=pd.Series(beyond[: len(names)], names).sort_values(ascending=False),
-        notes=()
-        if readable is rule
-        else ("The cells are a pruned tree's, which can be put in words.",),
+        notes=() if readable is rule else (note,),
         outcome=target.outcome,
         balanced=balanced,
     )
 
 
-def _readable_columns(
-    target: Task, source: Task
-) -> tuple[Floats, Floats, list[Feature], list[str]]:
+def _readable_columns(pair: PreparedTasks) -> tuple[Floats, Floats, list[Feature], list[str]]:
     """Encode both tasks. Flags of common words follow the features, in place of embedded text."""
-    encoder = Encoder([target, source])
+    (target, source), encoder = pair.tasks, pair.encoder
     plain = [k for k, feature in enumerate(encoder.features) if feature.kind != "text"]
-    X = np.concatenate([encoder.transform(task.X)[:, plain] for task in (target, source)])
+    X = np.concatenate([part[:, plain] for part in pair.X])
     words: list[str] = []
-    if texts := texts_of(target.X, encoder) + texts_of(source.X, encoder):
+    texts = texts_of(target.X, encoder) + texts_of(source.X, encoder)
+    if texts:
         words, flags = word_flags(texts)
         X = np.column_stack([X, flags])
     if not X.shape[1]:
         raise InputError(f"{target.name} and {source.name} have no word or column to explain by.")
     return X[: len(target)], X[len(target) :], [encoder.features[k] for k in plain], words
-
-
-def _describe(box: Box, features: list[Feature], words: list[str]) -> str:
-    """Put a cell in words, such as "stars > 3 and the text has “good” but not “not” or “bad”"."""
-    plain = {k: ends for k, ends in box.items() if k < len(features)}
-    has = {words[k - len(features)]: box[k][1] == np.inf for k in box if k not in plain}
-    if not has:
-        return describe_box(plain, features)
-    present, absent = ([word for word in has if has[word] == side] for side in (True, False))
-    lacking = " or ".join(filter(None, [", ".join(absent[:-1]), *absent[-1:]]))
-    text = f"the text has {listing(present, len(present), quoted=False)}"
-    text = text + f" but not {lacking}" * bool(absent) if present else f"the text has no {lacking}"
-    return f"{describe_box(plain, features)} and {text}" if plain else text
 
 
 def _votes(cells: Integers, target: Task, balanced: bool) -> tuple[pd.DataFrame, Array, Floats]:

@@ -13,6 +13,7 @@ from sklearn.pipeline import make_union
 
 from tasksim._base import Array, Floats
 from tasksim._columns import Encoder
+from tasksim._tasks import PreparedTasks
 
 #: The interquartile range of a standard normal variable.
 _NORMAL_IQR = 1.349
@@ -46,16 +47,12 @@ class Features:
 
     Parameters
     ----------
-    encoder : Encoder
-        Fitted to the tasks.
-    tables : sequence of array or DataFrame
-        The tasks' raw rows. Only medians, spreads and a vocabulary are kept of them.
-    encoded : sequence of ndarray
-        The same rows, encoded.
+    prepared : PreparedTasks
+        Only their encoder, medians, spreads and a vocabulary are kept.
     """
 
-    def __init__(self, encoder: Encoder, tables: Sequence[Any], encoded: Sequence[Floats]) -> None:
-        self.encoder = encoder
+    def __init__(self, prepared: PreparedTasks) -> None:
+        self.encoder, encoded = prepared.encoder, prepared.X
         step = 1 + sum(map(len, encoded)) // _ROWS_FOR_SCALES
         sample = np.concatenate([X[::step] for X in encoded], dtype=float)
         low, self._centre, high = np.quantile(sample, [0.25, 0.5, 0.75], axis=0)
@@ -64,7 +61,8 @@ class Features:
         spread = np.where(high > low, (high - low) / _NORMAL_IQR, sample.std(axis=0))
         self._scale = np.where(reach > 0, np.where(two_valued, reach / 2, spread), 1.0)
         self._vectorizer = None
-        if any(texts := [text for table in tables for text in texts_of(table, encoder)]):
+        texts = [text for task in prepared.tasks for text in texts_of(task.X, self.encoder)]
+        if any(texts):
             terms = {"sublinear_tf": True, "max_features": _MOST_TERMS, "dtype": np.float32}
             self._vectorizer = make_union(
                 TfidfVectorizer(ngram_range=(1, 2), token_pattern=r"\w\w+|^\S|[!?]", **terms),

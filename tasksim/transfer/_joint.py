@@ -23,15 +23,15 @@ _TARGET_COPIES = 3
 
 
 @dataclass(frozen=True, eq=False)
-class Inputs:
+class JointInputs:
     """Some target rows in both encodings, and the related sources' outputs for them."""
 
     own: Rows
     shared: Rows
     outputs: Sequence[Floats]
 
-    def __getitem__(self, rows: Booleans) -> Inputs:
-        return Inputs(self.own[rows], self.shared[rows], [each[rows] for each in self.outputs])
+    def __getitem__(self, rows: Booleans) -> JointInputs:
+        return JointInputs(self.own[rows], self.shared[rows], [each[rows] for each in self.outputs])
 
 
 class JointRevote:
@@ -42,13 +42,13 @@ class JointRevote:
 
     shares: Sequence[tuple[str, float]] = ((BOTH_CELLS, 0.45), (SOURCE_MODEL, 0.2))
 
-    def __init__(self, inputs: Inputs, train: Booleans, problem: Problem, trees: int) -> None:
+    def __init__(self, inputs: JointInputs, train: Booleans, problem: Problem, trees: int) -> None:
         inputs, outcome = inputs[train], problem.outcome[train]
         settings = replace(problem.settings, estimator=None)
         self._forest = Committee({"forest": 1}, _extended(inputs), outcome, settings, trees=trees)
         self._map = OutputMap(inputs.outputs, outcome)
 
-    def evidence(self, inputs: Inputs) -> Floats:
+    def evidence(self, inputs: JointInputs) -> Floats:
         by_forest = self._forest.evidence(_extended(inputs))[..., 0]
         return np.stack([by_forest, self._map.evidence(inputs.outputs)], axis=-1)
 
@@ -69,14 +69,14 @@ class PooledText:
         self._width = problem.outcome.width  # the target's classes come first among the pooled
         self.shares: Sequence[tuple[str, float]] = [(POOLED, 0.8)] * len(self._model.weights)
 
-    def evidence(self, inputs: Inputs) -> Floats:
+    def evidence(self, inputs: JointInputs) -> Floats:
         return self._model.evidence(inputs.shared)[:, : self._width]
 
 
 Joint: TypeAlias = JointRevote | PooledText
 
 
-def _extended(inputs: Inputs) -> Rows:
+def _extended(inputs: JointInputs) -> Rows:
     """Append the outputs to the target's columns, repeated until trees often choose one."""
     X, joined = inputs.own.X, np.column_stack(inputs.outputs)
     copies = max(1, round(_OUTPUT_COLUMNS * X.shape[1] / joined.shape[1]))

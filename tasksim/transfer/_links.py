@@ -34,7 +34,7 @@ _REVOTING_NOISE = 1.2
 
 
 @dataclass(frozen=True, eq=False)
-class Link:
+class SourceLink:
     """How a pool bears on the target.
 
     Attributes
@@ -53,21 +53,25 @@ class Link:
     probability: float
 
 
-def find_link(pool: Pool, direct: Floats, revoted: Floats, outcome: Outcome, draws: int) -> Link:
+def find_link(
+    pool: Pool, direct: Floats, revoted: Floats, outcome: Outcome, draws: int
+) -> SourceLink:
     """Weigh the ways to use a pool, on target rows that amount to ``draws`` independent ones.
 
     ``direct`` is the pool's evidence on its own outcome. ``revoted`` is that of its cells and of
     its outputs on the target's.
     """
 
-    def link(kind: Kind, columns: Integers | None, log_odds: float = 0.0) -> Link:
+    def link(kind: Kind, columns: Integers | None, log_odds: float = 0.0) -> SourceLink:
         evidence = revoted.mean(axis=-1) if columns is None else take_columns(direct, columns)
         skill = outcome.association(evidence)
         root = np.sqrt(draws) / (_REVOTING_NOISE if columns is None else 1)
         expected = _KEPT_SKILL * np.clip(pool.skill, *_SKILL_RANGE) * root
         log_odds += _PRIOR_LOG_ODDS[kind] + (0 if pool.learnable else _UNLEARNABLE)
         log_odds += np.logaddexp.reduce(expected * (skill * root - expected / 2))
-        return Link(kind, columns, skill, float(special.expit(log_odds - np.log(len(expected)))))
+        return SourceLink(
+            kind, columns, skill, float(special.expit(log_odds - np.log(len(expected))))
+        )
 
     candidates = []
     if (named := _named_columns(pool, direct, outcome)) is not None:

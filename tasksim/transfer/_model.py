@@ -11,7 +11,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
-from sklearn.tree import BaseDecisionTree
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d
 
@@ -22,16 +21,17 @@ from tasksim._base import (
     InputError,
     Progress,
     check_seed,
+    clear_tree_padding,
     distinct_names,
     solver_warnings_hidden,
     stages,
 )
 from tasksim._columns import as_rows, column_names, has_names
-from tasksim._tasks import Outcome, Task, check_tasks
+from tasksim._tasks import Outcome, Task, check_tasks, prepare
 from tasksim.transfer._ensemble import Ensemble
 from tasksim.transfer._evidence import Evidence
 from tasksim.transfer._learners import Settings, check_estimator
-from tasksim.transfer._problem import Problem, is_measurable, spelled_alike
+from tasksim.transfer._problem import Problem, check_target
 from tasksim.transfer._validation import Validation
 
 
@@ -95,8 +95,7 @@ class TransferModel(BaseEstimator):  # type: ignore[misc]
         copies: dict[int, Any] = {}
         lean = copy.deepcopy(lean, copies)
         for part in copies.values():
-            if isinstance(part, BaseDecisionTree) and hasattr(part, "tree_"):
-                _clear_padding(part.tree_)
+            clear_tree_padding(part)
         for features in (lean._ensemble.own_features, lean._ensemble.shared_features):
             features.encoder.notes, features.encoder.warnings = [], []  # these quote cells
         return lean
@@ -114,14 +113,16 @@ class TransferModel(BaseEstimator):  # type: ignore[misc]
         return [] if self.source is None else check_tasks(self.source, numbers=True)
 
     def _fit(self, task: Task, progress: Progress | None = None, n_jobs: int | None = None) -> Self:
-        sources, seed = spelled_alike([task, *self._sources()])[1:], self.random_state
+        sources, seed = self._sources(), self.random_state
         check_target(task, sources)
         if not isinstance(seed, Integral):
             seed = int(check_random_state(seed).randint(SEED_LIMIT, dtype=np.int64))
         settings = Settings(check_seed(seed), check_estimator(self.estimator, task.outcome))
         validating, fitting = stages(progress, 3, 2)
         with solver_warnings_hidden():
-            problem = Problem.of(task, sources, self._balances(task), settings)
+            problem = Problem.of(
+                prepare([task, *sources], settings.seed), self._balances(task), settings
+            )
             validation = Validation.run(problem, n_jobs, validating)
             evidence = validation.evidence(validation.pools)
             self._ensemble = Ensemble(validation, evidence, fitting)
@@ -159,24 +160,6 @@ class TransferModel(BaseEstimator):  # type: ignore[misc]
         return tags
 
 
-def check_target(target: Task, sources: list[Task]) -> None:
-    """Refuse a target that has nothing to learn from: no varied labels, and no like source."""
-    if is_measurable(target):
-        return
-    if target.outcome == "number" and target.labelled and len(target) > 1:
-        check_tasks([target], numbers=True)
-    if not sources:
-        found = "1 sample" if len(target) == 1 else "one class only" if target.labelled else "no y"
-        raise InputError(
-            f"{target.name} has {found}, and there is no source. Add rows or a source."
-        )
-    if other := [source.name for source in sources if source.outcome != target.outcome]:
-        raise InputError(
-            f"{target.name} has too few labels to relate to {other[0]}, whose outcome is of "
-            "another kind. Label some of its rows, or leave that source out."
-        )
-
-
 def _checked_rows(X: Any, model: TransferModel, *, empty: bool = False) -> Array | pd.DataFrame:
     """Return raw rows. Arrays of the wrong shape or type are refused in scikit-learn's words."""
     if isinstance(X, np.ndarray) and not isinstance(X, np.ma.MaskedArray):
@@ -188,12 +171,3 @@ def _checked_rows(X: Any, model: TransferModel, *, empty: bool = False) -> Array
         except ValueError as error:
             raise InputError(str(error)) from error
     return as_rows(X, "X")
-
-
-def _clear_padding(tree: Any) -> None:
-    """Zero the unused bytes of a tree's nodes, where freed memory can leave cells of the rows."""
-    state = tree.__getstate__()
-    nodes = np.zeros(state["nodes"].shape, state["nodes"].dtype)
-    for field in state["nodes"].dtype.names:
-        nodes[field] = state["nodes"][field]
-    tree.__setstate__(state | {"nodes": nodes})

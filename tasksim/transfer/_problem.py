@@ -1,27 +1,15 @@
-"""A target and its sources, encoded, with the rows that each split may learn from."""
+"""A target and its sources, checked and scaled, with the rows that each split may learn from."""
 
 from __future__ import annotations
 
-import copy
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 
-from tasksim._base import Booleans, Floats, listing
-from tasksim._columns import (
-    Encoder,
-    all_classes,
-    column_names,
-    has_names,
-    match_names,
-    match_values,
-    matching_classes,
-    winsorised,
-)
-from tasksim._tasks import Holdout, RowGroups, Split, Task, row_groups
-from tasksim.similarity import EncodedRows
+from tasksim._base import Booleans, InputError, Note, listing
+from tasksim._columns import all_classes, matching_classes, winsorised
+from tasksim._tasks import Holdout, PreparedTasks, Split, Task, check_tasks, is_imbalanced
 from tasksim.transfer._features import Features, Rows
 from tasksim.transfer._learners import Settings
 from tasksim.transfer._outcomes import Classes, Numbers, Outcome, outcome_of
@@ -29,7 +17,8 @@ from tasksim.transfer._outcomes import Classes, Numbers, Outcome, outcome_of
 #: A source's further classes can be predicted if it has this share of the target's by name.
 _NAMED_CLASSES = 0.75
 _MOST_FURTHER_CLASSES = 20
-_MOST_REUSED_VALUES = 100_000
+#: An error of a numeric outcome takes this many groups that can be held out.
+_FEWEST_GROUPS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,8 +33,6 @@ class Source:
         For each split, its rows that are neither in a tested group nor from a later time.
     overlap : int
         How many of the target's rows have a group or a copy in it.
-    pair : EncodedRows or None
-        It and the target as they would be encoded alone, if that is at hand and small.
     """
 
     name: str
@@ -54,7 +41,6 @@ class Source:
     coverage: float
     allowed: list[Booleans]
     overlap: int
-    pair: EncodedRows | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,65 +73,105 @@ class Problem:
     leaking: bool
 
     @classmethod
-    def of(
-        cls, target: Task, sources: Sequence[Task], balanced: bool, settings: Settings
-    ) -> Problem:
-        """Encode the tasks, whose names must be distinct, and plan the splits."""
-        measured = is_measurable(target)
-        widened = [_with_columns_of(target, source) for source in sources]
-        encoder = Encoder([target, *widened])
-        encoded = [encoder.transform(task.X) for task in (target, *widened)]
-        shared = Features(encoder, [task.X for task in (target, *widened)], encoded)
-        own, own_X = shared, encoded[0]
-        if sources and measured:
-            own_X = (own_encoder := Encoder([target])).transform(target.X)
-            own = Features(own_encoder, [target.X], [own_X])
-
-        groups = [row_groups([target], [own_X], own.encoder)]
-        holdout = Holdout.plan(target.codes, groups[0].numbers[0], settings.seed, target.times)
+    def of(cls, prepared: PreparedTasks, balanced: bool, settings: Settings) -> Problem:
+        """Scale the tasks, of which the first is the target, and plan the splits."""
+        target, *sources = prepared.tasks
+        measured, holdout = is_measurable(target), prepared.holdout(0)
         everything = np.ones(len(target), dtype=bool)
         splits = holdout.splits() if measured else [Split(~everything, everything)]
         outcome, outcomes = _outcomes(target, sources, measured)
-        complete = [task for task, wide in zip(sources, widened, strict=True) if task is wide]
-        notes = (
-            encoder.notes if len(complete) == len(sources) else Encoder([target, *complete]).notes
-        )
 
-        encoded_sources = []
-        for task, wide, X, own_outcome in zip(sources, widened, encoded[1:], outcomes, strict=True):
-            pair = encoder if task is wide else Encoder([target, task])
-            both = (
-                [encoded[0], X] if task is wide else [pair.transform(t.X) for t in (target, task)]
-            )
-            groups.append(row_groups([target, task], both, pair))
-            notes = notes if task is wide else [*notes, *pair.notes]
-            encoded_sources.append(
-                Source(
-                    task.name,
-                    shared.transform(wide.X, X),
-                    own_outcome,
-                    len(pair.columns) / len(encoder.columns),
-                    _allowed(holdout, splits, groups[-1], task, measured),
-                    int(np.isin(groups[-1].numbers[0], groups[-1].numbers[1]).sum()),
-                    EncodedRows(both, groups[-1]) if _reusable(pair, both, len(sources)) else None,
-                )
-            )
+        wide, alone = prepared.widened(), prepared.select(0)
+        shared = Features(wide)
+        shared_rows = shared.transform(target.X, wide.X[0])
+        own, own_rows = shared, shared_rows
+        if sources and measured:
+            own = Features(alone)
+            own_rows = own.transform(target.X, alone.X[0])
+
+        # Notes on the widened tasks would speak of gaps that only the widening made.
+        complete = [k for k, task in enumerate(prepared.tasks) if wide.tasks[k] is task]
+        notes = list(prepared.select(*complete).encoder.notes)
+        groups, scaled_sources = [alone.groups], []
+        for k, (task, own_outcome) in enumerate(zip(sources, outcomes, strict=True), 1):
+            pair, coverage = prepared.select(0, k), 1.0
+            if k not in complete:
+                notes += pair.encoder.notes
+                coverage = len(pair.encoder.columns) / len(wide.encoder.columns)
+            groups.append(pair.groups)
+            rows = shared.transform(wide.tasks[k].X, wide.X[k])
+            allowed = _allowed(holdout, splits, pair) if measured else [np.ones(len(task), bool)]
+            overlap = int(np.isin(pair.groups.numbers[0], pair.groups.numbers[1]).sum())
+            scaled_sources.append(Source(task.name, rows, own_outcome, coverage, allowed, overlap))
         return cls(
             own,
-            own.transform(target.X, own_X),
+            own_rows,
             shared,
-            shared.transform(target.X, encoded[0]),
+            shared_rows,
             outcome,
             measured,
             balanced,
             holdout,
             splits,
-            encoded_sources,
+            scaled_sources,
             settings,
             (*notes, *(note for found in groups for note in found.notes)),
             (*(w for found in groups for w in found.warnings), *_outlier_warning(target)),
             any(found.leaking for found in groups),
         )
+
+
+def check_target(target: Task, sources: list[Task]) -> None:
+    """Refuse a target that has nothing to learn from: no varied labels, and no like source."""
+    if is_measurable(target):
+        return
+    if target.outcome == "number" and target.labelled and len(target) > 1:
+        check_tasks([target], numbers=True)
+    if not sources:
+        found = "1 sample" if len(target) == 1 else "one class only" if target.labelled else "no y"
+        raise InputError(
+            f"{target.name} has {found}, and there is no source. Add rows or a source."
+        )
+    other = [source.name for source in sources if source.outcome != target.outcome]
+    if other:
+        raise InputError(
+            f"{target.name} has too few labels to relate to {other[0]}, whose outcome is of "
+            "another kind. Label some of its rows, or leave that source out."
+        )
+
+
+def check_holdout(task: Task, holdout: Holdout) -> None:
+    """Refuse a target from which nothing can be held out."""
+    if task.outcome == "number":
+        groups = len(np.unique(holdout.groups[holdout.scored]))
+        if groups < _FEWEST_GROUPS:
+            raise InputError(
+                f"{task.name}: measuring an error takes at least {_FEWEST_GROUPS} different rows "
+                f"or groups that can be held out, but there are {groups}. Add rows."
+            )
+    elif not holdout.usable:
+        single = task.classes[holdout.class_sizes < 2].tolist()
+        cause = f"there is only 1 of {listing(single)}" if single else "later rows have one class"
+        raise InputError(
+            f"{task.name}: to measure an error, two classes need at least 2 different rows or "
+            f"groups each, but {cause}. Add rows, or merge rare classes."
+        )
+
+
+def balances(balanced: object, target: Task, sources: Sequence[Task]) -> bool:
+    """Return whether errors weigh every class equally.
+
+    For None they do if the target is imbalanced or, if it lacks two classes, if most sources are.
+    """
+    if balanced is not None and not isinstance(balanced, bool | np.bool_):
+        raise InputError(f"balanced must be True, False or None; got {balanced!r}.")
+    if target.outcome == "number":
+        return False
+    if balanced is not None:
+        return bool(balanced)
+    if len(target.classes) > 1 or not sources:
+        return is_imbalanced(target.codes)
+    return bool(np.mean([is_imbalanced(source.codes) for source in sources]) > 0.5)
 
 
 def is_measurable(target: Task) -> bool:
@@ -159,61 +185,19 @@ def _outlier_warning(target: Task) -> list[str]:
     """Warn if extreme outcomes hold over half of the variance, and so decide the RMSE."""
     if target.outcome != "number" or not target.labelled:
         return []
-    return [
-        f"{target.name}: a few extreme outcomes make up most of the RMSE and R², which therefore "
-        "say little about the other rows. If they are mistakes, correct them."
-    ] * bool(target.y.var() > 2 * winsorised(target.y).var())
+    if target.y.var() <= 2 * winsorised(target.y).var():
+        return []
+    remark = (
+        "a few extreme outcomes make up most of the RMSE and R², which therefore say little about "
+        "the other rows. If they are mistakes, correct them."
+    )
+    return [Note(remark, kind="extreme outcomes", subject=target.name)]
 
 
-def spelled_alike(tasks: Sequence[Task]) -> list[Task]:
-    """Give the tasks the first labelled one's names for its classes, such as yes for 1."""
-    classified = [task for task in tasks if task.labelled and task.outcome == "class"]
-    return [_spelled_as(classified[0], task) if task in classified else task for task in tasks]
-
-
-def _spelled_as(model: Task, task: Task) -> Task:
-    own, names = task.classes.tolist(), model.classes.tolist()
-    found = match_values(own, names)
-    if len(found) < len(own) or (spelled := [names[found[name]] for name in own]) == own:
-        return task
-    changed = task.relabel(model.classes[[found[name] for name in own]][task.codes])
-    note = f"{task.name}: read its labels {listing(own)} as {model.name}'s {listing(spelled)}."
-    changed.notes, changed.warnings = (*task.notes, note), task.warnings
-    return changed
-
-
-def _with_columns_of(target: Task, source: Task) -> Task:
-    """Return the source with an empty column for each of the target's that it lacks."""
-    if not (has_names(target.X) and has_names(source.X)):
-        return source
-    wanted, names = column_names(target.X), column_names(source.X)
-    found = match_names(wanted, names)
-    if len(found) in (0, len(wanted)):  # with no column in common, the encoder refuses it
-        return source
-    given = pd.DataFrame(source.X).reset_index(drop=True)
-    frame = pd.DataFrame(target.X).iloc[:0].set_axis(wanted, axis=1).reindex(given.index)
-    for name, position in found.items():
-        frame[name] = given.iloc[:, position]
-    wide = copy.copy(source)
-    wide.X = frame
-    return wide
-
-
-def _reusable(encoder: Encoder, both: list[Floats], n_sources: int) -> bool:
-    """Return whether a pair's rows are small, and the other sources left no mark on them."""
-    if sum(X.size for X in both) > _MOST_REUSED_VALUES:
-        return False
-    varied = np.ptp(np.concatenate(both), axis=0).all()
-    return n_sources == 1 or bool(varied and all(f.kind != "missing" for f in encoder.features))
-
-
-def _allowed(
-    holdout: Holdout, splits: list[Split], groups: RowGroups, source: Task, measured: bool
-) -> list[Booleans]:
-    if not measured:
-        return [np.ones(len(source), dtype=bool)]
-    paired = replace(holdout, groups=groups.numbers[0])
-    return [paired.allowed(split, groups.numbers[1], source.times) for split in splits]
+def _allowed(holdout: Holdout, splits: list[Split], pair: PreparedTasks) -> list[Booleans]:
+    target_groups, source_groups = pair.groups.numbers
+    paired = replace(holdout, groups=target_groups)
+    return [paired.allowed(split, source_groups, pair.times[1]) for split in splits]
 
 
 def _outcomes(

@@ -5,7 +5,7 @@ from __future__ import annotations
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from tasksim._base import InputError, Progress
+from tasksim._base import InputError, Note, Progress, as_note
 from tasksim._differences import differences
 from tasksim._tasks import Task
 from tasksim.transfer._curve import largest_helped_size
@@ -21,12 +21,14 @@ _LEAST_WEIGHT = 0.02
 _MOST_EXAMINED = 2
 _ROWS_EXAMINED = 1_000
 
-NOISE = "its labels cannot be predicted from its columns"
-UNAVAILABLE = "all its rows are later than the target's, or in the same groups"
-UNRELATED = "what it teaches does not hold in the target"
-OUTDONE = "it disagrees with sources that fit the target better"
-NOT_NEEDED = "it adds nothing to the target's own rows"
-MINORITY = "it disagrees with the larger sources"
+NOISE = Note("its labels cannot be predicted from its columns", kind="noise")
+UNAVAILABLE = Note(
+    "all its rows are later than the target's, or in the same groups", kind="unavailable"
+)
+UNRELATED = Note("what it teaches does not hold in the target", kind="unrelated")
+OUTDONE = Note("it disagrees with sources that fit the target better", kind="outdone")
+NOT_NEEDED = Note("it adds nothing to the target's own rows", kind="not needed")
+MINORITY = Note("it disagrees with the larger sources", kind="minority")
 
 
 @dataclass(frozen=True)
@@ -163,11 +165,13 @@ def _with_differences(
 ) -> dict[str, str]:
     """Say where the first few sources that do not fit differ from the target, if that shows."""
     target, seed = tasks[0], validation.problem.settings.seed
-    unfit = [t for t in tasks[1:] if reasons.get(t.name) in (UNRELATED, OUTDONE)]
+    misfits = UNRELATED.kind, OUTDONE.kind
+    unfit = [t for t in tasks[1:] if as_note(reasons.get(t.name, "")).kind in misfits]
     for source in [task for task in unfit if task.outcome == target.outcome][:_MOST_EXAMINED]:
         with suppress(InputError):  # too few rows to examine; the general reason stands
             found = differences(target, source, max_rows=_ROWS_EXAMINED, seed=seed)
-            reasons[source.name] += f"; {found.brief}" * bool(found.brief)
+            if found.brief:
+                reasons[source.name] += f"; {found.brief}"
     return reasons
 
 

@@ -16,7 +16,7 @@ from tasksim._base import (
     distinct_notes,
     solver_warnings_hidden,
 )
-from tasksim._tasks import Task
+from tasksim._tasks import Task, prepare
 from tasksim.rules import Rule
 from tasksim.similarity import pairwise_similarity
 from tasksim.transfer import _wording
@@ -289,7 +289,7 @@ class Comparison(Result):
         self._require_labels("An explanation")
         name = check_choice("source", source or self.table.index[0], self.table.index.tolist())
         task = self.tasks[1 + self._numbers(name)[0]]
-        return explain(self.tasks[0], task, self.rule, self.balanced, self.seed)
+        return explain(prepare([self.tasks[0], task], self.seed), self.rule, self.balanced)
 
     def learning_curve(
         self,

@@ -17,7 +17,7 @@ from tasksim.transfer._evidence import (
     Block,
     Evidence,
 )
-from tasksim.transfer._links import RELATED, Link
+from tasksim.transfer._links import RELATED, SourceLink
 from tasksim.transfer._outcomes import Classes, Outcome, take_columns
 
 #: The sources' share of the starting weights, if they surely bear on the target.
@@ -124,7 +124,7 @@ class Stack:
         ranked = sorted(strategies.items(), key=lambda item: -item[1])
         return {name: float(size) for name, size in ranked if size > 0}, sources
 
-    def _used(self, evidence: Evidence) -> list[tuple[Block, Link]]:
+    def _used(self, evidence: Evidence) -> list[tuple[Block, SourceLink]]:
         return [
             (b, self.links[b.pool.members]) for b in evidence.blocks if b.pool.members in self.used
         ]
@@ -170,7 +170,7 @@ class Stack:
         return possible, np.where(possible, logs, IMPOSSIBLE)
 
 
-def _shares(blocks: Sequence[Block], links: Sequence[Link], draws: int) -> Floats:
+def _shares(blocks: Sequence[Block], links: Sequence[SourceLink], draws: int) -> Floats:
     """Share the sources' starting weight between the pools that probably bear on the target."""
     probability = np.array([link.probability for link in links])
     skill = np.array([max(link.skill, 0) for link in links])

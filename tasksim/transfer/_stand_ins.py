@@ -9,7 +9,7 @@ import numpy as np
 
 from tasksim._base import Floats, Progress, check_seed, run_jobs
 from tasksim._columns import matching_classes
-from tasksim._tasks import Task
+from tasksim._tasks import Task, prepare
 from tasksim.transfer._learners import Settings
 from tasksim.transfer._outcomes import Classes, Numbers, Outcome
 from tasksim.transfer._problem import Problem
@@ -47,7 +47,8 @@ def _stand_in(
     number: int, sources: Sequence[Task], balanced: bool, settings: Settings
 ) -> StandInResult:
     task, others = sources[number], [s for k, s in enumerate(sources) if k != number]
-    problem = Problem.of(task.relabel(None) if others else task, others, balanced, settings)
+    tasks = [task.relabel(None) if others else task, *others]
+    problem = Problem.of(prepare(tasks, settings.seed, respell=False), balanced, settings)
     validation = Validation.run(problem)
     scores = validation.scores(validation.evidence(validation.pools))
     truth: Outcome

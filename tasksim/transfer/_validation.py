@@ -18,7 +18,7 @@ from tasksim._base import Booleans, Floats, Integers, Progress, run_jobs, stages
 from tasksim._tasks import Split
 from tasksim.transfer._evidence import Block, Evidence
 from tasksim.transfer._features import Rows
-from tasksim.transfer._joint import Inputs, Joint, JointRevote, PooledText
+from tasksim.transfer._joint import Joint, JointInputs, JointRevote, PooledText
 from tasksim.transfer._learners import OWN, POOLED, SOURCE, Committee, committee_weights
 from tasksim.transfer._links import RELATED
 from tasksim.transfer._outcomes import pooled_outcome
@@ -175,9 +175,9 @@ class Validation:
         """Return how many independent draws these rows amount to."""
         return len(np.unique(self.problem.holdout.clusters[rows]))
 
-    def _inputs(self, sources: list[int]) -> Inputs:
+    def _inputs(self, sources: list[int]) -> JointInputs:
         problem = self.problem
-        return Inputs(problem.own_rows, problem.shared_rows, [*map(self.outputs, sources)])
+        return JointInputs(problem.own_rows, problem.shared_rows, [*map(self.outputs, sources)])
 
     def _direct(self, source: int) -> Floats:
         return _held_out(self.splits, self.answers[source].direct)

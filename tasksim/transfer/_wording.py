@@ -1,16 +1,22 @@
-"""A comparison's answer in words."""
+"""A comparison's answer in words, and what a reader should know about how it was made."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
-from tasksim._base import listing, quote
+from tasksim._base import Note, as_note, count, listing, quote
+from tasksim._columns import matching_classes
+from tasksim._tasks import Task
 from tasksim.transfer._gain import Judgement
-from tasksim.transfer._outcomes import Classes
+from tasksim.transfer._outcomes import Classes, ClassSummary
 from tasksim.transfer._problem import Problem
 from tasksim.transfer._recommendation import NOT_NEEDED, Recommendation
+from tasksim.transfer._stack import Stack
+from tasksim.transfer._validation import Validation
 
 _FEW_IN_A_CLASS = 20
 _FEW_ROWS = 150
@@ -18,6 +24,14 @@ _MOST_NAMED = 5
 _MOST_EXPLAINED = 3
 #: A model is little better than guessing up to this AUC, or this R².
 _GUESSING_AUC, _GUESSING_R2 = 0.55, 0.02
+NUMERIC_SCORES_NOTE = Note(
+    "LEEP, NCE, the H-scores and TransRate are about classes, so they are left out for a numeric "
+    "outcome. LogME takes its regression form.",
+    kind="numeric scores",
+)
+_HIGH_ETS = 0.8
+#: ETS is no finding if shuffled labels come this close to it.
+_CLOSE_TO_CHANCE = 0.03
 
 
 @dataclass(frozen=True)
@@ -121,7 +135,7 @@ def advice(found: Recommendation, problem: Problem, target: str, units: Units) -
         )
     by_reason: dict[str, list[str]] = {}
     for name, why in found.left_out.items():
-        if why != NOT_NEEDED or found.sources:
+        if as_note(why).kind != NOT_NEEDED.kind or found.sources:
             by_reason.setdefault(why, []).append(name)
     for why, names in list(by_reason.items())[:_MOST_EXPLAINED]:
         each = "Each of " * (len(names) > 1)
@@ -188,7 +202,7 @@ def _unmeasured_headline(found: Recommendation, target: str, units: Units) -> st
     return (
         f"Learn from {_together(found)}: if {target} is like "
         f"{'it' if len(found.sources) == 1 else 'them'}, expect "
-        f"{'an' if units.error_name[0] in 'eR' else 'a'} {units.error_name} of about "
+        f"{'a' if units.balanced else 'an'} {units.error_name} of about "
         f"{units.error(found.error)}." + f" Leave out {left_out}." * bool(left_out)
     )
 
@@ -201,3 +215,92 @@ def _unmeasured_caveat(found: Recommendation, target: str) -> str:
         f"Nothing here has been checked on {target}, because it has no labels or only one class so "
         f"far. The figure comes from {origin}. A few dozen labelled rows would test it."
     )
+
+
+def holdout_notes(target: Task, problem: Problem) -> list[str]:
+    """State how errors were weighed and which rows were kept apart."""
+    holdout, sizes, remarks = problem.holdout, np.bincount(target.codes), {}
+    if problem.balanced:
+        remarks["balanced errors"] = (
+            f"its classes have from {sizes.min():,} to {sizes.max():,} rows. Errors are balanced "
+            "errors, the mean of the classes' error rates, and the model weighs classes equally."
+        )
+    if target.outcome == "class" and (single := target.classes[holdout.class_sizes < 2].tolist()):
+        remarks["classes not judged"] = (
+            "a class with one distinct row cannot be held out, so the errors and similarity leave "
+            f"out {listing(single)}."
+        )
+    if target.groups is None and (repeats := len(target) - int(holdout.groups.max()) - 1):
+        remarks["repeated rows"] = (
+            f"{count(repeats, 'row repeats', 'rows repeat')} an earlier one, or nearly. Such rows "
+            "are held out together."
+        )
+    if holdout.times is not None:
+        remarks["held out by time"] = (
+            f"{count(int(holdout.scored.sum()), 'row is', 'rows are')} judged, each by models of "
+            "earlier rows only."
+            if np.ptp(holdout.times)
+            else "all its rows have one time, so they are held out at random, and only earlier "
+            "source rows are used."
+        )
+    notes: list[str] = [Note(remarks[kind], kind=kind, subject=target.name) for kind in remarks]
+    if shared := [f"{s.name} ({s.overlap:,})" for s in problem.sources if s.overlap]:
+        remark = (
+            f"Rows of {target.name}, or of their groups, also appear in "
+            f"{listing(shared, quoted=False)}. Except in ETS, no row is judged by anything learned "
+            "from its copy or its group."
+        )
+        notes.append(Note(remark, kind="shared rows"))
+    return notes
+
+
+def class_notes(
+    target: Task, validation: Validation, stack: Stack, used: Sequence[str]
+) -> list[str]:
+    """Say what became of classes that only a source has, and of labels that had to be matched."""
+    problem, notes = validation.problem, list[str]()
+    if not isinstance(problem.outcome, Classes):
+        return []
+    own, predicted = target.classes.tolist(), problem.outcome.names[stack.possible].tolist()
+    for pool in validation.pools:
+        names = [problem.sources[member].name for member in pool.members]
+        if not isinstance(pool.outcome, ClassSummary):
+            continue
+        subject, link = listing(names, quoted=False), stack.links[pool.members]
+        further = pool.outcome.names[
+            matching_classes(pool.outcome.names.tolist(), own) < 0
+        ].tolist()
+        if link.kind == "matched" and link.columns is not None and names[0] in used:
+            pairs = zip(problem.outcome.names, link.columns, strict=True)
+            matches = [
+                f"{quote(pool.outcome.names[column])} as {quote(name)}"
+                for name, column in pairs
+                if column >= 0 and pool.outcome.names[column] != name
+            ]
+            remark = (
+                f"its labels fit {target.name} only when read differently, so the model reads "
+                f"{listing(matches, quoted=False)}. Check the file for a mistake."
+            )
+            notes.append(Note(remark, kind="matched labels", subject=subject))
+        elif further and len(further) < pool.outcome.width:
+            known = names[0] in used and set(further) <= set(predicted)
+            remark = f"{target.name} has no row of {listing(further)}. " + (
+                "The classes correspond otherwise, so the model can predict these too, but its "
+                "error on them is unknown."
+                if known
+                else "The recommended model does not predict these."
+            )
+            notes.append(Note(remark, kind="further classes", subject=subject))
+    return notes
+
+
+def chance_notes(frame: pd.DataFrame) -> list[str]:
+    """Warn where ETS looks like a finding and is not."""
+    close = frame["ets_chance"] >= frame["ets"] - _CLOSE_TO_CHANCE
+    if (hollow := frame[(frame["ets"] >= _HIGH_ETS) & close]).empty:
+        return []
+    remark = (
+        f"ETS is high for {listing(hollow.index, quoted=False)}, but about as high with the labels "
+        "shuffled (ets_chance), so it is no finding. Read similarity and the errors instead."
+    )
+    return [Note(remark, kind="ETS at chance")]

@@ -371,7 +371,7 @@ def test_awkward_tables_get_numbers_or_reasons(name):
 def test_large_tables_are_sampled_with_a_note():
     found = differences(SAME, SOURCE, max_rows=100)
     assert (found.target_rows, found.source_rows) == (100, 100)
-    assert "2024: compared a random 100 of its 700 rows" in " ".join(found.notes)
+    assert [note.subject for note in found.notes if note.kind == "sampled"] == ["2025", "2024"]
 
 
 def test_refusals():

@@ -207,10 +207,8 @@ def test_sources_that_cannot_be_placed_before_the_target():
     sources = {"undated": None, "later": days + 100, "earlier": days - 100}
     tasks = [coins(people(k), name, times=own) for k, (name, own) in enumerate(sources.items())]
     warnings = find(coins(people(9), times=days), *tasks).warnings
-    assert [warning.split(",")[0] for warning in warnings] == [
-        "undated has no times",
-        "later has no rows from before those of a that are judged",
-    ]
+    kinds = [(warning.subject, warning.kind) for warning in warnings]
+    assert kinds == [("undated", "undated source"), ("later", "later source")]
 
 
 def test_parkinsons_patients(real_data):

@@ -5,9 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.preprocessing import StandardScaler
 
-from tasksim import rules
-from tasksim._tasks._folds import FOLDS, Holdout, Overlap
-from tasksim.similarity._all_pairs import pairwise_similarity
+from tasksim import rules, similarity_matrix
+from tasksim._tasks._folds import FOLDS, Holdout
+from tasksim.similarity._corrected import corrected_similarity, pairwise_similarity
+from tasksim.similarity._source_cells import _halves
 from tasksim.similarity._votes import HeldOutVotes
 from tests.transfer.tasks import square
 
@@ -29,7 +30,7 @@ def test_copies_share_a_fold_whatever_the_labels_are_called(rows):
 @given(*[st.lists(st.integers(0, 12), min_size=2, max_size=30, unique=True)] * 2)
 def test_each_target_row_is_judged_once_and_never_by_its_copy(target, source):
     target, source = np.array(target), np.array(source)
-    blocks = Overlap.find(target, source, 0).blocks
+    blocks = _halves(target, source, 0)
     assert (sum(judged for _, judged in blocks) == 1).all()
     for learned, judged in blocks:
         assert not set(source[learned]) & set(target[judged])
@@ -41,6 +42,14 @@ def test_counting_all_tasks_at_once_gives_the_voters_answer():
     source = square("noise", 80, 2)
     cells = rules.Tree(4).fit(source.X.to_numpy(), source.codes)
     assert voting.credit(cells) == pytest.approx(voting._vote(cells, cells.transform(voting.X)))
+
+
+def test_a_pair_has_one_similarity_in_any_company_and_position():
+    tasks = [square(kind, 300, seed) for seed, kind in enumerate(["noise", "turned", "xor"])]
+    pair = corrected_similarity(tasks[2], tasks[1], rules.PrunedTree(), 5, max_rows=120)
+    matrix = pairwise_similarity(tasks, max_rows=120, seed=5)
+    assert matrix.loc["xor", "turned"] == pytest.approx(pair.similarity)
+    assert similarity_matrix(tasks, max_rows=120, seed=5).ets.loc["xor", "turned"] == pair.ets
 
 
 def test_all_pairs():

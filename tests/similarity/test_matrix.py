@@ -39,7 +39,7 @@ def test_a_target_whose_rule_predicts_one_class_is_noted():
     rare = Task(source.X, np.arange(200) % 40 == 0, "rare")
     result = similarity_matrix([rare, source], rules.Histogram(2))
     assert result.ets.iloc[0, 1] == 1
-    assert [note[:5] for note in result.notes if "trivially 1" in note] == ["rare:"]
+    assert [note.subject for note in result.notes if note.kind == "trivial target"] == ["rare"]
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import pytest
 import tasksim
 from benchmarks import _partitions as known
 from tasksim import InputError, Task, recovered_similarity
-from tasksim.similarity._recovered import recover_sources, recover_tasks, recovered_pair
+from tasksim.similarity import recover_sources, recover_tasks, recovered_pair
 
 XOR, QUADS, RXOR, FXOR = known.figure1()
 TS = np.array([[1, 1, 0.5, 1], [1, 1, 0.5, 1], [0.5, 0.5, 1, 0.75], [0.5, 0.5, 0.5, 1]])

@@ -1,6 +1,6 @@
 """Held-out similarity respects groups and times, shares its fits and limits its effort."""
 
-from dataclasses import astuple, replace
+from dataclasses import astuple
 
 import numpy as np
 import pytest
@@ -8,9 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tasksim import Task, rules
-from tasksim._columns._encoder import Encoder
+from tasksim._tasks import prepare
 from tasksim.similarity import (
-    EncodedRows,
     _effort,
     corrected_similarity,
     pairwise_similarity,
@@ -27,6 +26,11 @@ both_outcomes = pytest.mark.parametrize("outcome", ["class", "number"])
 def halves(seed, rows=150, outcome="class", **keys):
     X = np.random.default_rng(seed).uniform(size=(rows, 2))
     return Task(X, (X[:, 0] > 0.5).astype(int), f"task {seed}", outcome=outcome, **keys)
+
+
+def held_out(tasks):
+    ready = HeldOutTasks.of(prepare(tasks, 0), DEFAULT, 2)
+    return ready, [ready.target(position) for position in range(len(tasks))]
 
 
 @both_outcomes
@@ -53,9 +57,9 @@ def test_each_row_is_judged_once_by_cells_of_other_groups_and_earlier_rows(seed,
         halves(k, 60, groups=rng.integers(40, size=60) + k * apart // 2, times=times)
         for k, times in enumerate(rng.integers(50, size=(3, 60)) + np.array([[0], [0], [later]]))
     ]
-    held_out = HeldOutTasks.of(tasks, DEFAULT, 2, 0)
-    blocks = SourceCells.of(held_out, 2).blocks(held_out.rows[:2])
-    for target, rows, own in zip(targets, held_out.rows, blocks, strict=False):
+    ready, judged = held_out(tasks)
+    blocks = SourceCells.of(ready, 2).blocks(judged[:2])
+    for target, rows, own in zip(targets, judged, blocks, strict=False):
         assert (sum(block.judged for block in own)[rows.holdout.scored] == 1).all()
         for block in own:
             assert not set(source.groups[block.learned]) & set(target.groups[block.judged])
@@ -65,7 +69,7 @@ def test_each_row_is_judged_once_by_cells_of_other_groups_and_earlier_rows(seed,
 @both_outcomes
 def test_later_rows_do_not_vote(outcome):
     task = halves(0, 60, outcome, times=np.arange(60))
-    (rows,) = HeldOutTasks.of([task], DEFAULT, 2, 0).rows
+    (rows,) = held_out([task])[1]
     cells = DEFAULT.fit(task.X, rows.outcome)
     changed = np.append(rows.outcome[:50], 1 - rows.outcome[50:])
     before, after = (
@@ -82,7 +86,7 @@ def test_voting_on_all_periods_at_once_gives_the_voters_answer(outcome):
         halves(rows, rows, outcome, groups=rng.integers(n, size=rows), times=rng.random(rows))
         for rows, n in ((80, 20), (50, 1000))
     ]
-    rows = HeldOutTasks.of(tasks, DEFAULT, 2, 0).rows
+    rows = held_out(tasks)[1]
     X, holdouts = np.concatenate([task.X for task in tasks]), [each.holdout for each in rows]
     voting = HeldOutVotes(X, holdouts, [each.outcome for each in rows])
     cells = rules.Tree(3).fit(X, rng.integers(2, size=len(X)))
@@ -100,18 +104,16 @@ def test_a_source_lends_only_its_past(outcome):
     found = [corrected_similarity(target, each, DEFAULT, 0) for each in (past, alongside, future)]
     assert min(found[0].similarity, found[1].similarity) > 0.7
     assert astuple(found[2])[2:5] == (0, -1, 1)
-    assert "no earlier rows" in found[2].notes[-1]
+    assert found[2].notes[-1].kind == "no earlier rows"
     entry = pairwise_similarity([target, alongside]).iloc[0, 1]
     assert entry == pytest.approx(found[1].similarity)
 
 
 def test_notes_and_warnings_on_groups_are_passed_on():
-    tasks = [halves(0, 30), halves(1, 30)]
-    encoded = EncodedRows.of(tasks, Encoder(tasks))
-    groups = replace(encoded.groups, notes=("A note.",), warnings=("A leak.",))
-    found = corrected_similarity(*tasks, DEFAULT, 0, encoded=replace(encoded, groups=groups))
-    assert (found.notes, found.warnings) == (("A note.",), ("A leak.",))
+    tasks = [halves(0, 30, groups=np.arange(30)), halves(1, 30)]
     tasks[0].warnings = ("A leak.",)
+    found = corrected_similarity(*tasks, DEFAULT, 0)
+    assert ([note.kind for note in found.notes], found.warnings) == (["no groups"], ("A leak.",))
     assert "A leak." in pairwise_similarity(tasks, shuffles=1).attrs["warnings"]
 
 
@@ -133,8 +135,8 @@ def test_effort_scales_down_with_notes(monkeypatch):
     monkeypatch.setattr(_effort, "_BUDGET", 3e6)
     found = corrected_similarity(halves(0, 100), halves(1, 2000), DEFAULT, 0)
     assert found.similarity > 0.8
-    assert "of its 2,000 rows" in found.notes[0]
-    assert "shuffles in place of 19" in found.notes[1]
+    kinds = [(note.kind, note.subject) for note in found.notes]
+    assert kinds == [("sampled for similarity", "task 1"), ("fewer shuffles", "")]
 
 
 @pytest.mark.parametrize(

@@ -8,13 +8,18 @@ from sklearn.base import clone
 
 import tasksim
 from tasksim import InputError, Task, rules
-from tasksim._base._output import to_json
+from tasksim._base import as_note, to_json
+from tasksim.transfer._recommendation import NOISE
 from tests.transfer.tasks import square
 
 COLUMNS = (
     "ets ets_chance similarity similarity_low similarity_high error_alone error_with "
     "transfer_efficiency verdict"
 )
+
+
+def noted(result, kind):
+    return [note for note in result.notes if as_note(note).kind == kind]
 
 
 @pytest.fixture(scope="module")
@@ -95,8 +100,8 @@ def test_copies_within_the_target_and_in_a_source_do_not_leak():
     assert min(row["error_alone"], row["error_with"]) > 0.35
     assert row["similarity_low"] < 0
     assert row["verdict"] != "helps"
-    assert "220 rows repeat" in " ".join(result.notes)
-    assert "also appear in noise (2) (330)" in " ".join(result.notes)
+    assert "220" in noted(result, "repeated rows")[0]
+    assert "noise (2) (330)" in noted(result, "shared rows")[0]
 
 
 def test_rare_classes_balance_the_error():
@@ -106,8 +111,8 @@ def test_rare_classes_balance_the_error():
     assert result.balanced
     assert result.table["error_alone"].iloc[0] > 0.25
     assert np.isfinite(result.to_frame().select_dtypes("number")).all(axis=None)
-    assert result.details["reason"].iloc[0] == "its labels cannot be predicted from its columns"
-    assert "leave out 'lone'" in " ".join(result.notes)
+    assert result.details["reason"].iloc[0] == NOISE
+    assert "'lone'" in noted(result, "classes not judged")[0]
 
 
 def test_ets_is_the_pairs_own_when_sources_differ_in_columns_and_sampling_is_stated():
@@ -115,7 +120,7 @@ def test_ets_is_the_pairs_own_when_sources_differ_in_columns_and_sampling_is_sta
     narrow = Task(narrow.X[["a"]].mask(narrow.X.b > 0.5), narrow.y, "narrow")
     result = tasksim.compare(target, [narrow, large], max_rows=100)
     assert result.table.loc["narrow", "ets"] == tasksim.empirical_similarity(target, narrow).ets
-    assert any("subsample" in note and "of its 400 rows" in note for note in result.notes)
+    assert [note.subject for note in noted(result, "sampled")] == ["quads"]
 
 
 def test_a_perfect_target_needs_no_source():
@@ -152,4 +157,4 @@ def test_the_swiss_hospital_gets_a_usable_answer(real_data):
     assert result.headline.startswith("Learn from ")
     found = result.recommendation
     assert (found.measured_error > found.error_alone) == ("although it measured" in result.headline)
-    assert any("no finding" in note for note in result.notes)
+    assert noted(result, "ETS at chance")

@@ -10,9 +10,10 @@ from sklearn.naive_bayes import GaussianNB
 import tasksim
 from tasksim import InputError, Task
 from tasksim._base._output import to_json
+from tasksim._tasks import prepare
 from tasksim.transfer import Recommendation, _wording
 from tasksim.transfer._gain import _interval
-from tasksim.transfer._problem import _outlier_warning, spelled_alike
+from tasksim.transfer._problem import _outlier_warning
 from tests.transfer.tasks import measured, risk, square
 
 
@@ -160,16 +161,17 @@ def test_flags_are_one_set_of_labels_however_a_task_spells_them():
     X = np.random.default_rng(0).normal(size=(90, 2))
     target = Task(X[:30], np.where(X[:30, 0] > 0, "yes", "no"), "a")
     source = Task(X[30:], (X[30:, 0] > 0).astype(int), "b")
-    spelled = spelled_alike([target.relabel(None), target, source])[2]
+    spelled = prepare([target.relabel(None), target, source], 0).tasks[2]
     assert spelled.y.tolist() == ["yes" if flag else "no" for flag in source.y]
-    assert "read its labels '0' and '1' as a's 'no' and 'yes'" in spelled.notes[-1]
+    assert spelled.notes[-1].kind == "respelled labels"
     assert tasksim.differences(target, source).labels == ()
 
 
 def test_an_outlier_that_decides_the_rmse_is_warned_of():
     X = np.arange(40.0)[:, None]
     assert not _outlier_warning(Task(X, X[:, 0], outcome="number"))
-    assert "most of the RMSE" in _outlier_warning(Task(X, [*X[1:, 0], 1e9], outcome="number"))[0]
+    (warning,) = _outlier_warning(Task(X, [*X[1:, 0], 1e9], outcome="number"))
+    assert warning.kind == "extreme outcomes"
 
 
 def test_a_target_that_cannot_be_predicted_is_not_said_to_have_rows_enough():

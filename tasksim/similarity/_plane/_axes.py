@@ -11,14 +11,16 @@ from scipy import stats
 
 from tasksim._base import Booleans, Floats, Integers
 from tasksim._columns import Feature
-from tasksim.similarity._regions import describe_box
 
 #: The view reaches at most this share of the 1st-to-99th percentile range beyond that range.
 _REACH = 0.25
+#: The share of the view that is left blank on each side.
 _MARGIN = 0.04
 #: A numeric column with no more values than this is drawn in strips, as categories are.
 _FEW_VALUES = 12
+#: Pairs are tried among this many of the most telling columns.
 _MOST_PAIRED = 24
+#: A pair is scored on a grid with up to this many bands a side.
 _MOST_BINS = 5
 #: Strips show cells less well than a scatter does, so their score counts for this much.
 _STRIP_WORTH = 0.85
@@ -48,7 +50,8 @@ class Axis:
         if features[0].kind in ("number", "date"):
             values = np.where(X[:, 1:].any(axis=1), np.nan, X[:, 0])
             present = values[~np.isnan(values)]
-            if len(marks := np.unique(present)) <= _FEW_VALUES:
+            marks = np.unique(present)
+            if len(marks) <= _FEW_VALUES:
                 pad = np.diff(marks).min() / 2 if len(marks) > 1 else 0.5
                 return cls(features[0], values, (marks[0] - pad, marks[-1] + pad), (), marks)
             low, high = np.quantile(present, [0.01, 0.99])
@@ -58,6 +61,7 @@ class Axis:
             return cls(features[0], values, (low - pad, high + pad))
         flags = np.column_stack([X, ~X.any(axis=1)])
         names = [*(f.level if f.level is not None else "(missing)" for f in features), "(other)"]
+        # Order the categories along the first principal component of their mean outcomes.
         centred = outcome - outcome.mean(axis=0)
         counts = flags[known].sum(axis=0)[:, None]
         means = flags[known].T @ centred / (counts + 1)
@@ -80,19 +84,6 @@ class Axis:
         if self.marks is None:
             return values
         return np.asarray(self.marks[np.abs(values[:, None] - self.marks).argmin(axis=1)])
-
-    def words(self, low: float, high: float) -> str:
-        """Write the interval (low, high] as a condition, or "" if it leaves nothing out."""
-        if not self.levels:
-            whole = low == -np.inf and high == np.inf
-            return "" if whole else describe_box({0: (low, high)}, [self.feature])
-        within = [name for k, name in enumerate(self.levels) if low < k <= high]
-        beyond = [name for name in self.levels if name not in within]
-        if not beyond:
-            return ""
-        verb, names = ("is", within) if len(within) <= len(beyond) + 1 else ("is not", beyond)
-        *first, last = names or ["nothing"]
-        return f"{self.feature.column} {verb} {' or '.join(filter(None, [', '.join(first), last]))}"
 
 
 def telling_pair(axes: Sequence[Axis], outcomes: Sequence[tuple[Integers, Floats]]) -> list[Axis]:

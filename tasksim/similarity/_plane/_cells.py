@@ -12,10 +12,12 @@ from tasksim._base import Array, Booleans, Floats, Integers
 from tasksim._columns import strata
 from tasksim.rules import Leaves, Rule, is_numeric
 from tasksim.similarity._plane._axes import Axis
+from tasksim.similarity._regions import describe_box
 
-#: Cells are traced on a grid: a coarser one where they overlap, since each point then costs
-#: many look-ups.
-_GRID, _COARSE_GRID = 160, 80
+#: Cells are traced on a grid of this many points a side.
+_GRID = 160
+#: Where cells overlap each point costs many look-ups, so the grid is coarser.
+_COARSE_GRID = 80
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,14 +119,16 @@ def _extents(axes: Sequence[Axis], grid: Integers, n_cells: int) -> list[str]:
             conditions.append("too small or too far out to be drawn")
             continue
         ends = [(e[part.start], e[part.stop]) for e, part in zip(steps, found[::-1], strict=True)]
-        words = _words(axes, np.array(ends))
-        if (grid[found] == number).all():
-            conditions.append(words if words == "all rows" else f"about {words}")
+        words, is_box = _words(axes, np.array(ends)), (grid[found] == number).all()
+        if grid[found].shape == grid.shape:
+            conditions.append(words if is_box else "part of the plane")
         else:
-            conditions.append(f"part of {'the plane' if words == 'all rows' else words}")
+            conditions.append(f"about {words}" if is_box else f"part of {words}")
     return conditions
 
 
 def _words(axes: Sequence[Axis], ends: Floats) -> str:
-    parts = (axis.words(*pair) for axis, pair in zip(axes, ends, strict=True))
-    return " and ".join(filter(None, parts)) or "all rows"
+    """Describe the box that has these ends, of shape (2 axes, low and high)."""
+    box = {k: (low, high) for k, (low, high) in enumerate(ends.tolist())}
+    levels = {k: dict(enumerate(axis.levels)) for k, axis in enumerate(axes) if axis.levels}
+    return describe_box(box, [axis.feature for axis in axes], value_names=levels)

@@ -13,21 +13,19 @@ from tasksim._base import (
     Floats,
     InputError,
     Integers,
-    check_seed,
+    Note,
+    as_note,
     count,
-    distinct_names,
     listing,
     quote,
 )
 from tasksim._columns import Encoder, match_names, winsorised
 from tasksim._tasks import (
-    Holdout,
     Task,
     check_tasks,
-    encodable,
+    draw_rows,
     is_imbalanced,
-    row_groups,
-    subsample,
+    prepare,
 )
 from tasksim.rules import as_rule
 from tasksim.similarity._plane._axes import Axis, telling_pair
@@ -35,9 +33,11 @@ from tasksim.similarity._plane._cells import PlaneCells
 from tasksim.similarity._plane._result import CellPlane, Drawing
 from tasksim.similarity._predictor import Predictor
 
+#: More rows than this would add nothing that a picture can show.
 _MOST_ROWS = 10_000
 #: The pair is chosen, and what it captures is measured, on up to this many rows of a task.
 _MOST_MEASURED = 1200
+#: In choosing columns, classes beyond the commonest so many count as one.
 _MOST_CLASSES = 12
 #: Below this share of the outcome's variance, the columns predict next to nothing.
 _LEAST_EXPLAINED = 0.03
@@ -82,21 +82,13 @@ def cell_plane(
     >>> sorted(plane.cells["vote"].tolist())
     [0, 0, 1, 1]
     """
-    rule, seed = as_rule(rule), check_seed(seed)
-    check_tasks([target], one_class=True, numbers=True, unlabelled=True)
-    check_tasks([source], numbers=True)
-    names = distinct_names([target.name, source.name])
-    notes = [
-        f"{name}: the cells use a sample of about {_MOST_ROWS:,} of its {len(task):,} rows."
-        for name, task in zip(names, (target, source), strict=True)
-        if len(task) > _MOST_ROWS
-    ]
-    target, source = (subsample(task, _MOST_ROWS, seed) for task in (target, source))
-    encoder = Encoder([target, source])
-    before = {*target.notes, *source.notes}
-    target, source = encodable([target, source], encoder, seed)
-    notes += {*target.notes, *source.notes} - before
-    X = np.concatenate([encoder.transform(task.X) for task in (target, source)])
+    tasks = check_tasks([target], one_class=True, numbers=True, unlabelled=True)
+    tasks += check_tasks([source], numbers=True)
+    remark = "That is for the picture of the cells only."
+    prepared = prepare(tasks, seed, max_rows=_MOST_ROWS, remark=remark).within_memory()
+    (target, source), names, encoder = prepared.tasks, prepared.names, prepared.encoder
+    notes = [note for note in prepared.notes if as_note(note).kind == "sampled"]
+    X = np.concatenate(prepared.X)
     in_source = np.arange(len(X)) >= len(target)
     axes = _axes(encoder, X, source, in_source, names)
     pair = _chosen(axes, columns) if columns is not None else _best(axes, target, source, seed)
@@ -110,13 +102,12 @@ def cell_plane(
                 f"{name} has no row with both {quote(across)} and {quote(up)}. Choose another pair."
             )
         if not kept.all():
-            notes.append(
-                f"{name}: left out {count(int(np.sum(~kept)), 'row')} with a gap in these columns."
-            )
+            remark = f"left out {count(int(np.sum(~kept)), 'row')} with a gap in these columns."
+            notes.append(Note(remark, kind="rows with gaps", subject=name))
     captured = _captured(source, encoder, X[in_source], (across, up), seed)
     target, source = target.take(drawn[~in_source]), source.take(drawn[in_source])
     plane, in_source = plane[drawn], in_source[drawn]
-    learned = PlaneCells.learn(rule, pair, plane, in_source, _values(source), seed)
+    learned = PlaneCells.learn(as_rule(rule), pair, plane, in_source, _values(source), seed)
 
     n_cells = len(learned.conditions)
     rows, source_rows = (
@@ -129,15 +120,14 @@ def cell_plane(
     table = pd.DataFrame({"conditions": learned.conditions, **counts}).join(table)
     order, numbers = np.lexsort((-source_rows, -rows)), pd.RangeIndex(1, n_cells + 1, name="cell")
     points = np.column_stack([a.to_unit(v) for a, v in zip(pair, plane[~in_source].T, strict=True)])
-    if far := int(((points == 0) | (points == 1)).any(axis=1).sum()):
-        notes.append(
-            f"{names[0]}: the edge of the picture holds {count(far, 'row')} from beyond it."
-        )
-    voter_name = names[0] if target.labelled else names[1]
+    far = int(((points == 0) | (points == 1)).any(axis=1).sum())
+    if far:
+        remark = f"the edge of the picture holds {count(far, 'row')} from beyond it."
+        notes.append(Note(remark, kind="rows beyond the view", subject=names[0]))
     return CellPlane(
         names[0],
         names[1],
-        voter_name,
+        voter.name,
         voter.outcome,
         (across, up),
         tuple(axes),
@@ -146,7 +136,7 @@ def cell_plane(
         balanced,
         captured,
         _headline(names[1], n_cells, (across, up), len(encoder.columns), captured),
-        _caption(names[0], voter_name, voter, balanced=balanced, joined=learned.joined),
+        _caption(names[0], voter, balanced=balanced, joined=learned.joined),
         tuple(notes),
         Drawing(
             (pair[0], pair[1]),
@@ -180,10 +170,11 @@ def _axes(
         if feature.kind != "text":
             members.setdefault(feature.column, []).append(position)
     if len(members) < 2:
+        shared = f"{listing(members)} only" if members else "none"
+        remedy = "Add a column." if encoder.columns == [*members] else "Free text cannot be drawn."
         raise InputError(
             f"The picture needs two columns of numbers, dates or categories, but {names[0]} and "
-            f"{names[1]} share {listing(members) or 'none'}{' only' * len(members)}. "
-            + ("Free text cannot be drawn." if encoder.columns != [*members] else "Add a column.")
+            f"{names[1]} share {shared}. {remedy}"
         )
     outcome = _outcome(source)
     return {
@@ -207,13 +198,9 @@ def _best(axes: dict[str, Axis], target: Task, source: Task, seed: int) -> list[
     outcomes = []
     for start, task in ((0, target), (len(target), source)):
         if task.labelled:
-            rows = _some_rows(task, seed)
+            rows = draw_rows(task.codes, _MOST_MEASURED, seed, stratified=False)
             outcomes.append((start + rows, _outcome(task)[rows]))
     return telling_pair(list(axes.values()), outcomes)
-
-
-def _some_rows(task: Task, seed: int) -> Integers:
-    return np.sort(np.random.default_rng(seed).permutation(len(task))[:_MOST_MEASURED])
 
 
 def _captured(
@@ -222,12 +209,13 @@ def _captured(
     """Return the held-out variance that two columns explain, over that which all columns do."""
     if len(encoder.columns) == 2:
         return 1.0
-    rows = _some_rows(source, seed)
+    rows = draw_rows(source.codes, _MOST_MEASURED, seed, stratified=False)
     task, X = source.take(rows), X[rows]
-    groups, outcome = row_groups([task], [X], encoder).numbers[0], _outcome(task)
-    splits = Holdout.plan(task.codes, groups, seed, task.times).splits()
+    holdout, outcome = prepare([task], seed).holdout(0), _outcome(task)
+    splits = holdout.splits()
     scored = np.any([split.test for split in splits], axis=0)
-    if not (variance := outcome[scored].var(axis=0).sum()):
+    variance = outcome[scored].var(axis=0).sum()
+    if not variance:
         return None
 
     def explained(part: Floats) -> float:
@@ -236,7 +224,7 @@ def _captured(
 
     two = max(explained(X[:, [feature.column in columns for feature in encoder.features]]), 0)
     whole = max(explained(X), two)
-    least = max(_LEAST_EXPLAINED, _LUCK / len(np.unique(groups)))
+    least = max(_LEAST_EXPLAINED, _LUCK / len(np.unique(holdout.groups)))
     return two / whole if whole >= least else None
 
 
@@ -247,12 +235,14 @@ def _majorities(
     counts = np.zeros((n_cells, len(voter.classes)))
     np.add.at(counts, (cells, voter.codes), 1)
     filled, sizes = np.asarray(counts.any(axis=1)), counts.sum(axis=0)
+    # Where the commonest class would win nearly everywhere, classes are weighed equally.
     elsewhere = counts[counts.argmax(axis=1) != sizes.argmax()].sum() / len(cells)
     balanced = bool(n_cells > 1 and is_imbalanced(voter.codes) and elsewhere < _LEAST_EXPLAINED)
     weights = 1 / sizes if balanced else np.ones(len(sizes))
     votes = np.column_stack([counts * weights, np.zeros(n_cells)])
     leaders = np.argsort(-votes, axis=1, kind="stable")[:, :2]
     first, second = np.take_along_axis(votes, leaders, axis=1).T
+    # A count n of weight w has a variance of about n w².
     error = np.sqrt(np.take_along_axis(votes * [*weights, 0], leaders, axis=1).sum(axis=1))
     ambiguous = filled & (second > 0) & ((second >= _CLOSE * first) | (first - second < error))
     winners = pd.Series(voter.classes[leaders[:, 0]], dtype=object).where(filled, None)
@@ -269,10 +259,10 @@ def _means(
     y = winsorised(voter.y)
     found = pd.Series(y).groupby(cells).agg(["mean", "std", "size"]).reindex(range(n_cells))
     error = found["std"].fillna(y.std()) / np.sqrt(found["size"])
-    doubtful = (error > _UNCERTAIN * y.std()) | (found["size"] < 3)
+    uncertain = (error > _UNCERTAIN * y.std()) | (found["size"] < 3)
     table = pd.DataFrame({"mean": found["mean"], "spread": found["std"]}).astype("Float64")
     mix = pd.DataFrame(index=table.index)
-    return found["mean"].to_numpy(), table.assign(ambiguous=doubtful), mix, False
+    return found["mean"].to_numpy(), table.assign(ambiguous=uncertain), mix, False
 
 
 def _headline(
@@ -285,12 +275,16 @@ def _headline(
         return f"{words} There are no other columns."
     if captured is None:
         return f"{words} All {width:,} columns predict too little there to judge these two by."
-    share = "nearly all" if captured > 0.95 else f"about {round(captured * 20) / 20:.0%}"
-    share = "next to none" if captured < 0.05 else share
+    share = f"about {round(captured * 20) / 20:.0%}"
+    if captured > 0.95:
+        share = "nearly all"
+    elif captured < 0.05:
+        share = "next to none"
     return f"{words} These two columns capture {share} of what all {width:,} predict there."
 
 
-def _caption(target: str, name: str, voter: Task, *, balanced: bool, joined: bool) -> str:
+def _caption(target: str, voter: Task, *, balanced: bool, joined: bool) -> str:
+    name = voter.name
     colour = f"the commonest class of {name} in it"
     doubt = "no class clearly leads"
     if balanced:
@@ -301,6 +295,6 @@ def _caption(target: str, name: str, voter: Task, *, balanced: bool, joined: boo
         f"Each dot is a row of {target}. A cell has the colour of {colour}. It is hatched if "
         f"{doubt}, and blank if it holds no row of {name}."
     )
-    return words + " This rule's cells overlap, so the regions of its vote are drawn." * bool(
-        joined
-    )
+    if joined:
+        words += " This rule's cells overlap, so the regions of its vote are drawn."
+    return words

@@ -130,11 +130,11 @@ class CellPlane(Result):
             return f"{words}."
         words += ": " if self.voter == self.target else f". Those of {self.source} there are "
         if self.outcome == "number":
-            doubt = " That mean is uncertain." * bool(found["ambiguous"])
+            doubt = " That mean is uncertain." if found["ambiguous"] else ""
             return f"{words}{amount(found['mean'])} on average.{doubt}"
         mix = self.mix.iloc[cell - 1].sort_values(ascending=False, kind="stable")
         parts = [f"{share:.0%} {quote(name)}" for name, share in mix[mix > 0].items()]
-        doubt = " No class clearly leads." * bool(found["ambiguous"])
+        doubt = " No class clearly leads." if found["ambiguous"] else ""
         return f"{words}{listing(parts, _MOST_CLASSES_NAMED, quoted=False)}.{doubt}"
 
     @property

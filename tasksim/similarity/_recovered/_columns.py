@@ -25,9 +25,11 @@ _ADDITIONS = 6
 _RIVALS = 2
 _NEGLIGIBLE = 0.002
 #: Standard errors by which more columns must lower the loss, and fewer may raise it.
-_CLEARLY_BETTER, _NO_WORSE = 2.0, -1.0
+_CLEARLY_BETTER = 2.0
+_NO_WORSE = -1.0
 #: The columns left out matter if they lower the error rate by this much.
 _LEAST_OVERLOOKED_GAIN = 0.02
+#: A column that is used weighs at least this much in distances.
 _LEAST_WEIGHT = 0.25
 
 Weights = tuple[float, ...]
@@ -59,14 +61,14 @@ def choose_weights(ranks: Floats, codes: Integers) -> list[Floats]:
     current = min(starts, key=lambda weights: loss(weights).mean())
     visited = {current}
     for moves in (_drops, screen.additions, screen.swaps, _drops, _halvings):
+        # When the losses are close, the choice with fewer columns wins.
+        needed = _NO_WORSE if moves is _drops else _CLEARLY_BETTER
         while options := [w for w in moves(current) if w not in visited]:
             best = min(options, key=lambda weights: loss(weights).mean())
-            # When the losses are close, the choice with fewer columns wins.
-            if not _better(
-                loss(best), loss(current), _NO_WORSE if moves is _drops else _CLEARLY_BETTER
-            ):
+            if not _better(loss(best), loss(current), needed):
                 break
-            visited.add(current := best)
+            current = best
+            visited.add(current)
             if np.count_nonzero(current) > MOST_COLUMNS:
                 return [np.array(current)]
 
@@ -103,6 +105,7 @@ def _linear_mistakes(ranks: Floats, codes: Integers) -> Floats:
     design = np.column_stack([np.ones(len(ranks)), ranks - 0.5])
     truth = np.eye(codes.max() + 1)[codes]
     solved = np.linalg.solve(design.T @ design + np.eye(design.shape[1]), design.T)
+    # A left-out residual is the fitted one over 1 − h, where h is the row's leverage.
     leverage = np.einsum("ij,ji->i", design, solved)
     left_out = truth - (truth - design @ (solved @ truth)) / (1 - leverage[:, None])
     return np.asarray(left_out.argmax(axis=1) != codes, dtype=float)
@@ -187,6 +190,7 @@ class _Screen:
         boxes = bins ** len(subset)
         table = np.bincount(slots, minlength=len(self.counts) * boxes).reshape(-1, boxes)
         totals = table.sum(axis=0)
+        # χ² = n (Σ n_cb² / (n_c n_b) − 1) over classes c and boxes b, with mean f and variance 2f.
         ratio = (1 / self.counts) @ table**2 @ (1 / np.maximum(totals, 1))
         freedom = max((int(np.count_nonzero(totals)) - 1) * (len(self.counts) - 1), 1)
         return float((len(self.codes) * (ratio - 1) - freedom) / math.sqrt(2 * freedom))

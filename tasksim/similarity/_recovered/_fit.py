@@ -9,15 +9,17 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from tasksim._base import Floats, Integers, Progress, check_seed, run_jobs
+from tasksim._base import Floats, Integers, Note, Progress, run_jobs
 from tasksim._columns import Encoder
-from tasksim._tasks import Task, check_tasks
+from tasksim._tasks import PreparedTasks, Task, check_tasks, prepare
 from tasksim.similarity._recovered._columns import MOST_COLUMNS, choose_weights
 from tasksim.similarity._recovered._partition import Partition, Ranks, jitter
 
+#: Beyond these sizes the search would take minutes.
 _MOST_ROWS = 100_000
 _MOST_FEATURES = 100
 _MOST_CLASSES = 100
+#: Below these, neighbours' votes mean nothing.
 _LEAST_ROWS = 40
 _ROWS_PER_CLASS = 5
 #: Columns are chosen on this many rows.
@@ -41,17 +43,16 @@ class RecoveredTask:
         The features that the labels were found to depend on.
     """
 
-    def __init__(self, task: Task, encoder: Encoder, seed: int, most_rows: int) -> None:
+    def __init__(self, task: Task, encoder: Encoder, seed: int) -> None:
         self.name, self.classes, self.codes = task.name, task.classes, task.codes
-        self.inherited_notes = [*task.notes, *encoder.notes]
-        self.notes = [*self.inherited_notes]
+        self.notes = [*task.notes, *encoder.notes]
         self.partition: Partition | None = None
         self.columns: tuple[str, ...] = ()
         self._encoder = encoder
         self.declined = _obstacle(task, len(encoder.feature_names))
         if self.declined:
             return
-        X, codes = self._draw(task, seed, most_rows)
+        X, codes = self._distinct_rows(task, seed)
         varying = np.flatnonzero((X[0] != X).any(axis=0))
         if not len(varying):
             self.declined = f"{self.name} has no column that varies."
@@ -74,34 +75,29 @@ class RecoveredTask:
     def __repr__(self) -> str:
         return f"RecoveredTask({self.name!r}, rows={len(self.codes)}, columns={list(self.columns)})"
 
-    def _draw(self, task: Task, seed: int, most_rows: int) -> tuple[Floats, Integers]:
-        """Return encoded rows and labels, shuffled from a sorted order, without copies.
+    def _distinct_rows(self, task: Task, seed: int) -> tuple[Floats, Integers]:
+        """Return encoded rows and labels without copies, shuffled from a sorted order.
 
         A row's copy is its nearest neighbour, so even random labels would seem predictable.
         Rows that are equal because the columns take few values are not copies, and all stay.
         """
-        random = np.random.default_rng([seed, 2])
-        rows = np.arange(len(task))
-        if len(task) > most_rows:
-            rows = random.choice(rows, most_rows, replace=False)
-            self.notes.append(
-                f"{self.name}: recovered similarity uses {most_rows:,} of its {len(task):,} "
-                "rows, drawn at random."
-            )
-        X = self._encoder.transform(task.take(rows).X)
-        order = np.lexsort((task.codes[rows], *X.T))
-        X, codes = X[order], task.codes[rows[order]]
+        X = self._encoder.transform(task.X)
+        order = np.lexsort((task.codes, *X.T))
+        X, codes = X[order], task.codes[order]
 
         new = np.append(True, (X[1:] != X[:-1]).any(axis=1) | (codes[1:] != codes[:-1]))
-        if _LEAST_ROWS <= (distinct := int(new.sum())) < len(X):
-            chance = math.prod(float(share @ share) for share in Ranks(X).shares)
+        distinct = int(new.sum())
+        if _LEAST_ROWS <= distinct < len(X):
+            # With independent columns, two rows are equal with probability Π_j Σ_v p_jv².
+            chance = math.prod(float(shares @ shares) for shares in Ranks(X).shares)
             if distinct * chance < _MOST_CHANCE_COPIES:
-                self.notes.append(
-                    f"{self.name}: recovered similarity counts repeated rows once, which "
-                    f"leaves {distinct:,} of {len(X):,}."
+                remark = (
+                    f"recovered similarity counts repeated rows once, which leaves {distinct:,} "
+                    f"of {len(X):,}."
                 )
+                self.notes.append(Note(remark, kind="copies counted once", subject=self.name))
                 X, codes = X[new], codes[new]
-        order = random.permutation(len(X))
+        order = np.random.default_rng([seed, 2]).permutation(len(X))
         return X[order], codes[order]
 
     @property
@@ -119,13 +115,6 @@ class RecoveredTask:
         """Return the cell that each raw row falls in."""
         X = self._encoder.transform(points)
         return np.zeros(len(X), dtype=int) if self.partition is None else self.partition.cells(X)
-
-    def label_at(self, points: ArrayLike | pd.DataFrame) -> Integers:
-        """Return the estimated Bayes label of raw rows, as positions in ``classes``."""
-        X = self._encoder.transform(points)
-        return (
-            self.cell_labels.repeat(len(X)) if self.partition is None else self.partition.label(X)
-        )
 
 
 def _obstacle(task: Task, features: int) -> str:
@@ -156,5 +145,15 @@ def recover_tasks(
 ) -> list[RecoveredTask]:
     """Fit each task once, with one encoding of the columns, for :func:`recovered_pair`."""
     listed = check_tasks(tasks, one_class=True)
-    shared = Encoder(listed), check_seed(seed), _MOST_ROWS
-    return run_jobs(RecoveredTask, listed, *shared, n_jobs=n_jobs, progress=progress)
+    prepared = prepare_recovery(listed, seed, _MOST_ROWS)
+    shared = prepared.encoder, prepared.seed
+    fits = run_jobs(RecoveredTask, prepared.tasks, *shared, n_jobs=n_jobs, progress=progress)
+    for fit, task in zip(fits, listed, strict=True):
+        fit.name = task.name  # a pair's frame is indexed by the names as given, even if equal
+    return fits
+
+
+def prepare_recovery(tasks: list[Task], seed: int, max_rows: int) -> PreparedTasks:
+    """Prepare tasks with their class shares intact, since those decide the Bayes labels."""
+    remark = "That is for recovered similarity only."
+    return prepare(tasks, seed, max_rows=max_rows, stratified=False, remark=remark, respell=False)

@@ -8,17 +8,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tasksim._base import Progress, Result, listing, stages
+from tasksim._base import Integers, Note, Progress, Result, listing, stages
 from tasksim._tasks import Task
-from tasksim.similarity._cells import CellTable
-from tasksim.similarity._frames import pair_frame
+from tasksim.similarity._cells import CellTable, pair_frame
 from tasksim.similarity._recovered._fit import RecoveredTask, recover_tasks
 from tasksim.similarity._recovered._table import TableEstimate, estimate_table
 
 #: Labels that depend on d columns need this many rows times 2 to the power d.
 _ROWS_PER_ORTHANT = 20
 #: Neighbours must explain this share of the labels' variance, and this many standard errors.
-_LEAST_SKILL, _SKILL_ERRORS = 0.02, 3.5
+_LEAST_SKILL = 0.02
+_SKILL_ERRORS = 3.5
 #: This many rows must have a Bayes label other than the commonest.
 _FEWEST_MINORITY_ROWS = 10
 #: Limits on the measures of a :class:`TableEstimate`. Beyond any, the estimate is not reliable.
@@ -202,21 +202,18 @@ def recovered_pair(target: RecoveredTask, source: RecoveredTask) -> RecoveredSim
     """Compare two tasks that one call of :func:`recover_tasks` fitted."""
     notes = [*target.notes, *source.notes]
     ts_interval = ats_interval = 0.0, 1.0
+    reason = target.declined or source.declined
+    reason = reason or unreliable_task_reason(target) or unreliable_task_reason(source)
     if target.partition is None or source.partition is None:
-        reason = target.declined or source.declined
         everywhere = np.zeros_like(target.codes)
         table = CellTable.tally(everywhere, target.codes, target.classes, n_cells=source.n_cells)
     else:
         found = estimate_table(target.partition, source.partition, target.classes)
-        table = found.table
-        reason = (
-            unreliable_task_reason(target)
-            or unreliable_task_reason(source)
-            or _unreliable_pair_reason(target, source, found)
-        )
-    if not reason:
-        ts_interval, ats_interval = found.ts_interval, found.ats_interval
-        notes += _lost_classes(target, source)
+        table, reason = found.table, reason or _unreliable_pair_reason(target, source, found)
+        if not reason:
+            ts_interval, ats_interval = found.ts_interval, found.ats_interval
+            notes += _lost_classes(target, target.partition.labels)
+            notes += _lost_classes(source, source.cell_labels)
     return RecoveredSimilarity(
         ts=table.ts,
         ats=table.ats,
@@ -244,7 +241,8 @@ def unreliable_task_reason(task: RecoveredTask) -> str:
             f"The labels of {task.name} look like noise: nearby rows predict them little "
             "better than a guess."
         )
-    if rows < (needed := _ROWS_PER_ORTHANT * 2**dimension):
+    needed = _ROWS_PER_ORTHANT * 2**dimension
+    if rows < needed:
         return (
             f"{task.name} has too few rows ({rows:,}) for the {dimension} columns that its "
             f"labels depend on; at least {needed:,} are needed."
@@ -287,7 +285,8 @@ def _unreliable_pair_reason(
             f"{target.name} change cell or label. There are too few rows for such fine or "
             "noisy boundaries."
         )
-    if (low := found.ts_interval[0]) + _WIDEST_INTERVAL < (high := found.ts_interval[1]):
+    low, high = found.ts_interval
+    if high - low > _WIDEST_INTERVAL:
         return (
             f"The cells of {source.name} are too unstable for these rows to settle TS, which "
             f"could be anywhere from {low:.2f} to {high:.2f}."
@@ -295,14 +294,10 @@ def _unreliable_pair_reason(
     return ""
 
 
-def _lost_classes(target: RecoveredTask, source: RecoveredTask) -> list[str]:
-    notes = []
-    assert target.partition is not None
-    for task, present in (target, target.partition.labels), (source, source.cell_labels):
-        if lost := np.delete(task.classes, present).tolist():
-            listed = listing(map(repr, lost), quoted=False)
-            notes.append(
-                f"{task.name}: no region was found in which these classes are the likeliest, "
-                f"so recovered similarity does not count them: {listed}."
-            )
-    return notes
+def _lost_classes(task: RecoveredTask, present: Integers) -> list[str]:
+    lost = np.delete(task.classes, present).tolist()
+    remark = (
+        "no region was found in which these classes are the likeliest, so recovered similarity "
+        f"does not count them: {listing(map(repr, lost), quoted=False)}."
+    )
+    return [Note(remark, kind="classes not recovered", subject=task.name)] if lost else []

@@ -21,11 +21,14 @@ from tasksim.similarity._recovered._votes import (
 
 #: The rows are cut into this many parts to see how fewer rows would blur the boundaries.
 _PARTS = 3
+#: The cells are found again so many times, each from this share of the rows.
 _RESAMPLES = 4
 _RESAMPLED_SHARE = 0.8
+#: Held-out checks look at this many rows.
 _PROBES = 4000
-#: The cells are traced through this many rows.
-_FEWEST_NODES, _MOST_NODES = 400, 10_000
+#: The cells are traced through a number of rows within these bounds.
+_FEWEST_NODES = 400
+_MOST_NODES = 10_000
 #: A row is outside if it is further than this share of a column's range from its middle...
 _OUTSIDE_RANGE = 0.6
 #: ...or further from every row than this, in ranks, and than twice the rows' usual spacing.

@@ -8,10 +8,9 @@ from typing import Any
 
 import pandas as pd
 
-from tasksim._base import Progress, check_seed, distinct_names, distinct_notes, tracked
-from tasksim._columns import Encoder
+from tasksim._base import Note, Progress, as_note, distinct_notes, tracked
 from tasksim._tasks import Task, check_tasks
-from tasksim.similarity._recovered._fit import RecoveredTask
+from tasksim.similarity._recovered._fit import RecoveredTask, prepare_recovery
 from tasksim.similarity._recovered._pair import (
     RecoveredSimilarity,
     recovered_pair,
@@ -21,7 +20,10 @@ from tasksim.similarity._recovered._pair import (
 #: Here the estimate is an aside to other work, so it may not take long.
 _MOST_ROWS = 20_000
 #: More reasons, or more sources with one reason, are summed up and not listed.
-_MOST_REASONS, _MOST_NAMED = 3, 4
+_MOST_REASONS = 3
+_MOST_NAMED = 4
+#: The kinds of note that recovery adds to those of the tasks and their columns.
+_OWN_NOTES = ("sampled", "copies counted once", "classes not recovered")
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,16 +50,13 @@ class RecoveredSources:
                 f"No recovered TS or ATS for {self._list(list(self.withheld))}: the estimates "
                 "are not reliable. tasksim.recovered_similarity gives each one's reason."
             ]
-        return lines + self.remarks
+        return [*(Note(line, kind="not recovered") for line in lines), *self.remarks]
 
     @property
     def remarks(self) -> list[str]:
         """The reliable estimates' own notes, without those of their tasks and columns."""
-        lines = []
-        for result in self.reliable.values():
-            inherited = {*result.target_fit.inherited_notes, *result.source_fit.inherited_notes}
-            lines += [note for note in result.notes if note not in inherited]
-        return list(distinct_notes(lines))
+        notes = (note for result in self.reliable.values() for note in result.notes)
+        return [note for note in distinct_notes(notes) if as_note(note).kind in _OWN_NOTES]
 
     def _list(self, names: list[str]) -> str:
         if len(names) > 1 and len(names) == len(self.withheld) + len(self.reliable):
@@ -101,25 +100,26 @@ def recover_sources(
     target: Task,
     sources: Sequence[Task],
     *,
-    names: Sequence[str] | None = None,
     seed: int = 0,
     progress: Progress | None = None,
 ) -> RecoveredSources:
     """Estimate each source's similarity to ``target``, fitting no source if that is hopeless."""
     tasks = check_tasks([target, *sources], one_class=True, numbers=True, unlabelled=True)
-    if names is None:
-        names = distinct_names([task.name for task in tasks])[1:]
-    settings = Encoder(tasks), check_seed(seed), _MOST_ROWS
-    fitted = RecoveredTask(target, *settings)
-    if reason := unreliable_task_reason(fitted):
-        return RecoveredSources({}, dict.fromkeys(names, reason))
+    prepared = prepare_recovery(tasks, seed, _MOST_ROWS)
+    fitted = RecoveredTask(prepared.tasks[0], prepared.encoder, seed)
+    reason = unreliable_task_reason(fitted)
+    if reason:
+        return RecoveredSources({}, dict.fromkeys(prepared.names[1:], reason))
     found = RecoveredSources({}, {})
-    for name, source in tracked(list(zip(names, sources, strict=True)), progress):
-        other = RecoveredTask(source, *settings)
-        if reason := unreliable_task_reason(other):
-            found.withheld[name] = reason
-        elif (result := recovered_pair(fitted, other)).reliable:
-            found.reliable[name] = result
+    for source in tracked(prepared.tasks[1:], progress):
+        other = RecoveredTask(source, prepared.encoder, seed)
+        reason = unreliable_task_reason(other)
+        if reason:  # its cells are not worth tracing
+            found.withheld[source.name] = reason
+            continue
+        result = recovered_pair(fitted, other)
+        if result.reliable:
+            found.reliable[source.name] = result
         else:
-            found.withheld[name] = result.reason
+            found.withheld[source.name] = result.reason
     return found

@@ -95,15 +95,15 @@ def estimate_table(target: Partition, source: Partition, classes: Array) -> Tabl
     low = min(joined, table.ts, counted + min([*shifts, *rivals])) - margin - outside / 2
     high = corrected + (corrected - counted) / 2 + max([0, *shifts, *rivals]) + margin + outside / 2
     # No sample shows a tie to be exact, so the top of ATS's interval counts every cell; its
-    # foot leaves out the tied ones and those won narrowly or thanks to a doubtful neck.
+    # foot leaves out the tied ones and those won narrowly or thanks to a narrow neck.
     narrow = won & (best - second <= _NARROW_LEAD * tolerance)
     necked = np.bincount(source.regions.clusters)[source.regions.clusters] > 1
     narrow |= won & necked & (joined < counted - margin)
-    doubtful = (table.ts - table.ats) + table.best[narrow].sum()
+    uncertain = (table.ts - table.ats) + table.best[narrow].sum()
     return TableEstimate(
         table,
         (min(max(float(low), 1 / len(classes)), table.ts), min(float(high), 1.0)),
-        (max(float(low - doubtful), 0.0), min(float(high), 1.0)),
+        (max(float(low - uncertain), 0.0), min(float(high), 1.0)),
         unstable,
         float(np.mean(regrouped)),
         float(np.abs(shifts).mean()),

@@ -16,18 +16,24 @@ import numpy as np
 from scipy import sparse, special
 
 from tasksim._base import Array, Booleans, Floats, Integers
-from tasksim._tasks._row_values import RowValues
+from tasksim._tasks._copies import RowValues
 
-#: Rows probed in the first task, and in the others together.
-_PROBES = (64, 32)
+#: Rows probed in the first task.
+_OWN_PROBES = 64
+#: Rows probed in the others together.
+_OTHER_PROBES = 32
 #: The share of the others' probes that a finding needs, if the first task's have none.
 _OTHERS_SHARE = 0.3
+#: A smaller table has too few pairs to show what chance gives.
 _FEWEST_ROWS = 24
 _FEWEST_COLUMNS = 3
-#: A few large clumps are kinds, not individuals. A row may have many matches only if there is
-#: room for many individuals, and a few if there is room for a few.
-_MOST_MATCHES, _MANY_PEOPLE = 60, 15
-_FEW_MATCHES, _FEW_PEOPLE = 15, 7
+#: A few large clumps are kinds, not individuals. A row may have up to this many matches...
+_MOST_MATCHES = 60
+#: ...if that leaves room for this many individuals.
+_MANY_PEOPLE = 15
+#: The same two limits for a small table.
+_FEW_MATCHES = 15
+_FEW_PEOPLE = 7
 #: Chance opens a gap of this many mean spacings after the nearest row once in e⁵ times.
 _GAP = 5.0
 #: The fewest probes with matches that count as a finding.
@@ -176,8 +182,8 @@ def alike_rows(rows: RowValues, first: int, *, closeness: bool = True) -> Intege
     if size < _FEWEST_ROWS or width < _FEWEST_COLUMNS:
         return None
     generator = np.random.default_rng(0)
-    own = generator.permutation(first)[: _PROBES[0]]
-    probes = np.concatenate([own, first + generator.permutation(size - first)[: _PROBES[1]]])
+    own = generator.permutation(first)[:_OWN_PROBES]
+    probes = np.concatenate([own, first + generator.permutation(size - first)[:_OTHER_PROBES]])
     sides = [slice(len(own)), slice(len(own), None)]
     likeness: _Likeness | None
     for likeness in _measures(rows, generator, closeness):
@@ -188,7 +194,8 @@ def alike_rows(rows: RowValues, first: int, *, closeness: bool = True) -> Intege
                 break
             if part == 1:
                 return _link(likeness, rows, matches, likely, generator)
-            if (likeness := likeness.refitted(probes[likely], matches.nearest[likely])) is None:
+            likeness = likeness.refitted(probes[likely], matches.nearest[likely])
+            if likeness is None:
                 break
     return None
 
