@@ -13,7 +13,7 @@ import numpy as np
 import shapely
 from numpy.typing import ArrayLike
 
-from tasksim._base import Array, Floats, InputError, Integers, check_integer, check_seed
+from tasksim._base import Array, Floats, InputError, Integers, Note, check_integer, check_seed
 from tasksim.distributions import _checks as check
 from tasksim.distributions import _geometry as geometry
 from tasksim.distributions._checks import Label
@@ -35,6 +35,10 @@ Modifier: TypeAlias = tuple[str, tuple[Any, ...]]
 _RELABELLINGS = ("merge_classes", "permute_classes", "with_priors", "with_label_noise")
 #: The methods that a saved distribution may call.
 MODIFIERS = ("rotate", "shift", *_RELABELLINGS, "named")
+_TIED_CLASSES = (
+    "two classes are equally probable over a whole region, so the Bayes label is not unique "
+    "there. The first of them is used."
+)
 #: What each modifier adds to a distribution's name.
 _DESCRIPTIONS = {
     "rotate": "turned {0:g}°",
@@ -180,10 +184,7 @@ class Distribution:
         """What a reader should know before trusting a similarity."""
         if not self._model.ambiguous:
             return ()
-        return (
-            f"{self.name}: two classes are equally probable over a whole region, so the Bayes "
-            "label is not unique there. The first of them is used.",
-        )
+        return (Note(_TIED_CLASSES, kind="tied classes", subject=self.name),)
 
     def sample(self, n: int, seed: int = 0) -> Task:
         """Draw labelled points.

@@ -13,9 +13,10 @@ from tasksim import distributions as d
 from tasksim._base import (
     SEED_LIMIT,
     InputError,
-    Note,
     Progress,
     Result,
+    about,
+    as_note,
     check_integer,
     distinct_names,
     distinct_notes,
@@ -233,8 +234,9 @@ def figure1(
         both = similarity_matrix([*targets, *sources], rule, n_jobs, seed=seed, progress=advance)
         ets.append(target_by_source(both.ets.to_numpy()[:size, size:], names))
         # The source samples are never targets here, so notes on them in that role are left out.
-        unused = tuple(f"{name}: its own rule" for name in both.ets.index[size:])
-        notes += [Note(f"{rule!r}: ", note) for note in both.notes if not note.startswith(unused)]
+        for note in map(as_note, both.notes):
+            if note.subject not in both.ets.index[size:]:
+                notes.append(about(repr(rule), note))
     return Figure1(
         ts=target_by_source([result.ts for result in exact], names),
         ats=target_by_source([result.ats for result in exact], names),

@@ -136,8 +136,8 @@ def _measure(
             "rule": position,
             "ets": result.ets,
             "trivial": result.trivial,
-            "error_alone": draw.error(result._target_transformer),
-            "error_with": draw.error(result._source_transformer),
+            "error_alone": draw.error(result.target_transformer),
+            "error_with": draw.error(result.source_transformer),
         }
         for position, result in enumerate(map(draw.fit, rules))
     ]

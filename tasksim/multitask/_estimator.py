@@ -1,4 +1,4 @@
-"""How the multi-task estimators read rows, labels and task ids."""
+"""What the multi-task estimators share: reading rows, outcomes and task ids, and scoring."""
 
 from __future__ import annotations
 
@@ -9,17 +9,25 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.metrics import accuracy_score
+from sklearn.base import is_classifier
+from sklearn.metrics import accuracy_score, r2_score
+from sklearn.utils import check_random_state
 from sklearn.utils.metadata_routing import UNUSED
-from sklearn.utils.validation import check_array, column_or_1d, validate_data
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
-from tasksim._base import Array, Floats, InputError, Integers, Option, listing
+from tasksim._base import Array, Floats, InputError, Integers, Option, check_choice, listing
 from tasksim._columns import NumberRanges, RowCheck
+from tasksim._tasks import Task
+from tasksim.multitask._prior import SimilarityPrior, similarity_prior
 
 
-class TaskEstimator(BaseEstimator):  # type: ignore[misc]
-    """Takes task ids from a ``task`` argument, which it asks to be routed, or from a column."""
+class MultiTaskMixin:
+    """Takes task ids from a ``task`` argument, which it asks to be routed, or from a column.
+
+    ``fit`` begins with :meth:`_read_training`, and ends by setting ``n_iter_``. From there on
+    rows are standardised, and a row's task is its position in ``tasks_``, or -1 if it is unseen.
+    """
 
     __metadata_request__fit: ClassVar = {"task": True, "progress": UNUSED}
     __metadata_request__predict: ClassVar = {"task": True}
@@ -28,56 +36,26 @@ class TaskEstimator(BaseEstimator):  # type: ignore[misc]
 
     task_column: str | int | None
     unseen: str
-    tasks_: Array
+    random_state: int | np.random.RandomState | None
+    _centre: Floats | float
+    _scale: Floats | float
 
-    def _positions(self, ids: Array | None, length: int) -> Integers:
-        known = self.tasks_.tolist()
-        if ids is None:
-            if len(known) > 1:
-                raise InputError(
-                    f"The model was fitted to {len(known)} tasks, so it needs each row's task. "
-                    "Pass task=, or fit with task_column=."
-                )
-            return np.zeros(length, dtype=int)
-        codes, distinct = pd.factorize(ids)
-        lookup = {name: position for position, name in enumerate(known)}
-        unseen = [name for name in distinct.tolist() if name not in lookup]
-        if unseen and self.unseen != "average":
-            raise InputError(
-                f"The task {unseen[0]!r} was not seen in fit, which had {listing(known)}. Refit "
-                "with rows of that task, or set ",
-                Option("unseen", "average"),
-                " to use the mean of all tasks.",
-            )
-        return np.asarray(np.array([lookup.get(name, -1) for name in distinct.tolist()])[codes])
+    def predict(self, X: ArrayLike | pd.DataFrame, task: ArrayLike | None = None) -> Array:
+        """Predict each row's outcome in its task.
 
-    def _read(self, X: Any, task: ArrayLike | None, *, reset: bool) -> tuple[Floats, Array | None]:
-        """Return the numeric columns and, if there are any, the task ids."""
-        with refusing():
-            if self.task_column is None:
-                X = validate_data(self, X, reset=reset, dtype=np.float64)
-            else:
-                if task is not None:
-                    raise InputError("Give either task= or task_column=, not both.")
-                validate_data(self, X, reset=reset, skip_check_array=True)
-                X, task = _take_column(X, self.task_column)
-                X = check_array(X, dtype=np.float64, estimator=self, input_name="X")
-        ids = None if task is None else _task_ids(task, len(X))
-        if reset:
-            codes = np.zeros(len(X)) if ids is None else pd.factorize(ids)[0]
-            self._ranges = NumberRanges.fit([X[codes == code] for code in np.unique(codes)])
-        else:
-            found = list(self._ranges.check(X, self._column_names(X.shape[1]), X.shape[1]))
-            RowCheck.of(found, *X.shape).warn(stacklevel=3)
-        return X, ids
+        Parameters
+        ----------
+        X : array or DataFrame
+            Rows with the columns that ``fit`` was given.
+        task : array, one id or None
+            Each row's task id, or one id for all rows.
 
-    def _column_names(self, width: int) -> list[str]:
-        names = [n for n in getattr(self, "feature_names_in_", []) if n != self.task_column]
-        return names if len(names) == width else [f"x{position}" for position in range(width)]
-
-
-class TaskClassifierMixin(ClassifierMixin):  # type: ignore[misc]
-    """Scores a classifier whose ``predict`` takes task ids."""
+        Returns
+        -------
+        ndarray of shape (rows,)
+            A classifier's labels, or a regressor's values.
+        """
+        return self._predict(*self._read_new(X, task))
 
     def score(
         self,
@@ -90,25 +68,122 @@ class TaskClassifierMixin(ClassifierMixin):  # type: ignore[misc]
 
         Parameters
         ----------
-        X : array or DataFrame
-            Rows with the columns that ``fit`` was given.
+        X, task
+            As in :meth:`predict`.
         y : array of shape (rows,)
-            Their true labels.
+            The true outcomes.
         sample_weight : array or None
             The weight of each row.
-        task : array, one id or None
-            Each row's task id, or one id for all rows.
 
         Returns
         -------
         float
-            The accuracy over all rows.
+            A classifier's accuracy, or a regressor's R², over the rows of all tasks together.
         """
-        return float(accuracy_score(y, self.predict(X, task), sample_weight=sample_weight))
+        metric = accuracy_score if is_classifier(self) else r2_score
+        return float(metric(y, self.predict(X, task), sample_weight=sample_weight))
+
+    def _predict(self, X: Floats, tasks: Integers) -> Array:
+        raise NotImplementedError
+
+    def _read_training(
+        self, X: Any, y: ArrayLike | None, task: ArrayLike | None, *, standardise: bool = True
+    ) -> tuple[Floats, Array, Integers]:
+        """Return the rows, their class numbers or values, and their tasks."""
+        check_choice("unseen", self.unseen, ("error", "average"))
+        with _refusing():
+            self._seed = int(check_random_state(self.random_state).randint(2**31))
+            outcomes = self._read_outcomes(y)
+            X, ids = self._read_rows(X, task, reset=True)
+        if len(outcomes) != len(X):
+            raise InputError(f"X has {len(X)} rows but y has {len(outcomes)}. Give each row one.")
+        tasks, self.tasks_ = pd.factorize(np.zeros(len(X), int) if ids is None else ids, sort=True)
+        self._ranges = NumberRanges.fit([X[tasks == k] for k in range(len(self.tasks_))])
+        self._centre, self._scale = scaling(X) if standardise else (0.0, 1.0)
+        return (X - self._centre) / self._scale, outcomes, tasks
+
+    def _read_new(self, X: Any, task: ArrayLike | None) -> tuple[Floats, Integers]:
+        """Return the rows and their tasks, and warn of values unlike those of ``fit``."""
+        check_is_fitted(self, "n_iter_")
+        with _refusing():
+            X, ids = self._read_rows(X, task, reset=False)
+        names = [n for n in getattr(self, "feature_names_in_", []) if n != self.task_column]
+        if len(names) != X.shape[1]:
+            names = [f"x{position}" for position in range(X.shape[1])]
+        RowCheck.of(list(self._ranges.check(X, names, X.shape[1])), *X.shape).warn(stacklevel=3)
+        return (X - self._centre) / self._scale, self._positions(ids, len(X))
+
+    def _read_outcomes(self, y: ArrayLike | None) -> Array:
+        if y is None:  # scikit-learn's checks ask for these words
+            raise InputError(
+                f"{type(self).__name__} requires y to be passed, but the target y is None."
+            )
+        dtype = None if is_classifier(self) else np.float64
+        values = check_array(y, ensure_2d=False, dtype=dtype, input_name="y", estimator=self)
+        values = column_or_1d(values, warn=True)
+        if is_classifier(self):
+            check_classification_targets(values)
+            self.classes_, values = np.unique(values, return_inverse=True)
+            if len(self.classes_) == 1:
+                raise InputError(
+                    f"y has one class: every row is {self.classes_.tolist()[0]!r}. At least one "
+                    "task needs rows of another class."
+                )
+        return np.asarray(values)
+
+    def _read_rows(
+        self, X: Any, task: ArrayLike | None, *, reset: bool
+    ) -> tuple[Floats, Array | None]:
+        """Return the numeric columns and, if there are any, the task ids."""
+        if self.task_column is None:
+            X = validate_data(self, X, reset=reset, dtype=np.float64)
+        else:
+            if task is not None:
+                raise InputError("Give either task= or task_column=, not both.")
+            validate_data(self, X, reset=reset, skip_check_array=True)
+            X, task = _take_column(X, self.task_column)
+            X = check_array(X, dtype=np.float64, estimator=self, input_name="X")
+        return X, None if task is None else _task_ids(task, len(X))
+
+    def _positions(self, ids: Array | None, length: int) -> Integers:
+        if ids is None:
+            if len(self.tasks_) > 1:
+                raise InputError(
+                    f"The model was fitted to {len(self.tasks_)} tasks, so it needs each row's "
+                    "task. Pass task=, or fit with task_column=."
+                )
+            return np.zeros(length, dtype=int)
+        positions = pd.Index(self.tasks_, dtype=object).get_indexer(pd.Index(ids, dtype=object))
+        unseen = ids[positions == -1].tolist()
+        if unseen and self.unseen != "average":
+            raise InputError(
+                f"The task {unseen[0]!r} was not seen in fit, which had "
+                f"{listing(self.tasks_.tolist())}. Refit with rows of that task, or set ",
+                Option("unseen", "average"),
+                " to use the mean of all tasks.",
+            )
+        return np.asarray(positions)
+
+    def _measure_prior(
+        self,
+        X: Floats,
+        labels: Array,
+        tasks: Integers,
+        groups: Integers | None = None,
+        times: Floats | None = None,
+    ) -> SimilarityPrior:
+        """Measure the similarity of the tasks that ``fit`` was given."""
+        parts = []
+        for position, name in enumerate(self.tasks_.tolist()):
+            rows = tasks == position
+            own_groups = None if groups is None else groups[rows]
+            own_times = None if times is None or np.isnan(times[rows]).all() else times[rows]
+            parts.append(Task(X[rows], labels[rows], name, own_groups, own_times))
+        return similarity_prior(parts, seed=self._seed)
 
 
 @contextmanager
-def refusing() -> Iterator[None]:
+def _refusing() -> Iterator[None]:
     """Raise scikit-learn's refusals of input as our own."""
     try:
         yield
@@ -142,7 +217,8 @@ def _task_ids(task: ArrayLike, length: int) -> Array:
             f"task must be one id, or one for each of the {length} rows; got shape {ids.shape}."
         )
     # Among words, NumPy would read a list's NaN as the word "nan".
-    if missing := np.sum(pd.isna(np.array(task, dtype=object) if isinstance(task, list) else ids)):
+    missing = np.sum(pd.isna(np.array(task, dtype=object) if isinstance(task, list) else ids))
+    if missing:
         raise InputError(f"task is missing in {missing} of {length} rows. Give every row a task.")
     # Ids that came through an array of floats should still match a matrix labelled 1, 2, 3.
     if ids.dtype.kind == "f" and np.abs(ids).max() < 2**53 and (ids == np.round(ids)).all():
@@ -156,13 +232,3 @@ def scaling(X: Floats) -> tuple[Floats, Floats]:
     two_valued = ((low == X) | (high == X)).all(axis=0)
     scale = np.where(two_valued, (high - low) / 2, X.std(axis=0))
     return X.mean(axis=0), np.where(scale > 0, scale, 1)
-
-
-def read_y(model: TaskEstimator, y: ArrayLike | None, dtype: type | None) -> Array:
-    """Return ``y`` as one finite value for each row."""
-    if y is None:
-        raise InputError(
-            f"{type(model).__name__} requires y to be passed, but the target y is None."
-        )
-    values = check_array(y, ensure_2d=False, dtype=dtype, input_name="y", estimator=model)
-    return np.asarray(column_or_1d(values, warn=True))

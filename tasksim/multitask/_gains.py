@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from abc import abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,17 +11,19 @@ import pandas as pd
 
 from tasksim._base import (
     Array,
+    Floats,
     InputError,
     Integers,
     Option,
     Result,
-    distinct_names,
     distinct_notes,
 )
-from tasksim._columns import Encoder
-from tasksim._tasks import Outcome, Task, check_tasks, paired_gain, row_groups
+from tasksim._columns import matching_classes
+from tasksim._tasks import Outcome, PreparedTasks, Task, check_tasks, paired_gain, prepare
 from tasksim.multitask._split import split_tasks
+from tasksim.multitask._wording import note
 
+#: The results document 95% intervals.
 _CONFIDENCE = 0.95
 #: Test sets can be tiny, so each task counts one imagined row on which the models differ.
 _PSEUDO_ROWS = 1.0
@@ -91,11 +91,7 @@ class Gains(Result):
             "gain_low": self.gain_low,
             "gain_high": self.gain_high,
             "score": self.score_name,
-        } | self._method_fields()
-
-    @abstractmethod
-    def _method_fields(self) -> dict[str, Any]:
-        """Return what one method adds to :meth:`to_dict`."""
+        }
 
     def _summary(self) -> str:
         return (
@@ -106,18 +102,25 @@ class Gains(Result):
 
 @dataclass(frozen=True, eq=False)
 class HeldOut:
-    """Tasks' training and test rows, with their groups, which are numbered all together.
+    """Tasks' training rows and test rows, each as a list with an entry for each task.
 
-    ``notes`` begin with the ``warnings``.
+    The encoding is fitted to the training rows. Groups are numbered over all rows together.
     """
 
-    train: list[Task]
+    train: PreparedTasks
     test: list[Task]
-    encoder: Encoder
+    X_test: list[Floats]
     train_groups: list[Integers]
     test_groups: list[Integers]
-    notes: tuple[str, ...]
     warnings: tuple[str, ...]
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return (*self.warnings, *self.train.notes)
+
+    def true_codes(self, task: int) -> Integers:
+        """Return the classes of a task's test rows, as its training rows number them."""
+        return matching_classes(self.test[task].y, self.train.tasks[task].classes)
 
 
 def hold_out(
@@ -129,97 +132,93 @@ def hold_out(
     numbers: bool = False,
 ) -> HeldOut:
     """Return two or more tasks' training and test rows. Without ``test``, hold out 30%."""
-    check = partial(check_tasks, numbers=numbers)
-    train = check([tasks] if isinstance(tasks, Task) else tasks, one_class=one_class)
+    train = check_tasks(tasks, one_class=one_class, numbers=numbers)
     if len(train) < 2:
         raise InputError(f"Learning together needs at least two tasks; got {len(train)}.")
     if test is None:
         train, held = split_tasks(train, seed=seed)
     else:
-        held = check([test] if isinstance(test, Task) else test, one_class=True)
+        held = check_tasks(test, one_class=True, numbers=numbers)
     if len(held) != len(train):
         raise InputError(f"test must hold one task for each of {len(train)}; got {len(held)}.")
     expected, given = ([task.name for task in listed] for listed in (train, held))
     if given != expected and sorted(given) == sorted(expected):
         raise InputError(f"test must list the tasks in the same order, {expected}; got {given}.")
-    every = [*train, *held]
-    if other := next((task for task in every if task.outcome != train[0].outcome), None):
-        raise InputError(
-            f"The outcome is a {train[0].outcome} in {train[0].name} but a {other.outcome} in "
-            f"{other.name}. Tasks that learn together need one kind; choose it with ",
-            Option("outcome", function="read_tasks"),
-            ".",
-        )
-    encoder = Encoder(train)
-    groups = row_groups(every, [encoder.transform(task.X) for task in every], encoder).numbers
-    own, tested = groups[: len(train)], groups[len(train) :]
+    for task in (*train, *held):
+        if task.outcome != train[0].outcome:
+            raise InputError(
+                f"The outcome is a {train[0].outcome} in {train[0].name} but a {task.outcome} in "
+                f"{task.name}. Tasks that learn together need one kind; choose it with ",
+                Option("outcome", function="read_tasks"),
+                ".",
+            )
+    prepared = prepare(train, seed, respell=False)
+    X_test = [prepared.encoder.transform(task.X) for task in held]
+    both, size = prepare([*train, *held], seed, respell=False), len(train)
+    groups, test_groups = both.groups.numbers[:size], both.groups.numbers[size:]
     warnings = [warning for task in train for warning in task.warnings]
-    if test is not None:
-        warnings += _leaks_into(held, tested, train, own)
-    notes = [*warnings, *(note for task in train for note in task.notes), *encoder.notes]
-    return HeldOut(
-        train, held, encoder, own, tested, distinct_notes(notes), distinct_notes(warnings)
-    )
-
-
-def _leaks_into(
-    test: list[Task], test_groups: list[Integers], train: list[Task], groups: list[Integers]
-) -> list[str]:
-    """Warn if test rows that the user chose are not new, or not later."""
-    warnings, remedy = [], "so the scores may be too hopeful. split_tasks avoids this."
-    seen = np.isin(np.concatenate(test_groups), np.concatenate(groups))
-    if seen.mean() > _NOTED_OVERLAP:
-        warnings.append(
-            f"{seen.mean():.0%} of the test rows have a copy or a row of their group among the "
-            f"training rows, {remedy}"
-        )
-    learned, judged = ([t.times for t in part if t.times is not None] for part in (train, test))
-    if learned and judged and np.concatenate(learned).max() >= np.concatenate(judged).min():
-        warnings.append(f"Some training rows are no earlier than some test rows, {remedy}")
-    return warnings
+    if test is not None:  # the user chose the test rows, which may be neither new nor later
+        seen = np.isin(np.concatenate(test_groups), np.concatenate(groups)).mean()
+        if seen > _NOTED_OVERLAP:
+            warnings.append(note("seen test rows", share=seen))
+        ends = [times.max() for times in both.times[:size] if times is not None]
+        starts = [times.min() for times in both.times[size:] if times is not None]
+        if ends and starts and max(ends) >= min(starts):
+            warnings.append(note("early test rows"))
+    return HeldOut(prepared, held, X_test, groups, test_groups, distinct_notes(warnings))
 
 
 def measure_gains(
-    train: Sequence[Task],
-    alone: Sequence[Array],
-    together: Sequence[Array],
-    groups: Sequence[Integers] | None = None,
-) -> tuple[pd.DataFrame, float, float, float]:
+    held: HeldOut, alone: Sequence[Array], together: Sequence[Array], **columns: Any
+) -> dict[str, Any]:
     """Return the fields of :class:`Gains`, from the score of each of each task's test rows.
 
-    A score is whether the row was right, or its term of R². Rows of one of the ``groups`` count
-    as one draw.
+    A score is whether the row was right, or its term of R². ``columns`` are added to the table.
     """
-    sizes = np.array([len(scores) for scores in alone])
+    outcome, groups = held.test[0].outcome, held.test_groups
     table = pd.DataFrame(
         {
-            "train_rows": [len(task) for task in train],
-            "test_rows": sizes,
+            "train_rows": [len(task) for task in held.train.tasks],
+            "test_rows": [len(task) for task in held.test],
             "alone": [scores.mean() for scores in alone],
             "together": [scores.mean() for scores in together],
         },
-        pd.Index(distinct_names([task.name for task in train]), name="task"),
+        pd.Index(held.train.names, name="task"),
     )
     table["gain"] = table["together"] - table["alone"]
-    differences = [
-        after.astype(float) - before for before, after in zip(alone, together, strict=True)
-    ]
-    groups = groups or np.split(np.arange(sizes.sum()), np.cumsum(sizes)[:-1])
-    # With very few test rows a t interval reaches beyond any possible change in accuracy.
-    limit = 1.0 if train[0].outcome == "class" else np.inf
-
-    def ends(*sample: Any) -> tuple[float, float]:
-        gain = paired_gain(*sample, confidence=_CONFIDENCE, pseudo_rows=_PSEUDO_ROWS)
-        return max(gain.low, -limit), min(gain.high, limit)
-
+    changes = [after.astype(float) - before for before, after in zip(alone, together, strict=True)]
     table[["gain_low", "gain_high"]] = [
-        ends(own, None, numbers) for own, numbers in zip(differences, groups, strict=True)
+        gain_interval([changes[k]], [groups[k]], outcome) for k in range(len(table))
     ]
-    # In the mean over tasks, each task is a stratum of equal weight.
-    task_of, mean = np.repeat(np.arange(len(sizes)), sizes), float(table["gain"].mean())
-    rows, numbers = np.concatenate(differences), np.concatenate(groups)
-    if sum(len(np.unique(own)) for own in groups) == len(np.unique(numbers)):
-        return table, mean, *ends(rows, 1 / sizes[task_of], numbers, task_of)
-    # A group that several tasks test is one draw, so the strata's means are taken off by hand.
-    centred = rows - table["gain"].to_numpy()[task_of] + mean
-    return table, mean, *ends(centred, 1 / sizes[task_of], numbers)
+    low, high = gain_interval(changes, groups, outcome)
+    return {
+        "table": table.assign(**columns),
+        "gain": float(table["gain"].mean()),
+        "gain_low": low,
+        "gain_high": high,
+        "outcome": outcome,
+        "warnings": held.warnings,
+    }
+
+
+def gain_interval(
+    changes: Sequence[Floats], groups: Sequence[Integers], outcome: Outcome
+) -> tuple[float, float]:
+    """Return a paired t interval for the mean, over tasks, of their rows' mean change in score.
+
+    Each task is a stratum of equal weight, and the rows of a group count as one draw.
+    """
+    sizes = np.array([len(own) for own in changes])
+    task_of = np.repeat(np.arange(len(sizes)), sizes)
+    rows, numbers = np.concatenate(changes), np.concatenate(groups)
+    strata: Integers | None = task_of
+    if len(np.unique(numbers)) < sum(len(np.unique(own)) for own in groups):
+        # A group that several tasks test is one draw, so the strata's means are taken off by hand.
+        means = np.array([own.mean() for own in changes])
+        rows, strata = rows - means[task_of] + means.mean(), None
+    gain = paired_gain(
+        rows, 1 / sizes[task_of], numbers, strata, confidence=_CONFIDENCE, pseudo_rows=_PSEUDO_ROWS
+    )
+    # With very few test rows a t interval reaches beyond any possible change in accuracy.
+    limit = 1.0 if outcome == "class" else np.inf
+    return max(gain.low, -limit), min(gain.high, limit)

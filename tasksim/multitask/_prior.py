@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,14 +21,13 @@ from tasksim._base import (
     Progress,
     Result,
     check_number,
-    check_seed,
-    count,
-    distinct_names,
+    listing,
 )
-from tasksim._columns import Encoder, all_classes, matching_classes, winsorised
-from tasksim._tasks import Task, check_tasks, sample_rows
-from tasksim.multitask._separable import correlation, spectral
-from tasksim.similarity import pairwise_similarity, target_by_source
+from tasksim._columns import all_classes, matching_classes, winsorised
+from tasksim._tasks import PreparedTasks, Task, check_tasks, draw_rows, prepare
+from tasksim.multitask._task_matrix import check_task_matrix, correlation, spectral
+from tasksim.multitask._wording import note
+from tasksim.similarity import SimilarityMatrix, pairwise_similarity, target_by_source
 
 #: The identity's share of the prior. It keeps the matrix invertible.
 _SHRINKAGE = 0.1
@@ -38,14 +37,16 @@ _GROUP_THRESHOLD = 0.25
 _NOTED_CORRECTION = 0.005
 #: The penalty of the single-task models whose predictions give the signs.
 _RIDGE = 0.5
+# These four bound the time that measuring takes.
 _SHUFFLES = 9
 _MOST_ROWS = 3000
 _MOST_FITTED_ROWS = 600
 _MOST_SCORED_ROWS = 2000
 #: How much better two labels must correlate to be matched against their names.
 _NAME_BONUS = 0.1
-#: A pair this similar whose predictions correlate this little has no meaningful sign.
-_SIMILAR, _UNCORRELATED = 0.5, 0.15
+# A pair this similar whose predictions correlate this little has no meaningful sign.
+_SIMILAR = 0.5
+_UNCORRELATED = 0.15
 
 
 @dataclass(frozen=True, eq=False)
@@ -146,7 +147,7 @@ def similarity_prior(
     ----------
     tasks : iterable of Task
         Two or more tasks over the same columns, with classes or numbers. Give training rows
-        only. At most 3,000 rows of each are used.
+        only. About 3,000 rows of a larger task are used.
     rule : Rule, str, estimator or None
         How cells are learned, as in :func:`tasksim.compare`.
     seed : int
@@ -168,27 +169,22 @@ def similarity_prior(
     >>> bool(prior.matrix.loc["4°", "8° flipped"] < 0)
     True
     """
-    listed = check_tasks(
-        [tasks] if isinstance(tasks, Task) else tasks, one_class=True, numbers=True
-    )
+    listed = check_tasks(tasks, one_class=True, numbers=True)
     if len(listed) < 2:
         raise InputError(f"A similarity prior needs at least two tasks; got {len(listed)}.")
-    names, seed = distinct_names([task.name for task in listed]), check_seed(seed)
-    encoder = Encoder(listed)
-    generator = np.random.default_rng(seed)
-    samples = [task.take(sample_rows(task.codes, _MOST_ROWS, generator)) for task in listed]
+    prepared = prepare(listed, seed, max_rows=_MOST_ROWS, respell=False)
+    names = prepared.names
     measured = pairwise_similarity(
-        samples, rule=rule, shuffles=_SHUFFLES, seed=seed, n_jobs=n_jobs, progress=progress
+        prepared.tasks, rule=rule, shuffles=_SHUFFLES, seed=seed, n_jobs=n_jobs, progress=progress
     )
     directed = np.clip(measured.to_numpy(dtype=float), 0, 1)
     notes = [
-        f"{name} has one {'class' if task.outcome == 'class' else 'value'}, so it counts as "
-        "similar to no other task."
+        note("constant task", name, what="class" if task.outcome == "class" else "value")
         for name, task in zip(names, listed, strict=True)
         if np.all(task.y == task.y[0])
     ]
     unsigned = (directed + directed.T) / 2
-    scores = _single_task_scores(listed, encoder, seed)
+    scores = _single_task_scores(prepared)
     if max(len(task.classes) for task in listed) > 2:
         signed, columns = unsigned, _match_labels(listed, scores, unsigned)
     else:
@@ -196,13 +192,15 @@ def similarity_prior(
         agreement = agreement @ agreement.T
         signed = np.where(agreement < 0, -unsigned, unsigned) + 0.0
         columns = [np.arange(len(task.classes)) for task in listed]
-        notes += _uncorrelated_pair_notes(names, unsigned, agreement)
+        unclear = np.triu((unsigned >= _SIMILAR) & (np.abs(agreement) < _UNCORRELATED), 1)
+        if unclear.any():
+            pairs = (
+                f"{names[first]} with {names[second]}" for first, second in np.argwhere(unclear)
+            )
+            notes.append(note("uncorrelated pairs", pairs=listing(pairs, 2, quoted=False)))
     matrix, correction = make_prior(signed)
     if correction >= _NOTED_CORRECTION:
-        notes.append(
-            "The similarities were not positive semi-definite; repairing them changed no entry "
-            f"by more than {correction:.2f}."
-        )
+        notes.append(note("repaired matrix", change=correction))
 
     def frame(values: Floats) -> pd.DataFrame:
         return pd.DataFrame(values, pd.Index(names, name="task"), pd.Index(names, name="task"))
@@ -217,8 +215,31 @@ def similarity_prior(
             for name, task, own in zip(names, listed, columns, strict=True)
         },
         correction=correction,
-        notes=(*encoder.notes, *notes),
+        notes=(*prepared.encoder.notes, *notes),
     )
+
+
+def check_affinity(name: str, similarity: Any, tasks: Sequence[Hashable]) -> Floats:
+    """Return the sizes of the similarities, in the order of ``tasks``.
+
+    Signs are dropped, since tasks with swapped labels want the same columns and the same trunk.
+    Entries are read one by one, so the matrix need not be positive semi-definite.
+    """
+    if isinstance(similarity, SimilarityMatrix):
+        raise InputError(
+            f"{name} cannot be raw ETS, which is high even for unrelated tasks. Pass "
+            "multitask.similarity_prior(tasks), which corrects it for chance."
+        )
+    if isinstance(similarity, SimilarityPrior):
+        similarity = similarity.similarity
+    sizes = np.abs(check_task_matrix(name, similarity, tasks, psd=False))
+    np.fill_diagonal(sizes, 1)
+    if sizes.max() > 1 + 1e-9:  # beyond rounding
+        raise InputError(
+            f"{name} must hold similarities from -1 to 1; one has size {sizes.max():.3g}. "
+            "Rescale the matrix to a unit diagonal."
+        )
+    return np.minimum(sizes, 1)
 
 
 def make_prior(similarity: Floats) -> tuple[Floats, float]:
@@ -244,19 +265,19 @@ def _non_negative_prior(similarity: Floats) -> Floats:
     return correlation(matrix + shortfall * np.eye(len(matrix)))
 
 
-def _single_task_scores(tasks: Sequence[Task], encoder: Encoder, seed: int) -> list[Floats]:
+def _single_task_scores(prepared: PreparedTasks) -> list[Floats]:
     """Return each task's predictions on one sample of all rows, centred and of unit length."""
-    generator = np.random.default_rng(seed)
-    samples = [task.take(sample_rows(task.codes, _MOST_FITTED_ROWS, generator)) for task in tasks]
-    encoded = [np.asarray(encoder.transform(sample.X), dtype=float) for sample in samples]
-    scaler = StandardScaler().fit(pooled := np.concatenate(encoded))
-    scored = scaler.transform(generator.permutation(pooled)[:_MOST_SCORED_ROWS])
+    chosen = [draw_rows(task.codes, _MOST_FITTED_ROWS, prepared.seed) for task in prepared.tasks]
+    encoded = [X[rows] for X, rows in zip(prepared.X, chosen, strict=True)]
+    pooled = np.random.default_rng(prepared.seed).permutation(np.concatenate(encoded))
+    scaler = StandardScaler().fit(pooled)
+    scored = scaler.transform(pooled[:_MOST_SCORED_ROWS])
     scores = []
-    for sample, X in zip(samples, encoded, strict=True):
-        if sample.outcome == "number":
-            outputs = StandardScaler().fit_transform(winsorised(sample.y)[:, None])
+    for task, rows, X in zip(prepared.tasks, chosen, encoded, strict=True):
+        if task.outcome == "number":
+            outputs = StandardScaler().fit_transform(winsorised(task.y[rows])[:, None])
         else:
-            outputs = np.eye(len(sample.classes))[sample.codes]
+            outputs = np.eye(len(task.classes))[task.codes[rows]]
         model = KernelRidge(alpha=_RIDGE, kernel="rbf")
         score = model.fit(scaler.transform(X), outputs - outputs.mean(0)).predict(scored)
         score -= score.mean(axis=0)
@@ -272,7 +293,8 @@ def _match_labels(
     columns = [matching_classes(task.classes, labels) for task in tasks]
     scores = [own[:, : len(task.classes)] for own, task in zip(scores, tasks, strict=True)]
     done = [int(np.argmax([len(task.classes) for task in tasks]))]
-    while waiting := [task for task in range(len(tasks)) if task not in done]:
+    while len(done) < len(tasks):
+        waiting = [task for task in range(len(tasks)) if task not in done]
         links = similarity[np.ix_(waiting, done)]
         row, column = np.unravel_index(links.argmax(), links.shape)
         task, guide = waiting[row], done[column]
@@ -282,17 +304,3 @@ def _match_labels(
         columns[task] = linear_sum_assignment(gain, maximize=True)[1]
         done.append(task)
     return columns
-
-
-def _uncorrelated_pair_notes(
-    names: Sequence[str], similarity: Floats, agreement: Floats
-) -> list[str]:
-    pairs = np.argwhere(np.triu((similarity >= _SIMILAR) & (np.abs(agreement) < _UNCORRELATED), 1))
-    if not len(pairs):
-        return []
-    others = f" The same holds for {count(len(pairs) - 1, 'more pair')}." if len(pairs) > 1 else ""
-    return [
-        f"{names[pairs[0, 0]]} and {names[pairs[0, 1]]} are similar, yet their predictions hardly "
-        "correlate: they may label the same cells differently. No task matrix captures that; "
-        f"transfer the cells with compare instead.{others}"
-    ]

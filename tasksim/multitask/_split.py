@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
@@ -16,20 +16,21 @@ from tasksim._base import (
     count,
     distinct_notes,
 )
-from tasksim._columns import Encoder
 from tasksim._tasks import (
     Holdout,
-    RowGroups,
     Split,
     Task,
     check_tasks,
     deal_folds,
-    number_groups,
-    row_groups,
+    prepare,
     row_option,
 )
+from tasksim.multitask._wording import note
 
-_TRAIN, _OPEN, _TEST = -1, 0, 1
+# A group's side. Open groups are those that have none yet.
+_TRAIN = -1
+_OPEN = 0
+_TEST = 1
 
 
 def split_tasks(
@@ -67,7 +68,8 @@ def split_tasks(
     if check_number("share", share) <= 0:
         raise InputError(f"share must be above 0; got {share!r}.")
     generator = np.random.default_rng(check_seed(seed))
-    if not (listed := check_tasks(tasks, one_class=True, numbers=True)):
+    listed = check_tasks(tasks, one_class=True, numbers=True)
+    if not listed:
         return [], []
     for task in listed:
         if np.bincount(task.codes).max() < 2:
@@ -75,25 +77,25 @@ def split_tasks(
                 f"{task.name}: no class has two rows, so none can be held out for testing. "
                 "Add rows, or choose a label with fewer classes."
             )
-    found = _groups(listed)
+    prepared = prepare(listed, seed, respell=False, targets=len(listed))
+    groups, times = prepared.groups.numbers, prepared.times
     fractions = [share if share < 1 else share / len(task) for task in listed]
     draws = [generator.random(len(task)) for task in listed]
-    cutoff = _cutoff(listed, fractions)
-    sides = _sides_by_time(listed, found.numbers, cutoff)
+    cutoff = _cutoff(listed, times, fractions)
+    sides = _sides_by_time(groups, times, cutoff)
     # A small task chooses first, since it has no rows to make up for others' choices.
     for k in np.argsort([len(task) for task in listed], kind="stable"):
-        _deal(sides, found.numbers[k], listed[k].codes, fractions[k], draws[k])
+        _choose_sides(sides, groups[k], listed[k].codes, fractions[k], draws[k])
 
-    warnings = [*found.warnings]
-    warnings += [
-        f"{task.name} has no times, so it is split at random and may teach from later rows."
-        for task in listed
-        if task.times is None and cutoff is not None
-    ]
-    parts = [_parts(t, sides[own], cutoff) for t, own in zip(listed, found.numbers, strict=True)]
+    warnings = list(prepared.groups.warnings)
+    if np.isfinite(cutoff):
+        warnings += [
+            note("no times", t.name) for t, own in zip(listed, times, strict=True) if own is None
+        ]
+    parts = [_parts(task, sides[groups[k]], times[k], cutoff) for k, task in enumerate(listed)]
     for train, _ in parts:
         train.warnings = distinct_notes(warnings)
-        train.notes = distinct_notes([*warnings, *train.notes, *found.notes])
+        train.notes = distinct_notes([*warnings, *train.notes, *prepared.groups.notes])
     return [train for train, _ in parts], [test for _, test in parts]
 
 
@@ -105,61 +107,51 @@ def inner_splits(
     Rows whose time is NaN count as the earliest. If groups and times leave nothing to learn
     from, rows are dealt singly: the result only chooses settings.
     """
-    generator, rows = np.random.default_rng(seed), np.arange(len(strata[0]))
-    numbers = rows if groups is None or not np.ptp(groups) else pd.factorize(groups)[0]
+    rows = np.arange(len(strata[0]))
+    groups = rows if groups is None or not np.ptp(groups) else pd.factorize(groups)[0]
     if times is not None and not np.isnan(times).all():
         times = np.where(np.isnan(times), np.nanmin(times) - 1, times)
-        splits = Holdout.plan(np.zeros_like(rows), numbers, seed, times).splits()
-        if usable := [split for split in splits if split.train.any()]:
+        splits = Holdout.plan(np.zeros_like(rows), groups, seed, times).splits()
+        usable = [split for split in splits if split.train.any()]
+        if usable:
             return usable
-    firsts = np.unique(numbers, return_index=True)[1]
-    folds = deal_folds(n_folds, generator, *(stratum[firsts] for stratum in strata))[numbers]
+    folds = deal_folds(n_folds, seed, *strata, groups=groups)
     return [Split(folds != fold, folds == fold) for fold in np.unique(folds)]
 
 
-def _groups(tasks: Sequence[Task]) -> RowGroups:
-    try:
-        encoder = Encoder(tasks)
-    except InputError:  # tasks with no column in common can share named groups only
-        sizes = [len(task) for task in tasks]
-        numbers = number_groups([task.groups for task in tasks], sizes)
-        return RowGroups(np.split(numbers, np.cumsum(sizes)[:-1]))
-    encoded = [encoder.transform(task.X) for task in tasks]
-    return row_groups(tasks, encoded, encoder, targets=len(tasks))
-
-
-def _cutoff(tasks: Sequence[Task], fractions: Sequence[float]) -> float | None:
-    """Return the time at which all tasks' test rows begin, or None if no task has times."""
-    timed = [(t, t.times, f) for t, f in zip(tasks, fractions, strict=True) if t.times is not None]
+def _cutoff(tasks: list[Task], times: list[Floats | None], fractions: list[float]) -> float:
+    """Return the time at which all tasks' test rows begin; infinity if no task has times."""
+    timed = {k: own for k, own in enumerate(times) if own is not None}
     if not timed:
-        return None
-    starts_last, starts, _ = max(timed, key=lambda each: each[1].min())
-    ends_first, ends, _ = min(timed, key=lambda each: each[1].max())
-    if starts.min() >= ends.max():
-        cause = f"{ends_first.name} ends before {starts_last.name} begins"
-        if starts_last is ends_first:
-            cause = f"All rows of {ends_first.name} have one time"
+        return np.inf
+    starts_last = max(timed, key=lambda k: timed[k].min())
+    ends_first = min(timed, key=lambda k: timed[k].max())
+    start, end = timed[starts_last].min(), timed[ends_first].max()
+    if start >= end:
+        cause = f"{tasks[ends_first].name} ends before {tasks[starts_last].name} begins"
+        if starts_last == ends_first:
+            cause = f"All rows of {tasks[ends_first].name} have one time"
         raise InputError(
             f"{cause}, so no moment leaves every task earlier rows to learn from and later rows "
             "to test on. Leave that task out, or do without ",
-            row_option(ends_first, "time"),
+            row_option(tasks[ends_first], "time"),
             ".",
         )
-    wanted = np.median([np.quantile(times, min(f, 1), method="higher") for _, times, f in timed])
-    return float(np.clip(wanted, np.nextafter(starts.min(), np.inf), ends.max()))
+    wanted = [np.quantile(own, min(fractions[k], 1), method="higher") for k, own in timed.items()]
+    return float(np.clip(np.median(wanted), np.nextafter(start, np.inf), end))
 
 
-def _sides_by_time(tasks: Sequence[Task], groups: list[Integers], cutoff: float | None) -> Integers:
+def _sides_by_time(groups: list[Integers], times: list[Floats | None], cutoff: float) -> Integers:
     """Return each group's side as far as time settles it. One that spans the cutoff is open."""
     early, late = np.zeros((2, 1 + max(own.max() for own in groups)), dtype=bool)
-    for task, own in zip(tasks, groups, strict=True):
-        if task.times is not None and cutoff is not None:
-            early[own[task.times < cutoff]] = True
-            late[own[task.times >= cutoff]] = True
-    return np.asarray(_TRAIN * early + _TEST * late)
+    for own, own_times in zip(groups, times, strict=True):
+        if own_times is not None:
+            early[own[own_times < cutoff]] = True
+            late[own[own_times >= cutoff]] = True
+    return np.select([early & ~late, late & ~early], [_TRAIN, _TEST], _OPEN)
 
 
-def _deal(
+def _choose_sides(
     sides: Integers, groups: Integers, codes: Integers, fraction: float, draws: Floats
 ) -> None:
     """Give each open group of a task a side, class by class if that leaves any to test."""
@@ -168,6 +160,8 @@ def _deal(
         trains = np.zeros(len(own), dtype=bool)
         for stratum in np.unique(strata):
             members = np.flatnonzero(strata == stratum)
+            # Line up the groups that train already, then the open ones at random, then the rest.
+            # Those whose middle row is within the wanted number of rows train.
             members = members[np.lexsort((draws[firsts[members]], sides[own[members]]))]
             middles = np.cumsum(sizes[members]) - sizes[members] / 2
             wanted = np.sum(middles < np.round(fraction * sizes[members].sum()))
@@ -178,10 +172,10 @@ def _deal(
     sides[own] = chosen
 
 
-def _parts(task: Task, sides: Integers, cutoff: float | None) -> tuple[Task, Task]:
+def _parts(task: Task, sides: Integers, times: Floats | None, cutoff: float) -> tuple[Task, Task]:
     train, test = sides == _TRAIN, sides == _TEST
-    if task.times is not None and cutoff is not None:
-        train, test = train & (task.times < cutoff), test & (task.times >= cutoff)
+    if times is not None:
+        train, test = train & (times < cutoff), test & (times >= cutoff)
     if not train.any() or not test.any():
         raise InputError(
             f"{task.name}: its rows belong to so few groups, or are so much alike, that none are "
@@ -190,9 +184,7 @@ def _parts(task: Task, sides: Integers, cutoff: float | None) -> tuple[Task, Tas
             ".",
         )
     first, second = task.take(np.flatnonzero(train)), task.take(np.flatnonzero(test))
-    if unused := len(task) - len(first) - len(second):
-        first.notes += (
-            f"{task.name}: left out {count(unused, 'row')}, so that the test rows are both later "
-            "than the training rows and of other groups.",
-        )
+    unused = len(task) - len(first) - len(second)
+    if unused:
+        first.notes += (note("unused rows", task.name, rows=count(unused, "row")),)
     return first, second

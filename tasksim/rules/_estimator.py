@@ -63,13 +63,7 @@ class Estimator(Rule):
             check_integer("k", self.k, 1)
 
     def fit(self, X: Floats, codes: Array, seed: int = 0) -> Transformer:
-        model = clone(self.estimator)
-        unseeded = [
-            name
-            for name, value in model.get_params().items()
-            if name.rpartition("__")[2] == "random_state" and value is None
-        ]
-        model.set_params(**dict.fromkeys(unseeded, seed))
+        model = seeded_clone(self.estimator, seed)
         *steps, last = [step for _, step in model.steps] if hasattr(model, "steps") else [model]
         numeric, outcome = is_numeric(codes := np.asarray(codes)), standard_outcome(codes)
         if numeric and isinstance(last, BaseEstimator) and is_classifier(last):
@@ -90,6 +84,17 @@ class Estimator(Rule):
                 return _PredictedBands(model, X)
             return _PredictedCells(model)
         return _FeatureMap(model.transform, self.k)
+
+
+def seeded_clone(estimator: Any, seed: int) -> Any:
+    """Return an unfitted copy in which every ``random_state`` left at None is ``seed``."""
+    model = clone(estimator)
+    unseeded = [
+        name
+        for name, value in model.get_params().items()
+        if name.rpartition("__")[2] == "random_state" and value is None
+    ]
+    return model.set_params(**dict.fromkeys(unseeded, seed))
 
 
 class _TreeScaler(BaseEstimator):  # type: ignore[misc]

@@ -103,38 +103,13 @@ class Rule(ABC):
     def fit_like(
         self, reference: Transformer, X: Floats, codes: Array, seed: int = 0
     ) -> Transformer:
-        """Fit cells as fine as those of ``reference``, typically to shuffled labels.
-
-        Parameters
-        ----------
-        reference : Transformer
-            What :meth:`fit` returned for the true labels.
-        X, codes, seed
-            As in :meth:`fit`.
-
-        Returns
-        -------
-        Transformer
-            The fitted cells.
-        """
+        """Fit cells to shuffled labels, as fine as ``reference``, which had the true ones."""
         return self.fit(X, codes, seed)
 
     def prepare(self, parts: Sequence[Floats]) -> tuple[Rule, Array]:
-        """Stack some tasks' rows for many fits, and return the rule to use on the stack.
+        """Stack some tasks' rows for many fits; return the rule to use on the stack, and the stack.
 
-        It gives the same cells as this rule. Trees use this to scale the columns only once.
-
-        Parameters
-        ----------
-        parts : sequence of ndarray
-            Each task's encoded rows.
-
-        Returns
-        -------
-        rule : Rule
-            The rule to fit to rows of the stack.
-        stack : ndarray
-            All the rows, in order.
+        That rule gives the same cells as this one. Trees use this to scale the columns only once.
         """
         return self, np.concatenate(parts)
 

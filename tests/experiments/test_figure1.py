@@ -54,7 +54,8 @@ def test_each_entry_is_that_pair_measured_alone():
 
 def test_a_trivial_target_is_noted_once_a_rule():
     notes = figure1([d.xor(), d.painted(["0"])], rows=40).notes
-    assert sum("its own rule predicts one class" in note for note in notes) == 2
+    subjects = [note.subject for note in notes if note.kind == "trivial target"]
+    assert subjects == ["Drawing", "PrunedTree(alpha=0.0075)", "Neighbors(k=1)"]
 
 
 @pytest.mark.parametrize("given", [[], [d.xor()], d.xor(), ["xor", "quads"]])

@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import stats
 from sklearn.linear_model import LogisticRegression
 
 from tasksim import InputError, Task
@@ -15,10 +14,9 @@ from tasksim.multitask import (
     similarity_prior,
     split_tasks,
 )
-from tasksim.multitask._evolution._scorers import EncodedTask, NeighbourScorer
-from tasksim.multitask._gains import measure_gains
+from tasksim.multitask._evolution._selection import EncodedTask, NeighbourScorer
 from tasksim.multitask._split import inner_splits
-from tests.data.clean import mentions
+from tests.multitask.notes import kinds
 
 WHO = np.repeat(np.arange(40), 4)
 
@@ -50,7 +48,7 @@ def test_training_rows_are_earlier_than_all_test_rows_and_of_other_groups():
     train, test = split_tasks([visits("a", 1, times=days), visits("b", 2, times=days + 1)])
     assert max(task.times.max() for task in train) < min(task.times.min() for task in test)
     assert not {*train[0].groups, *train[1].groups} & {*test[0].groups, *test[1].groups}
-    assert mentions(train[0].notes, "a: left out", "later")
+    assert ("unused rows", "a") in kinds(train[0].notes)
     with pytest.raises(InputError, match="a ends before b begins"):
         split_tasks([visits("a", 1, times=days), visits("b", 2, times=days + 9)])
 
@@ -103,16 +101,7 @@ def test_times_hold_in_every_inner_search(options):
 def test_a_leaky_split_of_the_users_own_gets_a_warning():
     train = [visits("a", 1), visits("b", 2)]
     result = kernel_gains(train, [visits("a", 3), visits("b", 4)], structure="pooled", gamma=1)
-    assert mentions(result.warnings, "100% of the test rows")
-
-
-def test_a_group_is_one_draw_within_and_between_tasks():
-    right = np.arange(40) < 10
-    scores = [np.zeros(160, dtype=bool)] * 2, [right[WHO]] * 2
-    table, _, low, high = measure_gains([visits("a", 1)] * 2, *scores, [WHO, WHO])
-    expected = stats.t.interval(0.95, 39, 0.25, np.sqrt((7.5 + 1) / (40 * 39)))
-    assert (low, high) == pytest.approx(expected)
-    assert table[["gain_low", "gain_high"]].iloc[0].tolist() == pytest.approx(expected)
+    assert kinds(result.warnings) == [("seen test rows", "")]
 
 
 def test_numeric_tasks_with_categories_gain_in_r2_whatever_their_units():

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from tasksim import InputError, Task
 from tasksim.multitask import kernel_gains, similarity_prior, toy_family
 from tasksim.multitask._prior import _non_negative_prior, make_prior
+from tests.multitask.notes import kinds
 
 
 @pytest.fixture(scope="module")
@@ -52,6 +53,6 @@ def test_one_class_task_is_like_no_other():
     first, second = toy_family(60)[:2]
     result = similarity_prior([first, Task(second.X, ["only"] * 60, "flat")])
     assert result.matrix.to_numpy() == pytest.approx(np.eye(2))
-    assert any("flat has one class" in note for note in result.notes)
+    assert ("constant task", "flat") in kinds(result.notes)
     with pytest.raises(InputError, match="at least two tasks"):
         similarity_prior([first])

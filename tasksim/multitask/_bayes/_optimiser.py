@@ -1,8 +1,9 @@
-"""The ask/tell optimiser."""
+"""The ask/tell optimiser, and what it hands back."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Mapping
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -11,6 +12,7 @@ import pandas as pd
 from tasksim._base import (
     Floats,
     InputError,
+    Option,
     Progress,
     Result,
     check_choice,
@@ -21,11 +23,66 @@ from tasksim._base import (
     listing,
     tracked,
 )
-from tasksim.multitask._bayes._checks import check_costs, check_names, check_prior, read_outcome
-from tasksim.multitask._bayes._model import Observations, Surrogate
-from tasksim.multitask._bayes._proposals import MODES, Proposer, design_point
+from tasksim.multitask._bayes._acquisition import Proposer, design_point
 from tasksim.multitask._bayes._space import Real, Space
-from tasksim.multitask._bayes._trials import Best, Trial
+from tasksim.multitask._bayes._surrogate import Observations, Surrogate
+from tasksim.multitask._prior import SimilarityPrior
+from tasksim.multitask._task_matrix import check_task_matrix, correlation, find_tasks
+from tasksim.multitask._wording import note
+
+#: The correlation between tasks that is assumed until evaluations say otherwise.
+_USUAL_CORRELATION = 0.8
+#: A larger value counts as a failure, because its square could overflow.
+_LARGEST_VALUE = 1e150
+
+
+@dataclass(frozen=True)
+class Trial:
+    """An evaluation that :meth:`BayesianOptimiser.ask` wants made.
+
+    Attributes
+    ----------
+    task : hashable
+        The task to evaluate.
+    parameters : dict
+        The value of each parameter, by name.
+
+    Examples
+    --------
+    >>> from tasksim.multitask import BayesianOptimiser
+    >>> BayesianOptimiser({"x": (0, 1)}).ask()
+    Trial(task='target', parameters={'x': ...})
+    """
+
+    task: Hashable
+    parameters: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Best:
+    """The best setting that a :class:`BayesianOptimiser` has tried.
+
+    Attributes
+    ----------
+    parameters : dict
+        The value of each parameter, by name.
+    value : float
+        The target's value there or, in "average" mode, the mean over tasks.
+    measured : bool
+        False if that mean includes predictions for tasks that were not evaluated there.
+
+    Examples
+    --------
+    >>> from tasksim.multitask import BayesianOptimiser
+    >>> optimiser = BayesianOptimiser({"x": (0, 1)})
+    >>> optimiser.tell({"x": 0.5}, 3)
+    >>> optimiser.best
+    Best(parameters={'x': 0.5}, value=3.0, measured=True)
+    """
+
+    parameters: dict[str, Any]
+    value: float
+    measured: bool
 
 
 class BayesianOptimiser(Result):
@@ -98,10 +155,10 @@ class BayesianOptimiser(Result):
         seed: int = 0,
     ) -> None:
         self._space = Space(space)
-        self.tasks = check_names(tasks)
-        self.mode = check_choice("mode", mode, MODES)
-        self._costs = check_costs(costs, self.tasks, self.mode)
-        self._prior = check_prior(prior, self.tasks)
+        self.tasks = _check_names(tasks)
+        self.mode = check_choice("mode", mode, ("warm_start", "average", "cost_aware"))
+        self._costs = _check_costs(costs, self.tasks, self.mode)
+        self._prior = _check_prior(prior, self.tasks)
         self.maximise = bool(maximise)
         self._nonnegative, self._sign = bool(nonnegative), -1.0 if maximise else 1.0
         self._drift = check_number("drift", drift, 0, 1)
@@ -121,8 +178,9 @@ class BayesianOptimiser(Result):
         if task is not None:
             point = design_point(self._space, told.of(task), waiting.of(task), [self._seed, task])
         else:
-            # Counting only the goal's trials keeps a source that is set aside without effect.
-            step = sum(len(told.of(t)) + len(waiting.of(t)) for t in self._evaluable)
+            step = len(told) + len(waiting)
+            if self.mode == "warm_start":  # a source that is set aside must not change the draws
+                step = len(told.of(0)) + len(waiting.of(0))
             generator = np.random.default_rng([self._seed, step])
             proposer = Proposer(self._space, self._model(), told, waiting, generator)
             if self.mode == "average":
@@ -169,9 +227,8 @@ class BayesianOptimiser(Result):
             raise InputError(f"history must be a DataFrame with the columns {listing(needed)}.")
         checked = []
         for row in history.to_dict("records"):
-            trial, value, error = self._checked(
-                {n: row[n] for n in names}, row["value"], row["task"]
-            )
+            parameters = {name: row[name] for name in names}
+            trial, value, error = self._checked(parameters, row["value"], row["task"])
             reason = row.get("error")
             checked.append((trial, value, reason if error and isinstance(reason, str) else error))
         for record in checked:
@@ -253,15 +310,12 @@ class BayesianOptimiser(Result):
     @property
     def notes(self) -> tuple[str, ...]:
         """Failures, and the sources that were set aside."""
-        errors = [error for _, _, error in self._told if error]
-        notes = (
-            [f"{count(len(errors), 'evaluation')} failed. The last: {errors[-1]}"] if errors else []
-        )
+        notes, errors = [], self._errors
+        if errors:
+            failed = count(len(errors), "evaluation")
+            notes.append(note("last failure", evaluations=failed, error=errors[-1]))
         if len(errors) < len(self._told):
-            notes += [
-                f"{self.tasks[task]} is set aside: its values show no pattern beyond noise."
-                for task in self._model().set_aside
-            ]
+            notes += [note("set aside", str(self.tasks[task])) for task in self._model().set_aside]
         return tuple(notes)
 
     def predict(
@@ -306,12 +360,12 @@ class BayesianOptimiser(Result):
         return f"Bayesian optimisation after {count(len(self._told), 'evaluation')}."
 
     @property
-    def _goal(self) -> list[Hashable]:
-        return self.tasks if self.mode == "average" else self.tasks[:1]
+    def _errors(self) -> list[str]:
+        return [error for _, _, error in self._told if error]
 
     @property
-    def _evaluable(self) -> list[int]:
-        return [0] if self.mode == "warm_start" else list(range(len(self.tasks)))
+    def _goal(self) -> list[Hashable]:
+        return self.tasks if self.mode == "average" else self.tasks[:1]
 
     def _weights(self, task: Hashable | None) -> Floats:
         if task is None and self.mode == "average":
@@ -336,9 +390,8 @@ class BayesianOptimiser(Result):
     ) -> tuple[Trial, float, str]:
         if isinstance(trial, Trial):
             return self._checked(trial.parameters, value, trial.task if task is None else task)
-        return Trial(self.tasks[self._position(task)], self._space.check(trial)), *read_outcome(
-            value
-        )
+        checked = Trial(self.tasks[self._position(task)], self._space.check(trial))
+        return checked, *_read_outcome(value)
 
     def _record(self, trial: Trial, value: float, error: str) -> None:
         if trial in self._waiting:
@@ -358,28 +411,30 @@ class BayesianOptimiser(Result):
 
     def _model(self) -> Surrogate:
         if self._fitted is None:
-            if not len(seen := self._points().succeeded):
+            seen = self._points().succeeded
+            if not len(seen):
                 raise self._nothing_yet("model")
             needed = np.flatnonzero(self._weights(None)).tolist()
             self._fitted = Surrogate(seen, needed, self._prior, self._nonnegative, self._drift)
         return self._fitted
 
     def _nothing_yet(self, what: str) -> InputError:
-        errors = [error for _, _, error in self._told if error]
+        errors = self._errors
         last = f" The last failure: {errors[-1]}" if errors else " Call run, or ask and tell."
         return InputError(f"There is no {what} before an evaluation succeeds.{last}")
 
     def _unexplored(self, told: Observations, waiting: Observations) -> int | None:
         """Return a task that needs evenly spread points before the model can take over."""
         seen, start = told.succeeded, len(self._space) + 1
-        wanted = np.zeros(len(self.tasks))
+        wanted, cheap = np.zeros(len(self.tasks)), self._costs < self._costs[0]
         if self.mode == "average":
             wanted[:] = max(2, np.ceil(start / len(self.tasks)))
-        elif self.mode == "cost_aware" and (cheap := self._costs < self._costs[0]).any():
+        elif self.mode == "cost_aware" and cheap.any():
             wanted[cheap], wanted[0] = start, 2
         elif not any(len(seen.of(task)) > start for task in self._sources(seen)):
             wanted[0] = start
         for task in np.argsort(self._costs, kind="stable").tolist():
+            # Give up on a task that keeps failing, unless it is the target and has no value yet.
             hopeless = len(told.of(task)) >= 2 * wanted[task] and (task or len(seen.of(0)))
             if len(seen.of(task)) + len(waiting.of(task)) < wanted[task] and not hopeless:
                 return int(task)
@@ -389,3 +444,56 @@ class BayesianOptimiser(Result):
         """Return the other tasks that have values worth learning from."""
         others = set(seen.tasks.tolist()) - {0}
         return others - set(self._model().set_aside) if others else others
+
+
+def _read_outcome(value: Any) -> tuple[float, str]:
+    """Return the value and no error, or NaN and what went wrong."""
+    if isinstance(value, Exception):
+        return np.nan, f"{type(value).__name__}: {value}"
+    if value is None or value is pd.NA:
+        return np.nan, "no value"
+    try:
+        number = float(value)
+    except (TypeError, ValueError):
+        raise InputError(
+            f"value must be one number, or None if it failed; got {value!r}."
+        ) from None
+    return (number, "") if abs(number) < _LARGEST_VALUE else (np.nan, f"the value was {number}")
+
+
+def _check_names(tasks: Iterable[Hashable]) -> list[Hashable]:
+    single = isinstance(tasks, str) or not isinstance(tasks, Iterable)
+    names = [] if single else list(tasks)
+    if not names or len(set(map(str, names))) < len(names) or any(name is None for name in names):
+        raise InputError(
+            f"tasks must be a list of distinct names, the target first; got {tasks!r}."
+        )
+    return names
+
+
+def _check_costs(costs: Any, tasks: list[Hashable], mode: str) -> Floats:
+    if costs is None:
+        if mode == "cost_aware":
+            raise InputError(
+                Option("mode", "cost_aware"), " needs costs: what each task takes to evaluate."
+            )
+        return np.ones(len(tasks))
+    if isinstance(costs, Mapping | pd.Series):
+        given = dict(costs.items())
+        costs = [list(given.values())[found] for found in find_tasks("costs", list(given), tasks)]
+    if np.shape(costs) != (len(tasks),):
+        raise InputError(f"costs must hold a number for each of {len(tasks)} tasks; got {costs!r}.")
+    return np.array([check_number("Each cost", cost, 1e-12) for cost in costs])
+
+
+def _check_prior(prior: Any, tasks: list[Hashable]) -> Floats:
+    """Return correlations halfway between the usual ones and ``prior``, if that is a similarity.
+
+    Tasks with unlike labels often still tune alike, so a similarity of 0 must not mean 0 here.
+    """
+    usual = _USUAL_CORRELATION + (1 - _USUAL_CORRELATION) * np.eye(len(tasks))
+    if prior is None:
+        return usual
+    if isinstance(prior, SimilarityPrior):
+        return (usual + check_task_matrix("prior", prior.unsigned, tasks)) / 2
+    return correlation(check_task_matrix("prior", prior, tasks))

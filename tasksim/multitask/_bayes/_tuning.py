@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
@@ -12,9 +13,10 @@ from scipy.stats import qmc
 from sklearn.svm import SVC
 
 from tasksim._base import (
-    Booleans,
+    Floats,
     InputError,
     Progress,
+    Result,
     check_choice,
     check_integer,
     check_number,
@@ -23,27 +25,124 @@ from tasksim._base import (
     stages,
     tracked,
 )
-from tasksim._columns import Encoder
-from tasksim._tasks import Task, check_tasks, paired_gain, row_groups, sample_rows
-from tasksim.multitask._bayes._optimiser import BayesianOptimiser
+from tasksim._tasks import Task, check_tasks, subsample
+from tasksim.multitask._bayes._optimiser import BayesianOptimiser, Best
 from tasksim.multitask._bayes._space import Real, Space
-from tasksim.multitask._bayes._trials import Best
-from tasksim.multitask._bayes._tuning_result import CONFIDENCE, Tuning
 from tasksim.multitask._estimator import scaling
+from tasksim.multitask._gains import gain_interval, hold_out
 from tasksim.multitask._prior import SimilarityPrior
+from tasksim.multitask._wording import note, tuning_evidence, tuning_verdict
 from tasksim.rules import as_rule
 from tasksim.similarity import corrected_similarity
 
 #: The kernel is exp(−gamma d² / columns), on standardised columns.
 SPACE = {"C": Real(1e-2, 1e3, log=True), "gamma": Real(1e-3, 1e2, log=True)}
+#: Known results on each source of a warm start: enough to tell a pattern from noise.
 EARLIER_EVALUATIONS = 16
-_MOST_TASKS = {"warm_start": 3, "average": 8, "cost_aware": 2}
-_MOST_ROWS = 800
-_GRID = 30
 #: Beyond the helpers that are needed, this many more tasks are measured closely.
 _RUNNERS_UP = 3
+# These three keep a search short enough for a page to wait for.
+_MOST_TASKS = {"warm_start": 3, "average": 8, "cost_aware": 2}
+_MOST_ROWS = 800
 _MOST_MEASURED_ROWS = 2000
-_LEAST_BUDGET = 2
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Tuning(Result):
+    """The result of :func:`tune_machine`.
+
+    Attributes
+    ----------
+    tasks : list of str
+        The target, then the tasks that helped it.
+    together, alone : Best
+        Each search's best setting, and its validation error.
+    gain_low, gain_high : float
+        A paired 95% interval for the error alone minus the error together. It allows for the
+        choice of validation rows, but not for the luck of the searches.
+    rows, rows_gained : int
+        The validation rows, and how many more of them the setting found together gets right.
+    curves : dict of Series
+        For "Alone" and "Together", the best error so far, by the cost spent.
+    history : DataFrame
+        Every evaluation of both searches.
+    posterior : DataFrame
+        The ``mean`` and ``std`` of the error that the joint search expects, on a grid of settings.
+    task_matrix : DataFrame
+        The learned correlation of the tasks' errors.
+    helpers : DataFrame
+        For the tasks most like the target: ``similarity``, its 90% interval ``low`` and
+        ``high``, and whether the task was ``used``.
+    notes : tuple of str
+        What a reader should know before trusting the numbers.
+
+    Notes
+    -----
+    ``plot()`` draws ``curves``, and ``to_frame()`` returns ``history``.
+
+    Examples
+    --------
+    >>> from tasksim.multitask import similarity_prior, split_tasks, toy_family, tune_machine
+    >>> train, test = split_tasks(toy_family(60)[:2])
+    >>> prior = similarity_prior(train)
+    >>> tune_machine(train, test, prior, target="0°", mode="warm_start", budget=2).spent
+    {'Alone': 2.0, 'Together': 2.0}
+    """
+
+    _figure = "tuning_figure"
+
+    tasks: list[str]
+    together: Best
+    alone: Best
+    gain_low: float
+    gain_high: float
+    rows: int
+    rows_gained: int
+    curves: dict[str, pd.Series]
+    history: pd.DataFrame
+    posterior: pd.DataFrame
+    task_matrix: pd.DataFrame
+    helpers: pd.DataFrame
+    notes: tuple[str, ...]
+
+    def __repr__(self) -> str:
+        return f"Tuning(alone={self.alone.value:.3f}, together={self.together.value:.3f})"
+
+    @property
+    def spent(self) -> dict[str, float]:
+        """What each search cost. One stops short of the budget if its next step might exceed it."""
+        return {name: float(curve.index[-1]) for name, curve in self.curves.items()}
+
+    @property
+    def verdict(self) -> str:
+        """The finding in a few words. A difference counts only if its interval excludes zero."""
+        return tuning_verdict(self.gain_low, self.gain_high)
+
+    @property
+    def evidence(self) -> str:
+        """The rows and the interval behind ``verdict``, as a sentence."""
+        return tuning_evidence(self.rows, self.rows_gained, self.gain_low, self.gain_high)
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return a copy of ``history``, which has a row for each evaluation."""
+        return self.history.copy()
+
+    def _summary(self) -> str:
+        return f"{self.verdict}. {self.evidence}"
+
+    def _fields(self) -> dict[str, Any]:
+        searches = {"alone": self.alone, "together": self.together}
+        return {
+            "tasks": self.tasks,
+            **{
+                name: {**best.parameters, "error": best.value, "spent": self.spent[name.title()]}
+                for name, best in searches.items()
+            },
+            "gain_low": self.gain_low,
+            "gain_high": self.gain_high,
+            "helpers": self.helpers.reset_index().to_dict("records"),
+            "history": self.history.to_dict("records"),
+        }
 
 
 def tune_machine(
@@ -63,8 +162,8 @@ def tune_machine(
     Parameters
     ----------
     train, validation : sequence of Task
-        Each task's rows to fit, and its rows whose error the searches minimise. At most 800 of
-        each are used.
+        Each task's rows to fit, and its rows whose error the searches minimise. A larger task
+        gives about 800 of each.
     prior : SimilarityPrior
         From :func:`similarity_prior` of ``train``.
     target : str
@@ -107,16 +206,31 @@ def tune_machine(
     if [task.name for task in validation] != given:
         raise InputError(f"validation must hold the tasks of train, in the order {given}.")
     target, mode = check_choice("target", target, given), check_choice("mode", mode, _MOST_TASKS)
-    budget, seed = check_integer("budget", budget, _LEAST_BUDGET), check_seed(seed)
+    budget, seed = check_integer("budget", budget, 2), check_seed(seed)
     cheap_cost = check_number("cheap_cost", cheap_cost, 0.01, 1)
 
     choosing, *searching = stages(progress, 1, 1, 1)
     helpers = _helpers(train, prior, target, _MOST_TASKS[mode] - 1, seed, choosing)
     names = [target, *helpers.index[helpers["used"]]]
-    machines = _Machines(train, validation, names, seed)
-    error = machines.error
+    fitted, judged = (
+        [subsample(part[given.index(name)], _MOST_ROWS, seed) for name in names]
+        for part in (train, validation)
+    )
+    held = hold_out(fitted, judged, seed, one_class=False)
     goal_tasks = names if mode == "average" else [target]
     costs = [1 / len(goal_tasks) if name in goal_tasks else cheap_cost for name in names]
+
+    @cache
+    def mistakes(name: str, C: float, gamma: float) -> Floats:
+        """Fit a machine to a task's training rows; return 1 for each validation row it misses."""
+        k = names.index(name)
+        X, (centre, scale) = held.train.X[k], scaling(held.train.X[k])
+        machine = SVC(C=C, gamma=gamma / X.shape[1]).fit((X - centre) / scale, fitted[k].codes)
+        wrong = machine.predict((held.X_test[k] - centre) / scale) != held.true_codes(k)
+        return np.asarray(wrong, dtype=float)
+
+    def error(name: str, parameters: dict[str, Any]) -> float:
+        return float(mistakes(name, **parameters).mean())
 
     def goal(_: Any, parameters: dict[str, Any]) -> float:
         return float(np.mean([error(name, parameters) for name in goal_tasks]))
@@ -129,41 +243,53 @@ def tune_machine(
             for parameters in map(Space(SPACE).decode, design.random(EARLIER_EVALUATIONS)):
                 together.tell(parameters, error(source, parameters), task=source)
 
-    curves, bests = {}, {}
-    searches = {"Alone": (alone, goal, [1.0]), "Together": (together, error, costs)}
-    reporters = dict(zip(searches, searching, strict=True))
-    for label, (optimiser, objective, prices) in searches.items():
+    def search(
+        optimiser: BayesianOptimiser, objective: Any, prices: list[float], report: Progress
+    ) -> tuple[Best, pd.Series]:
+        """Spend the budget; return the best setting, and the best error so far by the cost."""
         spent, curve = 0.0, dict[float, float]()
         while spent + max(prices) <= budget + 1e-9:
             last = optimiser.run(objective, 1).history["task"].iloc[-1]
             spent += prices[optimiser.tasks.index(last)]
             if curve or last in goal_tasks or optimiser is alone:
                 # The mean over tasks is measured here for the picture, outside the budget.
-                parameters = optimiser.best.parameters
-                bests[label] = Best(parameters, goal(None, parameters), True)
-                curve[spent] = bests[label].value
-            reporters[label](int(100 * spent), 100 * budget)
-        curves[label] = pd.Series(curve)
+                curve[spent] = goal(None, optimiser.best.parameters)
+            report(int(100 * spent), 100 * budget)
+        return Best(optimiser.best.parameters, curve[spent], True), pd.Series(curve)
 
-    axes = [np.geomspace(each.low, each.high, _GRID) for each in SPACE.values()]
-    grid = pd.MultiIndex.from_product(axes, names=list(SPACE)).to_frame(index=False)
-    notes = [*together.notes, *(_doubts(helpers, target) if len(names) < len(train) else ())]
+    best_alone, curve_alone = search(alone, goal, [1.0], searching[0])
+    best, curve = search(together, error, costs, searching[1])
+    gained = [
+        mistakes(n, **best_alone.parameters) - mistakes(n, **best.parameters) for n in goal_tasks
+    ]
+    low, high = gain_interval(gained, held.test_groups[: len(gained)], "class")
+
+    notes = [*held.warnings, *together.notes]
+    used, passed = helpers[helpers["used"]], helpers[~helpers["used"]]
+    rivals = listing(passed.index[passed["high"] >= used["similarity"].min()], quoted=False)
+    if rivals:
+        notes.append(note("close helpers", rivals=rivals, target=target, last=names[-1]))
     if mode == "average" and len(names) < len(train):
-        notes.append(f"The average is over {target} and the {len(names) - 1} tasks most like it.")
-    if max(len(task) for task in (*train, *validation)) > _MOST_ROWS:
-        notes.append(f"Training and validation use at most {_MOST_ROWS} rows each from a task.")
-    histories = {"together": together.history, "alone": alone.history}
+        notes.append(note("partial average", target=target, others=len(names) - 1))
+    if any(len(task) > _MOST_ROWS for task in (*train, *validation) if task.name in names):
+        notes.append(note("sampled", rows=_MOST_ROWS))
+    axes = [np.geomspace(each.low, each.high, 30) for each in SPACE.values()]
+    grid = pd.MultiIndex.from_product(axes, names=list(SPACE)).to_frame(index=False)
+    history = pd.concat({"together": together.history, "alone": alone.history}, names=["search"])
     return Tuning(
-        names,
-        bests["Together"],
-        bests["Alone"],
-        *machines.compare(goal_tasks, bests["Alone"], bests["Together"]),
-        curves,
-        pd.concat(histories, names=["search"]).reset_index(level=0).reset_index(drop=True),
-        grid.join(together.predict(grid)),
-        together.task_matrix,
-        helpers,
-        tuple(notes),
+        tasks=names,
+        together=best,
+        alone=best_alone,
+        gain_low=low,
+        gain_high=high,
+        rows=sum(map(len, gained)),
+        rows_gained=int(sum(map(np.sum, gained))),
+        curves={"Alone": curve_alone, "Together": curve},
+        history=history.reset_index(level=0).reset_index(drop=True),
+        posterior=grid.join(together.predict(grid)),
+        task_matrix=together.task_matrix,
+        helpers=helpers,
+        notes=tuple(notes),
     )
 
 
@@ -177,13 +303,10 @@ def _helpers(
 ) -> pd.DataFrame:
     """Measure, with intervals, the tasks that the prior puts first, and use the best ``wanted``."""
     ranked = prior.directed.T[target].drop(target).sort_values(ascending=False, kind="stable")
-    names, generator = list(ranked.index[: wanted + _RUNNERS_UP]), np.random.default_rng(seed)
-    samples = {
-        task.name: task.take(sample_rows(task.codes, _MOST_MEASURED_ROWS, generator))
-        for task in train
-    }
+    names = list(ranked.index[: wanted + _RUNNERS_UP])
+    tasks, rule = {task.name: task for task in train}, as_rule(None)
     found = [
-        corrected_similarity(samples[target], samples[name], as_rule(None), seed)
+        corrected_similarity(tasks[target], tasks[name], rule, seed, max_rows=_MOST_MEASURED_ROWS)
         for name in tracked(names, progress)
     ]
     table = pd.DataFrame(
@@ -192,56 +315,3 @@ def _helpers(
         ["similarity", "low", "high"],
     ).sort_values("similarity", ascending=False, kind="stable")
     return table.assign(used=np.arange(len(table)) < wanted)
-
-
-def _doubts(helpers: pd.DataFrame, target: str) -> list[str]:
-    """Return a note if other tasks might as well have been chosen to help."""
-    used, passed = helpers[helpers["used"]], helpers[~helpers["used"]]
-    rivals = passed.index[passed["high"] >= used["similarity"].min()]
-    note = (
-        f"The choice of helpers is within noise: {listing(rivals, quoted=False)} may be as like "
-        f"{target} as {used.index[-1]} is, so another seed may choose differently."
-    )
-    return [note] if len(rivals) else []
-
-
-class _Machines:
-    """Fits a machine to one task's training rows, and marks it on its validation rows."""
-
-    def __init__(
-        self, train: Sequence[Task], validation: Sequence[Task], names: list[str], seed: int
-    ) -> None:
-        self._encoder = Encoder(train)
-        self._rows = {}
-        for pair in zip(train, validation, strict=True):
-            if pair[0].name in names:
-                generator = np.random.default_rng(seed)
-                tasks = [task.take(sample_rows(task.codes, _MOST_ROWS, generator)) for task in pair]
-                self._rows[pair[0].name] = tasks, [self._encoder.transform(t.X) for t in tasks]
-        self._wrong = cache(self._mark)
-
-    def error(self, name: str, parameters: dict[str, Any]) -> float:
-        return float(self._wrong(name, **parameters).mean())
-
-    def compare(
-        self, names: list[str], alone: Best, together: Best
-    ) -> tuple[float, float, int, int]:
-        """Return the interval of the gain in accuracy, the rows, and the rows gained."""
-        differences = [
-            self._wrong(name, **alone.parameters).astype(float)
-            - self._wrong(name, **together.parameters)
-            for name in names
-        ]
-        checks = [self._rows[name][0][1] for name in names]
-        encoded = [self._rows[name][1][1] for name in names]
-        groups = np.concatenate(row_groups(checks, encoded, self._encoder).numbers)
-        sizes, rows = np.array([len(own) for own in differences]), np.concatenate(differences)
-        task_of = np.repeat(np.arange(len(sizes)), sizes)
-        gain = paired_gain(rows, 1 / sizes[task_of], groups, task_of, confidence=CONFIDENCE)
-        return max(gain.low, -1.0), min(gain.high, 1.0), len(rows), int(rows.sum())
-
-    def _mark(self, name: str, C: float, gamma: float) -> Booleans:
-        (fit, check), (X, X_check) = self._rows[name]
-        centre, scale = scaling(X)
-        machine = SVC(C=C, gamma=gamma / X.shape[1]).fit((X - centre) / scale, fit.codes)
-        return np.asarray(fit.classes[machine.predict((X_check - centre) / scale)] != check.y)

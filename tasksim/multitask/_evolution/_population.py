@@ -1,98 +1,32 @@
-"""One run of a multitasking search."""
+"""A population that serves several objectives, and its operators. Genes lie in [0, 1].
+
+An individual's skill is the one task that it is evaluated on.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from tasksim._base import Floats, InputError, Integers
-from tasksim.multitask._evolution._objective import Objective, evaluate
-from tasksim.multitask._evolution._operators import cross, learn_mapping, learn_rates, mutate
+from tasksim._base import Floats, Integers
+from tasksim.multitask._evolution._objectives import Objective, evaluate
 
-#: MFEA-II's trust in the starting rates halves over this many generations.
-_PRIOR_HALF_LIFE = 5
-TRANSFER_EVERY = 10
+#: Explicit transfer replaces this share of a task's children: ten of the published fifty.
 _TRANSFER_SHARE = 0.2
-#: The counts of children born and kept decay by this factor in each generation.
+#: The counts of children born and kept decay by this factor, so they span about 20 generations.
 _MEMORY = 0.95
-#: However rarely mixed children survive, a task still takes this share of them.
+#: However rarely mixed children survive, a task takes this share, and so notices a change.
 _LEAST_ADMITTED = 0.2
+#: MFEA-II fits each task's Gaussian with this share of uniform points added.
+_UNIFORM_SHARE = 0.1
+#: It adds noise of this deviation to each learned rate.
+_RATE_NOISE = 0.01
+#: Explicit transfer's mapping is a ridge regression with this penalty.
+_RIDGE = 1e-5
 
 
-@dataclass(frozen=True, eq=False)
-class EvolutionSettings:
-    """The checked arguments of ``evolve``."""
-
-    budget: int
-    size: int
-    rate: float
-    safeguards: bool
-    prior: Floats | None
-    seed: int
-
-
-@dataclass(frozen=True, eq=False)
-class EvolutionTrace:
-    """Each task's best genes, and the evaluations, costs and rates of each generation."""
-
-    genes: Floats
-    evaluations: Integers
-    costs: Floats
-    rates: Floats
-    failures: Integers
-
-
-def run(
-    objectives: Sequence[Objective],
-    method: str,
-    settings: EvolutionSettings,
-    advance: Callable[[int], None],
-) -> EvolutionTrace:
-    """Spend exactly the budget, calling ``advance`` with the evaluations spent."""
-    prior, size, budget = settings.prior, settings.size, settings.budget
-    population = _Population(objectives, size, np.random.default_rng(settings.seed))
-    tasks, rng = len(objectives), population.rng
-    apart: Floats = np.eye(tasks)
-    guarded = method == "mfea2" and settings.safeguards
-    alike = np.ones((tasks, tasks)) if prior is None else prior
-    first_generation = population.genes * population.used[:, None]
-    spent, costs, history = [tasks * size], [population.costs[:, 0]], [apart]
-    while spent[-1] < budget:
-        generation, rates = len(spent), apart
-        if method == "mfea":
-            rates = np.maximum(settings.rate * alike, apart)
-        elif method == "mfea2":
-            rates = learn_rates(population.genes, population.dimensions, rng)
-            if prior is not None:
-                rates += 0.5 ** ((generation - 1) / _PRIOR_HALF_LIFE) * (prior - rates)
-        admitted = population.admitted() if guarded else np.ones((tasks, tasks))
-        children, skills, donors = population.breed(rates, admitted, always_cross=method != "mfea")
-        if generation % TRANSFER_EVERY == 0:
-            if method == "explicit":
-                rates = population.inject(children, skills, first_generation, alike)
-            elif guarded:
-                population.migrate(children, skills, alike)
-        wanted = rng.permutation(len(skills))[: min(budget - spent[-1], tasks * size)]
-        population.select(children[wanted], skills[wanted], donors[wanted])
-        spent.append(spent[-1] + len(wanted))
-        costs.append(population.costs[:, 0])
-        history.append(rates)
-        advance(spent[-1])
-    for objective, cost in zip(objectives, costs[-1], strict=True):
-        if np.isinf(cost):
-            raise InputError(
-                f"{objective.name}: every evaluation failed, by giving NaN, infinity or None. "
-                "Check the function, or narrow its bounds to where it is defined."
-            )
-    best = population.genes[:, 0]
-    return EvolutionTrace(
-        best, np.array(spent), np.array(costs), np.array(history), population.failures
-    )
-
-
-class _Population:
+class Population:
     """``genes[task, rank]`` and ``costs[task, rank]``, the best first."""
 
     def __init__(
@@ -109,6 +43,7 @@ class _Population:
         #: Recent children by [task, other parent's task], and those of them that were kept.
         self.born, self.kept = np.ones((2, tasks, tasks))
         self.select(rng.random((tasks * size, width)), self.skills, self.skills)
+        self.first_generation = self.genes * self.used[:, None]
 
     def select(self, children: Floats, skills: Integers, donors: Integers) -> None:
         """Evaluate each child on its own task, and keep the best of parents and children."""
@@ -174,9 +109,7 @@ class _Population:
             shared = self.dimensions[[source, target]].min()
             children[places[:1], :shared] = self.genes[source, 0, :shared]
 
-    def inject(
-        self, children: Floats, skills: Integers, first_generation: Floats, alike: Floats
-    ) -> Floats:
+    def inject(self, children: Floats, skills: Integers, alike: Floats) -> Floats:
         """Overwrite some of each task's children with a source's best, mapped to that task.
 
         Returns the share of each task's population (rows) that came from each source.
@@ -185,7 +118,7 @@ class _Population:
         for target, source, places in self._exchanges(skills, alike):
             places = places[: max(round(_TRANSFER_SHARE * self.size), 1)]
             best = self.genes[source, : len(places)] * self.used[source]
-            mapping = learn_mapping(first_generation[source], first_generation[target])
+            mapping = learn_mapping(self.first_generation[source], self.first_generation[target])
             children[places] = np.clip(best @ mapping, 0, 1)
             shares[target, source] = len(places) / self.size
         return shares
@@ -196,3 +129,74 @@ class _Population:
             if self.rng.random() < odds.max():
                 source = int(self.rng.choice(len(odds), p=odds / odds.sum()))
                 yield target, source, self.rng.permutation(np.flatnonzero(skills == target))
+
+
+def cross(a: Floats, b: Floats, rng: np.random.Generator) -> Floats:
+    """Return one child of each pair of rows by simulated binary crossover.
+
+    A gene is (a + b)/2 + β(a − b)/2. Half the genes have β = 1, and the rest a random sign and
+    |β| = ∛(2u) if u ≤ ½, else 1/∛(2 − 2u). The sibling is ``a + b`` less the child.
+    """
+    u, coin = rng.random((2, *a.shape), dtype=np.float32)
+    spread = np.cbrt(np.minimum(2 * u, 1) / np.minimum(2 - 2 * u, 1))
+    beta = np.where(coin < 0.5, 1, np.copysign(spread, coin - 0.75))
+    return np.asarray(a + (1 - beta) / 2 * (b - a))
+
+
+def mutate(genes: Floats, rng: np.random.Generator) -> Floats:
+    """Clip to [0, 1], and move one gene a row, on average, by polynomial mutation."""
+    genes = np.clip(genes, 0, 1)
+    chosen = rng.random(genes.shape) < 1 / genes.shape[1]
+    x = genes[chosen]
+    u = rng.random(len(x))
+    down = u <= 0.5
+    base = np.where(down, 2 * u + (1 - 2 * u) * (1 - x) ** 6, 2 - 2 * u + (2 * u - 1) * x**6)
+    genes[chosen] = np.clip(x + np.where(down, 1, -1) * (base ** (1 / 6) - 1), 0, 1)
+    return genes
+
+
+def learn_rates(genes: Floats, dimensions: Integers, rng: np.random.Generator) -> Floats:
+    """Return MFEA-II's transfer rates for ``genes`` of shape (tasks, individuals, genes).
+
+    A pair's rate is the share of the other's Gaussian that best explains both populations.
+    """
+    tasks, size, width = genes.shape
+    uniform = rng.random((tasks, max(round(_UNIFORM_SHARE * size), 1), width))
+    padded = np.concatenate([genes, uniform], axis=1)
+    densities = log_densities(genes, padded.mean(axis=1), padded.var(axis=1), dimensions)
+    first, second = np.triu_indices(tasks, 1)
+    advantages = np.hstack([densities[first, :, second], densities[second, :, first]])
+    learned = best_rates(advantages, tasks) + rng.normal(0, _RATE_NOISE, len(first))
+    rates = np.eye(tasks)
+    rates[first, second] = rates[second, first] = np.clip(learned, 0, 1)
+    return rates
+
+
+def log_densities(genes: Floats, means: Floats, variances: Floats, dimensions: Integers) -> Floats:
+    """Return log p_t(x) − log p_s(x) at [s, x, t], over the genes that s and t both use."""
+    used = np.arange(genes.shape[2]) < dimensions[:, None]
+    precision = 1 / np.maximum(variances, 1e-12)
+    # A gene's log density is a quadratic, so sums over genes are matrix products.
+    terms = np.log(precision) / 2 - precision * means**2 / 2, precision * means, -precision / 2
+    powers = np.ones_like(genes), genes, genes * genes
+    other = sum((p * used[:, None]) @ (t * used).T for p, t in zip(powers, terms, strict=True))
+    own = sum(p * (t * used)[:, None] for p, t in zip(powers, terms, strict=True))
+    return np.asarray(other - np.asarray(own) @ used.T)
+
+
+def best_rates(advantages: Floats, tasks: int) -> Floats:
+    """Maximise Σ log(1 − w + w·exp(advantage)) for each row, where w = rate·(T − 1)/2T."""
+    excess = np.expm1(np.minimum(advantages, 50))
+    most = (tasks - 1) / (2 * tasks)
+    rates = np.zeros(len(excess))
+    if (excess.sum(axis=1) > 0).any():  # else the concave objective falls from 0 onwards
+        for step in 0.5 ** np.arange(1, 9):  # bisection, to below the rates' noise
+            slope = (excess / (1 + (most * (rates + step))[:, None] * excess)).sum(axis=1)
+            rates += step * (slope > 0)
+    return rates
+
+
+def learn_mapping(source: Floats, target: Floats) -> Floats:
+    """Regress target rows on source rows of the same rank: ``source @ result`` ≈ ``target``."""
+    gram = source.T @ source + _RIDGE * np.eye(source.shape[1])
+    return np.linalg.solve(gram, source.T @ target)

@@ -1,41 +1,48 @@
-"""Choose each task's columns, with all tasks searching together."""
+"""Choose each task's columns, with all tasks searching together.
+
+A scorer judges a set of columns within the training rows, and then classifies the test rows from
+the set that was chosen. With no columns it predicts the commonest class.
+"""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.spatial.distance import cdist
+from sklearn.base import clone, is_classifier
+from sklearn.preprocessing import StandardScaler
 
 from tasksim._base import (
     Booleans,
     Floats,
+    InputError,
+    Integers,
     Progress,
     check_choice,
     check_integer,
     check_number,
     check_seed,
-    distinct_names,
 )
-from tasksim._columns import matching_classes
-from tasksim._tasks import Task
-from tasksim.multitask._affinity import check_affinity
-from tasksim.multitask._evolution._objective import Objective
-from tasksim.multitask._evolution._scorers import (
-    EncodedTask,
-    EstimatorScorer,
-    NeighbourScorer,
-    SubsetScorer,
-)
-from tasksim.multitask._evolution._search import EVOLUTION_METHODS, Evolution, evolve
+from tasksim._tasks import Task, draw_rows
+from tasksim.multitask._evolution._evolve import EVOLUTION_METHODS, Evolution, evolve
+from tasksim.multitask._evolution._objectives import Objective
 from tasksim.multitask._gains import Gains, hold_out, measure_gains
 from tasksim.multitask._prior import similarity_prior
+from tasksim.multitask._split import inner_splits
+from tasksim.multitask._wording import note
+from tasksim.rules import seeded_clone
 
+#: The default budget, in generations. Sets of columns are far fewer than points in a box.
 _GENERATIONS = 25
-#: A column is kept where its gene exceeds this.
-_KEEP_ABOVE = 0.5
+#: A set of columns is judged on about this many rows, since that costs their number squared.
+_MOST_ROWS = 400
+#: Test rows are classified this many at a time, which bounds the memory.
+_CHUNK = 4096
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -71,16 +78,13 @@ class FeatureSelection(Gains):
     search: Evolution
     notes: tuple[str, ...]
 
-    def _method_fields(self) -> dict[str, Any]:
+    def _fields(self) -> dict[str, Any]:
         together, alone = (
             {name: kept.index[kept].tolist() for name, kept in frame.iterrows()}
             for frame in (self.selected, self.selected_alone)
         )
-        return {
-            "selected": together,
-            "selected_alone": alone,
-            "search": self.search.to_dict(),
-        }
+        own = {"selected": together, "selected_alone": alone, "search": self.search.to_dict()}
+        return super()._fields() | own
 
 
 def select_features(
@@ -113,7 +117,7 @@ def select_features(
         Held-out rows of the same tasks, in the same order. None holds out 30% of ``tasks``.
     estimator : scikit-learn classifier or None
         Scores a set of columns by its 3-fold error. None is much faster: the leave-one-out
-        Brier score of nearest neighbours, on at most 400 rows of each task.
+        Brier score of nearest neighbours, on about 400 rows of each task.
     penalty : float
         The loss that a column must save to be worth keeping.
     evaluations : int or None
@@ -148,35 +152,28 @@ def select_features(
     4°    True  True   False
     """
     held = hold_out(tasks, test, check_seed(seed), one_class=False)
-    train, encoder = held.train, held.encoder
-    names = distinct_names([task.name for task in train])
-    method, penalty = (
-        check_choice("method", method, EVOLUTION_METHODS),
-        check_number("penalty", penalty, 0),
-    )
+    train, names, features = held.train.tasks, held.train.names, held.train.encoder.features
+    check_choice("method", method, EVOLUTION_METHODS)
+    check_number("penalty", penalty, 0)
     if evaluations is None:
         evaluations = _GENERATIONS * check_integer("population", population, 2) * len(train)
     if isinstance(prior, str):
         check_choice("prior", prior, ["similarity"])
         prior = similarity_prior(train, seed=seed, n_jobs=n_jobs)
-    if prior is not None:
-        prior = check_affinity("prior", prior, names)
 
-    columns = list(dict.fromkeys(feature.column for feature in encoder.features))
-    column_of = np.array([columns.index(feature.column) for feature in encoder.features])
-    scorers: list[SubsetScorer] = []
-    for name, task, groups in zip(names, train, held.train_groups, strict=True):
-        X = encoder.transform(task.X)
-        rows = EncodedTask(name, X, task.codes, column_of, groups, task.times)
-        scorers.append(
-            NeighbourScorer(rows, seed)
-            if estimator is None
-            else EstimatorScorer(rows, estimator, seed)
-        )
-    objectives = [
-        Objective(_cost(scorer, penalty), [(0, 1)] * len(columns), name)
-        for scorer, name in zip(scorers, names, strict=True)
-    ]
+    column_of, columns = pd.factorize(pd.Index([feature.column for feature in features]))
+    scorers: list[NeighbourScorer | EstimatorScorer] = []
+    objectives, notes = [], list(held.notes)
+    for k, task in enumerate(train):
+        X, groups, times = held.train.X[k], held.train_groups[k], held.train.times[k]
+        rows = EncodedTask(task.name, X, task.codes, column_of, groups, times)
+        if estimator is None:
+            scorers.append(NeighbourScorer(rows, seed))
+            if len(task) > _MOST_ROWS:
+                notes.append(note("sampled voters", task.name, rows=_MOST_ROWS))
+        else:
+            scorers.append(EstimatorScorer(rows, estimator, seed))
+        objectives.append(Objective(_cost(scorers[k], penalty), [(0, 1)] * len(columns), task.name))
     search = evolve(
         objectives,
         method,
@@ -188,41 +185,143 @@ def select_features(
         progress=progress,
     )
 
-    index = pd.Index(names, name="task")
+    def right(masks: Booleans) -> list[Booleans]:
+        """Return which of each task's test rows its columns classify rightly."""
+        return [
+            scorer.predict(masks[k], held.X_test[k]) == held.true_codes(k)
+            for k, scorer in enumerate(scorers)
+        ]
+
     together, alone = (
-        pd.DataFrame(_mask(np.array(list(found.solutions.values()))), index, columns)
+        _mask(np.array(list(found.solutions.values())))
         for found in (search, search.alone or search)
     )
-    right: list[list[Booleans]] = [[], [], []]
-    for name, scorer, task, rest in zip(names, scorers, train, held.test, strict=True):
-        X, truth = encoder.transform(rest.X), matching_classes(rest.y, task.classes)
-        masks = alone.loc[name], together.loc[name], np.ones(len(columns))
-        for outcomes, mask in zip(right, masks, strict=True):
-            outcomes.append(scorer.predict(np.asarray(mask, dtype=bool), X) == truth)
-    gains = measure_gains(train, right[0], right[1], held.test_groups)
-    gains[0]["all_columns"] = [outcomes.mean() for outcomes in right[2]]
-
-    notes = list(held.notes)
-    notes += [note for scorer in scorers for note in scorer.notes]
+    all_columns = [rows.mean() for rows in right(np.ones_like(together))]
+    index = pd.Index(names, name="task")
     notes += [
-        f"{name}: no set of columns did better than always guessing the commonest class."
-        for name in index[~together.any(axis=1)]
+        note("no columns", name)
+        for name, kept in zip(names, together, strict=True)
+        if not kept.any()
     ]
-    notes += search.notes
-    return FeatureSelection(*gains, together, alone, search, tuple(notes), warnings=held.warnings)
+    return FeatureSelection(
+        **measure_gains(held, right(alone), right(together), all_columns=all_columns),
+        selected=pd.DataFrame(together, index, columns),
+        selected_alone=pd.DataFrame(alone, index, columns),
+        search=search,
+        notes=(*notes, *search.notes),
+    )
 
 
 def _mask(genes: Floats) -> Booleans:
-    return genes > _KEEP_ABOVE
+    """Return the columns that the genes keep."""
+    return genes > 0.5
 
 
-def _cost(scorer: SubsetScorer, penalty: float) -> Callable[[Floats], float]:
+def _cost(scorer: NeighbourScorer | EstimatorScorer, penalty: float) -> Callable[[Floats], float]:
     known: dict[bytes, float] = {}
 
     def cost(genes: Floats) -> float:
         mask = _mask(genes)
-        if (key := np.packbits(mask).tobytes()) not in known:
+        key = mask.tobytes()
+        if key not in known:
             known[key] = scorer.loss(mask) + penalty * int(mask.sum())
         return known[key]
 
     return cost
+
+
+@dataclass(frozen=True, eq=False)
+class EncodedTask:
+    """A task's encoded training rows. ``column_of`` gives each feature's raw column."""
+
+    name: str
+    X: Floats
+    codes: Integers
+    column_of: Integers
+    groups: Integers | None = None
+    times: Floats | None = None
+
+
+class NeighbourScorer:
+    """Votes of the √n nearest rows, and of all that tie with the last of them.
+
+    In the loss, only earlier rows of other groups vote for a row.
+    """
+
+    def __init__(self, rows: EncodedTask, seed: int) -> None:
+        chosen = draw_rows(rows.codes, _MOST_ROWS, seed)
+        self.column_of = rows.column_of
+        self.scaler = StandardScaler().fit(rows.X)
+        # A column counts as much as any other, however many features encode it.
+        self.weights = 1 / np.sqrt(np.bincount(rows.column_of)[rows.column_of])
+        self.X = self._place(rows.X[chosen])
+        self.labels = np.eye(rows.codes.max() + 1)[rows.codes[chosen]]
+        groups = chosen if rows.groups is None else rows.groups[chosen]
+        barred = groups[:, None] == groups
+        if rows.times is not None and np.ptp(rows.times[chosen]):
+            barred |= rows.times[chosen, None] <= rows.times[chosen]
+        if barred.all():
+            barred = np.eye(len(chosen), dtype=bool)
+        voters = np.sum(~barred, axis=1)
+        self.neighbours = max(min(round(math.sqrt(len(chosen))), voters.max()), 1)
+        self.judged = np.flatnonzero(voters >= min(self.neighbours, voters.max()))
+        self.barred = np.nonzero(barred[self.judged])
+
+    def loss(self, mask: Booleans) -> float:
+        """Return the Brier score, from 0 to 1, of the raw columns marked in ``mask``."""
+        distances = self._distances(mask, self.X[self.judged])
+        distances[self.barred] = np.inf
+        errors = self._vote(distances) - self.labels[self.judged]
+        return float((errors**2).sum(axis=1).mean() / 2)
+
+    def predict(self, mask: Booleans, X: Floats) -> Integers:
+        chunks = np.array_split(self._place(X), math.ceil(len(X) / _CHUNK))
+        return np.concatenate([self._vote(self._distances(mask, c)).argmax(axis=1) for c in chunks])
+
+    def _place(self, X: Floats) -> Floats:
+        return np.asarray(self.scaler.transform(X) * self.weights)
+
+    def _distances(self, mask: Booleans, X: Floats) -> Floats:
+        used = mask[self.column_of]
+        return cdist(X[:, used], self.X[:, used], "sqeuclidean")
+
+    def _vote(self, distances: Floats) -> Floats:
+        last = self.neighbours - 1
+        reach = np.partition(distances, last, axis=1)[:, last, None]
+        votes = (distances <= reach * (1 + 1e-9)) @ self.labels  # ties, but for rounding
+        return np.asarray(votes / votes.sum(axis=1, keepdims=True))
+
+
+class EstimatorScorer:
+    """The cross-validated error of the user's classifier."""
+
+    def __init__(self, rows: EncodedTask, estimator: Any, seed: int) -> None:
+        instance = hasattr(estimator, "__sklearn_tags__") and not isinstance(estimator, type)
+        if not (instance and is_classifier(estimator)):
+            raise InputError(
+                "estimator must be a scikit-learn classifier, such as LogisticRegression(), or "
+                f"None for nearest neighbours; got {estimator!r}."
+            )
+        self.rows, self.estimator = rows, seeded_clone(estimator, seed)
+        self.splits = inner_splits(3, seed, rows.groups, rows.times, rows.codes)
+
+    def loss(self, mask: Booleans) -> float:
+        X, codes = self.rows.X, self.rows.codes
+        wrong = [self._fit_predict(mask, s.train, X[s.test]) != codes[s.test] for s in self.splits]
+        return float(np.concatenate(wrong).mean())
+
+    def predict(self, mask: Booleans, X: Floats) -> Integers:
+        return self._fit_predict(mask, np.ones(len(self.rows.X), dtype=bool), X)
+
+    def _fit_predict(self, mask: Booleans, training: Booleans, X: Floats) -> Integers:
+        used, codes = mask[self.rows.column_of], self.rows.codes[training]
+        if not used.any() or codes.min() == codes.max():
+            return np.full(len(X), np.bincount(codes).argmax())
+        try:
+            model = clone(self.estimator).fit(self.rows.X[np.ix_(training, used)], codes)
+            return np.asarray(model.predict(X[:, used]))
+        except ValueError as error:
+            raise InputError(
+                f"{self.rows.name}: the estimator failed on {len(codes)} rows and {used.sum()} "
+                f"features ({error}). Change its settings, or pass None for nearest neighbours."
+            ) from error

@@ -1,17 +1,32 @@
-"""Combine the tasks' gradients into one direction."""
+"""Combine the tasks' gradients into one direction: as arrays, or in a PyTorch training loop."""
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
-from typing import Any
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from scipy import linalg
 
-from tasksim._base import Floats, InputError, Result, check_choice, check_number, check_seed
-from tasksim.multitask._gradients import _solvers
-from tasksim.multitask._gradients._pair import PAIR_SOLVERS, opposed
+from tasksim._base import (
+    Floats,
+    InputError,
+    Result,
+    check_choice,
+    check_number,
+    check_seed,
+    import_extra,
+)
+from tasksim.multitask._gradients._solvers import solve_weights
+from tasksim.multitask._wording import note
+
+if TYPE_CHECKING:
+    from torch import Tensor
+    from torch.nn import Module
 
 #: Each method's argument, and its name in print.
 AGGREGATORS = {
@@ -72,8 +87,7 @@ class Aggregation(Result):
     @property
     def notes(self) -> tuple[str, ...]:
         """Says so if the point is Pareto-stationary."""
-        note = "No step lowers every task's loss: the point is Pareto-stationary."
-        return (note,) if self.stationary else ()
+        return (note("stationary"),) if self.stationary else ()
 
     def to_frame(self) -> pd.DataFrame:
         """Return each task's ``weight`` and its gradient's ``relative_length``."""
@@ -148,48 +162,29 @@ def combine(
     products = scaled @ scaled.T
     lengths = np.sqrt(products.diagonal())
     live = lengths > _NEGLIGIBLE
-    inverse = live / np.maximum(lengths, _NEGLIGIBLE)
+    inverse = np.divide(1, lengths, out=np.zeros(len(live)), where=live)
     cosines = np.clip(products * np.outer(inverse, inverse), -1, 1)
 
-    weights = np.full(len(live), {"mean": 1 / len(live), "pcgrad": 1.0}.get(method, 0.0))
-    stationary = True
+    # A zero gradient adds nothing to the direction. It gets the weight of the method's formula.
+    weights, stationary = np.zeros(len(live)), True
+    if method == "mean":
+        weights += 1 / len(live)
+    elif method == "pcgrad":
+        weights += 1
     if live.all() or (live.any() and method not in ("mgda", "cagrad")):
-        found, stationary = _solve(method, lengths[live], cosines[live][:, live], seed)
+        found, stationary = solve_weights(method, lengths[live], cosines[live][:, live], seed)
         weights[live] = found * live.mean() if method in ("mean", "upgrad") else found
     elif method == "mgda":
-        weights = ~live / (~live).sum()
+        weights[~live] = 1 / np.count_nonzero(~live)
     if method == "nash":  # the one method whose direction does not grow with the gradients
         weights /= scale
     direction = weights @ gradients
-    if max_norm is not None and (longest := np.abs(direction).max()):
-        length = longest * np.linalg.norm(direction / longest)
+    if max_norm is not None:
+        length = linalg.norm(direction, check_finite=False)  # unlike NumPy's, it cannot overflow
         if length > max_norm:
             direction, weights = direction * (max_norm / length), weights * (max_norm / length)
     relative_lengths = lengths / (lengths.max() or 1)
     return Aggregation(direction, weights, cosines, stationary, method, relative_lengths)
-
-
-def _solve(method: str, lengths: Floats, cosines: Floats, seed: int) -> tuple[Floats, bool]:
-    """Return the weights of non-zero gradients, and whether they are Pareto-stationary."""
-    if len(lengths) == 2:
-        cosine = float(cosines[0, 1])
-        return np.array(PAIR_SOLVERS[method](lengths[0], lengths[1], cosine)), opposed(cosine)
-    units = _solvers.unit_vectors(cosines)
-    stationary = _solvers.is_stationary(units)
-    match method:
-        case "nash":
-            weights = np.zeros(len(units)) if stationary else _solvers.nash(units, lengths)
-        case "mgda":
-            weights = _solvers.mgda(units, lengths)
-        case "pcgrad":
-            weights = _solvers.pcgrad(units, lengths, np.random.default_rng(seed))
-        case "cagrad":
-            weights = _solvers.cagrad(units, lengths)
-        case "upgrad":
-            weights = _solvers.upgrad(units, lengths)
-        case _:
-            weights = np.full(len(units), 1 / len(units))
-    return weights, stationary
 
 
 def _check_gradients(gradients: ArrayLike) -> Floats:
@@ -202,9 +197,117 @@ def _check_gradients(gradients: ArrayLike) -> Floats:
         raise InputError(f"{shape}, with rows of one length ({error}).") from error
     if array.ndim != 2 or not array.size:
         raise InputError(f"{shape}; got shape {array.shape}. Flatten each gradient and stack them.")
-    if not (finite := np.isfinite(array).all(axis=1)).all():
+    finite = np.isfinite(array).all(axis=1)
+    if not finite.all():
         raise InputError(
             f"The gradient of task {finite.argmin()} (counting from 0) holds NaN or infinity. "
             "Check that task's loss and data, or lower the learning rate."
         )
     return array
+
+
+def backward(
+    losses: Iterable[Tensor],
+    shared: Module | Iterable[Tensor],
+    method: str = "nash",
+    *,
+    max_norm: float | None = None,
+    seed: int = 0,
+) -> Aggregation:
+    """Call this in place of ``sum(losses).backward()``. It needs the ``torch`` extra.
+
+    The shared parameters' ``.grad`` grows by the aggregated direction. Every other parameter,
+    such as a task's head, gets its ordinary gradient. If the call is refused, no ``.grad``
+    has changed.
+
+    Parameters
+    ----------
+    losses : iterable of scalar tensors
+        Each task's loss.
+    shared : torch.nn.Module or iterable of parameters
+        What the tasks bargain over, usually the trunk. Frozen parameters are passed over.
+    method, max_norm, seed
+        As in :func:`aggregate`. For PCGrad, pass the step's number as ``seed``.
+
+    Returns
+    -------
+    Aggregation
+        The direction that was added to the shared parameters' gradients.
+
+    Notes
+    -----
+    A call costs one backward pass for each task and one more, and holds every task's gradient on
+    the CPU in double precision. Nash's direction does not shrink near an optimum, so let the
+    learning rate fall. Gradient scalers and ``DistributedDataParallel`` are not supported.
+
+    References
+    ----------
+    .. [1] Navon et al., "Multi-task learning as a bargaining game", ICML 2022.
+
+    Examples
+    --------
+    >>> import torch
+    >>> w = torch.zeros(2, requires_grad=True)
+    >>> _ = backward([3 * w[0], 400 * w[1]], [w])
+    >>> w.grad
+    tensor([1., 1.])
+    """
+    torch = import_extra("torch", "torch", "multitask.backward")
+    parameters = _trainable(shared)
+    single = getattr(losses, "ndim", None) == 0 or not isinstance(losses, Iterable)
+    listed: list[Any] = [losses] if single else list(losses)
+    if not listed or not all(
+        torch.is_tensor(loss) and loss.numel() == 1 and loss.requires_grad for loss in listed
+    ):
+        raise InputError(
+            "losses must hold a scalar tensor for each task, computed with gradients enabled. "
+            "Reduce each loss with .mean(), and call neither .item() nor .detach() on it."
+        )
+
+    bounds = np.cumsum([0] + [parameter.numel() for parameter in parameters])
+    places = [slice(start, end) for start, end in pairwise(bounds)]
+    gradients = np.zeros((len(listed), bounds[-1]))
+    used = set()
+    for row, loss in zip(gradients, listed, strict=True):
+        parts = torch.autograd.grad(loss, parameters, retain_graph=True, allow_unused=True)
+        for index, part in enumerate(parts):
+            if part is not None:
+                row[places[index]] = part.to_dense().reshape(-1).cpu().double().numpy()
+                used.add(index)
+    if not used:
+        raise InputError("No loss depends on shared. Pass the trunk that computed the losses.")
+    result = aggregate(gradients, method, max_norm=max_norm, seed=seed)
+
+    # One ordinary pass reaches the heads, wherever they are; its shared part is then replaced.
+    earlier = [parameter.grad for parameter in parameters]
+    for parameter in parameters:
+        parameter.grad = None
+    torch.autograd.backward(listed)
+    for index, (parameter, gradient) in enumerate(zip(parameters, earlier, strict=True)):
+        if index in used:
+            part = torch.tensor(result.direction[places[index]]).to(parameter).view_as(parameter)
+            gradient = part if gradient is None else part + gradient
+        parameter.grad = gradient
+    return result
+
+
+def _trainable(shared: Module | Iterable[Tensor]) -> list[Tensor]:
+    import torch
+
+    if isinstance(shared, torch.nn.Module):
+        shared = shared.parameters()
+    listed: Any = (
+        [shared] if torch.is_tensor(shared) or not isinstance(shared, Iterable) else shared
+    )
+    distinct = {id(parameter): parameter for parameter in listed}.values()
+    if not all(torch.is_tensor(p) and p.is_leaf and not p.is_complex() for p in distinct):
+        raise InputError(
+            "shared must be a torch.nn.Module or its real-valued parameters, not its outputs."
+        )
+    trainable = [parameter for parameter in distinct if parameter.requires_grad]
+    if trainable:
+        return trainable
+    raise InputError(
+        "shared holds no trainable parameter. Unfreeze one; or, if shared is an iterator that "
+        "an earlier step used up, pass the module itself."
+    )

@@ -10,12 +10,13 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from tasksim._base import Progress, check_seed, distinct_names, stages
-from tasksim._columns import matching_classes
+from tasksim._base import Progress, check_seed, stages
+from tasksim._columns import without_warnings
 from tasksim._tasks import Task
-from tasksim.multitask._affinity import check_affinity
 from tasksim.multitask._gains import Gains, hold_out, measure_gains
 from tasksim.multitask._gradients._network import NetworkClassifier
+from tasksim.multitask._prior import check_affinity
+from tasksim.multitask._wording import note
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -47,8 +48,9 @@ class NetworkGains(Gains):
     cosines: pd.DataFrame
     notes: tuple[str, ...]
 
-    def _method_fields(self) -> dict[str, Any]:
-        return {"method": self.method, "groups": self.groups, "cosines": self.cosines.to_numpy()}
+    def _fields(self) -> dict[str, Any]:
+        own = {"method": self.method, "groups": self.groups, "cosines": self.cosines.to_numpy()}
+        return super()._fields() | own
 
 
 def network_gains(
@@ -90,37 +92,29 @@ def network_gains(
     NetworkGains(tasks=2, gain=...)
     """
     held = hold_out(tasks, test, check_seed(seed), one_class=True)
-    train, encoder = held.train, held.encoder
-    names = distinct_names([task.name for task in train])
+    train, names = held.train.tasks, held.train.names
     if options.get("prior") is not None:
         options["prior"] = check_affinity("prior", options["prior"], names)
-    X = np.concatenate([encoder.transform(task.X) for task in train])
     # Each head has its own classes, so tasks need not agree on what their labels are.
     y = np.concatenate([task.codes for task in train])
     ids = np.repeat(np.arange(len(train)), [len(task) for task in train])
     together = NetworkClassifier(random_state=seed).set_params(**options)
     alone = clone(together).set_params(structure="independent")
-    for model, report in zip((together, alone), stages(progress, 1, 1), strict=True):
-        model.fit(X, y, ids, progress=report)
-
-    right_alone, right_together = [], []
-    for position, (task, rest) in enumerate(zip(train, held.test, strict=True)):
-        rows, truth = encoder.transform(rest.X), matching_classes(rest.y, task.classes)
-        right_alone.append(alone.predict(rows, position) == truth)
-        right_together.append(together.predict(rows, position) == truth)
+    right = []
+    for model, report in zip((alone, together), stages(progress, 1, 1), strict=True):
+        model.fit(np.concatenate(held.train.X), y, ids, progress=report)
+        with without_warnings():  # they would name encoded columns, of rows that are not new
+            right.append(
+                [model.predict(X, k) == held.true_codes(k) for k, X in enumerate(held.X_test)]
+            )
     notes = list(held.notes)
-    notes += [
-        f"{name} has one class, so it always predicts that class and shares no trunk."
-        for name, task in zip(names, train, strict=True)
-        if len(task.classes) == 1
-    ]
+    notes += [note("one class", task.name) for task in train if len(task.classes) == 1]
     if len(together.groups_) == len(alone.groups_):
-        notes.append("No two tasks share a trunk, so together is the same as alone.")
+        notes.append(note("no shared trunk"))
     return NetworkGains(
-        *measure_gains(train, right_alone, right_together, held.test_groups),
+        **measure_gains(held, *right),
         method=together.method,
         groups=[[names[position] for position in group] for group in together.groups_],
         cosines=pd.DataFrame(together.cosines_, names, names),
         notes=tuple(notes),
-        warnings=held.warnings,
     )

@@ -9,20 +9,22 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import ClassVar, Protocol
 
 import numpy as np
 
 from tasksim._base import Floats
-from tasksim.multitask._kernel._problems import Problem, Solution
-from tasksim.multitask._separable import spectral
+from tasksim.multitask._kernel._least_squares import LeastSquares, Solution
+from tasksim.multitask._task_matrix import spectral
 
 #: No eigenvalue of A falls below this share of the largest, whatever rounding does to M.
 _FLOOR = 1e-12
 
 
 class Penalty(Protocol):
-    """F(A)."""
+    """F(A), under the name that ``penalty=`` takes."""
+
+    name: ClassVar[str]
 
     def value(self, A: Floats) -> float: ...
 
@@ -30,9 +32,10 @@ class Penalty(Protocol):
         """Return the A that minimises λ tr(A⁻¹M) + F(A): the A-step."""
 
 
-@dataclass(frozen=True)
 class Trace:
     """The constraint tr A = T."""
+
+    name: ClassVar = "trace"
 
     def value(self, A: Floats) -> float:
         return 0.0
@@ -46,6 +49,7 @@ class Trace:
 class Schatten:
     """γ tr(Aᵖ)."""
 
+    name: ClassVar = "schatten"
     weight: float
     power: float
 
@@ -58,6 +62,8 @@ class Schatten:
 
 class NearPrior:
     """γ tr(A₀⁻¹A + A⁻¹A₀), which is least at A = A₀."""
+
+    name: ClassVar = "prior"
 
     def __init__(self, weight: float, prior: Floats) -> None:
         self.weight, self.prior = weight, prior
@@ -90,7 +96,7 @@ def barriers_down_to(last: float) -> list[float]:
 
 
 def descend(
-    problem: Problem,
+    problem: LeastSquares,
     strength: float,
     penalty: Penalty,
     start: Floats,
@@ -111,7 +117,8 @@ def descend(
             solution = problem.solve(A, strength, solution, rough=True)
             coupling = np.trace(np.linalg.solve(A, solution.products + barrier**2 * identity))
             objective.append(solution.loss + strength * float(coupling) + penalty.value(A))
-            if converged := previous - objective[-1] <= tol * objective[-1]:
+            converged = previous - objective[-1] <= tol * objective[-1]
+            if converged:
                 break
             previous = objective[-1]
         if on_barrier is not None:

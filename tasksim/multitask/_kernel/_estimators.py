@@ -2,22 +2,206 @@
 
 from __future__ import annotations
 
-from typing import Any, Self
+import warnings
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.base import RegressorMixin
-from sklearn.metrics import r2_score
-from sklearn.utils.multiclass import check_classification_targets
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.exceptions import ConvergenceWarning
 
-from tasksim._base import Array, Floats, InputError, Integers, Progress
-from tasksim.multitask._estimator import TaskClassifierMixin, read_y, refusing
-from tasksim.multitask._kernel._base import KernelModel
+from tasksim._base import (
+    Array,
+    Floats,
+    InputError,
+    Integers,
+    Progress,
+    check_choice,
+    check_integer,
+    check_number,
+)
+from tasksim._columns import read_groups, read_times
+from tasksim._tasks import number_groups
+from tasksim.multitask._estimator import MultiTaskMixin
+from tasksim.multitask._kernel._fit import KernelFitter
+from tasksim.multitask._kernel._least_squares import KERNELS, StackedTasks
+from tasksim.multitask._kernel._structures import STRUCTURES
 from tasksim.multitask._prior import SimilarityPrior
+from tasksim.multitask._split import inner_splits
+from tasksim.multitask._task_matrix import check_task_matrix
 
 
-class KernelClassifier(TaskClassifierMixin, KernelModel):
+class KernelModel(MultiTaskMixin):
+    """Least squares with the kernel k(x, x′) A[s, t]; see :class:`KernelClassifier`."""
+
+    __metadata_request__fit: ClassVar = {"groups": False, "times": False}
+
+    def __init__(
+        self,
+        structure: Any = "learned",
+        *,
+        regularisation: float | None = None,
+        kernel: Any = "rbf",
+        gamma: float | None = None,
+        coupling: Any = None,
+        clusters: Any = None,
+        graph: Any = None,
+        prior: Any = None,
+        penalty: str = "auto",
+        penalty_weight: float | None = None,
+        power: float = 2.0,
+        barrier: float = 1e-4,
+        tol: float = 1e-6,
+        max_iter: int = 200,
+        cv: int = 5,
+        rank: int | None = None,
+        standardise: bool = True,
+        fit_intercept: bool = True,
+        task_column: str | int | None = None,
+        unseen: str = "error",
+        random_state: int | np.random.RandomState | None = 0,
+    ) -> None:
+        self.structure = structure
+        self.regularisation = regularisation
+        self.kernel = kernel
+        self.gamma = gamma
+        self.coupling = coupling
+        self.clusters = clusters
+        self.graph = graph
+        self.prior = prior
+        self.penalty = penalty
+        self.penalty_weight = penalty_weight
+        self.power = power
+        self.barrier = barrier
+        self.tol = tol
+        self.max_iter = max_iter
+        self.cv = cv
+        self.rank = rank
+        self.standardise = standardise
+        self.fit_intercept = fit_intercept
+        self.task_column = task_column
+        self.unseen = unseen
+        self.random_state = random_state
+
+    def fit(
+        self,
+        X: ArrayLike | pd.DataFrame,
+        y: ArrayLike,
+        task: ArrayLike | None = None,
+        *,
+        groups: ArrayLike | None = None,
+        times: ArrayLike | None = None,
+        progress: Progress | None = None,
+    ) -> Self:
+        """Fit all tasks at once.
+
+        Parameters
+        ----------
+        X : array or DataFrame of shape (rows, columns)
+            The rows of all tasks, as finite numbers.
+        y : array of shape (rows,)
+            Each row's class or, for a regressor, its value.
+        task : array of shape (rows,) or None
+            Each row's task id. None means one task, unless ``task_column`` is set.
+        groups, times : array of shape (rows,) or None
+            As in :class:`tasksim.Task`. The cross-validation that chooses settings respects them.
+        progress : callable or None
+            Called with (steps done, steps in all).
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
+        self._check_parameters()
+        X, y, tasks = self._read_training(X, y, task, standardise=self.standardise)
+        numbers, days = None, None
+        if groups is not None:
+            numbers = number_groups([read_groups(groups, len(X), "X")], [len(X)])
+        if times is not None:
+            days = read_times(times, len(X), "X")
+        labels, prior = self._labels(y, tasks), None
+        self.prior_: SimilarityPrior | None = None
+        if self._needs_prior() and len(self.tasks_) > 1:
+            prior = self.prior
+            if prior is None:
+                prior = self._measure_prior(X, labels, tasks, numbers, days)
+            if isinstance(prior, SimilarityPrior):
+                self.prior_, prior = prior, prior.matrix
+            prior = check_task_matrix("prior", prior, self.tasks_.tolist())
+
+        Y = self._outputs(y, tasks)
+        self._offset = Y.mean(axis=0) if self.fit_intercept else 0.0
+        self._spread = (float(np.sqrt(Y.var(axis=0).sum())) or 1) if self.standardise else 1
+        rows = StackedTasks(X, (Y - self._offset) / self._spread, tasks, len(self.tasks_))
+        splits = inner_splits(self.cv, self._seed, numbers, days, tasks, pd.factorize(labels)[0])
+        fitter = KernelFitter(self, rows, splits, self._seed, progress)
+        setting = fitter.choose(prior)
+        self._basis, descent, self.rank_ = fitter.fit(setting)
+
+        self._weights = descent.solution.weights
+        self.task_matrix_ = descent.A
+        self.regularisation_ = setting.strength
+        self.gamma_ = setting.kernel.gamma
+        self.penalty_ = None if setting.penalty is None else setting.penalty.name
+        self.cv_error_ = setting.error * self._spread**2
+        self.objective_ = np.array(descent.objective)
+        self.n_iter_ = max(len(self.objective_), 1)
+        if not descent.converged:
+            message = f"The task matrix was still changing after max_iter={self.max_iter} steps."
+            warnings.warn(message, ConvergenceWarning, stacklevel=2)
+        return self
+
+    def _labels(self, y: Array, tasks: Integers) -> Array:
+        """Return labels that stand for ``y`` in balancing folds and in measuring similarity."""
+        raise NotImplementedError
+
+    def _outputs(self, y: Array, tasks: Integers) -> Floats:
+        """Return the columns to fit, of shape (rows, outputs)."""
+        raise NotImplementedError
+
+    def _functions(self, X: Floats, tasks: Integers) -> Floats:
+        """Return the fitted columns at each row."""
+        outputs = np.empty((len(X), self._weights.shape[2]))
+        for position in np.unique(tasks):
+            rows = tasks == position
+            weights = self._weights[position] if position != -1 else self._weights.mean(axis=0)
+            outputs[rows] = self._basis.combine(X[rows], weights)
+        return outputs * self._spread + self._offset
+
+    def _check_parameters(self) -> None:
+        if self.structure is None or np.isscalar(self.structure):
+            check_choice("structure, unless a matrix,", self.structure, STRUCTURES)
+        if not callable(self.kernel):
+            check_choice("kernel, unless a function,", self.kernel, KERNELS)
+        check_choice("penalty", self.penalty, ("auto", "trace", "schatten", "prior"))
+        for name in ("regularisation", "gamma", "penalty_weight"):
+            value = getattr(self, name)
+            if value is not None and check_number(name, value) <= 0:
+                raise InputError(f"{name} must be above 0, or None for the default; got {value}.")
+        check_number("power", self.power, 1, 20)
+        check_number("barrier", self.barrier, 1e-8, 1e4)
+        check_number("tol", self.tol, 0)
+        check_integer("max_iter", self.max_iter, 1)
+        check_integer("cv", self.cv, 2)
+        if self.rank is not None:
+            check_integer("rank", self.rank, 1)
+
+    def _needs_prior(self) -> bool:
+        """Return whether the task matrix depends on the tasks' similarity."""
+        if not isinstance(self.structure, str):
+            return False
+        if self.structure == "learned":
+            return self.penalty == "prior" or (self.penalty == "auto" and self.prior is not None)
+        return (
+            self.structure == "similarity"
+            or (self.structure == "clustered" and self.clusters is None)
+            or (self.structure == "graph" and self.graph is None)
+        )
+
+
+class KernelClassifier(KernelModel, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """Classify the rows of several tasks with one kernel, k(x, x′) A[s, t].
 
     The task matrix A says how much two tasks borrow from each other; a negative entry means
@@ -127,48 +311,6 @@ class KernelClassifier(TaskClassifierMixin, KernelModel):
     ['a', 'b']
     """
 
-    def fit(
-        self,
-        X: ArrayLike | pd.DataFrame,
-        y: ArrayLike,
-        task: ArrayLike | None = None,
-        *,
-        groups: ArrayLike | None = None,
-        times: ArrayLike | None = None,
-        progress: Progress | None = None,
-    ) -> Self:
-        """Fit all tasks at once.
-
-        Parameters
-        ----------
-        X : array or DataFrame of shape (rows, columns)
-            The rows of all tasks, as finite numbers.
-        y : array of shape (rows,)
-            Each row's class.
-        task : array of shape (rows,) or None
-            Each row's task id. None means one task, unless ``task_column`` is set.
-        groups, times : array of shape (rows,) or None
-            As in :class:`tasksim.Task`. The cross-validation that chooses settings respects them.
-        progress : callable or None
-            Called with (steps done, steps in all).
-
-        Returns
-        -------
-        self
-            The fitted estimator.
-        """
-        with refusing():
-            labels = read_y(self, y, None)
-            check_classification_targets(labels)
-        self.classes_: Array = np.unique(labels)
-        if len(self.classes_) == 1:
-            raise InputError(
-                f"y has one class: every row is {self.classes_.tolist()[0]!r}. At least one task "
-                "needs rows of another class."
-            )
-        self._fit(X, labels, task, groups, times, progress)
-        return self
-
     def decision_function(
         self, X: ArrayLike | pd.DataFrame, task: ArrayLike | None = None
     ) -> Floats:
@@ -176,55 +318,43 @@ class KernelClassifier(TaskClassifierMixin, KernelModel):
 
         Parameters
         ----------
-        X : array or DataFrame
-            Rows with the columns that ``fit`` was given.
-        task : array, one id or None
-            Each row's task id, or one id for all rows.
+        X, task
+            As in :meth:`predict`.
 
         Returns
         -------
         ndarray
             A score for each class or, with two classes, one that favours the second.
         """
-        outputs, tasks = self._predict(X, task)
+        return self._scores(*self._read_new(X, task))
+
+    def _scores(self, X: Floats, tasks: Integers) -> Floats:
+        outputs = self._functions(X, tasks)
         if len(self.classes_) == 2:
             return outputs[:, 0]
         return np.take_along_axis(outputs, self._columns[tasks], axis=1)
 
-    def predict(self, X: ArrayLike | pd.DataFrame, task: ArrayLike | None = None) -> Array:
-        """Predict each row's class in its task.
-
-        Parameters
-        ----------
-        X : array or DataFrame
-            Rows with the columns that ``fit`` was given.
-        task : array, one id or None
-            Each row's task id, or one id for all rows.
-
-        Returns
-        -------
-        ndarray of shape (rows,)
-            The labels.
-        """
-        scores = self.decision_function(X, task)
+    def _predict(self, X: Floats, tasks: Integers) -> Array:
+        scores = self._scores(X, tasks)
         chosen = (scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(axis=1)
         return np.asarray(self.classes_[chosen])
 
-    def _classes_of(self, y: Array, tasks: Integers) -> Array:
-        return y
+    def _labels(self, y: Array, tasks: Integers) -> Array:
+        return np.asarray(self.classes_[y])
 
-    def _outputs(self, y: Array, tasks: Integers, prior: SimilarityPrior | None) -> Floats:
-        codes, count = np.searchsorted(self.classes_, y), len(self.classes_)
+    def _outputs(self, y: Array, tasks: Integers) -> Floats:
+        count = len(self.classes_)
         if count == 2:
-            return 2.0 * codes[:, None] - 1
-        matched = [prior.columns[str(name)] if prior else {} for name in self.tasks_.tolist()]
+            return 2.0 * y[:, None] - 1
+        names = self.tasks_.tolist()
+        matched = [self.prior_.columns[str(name)] if self.prior_ else {} for name in names]
         # The last row serves unseen tasks, which take the largest task's reading of the columns.
         matched.append(matched[np.bincount(tasks).argmax()])
         self._columns = np.array([_complete(own, self.classes_.tolist()) for own in matched])
-        return np.asarray(2 * np.eye(count)[self._columns[tasks, codes]] - 1)
+        return np.asarray(2 * np.eye(count)[self._columns[tasks, y]] - 1)
 
 
-class KernelRegressor(RegressorMixin, KernelModel):  # type: ignore[misc]
+class KernelRegressor(KernelModel, RegressorMixin, BaseEstimator):  # type: ignore[misc]
     """Predict a number for the rows of several tasks with one kernel, k(x, x′) A[s, t].
 
     Where a similarity is needed, each task is cut into two classes at its median.
@@ -256,91 +386,15 @@ class KernelRegressor(RegressorMixin, KernelModel):  # type: ignore[misc]
     [5.0]
     """
 
-    def fit(
-        self,
-        X: ArrayLike | pd.DataFrame,
-        y: ArrayLike,
-        task: ArrayLike | None = None,
-        *,
-        groups: ArrayLike | None = None,
-        times: ArrayLike | None = None,
-        progress: Progress | None = None,
-    ) -> Self:
-        """Fit all tasks at once.
+    def _predict(self, X: Floats, tasks: Integers) -> Floats:
+        return self._functions(X, tasks)[:, 0]
 
-        Parameters
-        ----------
-        X : array or DataFrame of shape (rows, columns)
-            The rows of all tasks, as finite numbers.
-        y : array of shape (rows,)
-            Each row's value.
-        task : array of shape (rows,) or None
-            Each row's task id. None means one task, unless ``task_column`` is set.
-        groups, times : array of shape (rows,) or None
-            As in :class:`tasksim.Task`. The cross-validation that chooses settings respects them.
-        progress : callable or None
-            Called with (steps done, steps in all).
-
-        Returns
-        -------
-        self
-            The fitted estimator.
-        """
-        with refusing():
-            values = read_y(self, y, np.float64)
-        self._fit(X, values, task, groups, times, progress)
-        return self
-
-    def predict(self, X: ArrayLike | pd.DataFrame, task: ArrayLike | None = None) -> Floats:
-        """Predict each row's value in its task.
-
-        Parameters
-        ----------
-        X : array or DataFrame
-            Rows with the columns that ``fit`` was given.
-        task : array, one id or None
-            Each row's task id, or one id for all rows.
-
-        Returns
-        -------
-        ndarray of shape (rows,)
-            The values.
-        """
-        return self._predict(X, task)[0][:, 0]
-
-    def score(
-        self,
-        X: ArrayLike | pd.DataFrame,
-        y: ArrayLike,
-        sample_weight: ArrayLike | None = None,
-        task: ArrayLike | None = None,
-    ) -> float:
-        """Measure how well some rows are predicted.
-
-        Parameters
-        ----------
-        X : array or DataFrame
-            Rows with the columns that ``fit`` was given.
-        y : array of shape (rows,)
-            Their true values.
-        sample_weight : array or None
-            The weight of each row.
-        task : array, one id or None
-            Each row's task id, or one id for all rows.
-
-        Returns
-        -------
-        float
-            R² over all rows, against the variance of all tasks together.
-        """
-        return float(r2_score(y, self.predict(X, task), sample_weight=sample_weight))
-
-    def _classes_of(self, y: Array, tasks: Integers) -> Array:
+    def _labels(self, y: Array, tasks: Integers) -> Array:
         # Tied values share a rank, so a task with two values keeps two classes.
         ranks = pd.Series(y).groupby(tasks).rank().to_numpy()
         return np.asarray(ranks > (np.bincount(tasks)[tasks] + 1) / 2, dtype=int)
 
-    def _outputs(self, y: Array, tasks: Integers, prior: SimilarityPrior | None) -> Floats:
+    def _outputs(self, y: Array, tasks: Integers) -> Floats:
         return y[:, None]
 
 

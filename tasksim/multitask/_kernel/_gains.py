@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -15,21 +15,18 @@ from tasksim._base import (
     Floats,
     Progress,
     check_seed,
-    distinct_names,
-    distinct_notes,
     stages,
 )
 from tasksim._columns import all_classes, matching_classes, winsorised, without_warnings
-from tasksim._tasks import Task
+from tasksim._tasks import PreparedTasks, Task
 from tasksim.multitask._gains import Gains, HeldOut, hold_out, measure_gains
 from tasksim.multitask._kernel._estimators import KernelClassifier, KernelRegressor
 from tasksim.multitask._prior import SimilarityPrior
-from tasksim.multitask._separable import check_task_matrix, correlation
+from tasksim.multitask._task_matrix import check_task_matrix, correlation
+from tasksim.multitask._wording import note
 
 #: The options that also bind the single-task baseline.
 _SHARED = ("kernel", "gamma", "cv", "rank", "standardise", "fit_intercept", "random_state")
-#: The usual shares of the time that fitting alone and fitting together take.
-_FIT_TIMES = (0.3, 0.7)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -58,9 +55,9 @@ class KernelGains(Gains):
     settings: dict[str, Any]
     notes: tuple[str, ...]
 
-    def _method_fields(self) -> dict[str, Any]:
+    def _fields(self) -> dict[str, Any]:
         matrix = self.task_matrix.to_numpy()
-        return {"task_matrix": matrix, "settings": self.settings}
+        return super()._fields() | {"task_matrix": matrix, "settings": self.settings}
 
 
 def kernel_gains(
@@ -111,98 +108,84 @@ def kernel_gains(
     >>> kernel_gains(opposed, structure="pooled", gamma=1).gain_high < 0
     True
     """
-    seed = check_seed(seed)
-    held = hold_out(tasks, test, seed, one_class=True, numbers=True)
-    train, outcome = held.train, held.train[0].outcome
-    names = distinct_names([task.name for task in train])
-    numbers, notes = _number_labels(train, held.test)
+    held = hold_out(tasks, test, check_seed(seed), one_class=True, numbers=True)
+    train, names, notes = held.train, held.train.names, list(held.notes)
+    numeric = held.test[0].outcome == "number"
+    numbers, by_name = _number_labels(held)
+    if not by_name:
+        notes.append(note("classes in order"))
     for name in ("structure", "graph", "prior"):
         if name in options:
             options[name] = _labelled(name, options[name], names, numbers)
     options.setdefault("random_state", seed)
-    kind = KernelClassifier if outcome == "class" else KernelRegressor
+    kind = KernelRegressor if numeric else KernelClassifier
     together = kind(**options)
     alone = kind("independent", **{name: options[name] for name in _SHARED if name in options})
-    y, y_test, scales = _outcomes(held, numbers)
-    X = np.concatenate([held.encoder.transform(task.X) for task in train])
-    X_test = np.concatenate([held.encoder.transform(task.X) for task in held.test])
-    ids, ids_test = (np.repeat(names, [len(task) for task in part]) for part in (train, held.test))
-    groups, times = np.concatenate(held.train_groups), _times(train)
+
+    y, y_test, units = zip(*map(_outcomes, train.tasks, held.test, numbers), strict=True)
+    rows = np.concatenate(train.X), np.concatenate(y), np.repeat(names, [len(own) for own in y])
+    groups, times = np.concatenate(held.train_groups), _stacked_times(train)
     predicted = []
-    for model, report in zip((alone, together), stages(progress, *_FIT_TIMES), strict=True):
-        model.fit(X, np.concatenate(y), task=ids, groups=groups, times=times, progress=report)
+    for model, report in zip((alone, together), stages(progress, 0.3, 0.7), strict=True):
+        model.fit(*rows, groups=groups, times=times, progress=report)
         with without_warnings():  # they would name encoded columns, of rows that are not new
-            values = model.predict(X_test, task=ids_test)
-        predicted.append([values[ids_test == name] for name in names])
-    score = np.equal if outcome == "class" else _terms_of_r2
-    scores = [list(map(score, own, y_test)) for own in predicted]
-    gains = measure_gains(train, scores[0], scores[1], held.test_groups)
-    if outcome == "number":
+            predicted.append(list(map(model.predict, held.X_test, names)))
+    score = _terms_of_r2 if numeric else np.equal
+    scores_alone, scores_together = (list(map(score, own, y_test)) for own in predicted)
+    errors = {}
+    if numeric:
         for column, own in zip(("rmse_alone", "rmse_together"), predicted, strict=True):
-            gains[0][column] = scales * list(map(root_mean_squared_error, y_test, own))
-        notes += [
-            f"{name}: its test rows all have one outcome, so R² is taken against its training rows."
-            for name, values in zip(names, y_test, strict=True)
-            if not np.ptp(values)
-        ]
+            errors[column] = np.multiply(units, list(map(root_mean_squared_error, y_test, own)))
+        for name, task in zip(names, held.test, strict=True):
+            if not np.ptp(task.y):
+                notes.append(note("constant test rows", name))
+    if together.rank_:
+        notes.append(note("approximate kernel", rank=together.rank_))
+    if together.prior_:
+        notes += together.prior_.notes
 
     index = pd.Index(names, name="task")
     matrix = pd.DataFrame(correlation(together.task_matrix_), together.tasks_, together.tasks_)
-    if together.rank_:
-        notes.append(f"The kernel is approximated by {together.rank_} features, to save memory.")
     return KernelGains(
-        *gains,
-        matrix.reindex(index=index, columns=index),
-        {
+        **measure_gains(held, scores_alone, scores_together, **errors),
+        task_matrix=matrix.reindex(index=index, columns=index),
+        settings={
             "structure": together.structure if isinstance(together.structure, str) else "given",
             "penalty": together.penalty_,
             "regularisation": together.regularisation_,
             "gamma": together.gamma_,
             "seed": seed,
         },
-        distinct_notes([*held.notes, *notes, *(together.prior_.notes if together.prior_ else ())]),
-        outcome=outcome,
-        warnings=held.warnings,
+        notes=tuple(notes),
     )
 
 
-def _number_labels(
-    train: Sequence[Task], test: Sequence[Task]
-) -> tuple[list[dict[Any, int]], list[str]]:
-    """Number each task's labels: by name if the tasks share names, and otherwise in order."""
+def _number_labels(held: HeldOut) -> tuple[list[dict[Any, int]], bool]:
+    """Number each task's labels by name if the tasks share names, or else in order; say which."""
     labels = [
-        all_classes([one.classes.tolist(), other.classes.tolist()])
-        for one, other in zip(train, test, strict=True)
+        all_classes([train.classes.tolist(), test.classes.tolist()])
+        for train, test in zip(held.train.tasks, held.test, strict=True)
     ]
-    most = max(labels, key=len)
-    if not most or all(set(own) & set(most) for own in labels):
-        every = all_classes(labels)
-        return [
-            dict(zip(own, matching_classes(own, every).tolist(), strict=True)) for own in labels
-        ], []
-    note = "The tasks name their classes differently, so the classes are matched in sorted order."
-    return [{label: number for number, label in enumerate(own)} for own in labels], [note]
+    most, every = max(labels, key=len), all_classes(labels)
+    by_name = not most or all(set(own) & set(most) for own in labels)
+    numbers = []
+    for own in labels:
+        places = matching_classes(own, every).tolist() if by_name else range(len(own))
+        numbers.append(dict(zip(own, places, strict=True)))
+    return numbers, by_name
 
 
-def _outcomes(
-    held: HeldOut, numbers: list[dict[Any, int]]
-) -> tuple[list[Array], list[Array], Floats]:
-    """Return each task's outcomes to fit and to test, and the size of their unit.
+def _outcomes(train: Task, test: Task, numbers: dict[Any, int]) -> tuple[Array, Array, float]:
+    """Return a task's outcomes to fit and to test, and the size of their unit.
 
-    Numbers are standardised by each task's own training rows, since tasks may differ in level
-    and scale.
+    Numbers are standardised by the task's own training rows: tasks may differ in level and scale.
     """
-    fitted, tested, scales = [], [], np.ones(len(numbers))
-    for k, (train, test, own) in enumerate(zip(held.train, held.test, numbers, strict=True)):
-        if train.outcome == "class":
-            y, y_test = (np.array([own[c] for c in task.y.tolist()]) for task in (train, test))
-        else:
-            capped = winsorised(train.y)
-            scales[k] = capped.std() if np.ptp(capped) else 1
-            y, y_test = ((values - capped.mean()) / scales[k] for values in (capped, test.y))
-        fitted.append(y)
-        tested.append(y_test)
-    return fitted, tested, scales
+    if train.outcome == "class":
+        y, y_test = (np.array([numbers[c] for c in task.y.tolist()]) for task in (train, test))
+        return y, y_test, 1
+    capped = winsorised(train.y)
+    unit = float(capped.std()) if np.ptp(capped) else 1
+    return (capped - capped.mean()) / unit, (test.y - capped.mean()) / unit, unit
 
 
 def _terms_of_r2(predicted: Floats, actual: Floats) -> Floats:
@@ -210,10 +193,11 @@ def _terms_of_r2(predicted: Floats, actual: Floats) -> Floats:
     return 1 - np.square(predicted - actual) / (actual.var() if np.ptp(actual) else 1)
 
 
-def _times(tasks: Sequence[Task]) -> Floats | None:
-    if all(task.times is None for task in tasks):
+def _stacked_times(train: PreparedTasks) -> Floats | None:
+    if all(times is None for times in train.times):
         return None
-    return np.concatenate([np.full(len(t), np.nan) if t.times is None else t.times for t in tasks])
+    pairs = zip(train.tasks, train.times, strict=True)
+    return np.concatenate([np.full(len(t), np.nan) if own is None else own for t, own in pairs])
 
 
 def _labelled(option: str, value: Any, names: list[str], numbers: list[dict[Any, int]]) -> Any:

@@ -3,19 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 from scipy.spatial.distance import cdist
 
 from tasksim._base import Floats, InputError, Integers, check_number
-from tasksim.multitask._kernel._bases import Kernel, feature_basis, moments_of
+from tasksim.multitask._kernel._least_squares import Kernel, StackedTasks, feature_basis, moments_of
 from tasksim.multitask._prior import group_tasks
-from tasksim.multitask._separable import find_tasks
+from tasksim.multitask._task_matrix import check_task_matrix, correlation, find_tasks
+
+if TYPE_CHECKING:
+    from tasksim.multitask._kernel._estimators import KernelModel
 
 STRUCTURES = ("independent", "pooled", "mean", "clustered", "graph", "similarity", "learned")
+#: The features through which tasks' rows are compared. A rough distance is enough for a prior.
 _EMBEDDING_RANK = 60
 
 
@@ -28,23 +32,51 @@ class MatrixGrid:
     steps: tuple[int, int] = (-4, 5)
 
 
-def fixed(A: Floats) -> MatrixGrid:
-    """Return the grid of one matrix."""
+def matrix_grid(
+    model: KernelModel, rows: StackedTasks, prior: Floats | None, seed: int
+) -> MatrixGrid:
+    """Return the fixed matrices to search. For "learned" they serve to choose the kernel."""
+    structure, count, names = model.structure, rows.count, model.tasks_.tolist()
+    if not isinstance(structure, str):
+        return _fixed(check_task_matrix("structure", structure, names))
+    if structure == "independent" or count == 1:
+        return _fixed(np.eye(count))
+    if structure == "pooled":
+        return _fixed(np.ones((count, count)))
+    if structure == "mean":
+        return _mean_regularised(count, model.coupling)
+    if structure == "graph" and model.graph is not None:
+        weights = check_task_matrix("graph", model.graph, names, psd=False)
+        return _graph_regularised(weights, model.coupling)
+    if structure == "clustered" and model.clusters is not None:
+        return _clustered(_given_clusters(model.clusters, names), np.ones(count), model.coupling)
+    if structure == "learned" and model.penalty == "auto":
+        return _alike_inputs(rows, seed)
+    if prior is None:
+        return _fixed(np.eye(count))
+    if structure == "graph":
+        return _graph_regularised(prior, model.coupling)
+    if structure == "clustered":
+        return _clustered(*_clusters_of(correlation(prior)), model.coupling)
+    return _fixed(prior)
+
+
+def _fixed(A: Floats) -> MatrixGrid:
     return MatrixGrid(lambda: A)
 
 
-def mean_regularised(count: int, coupling: Any) -> MatrixGrid:
+def _mean_regularised(count: int, coupling: Any) -> MatrixGrid:
     """A⁻¹ = I + ρ(I − J)."""
 
     def matrix(rho: float) -> Floats:
         return np.asarray((np.eye(count) + rho / count) / (1 + rho))
 
     if coupling is not None:
-        return fixed(matrix(check_number("coupling", coupling, 0)))
+        return _fixed(matrix(check_number("coupling", coupling, 0)))
     return MatrixGrid(lambda step: matrix(count * 3.0**step), 1)
 
 
-def graph_regularised(weights: Floats, coupling: Any) -> MatrixGrid:
+def _graph_regularised(weights: Floats, coupling: Any) -> MatrixGrid:
     """A⁻¹ = I + ρL, with the signed Laplacian L = diag(|W|1) − W."""
     weights = weights - np.diag(np.diag(weights))
     degrees = np.abs(weights).sum(axis=1)
@@ -54,12 +86,12 @@ def graph_regularised(weights: Floats, coupling: Any) -> MatrixGrid:
         return np.asarray((vectors / (1 + rho * np.maximum(values, 0))) @ vectors.T)
 
     if coupling is not None:
-        return fixed(matrix(check_number("coupling", coupling, 0)))
+        return _fixed(matrix(check_number("coupling", coupling, 0)))
     unit = len(weights) / (degrees.mean() or 1)
     return MatrixGrid(lambda step: matrix(unit * 3.0**step), 1)
 
 
-def clustered(labels: Integers, signs: Floats, coupling: Any) -> MatrixGrid:
+def _clustered(labels: Integers, signs: Floats, coupling: Any) -> MatrixGrid:
     """A⁻¹ = ε_mean J + ε_between (Π − J) + ε_within (I − Π), for the tasks times their signs."""
     count = len(labels)
     same = labels[:, None] == labels
@@ -73,15 +105,15 @@ def clustered(labels: Integers, signs: Floats, coupling: Any) -> MatrixGrid:
         size = count / len(np.unique(labels))
         return MatrixGrid(lambda i, j: matrix(1, 1 + 3.0**j, (1 + 3.0**j) * (1 + size * 3.0**i)), 2)
     if np.ndim(coupling) == 0:
-        return fixed(matrix(1, 1, 1 + check_number("coupling", coupling, 0)))
+        return _fixed(matrix(1, 1, 1 + check_number("coupling", coupling, 0)))
     if len(coupling) != 3:
         raise InputError(
             f"coupling must be one number or three (mean, between, within); got {coupling!r}."
         )
-    return fixed(matrix(*(check_number("coupling", value, 1e-12) for value in coupling)))
+    return _fixed(matrix(*(check_number("coupling", value, 1e-12) for value in coupling)))
 
 
-def given_clusters(clusters: Any, tasks: Sequence[Hashable]) -> Integers:
+def _given_clusters(clusters: Any, tasks: Sequence[Hashable]) -> Integers:
     """Number the clusters of a mapping from task to cluster, or of one label for each task."""
     if isinstance(clusters, Mapping | pd.Series):
         keys, values = zip(*clusters.items(), strict=True) if len(clusters) else ((), ())
@@ -95,7 +127,7 @@ def given_clusters(clusters: Any, tasks: Sequence[Hashable]) -> Integers:
     return np.asarray(pd.factorize(labels, use_na_sentinel=False)[0])
 
 
-def clusters_of(similarity: Floats) -> tuple[Integers, Floats]:
+def _clusters_of(similarity: Floats) -> tuple[Integers, Floats]:
     """Group tasks by a signed similarity, and give the signs that make each group agree."""
     labels, signs = group_tasks(similarity), np.ones(len(similarity))
     for label in np.unique(labels):
@@ -106,15 +138,17 @@ def clusters_of(similarity: Floats) -> tuple[Integers, Floats]:
     return labels, signs
 
 
-def alike_inputs(X: Floats, tasks: Integers, count: int, seed: int) -> MatrixGrid:
+def _alike_inputs(rows: StackedTasks, seed: int) -> MatrixGrid:
     """Couple all tasks, and most of all those whose rows look alike. Labels play no part.
 
     The distance between two tasks is the maximum mean discrepancy of their rows. As far as
     sampling noise explains the distances, every pair is coupled equally instead.
     """
+    X, count = rows.X, rows.count
     kernel = Kernel("rbf", 1 / (float(X.var(axis=0).sum()) or 1), 0)
     basis = feature_basis(kernel, X, _EMBEDDING_RANK, seed)
-    sums = moments_of(basis, X, np.ones((len(X), 1)), tasks, count)
+    sums = moments_of(basis, replace(rows, Y=np.ones((len(X), 1))))
+    # Each task's mean feature, and the squared distance that sampling alone puts between two.
     means = sums.cross[:, :, 0] / sums.size[:, None]
     spread = np.einsum("trr->", sums.gram) - sums.size @ (means**2).sum(axis=1)
     noise = 2 * spread / max(len(X) - count, 1) * np.mean(1 / sums.size)

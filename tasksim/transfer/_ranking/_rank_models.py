@@ -11,7 +11,6 @@ import pandas as pd
 
 from tasksim._base import (
     Array,
-    Booleans,
     InputError,
     Integers,
     Note,
@@ -25,15 +24,19 @@ from tasksim._base import (
     run_jobs,
     tracked,
 )
-from tasksim._columns import Encoder
-from tasksim._tasks import Task, check_tasks
-from tasksim.rules import CellVoter, NeighbourVoter, Rule, as_rule
+from tasksim._tasks import FOLDS, Holdout, Split, Task, check_tasks, prepare
+from tasksim.rules import CellVoter, NeighbourVoter, as_rule
 from tasksim.similarity import agreement, revote, trivial_note
 from tasksim.transfer._ranking._representations import Representation, represent
 from tasksim.transfer._ranking._scores import FEATURE_SCORES, PROBABILITY_SCORES
 
-_FOLDS = 5
-_FEWEST_ROWS = 2 * _FOLDS
+#: Two rows for each fold.
+_FEWEST_ROWS = 2 * FOLDS
+_NO_RULE = Note(
+    "No rule can be fitted to rows of this kind, so the labels stand in for the target's own "
+    "rule, and ETS equals accuracy.",
+    kind="no rule",
+)
 _SCORES = ("ets", "ets_in_sample", "accuracy", *FEATURE_SCORES, *PROBABILITY_SCORES)
 
 
@@ -108,8 +111,8 @@ def rank_models(
     """Rank fitted models by how well their representation suits the target. None is changed.
 
     ``ets`` is how often the target's own rule agrees with a vote, in a model's representation, of
-    the other folds' rows. ``ets_in_sample`` lets a row vote for itself, as Eq. 3 does, and so
-    favours models with many cells.
+    the other folds' rows. The folds respect groups and times, as in :func:`tasksim.compare`.
+    ``ets_in_sample`` lets a row vote for itself, as Eq. 3 does, and so favours many cells.
 
     Parameters
     ----------
@@ -152,17 +155,24 @@ def rank_models(
     by, rule, seed = check_choice("by", by, _SCORES), as_rule(rule), check_seed(seed)
     named = _name(models)
     X, task, readable = _unpack(target)
-    own, notes = _own_labels(task, readable, rule, seed)
-    # deal_folds would deal other folds from the same seed, and so change users' scores.
-    shuffled = np.random.default_rng(seed).permutation(len(task))
-    folds = np.empty(len(task), dtype=int)
-    folds[shuffled[np.argsort(task.codes[shuffled], kind="stable")]] = np.arange(len(task)) % _FOLDS
+    if readable:
+        prepared = prepare([task], seed)
+        rows, holdout = prepared.X[0], prepared.holdout(0)
+        own = revote(rule.fit(rows, task.codes, seed), rows, task.codes)
+        notes = [*prepared.groups.warnings, *task.notes, *prepared.groups.notes]
+        notes += trivial_note(task.name, task, own)
+    else:
+        holdout = Holdout.plan(task.codes, np.arange(len(task)), seed)
+        own, notes = task.codes, [_NO_RULE]
+    splits = [split for split in holdout.splits() if split.train.any()]
+    if not splits:
+        raise InputError(f"{task.name}: all its rows are of one group, so none can be held out.")
 
-    rows = {
-        name: _score(represent(name, named[name], X), task, own, folds, n_jobs)
+    scores = {
+        name: _score(represent(name, named[name], X), task.codes, own, splits, n_jobs)
         for name in tracked(list(named), progress)
     }
-    table = pd.DataFrame.from_dict(rows, orient="index").reindex(list(named)).rename_axis("model")
+    table = pd.DataFrame.from_dict(scores, orient="index").reindex(list(named)).rename_axis("model")
     if by not in table:
         raise InputError(
             f"No model gives the class probabilities that {by} needs. Set ",
@@ -170,18 +180,11 @@ def rank_models(
             ".",
         )
     if "leep" in table and table["leep"].isna().any():
-        without = listing(table.index[table["leep"].isna()], quoted=False)
-        notes.append(f"LEEP and NCE need class probabilities, which these do not give: {without}.")
+        notes.append(_no_probabilities_note(table.index[table["leep"].isna()]))
         table = table.astype(dict.fromkeys(PROBABILITY_SCORES, "Float64"))
-    if (fit := float(np.mean(own == task.codes))) < table["accuracy"].max():
-        notes.append(
-            Note(
-                f"The target's own rule gets {fit:.0%} of its rows right, fewer than the best "
-                "model, and ETS rewards agreeing with its mistakes. Give a finer rule, or ",
-                Option("by", "accuracy"),
-                ".",
-            )
-        )
+    own_accuracy = float(np.mean(own == task.codes))
+    if own_accuracy < table["accuracy"].max():
+        notes.append(_weak_rule_note(own_accuracy))
     return ModelRanking(table.sort_values(by, ascending=False, kind="stable"), tuple(notes), by)
 
 
@@ -233,43 +236,42 @@ def _off_the_device(values: Any) -> Any:
     return (values.float() if short else values).detach().cpu().numpy()
 
 
-def _own_labels(task: Task, readable: bool, rule: Rule, seed: int) -> tuple[Integers, list[str]]:
-    if not readable:
-        return task.codes, [
-            "No rule can be fitted to rows of this kind, so the labels stand in for the target's "
-            "own rule, and ETS equals accuracy."
-        ]
-    X = Encoder([task]).transform(task.X)
-    own = revote(rule.fit(X, task.codes, seed), X, task.codes)
-    return own, [*task.notes, *trivial_note(task.name, task, own)]
-
-
-def _decide(split: tuple[Booleans, Booleans], found: Representation, codes: Integers) -> Integers:
-    """Return the classes that the first rows of ``split`` vote for the second."""
-    voting, asked = split
+def _decide(split: Split, found: Representation, codes: Integers) -> Integers:
+    """Return the classes that the split's training rows vote for its test rows."""
     Z: Array = found.features if found.cells is None else found.cells
-    voter = NeighbourVoter if found.cells is None else CellVoter
-    return voter(Z[voting], codes[voting], int(codes.max()) + 1, balanced=False).decide(Z[asked])
+    kind = NeighbourVoter if found.cells is None else CellVoter
+    voter = kind(Z[split.train], codes[split.train], int(codes.max()) + 1, balanced=False)
+    return voter.decide(Z[split.test])
 
 
 def _score(
-    found: Representation, task: Task, own: Integers, folds: Integers, n_jobs: int | None
+    found: Representation, codes: Integers, own: Integers, splits: list[Split], n_jobs: int | None
 ) -> dict[str, Any]:
-    everything = np.ones(len(task), dtype=bool)
-    splits = [(folds != fold, folds == fold) for fold in range(_FOLDS)] + [(everything, everything)]
-    *by_fold, in_sample = run_jobs(_decide, splits, found, task.codes, n_jobs=n_jobs)
-    held_out = np.empty(len(task), dtype=int)
-    for fold, decided in enumerate(by_fold):
-        held_out[folds == fold] = decided
+    everything = np.ones(len(codes), dtype=bool)
+    jobs = [*splits, Split(everything, everything)]
+    *by_fold, in_sample = run_jobs(_decide, jobs, found, codes, n_jobs=n_jobs)
+    tested = np.concatenate([np.flatnonzero(split.test) for split in splits])
+    held_out = np.concatenate(by_fold)
     scores = {
         "representation": found.kind,
-        "ets": agreement(own, held_out),
+        "ets": agreement(own[tested], held_out),
         "ets_in_sample": agreement(own, in_sample),
-        "accuracy": np.mean(held_out == task.codes),
+        "accuracy": np.mean(held_out == codes[tested]),
     }
-    scores |= {name: score(found.features, task.codes) for name, score in FEATURE_SCORES.items()}
+    scores |= {name: score(found.features, codes) for name, score in FEATURE_SCORES.items()}
     if found.probabilities is not None:
-        scores |= {
-            name: f(found.probabilities, task.codes) for name, f in PROBABILITY_SCORES.items()
-        }
+        scores |= {name: f(found.probabilities, codes) for name, f in PROBABILITY_SCORES.items()}
     return scores
+
+
+def _no_probabilities_note(models: Iterable[str]) -> Note:
+    words = "LEEP and NCE need class probabilities, which these do not give"
+    return Note(f"{words}: {listing(models, quoted=False)}.", kind="no probabilities")
+
+
+def _weak_rule_note(accuracy: float) -> Note:
+    words = (
+        f"The target's own rule gets {accuracy:.0%} of its rows right, fewer than the best model, "
+        "and ETS rewards agreeing with its mistakes. Give a finer rule, or "
+    )
+    return Note(words, Option("by", "accuracy"), ".", kind="weak rule")

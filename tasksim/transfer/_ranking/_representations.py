@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -12,7 +15,6 @@ from scipy import special
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 
 from tasksim._base import Array, Floats, InputError, Integers
-from tasksim.transfer._ranking._modules import run_module
 
 #: Outputs are class probabilities if each row sums to within this of 1.
 _SUM_TOLERANCE = 1e-3
@@ -24,6 +26,10 @@ _ACTIVATIONS: dict[str, Any] = {
     "relu": lambda values: np.maximum(values, 0),
     "tanh": np.tanh,
 }
+#: Rows that a PyTorch module takes at once, which bounds its memory.
+_BATCH = 64
+#: A layer's map of positions is flattened up to this size, and averaged beyond it.
+_WIDEST = 4096
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,8 +52,7 @@ def represent(name: str, model: Any, X: Any) -> Representation:
     torch = sys.modules.get("torch")  # whoever holds a module has imported it
     try:
         if torch is not None and isinstance(module, torch.nn.Module | torch.export.ExportedProgram):
-            kind, features, outputs = run_module(torch, module, layer, X)
-            found = Representation(kind, features, None if outputs is None else _shares(outputs))
+            found = _from_module(torch, module, layer, X)
         elif hasattr(model, "fit") and not isinstance(model, type):
             found = _from_estimator(model, X)
         elif callable(model) and not isinstance(model, type):
@@ -84,10 +89,11 @@ def _from_estimator(model: Any, X: Any) -> Representation:
     if columns is not None and isinstance(X, pd.DataFrame):
         X = X[list(columns)]
     while hasattr(model, "steps") or hasattr(model, "best_estimator_"):
-        if not hasattr(model, "steps"):
-            model = model.best_estimator_
+        if hasattr(model, "steps"):
+            X = model[:-1].transform(X) if len(model) > 1 else X
+            model = model[-1]
         else:
-            X, model = model[:-1].transform(X) if len(model) > 1 else X, model[-1]
+            model = model.best_estimator_
     shares = _numbers(model.predict_proba(X)) if hasattr(model, "predict_proba") else None
     if shares is not None and not np.allclose(shares.sum(axis=1), 1, atol=_SUM_TOLERANCE):
         raise InputError("it predicts several labels a row, and one is needed")
@@ -123,3 +129,95 @@ def _shares(outputs: Array) -> Floats:
     if inside and np.allclose(outputs.sum(axis=1), 1, atol=_SUM_TOLERANCE):
         return outputs
     return np.asarray(special.softmax(outputs, axis=1))
+
+
+def _from_module(torch: Any, module: Any, layer: Any, X: Any) -> Representation:
+    """Run a PyTorch module, whether eager, TorchScript or exported, and leave it as it was."""
+    exported = isinstance(module, torch.export.ExportedProgram)
+    size = _fixed_batch(module.module() if exported else module)
+    if exported:
+        module = module.module() if layer is None else torch.export.unflatten(module)
+    layers = dict(module.named_modules())
+    name = _layer_name(layers, layer)
+    if name and isinstance(layers[name], torch.jit.ScriptModule):
+        raise InputError("TorchScript shows no inner layer; give the module alone")
+    rows = X if torch.is_tensor(X) else torch.tensor(np.ascontiguousarray(X))
+    weights = chain(module.parameters(), module.buffers())
+    like = next((w for w in weights if w.is_floating_point()), torch.zeros(0))
+
+    seen: list[Any] = []
+    features, outputs = [], []
+    with ExitStack() as undo, torch.no_grad():
+        shuffles = _make_deterministic(list(layers.values()), undo)
+        if name:
+            # The copy is needed because a later layer may work in place.
+            hook = layers[name].register_forward_hook(
+                lambda _, __, out: seen.append(_tensor(out).clone())
+            )
+            undo.callback(hook.remove)
+        for batch in _batches(torch, rows, size):
+            dtype = like.dtype if batch.is_floating_point() else batch.dtype
+            output = _tensor(module(batch.to(like.device, dtype)))
+            if name and not seen:
+                raise InputError(f"its layer {name!r} is never called")
+            features.append(_numbers(_pool(seen[-1] if name else output, always=shuffles)))
+            if name and output.ndim == 2:
+                outputs.append(_numbers(output))
+            seen.clear()
+    end = len(rows) if size else None
+    shares = _shares(np.concatenate(outputs)[:end]) if outputs else None
+    kind = f"layer {name}" if name else "output"
+    return Representation(kind, np.concatenate(features)[:end], shares)
+
+
+def _layer_name(layers: dict[str, Any], layer: Any) -> str:
+    found = (key for key, part in layers.items() if part is layer)
+    name = next(found, "" if layer is None else layer)
+    if not isinstance(name, str) or name not in layers:
+        listed = ", ".join(map(repr, list(layers)[1:][-12:]))
+        raise InputError(f"it has no layer {layer!r}; its last layers are {listed}")
+    return name
+
+
+def _fixed_batch(module: Any) -> int | None:
+    """Return the number of rows that an exported module was fixed to, if it was."""
+    nodes = getattr(getattr(module, "graph", None), "find_nodes", None)
+    example = next((n.meta.get("val") for n in nodes(op="placeholder")), None) if nodes else None
+    size = getattr(example, "shape", [None])[0]
+    return size if isinstance(size, int) else None
+
+
+def _batches(torch: Any, rows: Any, size: int | None) -> Iterator[Any]:
+    """Yield the rows in batches, filling the last one up if all must have ``size`` rows."""
+    for batch in rows.split(size or _BATCH):
+        yield batch[torch.arange(size) % len(batch)] if size else batch
+
+
+def _make_deterministic(parts: list[Any], undo: ExitStack) -> bool:
+    """Stop dropout and masking until ``undo`` ends. Returns whether tokens come shuffled."""
+    shuffles = False
+    for part in parts:
+        if hasattr(part, "training"):
+            undo.callback(setattr, part, "training", part.training)
+        # A masked autoencoder hides patches at random, even in evaluation mode.
+        config: Any = getattr(part, "config", None)
+        if hasattr(config, "mask_ratio"):
+            undo.callback(setattr, config, "mask_ratio", config.mask_ratio)
+            config.mask_ratio, shuffles = 0.0, True
+    with suppress(NotImplementedError):  # an exported module keeps the mode of its export
+        parts[0].eval()
+    return shuffles
+
+
+def _tensor(output: Any) -> Any:
+    """Return the main tensor of an output that may be a tuple or a mapping."""
+    if isinstance(output, Mapping):
+        return output["logits"] if "logits" in output else next(iter(output.values()))
+    return _tensor(output[0]) if isinstance(output, tuple | list) else output
+
+
+def _pool(values: Any, *, always: bool) -> Any:
+    """Average a large (rows, tokens, units) or (rows, channels, positions...) over positions."""
+    if values.ndim < 3 or (values[0].numel() <= _WIDEST and not always):
+        return values
+    return values.mean(dim=1) if values.ndim == 3 else values.flatten(2).mean(dim=2)

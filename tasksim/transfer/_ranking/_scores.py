@@ -16,7 +16,7 @@ from tasksim.rules import standard_outcome
 
 #: Admits probabilities that were rounded for a file or computed in half precision.
 _SUM_TOLERANCE = 0.01
-#: LogME's fixed point stops after this many rounds, or when its ridge changes by this share.
+# As in tllib, LogME's fixed point stops after 11 rounds, or when its ridge changes by 1%.
 _LOGME_ROUNDS = 11
 _LOGME_TOLERANCE = 0.01
 _EPSILON = float(np.finfo(float).eps)
@@ -128,22 +128,16 @@ def logme(features: ArrayLike, labels: ArrayLike, *, outcome: Outcome = "class")
     values = _matrix("features", features)
     codes = _codes(labels, len(values))
     basis, singular = _column_space(values)
-    return float(
-        np.mean(
-            [
-                _log_evidence(singular**2, projection**2, size, len(codes))
-                for projection, size in zip(
-                    _class_sums(basis, codes), np.bincount(codes), strict=True
-                )
-            ]
-        )
-    )
+    classes = zip(_class_sums(basis, codes), np.bincount(codes), strict=True)
+    each = [_log_evidence(singular**2, sums**2, size, len(codes)) for sums, size in classes]
+    return float(np.mean(each))
 
 
 def _log_evidence(spectrum: Floats, explained: Floats, size: float, rows: int) -> float:
     """Maximise the evidence of one vector, whose sum of squares is ``size``.
 
-    Zero eigenvalues cancel from it, so none are passed.
+    ``alpha`` is the weights' prior precision and ``beta`` the noise's; MacKay's fixed point updates
+    both. Zero eigenvalues cancel from the evidence, so none are passed.
     """
     floor = size * 1e-12  # a perfect or an empty fit would send a precision to infinity
     unexplained = max(size - explained.sum(), 0.0)
@@ -213,7 +207,7 @@ def regularised_h_score(features: ArrayLike, labels: ArrayLike) -> float:
 
     References
     ----------
-    You et al. (2021). The conventions are those of tllib, the Transfer Learning Library.
+    Ibrahim et al. (2022). The conventions are those of tllib, the Transfer Learning Library.
 
     Examples
     --------
@@ -257,7 +251,7 @@ def transrate(features: ArrayLike, labels: ArrayLike, *, eps: float = 1e-4) -> f
 
     References
     ----------
-    You et al. (2021). The conventions are those of tllib, the Transfer Learning Library.
+    Huang et al. (2022). The conventions are those of tllib, the Transfer Learning Library.
 
     Examples
     --------

@@ -9,7 +9,7 @@ from benchmarks.bayesian import branin, warm_regret
 from tasksim import InputError
 from tasksim.multitask import BayesianOptimiser, Integer, KernelRegressor, Real
 from tasksim.multitask._bayes._acquisition import information_gains, log_expected_improvement
-from tasksim.multitask._bayes._process import GaussianProcess, HyperparameterPosterior
+from tasksim.multitask._bayes._surrogate import GaussianProcess, HyperparameterPosterior
 
 LINE = {"x": (0, 1)}
 

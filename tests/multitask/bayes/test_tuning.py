@@ -3,6 +3,7 @@ import pytest
 
 from tasksim import InputError, Task
 from tasksim.multitask import similarity_prior, split_tasks, toy_family, tune_machine
+from tests.multitask.notes import kinds
 
 
 @pytest.fixture(scope="module")
@@ -28,7 +29,7 @@ def test_helpers_chosen_among_equals_are_called_noise():
     train, test = split_tasks(tasks)
     prior = similarity_prior(train)
     result = tune_machine(train, test, prior, target="a", mode="warm_start", budget=2)
-    assert any("helpers is within noise" in note for note in result.notes)
+    assert ("close helpers", "") in kinds(result.notes)
 
 
 @pytest.mark.parametrize("fault", [{"target": "x"}, {"mode": "x"}, {"budget": 0}])

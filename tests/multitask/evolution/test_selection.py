@@ -11,7 +11,8 @@ from sklearn.tree import DecisionTreeClassifier
 
 from tasksim import InputError, Task, similarity_matrix
 from tasksim.multitask import select_features, toy_family
-from tasksim.multitask._evolution._scorers import EncodedTask, NeighbourScorer
+from tasksim.multitask._evolution._selection import EncodedTask, NeighbourScorer
+from tests.multitask.notes import kinds
 
 
 def kept(frame):
@@ -43,7 +44,7 @@ def test_tasks_keep_their_own_sizes_labels_and_raw_columns(estimator):
     result = select_features(tasks, estimator=estimator, evaluations=160)
     assert kept(result.selected) == kept(result.selected_alone) == [["size"], ["colour"]]
     assert result.table.together["large"] == 1
-    assert any("400 of its rows" in note for note in result.notes) == (estimator is None)
+    assert (("sampled voters", "large") in kinds(result.notes)) == (estimator is None)
 
 
 def test_held_out_labels_do_not_steer_the_search():
@@ -67,7 +68,7 @@ def test_the_neighbour_loss_is_the_leave_one_out_brier_score():
 def test_says_so_when_no_column_pays():
     result = select_features(toy_family(20)[:2], penalty=1, evaluations=80)
     assert not result.selected.to_numpy().any()
-    assert any("commonest class" in note for note in result.notes)
+    assert kinds(result.notes) == [("no columns", "0°"), ("no columns", "4°")]
 
 
 def test_refuses_bad_input():

@@ -109,7 +109,7 @@ def test_closed_forms_for_two_tasks_agree_with_the_general_solvers(method):
     for G in matrices(40):
         G = G[:2, :2]
         lengths = np.linalg.norm(G, axis=1)
-        weights = getattr(_solvers, method)(G / lengths[:, None], lengths)
+        weights = getattr(_solvers, f"_{method}")(G / lengths[:, None], lengths)
         assert_allclose(aggregate(G, method).direction, weights @ G, atol=1e-6)
 
 

@@ -15,8 +15,9 @@ from sklearn.utils.estimator_checks import check_estimator
 from tasksim import InputError, Task
 from tasksim.multitask import NetworkClassifier, network_gains, toy_family
 from tasksim.multitask._gradients._aggregate import AGGREGATORS
-from tasksim.multitask._gradients._training import MultiHeadNetwork
+from tasksim.multitask._gradients._network import MultiHeadNetwork
 from tasksim.multitask._split import split_tasks
+from tests.multitask.notes import kinds
 
 
 def stack(sizes=(60, 60, 60)):
@@ -81,7 +82,7 @@ def test_gains_follow_the_order_of_the_tasks_whatever_their_labels():
     assert result.groups == [["c", "b"], ["a"]]
     assert result.table.together.min() > 0.8
     assert result.table.gain["a"] == 0
-    assert any("constant has one class" in note for note in result.notes)
+    assert ("one class", "constant") in kinds(result.notes)
     assert json.loads(json.dumps(result.to_dict(), allow_nan=False))["cosines"][0][2] is None
 
 

@@ -16,6 +16,7 @@ from sklearn.utils.estimator_checks import estimator_checks_generator
 from tasksim import InputError, Task
 from tasksim._base._output import to_json
 from tasksim.multitask import KernelClassifier, KernelRegressor, kernel_gains, similarity_prior
+from tests.multitask.notes import kinds
 
 QUICK = {"gamma": 0.5, "regularisation": 0.01}
 FOLDS = KFold(3, shuffle=True, random_state=0)
@@ -196,7 +197,7 @@ def test_gains_take_a_prior_over_differently_named_classes():
         train, test, structure="similarity", prior=similarity_prior(train), **QUICK
     )
     assert result.table["together"].min() > 0.9
-    assert any("name their classes differently" in note for note in result.notes)
+    assert ("classes in order", "") in kinds(result.notes)
 
 
 def test_landmine_gains_and_shows_its_terrains(real_data):

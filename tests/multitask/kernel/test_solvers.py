@@ -11,8 +11,7 @@ from sklearn.kernel_ridge import KernelRidge
 
 from tasksim.multitask import KernelRegressor
 from tasksim.multitask._kernel._barrier import NearPrior, Schatten, Trace, barriers_down_to, descend
-from tasksim.multitask._kernel._bases import Kernel
-from tasksim.multitask._kernel._problems import DualProblem, Moments, PrimalProblem
+from tasksim.multitask._kernel._least_squares import DualProblem, Kernel, Moments, PrimalProblem
 
 PLAIN = {"regularisation": 0.1, "gamma": 1.0, "standardise": False, "fit_intercept": False}
 PENALTIES = {

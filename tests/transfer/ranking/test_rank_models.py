@@ -12,7 +12,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
 from tasksim import InputError, Task, empirical_similarity, rank_models, rules
-from tasksim._base._notes import Option
+from tasksim._base import Option, as_note
 from tasksim.transfer import leep, logme
 
 X, Y = load_digits(return_X_y=True)
@@ -41,6 +41,22 @@ def test_a_forest_of_noise_wins_only_in_sample():
     assert table.loc["noise", "ets"] < 0.7
 
 
+def test_a_model_that_only_remembers_people_or_days_earns_nothing():
+    rng, person = np.random.default_rng(0), np.repeat(np.arange(60), 8)
+    rows = np.column_stack([person, rng.normal(size=480)])
+    coin = rng.integers(2, size=60)[person]
+    memory = DecisionTreeClassifier().fit(rows, person)  # a leaf for each person
+
+    def accuracy(**held_out):
+        return rank_models(Task(rows, coin, **held_out), memory).table["accuracy"].iloc[0]
+
+    assert accuracy(groups="none") > 0.95
+    assert accuracy(groups=person) < 0.7
+    assert accuracy(groups="none", times=person) < 0.7
+    with pytest.raises(InputError, match="one group"):
+        accuracy(groups=np.zeros(480))
+
+
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 def test_every_kind_of_scikit_learn_model_and_a_function():
     network = MLPClassifier((20,), max_iter=30, learning_rate_init=0.02, random_state=0).fit(*REST)
@@ -57,7 +73,7 @@ def test_every_kind_of_scikit_learn_model_and_a_function():
     hidden = np.maximum(TARGET.X @ network.coefs_[0] + network.intercepts_[0], 0)
     assert table.loc["network", "logme"] == pytest.approx(logme(hidden, TARGET.y))
     assert table.loc["pca", "leep"] is pd.NA
-    assert any("corner and pca" in note for note in result.notes)
+    assert "no probabilities" in [as_note(note).kind for note in result.notes]
 
 
 def test_workers_change_no_score_and_progress_counts_models():

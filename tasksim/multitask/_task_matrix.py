@@ -1,4 +1,7 @@
-"""Separable kernels k(x, x′) A[s, t], shared by kernel learning and the Gaussian process."""
+"""The task matrix A, which says how two tasks covary, and the kernel k(x, x′) A[s, t].
+
+Kernel learning and the Gaussian process share this algebra, and all methods these checks.
+"""
 
 from __future__ import annotations
 
@@ -88,13 +91,16 @@ def check_task_matrix(
             "into a valid matrix with multitask.similarity_prior(tasks)."
         )
     values = (values + values.T) / 2
-    if psd and (lowest := np.linalg.eigvalsh(values)[0]) < -tolerance * len(values):
+    if not psd:
+        return np.asarray(values)
+    lowest = np.linalg.eigvalsh(values)[0]
+    if lowest < -tolerance * len(values):
         raise InputError(
             f"{name} is not positive semi-definite (PSD): its smallest eigenvalue is "
             f"{lowest:.3g}. Add that much to its diagonal, or use "
             "multitask.similarity_prior(tasks), which repairs the matrix."
         )
-    if psd and not values.any():
+    if not values.any():
         raise InputError(f"{name} is all zeros. Use the identity for unrelated tasks.")
     return np.asarray(values)
 
@@ -104,7 +110,8 @@ def find_tasks(name: str, labels: Sequence[Any] | pd.Index, tasks: Sequence[Hash
     positions = {str(label): position for position, label in enumerate(labels)}
     if len(positions) < len(labels):
         raise InputError(f"{name} names a task twice. Give each task one entry.")
-    if missing := [task for task in tasks if str(task) not in positions]:
+    missing = [task for task in tasks if str(task) not in positions]
+    if missing:
         raise InputError(
             f"{name} has no entry for the task {missing[0]!r}; it names {listing(labels)}. "
             "Label it with the same task ids as the rows."

@@ -7,7 +7,8 @@ from numpy.testing import assert_allclose
 
 from tasksim import InputError
 from tasksim.multitask import Objective, benchmark_pair, evolve
-from tasksim.multitask._evolution._search import EVOLUTION_METHODS
+from tasksim.multitask._evolution._evolve import EVOLUTION_METHODS
+from tests.multitask.notes import kinds
 
 
 def bowl(centre, dimensions=5, name="bowl", reach=1):
@@ -110,7 +111,7 @@ def test_failed_evaluations_rank_last_and_are_counted():
     )
     result = evolve([patchy, bowl(0)], evaluations=2000)
     assert result.table.cost["patchy"] == pytest.approx(0.5, abs=0.01)
-    assert "patchy" in result.notes[0]
+    assert kinds(result.notes)[0] == ("failures", "patchy")
     with pytest.raises(InputError, match="broken: every evaluation failed"):
         evolve([Objective(lambda x: np.nan, [(0, 1)], "broken"), bowl(0)], evaluations=200)
 

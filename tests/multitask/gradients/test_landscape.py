@@ -3,7 +3,7 @@ import json
 import pytest
 from numpy.testing import assert_allclose
 
-from tasksim.multitask._gradients._toy import STARTS, arrived, descend, loss, pareto_front
+from tasksim.multitask._gradients._landscape import STARTS, arrived, descend, loss, pareto_front
 
 
 @pytest.fixture(scope="module")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -22,14 +22,10 @@ from tasksim._base import (
     count,
     distinct_names,
 )
-from tasksim.multitask._affinity import check_affinity
-from tasksim.multitask._evolution._objective import Objective, decode
-from tasksim.multitask._evolution._population import (
-    TRANSFER_EVERY,
-    EvolutionSettings,
-    EvolutionTrace,
-    run,
-)
+from tasksim.multitask._evolution._objectives import Objective, decode
+from tasksim.multitask._evolution._population import Population, learn_rates
+from tasksim.multitask._prior import check_affinity
+from tasksim.multitask._wording import note
 
 #: Each method's argument, and its name in print.
 EVOLUTION_METHODS = {
@@ -38,6 +34,10 @@ EVOLUTION_METHODS = {
     "explicit": "Explicit transfer",
     "alone": "Alone",
 }
+#: In MFEA-II the prior's weight halves over this many generations, so that costs soon decide.
+_PRIOR_HALF_LIFE = 5
+#: Generations between two transfers of a task's best points in explicit transfer and migration.
+_TRANSFER_EVERY = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -207,7 +207,6 @@ def evolve(
             f"objectives with a population of {size}; got {budget}. Raise it, or lower population."
         )
     prior = None if prior is None else check_affinity("prior", prior, names)
-    settings = EvolutionSettings(budget, size, rate, bool(safeguards), prior, seed)
     methods = [method, "alone"] if baseline and method != "alone" else [method]
 
     def advance(before: int, spent: int) -> None:
@@ -215,10 +214,11 @@ def evolve(
         if progress is not None:
             progress(before + spent, len(methods) * budget)
 
-    results = [
-        _describe(run(listed, name, settings, partial(advance, turn * budget)), name, listed, names)
-        for turn, name in enumerate(methods)
-    ]
+    results = []
+    for turn, name in enumerate(methods):
+        first = Population(listed, size, np.random.default_rng(seed))
+        report = partial(advance, turn * budget)
+        results.append(_run(first, name, budget, rate, safeguards, prior, report))
     return replace(results[0], alone=results[-1] if baseline else None)
 
 
@@ -235,22 +235,57 @@ def _check_objectives(objectives: Iterable[Objective]) -> list[Objective]:
     return listed
 
 
-def _describe(
-    found: EvolutionTrace, method: str, objectives: Sequence[Objective], names: Sequence[str]
+def _run(
+    population: Population,
+    method: str,
+    budget: int,
+    rate: float,
+    safeguards: bool,
+    prior: Floats | None,
+    advance: Callable[[int], None],
 ) -> Evolution:
-    history = pd.DataFrame(
-        np.where(np.isinf(found.costs), np.nan, found.costs),
-        index=pd.Index(found.evaluations, name="evaluations"),
-        columns=pd.Index(names, name="task"),
-    )
-    notes = [
-        f"{name}: {failures} of the evaluations failed and ranked last."
-        for name, failures in zip(names, found.failures, strict=True)
-        if failures
-    ]
-    if method == "explicit" and len(history) <= TRANSFER_EVERY:
-        notes.append(
-            f"Nothing was transferred: the budget ran out before generation {TRANSFER_EVERY}."
-        )
-    solutions = dict(zip(names, map(decode, objectives, found.genes), strict=True))
-    return Evolution(method, solutions, history, found.rates, None, tuple(notes))
+    """Spend exactly the budget, calling ``advance`` with the evaluations spent."""
+    tasks, everyone, rng = len(population.objectives), len(population.skills), population.rng
+    apart: Floats = np.eye(tasks)
+    guarded = method == "mfea2" and safeguards
+    alike = np.ones((tasks, tasks)) if prior is None else prior
+    spent, costs, rate_history = [everyone], [population.costs[:, 0]], [apart]
+    while spent[-1] < budget:
+        generation, rates = len(spent), apart
+        if method == "mfea":
+            rates = np.maximum(rate * alike, apart)
+        elif method == "mfea2":
+            rates = learn_rates(population.genes, population.dimensions, rng)
+            if prior is not None:  # shrink toward it: w·prior + (1 − w)·learned
+                rates += 0.5 ** ((generation - 1) / _PRIOR_HALF_LIFE) * (prior - rates)
+        admitted = population.admitted() if guarded else np.ones((tasks, tasks))
+        children, skills, donors = population.breed(rates, admitted, always_cross=method != "mfea")
+        if generation % _TRANSFER_EVERY == 0:
+            if method == "explicit":
+                rates = population.inject(children, skills, alike)
+            elif guarded:
+                population.migrate(children, skills, alike)
+        wanted = rng.permutation(len(skills))[: min(budget - spent[-1], everyone)]
+        population.select(children[wanted], skills[wanted], donors[wanted])
+        spent.append(spent[-1] + len(wanted))
+        costs.append(population.costs[:, 0])
+        rate_history.append(rates)
+        advance(spent[-1])
+
+    names = distinct_names([objective.name for objective in population.objectives])
+    notes = []
+    for name, cost, failures in zip(names, costs[-1], population.failures, strict=True):
+        if np.isinf(cost):
+            raise InputError(
+                f"{name}: every evaluation failed, by giving NaN, infinity or None. "
+                "Check the function, or narrow its bounds to where it is defined."
+            )
+        if failures:
+            notes.append(note("failures", name, failures=failures))
+    if method == "explicit" and len(spent) <= _TRANSFER_EVERY:
+        notes.append(note("no transfer", generation=_TRANSFER_EVERY))
+    history = pd.DataFrame(costs, pd.Index(spent, name="evaluations"), pd.Index(names, name="task"))
+    history = history.replace(np.inf, np.nan)
+    best = map(decode, population.objectives, population.genes[:, 0])
+    solutions = dict(zip(names, best, strict=True))
+    return Evolution(method, solutions, history, np.array(rate_history), None, tuple(notes))

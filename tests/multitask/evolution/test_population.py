@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.stats import norm
 
-from tasksim.multitask._evolution._operators import (
+from tasksim.multitask._evolution._population import (
     best_rates,
     cross,
     learn_mapping,

@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose
 
 from tasksim import InputError
 from tasksim.multitask import benchmark_pair
-from tasksim.multitask._evolution._problems import _FUNCTIONS
+from tasksim.multitask._evolution._objectives import _FUNCTIONS
 
 #: Each objective's half-width, and its optimum's first and second half.
 OPTIMA = {

@@ -8,17 +8,16 @@ import numpy as np
 
 from tasksim._base import Floats, InputError, check_choice, check_integer, check_number
 from tasksim.multitask._gradients._aggregate import combine
-from tasksim.multitask._gradients._pair import PAIR_SOLVERS
+from tasksim.multitask._gradients._solvers import PAIR_SOLVERS
 
+# The starts, the steps and the rate are the paper's.
 STARTS = ((-8.5, 7.5), (0.0, 0.0), (9.0, 9.0), (-7.5, -0.5), (9.0, -1.0))
+STEPS = 35_000
+_RATE = 1e-3
+#: Keeps the ravine's logarithm finite; part of the landscape's definition.
+_FLOOR = 5e-6
 #: Paths that follow one loss's gradient and ignore the other: the single-task baselines.
 ALONE = {"first": (1.0, 0.0), "second": (0.0, 1.0)}
-STEPS = 35_000
-
-_RATE = 1e-3
-_RECORD_EVERY = 100
-_FLOOR = 5e-6
-_FRONT_TOLERANCE = 0.05
 
 
 def loss(task: int, x: float, y: float) -> tuple[float, float, float]:
@@ -84,7 +83,7 @@ def descend(method: str, start: tuple[float, float], steps: int = STEPS) -> Floa
     path = []
     for step in range(steps + 1):
         (first, ax, ay), (second, bx, by) = loss(0, x, y), loss(1, x, y)
-        if step % _RECORD_EVERY == 0 or step == steps:
+        if step % 100 == 0 or step == steps:
             path.append((x, y, first, second))
         a, b = math.hypot(ax, ay), math.hypot(bx, by)
         if solver is None:
@@ -95,6 +94,7 @@ def descend(method: str, start: tuple[float, float], steps: int = STEPS) -> Floa
         else:
             u, v = combine(np.array([[ax, ay], [bx, by]]), method, 0).weights.tolist()
         dx, dy = u * ax + v * bx, u * ay + v * by
+        # Adam in plain floats, since arrays of two numbers would take most of the time.
         mean_x += 0.1 * (dx - mean_x)
         mean_y += 0.1 * (dy - mean_y)
         square_x += 0.001 * (dx * dx - square_x)
@@ -119,4 +119,4 @@ def pareto_front(points: int = 281) -> Floats:
 
 def arrived(path: Floats, front: Floats) -> bool:
     """Return whether a path ends within 0.05 of the front."""
-    return bool(np.linalg.norm(front[:, :2] - path[-1, :2], axis=1).min() < _FRONT_TOLERANCE)
+    return bool(np.linalg.norm(front[:, :2] - path[-1, :2], axis=1).min() < 0.05)
