@@ -6,6 +6,8 @@ from ._errors import check_number as check_number
 from ._errors import import_extra as import_extra
 from ._jobs import iterate_jobs as iterate_jobs
 from ._jobs import run_jobs as run_jobs
+from ._jobs import stages as stages
+from ._jobs import tracked as tracked
 from ._notes import Note as Note
 from ._notes import Option as Option
 from ._notes import about as about
@@ -22,8 +24,6 @@ from ._output import to_csv as to_csv
 from ._output import to_json as to_json
 from ._output import write_file as write_file
 from ._paths import APP_ROOT as APP_ROOT
-from ._progress import stages as stages
-from ._progress import tracked as tracked
 from ._results import Result as Result
 from ._seeds import SEED_LIMIT as SEED_LIMIT
 from ._seeds import check_seed as check_seed

@@ -1,4 +1,4 @@
-"""Run independent jobs through joblib or on a Dask cluster, in order, with progress."""
+"""Run independent jobs through joblib or on a Dask cluster, in order, and report progress."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cache, partial
+from itertools import accumulate
 from typing import Any, Literal, TypeVar
 
 from joblib import Parallel, delayed, effective_n_jobs
@@ -15,10 +16,13 @@ from threadpoolctl import ThreadpoolController
 
 from tasksim._base._cluster import active_client, iterate_remotely
 from tasksim._base._errors import InputError
-from tasksim._base._progress import counted
 from tasksim._base._types import Progress
 
+Item = TypeVar("Item")
 Output = TypeVar("Output")
+
+#: A bar of several stages has this many steps.
+_STEPS = 1000
 
 
 def iterate_jobs(
@@ -37,7 +41,8 @@ def iterate_jobs(
         raise InputError(
             f"n_jobs must be a number of workers, or -1 for all cores; got {n_jobs!r}."
         )
-    if (client := active_client.get()) is not None:
+    client = active_client.get()
+    if client is not None:
         yield from iterate_remotely(client, function, items, shared)
         return
     workers = min(effective_n_jobs(n_jobs), max(len(items), 1))
@@ -57,8 +62,43 @@ def run_jobs(
     progress: Progress | None = None,
 ) -> list[Output]:
     """Collect :func:`iterate_jobs`, calling ``progress`` in the caller's thread."""
-    results = iterate_jobs(function, items, *shared, n_jobs=n_jobs, prefer=prefer)
-    return list(counted(results, len(items), progress))
+    results = []
+    for result in iterate_jobs(function, items, *shared, n_jobs=n_jobs, prefer=prefer):
+        results.append(result)
+        if progress is not None:
+            progress(len(results), len(items))
+    return results
+
+
+def stages(progress: Progress | None, *weights: float) -> list[Progress]:
+    """Return a callback for each stage, which moves ``progress`` through that stage's share.
+
+    Examples
+    --------
+    >>> first, second = stages(print, 1, 3)
+    >>> first(2, 2), second(1, 3)
+    250 1000
+    500 1000
+    (None, None)
+    """
+    whole = sum(weights)
+
+    def stage(start: float, weight: float) -> Progress:
+        def advance(done: int, total: int) -> None:
+            if progress is not None:
+                progress(round(_STEPS * (start + weight * done / max(total, 1)) / whole), _STEPS)
+
+        return advance
+
+    return list(map(stage, accumulate(weights, initial=0), weights))
+
+
+def tracked(items: Sequence[Item], progress: Progress | None) -> Iterator[Item]:
+    """Yield the items of a loop, and report each once the loop's body is through with it."""
+    for done, item in enumerate(items, 1):
+        yield item
+        if progress is not None:
+            progress(done, len(items))
 
 
 @cache

@@ -4,9 +4,7 @@ from ._folds import Holdout as Holdout
 from ._folds import Split as Split
 from ._folds import deal_folds as deal_folds
 from ._folds import is_imbalanced as is_imbalanced
-from ._groups import RowGroups as RowGroups
 from ._groups import number_groups as number_groups
-from ._groups import row_groups as row_groups
 from ._intervals import CONFIDENCE as CONFIDENCE
 from ._intervals import CROSS_VALIDATION_INFLATION as CROSS_VALIDATION_INFLATION
 from ._intervals import paired_gain as paired_gain
@@ -19,9 +17,7 @@ from ._prepare import RAISE_MAX_ROWS as RAISE_MAX_ROWS
 from ._prepare import PreparedTasks as PreparedTasks
 from ._prepare import prepare as prepare
 from ._sampling import draw_rows as draw_rows
-from ._sampling import sample_rows as sample_rows
 from ._sampling import subsample as subsample
-from ._sampling import systematic_rows as systematic_rows
 from ._task import Outcome as Outcome
 from ._task import Task as Task
 from ._task import check_tasks as check_tasks

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from tasksim._base import Array, Integers
+from tasksim._base import Integers
 from tasksim._tasks._task import Task
 
 #: A stratified sample keeps up to this many rows of a rare class, enough to learn it from.
@@ -43,16 +43,3 @@ def draw_rows(
     by_class = shuffled[np.argsort(codes[shuffled], kind="stable")]
     place_in_class = np.arange(len(codes)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
     return np.sort(by_class[place_in_class < np.repeat(quota, sizes)])
-
-
-def sample_rows(codes: Integers, size: int, generator: np.random.Generator) -> Array:
-    """Draw ``size`` rows whatever their class, and add the first row of every class."""
-    firsts = np.unique(codes, return_index=True)[1]
-    return np.union1d(generator.permutation(len(codes))[:size], firsts)
-
-
-def systematic_rows(codes: Integers, size: int, seed: int) -> Array:
-    """Draw exactly ``size`` rows, or all, in proportion to class. A rare class may be lost."""
-    order = np.random.default_rng(seed).permutation(len(codes))
-    order = order[np.argsort(codes[order], kind="stable")]
-    return order.take(np.linspace(0, len(order) - 1, min(len(order), size)).astype(int))

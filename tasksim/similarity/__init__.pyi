@@ -2,7 +2,6 @@ from ._cells import CellMeans as CellMeans
 from ._cells import CellTable as CellTable
 from ._cells import stack_matrices as stack_matrices
 from ._cells import target_by_source as target_by_source
-from ._chance import SHUFFLES as SHUFFLES
 from ._classes import DEFAULT_RULE as DEFAULT_RULE
 from ._classes import FEWEST_ROWS as FEWEST_ROWS
 from ._classes import ClassSimilarity as ClassSimilarity
@@ -12,7 +11,6 @@ from ._classes import class_similarity as class_similarity
 from ._classes import nearest as nearest
 from ._classes import tie_notes as tie_notes
 from ._classes import trivial_notes as trivial_notes
-from ._corrected import CorrectedSimilarity as CorrectedSimilarity
 from ._corrected import corrected_similarity as corrected_similarity
 from ._corrected import pair_similarity as pair_similarity
 from ._corrected import pairwise_similarity as pairwise_similarity

@@ -85,10 +85,8 @@ class Predictor:
                     step[test] = fitted[test]
                     left -= fitted
                 trees += step
-                agreement = np.sum(before * step[known])
-                if agreement <= _WORTH_A_ROUND * np.linalg.norm(before) * np.linalg.norm(
-                    step[known]
-                ):
+                lengths = np.linalg.norm(before) * np.linalg.norm(step[known])
+                if np.sum(before * step[known]) <= _WORTH_A_ROUND * lengths:
                     break
         parts = np.column_stack([(linear - mean)[known].ravel(), trees[known].ravel()])
         weights = np.minimum(optimize.nnls(parts, (outcome - mean)[known].ravel())[0], [1, 1.5])

@@ -10,9 +10,10 @@ from sklearn import ensemble, linear_model
 
 from tasksim._base import Floats, Progress, run_jobs
 from tasksim._tasks import Split
+from tasksim.rules import seeded_clone
 from tasksim.transfer._features import Rows
 from tasksim.transfer._gain import mean_loss, quality
-from tasksim.transfer._learners import predictions, seeded
+from tasksim.transfer._learners import predictions
 from tasksim.transfer._outcomes import Classes, Numbers, Outcome, columns_by_name, pooled_outcome
 from tasksim.transfer._problem import Problem
 from tasksim.transfer._validation import Scores
@@ -98,7 +99,7 @@ def _design(kind: str, rows: Rows, flags: Floats) -> Any:
 def _unfitted(kind: str, problem: Problem) -> Any:
     seed, weight = problem.settings.seed, "balanced" if problem.balanced else None
     if kind == _OWN:
-        return seeded(problem.settings.estimator, seed)
+        return seeded_clone(problem.settings.estimator, seed)
     if isinstance(problem.outcome, Numbers):
         forest = ensemble.RandomForestRegressor(
             min_samples_leaf=5, max_features=0.5, random_state=seed

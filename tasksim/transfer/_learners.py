@@ -10,10 +10,11 @@ import numpy as np
 import sklearn
 from scipy import sparse, special
 from sklearn import ensemble, linear_model, neural_network
-from sklearn.base import BaseEstimator, clone, is_classifier
+from sklearn.base import BaseEstimator, is_classifier
 from sklearn.utils import get_tags
 
 from tasksim._base import Array, Floats, InputError, Integers, logistic
+from tasksim.rules import seeded_clone
 from tasksim.transfer._features import Rows
 from tasksim.transfer._outcomes import Classes, ClassSummary, Outcome, Summary
 
@@ -191,17 +192,6 @@ def predictions(model: Any, X: Any) -> Array:
     return np.asarray(model.predict(X)[:, None] == model.classes_, dtype=float)
 
 
-def seeded(estimator: Any, seed: int) -> Any:
-    """Return an unfitted copy of the user's estimator, with any ``random_state`` of None set."""
-    return clone(estimator).set_params(
-        **{
-            name: seed
-            for name, value in estimator.get_params().items()
-            if name.rpartition("__")[2] == "random_state" and value is None
-        }
-    )
-
-
 def _knots(X: Floats) -> tuple[Integers, Floats]:
     """Return the column and the place of each bend: the inner quintiles of graded columns."""
     if len(X) < _ROWS_FOR_BENDS or X.shape[1] > _MANY_FEATURES:
@@ -217,7 +207,7 @@ def _unfitted(
 ) -> Any:
     classes, seed = isinstance(outcome, Classes), settings.seed
     if kind == "estimator":
-        return seeded(settings.estimator, seed)
+        return seeded_clone(settings.estimator, seed)
     if kind in ("linear", "words"):
         penalty = 0.2 if kind == "words" else 4.0
         if classes:

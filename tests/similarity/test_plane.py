@@ -117,8 +117,9 @@ def test_gaps_and_outliers_are_noted_and_text_stays_text():
         return Task(X.rename(columns={"dose": "<b>"}), task.y, task.name)
 
     plane = cell_plane(marked(TARGET), marked(SOURCE), ["<b>", "ward"])
-    assert "t1: left out 10 rows with a gap in these columns." in plane.notes
-    assert "t1: the edge of the picture holds 1 row from beyond it." in plane.notes
+    notes = {(note.subject, note.kind): note for note in plane.notes}
+    assert "10 rows" in notes["t1", "rows with gaps"]
+    assert "1 row" in notes["t1", "rows beyond the view"]
     assert "<b>" not in json.dumps(json.loads(plane.plot().to_json()))
 
 

@@ -33,7 +33,7 @@ def test_like_sources_are_used_together_and_the_others_are_left_out(clinics):
     found, new = clinics.recommendation, risk(3000, 9)
     assert set(found.sources) == set(found.weights) == {"Leeds", "York"}
     assert found.verdict == "helps"
-    assert found.left_out["noise"] == "its labels cannot be predicted from its columns"
+    assert found.left_out["noise"].kind == "noise"
     assert clinics.headline.startswith(f"Learn from {' and '.join(found.sources)} together: ")
     assert clinics.headline.endswith(" Leave out noise and Bath.")
     assert found.error == pytest.approx(found.error_alone - found.gain)
