@@ -6,6 +6,7 @@ A pattern's straight borders continue beyond the square. Fine polygons stand in 
 from __future__ import annotations
 
 import math
+from functools import partial
 
 import numpy as np
 import shapely
@@ -109,7 +110,7 @@ def finer_xor() -> Distribution:
     >>> finer_xor().n_cells
     16
     """
-    return make("finer_xor", "F-XOR", _finer_xor)
+    return make("finer_xor", "F-XOR", partial(_checkerboard, 4))
 
 
 def checkerboard(k: int = 3) -> Distribution:
@@ -234,10 +235,6 @@ def _quads() -> Pattern:
 
 def _rotated_xor(angle: float) -> Pattern:
     return _checkerboard().slid(Motion(angle))
-
-
-def _finer_xor() -> Pattern:
-    return _checkerboard(4)
 
 
 def _stripes(n: int, classes: int) -> Pattern:

@@ -1,3 +1,5 @@
+from ._corpora import NAMES as NAMES
+from ._corpora import SHIPPED_SENTENCES as SHIPPED_SENTENCES
 from ._figure1 import FINE_RULE as FINE_RULE
 from ._figure1 import Figure1 as Figure1
 from ._figure1 import RecoveredMatrices as RecoveredMatrices
@@ -10,8 +12,6 @@ from ._figure3 import figure3 as figure3
 from ._pretraining import Pretraining as Pretraining
 from ._pretraining import parse_result as parse_result
 from ._pretraining import recorded_run as recorded_run
-from ._sentences import NAMES as NAMES
-from ._sentences import SHIPPED_SENTENCES as SHIPPED_SENTENCES
 from ._sweep import Draw as Draw
 from ._sweep import sweep_rules as sweep_rules
 from ._wording import against_paper as against_paper

@@ -27,7 +27,7 @@ from tasksim._base import (
     to_json,
     write_file,
 )
-from tasksim.experiments._cifar import Cifar, read_cifar
+from tasksim.experiments._corpora import Cifar, read_cifar
 from tasksim.experiments._figure2_networks import (
     CLASSES,
     ConvNets,

@@ -27,7 +27,7 @@ from tasksim._base import (
     write_file,
 )
 from tasksim.experiments import _wording
-from tasksim.experiments._sentences import (
+from tasksim.experiments._corpora import (
     NAMES,
     SHIPPED_SENTENCES,
     embed_languages,

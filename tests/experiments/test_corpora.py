@@ -6,8 +6,7 @@ import numpy as np
 import pytest
 
 from tasksim import InputError
-from tasksim.experiments._cifar import read_cifar
-from tasksim.experiments._sentences import read_sentences
+from tasksim.experiments._corpora import read_cifar, read_sentences
 from tests.experiments import corpora
 
 ARRAYS = corpora.pictures(per_class=2)
@@ -44,8 +43,8 @@ def test_the_official_layout_gives_the_same_pixels_as_shards(tmp_path, file, giv
     [
         ("a.tar.gz", ARCHIVE[:5000], "damaged"),
         ("a.tar.gz", ARCHIVE[:9000] + bytes(4) + ARCHIVE[9004:], "damaged"),
-        ("a.tar.gz", b"<html>Not found</html>", "damaged"),
-        ("a.tar.gz", b"", "damaged"),
+        ("a.tar.gz", b"<html>Not found</html>", "not CIFAR-100"),
+        ("a.tar.gz", b"", "cut short"),
         ("a.tar.gz", corpora.tar({"cifar-100-python/train": b"x"}), "Python"),
         ("train.bin", RECORDS[:-1], "cut short"),
         ("train.bin", b"\xff" * 3074, "labels"),

@@ -8,8 +8,8 @@ from sklearn.tree import DecisionTreeClassifier
 import tasksim
 from tasksim import InputError, rules
 from tasksim.experiments import figure3
+from tasksim.experiments._corpora import NAMES, shipped_vectors
 from tasksim.experiments._figure3 import _measure_target
-from tasksim.experiments._sentences import NAMES, shipped_vectors
 from tasksim.similarity._classes import against_pool
 from tests.experiments import corpora
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from scipy import linalg
@@ -150,18 +150,6 @@ class Solution:
     loss: float
 
 
-class LeastSquares(Protocol):
-    """Training rows, in a form that can be solved for many A and λ."""
-
-    def solve(
-        self, A: Floats, strength: float, start: Solution | None = None, *, rough: bool = False
-    ) -> Solution:
-        """Return the best functions. They are never worse than ``start``.
-
-        If ``rough``, it is enough to close nearly all of the gap between ``start`` and the best.
-        """
-
-
 class DualProblem:
     """Solves (K ∘ A[t, t] + λ diag(nₜ)) α = y. The basis functions are the rows' kernels."""
 
@@ -218,6 +206,10 @@ class PrimalProblem:
     def solve(
         self, A: Floats, strength: float, start: Solution | None = None, *, rough: bool = False
     ) -> Solution:
+        """Return functions that are never worse than ``start``.
+
+        If ``rough``, it is enough to close nearly all of the gap between ``start`` and the best.
+        """
         values, vectors = np.linalg.eigh(A)
         kept = values > 1e-14 * values[-1]
         values, root = values[kept], vectors[:, kept] * np.sqrt(values[kept])
@@ -254,6 +246,10 @@ class PrimalProblem:
         flat = weights.reshape(len(weights), -1)
         loss = float(self.share @ self.moments.squared_errors(weights))
         return Solution(weights, flat @ flat.T, loss)
+
+
+#: Training rows, in a form that can be solved for many A and λ.
+LeastSquares: TypeAlias = DualProblem | PrimalProblem
 
 
 def _mix(matrix: Floats, stack: Floats) -> Floats:
