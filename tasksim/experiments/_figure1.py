@@ -23,7 +23,7 @@ from tasksim._base import (
     stages,
     tracked,
 )
-from tasksim._tasks import Task
+from tasksim._tasks import Task, prepare
 from tasksim.rules import Rule, as_rule
 from tasksim.similarity import exact_similarity, similarity_matrix, stack_matrices, target_by_source
 
@@ -222,7 +222,7 @@ def figure1(
     rules = as_rule(coarse), as_rule(fine)
     names, size = distinct_names([one.name for one in chosen]), len(chosen)
     targets, sources = (
-        tuple(_sample(one, name, rows, draw) for one, name in zip(chosen, names, strict=True))
+        tuple(prepare([one.sample(rows, draw) for one in chosen], seed, respell=False).tasks)
         for draw in (seed, seed + 1)
     )
     solving, *fitting = stages(progress, size * size, 2 * size, 2 * size)
@@ -260,8 +260,3 @@ def _checked(distributions: Iterable[d.Distribution] | None) -> list[d.Distribut
             "distributions must list two or more distributions, such as [d.xor(), d.rings()]."
         )
     return chosen
-
-
-def _sample(distribution: d.Distribution, name: str, rows: int, seed: int) -> Task:
-    task = distribution.sample(rows, seed=seed)
-    return Task(task.X, task.y, name)

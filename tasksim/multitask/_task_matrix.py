@@ -5,7 +5,7 @@ Kernel learning and the Gaussian process share this algebra, and all methods the
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -69,7 +69,7 @@ def check_task_matrix(
     """Return a symmetric matrix in the order of ``tasks``. A frame is matched by its labels."""
     if isinstance(matrix, pd.DataFrame):
         matrix = matrix.iloc[
-            find_tasks(name, matrix.index, tasks), find_tasks(name, matrix.columns, tasks)
+            _find_tasks(name, matrix.index, tasks), _find_tasks(name, matrix.columns, tasks)
         ]
     try:
         values = np.array(matrix, dtype=float)
@@ -105,7 +105,17 @@ def check_task_matrix(
     return np.asarray(values)
 
 
-def find_tasks(name: str, labels: Sequence[Any] | pd.Index, tasks: Sequence[Hashable]) -> list[int]:
+def in_task_order(name: str, values: Any, tasks: Sequence[Hashable]) -> Any:
+    """Return a mapping's values in the order of ``tasks``, and anything else as it is."""
+    if not isinstance(values, Mapping | pd.Series):
+        return values
+    listed = [value for _, value in values.items()]
+    return [listed[position] for position in _find_tasks(name, list(values.keys()), tasks)]
+
+
+def _find_tasks(
+    name: str, labels: Sequence[Any] | pd.Index, tasks: Sequence[Hashable]
+) -> list[int]:
     """Return each task's position in ``labels``. Ids match by their text: 1 is also "1"."""
     positions = {str(label): position for position, label in enumerate(labels)}
     if len(positions) < len(labels):

@@ -94,7 +94,8 @@ def seeded_clone(estimator: Any, seed: int) -> Any:
         for name, value in model.get_params().items()
         if name.rpartition("__")[2] == "random_state" and value is None
     ]
-    return model.set_params(**dict.fromkeys(unseeded, seed))
+    model.set_params(**dict.fromkeys(unseeded, seed))
+    return model
 
 
 class _TreeScaler(BaseEstimator):  # type: ignore[misc]

@@ -104,7 +104,7 @@ def test_noise_flips_labels_at_its_rate():
 )
 def test_a_bayes_label_that_is_not_unique_is_noted(tied):
     assert tied.n_cells == 1
-    assert "not unique" in tied.notes[0]
+    assert [note.kind for note in tied.notes] == ["tied classes"]
 
 
 def test_merging_and_permuting_relabel():

@@ -30,6 +30,7 @@ def test_only_small_vectors_are_shipped():
     assert {(v.dtype.name, v.shape[1]) for v in shipped_vectors().values()} == {("float16", 16)}
 
 
+@pytest.mark.slow
 def test_the_documented_command_rebuilds_the_shipped_vectors(real_data, command, tmp_path):
     data, saved = real_data / "tatoeba" / "sentences.tsv.gz", tmp_path / "languages.npz"
     code, out, _ = command(

@@ -14,7 +14,8 @@ from sklearn.tree import DecisionTreeClassifier
 
 from tasksim import InputError, Task, empirical_similarity, rules, similarity_matrix
 from tasksim import distributions as d
-from tasksim.rules._catalogue import RULES, as_rule
+from tasksim._base import as_note
+from tasksim.rules import RULES, as_rule
 
 LEARNED_FROM_LABELS = {
     "pruned": rules.PrunedTree(),
@@ -83,7 +84,9 @@ def test_a_target_of_one_class_is_called_trivial(pair):
         target = Task(pair[0].X, np.zeros(len(pair[0])), "flat")
         result = empirical_similarity(target, pair[1], name)
         assert (result.ets, result.trivial) == (1, True)
-        assert any("flat" in note and "trivially 1" in note for note in result.notes)
+        assert ("trivial target", "flat") in [
+            (n.kind, n.subject) for n in map(as_note, result.notes)
+        ]
 
 
 @pytest.mark.parametrize("name", RULES)

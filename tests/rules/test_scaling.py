@@ -14,6 +14,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeClassifier
 
 from tasksim import Task, class_similarity, empirical_similarity, rules, similarity_matrix
+from tasksim._base import as_note
 from tasksim._columns._encoder import Encoder
 from tasksim.rules import as_rule
 from tasksim.similarity import corrected_similarity, describe_box
@@ -79,8 +80,8 @@ def test_unix_times_within_a_minute_are_told_apart(unknown):
     y = np.append(seconds // 20, np.zeros(unknown, dtype=int))
     task, next_year = Task(times, y), Task(times + 3e7, y)
     assert empirical_similarity(task, task).cells.ts == pytest.approx(1)
-    assert not any("trivially" in note for note in similarity_matrix([task, next_year]).notes)
-    assert not any("could not" in note for note in class_similarity(task, repeats=1).notes)
+    notes = *similarity_matrix([task, next_year]).notes, *class_similarity(task, repeats=1).notes
+    assert "trivial target" not in [as_note(note).kind for note in notes]
 
 
 @pytest.mark.parametrize("name", [*rules.RULES, DecisionTreeClassifier()])

@@ -27,7 +27,7 @@ from tasksim.multitask._bayes._acquisition import Proposer, design_point
 from tasksim.multitask._bayes._space import Real, Space
 from tasksim.multitask._bayes._surrogate import Observations, Surrogate
 from tasksim.multitask._prior import SimilarityPrior
-from tasksim.multitask._task_matrix import check_task_matrix, correlation, find_tasks
+from tasksim.multitask._task_matrix import check_task_matrix, correlation, in_task_order
 from tasksim.multitask._wording import note
 
 #: The correlation between tasks that is assumed until evaluations say otherwise.
@@ -478,9 +478,7 @@ def _check_costs(costs: Any, tasks: list[Hashable], mode: str) -> Floats:
                 Option("mode", "cost_aware"), " needs costs: what each task takes to evaluate."
             )
         return np.ones(len(tasks))
-    if isinstance(costs, Mapping | pd.Series):
-        given = dict(costs.items())
-        costs = [list(given.values())[found] for found in find_tasks("costs", list(given), tasks)]
+    costs = in_task_order("costs", costs, tasks)
     if np.shape(costs) != (len(tasks),):
         raise InputError(f"costs must hold a number for each of {len(tasks)} tasks; got {costs!r}.")
     return np.array([check_number("Each cost", cost, 1e-12) for cost in costs])

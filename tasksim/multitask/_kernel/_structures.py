@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
@@ -13,7 +13,7 @@ from scipy.spatial.distance import cdist
 from tasksim._base import Floats, InputError, Integers, check_number
 from tasksim.multitask._kernel._least_squares import Kernel, StackedTasks, feature_basis, moments_of
 from tasksim.multitask._prior import group_tasks
-from tasksim.multitask._task_matrix import check_task_matrix, correlation, find_tasks
+from tasksim.multitask._task_matrix import check_task_matrix, correlation, in_task_order
 
 if TYPE_CHECKING:
     from tasksim.multitask._kernel._estimators import KernelModel
@@ -115,10 +115,7 @@ def _clustered(labels: Integers, signs: Floats, coupling: Any) -> MatrixGrid:
 
 def _given_clusters(clusters: Any, tasks: Sequence[Hashable]) -> Integers:
     """Number the clusters of a mapping from task to cluster, or of one label for each task."""
-    if isinstance(clusters, Mapping | pd.Series):
-        keys, values = zip(*clusters.items(), strict=True) if len(clusters) else ((), ())
-        clusters = [values[position] for position in find_tasks("clusters", keys, tasks)]
-    labels = np.asarray(clusters, dtype=object)
+    labels = np.asarray(in_task_order("clusters", clusters, tasks), dtype=object)
     if labels.shape != (len(tasks),) or not all(isinstance(label, Hashable) for label in labels):
         raise InputError(
             f"clusters must map each of the {len(tasks)} tasks to its cluster, as a dict or as "

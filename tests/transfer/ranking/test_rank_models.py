@@ -133,6 +133,7 @@ def test_a_pytorch_layer_is_read_and_the_module_left_alone():
         rank_models(TARGET, [(trained, "fc")])
 
 
+@pytest.mark.slow
 def test_a_real_sentence_model_beats_counting_letters():
     pytest.importorskip(
         "sentence_transformers", reason='install the extra: pip install -e ".[embed]"'
