@@ -15,7 +15,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from benchmarks._common import report
-from tasksim.dashboard.shell.navigation import HOME, PAGES
+from tasksim.dashboard.shell import HOME, PAGES
 from tests.browser.driver import TASKSIM, chromium, serve, settle
 
 # serve() appends "--port N --no-browser".

@@ -1,7 +1,7 @@
 """Compare: how tables differ, and which of them will help to learn another."""
 
 from tasksim.dashboard import compare
-from tasksim.dashboard.shell.frame import frame
+from tasksim.dashboard.shell import frame
 
 link = compare.open_link()
 frame(

@@ -1,7 +1,7 @@
 """Explore: two toy tasks, their cells, and how similar they are."""
 
 from tasksim.dashboard import explore
-from tasksim.dashboard.shell.frame import frame
+from tasksim.dashboard.shell import frame
 
 link = explore.open_link()
 frame(

@@ -1,7 +1,7 @@
 """Figure 1: TS, ATS and ETS between every pair of some toy tasks."""
 
 from tasksim.dashboard import figure1
-from tasksim.dashboard.shell.frame import frame
+from tasksim.dashboard.shell import frame
 
 link = figure1.open_link()
 frame(

@@ -1,7 +1,7 @@
 """Languages: Figure 3, and the same analysis for any classes."""
 
 from tasksim.dashboard import languages
-from tasksim.dashboard.shell.frame import frame
+from tasksim.dashboard.shell import frame
 
 link = languages.open_link()
 frame(

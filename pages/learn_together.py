@@ -1,7 +1,7 @@
 """Learn together: four multi-task methods, each beside its single-task baseline."""
 
 from tasksim.dashboard import learn_together
-from tasksim.dashboard.shell.frame import frame
+from tasksim.dashboard.shell import frame
 
 link = learn_together.open_link()
 frame(

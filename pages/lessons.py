@@ -1,7 +1,7 @@
 """Lessons: short live figures that teach task similarity, and challenges that test it."""
 
 from tasksim.dashboard import lessons
-from tasksim.dashboard.shell.frame import frame
+from tasksim.dashboard.shell import frame
 
 link = lessons.open_link()
 frame(

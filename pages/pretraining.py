@@ -1,7 +1,7 @@
 """Pre-training: Figure 2, on choosing a pretrained model."""
 
 from tasksim.dashboard import pretraining
-from tasksim.dashboard.shell.frame import frame
+from tasksim.dashboard.shell import frame
 
 link = pretraining.open_link()
 frame(

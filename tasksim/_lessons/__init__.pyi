@@ -1,6 +1,6 @@
 from ._catalogue import LESSONS as LESSONS
 from ._catalogue import numbered as numbered
-from ._challenge_list import CHALLENGES as CHALLENGES
+from ._challenges import CHALLENGES as CHALLENGES
 from ._challenges import Challenges as Challenges
 from ._handout import render_handout as render_handout
 from ._lesson import Job as Job

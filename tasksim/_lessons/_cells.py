@@ -16,7 +16,8 @@ from tasksim.similarity import CellTable
 
 _MOST_TERMS = 8
 _DIGITS = (3, 4)
-_XOR, _TURNED_QUADS = d.xor(), d.quads().rotate(25)
+_TARGET = d.xor()
+_SOURCE = d.quads().rotate(25)
 
 
 @dataclass(frozen=True)
@@ -43,8 +44,8 @@ The source's own labels appear nowhere, so renaming them changes nothing, and th
 have different numbers of classes."""
     control = "Cells labelled"
 
-    target: d.Distribution = _XOR
-    source: d.Distribution = _TURNED_QUADS
+    target: d.Distribution = _TARGET
+    source: d.Distribution = _SOURCE
     step: int = 1
 
     @property

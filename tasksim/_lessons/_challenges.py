@@ -1,17 +1,101 @@
-"""Challenges: find a source that meets some conditions."""
+"""Challenges: sources to find, and the requirements that they are checked against."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 
 from tasksim import distributions as d
-from tasksim._lessons._challenge_list import CHALLENGES
 from tasksim._lessons._lesson import Chart, Lesson, Size, Slide, classes_of, exact, picture
 from tasksim.plots import Paths, true_panel
+from tasksim.similarity import ExactSimilarity
+
+
+@dataclass(frozen=True)
+class Requirement:
+    """What is asked of a source, what was found, and whether that is enough."""
+
+    wanted: str
+    found: str
+    met: bool
+
+
+@dataclass(frozen=True)
+class Challenge:
+    """A target, and what to find for it. ``check`` takes the similarity of a source to it."""
+
+    title: str
+    task: str
+    hint: str
+    target: d.Distribution
+    check: Callable[[ExactSimilarity], list[Requirement]]
+
+
+def _cells(result: ExactSimilarity, wanted: str, met: Callable[[int], bool]) -> Requirement:
+    n = result.source.n_cells
+    return Requirement(wanted, f"it has {n}", met(n))
+
+
+def _adversarial_check(result: ExactSimilarity, wanted: str = "ATS is 0") -> Requirement:
+    return Requirement(wanted, f"it is {result.ats:.3f}", result.adversarial)
+
+
+def _adversarial(result: ExactSimilarity) -> list[Requirement]:
+    return [_cells(result, "Two cells or more", lambda n: n >= 2), _adversarial_check(result)]
+
+
+def _bridge(result: ExactSimilarity) -> list[Requirement]:
+    return [
+        _cells(result, "Three cells at most", lambda n: n <= 3),
+        Requirement("TS is at least 0.95", f"it is {result.ts:.3f}", result.ts >= 0.95 - 1e-9),
+    ]
+
+
+def _one_way(result: ExactSimilarity) -> list[Requirement]:
+    return [
+        Requirement("ATS is 1", f"it is {result.ats:.3f}", result.ats >= 1 - result.tolerance),
+        _adversarial_check(result.reverse, "Swapped, ATS is 0"),
+    ]
+
+
+def _orthogonal(result: ExactSimilarity) -> list[Requirement]:
+    return [_adversarial_check(result), _adversarial_check(result.reverse, "Swapped, ATS is 0")]
+
+
+#: The keys appear in links, so they never change.
+CHALLENGES = {
+    "adversarial": Challenge(
+        "Adversary",
+        "Draw a source that is adversarial for Quads.",
+        "Every cell must hold equal amounts of its two leading quadrants. Try a mirror image.",
+        d.quads(),
+        _adversarial,
+    ),
+    "bridge": Challenge(
+        "Three cells",
+        "XOR has four cells. Come close to it with only three.",
+        "Squares that touch at a corner are different cells. One square can make a bridge.",
+        d.xor(),
+        _bridge,
+    ),
+    "one_way": Challenge(
+        "One way",
+        "Draw a perfect source for XOR, for which XOR is adversarial.",
+        "No cell may cross an axis, and each quadrant must be shared equally by two classes.",
+        d.xor(),
+        _one_way,
+    ),
+    "orthogonal": Challenge(
+        "Orthogonal",
+        "Draw a source that is orthogonal to XOR.",
+        "Use stripes, so that each is cut in half by an axis and each quadrant holds two.",
+        d.xor(),
+        _orthogonal,
+    ),
+}
 
 
 @dataclass(frozen=True)
@@ -54,10 +138,10 @@ orthogonal when ATS is also 0 with the two tasks swapped."""
     @property
     def met(self) -> bool:
         """Whether the source meets every condition."""
-        check = CHALLENGES[self.task].check
-        return self.source is not None and all(
-            c.met for c in check(exact(self.target, self.source))
-        )
+        if self.source is None:
+            return False
+        result = exact(self.target, self.source)
+        return all(each.met for each in CHALLENGES[self.task].check(result))
 
     def stops(self) -> Mapping[str, Self]:
         return {challenge.title: replace(self, task=key) for key, challenge in CHALLENGES.items()}

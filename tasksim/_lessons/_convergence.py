@@ -23,8 +23,11 @@ from tasksim.rules import Tree
 from tasksim.similarity import empirical_similarity, recovered_similarity
 
 _SIZES = (100, 300, 1000, 3000, 10_000, 30_000)
-_LEAST_SECONDS, _ROWS_A_SECOND = 0.1, 5000
-_ROTATED, _NOISY_XOR = d.rotated_xor(), d.xor().with_label_noise(0.1)
+#: The measured cost of both estimates: a fixed part, and a part for the rows.
+_LEAST_SECONDS = 0.1
+_ROWS_A_SECOND = 5000
+_TARGET = d.rotated_xor()
+_SOURCE = d.xor().with_label_noise(0.1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +42,7 @@ class _Estimates:
 
 
 @dataclass(frozen=True)
-class _Samples:
+class _Estimation:
     """ETS and recovered similarity, from the same rows."""
 
     target: d.Distribution
@@ -60,8 +63,8 @@ class _Samples:
         bounds = common_bounds(self.target, self.source)
         point = {name: getattr(found, name) for name in ("ts", "ts_low", "ts_high", "reliable")}
         panels = [
-            learned_panel("Tree's cells", empirical._source_transformer, source, bounds),
-            recovered_panel("Recovered cells", found._source, source, bounds),
+            learned_panel("Tree's cells", empirical.source_transformer, source, bounds),
+            recovered_panel("Recovered cells", found.source_fit, source, bounds),
         ]
         point["ets"] = empirical.ets
         return _Estimates(point, panels, len(found.cells), found.ats, found.reason)
@@ -99,8 +102,8 @@ and corrects for blurred boundaries. That it settles on TS is measured, not prov
     control = "Most rows a task"
     ROWS = _SIZES[1:]
 
-    target: d.Distribution = _ROTATED
-    source: d.Distribution = _NOISY_XOR
+    target: d.Distribution = _TARGET
+    source: d.Distribution = _SOURCE
     rows: int = 3000
 
     @property
@@ -110,8 +113,8 @@ and corrects for blurred boundaries. That it settles on TS is measured, not prov
     def stops(self) -> Mapping[str, Self]:
         return {f"{rows:,}": replace(self, rows=rows) for rows in self.ROWS}
 
-    def jobs(self) -> Sequence[_Samples]:
-        return [_Samples(self.target, self.source, rows, self.seed) for rows in self._sizes]
+    def jobs(self) -> Sequence[_Estimation]:
+        return [_Estimation(self.target, self.source, rows, self.seed) for rows in self._sizes]
 
     def slide(self, results: Sequence[Any], size: Size) -> Slide:
         last: _Estimates = results[-1]

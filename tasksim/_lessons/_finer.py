@@ -12,7 +12,7 @@ from tasksim._lessons._lesson import Chart, Lesson, Size, Slide, classes_of, exa
 from tasksim.plots import overlay_panel, refinement_curve
 
 _SIDES = (1, 2, 3, 4, 5, 6, 8, 12, 16, 32)
-_WEDGES = d.wedges(6)
+_TARGET = d.wedges(6)
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ possible error (Theorem 4.3), as it does when all the cells shrink to points (Th
     control = "Squares a side"
     SIDES = _SIDES
 
-    target: d.Distribution = _WEDGES
+    target: d.Distribution = _TARGET
     side: int = 4
 
     def stops(self) -> Mapping[str, Self]:

@@ -8,12 +8,10 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any, ClassVar, Protocol, Self, TypedDict
 
-import plotly.graph_objects as go
-
 from tasksim._base import Progress
 from tasksim._tasks import Task
 from tasksim.distributions import Distribution
-from tasksim.plots import Panel, common_bounds, overlay_panel, partition_figure, true_panel
+from tasksim.plots import Figure, Panel, common_bounds, overlay_panel, partition_figure, true_panel
 from tasksim.similarity import ExactSimilarity, exact_similarity
 
 _DOTS = 400
@@ -63,7 +61,7 @@ class Chart:
     """
 
     key: str
-    figure: go.Figure
+    figure: Figure
     title: str
     alt: str
     numbers: Mapping[str, str] = field(default_factory=dict)
@@ -160,14 +158,14 @@ class Lesson(ABC):
 
     def overlay(
         self, title: str, result: ExactSimilarity, size: Size, chosen: int | None = None
-    ) -> go.Figure:
+    ) -> Figure:
         """Draw the source's cells over a sample of the target."""
         target = result.target
         panel = overlay_panel(title, target, result.source, result, chosen, self.dots(target))
         return picture(panel, size)
 
 
-def picture(panel: Panel, size: Size) -> go.Figure:
+def picture(panel: Panel, size: Size) -> Figure:
     """Draw one panel. Nothing in a lesson is chosen by a click, so it needs no hotspots."""
     return partition_figure([replace(panel, hotspots=None, numbers=None)], **size)
 

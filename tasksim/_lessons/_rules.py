@@ -13,7 +13,8 @@ from tasksim.plots import ACCENT, band_figure
 from tasksim.rules import rule_title
 
 _LINES = {"ets": ("Mean ETS, 90% band", ACCENT)}
-_XOR, _NOISY_ROTATED = d.xor(), d.rotated_xor().with_label_noise(0.1)
+_TARGET = d.xor()
+_SOURCE = d.rotated_xor().with_label_noise(0.1)
 
 
 @dataclass(frozen=True)
@@ -40,8 +41,8 @@ ETS estimates the TS of the cells that were *learned*, which are seldom the sour
 Each band runs from the 5th to the 95th percentile of the repeated draws."""
     ROWS = (20, 40, 100, 200, 400, 750, 1500)
 
-    target: d.Distribution = _XOR
-    source: d.Distribution = _NOISY_ROTATED
+    target: d.Distribution = _TARGET
+    source: d.Distribution = _SOURCE
     rows: int = 400
 
     def jobs(self) -> Sequence[Sweep]:

@@ -19,6 +19,7 @@ from tasksim.rules import RULES, rule_text
 #: How many times the samples are drawn, unless a lesson is told otherwise.
 DRAWS = 10
 
+#: The measured cost of fitting a tree to one pair of samples.
 _SECONDS_A_DRAW = 0.015
 
 
@@ -83,8 +84,13 @@ class RuleLesson(Lesson):
         return tuple(self.sizes.values())
 
     @property
+    def size_title(self) -> str:
+        """What the rule's size is called."""
+        return RULES[self._kind].size_title
+
+    @property
     def control(self) -> str:
-        return f"{RULES[self._kind].size_title}, coarse to fine"
+        return f"{self.size_title}, coarse to fine"
 
     def stops(self) -> Mapping[str, Self]:
         return {size: replace(self, rule=rule) for size, rule in self.sizes.items()}
@@ -117,6 +123,7 @@ class RuleLesson(Lesson):
 
 def trivial_remark(table: pd.DataFrame) -> str:
     """Return a sentence if the target's own rule predicted one class in any of these draws."""
-    if not (count := int(table["trivial"].sum())):
+    count = int(table["trivial"].sum())
+    if not count:
         return ""
     return f" In {count} of {len(table)} draws the target's rule names one class, inflating ETS."

@@ -10,7 +10,9 @@ from tasksim import distributions as d
 from tasksim._lessons._lesson import Chart, Lesson, Size, Slide, classes_of, exact
 from tasksim.similarity import ExactSimilarity
 
-_XOR, _ROTATED, _FINER = d.xor(), d.rotated_xor(), d.finer_xor()
+_XOR = d.xor()
+_ROTATED = d.rotated_xor()
+_FINER = d.finer_xor()
 _PAIRS = {
     "XOR and Quads": (_XOR, d.quads()),
     "XOR and R-XOR": (_XOR, _ROTATED),

@@ -19,8 +19,9 @@ _LINES = {
     "error_with": ("Error with the source", CONTRAST),
     "error_alone": ("Error alone", NEUTRAL),
 }
-_XOR, _NOISY_QUADS = d.xor(), d.quads().with_label_noise(0.2)
 _DEEP_TREE = rule_text("tree", 16)
+_TARGET = d.xor()
+_SOURCE = d.quads().with_label_noise(0.2)
 
 
 @dataclass(frozen=True)
@@ -48,8 +49,8 @@ which nears 1 once the cells far outnumber the rows. Such a row gets the commone
 means over the repeated draws, and bands hold the middle 90%."""
     ROWS = (10, 20, 40, 100, 200, 400, 750)
 
-    target: d.Distribution = _XOR
-    source: d.Distribution = _NOISY_QUADS
+    target: d.Distribution = _TARGET
+    source: d.Distribution = _SOURCE
     rule: str = _DEEP_TREE
     rows: int = 40
 
@@ -70,12 +71,12 @@ means over the repeated draws, and bands hold the middle 90%."""
         if best != position:
             reading += (
                 f" The least error, {least['error_with']:.0%}, comes at "
-                f"{rule_title(self.rules[best]).rpartition(', ')[2]}, where ETS is "
+                f"{self.size_title.lower()} = {list(self.sizes)[best]}, where ETS is "
                 f"{least['ets']:.2f}."
             )
 
         first = Draw.of(self.target, self.source, (self.rows, _SOURCE_ROWS), self.seed)
-        cells = first.fit(as_rule(self.rule))._source_transformer
+        cells = first.fit(as_rule(self.rule)).source_transformer
         bounds = common_bounds(self.target, self.source)
         panel = learned_panel("Target votes in source cells", cells, first.target, bounds)
         numbers = {

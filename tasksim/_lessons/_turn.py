@@ -13,9 +13,11 @@ from tasksim.plots import CONTROLS_PIXELS, Turning, draw_turning, turning_figure
 from tasksim.similarity import exact_similarity
 
 _ANGLES = range(91)
-#: What all the angles cost: the least, more for each cell, and more if borders are curved.
-_SECONDS, _SECONDS_A_CELL, _SECONDS_IF_CURVED = 0.8, 0.05, 5.0
-_XOR = d.xor()
+#: The measured cost of all the angles: the least, more a cell, and more if borders are curved.
+_SECONDS = 0.8
+_SECONDS_A_CELL = 0.05
+_SECONDS_IF_CURVED = 5.0
+_TARGET = d.xor()
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,9 @@ class _Frames:
     @property
     def seconds(self) -> float:
         curved = exact(self.target, self.target).error > 0
-        return _SECONDS + _SECONDS_A_CELL * self.target.n_cells + _SECONDS_IF_CURVED * curved
+        return (
+            _SECONDS + _SECONDS_A_CELL * self.target.n_cells + (_SECONDS_IF_CURVED if curved else 0)
+        )
 
     def run(self, progress: Progress) -> Turning:
         measuring, drawing = stages(progress, 1, 1)
@@ -60,7 +64,7 @@ Past 45° the cells swap labels and TS climbs back. ATS is the same, except at 4
 is 0. That jump is why ATS is so hard to estimate from samples."""
     ANGLES = _ANGLES
 
-    target: d.Distribution = _XOR
+    target: d.Distribution = _TARGET
     angle: int = 20
 
     def jobs(self) -> Sequence[_Frames]:

@@ -13,8 +13,10 @@ from tasksim.experiments import Draw
 from tasksim.plots import common_bounds, learned_panel
 from tasksim.rules import as_rule, rule_text
 
-_RULE, _SOURCE_ROWS = rule_text("pruned"), 750
-_XOR, _QUADS = d.xor(), d.quads()
+_RULE = rule_text("pruned")
+_SOURCE_ROWS = 750
+_TARGET = d.xor()
+_SOURCE = d.quads()
 
 
 @dataclass(frozen=True)
@@ -43,8 +45,8 @@ which is below 1 when the source helps. Errors here are measured on 2,000 new ta
     control = "Target rows"
     ROWS = (10, 20, 40, 100, 200, 400)
 
-    target: d.Distribution = _XOR
-    source: d.Distribution = _QUADS
+    target: d.Distribution = _TARGET
+    source: d.Distribution = _SOURCE
     rows: int = 40
 
     def stops(self) -> Mapping[str, Self]:
@@ -57,7 +59,7 @@ which is below 1 when the source helps. Errors here are measured on 2,000 new ta
     def slide(self, results: Sequence[Any], size: Size) -> Slide:
         first = Draw.of(self.target, self.source, (self.rows, _SOURCE_ROWS), self.seed)
         fitted, bounds = first.fit(as_rule(_RULE)), common_bounds(self.target, self.source)
-        own, borrowed = fitted._target_transformer, fitted._source_transformer
+        own, borrowed = fitted.target_transformer, fitted.source_transformer
         alone, helped = results[0]["error_alone"], results[0]["error_with"]
         charts = [
             Chart(

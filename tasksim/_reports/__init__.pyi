@@ -1,8 +1,10 @@
+from ._classes import classes_report as classes_report
 from ._comparison import ReportParts as ReportParts
 from ._comparison import contrasts as contrasts
 from ._comparison import render_report as render_report
 from ._comparison import unless_refused as unless_refused
 from ._differences import differences_report as differences_report
+from ._differences import p_value_text as p_value_text
 from ._save import write_report as write_report
 from ._wording import CURVE as CURVE
 from ._wording import ETS_CAPTION as ETS_CAPTION

@@ -22,15 +22,15 @@ def differences_report(
     """Return the report of ``found``, with the source's cells over the target if it has labels."""
     figures = {kind: found.plot(kind=kind) for kind in found.figures}
     notes, plane = list(found.notes), None
-    if source.labelled and (
-        plane := unless_refused(notes, lambda: cell_plane(target, source, seed=seed))
-    ):
+    if source.labelled:
+        plane = unless_refused(notes, lambda: cell_plane(target, source, seed=seed))
+    if plane is not None:
         figures["plane"] = plane.plot()
         notes += plane.notes
     columns = found.columns.head(_MOST_COLUMNS)
     table = {
         "Shift": columns["shift"].map("{:.0%}".format),
-        "p-value": columns["p_value"].map(_p_value),
+        "p-value": columns["p_value"].map(p_value_text),
         "Finding": columns["sentence"].where(columns["differs"], "no difference found"),
     }
     return render_document(
@@ -45,9 +45,10 @@ def differences_report(
         seed=seed,
         text=text,
         caption=difference_caption,
-        p_value=_p_value,
+        p_value=p_value_text,
     )
 
 
-def _p_value(value: float) -> str:
+def p_value_text(value: float) -> str:
+    """Write a p-value to three places."""
     return f"below {_SMALLEST_P}" if value < _SMALLEST_P else f"{value:.3f}"

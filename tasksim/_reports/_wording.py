@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from tasksim._base import amount, count, listing, quote
-from tasksim.plots import MOST_CELLS, MOST_SOURCES, OURS
-from tasksim.transfer import TITLES
+from tasksim.plots import MOST_CELLS, MOST_SOURCES
+from tasksim.transfer import BASELINES, TITLES
 
 if TYPE_CHECKING:
     from tasksim._differences import Differences
@@ -107,7 +107,7 @@ def errors_caption(result: Comparison) -> str:
     """Say how to read the comparison's main figure."""
     if result.measured:
         text = "The error to expect on new rows, with 90% intervals. Lower is better."
-        text += " Each class counts equally." * result.balanced
+        text += " Each class counts equally." if result.balanced else ""
     else:
         text = "How much the model draws on each source."
     if len(result.table) > MOST_SOURCES:
@@ -118,16 +118,16 @@ def errors_caption(result: Comparison) -> str:
 def against_baselines(result: Comparison) -> str:
     """Say how the recommended model did beside the best plain one, whichever won."""
     errors = result.baselines["error"]
-    plain = errors[~errors.index.str.startswith(OURS)]
+    plain = errors[[BASELINES[name][0] != "tasksim" for name in errors.index]]
     ours, theirs = (
-        result.format_error(e, 1) for e in (errors[f"{OURS}, recommended"], plain.min())
+        result.format_error(e, 1) for e in (errors["tasksim, recommended"], plain.min())
     )
-    kind, _, rows = str(plain.idxmin()).partition(", ")
+    kind, rows = BASELINES[str(plain.idxmin())]
     rival = f"{'' if kind.startswith('your') else 'a '}{kind} on "
     rival += "all rows pooled" if rows == "pooled" else "the target alone"
     if ours == theirs:
         return f"On the same held-out rows, {rival} ties with the recommended model at {ours}."
-    if plain.min() < errors[f"{OURS}, recommended"]:
+    if plain.min() < errors["tasksim, recommended"]:
         return f"On the same held-out rows, {rival} did better than ours: {theirs} against {ours}."
     return (
         f"On the same held-out rows, ours measured {ours}. The best plain model, {rival}, "
@@ -211,11 +211,11 @@ def telling_figures(found: Differences) -> list[str]:
 
 def cells_caption(explanation: Explanation) -> str:
     """Say how to read the largest cells."""
-    weighed = ", with all classes weighed equally" * explanation._balanced
+    weighed = ", with all classes weighed equally" if explanation.balanced else ""
     use = (
         "the target's outcome varies little within each. Ambiguity is a cell's spread over the "
         "whole target's"
-        if explanation._target.outcome == "number"
+        if explanation.outcome == "number"
         else "each holds mostly one target class. Ambiguity runs from 0 (unanimous) to 1 (a tie)"
         + weighed
     )
@@ -226,7 +226,7 @@ def largest_cells(explanation: Explanation) -> pd.DataFrame:
     """Return the largest cells in words."""
     cells, mix = explanation.cells.head(MOST_CELLS), explanation.mix.head(MOST_CELLS)
     table = pd.DataFrame({"Conditions": cells["conditions"], "Rows": cells["rows"]})
-    if explanation._target.outcome == "number":
+    if explanation.outcome == "number":
         table["Mean"] = _written(mix["mean"], amount)
     else:
         table["Target classes"] = _mixes(mix)

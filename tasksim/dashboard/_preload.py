@@ -1,6 +1,7 @@
 """Import the slow libraries while the first visitor's browser is still loading the page.
 
-Streamlit has no means of its own for this, and importing first would add seconds to every start.
+Streamlit has no means of its own for this. Without it, the first picture takes about half as long
+again; a thread that only imports gains little, so the rest of this module is needed too.
 """
 
 from __future__ import annotations
@@ -88,7 +89,7 @@ def wait_for_libraries() -> None:
 def _fetch_elements() -> None:
     """Show the usual elements, as the browser fetches the code of each when it first meets it."""
     st.plotly_chart(_WAITING, config={"staticPlot": True})
-    st.html("<style>.stVerticalBlock.st-key-starting { display: none }</style>")
+    st.html("<style>div.st-key-starting { display: none }</style>")
     with st.container(key="starting"):
         for widget in (st.slider, st.number_input, st.button, st.checkbox):
             widget("Starting", disabled=True)

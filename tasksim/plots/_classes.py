@@ -1,19 +1,20 @@
-"""ETS between classes, with each one's nearest neighbour marked."""
+"""ETS between classes: a heatmap with each one's nearest neighbour marked, and a tree."""
 
 from __future__ import annotations
 
 import html
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
+from scipy.cluster import hierarchy
 from scipy.cluster.hierarchy import leaves_list
 
-from tasksim._base import InputError, check_choice
-from tasksim.plots._dendrogram import dendrogram
+from tasksim._base import Floats, InputError, check_choice
 from tasksim.plots._heatmap import heatmap
-from tasksim.plots._theme import SIMILARITY_SCALE, new_figure
+from tasksim.plots._theme import CLASS_COLOURS, SIMILARITY_SCALE, name_ticks, new_figure
 from tasksim.similarity import ClassSimilarity, all_nearest
 
 if TYPE_CHECKING:
@@ -27,7 +28,7 @@ READING = (
 )
 
 
-def neighbour_heatmap(
+def _neighbour_heatmap(
     ets: pd.DataFrame,
     title: str | None = None,
     *,
@@ -54,7 +55,7 @@ def class_figures(result: ClassSimilarity) -> tuple[go.Figure, go.Figure]:
     tree = dendrogram(linkage, names, "Alike classes join first")
     height = min(max(400, 120 + 26 * len(names)), 900)
     order = leaves_list(linkage).tolist()
-    return neighbour_heatmap(result.ets, "ETS between classes", order=order, height=height), tree
+    return _neighbour_heatmap(result.ets, "ETS between classes", order=order, height=height), tree
 
 
 def class_figure(result: ClassSimilarity, kind: str = "heatmap") -> go.Figure:
@@ -77,7 +78,7 @@ def digits_figure(task: Task) -> go.Figure:
 
 def share_heatmap(ets: pd.DataFrame, share: float, height: int | None = None) -> go.Figure:
     """Draw one matrix of Figure 3."""
-    return neighbour_heatmap(ets, f"ETS with {100 * share:g}% of the target's rows", height=height)
+    return _neighbour_heatmap(ets, f"ETS with {100 * share:g}% of the target's rows", height=height)
 
 
 def language_figure(
@@ -90,6 +91,37 @@ def language_figure(
     if share not in result.by_share:
         raise InputError(f"share must be one of {list(result.by_share)}; got {share!r}.")
     return share_heatmap(result.by_share[share], share)
+
+
+def dendrogram(linkage: Floats, names: Sequence[str], title: str | None = None) -> go.Figure:
+    """Draw a linkage whose distances are 1 minus ETS, with its leaves from top to bottom."""
+    tree = hierarchy.dendrogram(linkage, no_plot=True)
+    x: list[float | None] = []
+    y: list[float | None] = []
+    for heights, places in zip(tree["dcoord"], tree["icoord"], strict=True):
+        x += [1 - height for height in heights] + [None]
+        # SciPy puts leaves at 5, 15, 25 and so on.
+        y += [(place - 5) / 10 for place in places] + [None]
+    figure = new_figure(max(380, 100 + 18 * len(names)), title)
+    figure.add_scatter(
+        x=x, y=y, mode="lines", line={"color": CLASS_COLOURS[4], "width": 2.5}, hoverinfo="x"
+    )
+    leaves = [names[leaf] for leaf in hierarchy.leaves_list(linkage).tolist()]
+    figure.update_xaxes(
+        title="Mean ETS at which groups join",
+        range=[1, min(0.95, 0.98 - linkage[:, 2].max())],
+        hoverformat=".3f",
+        showgrid=True,
+        fixedrange=True,
+    )
+    figure.update_yaxes(
+        **name_ticks(leaves),
+        range=[len(leaves) - 0.5, -0.5],
+        showgrid=False,
+        zeroline=False,
+        fixedrange=True,
+    )
+    return figure
 
 
 def classes_page(result: ClassSimilarity, name: str) -> str:

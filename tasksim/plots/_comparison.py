@@ -1,4 +1,4 @@
-"""Pictures of a comparison of sources."""
+"""Pictures of a comparison of sources, and of the cells that explain it."""
 
 from __future__ import annotations
 
@@ -14,17 +14,27 @@ from scipy.spatial.distance import squareform
 
 from tasksim._base import InputError, check_choice, count, shorten
 from tasksim.plots._heatmap import heatmap
-from tasksim.plots._theme import ACCENT, CLASS_COLOURS, NEUTRAL, new_figure, plain, translucent
+from tasksim.plots._theme import (
+    ACCENT,
+    CLASS_COLOURS,
+    CONTRAST,
+    NEUTRAL,
+    class_colour,
+    class_slots,
+    new_figure,
+    plain,
+    translucent,
+)
+from tasksim.transfer import BASELINES
 
 if TYPE_CHECKING:
-    from tasksim.transfer import Comparison
+    from tasksim.transfer import Comparison, Explanation
 
 MOST_SOURCES = 15
-#: The rows of ``Comparison.baselines`` that start with this are our own models.
-OURS = "tasksim"
 
 _LONGEST_NAME = 20
-_VERDICTS = {"helps": ACCENT, "unclear": NEUTRAL, "hurts": CLASS_COLOURS[5]}
+_VERDICTS = {"helps": ACCENT, "unclear": NEUTRAL, "hurts": CONTRAST}
+MOST_CELLS = 8
 
 
 @dataclass(frozen=True)
@@ -90,7 +100,8 @@ def _similarities(result: Comparison) -> go.Figure:
         ]
     )
     _reference(figure, 0, "chance", "right")
-    if (yardstick := result.self_similarity) is not None and yardstick > 0:
+    yardstick = result.self_similarity
+    if yardstick is not None and yardstick > 0:
         _reference(
             figure, yardstick, "the target with itself", "left" if yardstick < 0.4 else "center"
         )
@@ -102,10 +113,11 @@ def _similarities(result: Comparison) -> go.Figure:
 def _baselines(result: Comparison) -> go.Figure:
     table = result.baselines.sort_values("error", kind="stable")
     if not result.recommendation.sources:  # the recommended model is then the target's own
-        table = table.drop(f"{OURS}, recommended")
+        table = table.loc[[name for name in table.index if BASELINES[name][1] != "recommended"]]
     words = [f"{result.format_error(error, 1)}" for error in table["error"]]
-    colours = [ACCENT if name.startswith(OURS) else NEUTRAL for name in table.index]
-    names = [name.replace("target alone", "alone") for name in table.index]
+    models = [BASELINES[name] for name in table.index]
+    colours = [ACCENT if kind == "tasksim" else NEUTRAL for kind, _ in models]
+    names = [f"{kind}, {'alone' if rows == 'target alone' else rows}" for kind, rows in models]
     figure = _bars(names, table["error"].tolist(), words, colours)
     return figure.update_xaxes(title=f"Measured {result.error_name}", **_error_axis(result))
 
@@ -225,3 +237,34 @@ def learning_curves(result: Comparison, curve: pd.DataFrame, sources: Sequence[s
     title = f"Measured {result.error_name}"
     span = "normal" if result.outcome == "number" else "tozero"  # an RMSE seldom comes near 0
     return figure.update_yaxes(title=title, rangemode=span, **_error_axis(result))
+
+
+def explanation_figure(explanation: Explanation) -> go.Figure:
+    """Draw each of the largest cells' target rows by class, or their mean and spread."""
+    cells, mix = explanation.cells.head(MOST_CELLS), explanation.mix.head(MOST_CELLS)
+    names = [f"Cell {cell}" for cell in cells.index]
+    figure = new_figure(130 + 30 * len(cells)).update_yaxes(autorange="reversed")
+    if explanation.outcome == "number":
+        figure.add_scatter(
+            x=mix["mean"],
+            y=names,
+            mode="markers",
+            marker={"color": ACCENT, "size": 11},
+            error_x={"array": mix["spread"], "color": ACCENT},
+        )
+        return figure.update_xaxes(title="The target's mean, ± a standard deviation")
+    slots = class_slots(mix.columns.to_numpy())
+    for (label, shares), slot in zip(mix.items(), slots, strict=True):
+        rows = (shares * cells["rows"]).round()
+        if rows.any():
+            figure.add_bar(
+                x=rows,
+                y=names,
+                orientation="h",
+                name=plain(shorten(label, _LONGEST_NAME)),
+                marker_color=class_colour(slot),
+            )
+    figure.update_layout(
+        barmode="stack", showlegend=mix.shape[1] <= len(CLASS_COLOURS), legend_traceorder="normal"
+    )
+    return figure.update_xaxes(title="Target rows")

@@ -11,8 +11,15 @@ import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
 from tasksim._base import InputError, amount, check_choice, shorten
-from tasksim.plots._partitions import class_slots
-from tasksim.plots._theme import ACCENT, NEUTRAL, class_colour, new_figure, plain, translucent
+from tasksim.plots._theme import (
+    ACCENT,
+    NEUTRAL,
+    class_colour,
+    class_slots,
+    new_figure,
+    plain,
+    translucent,
+)
 
 if TYPE_CHECKING:
     from tasksim._differences import Differences
@@ -74,10 +81,12 @@ def difference_caption(found: Differences, kind: str) -> str:
         )
     if kind == "regions":
         return "Each pair of bars shows the classes of both tables' rows in one region."
-    return "Each bar shows the classes of one table." + (
-        f" “Expected” is what the rule of {found.source} gives on the inputs of {found.target}."
-        * _shows_expected(found)
-    )
+    caption = "Each bar shows the classes of one table."
+    if _shows_expected(found):
+        caption += (
+            f" “Expected” is what the rule of {found.source} gives on the inputs of {found.target}."
+        )
+    return caption
 
 
 def _columns(found: Differences) -> go.Figure:
@@ -92,8 +101,9 @@ def _columns(found: Differences) -> go.Figure:
 def _shares(found: Differences) -> go.Figure:
     table, names = found.outcomes, _names(found)
     if found.outcome == "class":
-        sides = ["target", *["expected"] * _shows_expected(found), "source"]
-        labels = [names[0], *["Expected"] * _shows_expected(found), names[1]]
+        sides, labels = ["target", "source"], names
+        if _shows_expected(found):
+            sides, labels = ["target", "expected", "source"], [names[0], "Expected", names[1]]
         return _mixes(found, table[sides].to_numpy().T, labels, list(range(len(sides))))
     figure = _figure(names, [0, 1], 50)
     parts = {"lowerfence": "10%", "q1": "25%", "q3": "75%", "upperfence": "90%"}
@@ -197,7 +207,7 @@ def _dumbbells(
                 "color": colour,
                 "size": 12,
                 "line": {"color": colour, "width": 2},
-                "symbol": [symbol + "-open" * (not c) for c in clear],
+                "symbol": [symbol if each else f"{symbol}-open" for each in clear],
             },
             text=[form(value) for value in pairs[:, side]],
             textposition=np.where(on_right, "middle right", "middle left"),
@@ -216,7 +226,8 @@ def _mixes(found: Differences, mixes: Any, labels: list[str], places: Sequence[f
         (plain(shorten(classes[k], _LONGEST_NAME)), class_colour(slot), mixes[:, k])
         for k, slot in zip(shown, slots, strict=True)
     ]
-    if others := len(classes) - len(shown):
+    others = len(classes) - len(shown)
+    if others:
         parts.append((f"{others:,} more", NEUTRAL, 1 - mixes[:, shown].sum(axis=1)))
     figure = _figure(labels, places, 36)
     for name, colour, shares in parts:

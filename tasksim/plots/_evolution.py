@@ -8,14 +8,13 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from tasksim._base import check_choice, shorten
-from tasksim.plots._theme import ACCENT, NEUTRAL, new_figure, plain, translucent
+from tasksim._base import check_choice
+from tasksim.plots._theme import ACCENT, NEUTRAL, name_ticks, new_figure, plain, translucent
 
 if TYPE_CHECKING:
     from tasksim.multitask import Evolution, FeatureSelection
 
 _MOST_COLUMNS = 30
-_LONGEST_NAME = 24
 _SPENT = "Evaluations, all tasks"
 
 
@@ -63,21 +62,18 @@ def chosen_columns(result: FeatureSelection) -> go.Figure:
     shown = votes.sort_values(ascending=False, kind="stable").index[:_MOST_COLUMNS]
     title = "Columns kept" + (f" (the top {len(shown)})" if len(shown) < len(votes) else "")
     figure = new_figure(min(200 + 30 * len(result.selected), 900), title)
-    for kept, name, marker in [
-        (result.selected, "Together", {"color": ACCENT, "size": 9}),
-        (result.selected_alone, "Alone", {"color": NEUTRAL, "size": 17, "symbol": "circle-open"}),
-    ]:
+    dot = {"color": ACCENT, "size": 9, "line_width": 0}
+    ring = {"color": NEUTRAL, "size": 17, "symbol": "circle-open", "line_width": 2}
+    marks = [(result.selected, "Together", dot), (result.selected_alone, "Alone", ring)]
+    for kept, name, marker in marks:
         rows, columns = np.nonzero(kept[shown].to_numpy())
-        marker["line"] = {"width": 2 if name == "Alone" else 0}
         figure.add_scatter(
             x=columns, y=rows, mode="markers", name=name, marker=marker, hoverinfo="skip"
         )
-    figure.update_xaxes(range=[-0.6, len(shown) - 0.4], **_ticks(shown))
-    figure.update_yaxes(range=[len(result.selected) - 0.4, -0.6], **_ticks(result.selected.index))
+    figure.update_xaxes(range=[-0.6, len(shown) - 0.4], zeroline=False, **name_ticks(shown))
+    figure.update_yaxes(
+        range=[len(result.selected) - 0.4, -0.6],
+        zeroline=False,
+        **name_ticks(result.selected.index),
+    )
     return figure.update_layout(showlegend=True)
-
-
-def _ticks(names: pd.Index) -> dict[str, object]:
-    short = [shorten(name, _LONGEST_NAME, keep_end=True) for name in names]
-    text = [plain(name) for name in short]
-    return {"tickvals": list(range(len(text))), "ticktext": text, "zeroline": False}

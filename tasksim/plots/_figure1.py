@@ -11,9 +11,9 @@ import plotly.graph_objects as go
 
 from tasksim._base import Booleans, check_choice, shorten
 from tasksim.plots._heatmap import heatmap
-from tasksim.plots._partitions import partition_figure, true_panel
-from tasksim.plots._subplots import combined
-from tasksim.plots._theme import plain
+from tasksim.plots._panels import partition_figure
+from tasksim.plots._partitions import true_panel
+from tasksim.plots._theme import Figure, combined, plain
 
 if TYPE_CHECKING:
     from tasksim._tasks import Task
@@ -33,7 +33,7 @@ _LARGEST_NAME_TYPE = 15
 
 def samples_figure(
     distributions: Sequence[Distribution], samples: Sequence[Task], type_size: int, columns: int
-) -> go.Figure:
+) -> Figure:
     """Draw each sample over its distribution's cells."""
     panels = [
         true_panel(plain(_short(sample.name)), distribution, sample)

@@ -11,12 +11,14 @@ import plotly.graph_objects as go
 
 from tasksim._base import Floats
 from tasksim.plots._heatmap import heatmap
-from tasksim.plots._theme import CLASS_COLOURS, NEUTRAL, new_figure, translucent
+from tasksim.plots._theme import ACCENT, CLASS_COLOURS, CONTRAST, NEUTRAL, new_figure, translucent
 
 if TYPE_CHECKING:
     from tasksim.multitask import Aggregation
 
-_BLUE, _ORANGE, _GREEN, _, _, _RED = CLASS_COLOURS[:6]
+_ORANGE = CLASS_COLOURS[1]
+_GREEN = CLASS_COLOURS[2]
+#: Half the side of the square in which Navon et al. (2022) draw their two losses.
 _REACH = 12
 
 
@@ -57,7 +59,7 @@ def arrows(gradients: Floats, directions: Mapping[str, Floats], *, height: int =
             name="Helps both",
             hoverinfo="skip",
         )
-    for number, (gradient, colour) in enumerate(zip(gradients, (_BLUE, _ORANGE), strict=True), 1):
+    for number, (gradient, colour) in enumerate(zip(gradients, (ACCENT, _ORANGE), strict=True), 1):
         _arrow(figure, gradient, f"Task {number}", colour, 4)
     styles = [(_GREEN, 5, "solid"), (NEUTRAL, 2.5, "dot")]
     for (name, direction), style in zip(directions.items(), styles, strict=False):
@@ -123,7 +125,7 @@ def paths(
             x=route[:, 0],
             y=route[:, 1],
             mode="lines+markers",
-            line={"color": _BLUE if success else _RED, "width": 2.5},
+            line={"color": ACCENT if success else CONTRAST, "width": 2.5},
             marker={
                 "size": [10, *[0] * between, 11],
                 "symbol": ["circle-open", *["circle"] * between, "circle" if success else "x"],

@@ -26,7 +26,8 @@ _MOST_PRINTED = 30
 #: Larger matrices print their values without the leading zero.
 _MOST_IN_FULL = 10
 #: Entries beyond these are dark enough for white text.
-_DARK, _DARK_NEGATIVE = 0.79, -0.88
+_DARK = 0.79
+_DARK_NEGATIVE = -0.88
 #: The similarity scale, continued to -1 for similarities that are worse than chance.
 _WITH_NEGATIVES = (
     *(stop for stop in SIGNED_SCALE if stop[0] < 0.5),
@@ -59,13 +60,13 @@ def heatmap(
     if doubtful is not None:
         printed = np.char.add(printed, np.where(doubtful, "?", "")).tolist()
     negative = bool((values < 0).any())
-    scale = SIGNED_SCALE if signed else _WITH_NEGATIVES if negative else SIMILARITY_SCALE
+    unsigned_scale = _WITH_NEGATIVES if negative else SIMILARITY_SCALE
     figure = new_figure(height or min(220 + 40 * len(rows), 900), title)
     figure.add_heatmap(
         z=values,
         zmin=-1 if signed or negative else 0,
         zmax=1,
-        colorscale=scale,
+        colorscale=SIGNED_SCALE if signed else unsigned_scale,
         showscale=size > _MOST_PRINTED,
         hovertext=[
             [f"{axes[0]}: {row}<br>{axes[1]}: {column}" for column in columns] for row in rows
@@ -77,7 +78,8 @@ def heatmap(
     )
     # Plotly's own choice of ink is a grey that is hard to read on the middle of the scale.
     dark = (values > _DARK) | (values < _DARK_NEGATIVE)
-    for ink, where in (("black", ~dark), ("white", dark)) if size <= _MOST_PRINTED else ():
+    inks = {"black": ~dark, "white": dark} if size <= _MOST_PRINTED else {}
+    for ink, where in inks.items():
         text = np.where(where, printed, "")
         # Plotly fits each ink's type to its longest text, so one blank is as long as any value.
         text.flat[np.flatnonzero(~where)[:1]] = " " * np.char.str_len(printed).max()
@@ -103,6 +105,14 @@ def heatmap(
         title=axes[0], autorange="reversed", scaleanchor="x", **name_ticks(matrix.index), **shared
     )
     return figure
+
+
+def task_heatmap(
+    matrix: pd.DataFrame, title: str, height: int | None = None, *, signed: bool = True
+) -> go.Figure:
+    """Draw a symmetric matrix of tasks, with slanted names that fit a narrow column."""
+    figure = heatmap(matrix, title, signed=signed, axes=("Task", "Task"), height=height)
+    return figure.update_xaxes(title=None, tickangle=-40).update_yaxes(title=None)
 
 
 def matrix_heatmap(result: SimilarityMatrix) -> go.Figure:

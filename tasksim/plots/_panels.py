@@ -13,10 +13,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+import contourpy
 import numpy as np
-import plotly.graph_objects as go
+import shapely
 
-from tasksim._base import Floats, Integers
+from tasksim._base import Booleans, Floats, Integers
 from tasksim.plots._theme import NEUTRAL
 
 #: A panel's side on the hidden axes. Positions are rounded to whole units, to keep paths short.
@@ -28,6 +29,9 @@ _CIRCLE = np.array([(1, 0), (1, 1), (0, 1), (-1, 0), (0, -1), (1, 0)])
 _CIRCLE_PATH = "M%d,%dQ%d,%d %d,%dT%d,%dT%d,%dT%d,%d"
 _DOT_PIXELS = 2.0
 _FEW_DOTS = 100
+#: Detail finer than this share of a panel's side cannot be seen.
+_INVISIBLE = 0.0007
+_HATCH_LINES = 44
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,17 +87,18 @@ _FRAME = Paths([np.array([(0, 0), (1, 0), (1, 1), (0, 1), (0, 0)])], width=1)
 
 def partition_figure(
     panels: Sequence[Panel], *, columns: int | None = None, height: int = 420, type_size: int = 14
-) -> go.Figure:
-    """Lay panels out row by row. Their titles and labels are trusted as Plotly text."""
+) -> dict[str, Any]:
+    """Lay panels out row by row, as a figure's dictionary. Titles and labels are not escaped."""
     columns = min(columns or len(panels), len(panels))
     rows = -(-len(panels) // columns)
     title_pixels = _TITLE_PIXELS * type_size / 14
     pixel = SIDE / (height / rows - title_pixels)
     headroom = round(title_pixels * pixel)
-    shapes, traces, annotations = [], [], list[dict[str, Any]]()
+    shapes, traces, annotations = [], [], []
     for position, panel in enumerate(panels):
         row, column = divmod(position, columns)
         corner = np.array([column * (SIDE + _GAP), (rows - 1 - row) * (SIDE + headroom)])
+        # Dots have _DOT_PIXELS where a pixel is 3.5 units, and grow as the root of the side.
         radius = _DOT_PIXELS * (pixel * 3.5) ** 0.5 * (1.6 if panel.n_dots <= _FEW_DOTS else 1)
         for layer in (_FRAME, *panel.layers):
             shape = (
@@ -125,8 +130,7 @@ def partition_figure(
         "hovermode": "closest",
         "hoverdistance": -1,
     }
-    # Plotly's check of every property would take longer than all the computing.
-    return go.Figure({"data": traces, "layout": layout}, _validate=False)
+    return {"data": traces, "layout": layout}
 
 
 def _format(template: str, points: Floats) -> str:
@@ -203,3 +207,51 @@ def _hotspots(points: Floats, numbers: Integers | None) -> dict[str, Any]:
         "marker": {"opacity": 0, "maxdisplayed": 1},
         "hoverinfo": "none",
     }
+
+
+def grid_points(side: int) -> Floats:
+    """Return the centres of a side × side grid's boxes, row by row from the bottom."""
+    centres = (np.arange(side) + 0.5) / side
+    return np.column_stack([np.tile(centres, side), np.repeat(centres, side)])
+
+
+def lines(geometries: Any, tolerance: float = _INVISIBLE) -> list[Floats]:
+    """Return the points of every line, and of every polygon's rings, in some geometries."""
+    parts = shapely.get_parts(shapely.get_parts(geometries))
+    curves = np.concatenate([shapely.get_rings(parts), parts[shapely.get_dimensions(parts) == 1]])
+    points, owners = shapely.get_coordinates(shapely.simplify(curves, tolerance), return_index=True)
+    return np.split(points, np.flatnonzero(np.diff(owners)) + 1)
+
+
+def hatching(regions: Any) -> list[Floats]:
+    """Return diagonal strokes that fill these polygons."""
+    starts = np.linspace(-1, 1, _HATCH_LINES, endpoint=False) + 0.5 / _HATCH_LINES
+    strokes = shapely.multilinestrings([[(x, 0), (x + 1, 1)] for x in starts])
+    return lines(shapely.intersection(shapely.make_valid(regions), strokes))
+
+
+def trace_region(inside: Booleans) -> list[Floats]:
+    """Return the rings around the true boxes of a square grid."""
+    side = len(inside)
+    centres = (np.arange(-1, side + 1) + 0.5) / side
+    contours = contourpy.contour_generator(centres, centres, np.pad(inside, 1).astype(float))
+    rings = [shapely.LineString(np.asarray(ring)) for ring in contours.lines(0.5)]
+    return lines(rings, 0.45 / side) if rings else []
+
+
+def trace_borders(numbers: Integers) -> list[Floats]:
+    """Return the lines along which neighbouring boxes of a square grid differ."""
+    upright = _runs((numbers[:, 1:] != numbers[:, :-1]).T)
+    level = _runs(numbers[1:] != numbers[:-1])[:, :, ::-1]
+    segments = np.concatenate([upright, level]) / len(numbers)
+    if not len(segments):
+        return []
+    # Joining the steps of a slanting border lets them be straightened.
+    return lines(shapely.line_merge(shapely.multilinestrings(segments)), 1.2 / len(numbers))
+
+
+def _runs(edges: Booleans) -> Integers:
+    """Return each row's unbroken runs as ((row + 1, start), (row + 1, stop))."""
+    steps = np.diff(np.pad(edges, ((0, 0), (1, 1))).astype(np.int8), axis=1)
+    ends = np.stack([np.argwhere(steps == 1), np.argwhere(steps == -1)], axis=1)
+    return np.asarray(ends + np.array([1, 0]))

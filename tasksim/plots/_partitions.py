@@ -1,19 +1,38 @@
-"""Panels of true, learned and recovered cells, and of one task's cells laid over another."""
+"""Toy tasks: their true, learned and recovered cells, one's cells over another, and thumbnails."""
 
 from __future__ import annotations
 
+import base64
+import copy
+import io
 from collections.abc import Sequence
-from numbers import Integral
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 import plotly.graph_objects as go
 import shapely
+from PIL import Image
 
 from tasksim._base import Array, Floats, Integers, check_integer
-from tasksim.plots._outlines import grid_points, hatching, lines, trace_borders, trace_region
-from tasksim.plots._panels import Dots, Panel, Paths, partition_figure
-from tasksim.plots._theme import NEUTRAL, class_colour, translucent
+from tasksim.plots._panels import (
+    Dots,
+    Panel,
+    Paths,
+    grid_points,
+    hatching,
+    lines,
+    partition_figure,
+    trace_borders,
+    trace_region,
+)
+from tasksim.plots._theme import (
+    CHOSEN,
+    CLASS_COLOURS,
+    NEUTRAL,
+    class_colour,
+    class_slots,
+    translucent,
+)
 
 if TYPE_CHECKING:
     from tasksim._tasks import Task
@@ -21,32 +40,23 @@ if TYPE_CHECKING:
     from tasksim.rules import Transformer
     from tasksim.similarity import ExactSimilarity, RecoveredTask
 
-__all__ = [
-    "MOST_DOTS",
-    "Panel",
-    "class_slots",
-    "common_bounds",
-    "learned_panel",
-    "overlay_figure",
-    "overlay_panel",
-    "partition_figure",
-    "recovered_panel",
-    "true_panel",
-]
-
 #: A square in view: (left, bottom, right, top).
 Bounds: TypeAlias = tuple[float, float, float, float]
 
 #: Larger samples are thinned to this for drawing.
 MOST_DOTS = 750
 
-_CHOSEN = "#E0245E"
 _TINT = 0.22
 _MOST_LABELS = 16
 #: Learned cells have no geometry, so they are traced on a grid: coarser where cells overlap,
 #: since each point then costs many look-ups.
-_GRID, _COARSE_GRID = 160, 80
+_GRID = 160
+_COARSE_GRID = 80
 _HOTSPOT_GRID = 48
+_THUMBNAIL_PIXELS = 64
+_THUMBNAIL_ROWS = 1500
+_PALETTE = bytes.fromhex("".join(colour[1:] for colour in CLASS_COLOURS))
+_BLANK = len(CLASS_COLOURS)
 
 
 def common_bounds(*distributions: Distribution) -> Bounds:
@@ -56,13 +66,6 @@ def common_bounds(*distributions: Distribution) -> Bounds:
     reach = np.ptp(corners, axis=0).max() / 2
     left, bottom, right, top = map(float, (*(centre - reach), *(centre + reach)))
     return left, bottom, right, top
-
-
-def class_slots(classes: Array) -> list[int]:
-    """Return each class's place in the palette. Numbered classes keep their own colours."""
-    labels = classes.tolist()
-    numbered = all(isinstance(label, Integral) for label in labels)
-    return list(labels if numbered else range(len(labels)))
 
 
 def true_panel(
@@ -129,7 +132,7 @@ def overlay_panel(
         Paths(lines(polygons), width=3 if len(cells) <= 40 else 1.5),
     ]
     if chosen is not None:
-        layers.append(Paths(lines(polygons[chosen]), stroke=_CHOSEN, width=4))
+        layers.append(Paths(lines(polygons[chosen]), stroke=CHOSEN, width=4))
 
     seen = np.flatnonzero(~shapely.is_empty(polygons))
     centres = shapely.get_coordinates(shapely.point_on_surface(polygons[seen]))
@@ -157,7 +160,7 @@ def overlay_figure(
     if cell is not None:
         cell = check_integer("cell", cell, 0, len(result.cells) - 1)
     panel = overlay_panel(title, result.target, result.source, result, cell, sample)
-    return partition_figure([panel], height=height, type_size=type_size)
+    return go.Figure(partition_figure([panel], height=height, type_size=type_size))
 
 
 def _to_unit(points: Floats, bounds: Bounds) -> Array:
@@ -178,7 +181,7 @@ def _scaled(geometries: Any, bounds: Bounds) -> Any:
 
 def _fills(polygons: Array, colours: Integers, opacity: float) -> list[Paths]:
     return [
-        Paths(lines(polygons[colours == slot]), fill=class_colour(slot, opacity))
+        Paths(lines(polygons[colours == slot]), fill=translucent(class_colour(slot), opacity))
         for slot in np.unique(colours)
     ]
 
@@ -198,9 +201,36 @@ def _dots(task: Task | None, bounds: Bounds) -> Sequence[Dots]:
 def _traced(title: str, cells: Integers, codes: Integers, task: Task, bounds: Bounds) -> Panel:
     side = round(len(cells) ** 0.5)
     fills = [
-        Paths(trace_region(codes.reshape(side, side) == code), fill=class_colour(slot, _TINT))
+        Paths(
+            trace_region(codes.reshape(side, side) == code),
+            fill=translucent(class_colour(slot), _TINT),
+        )
         for code, slot in enumerate(class_slots(task.classes))
     ]
     borders = trace_borders(cells.reshape(side, side))
     outline = Paths(borders, width=1 if len(borders) < 300 else 0.5)
     return Panel(title, [*fills, outline, *_dots(task, bounds)])
+
+
+def thumbnail(distribution: Distribution) -> str:
+    """Return a PNG data address: Bayes labels over the support, or a sample if it has no edge."""
+    left, bottom, right, _ = distribution.bounds
+    slots = np.array(class_slots(distribution.classes)) % len(CLASS_COLOURS)
+    pixels = np.full(_THUMBNAIL_PIXELS**2, _BLANK, dtype=np.uint8)
+    if distribution.support is None:
+        task = distribution.sample(_THUMBNAIL_ROWS)
+        boxes = ((np.asarray(task.X) - (left, bottom)) / (right - left) * _THUMBNAIL_PIXELS).astype(
+            int
+        )
+        places, labels = boxes.clip(0, _THUMBNAIL_PIXELS - 1) @ (1, _THUMBNAIL_PIXELS), task.y
+    else:
+        points = grid_points(_THUMBNAIL_PIXELS) * (right - left) + (left, bottom)
+        # The test prepares its shape in place, which is not safe in one that threads share.
+        places = np.flatnonzero(shapely.intersects_xy(copy.copy(distribution.support), points))
+        labels = distribution.bayes_label(points[places])
+    pixels[places] = slots[np.searchsorted(distribution.classes, labels)]
+    image = Image.fromarray(pixels.reshape(_THUMBNAIL_PIXELS, _THUMBNAIL_PIXELS)[::-1])
+    image.putpalette(_PALETTE + bytes(3))
+    file = io.BytesIO()
+    image.save(file, "PNG", transparency=_BLANK)
+    return f"data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}"

@@ -12,17 +12,26 @@ from plotly.colors import sample_colorscale, unlabel_rgb
 from scipy import ndimage
 
 from tasksim._base import Array, Booleans, Floats, Integers, check_integer, shorten
-from tasksim.plots._outlines import grid_points, hatching, lines, trace_borders, trace_region
-from tasksim.plots._panels import SIDE, Dots, Panel, Paths, partition_figure
-from tasksim.plots._partitions import MOST_DOTS, class_slots
-from tasksim.plots._theme import CLASS_COLOURS, NEUTRAL, plain, translucent
-from tasksim.plots._ticks import axis_ticks
+from tasksim.plots._panels import (
+    SIDE,
+    Dots,
+    Panel,
+    Paths,
+    grid_points,
+    hatching,
+    lines,
+    partition_figure,
+    trace_borders,
+    trace_region,
+)
+from tasksim.plots._partitions import MOST_DOTS
+from tasksim.plots._theme import CHOSEN, NEUTRAL, class_colour, class_slots, plain, translucent
 
 if TYPE_CHECKING:
-    from tasksim.similarity import CellPlane
+    from tasksim.similarity import Axis, CellPlane
 
-_CHOSEN = "#E0245E"
-_TINT, _AMBIGUOUS_TINT = 0.3, 0.12
+_TINT = 0.3
+_AMBIGUOUS_TINT = 0.12
 _MOST_LABELS = 16
 _HOTSPOT_GRID = 48
 #: A numeric outcome is drawn in this many steps of a scale whose ends show on both themes.
@@ -35,6 +44,16 @@ _DOT_SIZES = ((100, 1.2), (250, 1.9), (450, 1.5), (MOST_DOTS, 1.15))
 _LONGEST_NAME = 40
 #: Larger type is for a projector, where the key goes beside the picture to leave it the height.
 _USUAL_TYPE = 14
+_MOST_TICKS = 7
+_LONGEST_LEVEL = 18
+#: Steps between dates, as a NumPy unit and a number of them, shortest first.
+_DATE_STEPS = (
+    *(("m", n) for n in (1, 10, 30, 60, 180, 360, 720)),
+    *(("D", n) for n in (1, 2, 7, 14)),
+    *(("M", n) for n in (1, 3, 6)),
+    *(("Y", n) for n in (1, 2, 5, 10, 25, 50, 100, 1000)),
+)
+_MINUTES_A_DAY = 1440
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,18 +70,19 @@ def plane_figure(
     plane: CellPlane, cell: int | None = None, *, height: int = 520, type_size: int = 14
 ) -> go.Figure:
     """Draw the cells, coloured by their vote and hatched if ambiguous, and outline one ``cell``."""
-    drawing, numbers = plane._drawing, plane.cells.index.to_numpy()
+    drawing, numbers = plane.drawing, plane.cells.index.to_numpy()
     if cell is not None:
         cell = check_integer("cell", cell, 1, len(numbers))
     palette = _scale_palette(plane) if plane.outcome == "number" else _class_palette(plane)
     ambiguous = plane.cells["ambiguous"].to_numpy(bool)
-    layers: list[Paths | Dots] = [
-        Paths(_rings(plane, chosen), fill=translucent(colour, tint))
-        for place, colour in enumerate(palette.colours)
-        for part, tint in ((~ambiguous, _TINT), (ambiguous, _AMBIGUOUS_TINT))
-        if (chosen := part & (palette.cells == place)).any()
-    ]
-    if rings := _rings(plane, ambiguous):
+    layers: list[Paths | Dots] = []
+    for place, colour in enumerate(palette.colours):
+        for part, tint in ((~ambiguous, _TINT), (ambiguous, _AMBIGUOUS_TINT)):
+            chosen = part & (palette.cells == place)
+            if chosen.any():
+                layers.append(Paths(_rings(plane, chosen), fill=translucent(colour, tint)))
+    rings = _rings(plane, ambiguous)
+    if rings:
         area = shapely.build_area(shapely.multilinestrings(list(map(shapely.LineString, rings))))
         layers.append(Paths(hatching([area]), stroke=translucent(NEUTRAL, 0.55), width=1))
     if drawing.boxes is None:
@@ -71,7 +91,7 @@ def plane_figure(
         borders = lines(shapely.box(*drawing.boxes.T))
     layers += [Paths(borders, width=2 if len(numbers) <= 40 else 0.75), *_dots(plane, palette)]
     if cell is not None:
-        layers.append(Paths(_rings(plane, numbers == cell), stroke=_CHOSEN, width=4))
+        layers.append(Paths(_rings(plane, numbers == cell), stroke=CHOSEN, width=4))
 
     anchors, roomy = _anchors(plane)
     roomy -= set(numbers[palette.cells < 0].tolist())  # a blank cell has nothing to look up
@@ -90,8 +110,8 @@ def plane_figure(
 
 
 def _class_palette(plane: CellPlane) -> _Palette:
-    drawing, classes = plane._drawing, plane.mix.columns.to_numpy()
-    colours = [CLASS_COLOURS[slot % len(CLASS_COLOURS)] for slot in class_slots(classes)]
+    drawing, classes = plane.drawing, plane.mix.columns.to_numpy()
+    colours = [class_colour(slot) for slot in class_slots(classes)]
     key = [
         _key(name=plain(shorten(name, _LONGEST_NAME)), marker={"color": colour, "size": 12})
         for name, colour in zip(classes, colours, strict=True)
@@ -101,7 +121,7 @@ def _class_palette(plane: CellPlane) -> _Palette:
 
 
 def _scale_palette(plane: CellPlane) -> _Palette:
-    drawing = plane._drawing
+    drawing = plane.drawing
     spanned = drawing.votes if drawing.outcomes is None else drawing.outcomes
     low, high = np.nanquantile(spanned, [0.03, 0.97])
     low, high = min(low, np.nanmin(drawing.votes)), max(high, np.nanmax(drawing.votes))
@@ -136,7 +156,7 @@ def _key(**settings: Any) -> dict[str, Any]:
 
 def _rings(plane: CellPlane, chosen: Booleans) -> list[Floats]:
     """Return the outline of some cells together."""
-    drawing = plane._drawing
+    drawing = plane.drawing
     if drawing.boxes is None:
         return trace_region(chosen[drawing.grid - 1])
     boxes = np.asarray(shapely.box(*drawing.boxes[chosen].T))
@@ -147,8 +167,8 @@ def _rings(plane: CellPlane, chosen: Booleans) -> list[Floats]:
 def _dots(plane: CellPlane, palette: _Palette) -> list[Dots]:
     rng = np.random.default_rng(0)
     rows = rng.permutation(len(palette.rows))[:MOST_DOTS]
-    points, places = plane._drawing.points[rows], palette.rows[rows]
-    for position, axis in enumerate(plane._drawing.axes):
+    points, places = plane.drawing.points[rows], palette.rows[rows]
+    for position, axis in enumerate(plane.drawing.axes):
         if axis.marks is not None:
             step = np.diff(axis.to_unit(axis.marks)).min(initial=1)
             points[:, position] += _JITTER * step * (rng.random(len(rows)) - 0.5)
@@ -166,13 +186,13 @@ def _anchors(plane: CellPlane) -> tuple[dict[int, tuple[float, float]], set[int]
 
     The point is as near the cell's top left as it can be without its number hiding a row.
     """
-    grid = plane._drawing.grid
+    grid = plane.drawing.grid
     side, inset = len(grid), max(1, len(grid) // 32)
     padded = np.pad(grid, inset)
     shifts = [padded[a : a + side, b : b + side] for a in (0, 2 * inset) for b in (0, 2 * inset)]
     roomy = np.all([shift == grid for shift in shifts], axis=0).ravel()
     points = grid_points(side)
-    across, up = np.clip(plane._drawing.points * side, 0, side - 1).astype(np.intp).T
+    across, up = np.clip(plane.drawing.points * side, 0, side - 1).astype(np.intp).T
     dotted = np.zeros_like(grid, dtype=bool)
     dotted[up, across] = True
     hiding = ndimage.maximum_filter(dotted, size=4 * inset + 1).ravel()
@@ -182,10 +202,10 @@ def _anchors(plane: CellPlane) -> tuple[dict[int, tuple[float, float]], set[int]
     return anchors, set(grid.ravel()[roomy].tolist())
 
 
-def _with_axes(figure: go.Figure, plane: CellPlane, palette: _Palette, size: int) -> go.Figure:
+def _with_axes(figure: dict[str, Any], plane: CellPlane, palette: _Palette, size: int) -> go.Figure:
     """Give the panel's hidden axes the columns' names and units, and add the key."""
-    layout = figure.layout.to_plotly_json()
-    for name, axis in zip(("xaxis", "yaxis"), plane._drawing.axes, strict=True):
+    layout = figure["layout"]
+    for name, axis in zip(("xaxis", "yaxis"), plane.drawing.axes, strict=True):
         values, texts = axis_ticks(axis)
         layout[name] |= {
             "visible": True,
@@ -221,5 +241,34 @@ def _with_axes(figure: go.Figure, plane: CellPlane, palette: _Palette, size: int
         "showlegend": True,
         "legend": place | {"itemclick": False, "itemdoubleclick": False},
     }
-    traces = [trace.to_plotly_json() | {"showlegend": False} for trace in figure.data]
+    traces = [trace | {"showlegend": False} for trace in figure["data"]]
     return go.Figure({"data": traces + key, "layout": layout})
+
+
+def axis_ticks(axis: Axis) -> tuple[Floats, list[str]]:
+    """Return the values at which an axis has ticks, and their texts."""
+    if axis.levels:
+        names = [plain(shorten(name, _LONGEST_LEVEL)) for name in axis.levels]
+        return np.arange(len(names), dtype=float), names
+    low, high = axis.limits
+    if axis.feature.kind == "date":
+        return _dates(low, high, axis.feature.first_day)
+    least = (high - low) / _MOST_TICKS
+    power = 10 ** np.floor(np.log10(least))
+    step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= least)
+    values = np.arange(np.ceil(low / step), np.floor(high / step) + 1) * step + 0.0
+    if axis.marks is not None and len(axis.marks) <= len(values):
+        values = axis.marks
+    comma = "," if np.abs(values).max(initial=0) >= 10_000 else ""
+    return values, [f"{value:{comma}.10g}" for value in values]
+
+
+def _dates(low: float, high: float, first_day: float) -> tuple[Floats, list[str]]:
+    minutes = np.round((np.array([low, high]) + first_day) * _MINUTES_A_DAY).astype(np.int64)
+    for unit, step in _DATE_STEPS:
+        first, last = minutes.astype("datetime64[m]").astype(f"datetime64[{unit}]").astype(np.int64)
+        if (last - first) // step < _MOST_TICKS - 1:
+            break
+    moments = (np.arange(first // step + 1, last // step + 1) * step).astype(f"datetime64[{unit}]")
+    days = moments.astype("datetime64[m]").astype(np.int64) / _MINUTES_A_DAY
+    return days - first_day, [str(moment).replace("T", " ") for moment in moments]

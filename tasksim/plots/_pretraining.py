@@ -9,8 +9,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from tasksim._base import check_choice
-from tasksim.plots._subplots import combined
-from tasksim.plots._theme import CLASS_COLOURS, NEUTRAL, new_figure
+from tasksim.plots._theme import CLASS_COLOURS, NEUTRAL, combined, new_figure
 
 if TYPE_CHECKING:
     from tasksim.experiments import Pretraining

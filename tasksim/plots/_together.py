@@ -9,8 +9,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from tasksim._base import shorten
-from tasksim.plots._heatmap import heatmap
+from tasksim.plots._heatmap import task_heatmap
 from tasksim.plots._theme import (
     ACCENT,
     CLASS_COLOURS,
@@ -25,16 +24,6 @@ if TYPE_CHECKING:
     from tasksim.multitask import BayesianOptimiser, Gains, SimilarityPrior, Tuning
 
 _HEIGHT = 380
-_LONGEST_NAME = 20
-_COLOURS = {"Alone": NEUTRAL, "Together": ACCENT}
-
-
-def task_heatmap(
-    matrix: pd.DataFrame, title: str, height: int | None = None, *, signed: bool = True
-) -> go.Figure:
-    """Draw a symmetric matrix of tasks, with slanted names that fit a narrow column."""
-    figure = heatmap(matrix, title, signed=signed, axes=("Task", "Task"), height=height)
-    return figure.update_xaxes(title=None, tickangle=-40).update_yaxes(title=None)
 
 
 def prior_figure(prior: SimilarityPrior, height: int | None = None) -> go.Figure:
@@ -67,36 +56,24 @@ def gains_figure(result: Gains, height: int = _HEIGHT) -> go.Figure:
             x=1, xref="paper", xanchor="left", y=row, text=f"{value:+z.1f}", showarrow=False
         )
     figure.add_vline(0, line={"color": NEUTRAL, "width": 1})
-    names = [shorten(name, _LONGEST_NAME, keep_end=True) for name in table.index]
-    figure.update_yaxes(tickvals=rows, ticktext=list(map(plain, names)), autorange="reversed")
+    figure.update_yaxes(**name_ticks(table.index), autorange="reversed")
     figure.update_xaxes(title=f"Points of test {result.score_name}")
     return figure.update_layout(margin_r=50)
 
 
-def best_so_far_figure(curves: Mapping[str, pd.Series], unit: str, height: int) -> go.Figure:
-    """Draw the error of each search's best setting against the cost spent."""
-    figure = new_figure(height, "Best so far")
-    for number, (name, curve) in enumerate(curves.items()):
-        dash = "dash" if name == "Alone" else "solid"
-        figure.add_scatter(
-            x=curve.index,
-            y=curve,
-            name=plain(name),
-            mode="lines+markers",
-            line={
-                "color": _COLOURS.get(name, class_colour(number)),
-                "shape": "hv",
-                "width": 3,
-                "dash": dash,
-            },
-        )
-    figure.update_xaxes(title=unit)
-    return figure.update_yaxes(title="Validation error", tickformat=".1~%")
+def _add_steps(
+    figure: go.Figure, curve: pd.Series, name: str, colour: str, dash: str = "solid"
+) -> None:
+    line = {"color": colour, "shape": "hv", "width": 3, "dash": dash}
+    figure.add_scatter(x=curve.index, y=curve, name=plain(name), mode="lines+markers", line=line)
 
 
 def tuning_figure(result: Tuning, unit: str = "Cost", height: int = _HEIGHT) -> go.Figure:
     """Draw both searches' best error so far."""
-    return best_so_far_figure(result.curves, unit, height)
+    figure = new_figure(height, "Best so far").update_xaxes(title=unit)
+    _add_steps(figure, result.curves["Alone"], "Alone", NEUTRAL, "dash")
+    _add_steps(figure, result.curves["Together"], "Together", ACCENT)
+    return figure.update_yaxes(title="Validation error", tickformat=".1~%")
 
 
 def helpers_figure(result: Tuning, height: int = _HEIGHT) -> go.Figure:
@@ -126,12 +103,13 @@ def helpers_figure(result: Tuning, height: int = _HEIGHT) -> go.Figure:
 
 def optimiser_figure(optimiser: BayesianOptimiser, height: int = _HEIGHT) -> go.Figure:
     """Draw each task's best value so far against the number of evaluations of that task."""
-    history, curves = optimiser.history, {}
-    for task in optimiser.tasks:
+    history, figure = optimiser.history, new_figure(height, "Best so far")
+    for number, task in enumerate(optimiser.tasks):
         values = history["value"][[told == task for told in history["task"]]].astype(float)
         best = values.cummax() if optimiser.maximise else values.cummin()
-        curves[str(task)] = best.ffill().set_axis(range(1, len(best) + 1))
-    figure = best_so_far_figure(curves, "Evaluations of the task", height)
+        curve = best.ffill().set_axis(range(1, len(best) + 1))
+        _add_steps(figure, curve, str(task), class_colour(number))
+    figure.update_xaxes(title="Evaluations of the task")
     return figure.update_yaxes(title="Value", tickformat="~g")
 
 
@@ -159,13 +137,17 @@ def posterior_figure(
     )
     own = history["task"].isin(judged)
     marks = {
-        "Other tasks": (history[~own], "circle", 6, NEUTRAL),
-        "Tried": (history[own], "circle", 10, "white"),
-        "Best": (pd.DataFrame([best]), "star", 18, CLASS_COLOURS[5]),
+        "Other tasks": (history[~own], "circle", 6, NEUTRAL, "white"),
+        "Tried": (history[own], "circle", 10, "white", "black"),
+        "Best": (pd.DataFrame([best]), "star", 18, CLASS_COLOURS[5], "black"),
     }
-    for name, (points, symbol, size, colour) in marks.items():
-        edge = {"color": "white" if name == "Other tasks" else "black", "width": 1}
-        marker = {"symbol": symbol, "size": size, "color": colour, "line": edge}
+    for name, (points, symbol, size, colour, edge) in marks.items():
+        marker = {
+            "symbol": symbol,
+            "size": size,
+            "color": colour,
+            "line": {"color": edge, "width": 1},
+        }
         figure.add_scatter(
             x=points["C"],
             y=points["gamma"],

@@ -4,11 +4,10 @@ import base64
 import gzip
 import json
 import re
-import subprocess
-import sys
 from dataclasses import replace
 from decimal import Decimal
 
+import plotly.graph_objects as go
 import pytest
 
 from tasksim import distributions as d
@@ -66,8 +65,8 @@ def test_the_handout_holds_each_stop_and_refers_to_nothing_outside():
     assert len(dict(drawn)) == len(drawn) > 1  # or Plotly would keep the last slide's labels
 
 
-def test_the_handout_needs_no_streamlit():
-    code = (
-        "import sys\nfrom tasksim._lessons import render_handout\nprint('streamlit' in sys.modules)"
-    )
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
+def test_the_turning_figure_is_one_that_plotly_accepts():
+    lesson = LESSONS["turn"]
+    figure = lesson.slide(results(lesson), SIZE).charts[0].figure
+    [frame] = go.Figure(figure | {"frames": figure["frames"][45:46]}).frames
+    assert frame.data[0].y == pytest.approx((0.5, 0))

@@ -1,8 +1,15 @@
-"""One server and one browser for each test process."""
+"""One server, one browser and one tab for each test process.
+
+TASKSIM_COMMAND names the ``tasksim`` of another installation to check in place of this one.
+"""
+
+import os
 
 import pytest
 
-from tests.browser.driver import chromium, find_chromium, serve, settle
+from tests.browser.driver import TASKSIM, chromium, find_chromium, serve, settle
+
+WINDOW = {"width": 1280, "height": 720}
 
 
 @pytest.fixture(scope="session")
@@ -15,27 +22,31 @@ def browser():
 
 
 @pytest.fixture(scope="session")
-def server(browser):
-    with serve() as address:
+def server(browser, tmp_path_factory):
+    command = os.environ.get("TASKSIM_COMMAND")
+    with serve([command] if command else TASKSIM, tmp_path_factory.mktemp("elsewhere")) as address:
         yield address
 
 
-@pytest.fixture
-def visit(browser, server):
-    """Open a path, or a whole address, as a new visitor; returns the settled page."""
-    contexts = []
+@pytest.fixture(scope="session")
+def tab(browser):
+    """Each load is a new visitor, and a tab that has compiled the scripts loads far sooner."""
+    return browser.new_page()
 
-    def open_page(path="/", width=1280, height=720, theme="light", **device):
-        context = browser.new_context(
-            viewport={"width": width, "height": height}, color_scheme=theme, **device
-        )
-        context.set_default_timeout(60_000)
-        contexts.append(context)
-        page = context.new_page()
+
+@pytest.fixture
+def visit(tab, server):
+    """Open a path, or a whole address, as a new visitor; returns the settled page.
+
+    The first visit of a process is also a deep link to a cold server.
+    """
+
+    def open_page(path="/", page=tab):
+        page.set_default_timeout(60_000)
         page.goto(path if "://" in path else server + path)
         settle(page)
+        assert page.title().endswith(" · tasksim")
         return page
 
-    yield open_page
-    for context in contexts:
-        context.close()
+    tab.set_viewport_size(WINDOW)
+    return open_page

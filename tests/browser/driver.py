@@ -81,5 +81,5 @@ def chromium():
 def settle(page):
     """Wait until the script has finished and the page is drawn; fail if it raised."""
     page.evaluate("window.quietSince = 0")
-    page.wait_for_function(SETTLED, polling=200, timeout=120_000)
+    page.wait_for_function(SETTLED, polling=100, timeout=120_000)
     assert page.get_by_test_id("stException").count() == 0, page.inner_text("body")

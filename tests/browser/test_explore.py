@@ -80,10 +80,12 @@ def test_painting_choosing_a_cell_and_sharing(visit, tmp_path):
     assert all(part in words for part in ("Target: Quads", "TS 0.500", "class 3", "@font-face"))
     colours = Image.open(tmp_path / "explore.png").convert("RGB").getcolors(2**24)
     assert {colour for _, colour in colours} >= {(0x00, 0x72, 0xB2), (0xE6, 0x9F, 0x00)}
+    assert max(colours)[1] == (255, 255, 255)
 
-    other = visit(link.input_value())
-    assert (numbers(other), picture(other)) == (numbers(page), picture(page))
-    assert other.get_by_test_id("stAlert").count() == 0
+    shared = numbers(page), picture(page)
+    page = visit(link.input_value())
+    assert (numbers(page), picture(page)) == shared
+    assert page.get_by_test_id("stAlert").count() == 0
 
 
 def test_an_entry_of_figure_1_leads_to_its_pair_and_blobs_are_placed(visit):

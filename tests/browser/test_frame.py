@@ -3,10 +3,12 @@
 from urllib.parse import urlsplit
 from xml.etree import ElementTree
 
+import pytest
+
 from tests.browser.driver import settle
 from tests.browser.test_explore import SMALL, after, drag, numbers, picture, setting
 
-PHONE = {"width": 390, "height": 844, "has_touch": True, "is_mobile": True, "user_agent": "Mobile"}
+PHONE = {"has_touch": True, "is_mobile": True, "user_agent": "Mobile"}
 BREAKABLE_SOCKET = """window.WebSocket = class extends WebSocket {
     constructor(...parts) {
         super(...parts);
@@ -14,6 +16,12 @@ BREAKABLE_SOCKET = """window.WebSocket = class extends WebSocket {
         if (window.offline) this.close();
     }
 }"""
+
+
+@pytest.fixture
+def phone(browser):
+    with browser.new_page(viewport={"width": 390, "height": 844}, **PHONE) as page:
+        yield page
 
 
 def place(page):
@@ -37,8 +45,8 @@ def test_back_and_forward_retrace_pages_and_lessons(visit):
         assert place(page) == trail[expected]
 
 
-def test_on_a_phone_taps_choose_what_is_tapped_and_pictures_scroll(visit):
-    page = visit(f"/?target=xor&source=quads&{SMALL}", **PHONE)
+def test_on_a_phone_taps_choose_what_is_tapped_and_pictures_scroll(visit, phone):
+    page = visit(f"/?target=xor&source=quads&{SMALL}", phone)
     picture(page)
     assert page.get_by_role("combobox", name="Source").is_visible()
     area, chosen = page.locator(".st-key-overlay .nsewdrag"), []
@@ -86,16 +94,12 @@ def test_a_saved_animation_has_its_title_and_no_buttons(visit):
     assert b"non-scaling-stroke" not in ElementTree.tostring(drawn)
 
 
-def test_a_stroke_made_while_the_connection_is_lost_counts_once_it_is_back(browser, server):
-    with browser.new_context(viewport={"width": 1280, "height": 720}) as context:
-        context.set_default_timeout(60_000)
-        context.add_init_script(BREAKABLE_SOCKET)
-        page = context.new_page()
-        page.goto(f"{server}/?source=painted~rows_00x00&{SMALL}")
-        settle(page)
-        page.evaluate("window.offline = true; window.socket.close()")
-        page.wait_for_selector(".stApp:not([data-test-connection-state=CONNECTED])")
-        drag(page, "canvas", (0.1, 0.1))
-        page.get_by_text("Your strokes will count").wait_for()
-        page.evaluate("window.offline = false")
-        page.wait_for_function("location.search.includes('rows_10x00')", polling=200)
+def test_a_stroke_made_while_the_connection_is_lost_counts_once_it_is_back(visit, tab):
+    tab.add_init_script(BREAKABLE_SOCKET)  # harmless until a page is told to go offline
+    page = visit(f"/?source=painted~rows_00x00&{SMALL}")
+    page.evaluate("window.offline = true; window.socket.close()")
+    page.wait_for_selector(".stApp:not([data-test-connection-state=CONNECTED])")
+    drag(page, "canvas", (0.1, 0.1))
+    page.get_by_text("Your strokes will count").wait_for()
+    page.evaluate("window.offline = false")
+    page.wait_for_function("location.search.includes('rows_10x00')", polling=200)

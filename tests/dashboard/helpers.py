@@ -5,8 +5,7 @@ from importlib import import_module
 
 from hypothesis import strategies as some
 
-from tasksim.dashboard.toys.families import FAMILIES
-from tasksim.dashboard.toys.spec import DistributionSpec
+from tasksim.dashboard.toys._spec import FAMILIES, DistributionSpec
 from tasksim.dashboard.uploads._files import TABLES, _Held
 
 _CLASSES = some.lists(some.integers(0, 4), max_size=3, unique=True).map(tuple)

@@ -14,17 +14,16 @@ import tasksim
 from tasksim import distributions as d
 from tasksim import rules
 from tasksim.plots import _partitions as plots
-from tasksim.plots._outlines import grid_points, trace_borders
-from tasksim.plots._panels import Dots, Paths
-from tasksim.plots._theme import CLASS_COLOURS, class_colour
-from tasksim.plots._thumbnail import thumbnail
+from tasksim.plots._panels import Dots, Paths, grid_points, trace_borders
+from tasksim.plots._partitions import thumbnail
+from tasksim.plots._theme import CLASS_COLOURS, class_colour, translucent
 
 SQUARE = (-1, -1, 1, 1)
 
 
 def filled(panel, slot):
     """Return the region that a panel fills with a class's colour."""
-    colour = class_colour(slot).rpartition(",")[0]
+    colour = translucent(class_colour(slot), 1).rpartition(",")[0]
     [layer] = [
         x for x in panel.layers if isinstance(x, Paths) and (x.fill or "").startswith(colour)
     ]
@@ -73,7 +72,7 @@ def test_a_large_sample_is_thinned_to_a_few_valid_shapes():
     panel = plots.true_panel("", d.quads(), d.quads().sample(10_000))
     assert sum(len(x.points) for x in panel.layers if isinstance(x, Dots)) == plots.MOST_DOTS
     figure = plots.partition_figure([panel, overlay(d.xor(), d.quads())])
-    assert len(go.Figure(figure.to_dict()).layout.shapes) < 20
+    assert len(go.Figure(figure).layout.shapes) < 20
 
 
 def test_a_thumbnail_is_the_right_way_up():

@@ -176,9 +176,8 @@ class Pad {
   deliver(fresh) {
     clearTimeout(this.retry);
     if (!this.unconfirmed || !this.canvas.isConnected) return;
-    const { testConnectionState, testScriptState } = document.querySelector(".stApp").dataset;
-    this.offline = testConnectionState !== "CONNECTED";
-    if (!this.offline && (fresh || testScriptState === "notRunning")) {
+    this.offline = !window.tasksim.connected(); // from streamlit.js
+    if (!this.offline && (fresh || window.tasksim.idle())) {
       this.send({ ...this.drawing, stroke: this.unconfirmed });
     }
     this.retry = setTimeout(() => this.deliver(false), RESEND_MILLISECONDS);

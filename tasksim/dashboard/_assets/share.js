@@ -91,9 +91,9 @@ class Sheet {
   height = MARGIN;
   ruler = document.createElement("canvas").getContext("2d");
 
-  constructor(width) {
+  constructor(width, look) {
     this.width = width;
-    this.look = getComputedStyle(document.querySelector(".stApp"));
+    this.look = look;
   }
 
   // Each phrase is {text, sign, colour}, and stays on one line.
@@ -140,11 +140,11 @@ class Sheet {
   }
 }
 
-function drawImage(figures) {
+function drawImage(figures, look) {
   if (!figures.length) throw new Error("There is no figure on the page yet.");
   const rows = inRows(figures.map((figure) => figure.chart));
   const widths = rows.map((row) => row.reduce((sum, part) => sum + part.width + MARGIN, MARGIN));
-  const sheet = new Sheet(Math.ceil(Math.max(NARROWEST, ...widths)));
+  const sheet = new Sheet(Math.ceil(Math.max(NARROWEST, ...widths)), look);
   const distinct = (name) => [...new Set(figures.flatMap((figure) => figure[name] ?? []))];
   const titles = distinct("title");
   const pageTitle = document.querySelector(".st-key-title h3").innerText;
@@ -164,7 +164,7 @@ function figuresOnPage(captions) {
   return [...document.querySelectorAll(".js-plotly-plot")]
     .filter((chart) => chart.checkVisibility() && inked(chart).width > 0)
     .map((chart) => {
-      const classes = [...chart.closest(".stElementContainer").classList];
+      const classes = [...chart.closest("[class*=st-key-]").classList];
       const key = classes.find((name) => name in captions);
       return { chart, name: key?.replace("st-key-", ""), ...captions[key] };
     });
@@ -217,7 +217,10 @@ export default function ({ data, parentElement }) {
     const figures = figuresOnPage(data.captions);
     const chosen = figures.filter((figure) => !choice.value || figure.name === choice.value);
     const name = choice.value ? `${data.name}-${choice.value}` : data.name;
-    return download(await toBlob(await drawImage(chosen)), `${name}.${kind}`);
+    const style = getComputedStyle(input);
+    const backgroundColor = style.getPropertyValue("--st-background-color");
+    const look = { color: style.color, fontFamily: style.fontFamily, backgroundColor };
+    return download(await toBlob(await drawImage(chosen, look)), `${name}.${kind}`);
   }
   const actions = {
     copy: () => copy(input),

@@ -9,18 +9,16 @@ from tasksim import _reports, plots
 from tasksim._base import InputError
 from tasksim._columns import column_names
 from tasksim._tasks import Task
+from tasksim.dashboard import shell
 from tasksim.dashboard.compare._choices import Choices
 from tasksim.dashboard.compare._parts import headline, table, warn
-from tasksim.dashboard.compare._recovered import show_recovered
 from tasksim.dashboard.compare._work import Work
-from tasksim.dashboard.shell import ui
-from tasksim.dashboard.shell.export import type_size
-from tasksim.dashboard.shell.link import controlled
-from tasksim.similarity import CellPlane
+from tasksim.similarity import CellPlane, RecoveredSimilarity, RecoveredSources
 
 #: A heatmap of more tasks takes the whole width, under the cells.
 _MOST_SIDE_BY_SIDE = 9
-_PICTURE_HEIGHT, _SLIDE_HEIGHT = 340, 420
+_PICTURE_HEIGHT = 340
+_SLIDE_HEIGHT = 420
 
 
 def show(work: Work, source: Task, choices: Choices) -> None:
@@ -33,10 +31,10 @@ def show(work: Work, source: Task, choices: Choices) -> None:
     crowded = len(learnable) > _MOST_SIDE_BY_SIDE
     left, right = (st.container(), st.container()) if crowded else st.columns(2, gap="medium")
     plane, similarity = None, None
-    with left, ui.guard():
+    with left, shell.guard():
         plane = _cells(work, source, choices)
     if len(learnable) > 1:
-        with right, ui.guard():
+        with right, shell.guard():
             similarity = _heatmap(work, source)
     with top:
         if similarity is not None:
@@ -45,9 +43,10 @@ def show(work: Work, source: Task, choices: Choices) -> None:
         elif plane is not None:
             headline(plane.headline)
     if similarity is not None and work.target in learnable:
-        with right, ui.guard():
-            if (yardstick := work.yardstick().run()) is not None:
-                st.caption(ui.literal(_reports.yardstick_sentence(yardstick, work.target.name)))
+        with right, shell.guard():
+            yardstick = work.yardstick().run()
+            if yardstick is not None:
+                st.caption(shell.literal(_reports.yardstick_sentence(yardstick, work.target.name)))
     if not work.link.presenting:
         _details(work, plane, similarity)
 
@@ -62,7 +61,7 @@ def chosen_columns(work: Work, source: Task, choices: Choices) -> tuple[str, str
 def _cells(work: Work, source: Task, choices: Choices) -> CellPlane | None:
     if source not in work.chosen.learnable:
         st.info(
-            f"{ui.literal(source.name)} has no labels to cut cells by. Swap makes it the target."
+            f"{shell.literal(source.name)} has no labels to cut cells by. Swap makes it the target."
         )
         return None
     columns = chosen_columns(work, source, choices)
@@ -70,7 +69,7 @@ def _cells(work: Work, source: Task, choices: Choices) -> CellPlane | None:
         computation = work.plane(source, columns)
         plane = computation.run()
     except InputError as error:
-        st.info(ui.message(error))
+        st.info(shell.message(error))
         if columns is not None:
             _reset_button(choices)
         return None
@@ -79,7 +78,8 @@ def _cells(work: Work, source: Task, choices: Choices) -> CellPlane | None:
 
     def click() -> None:
         points = st.session_state["compare_cells"].selection.points
-        if numbers := [point["customdata"] for point in points if "customdata" in point]:
+        numbers = [point["customdata"] for point in points if "customdata" in point]
+        if numbers:
             choices.set(cell=(computation.key, int(numbers[0])))
 
     title = "The source's cells over the target's rows"
@@ -87,8 +87,8 @@ def _cells(work: Work, source: Task, choices: Choices) -> CellPlane | None:
     clicked, cell = choices.get("cell") or (None, None)
     cell = cell if clicked == computation.key else None
     height = _SLIDE_HEIGHT if work.link.presenting else _PICTURE_HEIGHT
-    ui.chart(
-        plane.plot(cell=cell, height=height, type_size=type_size(work.link) - 1),
+    shell.chart(
+        plane.plot(cell=cell, height=height, type_size=shell.type_size(work.link) - 1),
         "compare_cells",
         alt=f"{plane.headline} {plane.caption}",
         title=title,
@@ -97,8 +97,8 @@ def _cells(work: Work, source: Task, choices: Choices) -> CellPlane | None:
         selection_mode="points",
     )
     if cell is not None:
-        st.markdown(ui.literal(plane.describe(cell)))
-    st.caption(ui.literal(f"{plane.headline} {plane.caption}") + " Click a cell to read it.")
+        st.markdown(shell.literal(plane.describe(cell)))
+    st.caption(shell.literal(f"{plane.headline} {plane.caption}") + " Click a cell to read it.")
     _column_pickers(plane, choices, chosen=columns is not None)
     return plane
 
@@ -113,8 +113,10 @@ def _column_pickers(plane: CellPlane, choices: Choices, *, chosen: bool) -> None
         choices.set(up=name, across=up if name == across else across)
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        st.selectbox("Across", plane.choices, **controlled("compare_across", across, choose_across))
-        st.selectbox("Up", plane.choices, **controlled("compare_up", up, choose_up))
+        st.selectbox(
+            "Across", plane.choices, **shell.controlled("compare_across", across, choose_across)
+        )
+        st.selectbox("Up", plane.choices, **shell.controlled("compare_up", up, choose_up))
         if chosen:
             _reset_button(choices)
 
@@ -125,25 +127,26 @@ def _reset_button(choices: Choices) -> None:
 
 def _heatmap(work: Work, source: Task) -> pd.DataFrame | None:
     rows = work.first_look_rows
-    if (similarity := work.similarity(rows).run()) is None:
+    similarity = work.similarity(rows).run()
+    if similarity is None:
         return None
     st.markdown("**The similarity of every pair**")
     figure = plots.clustered_heatmap(similarity, marked=(work.target.name, source.name))
     if work.link.presenting:
-        size = type_size(work.link)
+        size = shell.type_size(work.link)
         axis = {"tickfont_size": size - 2, "title_font_size": size - 2}
         height = max(figure.layout.height, _SLIDE_HEIGHT)
         figure.update_layout(height=height, font_size=size, xaxis=axis, yaxis=axis)
-    ui.chart(
+    shell.chart(
         figure,
         "compare_similarity",
         alt=f"A heatmap of similarities. {_reports.likeness(similarity, work.target.name)}",
         title="Similarity, corrected for chance",
     )
-    sampled = max(map(len, work.chosen.learnable)) > rows
-    st.caption(
-        _reports.MATRIX_CAPTION + f" It uses about {rows:,} rows of a larger task." * sampled
-    )
+    caption = _reports.MATRIX_CAPTION
+    if max(map(len, work.chosen.learnable)) > rows:
+        caption += f" It uses about {rows:,} rows of a larger task."
+    st.caption(caption)
     return similarity
 
 
@@ -157,24 +160,61 @@ def _details(work: Work, plane: CellPlane | None, similarity: pd.DataFrame | Non
         title = "The paper's measures: ETS, and recovered TS and ATS"
         paper = st.expander(title, key="compare_paper", on_change="rerun")
         if paper.open:
-            with paper, ui.guard():
+            with paper, shell.guard():
                 _paper_measures(work, similarity)
     notes = [
         *(plane.notes if plane else ()),
         *(() if similarity is None else similarity.attrs["notes"]),
     ]
-    ui.notes(notes)
+    shell.notes(notes)
 
 
 def _paper_measures(work: Work, similarity: pd.DataFrame) -> None:
-    if (ets := work.ets(work.first_look_rows).run()) is not None:
+    ets = work.ets(work.first_look_rows).run()
+    if ets is not None:
         figure = plots.clustered_heatmap(similarity, ets)
-        ui.chart(figure, "compare_ets", alt="A heatmap of ETS for all pairs.", title="ETS")
+        shell.chart(figure, "compare_ets", alt="A heatmap of ETS for all pairs.", title="ETS")
         st.caption(_reports.ETS_CAPTION)
     if work.target in work.chosen.learnable:
         st.markdown(
             "ETS depends on the rule that cuts the cells. The true task similarity (TS) does not, "
             "and it can be recovered from rows when the labels depend on only a few columns."
         )
-        if (recovered := work.recovered().run()) is not None:
+        recovered = work.recovered().run()
+        if recovered is not None:
             show_recovered(recovered)
+
+
+def show_recovered(found: RecoveredSources) -> None:
+    """Show the estimates that are reliable, and why the others are not."""
+    if found.reliable:
+        name = max(found.reliable, key=lambda name: found.reliable[name].ts)
+        values = [
+            f"{name}: TS {one.ts:.2f}, ATS {one.ats:.2f}." for name, one in found.reliable.items()
+        ]
+        alt = f"Recovered similarity of each source, with intervals. {' '.join(values)}"
+        shell.chart(plots.interval_figure(found.reliable), "recovered-similarity", alt=alt)
+        st.markdown(_recovered_sentence(name, found.reliable[name]))
+        st.dataframe(found.frame())
+    if found.withheld:
+        reasons = "\n".join(f"- None for {shell.message(reason)}" for reason in found.reasons)
+        st.info(
+            "No estimate is shown where it would not be reliable. The comparison does not "
+            f"depend on it.\n\n{reasons}"
+        )
+    shell.notes(found.remarks, title="Notes on these estimates")
+
+
+def _recovered_sentence(name: str, result: RecoveredSimilarity) -> str:
+    cells, tied = len(result.cells), int(result.cells.tied.sum())
+    ties = (
+        f"In {tied} of them no target class clearly leads; without those, the adjusted "
+        f"similarity (ATS) is **{result.ats:.2f}**."
+        if tied
+        else "None is tied between target classes, so the adjusted similarity (ATS) is the same."
+    )
+    return (
+        f"TS is highest for **{shell.literal(name)}**: relabelled, its {cells} cells give "
+        f"**{result.ts:.0%}** of the target's rows their likeliest class. {ties} "
+        "Lines are approximate 95% intervals."
+    )

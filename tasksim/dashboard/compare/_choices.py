@@ -11,8 +11,8 @@ import streamlit as st
 from tasksim._base import InputError, count
 from tasksim._columns import column_names
 from tasksim._tasks import Task
-from tasksim.dashboard.shell.link import Link, controlled
-from tasksim.dashboard.shell.ui import literal
+from tasksim.dashboard import shell
+from tasksim.dashboard.shell import Link
 from tasksim.dashboard.uploads import ChosenTasks, page_choices
 
 _LONGEST_SIZED_NAME = 10
@@ -27,14 +27,16 @@ class Choices:
 
     def get(self, name: str) -> Any:
         """Return what was chosen, or None."""
-        if (listed := self._listed(name)) is None:
+        listed = self._listed(name)
+        if listed is None:
             return self._kept.get(name)
         return listed[self.link[name] - 1] if 0 < self.link[name] <= len(listed) else None
 
     def set(self, **values: Any) -> None:
         """Record choices. Call it from a widget's callback."""
         for name, value in values.items():
-            if (listed := self._listed(name)) is None:
+            listed = self._listed(name)
+            if listed is None:
                 self._kept[name] = value
             else:
                 self.link.set(**{name: listed.index(value) + 1 if value in listed else 0})
@@ -75,7 +77,7 @@ def choose_pair(choices: Choices) -> tuple[Task, Task]:
             names,
             format_func=lambda name: f"{role}: {name}{_rows(tasks[name])}",
             label_visibility="collapsed",
-            **controlled(f"compare_{role.lower()}", value, change),
+            **shell.controlled(f"compare_{role.lower()}", value, change),
         )
 
     with st.container(horizontal=True, gap="xsmall", wrap=False, key="compare_pair"):
@@ -97,6 +99,7 @@ def _current(choices: Choices, role: str, names: Sequence[str]) -> str:
     name: str | None = choices.get(role)
     if name is not None and name not in choices.chosen.tasks.names:
         st.toast(
-            f"{literal(name)} is gone, so the {role} is now {literal(names[0])}.", duration="long"
+            f"{shell.literal(name)} is gone, so the {role} is now {shell.literal(names[0])}.",
+            duration="long",
         )
     return name if name is not None and name in names else names[0]

@@ -9,13 +9,12 @@ import streamlit as st
 from tasksim._base import to_json
 from tasksim._reports import ReportParts, contrasts, render_report, unless_refused
 from tasksim._tasks import Task
+from tasksim.dashboard import shell
 from tasksim.dashboard.compare._alike import chosen_columns
 from tasksim.dashboard.compare._choices import Choices
 from tasksim.dashboard.compare._script import report_script
 from tasksim.dashboard.compare._work import Work
-from tasksim.dashboard.shell import ui
-from tasksim.dashboard.shell.computing import Computation
-from tasksim.dashboard.shell.export import downloads
+from tasksim.dashboard.shell import Computation
 from tasksim.transfer import Comparison, comparison_fields
 
 
@@ -34,7 +33,7 @@ def offer_report(work: Work, source: Task, choices: Choices) -> None:
             if not st.button("Prepare the report", "compare_report_start"):
                 st.caption("One HTML file with the answers of all the tabs, and the same as JSON.")
                 return
-        with slot.container(), ui.guard():
+        with slot.container(), shell.guard():
             st.button("Cancel", "compare_report_cancel")  # any click ends this run
             report.get()
         if not report.ready:
@@ -42,7 +41,7 @@ def offer_report(work: Work, source: Task, choices: Choices) -> None:
     result, parts = report.get()
     code = report_script(work)
     with slot.container():
-        downloads(
+        shell.downloads(
             {
                 "Report (HTML)": ("comparison.html", partial(render_report, result, parts, code)),
                 "JSON": (

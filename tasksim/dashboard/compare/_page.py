@@ -6,16 +6,14 @@ from functools import partial
 
 import streamlit as st
 
+from tasksim.dashboard import shell
 from tasksim.dashboard.compare import _alike, _differs, _help, _predict
 from tasksim.dashboard.compare._choices import Choices, choose_pair
 from tasksim.dashboard.compare._downloads import offer_report
 from tasksim.dashboard.compare._script import script
 from tasksim.dashboard.compare._settings import TABS, uploads_were_lost
 from tasksim.dashboard.compare._work import Work
-from tasksim.dashboard.shell.code import Code
-from tasksim.dashboard.shell.controls import lazy_tabs
-from tasksim.dashboard.shell.link import Link
-from tasksim.dashboard.shell.web import add_style
+from tasksim.dashboard.shell import Code, Link
 from tasksim.dashboard.uploads import FORMATS_HELP, choose_tasks
 
 _VIEWS = {"alike": _alike, "differs": _differs, "help": _help, "predict": _predict}
@@ -34,7 +32,7 @@ _LOST = (
 
 def show(link: Link) -> Code | None:
     """Draw the page, and return the Python for its open tab."""
-    add_style("compare")
+    shell.add_style("compare")
     story = partial(_introduce_example, link)
     chosen = choose_tasks(
         link["example"], unlabelled=True, presenting=link.presenting, beside=story
@@ -42,10 +40,10 @@ def show(link: Link) -> Code | None:
     if chosen is None:
         return None
     choices = Choices(link, chosen)
-    with st.container(key="compare_answers"):
+    with st.container(gap="xsmall", key="compare_answers"):
         target, source = choose_pair(choices)
         work = Work(chosen, target, link)
-        with lazy_tabs(TABS, link) as tab:
+        with shell.lazy_tabs(TABS, link) as tab:
             _VIEWS[tab].show(work, source, choices)
     if not link.presenting and work.sources:
         offer_report(work, source, choices)

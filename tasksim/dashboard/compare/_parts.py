@@ -7,8 +7,8 @@ from collections.abc import Iterable
 import pandas as pd
 import streamlit as st
 
+from tasksim.dashboard import shell
 from tasksim.dashboard.compare._work import Work
-from tasksim.dashboard.shell import ui
 
 _MOST_WARNINGS = 3
 #: A longer table scrolls in a grid; a shorter one is written out, and its sentences wrap.
@@ -17,7 +17,7 @@ _MOST_WRITTEN_ROWS = 15
 
 def headline(sentence: str) -> None:
     """Show the sentence that answers a tab's question."""
-    st.markdown(f"#### {ui.message(sentence)}", anchors=False)
+    st.markdown(f"#### {shell.message(sentence)}", anchors=False)
 
 
 def warn(work: Work, warnings: Iterable[str]) -> None:
@@ -25,8 +25,8 @@ def warn(work: Work, warnings: Iterable[str]) -> None:
     above = () if work.chosen.is_example else work.chosen.tasks.warnings[:1]
     own = [warning for warning in warnings if warning not in above]
     for warning in own[:_MOST_WARNINGS]:
-        st.warning(ui.message(warning))
-    ui.notes(own[_MOST_WARNINGS:], title="More warnings")
+        st.warning(shell.message(warning))
+    shell.notes(own[_MOST_WARNINGS:], title="More warnings")
 
 
 def table(frame: pd.DataFrame) -> None:
@@ -36,5 +36,7 @@ def table(frame: pd.DataFrame) -> None:
         st.dataframe(flat, hide_index=True)
     else:
         st.table(
-            flat.map(ui.literal).rename(columns=ui.literal), border="horizontal", hide_index=True
+            flat.map(shell.literal).rename(columns=shell.literal),
+            border="horizontal",
+            hide_index=True,
         )

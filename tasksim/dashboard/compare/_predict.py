@@ -10,14 +10,12 @@ import streamlit as st
 
 from tasksim._base import Progress, count, listing, to_csv
 from tasksim._tasks import Task
+from tasksim.dashboard import shell
 from tasksim.dashboard.compare._choices import Choices
 from tasksim.dashboard.compare._help import compared
 from tasksim.dashboard.compare._parts import headline, warn
 from tasksim.dashboard.compare._work import Work
-from tasksim.dashboard.shell import ui
-from tasksim.dashboard.shell.computing import Computation
-from tasksim.dashboard.shell.export import downloads
-from tasksim.dashboard.shell.link import controlled
+from tasksim.dashboard.shell import Computation
 from tasksim.dashboard.uploads import most_upload_bytes, single_file
 from tasksim.data import (
     NEW_ROWS_FILE,
@@ -29,7 +27,9 @@ from tasksim.data import (
 )
 from tasksim.transfer import Comparison
 
-_PREVIEW_ROWS, _PREVIEW_COLUMNS, _PATTERN_ROWS = 200, 200, 5
+_PREVIEW_ROWS = 200
+_PREVIEW_COLUMNS = 200
+_PATTERN_ROWS = 5
 #: Roughly how many bytes of new rows are read and predicted in a second.
 _BYTES_A_SECOND = 2**20
 
@@ -43,7 +43,8 @@ def chosen_sources(work: Work, choices: Choices) -> list[str] | None:
 
 def show(work: Work, source: Task, choices: Choices) -> None:
     """Draw the tab."""
-    if (result := compared(work)) is None:
+    result = compared(work)
+    if result is None:
         return
     top = st.container(key="compare_headline")
     left, right = st.columns(2, gap="medium")
@@ -57,7 +58,8 @@ def show(work: Work, source: Task, choices: Choices) -> None:
     if not names and not result.measured:
         return
     fitting = work.model(result, names)
-    if (model := fitting.run()) is None:
+    model = fitting.run()
+    if model is None:
         return
     row = st.container()
     files: dict[str, tuple[str, Callable[[], str | bytes]]] = {
@@ -70,15 +72,16 @@ def show(work: Work, source: Task, choices: Choices) -> None:
             lambda: to_csv(sample, index=False),
         )
     else:
-        with ui.guard():
-            if (found := _predicting(work, fitting, model, *new).run()) is not None:
+        with shell.guard():
+            found = _predicting(work, fitting, model, *new).run()
+            if found is not None:
                 if new[2] is None:
                     st.caption("Until you upload rows, these are new rows of the example.")
                 _show_predictions(found)
                 label = f"{count(len(found.frame), 'prediction')} (CSV)"
                 files = {label: ("predictions.csv", lambda: found.csv), **files}
     with row:
-        downloads(files)
+        shell.downloads(files)
     st.caption("In Python, `joblib.load` opens the model. The file holds no training rows.")
 
 
@@ -93,7 +96,7 @@ def _pick_sources(work: Work, result: Comparison, choices: Choices) -> list[str]
         "Learn from the target and",
         result.table.index.tolist(),
         placeholder="No source",
-        **controlled("compare_learn_from", names, choose),
+        **shell.controlled("compare_learn_from", names, choose),
     )
     return names
 
@@ -162,21 +165,22 @@ def _predicting(
 
 def _show_predictions(found: Predictions) -> None:
     rows, flag = found.frame.head(_PREVIEW_ROWS), found.added[-1]
-    flagged = found.frame[flag].ne("").any()
     if found.score:
-        st.markdown(ui.literal(found.score))
+        st.markdown(shell.literal(found.score))
     if found.warnings:
-        st.warning("  \n".join(map(ui.message, found.warnings)))
-    ours = [flag] * bool(flagged) + found.added[:-1]
+        st.warning("  \n".join(map(shell.message, found.warnings)))
+    ours = found.added[:-1]
+    if found.frame[flag].ne("").any():
+        ours.insert(0, flag)
     theirs = [name for name in rows.columns if name not in found.added][:_PREVIEW_COLUMNS]
     bar = st.column_config.ProgressColumn(min_value=0, max_value=1, format="%.2f", color="blue")
     st.dataframe(
         rows[[*ours, *theirs]],
         hide_index=True,
         height=min(38 + 35 * len(rows), 353),
-        column_config={name: bar for name in found.added if name.startswith("probability of ")},
+        column_config=dict.fromkeys(found.probabilities, bar),
     )
     if len(found.frame) > _PREVIEW_ROWS:
         st.caption(f"The first {_PREVIEW_ROWS} rows are shown. The download has them all.")
     notes = [note for note in found.notes if note not in found.warnings]
-    ui.notes(notes, title="Notes on the new rows", expanded=True)
+    shell.notes(notes, title="Notes on the new rows", expanded=True)

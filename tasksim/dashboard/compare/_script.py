@@ -13,7 +13,7 @@ from tasksim.dashboard.compare._work import Work
 def script(work: Work, source: Task, choices: Choices) -> str:
     """Return a script that reads the tasks, and computes and prints what the open tab shows."""
     tab, seed = work.link["tab"], f"seed={work.link['seed']}"
-    rule = f"rule={work.rule!r}, " * (work.rule is not None)
+    rule = "" if work.rule is None else f"rule={work.rule!r}, "
     pair = f"source = tasks.named({source.name!r})"
     if tab == "alike":
         columns = chosen_columns(work, source, choices)
@@ -60,8 +60,8 @@ def _tasks(work: Work) -> str:
 
 def _comparison(work: Work) -> list[str]:
     link, balanced = work.link, BALANCED[work.link["balanced"]]
-    options = f"rule={work.rule!r}, " * (work.rule is not None)
-    options += f"balanced={balanced}, " * (balanced is not None)
+    options = "" if work.rule is None else f"rule={work.rule!r}, "
+    options += "" if balanced is None else f"balanced={balanced}, "
     options += f"max_rows={link['max_rows']}, seed={link['seed']}"
     return [
         f"sources = [task for task in {_tasks(work)} if task is not target]",

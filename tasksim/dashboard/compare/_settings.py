@@ -4,18 +4,10 @@ from __future__ import annotations
 
 import streamlit as st
 
-from tasksim.dashboard.shell.controls import (
-    SEED,
-    RuleField,
-    pick_option,
-    pick_rule,
-    pick_seed,
-    pick_size,
-    rule_text,
-)
-from tasksim.dashboard.shell.link import Flag, Integer, Link, OneOf, controlled
-from tasksim.dashboard.shell.wording import offer
+from tasksim.dashboard import shell
+from tasksim.dashboard.shell import SEED, Flag, IntegerField, Link, OneOf, RuleField
 from tasksim.dashboard.uploads import has_uploads
+from tasksim.rules import rule_text
 from tasksim.transfer import MAX_ROWS
 
 TABS = {
@@ -33,7 +25,7 @@ _WEIGHING = {"auto": "If they are uneven", "yes": "Always", "no": "Never"}
 _WEIGHING_HELP = "A rare class then counts as much as a common one. Numeric outcomes ignore this."
 _TITLES = {"balanced": "Weigh classes equally", "max_rows": "Max rows"}
 #: An example's task or column by its position from 1, or 0 for the usual one.
-_POSITION = Integer(0, 0, 100)
+_POSITION = IntegerField(0, 0, 100)
 _POSITIONS = ("target", "source", "across", "up")
 _FIELDS = {
     "tab": OneOf("alike", TABS),
@@ -64,16 +56,16 @@ def uploads_were_lost(link: Link) -> bool:
 
 def controls(link: Link) -> None:
     """Show the settings that do not depend on the tasks."""
-    offer(_TITLES)
+    shell.offer(_TITLES)
     if not has_uploads():
 
         def choose(name: str) -> None:
             link.set(example=name, uploads=False, **dict.fromkeys(_POSITIONS, 0))
 
-        bound = controlled("example", link["example"], choose)
+        bound = shell.controlled("example", link["example"], choose)
         st.radio("**Example**", list(_EXAMPLES), format_func=_EXAMPLES.__getitem__, **bound)
-    pick_rule(link, "rule", hint="how cells are cut")
-    pick_option(link, "balanced", _TITLES["balanced"], _WEIGHING, help=_WEIGHING_HELP)
+    shell.pick_rule(link, "rule", hint="how cells are cut")
+    shell.pick_option(link, "balanced", _TITLES["balanced"], _WEIGHING, help=_WEIGHING_HELP)
     hint = "A larger task is sampled down to about this many rows."
-    pick_size(link, "max_rows", _TITLES["max_rows"], help=hint)
-    pick_seed(link)
+    shell.pick_size(link, "max_rows", _TITLES["max_rows"], help=hint)
+    shell.pick_seed(link)

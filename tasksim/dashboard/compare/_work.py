@@ -16,10 +16,9 @@ from tasksim import _reports
 from tasksim._base import InputError, Progress
 from tasksim._differences import Differences, differences
 from tasksim._tasks import Task, subsample
+from tasksim.dashboard import shell
 from tasksim.dashboard.compare._settings import BALANCED, USUAL_RULE
-from tasksim.dashboard.shell.computing import ON_REQUEST, Computation
-from tasksim.dashboard.shell.controls import rule_cost
-from tasksim.dashboard.shell.link import Link
+from tasksim.dashboard.shell import ON_REQUEST, Computation, Link
 from tasksim.dashboard.uploads import ChosenTasks
 from tasksim.rules import as_rule
 from tasksim.similarity import (
@@ -35,9 +34,11 @@ from tasksim.transfer import Comparison, Explanation, compare
 
 Value = TypeVar("Value")
 
-#: The first heatmap samples the tasks, so that it needs no button: each down to the first of these,
-#: and further, though not below the second, if they would together exceed the third.
-_FIRST_LOOK_ROWS, _FEWEST_ROWS, _FIRST_LOOK_TOTAL = 1_000, 500, 20_000
+#: The first heatmap uses at most this many rows of a task, so that it needs no button.
+_FIRST_LOOK_ROWS = 1_000
+#: Many large tasks share ``_FIRST_LOOK_TOTAL`` rows equally, but each keeps at least this many.
+_FEWEST_ROWS = 500
+_FIRST_LOOK_TOTAL = 20_000
 _ALL_CORES = -1
 #: Each kind of work's rough seconds: for each task, and for a thousand rows of ten columns.
 _COSTS = {
@@ -78,9 +79,10 @@ class Work:
     @property
     def first_look_rows(self) -> int:
         """How many rows of each task the first tab's similarities use."""
-        share = max(_FIRST_LOOK_TOTAL // len(self.chosen.tasks), _FEWEST_ROWS)
-        large = sum(map(len, self.chosen.tasks)) > _FIRST_LOOK_TOTAL
-        return min(_FIRST_LOOK_ROWS, share if large else _FIRST_LOOK_ROWS, self.all_rows)
+        rows = min(_FIRST_LOOK_ROWS, self.all_rows)
+        if sum(map(len, self.chosen.tasks)) <= _FIRST_LOOK_TOTAL:
+            return rows
+        return min(rows, max(_FIRST_LOOK_TOTAL // len(self.chosen.tasks), _FEWEST_ROWS))
 
     @property
     def all_rows(self) -> int:
@@ -99,7 +101,7 @@ class Work:
             (pair[0].name, source.name, columns, rule),
             lambda _: cell_plane(*pair, columns, rule, seed),
             ("Cutting the cells", "Draw the cells"),
-            self._seconds("plane", pair, _PLANE_ROWS) * rule_cost(self.link["rule"]) ** 0.5,
+            self._seconds("plane", pair, _PLANE_ROWS) * shell.rule_cost(self.link["rule"]) ** 0.5,
         )
 
     def similarity(self, rows: int) -> Computation[pd.DataFrame]:
@@ -115,7 +117,7 @@ class Work:
                 progress=progress,
             ),
             ("Comparing all pairs", "Compare all pairs"),
-            self._seconds("similarity", tasks, rows) * rule_cost(self.link["rule"]),
+            self._seconds("similarity", tasks, rows) * shell.rule_cost(self.link["rule"]),
         )
 
     def ets(self, rows: int) -> Computation[pd.DataFrame]:
@@ -129,7 +131,7 @@ class Work:
                 ).ets
             ),
             ("Measuring ETS", "Measure ETS"),
-            self._seconds("ets", tasks, rows) * rule_cost(self.link["rule"]),
+            self._seconds("ets", tasks, rows) * shell.rule_cost(self.link["rule"]),
         )
 
     def yardstick(self) -> Computation[float]:
@@ -139,7 +141,7 @@ class Work:
             (target.name, rows, rule),
             lambda _: self_similarity(subsample(target, rows, seed), as_rule(rule), seed),
             ("Comparing the target with itself", "Compare the target with itself"),
-            self._seconds("yardstick", [target], rows) * rule_cost(self.link["rule"]),
+            self._seconds("yardstick", [target], rows) * shell.rule_cost(self.link["rule"]),
         )
 
     def recovered(self) -> Computation[RecoveredSources]:
@@ -174,7 +176,7 @@ class Work:
         options = {"rule": self.rule, "balanced": BALANCED[link["balanced"]], "seed": link["seed"]}
         options |= {"max_rows": link["max_rows"], "n_jobs": _ALL_CORES}
         tasks = [target, *sources]
-        cells = self._seconds("similarity", tasks) * (rule_cost(link["rule"]) - 1)
+        cells = self._seconds("similarity", tasks) * (shell.rule_cost(link["rule"]) - 1)
         return self._part(
             "",
             self._compared,

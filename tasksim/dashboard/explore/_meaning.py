@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections import Counter
 
 from tasksim._base import count
-from tasksim.dashboard.shell.ui import message
+from tasksim.dashboard import shell
 from tasksim.plots import CLASS_COLOURS, class_slots
-from tasksim.similarity import CellTable, EmpiricalSimilarity, ExactSimilarity
-
-if TYPE_CHECKING:
-    from tasksim.similarity import RecoveredSimilarity
+from tasksim.similarity import CellTable, EmpiricalSimilarity, ExactSimilarity, RecoveredSimilarity
 
 
 def verdict(exact: ExactSimilarity) -> str:
@@ -93,12 +90,10 @@ def overlay_in_words(exact: ExactSimilarity) -> str:
     """Say in plain text what the picture of the source's cells over the target shows."""
     table = exact.cells
     won = table.winner[(table.winner >= 0) & ~table.tied]
-    outcomes = [
-        f"class {label} wins {wins}"
-        for position, label in enumerate(table.classes)
-        if (wins := int((won == position).sum()))
-    ]
-    outcomes += [f"{tied} tied"] if (tied := int(table.tied.sum())) else []
+    wins = Counter(table.classes[won].tolist())
+    outcomes = [f"class {label} wins {wins[label]}" for label in sorted(wins)]
+    if table.tied.any():
+        outcomes.append(f"{table.tied.sum()} tied")
     return (
         f"The {count(len(table), 'cell')} of {exact.source.name} over a sample of "
         f"{exact.target.name}: {'; '.join(outcomes)}."
@@ -115,7 +110,11 @@ def recovered_sentence(recovered: RecoveredSimilarity) -> str:
         )
     )
     text = f"Estimates of the true values from the samples alone: **TS {ts}, **ATS {ats}."
-    return text if recovered.reliable else f"{text} **Not reliable.** {message(recovered.reason)}"
+    return (
+        text
+        if recovered.reliable
+        else f"{text} **Not reliable.** {shell.message(recovered.reason)}"
+    )
 
 
 def precision(exact: ExactSimilarity) -> str:

@@ -12,13 +12,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-import plotly.graph_objects as go
 
 import tasksim
 from tasksim import plots
 from tasksim._base import Progress, stages, to_csv
 from tasksim._tasks import Task
-from tasksim.dashboard.shell.controls import RECOVERY_COST, TOY_ROWS_A_SECOND, rule_code, rule_cost
+from tasksim.dashboard import shell
+from tasksim.dashboard.toys import RECOVERY_COST, TOY_ROWS_A_SECOND
 from tasksim.distributions import Distribution
 from tasksim.rules import Transformer
 from tasksim.similarity import EmpiricalSimilarity, ExactSimilarity
@@ -64,7 +64,7 @@ class Learned:
     panels: list[plots.Panel]
     cells_overlap: bool
 
-    def figure(self, type_size: int) -> go.Figure:
+    def figure(self, type_size: int) -> plots.Figure:
         """Draw each sample over its true, learned and, if any, recovered cells."""
         return _partitions(self, type_size)
 
@@ -83,13 +83,15 @@ class SamplePair:
 
     def seconds(self, recovered: bool) -> float:
         """Return a rough cost of :meth:`learn`."""
-        cost = rule_cost(self.rule) + recovered * RECOVERY_COST
+        cost = shell.rule_cost(self.rule) + (RECOVERY_COST if recovered else 0)
         return cost * (self.target.rows + self.source.rows) / TOY_ROWS_A_SECOND
 
     def learn(self, recovered: bool, progress: Progress | None = None) -> Learned:
         """Return what the rule, and if asked the recovery, find in the samples."""
         target, source = self.target, self.source
-        fitting, recovering = stages(progress, rule_cost(self.rule), recovered * RECOVERY_COST)
+        fitting, recovering = stages(
+            progress, shell.rule_cost(self.rule), (RECOVERY_COST if recovered else 0)
+        )
         tasks, seed = (target.task, source.task), target.seed
         empirical = tasksim.empirical_similarity(*tasks, self.rule, seed=seed, progress=fitting)
         found = None
@@ -98,8 +100,8 @@ class SamplePair:
         bounds = plots.common_bounds(target.distribution, source.distribution)
         panels = []
         for role, sample, transformer, recovery in (
-            ("Target", target, empirical._target_transformer, found._target if found else None),
-            ("Source", source, empirical._source_transformer, found._source if found else None),
+            ("Target", target, empirical.target_transformer, found.target_fit if found else None),
+            ("Source", source, empirical.source_transformer, found.source_fit if found else None),
         ):
             panels += [
                 _true_panel(f"<b>{role}</b>, true", sample, bounds),
@@ -107,10 +109,10 @@ class SamplePair:
             ]
             if recovery is not None:
                 panels.append(plots.recovered_panel("recovered", recovery, sample.task, bounds))
-        overlap = empirical._source_transformer.transform(np.zeros((1, 2))).shape[1] > 1
+        overlap = empirical.source_transformer.transform(np.zeros((1, 2))).shape[1] > 1
         return Learned(empirical, found, [p.thinned(SMALL_PANEL_DOTS) for p in panels], overlap)
 
-    def overlay(self, cell: int | None, type_size: int) -> go.Figure:
+    def overlay(self, cell: int | None, type_size: int) -> plots.Figure:
         """Draw the source's cells over the target."""
         return _overlay(self.target, self.source.distribution, cell, type_size)
 
@@ -128,7 +130,7 @@ class SamplePair:
             "",
             f"target_rows = target.sample({target.rows}, seed={target.seed})",
             f"source_rows = source.sample({source.rows}, seed={source.seed})",
-            f"rule = {rule_code(self.rule)}",
+            f"rule = {shell.rule_code(self.rule)}",
             "empirical = tasksim.empirical_similarity("
             f"target_rows, source_rows, rule, seed={target.seed})",
             'print(f"ETS {empirical.ets:.3f}")',
@@ -174,7 +176,9 @@ def _learned_panel(fit: _Fit, bounds: plots.Bounds) -> plots.Panel:
 
 
 @lru_cache(_KEPT)
-def _overlay(target: Sample, source: Distribution, cell: int | None, type_size: int) -> go.Figure:
+def _overlay(
+    target: Sample, source: Distribution, cell: int | None, type_size: int
+) -> plots.Figure:
     result = _exact(target.distribution, source)
     title = "<b>The source's cells over the target</b>"
     panel = plots.overlay_panel(title, target.distribution, source, result, cell, target.task)
@@ -184,7 +188,7 @@ def _overlay(target: Sample, source: Distribution, cell: int | None, type_size: 
 
 
 @lru_cache(_KEPT)
-def _partitions(learned: Learned, type_size: int) -> go.Figure:
+def _partitions(learned: Learned, type_size: int) -> plots.Figure:
     columns = len(learned.panels) // 2
     return plots.partition_figure(
         learned.panels, columns=columns, height=_HEIGHT, type_size=type_size

@@ -4,21 +4,17 @@ from __future__ import annotations
 
 import streamlit as st
 
+from tasksim.dashboard import shell
 from tasksim.dashboard.explore._pair import Sample, SamplePair
-from tasksim.dashboard.shell.controls import (
+from tasksim.dashboard.shell import SEED, Field, Flag, IntegerField, Link, RuleField
+from tasksim.dashboard.toys import (
     ROWS,
-    SEED,
-    RuleField,
-    pick_rule,
-    pick_seed,
-    pick_size,
-    rule_text,
+    DistributionField,
+    pick_briefly,
+    pick_distribution,
+    swap_pads,
 )
-from tasksim.dashboard.shell.link import Field, Flag, Integer, Link
-from tasksim.dashboard.shell.visitors import on_phone
-from tasksim.dashboard.toys.drawing import swap_pads
-from tasksim.dashboard.toys.picker import pick_briefly, pick_distribution
-from tasksim.dashboard.toys.spec import DistributionField
+from tasksim.rules import rule_text
 
 FIELDS = {
     "target": DistributionField("rxor"),
@@ -27,7 +23,7 @@ FIELDS = {
     "target_rows": ROWS,
     "source_rows": ROWS,
     "seed": SEED,
-    "cell": Integer(0, 0, 1_000_000),  # counted from 1; 0 is none
+    "cell": IntegerField(0, 0, 1_000_000),  # counted from 1; 0 is none
     "recovered": Flag(),
 }
 
@@ -36,7 +32,7 @@ def open_link() -> Link:
     """Return the page's settings."""
 
     def cells(link: Link) -> dict[str, Field]:
-        return {"cell": Integer(0, 0, link["source"].build().n_cells)}
+        return {"cell": IntegerField(0, 0, link["source"].build().n_cells)}
 
     return Link("explore", FIELDS, narrowed=cells)
 
@@ -54,15 +50,15 @@ def controls(link: Link) -> None:
     """Show every setting but those of the view."""
     pick_distribution(link, "target", "Target", "the task to learn")
     pick_distribution(link, "source", "Source", "the task that lends its cells")
-    pick_rule(link, "rule", hint="how cells are learned")
-    pick_size(link, "target_rows", "Target rows")
-    pick_size(link, "source_rows", "Source rows")
-    pick_seed(link)
+    shell.pick_rule(link, "rule", hint="how cells are learned")
+    shell.pick_size(link, "target_rows", "Target rows")
+    shell.pick_size(link, "source_rows", "Source rows")
+    shell.pick_seed(link)
 
 
 def main_control(link: Link) -> None:
     """Offer the two tasks above the pictures, where the sidebar is out of sight."""
-    if link.presenting or on_phone():
+    if link.presenting or shell.on_phone():
         pick_briefly(link, "target", "Target")
         pick_briefly(link, "source", "Source")
 

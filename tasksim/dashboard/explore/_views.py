@@ -10,17 +10,13 @@ import pandas as pd
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from tasksim.dashboard import shell
 from tasksim.dashboard.explore import _meaning as meaning
 from tasksim.dashboard.explore._pair import SMALL_PANEL_DOTS, Learned, SamplePair
 from tasksim.dashboard.explore._settings import chosen_pair
-from tasksim.dashboard.shell.code import Code
-from tasksim.dashboard.shell.computing import Computation
-from tasksim.dashboard.shell.controls import rule_title
-from tasksim.dashboard.shell.export import downloads, type_size
-from tasksim.dashboard.shell.link import Link
-from tasksim.dashboard.shell.ui import chart, class_legend, literal, notes, spell_out
-from tasksim.dashboard.shell.visitors import on_phone
-from tasksim.dashboard.toys.drawing import drawing_pad
+from tasksim.dashboard.shell import Code, Computation, Link
+from tasksim.dashboard.toys import drawing_pad
+from tasksim.rules import rule_title
 
 #: Work of up to this many seconds is done before the page is drawn, with no progress bar.
 _UNNOTICED_SECONDS = 0.5
@@ -30,7 +26,7 @@ _PANEL_ASPECT = 0.94
 
 def title(link: Link) -> str:
     """Return the page's question."""
-    target, source = literal(link["target"].title), literal(link["source"].title)
+    target, source = shell.literal(link["target"].title), shell.literal(link["source"].title)
     return f"How well do the cells of :primary[{source}] fit :primary[{target}]?"
 
 
@@ -41,10 +37,11 @@ def lead(link: Link) -> str:
     browser in one burst and is laid out once.
     """
     pair = chosen_pair(link)
-    pair.overlay(_chosen_cell(link), type_size(link))
-    if (learning := _learning(link, pair)).seconds <= _UNNOTICED_SECONDS:
-        learning.get().figure(type_size(link))
-    return spell_out(meaning.verdict(pair.exact))
+    pair.overlay(_chosen_cell(link), shell.type_size(link))
+    learning = _learning(link, pair)
+    if learning.seconds <= _UNNOTICED_SECONDS:
+        learning.get().figure(shell.type_size(link))
+    return shell.spell_out(meaning.verdict(pair.exact))
 
 
 def show(link: Link) -> Code:
@@ -54,7 +51,7 @@ def show(link: Link) -> Code:
     if link.presenting:  # the numbers move aside to leave the pictures the whole height
         left, right = st.columns([1, 4])
         numbers, pictures = left.container(key="slide_measures"), right.container(key="pictures")
-    elif on_phone():  # the main picture comes first, to be in sight of its controls
+    elif shell.on_phone():  # the main picture comes first, to be in sight of its controls
         pictures, numbers = st.container(key="pictures"), st.container(key="measures")
     else:
         numbers, pictures = st.container(key="measures"), st.container(key="pictures")
@@ -64,7 +61,7 @@ def show(link: Link) -> Code:
         first, second = _picture_places(link)
     with first:
         _overlay(link, pair, learned)
-    with st.container() if on_phone() and not link.presenting else second:
+    with st.container() if shell.on_phone() and not link.presenting else second:
         _partitions(link, pair, learned)
     if not link.presenting:
         _details(pair, learned)
@@ -105,8 +102,9 @@ def _headline(link: Link, pair: SamplePair, learned: Learned | None) -> None:
     """Show TS, ATS and ETS, each with its meaning."""
     empirical = learned.empirical if learned else None
     for name, value, sentence in meaning.measures(pair.exact, empirical):
-        st.metric(spell_out(name), None if value is None else f"{value:.3f}")
-        if not link.presenting or sentence.startswith("**"):  # a warning stays on the slide
+        st.metric(shell.spell_out(name), None if value is None else f"{value:.3f}")
+        warns = name == "ETS" and empirical is not None and empirical.trivial
+        if warns or not link.presenting:
             st.caption(sentence)
 
 
@@ -128,8 +126,8 @@ def _overlay(link: Link, pair: SamplePair, learned: Learned | None) -> None:
             link.set(cell=0 if number == link["cell"] else number)
 
     table, cell = pair.exact.cells, _chosen_cell(link)
-    chart(
-        pair.overlay(cell, type_size(link)),
+    shell.chart(
+        pair.overlay(cell, shell.type_size(link)),
         "overlay",
         alt=meaning.overlay_in_words(pair.exact),
         aspect=_PANEL_ASPECT,
@@ -137,7 +135,9 @@ def _overlay(link: Link, pair: SamplePair, learned: Learned | None) -> None:
         selection_mode="points",
         **_caption(pair, learned),
     )
-    legend = class_legend("overlay", pair.target.distribution.classes, ties=bool(table.tied.any()))
+    legend = shell.class_legend(
+        "overlay", pair.target.distribution.classes, ties=bool(table.tied.any())
+    )
     with st.container(horizontal=True, vertical_alignment="center", key="chosen"):
         if not link.presenting:
             st.selectbox(
@@ -165,8 +165,8 @@ def _partitions(link: Link, pair: SamplePair, learned: Learned | None) -> None:
     if learned is None:
         about = "The learned cells will be drawn here."
     else:
-        chart(
-            learned.figure(type_size(link)),
+        shell.chart(
+            learned.figure(shell.type_size(link)),
             "partitions",
             alt=f"Each task's sample over its true cells and over the cells found in it. {about} "
             f"The source's agree with the target's on {learned.empirical.ets:.0%} of its rows.",
@@ -175,7 +175,7 @@ def _partitions(link: Link, pair: SamplePair, learned: Learned | None) -> None:
             **_caption(pair, learned),
         )
         classes = np.union1d(pair.target.distribution.classes, pair.source.distribution.classes)
-        legend = class_legend("partitions", classes)
+        legend = shell.class_legend("partitions", classes)
         if len(classes) > len(pair.target.distribution.classes):
             about = f"{legend}  \n{about}"
         if learned.cells_overlap:
@@ -192,7 +192,7 @@ def _partitions(link: Link, pair: SamplePair, learned: Learned | None) -> None:
 
 def _details(pair: SamplePair, learned: Learned | None) -> None:
     """Fold away the notes, the cell table with its formulas, and the samples."""
-    notes([*pair.exact.notes, *(learned.empirical.notes if learned else ())])
+    shell.notes([*pair.exact.notes, *(learned.empirical.notes if learned else ())])
     fold = st.expander("Every cell, and the formulas", key="cells", on_change="rerun")
     if fold.open:
         with fold:
@@ -202,7 +202,7 @@ def _details(pair: SamplePair, learned: Learned | None) -> None:
         with fold:
             st.markdown("Compare reads these files as they are; the label column is `label`.")
             samples = {"target.csv": pair.target, "source.csv": pair.source}
-            downloads({name: (name, sample.to_csv) for name, sample in samples.items()})
+            shell.downloads({name: (name, sample.to_csv) for name, sample in samples.items()})
 
 
 def _cell_table(pair: SamplePair) -> None:

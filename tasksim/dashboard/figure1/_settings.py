@@ -5,24 +5,18 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from tasksim._base import Progress
-from tasksim.dashboard.shell.controls import (
+from tasksim.dashboard import shell
+from tasksim.dashboard.shell import SEED, Link, RuleField
+from tasksim.dashboard.toys import (
     RECOVERY_COST,
     ROWS,
-    SEED,
     TOY_ROWS_A_SECOND,
-    RuleField,
-    pick_rule,
-    pick_seed,
-    pick_size,
-    rule_code,
-    rule_cost,
-    rule_text,
+    DistributionsField,
+    DistributionSpec,
+    pick_distributions,
 )
-from tasksim.dashboard.shell.link import Link
-from tasksim.dashboard.shell.visitors import on_phone
-from tasksim.dashboard.toys.picker import pick_distributions
-from tasksim.dashboard.toys.spec import DistributionsField, DistributionSpec
 from tasksim.experiments import FINE_RULE, Figure1, figure1
+from tasksim.rules import rule_text
 
 MOST = 8
 
@@ -55,7 +49,7 @@ class Figure1Settings:
     @property
     def seconds(self) -> float:
         """A rough cost of :meth:`compute`."""
-        return self._seconds(rule_cost(self.coarse) + rule_cost(self.fine))
+        return self._seconds(shell.rule_cost(self.coarse) + shell.rule_cost(self.fine))
 
     @property
     def recovery_seconds(self) -> float:
@@ -83,7 +77,7 @@ class Figure1Settings:
         return (
             "from tasksim import distributions as d, experiments, rules\n\n"
             f"result = experiments.figure1(\n    [\n{listed}    ],\n    rows={self.rows},\n"
-            f"    coarse={rule_code(self.coarse)},\n    fine={rule_code(self.fine)},\n"
+            f"    coarse={shell.rule_code(self.coarse)},\n    fine={shell.rule_code(self.fine)},\n"
             f"    seed={self.seed},\n)\nrecovered = result.recover()\n"
             "for matrix in result.ts, result.ats, result.ets_coarse, result.ets_fine:\n"
             "    print(matrix.round(2))\n"
@@ -98,12 +92,12 @@ def open_link() -> Link:
 
 def pick_rows(link: Link) -> None:
     """Show the sample size, which the estimates follow and the exact values do not."""
-    pick_size(link, "rows", "Rows in each sample")
+    shell.pick_size(link, "rows", "Rows in each sample")
 
 
 def main_control(link: Link) -> None:
     """Offer the distributions above the matrices on a phone, where the sidebar is out of sight."""
-    if on_phone():
+    if shell.on_phone():
         _pick_tasks(link)
 
 
@@ -113,9 +107,9 @@ def _pick_tasks(link: Link) -> None:
 
 def controls(link: Link) -> None:
     """Show the thumbnails and the settings of ETS."""
-    if not on_phone():
+    if not shell.on_phone():
         _pick_tasks(link)
-    pick_rule(link, "coarse", "Coarse rule")
-    pick_rule(link, "fine", "Overpartitioning rule")
+    shell.pick_rule(link, "coarse", "Coarse rule")
+    shell.pick_rule(link, "fine", "Overpartitioning rule")
     pick_rows(link)
-    pick_seed(link)
+    shell.pick_seed(link)

@@ -8,18 +8,13 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from tasksim._base import Booleans, distinct_names
+from tasksim.dashboard import shell
 from tasksim.dashboard.explore import FIELDS as EXPLORE_FIELDS
 from tasksim.dashboard.figure1._settings import Figure1Settings, pick_rows
-from tasksim.dashboard.shell.code import Code
-from tasksim.dashboard.shell.computing import Computation
-from tasksim.dashboard.shell.controls import rule_title
-from tasksim.dashboard.shell.export import type_size
-from tasksim.dashboard.shell.link import Link, write_query
-from tasksim.dashboard.shell.navigation import page
-from tasksim.dashboard.shell.ui import chart, class_legend, notes, spell_out
-from tasksim.dashboard.shell.visitors import on_phone
+from tasksim.dashboard.shell import Code, Computation, Link
 from tasksim.experiments import Figure1, RecoveredMatrices
 from tasksim.plots import choosable_heatmap, samples_figure
+from tasksim.rules import rule_title
 
 #: With more distributions than this, four matrices do not fit side by side.
 _FEW = 5
@@ -65,7 +60,7 @@ def show(link: Link) -> Code | None:
             with st.container(key="pair"):
                 _pair_chooser(link, list(result.ts.index))
     if not link.presenting:
-        notes([*result.notes, *(recovered.notes if recovered else ())])
+        shell.notes([*result.notes, *(recovered.notes if recovered else ())])
     return settings.python
 
 
@@ -82,19 +77,19 @@ def _strip(link: Link) -> DeltaGenerator:
 def _samples(link: Link) -> None:
     """Show each distribution's sample over its true cells."""
     chosen = [spec.build() for spec in link["tasks"]]
-    columns = min(len(chosen), 4) if on_phone() else len(chosen)
+    columns = min(len(chosen), 4) if shell.on_phone() else len(chosen)
     names = distinct_names([one.name for one in chosen])
     drawn = [one.sample(link["rows"], seed=link["seed"]) for one in chosen]
     samples = [task.relabel(task.y, name) for task, name in zip(drawn, names, strict=True)]
-    chart(
-        samples_figure(chosen, samples, type_size(link), columns),
+    shell.chart(
+        samples_figure(chosen, samples, shell.type_size(link), columns),
         "samples",
         alt=f"A sample of each distribution over its true cells: {', '.join(names)}.",
         title="A sample of each distribution over its true cells",
         aspect=0.88 * columns / -(-len(chosen) // columns),
     )
     classes = np.unique(np.concatenate([one.classes for one in chosen]))
-    st.caption(class_legend("samples", classes), text_alignment="center")
+    st.caption(shell.class_legend("samples", classes), text_alignment="center")
 
 
 def _row(link: Link, key: str) -> DeltaGenerator:
@@ -158,11 +153,11 @@ def _matrix(
     if doubtful is not None and doubtful.any():
         guide["Entries with ?"] = "not reliable"
     with st.container(gap="xsmall"):
-        event = chart(
-            choosable_heatmap(matrix, title, type_size(link), doubtful),
+        event = shell.chart(
+            choosable_heatmap(matrix, title, shell.type_size(link), doubtful),
             key,
             alt=f"{title}, for each target from {', '.join(matrix.columns)}. {' '.join(rows)}",
-            title=spell_out(title),
+            title=shell.spell_out(title),
             tasks=guide,
             aspect=_MATRIX_ASPECT,
             on_select="rerun",
@@ -171,7 +166,7 @@ def _matrix(
         st.caption(sentence)
     for point in event.selection.points:
         query = _explore_query(link, int(point["y"]), int(point["x"]), **settings)
-        st.switch_page(page("explore"), query_params=query)
+        st.switch_page(shell.page("explore"), query_params=query)
 
 
 @st.fragment
@@ -182,7 +177,10 @@ def _pair_chooser(link: Link, names: list[str]) -> None:
         source = st.selectbox("Source (column)", names, index=len(names) - 1)
     query = _explore_query(link, names.index(target), names.index(source), rule=link["coarse"])
     st.page_link(
-        page("explore"), label="Open in Explore", icon=":material/open_in_full:", query_params=query
+        shell.page("explore"),
+        label="Open in Explore",
+        icon=":material/open_in_full:",
+        query_params=query,
     )
 
 
@@ -195,4 +193,4 @@ def _explore_query(link: Link, row: int, column: int, **settings: object) -> dic
         "seed": link["seed"],
         **settings,
     }
-    return write_query(EXPLORE_FIELDS, values) | ({"present": "1"} if link.presenting else {})
+    return shell.write_query(EXPLORE_FIELDS, values) | ({"present": "1"} if link.presenting else {})

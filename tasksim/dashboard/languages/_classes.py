@@ -10,25 +10,15 @@ import streamlit as st
 
 from tasksim._base import InputError, Option, listing, to_csv, to_json
 from tasksim._tasks import Task
-from tasksim.dashboard.shell import ui
-from tasksim.dashboard.shell.code import Code
-from tasksim.dashboard.shell.computing import Computation
-from tasksim.dashboard.shell.controls import (
-    pick_rule,
-    pick_size,
-    pick_task,
-    rule_cost,
-    task_at,
-)
-from tasksim.dashboard.shell.export import downloads
-from tasksim.dashboard.shell.link import Link
-from tasksim.dashboard.shell.wording import offer
+from tasksim.dashboard import shell
+from tasksim.dashboard.shell import Code, Computation, Link
 from tasksim.dashboard.uploads import choose_tasks, has_uploads
 from tasksim.plots import READING, class_figures, digits_figure
 from tasksim.similarity import ClassSimilarity, class_similarity
 
 #: One pair of classes takes a tree about so long, and a second more for so many rows × columns.
-_SECONDS_A_PAIR, _CELLS_A_SECOND = 0.02, 700_000
+_SECONDS_A_PAIR = 0.02
+_CELLS_A_SECOND = 700_000
 #: Testing the closest pairs against shuffled labels costs as much as this many more pairs.
 _SHUFFLED_PAIRS = 30
 _MOST_SIDE_BY_SIDE = 12
@@ -48,19 +38,20 @@ class _Subject:
 
 def main_control(link: Link) -> None:
     """Show the rule."""
-    pick_rule(link, "classes.rule", hint="how cells are learned")
+    shell.pick_rule(link, "classes.rule", hint="how cells are learned")
 
 
 def controls(link: Link) -> None:
     """Show the number of rows."""
     title = "Rows a class, at most"
-    offer({"max_rows": title})
-    pick_size(link, "classes.sample", title)
+    shell.offer({"max_rows": title})
+    shell.pick_size(link, "classes.sample", title)
 
 
 def show(link: Link) -> Code | None:
     """Draw the tab."""
-    if (subject := _choose(link)) is None:
+    subject = _choose(link)
+    if subject is None:
         return None
     task, rule = subject.task, link["classes.rule"]
     sample, seed = link["classes.sample"], link["seed"]
@@ -73,15 +64,16 @@ def show(link: Link) -> Code | None:
             task, rule, max_rows=sample, seed=seed, progress=progress
         ),
         label="Comparing pairs of classes",
-        seconds=pairs * rule_cost(rule) * (_SECONDS_A_PAIR + cells / _CELLS_A_SECOND),
+        seconds=pairs * shell.rule_cost(rule) * (_SECONDS_A_PAIR + cells / _CELLS_A_SECOND),
         shared=subject.identity is None,
     )
     meanwhile = st.empty()
     if subject.identity is None and not work.ready:
         with meanwhile.container():
             alt = "The mean image of each digit from 0 to 9."
-            ui.chart(digits_figure(task), "digits", alt=alt, title="The example's classes")
-    if (result := work.run()) is None:
+            shell.chart(digits_figure(task), "digits", alt=alt, title="The example's classes")
+    result = work.run()
+    if result is None:
         return None
     meanwhile.empty()
     _show(result, task.name)
@@ -98,8 +90,8 @@ def _choose(link: Link) -> _Subject | None:
         return None
     names = [task.name for task in chosen.tasks]
     if len(names) > 1:
-        pick_task(link, "classes.task", "Look into the classes of", names, width=330)
-    position = names.index(task_at(link, "classes.task", names))
+        shell.pick_task(link, "classes.task", "Look into the classes of", names, width=330)
+    position = names.index(shell.task_at(link, "classes.task", names))
     task = chosen.tasks[position]
     if task.outcome == "number":
         raise InputError(
@@ -124,7 +116,7 @@ def _digits() -> Task:
 
 def _finding(result: ClassSimilarity, bold: str = "") -> str:
     """Name the pairs that are alike beyond chance. With ``bold``, write Markdown."""
-    name = ui.literal if bold else str
+    name = shell.literal if bold else str
     alike, top = result.closest[result.closest["alike"]], result.closest.iloc[0]
     if alike.empty:
         return (
@@ -147,16 +139,16 @@ def _show(result: ClassSimilarity, name: str) -> None:
     left, right = st.columns([3, 2]) if few else (st.container(), st.container())
     (matrix, tree), title = class_figures(result), f"Which classes of {name} are alike"
     with left:
-        ui.chart(
+        shell.chart(
             matrix, "classes_ets", alt=f"ETS between all classes. {_finding(result)}", title=title
         )
     with right:
         names = listing(result.ets.index, _MOST_SIDE_BY_SIDE, quoted=False)
         alt = f"A tree that joins the classes {names}, the most alike first. {_finding(result)}"
-        ui.chart(tree, "classes_dendrogram", alt=alt, title=title)
+        shell.chart(tree, "classes_dendrogram", alt=alt, title=title)
     st.caption(READING)
-    ui.notes(result.notes)
-    downloads(
+    shell.notes(result.notes)
+    shell.downloads(
         {
             "Download CSV": ("classes.csv", lambda: to_csv(result.ets)),
             "Download JSON": ("classes.json", lambda: to_json(result.to_dict())),

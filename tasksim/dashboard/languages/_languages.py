@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from itertools import combinations
 from typing import Any
 
@@ -10,15 +9,10 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
-from tasksim._base import Note, Option, listing, to_json
+from tasksim._base import listing, to_json
+from tasksim.dashboard import shell
 from tasksim.dashboard.languages._page import MOST_LANGUAGES
-from tasksim.dashboard.shell import ui
-from tasksim.dashboard.shell.code import Code
-from tasksim.dashboard.shell.computing import Computation
-from tasksim.dashboard.shell.controls import pick_rule, pick_size, rule_cost
-from tasksim.dashboard.shell.export import downloads
-from tasksim.dashboard.shell.link import Link, controlled
-from tasksim.dashboard.shell.wording import offer
+from tasksim.dashboard.shell import Code, Computation, Link
 from tasksim.experiments import NAMES, LanguageSimilarity, figure3
 from tasksim.plots import dendrogram, share_heatmap
 from tasksim.similarity import all_nearest
@@ -26,7 +20,6 @@ from tasksim.similarity import all_nearest
 _TITLE = "Empirical task similarity (ETS) between languages"
 _MOST_SIDE_BY_SIDE = 12
 _HEIGHT = 390
-_CODE = re.compile(r" \[[a-z]{3}\]")
 #: Roughly how many sentences, over all the languages, a tree gets through in a second.
 _SENTENCES_A_SECOND = 8000
 #: A language costs as much as this many more sentences, for its fits to slices of its rows.
@@ -36,23 +29,23 @@ _FIXED_SENTENCES = 400
 def main_control(link: Link) -> None:
     """Show the choice of languages."""
     name = "figure3.languages"
-    offer({"languages": "Languages"})
+    shell.offer({"languages": "Languages"})
     st.multiselect(
         "Languages",
         sorted(NAMES, key=NAMES.__getitem__),
         format_func=NAMES.__getitem__,
         max_selections=MOST_LANGUAGES,
         placeholder="Choose languages",
-        **controlled(name, list(link[name]), lambda codes: link.set(**{name: tuple(codes)})),
+        **shell.controlled(name, list(link[name]), lambda codes: link.set(**{name: tuple(codes)})),
     )
 
 
 def controls(link: Link) -> None:
     """Show the rule and the number of sentences."""
     title = "Sentences a language"
-    offer({"max_rows": title})
-    pick_rule(link, "figure3.rule", hint="how cells are learned")
-    pick_size(link, "figure3.sample", title)
+    shell.offer({"max_rows": title})
+    shell.pick_rule(link, "figure3.rule", hint="how cells are learned")
+    shell.pick_size(link, "figure3.sample", title)
 
 
 def show(link: Link) -> Code | None:
@@ -69,7 +62,10 @@ def show(link: Link) -> Code | None:
             languages=codes, rule=rule, max_rows=sample, seed=seed, n_jobs=-1, progress=progress
         ),
         label="Comparing languages",
-        seconds=len(codes) * (sample + _FIXED_SENTENCES) * rule_cost(rule) / _SENTENCES_A_SECOND,
+        seconds=len(codes)
+        * (sample + _FIXED_SENTENCES)
+        * shell.rule_cost(rule)
+        / _SENTENCES_A_SECOND,
         shared=True,
         keep=12,
     ).run()
@@ -124,12 +120,12 @@ def _show(result: LanguageSimilarity) -> None:
         "how often the source's cells reproduce the target's own decisions: 0.5 is no help, and 1 "
         "is all the help there is. Compare within a row: some languages are easier to spot."
     )
-    ui.notes(map(_without_codes, result.notes), expanded=True)
+    shell.notes(result.notes, expanded=True)
     _charts([*map(heatmap, smaller)], numbers, side_by_side=few)
     st.markdown("**Nearest neighbours**")
     table = neighbours.map(_either).rename(columns="{:.0%} of rows".format)
     st.table(table.rename_axis(None))
-    downloads({"Download JSON": ("figure3.json", lambda: to_json(result.to_dict()))})
+    shell.downloads({"Download JSON": ("figure3.json", lambda: to_json(result.to_dict()))})
     st.caption(
         "Computed here from vectors of character 1- to 3-grams; the paper used fastText. The "
         "sentences behind them are by the contributors of [Tatoeba](https://tatoeba.org), under "
@@ -143,13 +139,7 @@ def _charts(
     slots = st.columns(len(charts)) if side_by_side else [st.container() for _ in charts]
     for slot, (figure, key, alt) in zip(slots, charts, strict=True):
         with slot:
-            ui.chart(figure, key, alt=alt, title=_TITLE, numbers=numbers)
-
-
-def _without_codes(note: str) -> Note:
-    """Drop the code after each language's name, which only the command's tables use."""
-    parts = Note(note).parts
-    return Note(*(part if isinstance(part, Option) else _CODE.sub("", part) for part in parts))
+            shell.chart(figure, key, alt=alt, title=_TITLE, numbers=numbers)
 
 
 def _either(names: tuple[str, ...]) -> str:

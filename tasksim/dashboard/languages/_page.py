@@ -8,11 +8,11 @@ from __future__ import annotations
 from importlib import import_module
 from types import ModuleType
 
-from tasksim.dashboard.shell.code import Code
-from tasksim.dashboard.shell.controls import SEED, RuleField, pick_seed, rule_text
-from tasksim.dashboard.shell.link import Field, Integer, Link, OneOf, SomeOf
+from tasksim.dashboard import shell
+from tasksim.dashboard.shell import SEED, Code, Field, IntegerField, Link, OneOf, RuleField, SomeOf
 from tasksim.data import MOST_TASKS
 from tasksim.experiments import NAMES, PAPER_LANGUAGES, SHIPPED_SENTENCES
+from tasksim.rules import rule_text
 
 #: Each language is told from the ones not chosen, so one must be left.
 MOST_LANGUAGES = len(NAMES) - 1
@@ -27,7 +27,7 @@ _FIELDS: dict[str, Field] = {
     "figure3.sample": OneOf(SHIPPED_SENTENCES, (50, 100, 200, 500, SHIPPED_SENTENCES)),
     "classes.rule": RuleField(rule_text("tree")),
     "classes.sample": OneOf(300, (50, 100, 300, 1000)),
-    "classes.task": Integer(1, 1, MOST_TASKS),
+    "classes.task": IntegerField(1, 1, MOST_TASKS),
 }
 _LEADS = {
     "figure3": "Does learning to spot one language help to spot another? Empirical task "
@@ -55,7 +55,7 @@ def main_control(link: Link) -> None:
 def controls(link: Link) -> None:
     """Show the open tab's other settings, and the seed."""
     _tab(link).controls(link)
-    pick_seed(link)
+    shell.pick_seed(link)
 
 
 def show(link: Link) -> Code | None:

@@ -7,15 +7,10 @@ from functools import lru_cache
 import streamlit as st
 
 from tasksim._base import listing, to_csv, to_json
+from tasksim.dashboard import shell
 from tasksim.dashboard.learn_together import _gains as gains
-from tasksim.dashboard.learn_together._choice import usable_split
-from tasksim.dashboard.learn_together._split import TaskSplit
-from tasksim.dashboard.shell.code import Code
-from tasksim.dashboard.shell.computing import Computation
-from tasksim.dashboard.shell.controls import pick_option
-from tasksim.dashboard.shell.export import downloads
-from tasksim.dashboard.shell.link import Link
-from tasksim.dashboard.shell.ui import chart
+from tasksim.dashboard.learn_together._tasks import TaskSplit, usable_split
+from tasksim.dashboard.shell import Code, Computation, Link
 from tasksim.multitask import (
     EVOLUTION_METHODS,
     SimilarityPrior,
@@ -31,9 +26,12 @@ _VIEWS = {"pair": "Benchmark pair", "selection": "Feature selection"}
 _HEIGHT = 330
 _EVALUATIONS_A_SECOND = 20_000
 #: Selecting columns costs about so much for each task, and a second for so many rows × columns.
-_SECONDS_A_TASK, _CELLS_A_SECOND = 0.15, 30_000
+_SECONDS_A_TASK = 0.15
+_CELLS_A_SECOND = 30_000
 _SELECTION = "Selecting columns by evolution, together and alone"
-_ROWS, _TEST_ROWS, _NOISE = 100, 300, 30
+_ROWS = 100
+_TEST_ROWS = 300
+_NOISE = 30
 _RATES = {
     "mfea2": "MFEA-II learns how often two tasks should interbreed, from how much their "
     "populations overlap: 0 is never, 1 is freely.",
@@ -63,15 +61,15 @@ def _view_name(link: Link) -> str:
 
 def main_control(link: Link) -> None:
     """Show the choice of search and method."""
-    pick_option(link, _view_name(link), "Search", _VIEWS)
-    pick_option(link, "evolution.method", "Method", EVOLUTION_METHODS)
+    shell.pick_option(link, _view_name(link), "Search", _VIEWS)
+    shell.pick_option(link, "evolution.method", "Method", EVOLUTION_METHODS)
 
 
 def controls(link: Link) -> None:
     """Show the search's settings."""
     if link[_view_name(link)] == "pair":
-        pick_option(link, "evolution.pair", "Pair", help=_PAIR_CODES)
-        pick_option(link, "evolution.evaluations", "Evaluations")
+        shell.pick_option(link, "evolution.pair", "Pair", help=_PAIR_CODES)
+        shell.pick_option(link, "evolution.evaluations", "Evaluations")
     else:
         st.toggle("Start from the similarity", **link.bind("evolution.similarity"))
 
@@ -124,7 +122,7 @@ def _pair(link: Link) -> Code | None:
     for column, task, hint in zip(columns, result.solutions, hints, strict=False):
         with column:
             cost, alone = map(_number, result.table.loc[[task]].iloc[0])
-            chart(
+            shell.chart(
                 convergence(result, task, _HEIGHT),
                 f"convergence_{task}",
                 alt=f"The cost of {task} falls to {cost} together, and to {alone} alone.",
@@ -135,11 +133,11 @@ def _pair(link: Link) -> Code | None:
     with columns[2]:
         rate = result.transfer_rates.to_numpy()[0, 1]
         alt = f"How often the two searches exchange candidates: {rate:.2f} on average."
-        chart(rate_curve(result, _HEIGHT), "transfer_rate", alt=alt, title=title)
+        shell.chart(rate_curve(result, _HEIGHT), "transfer_rate", alt=alt, title=title)
         st.caption(_RATES[method])
     assert result.alone is not None
     curves = result.history.join(result.alone.history.add_suffix(" alone"))
-    downloads(
+    shell.downloads(
         {
             "Download the curves (CSV)": ("evolution_curves.csv", lambda: to_csv(curves)),
             "Download everything (JSON)": ("evolution.json", lambda: to_json(result.to_dict())),
@@ -158,7 +156,8 @@ def _selection(split: TaskSplit, link: Link) -> Code | None:
     method, informed = link["evolution.method"], link["evolution.similarity"]
     split = _noisy_split(split.seed) if split.toy else split
     gains.name_tasks(split)
-    if (prior := _noiseless_prior(split.seed) if split.toy else split.prior()) is None:
+    prior = _noiseless_prior(split.seed) if split.toy else split.prior()
+    if prior is None:
         return None
     cells, height = split.rows * split.train[0].X.shape[1], gains.chart_height(split)
     work = split.computation(
@@ -188,7 +187,9 @@ def _selection(split: TaskSplit, link: Link) -> Code | None:
     with right:
         together, alone = result.search.table.mean()
         alt = f"The mean cost falls to {_number(together)} together, and {_number(alone)} alone."
-        chart(convergence(result.search, None, height), "convergence", alt=alt, title=_SELECTION)
+        shell.chart(
+            convergence(result.search, None, height), "convergence", alt=alt, title=_SELECTION
+        )
         st.caption(
             "A set of columns costs its nearest-neighbour loss on the training rows, plus a "
             "little for each column. Lower is better."
@@ -198,7 +199,7 @@ def _selection(split: TaskSplit, link: Link) -> Code | None:
         rows = result.selected.iterrows()
         kept = "; ".join(f"{task}, {listing(keeps.index[keeps])}" for task, keeps in rows)
         alt = f"The columns that each task keeps: {kept}."
-        chart(chosen_columns(result), "columns_kept", alt=alt, title=_SELECTION)
+        shell.chart(chosen_columns(result), "columns_kept", alt=alt, title=_SELECTION)
         st.caption(
             "Which columns does each task need? Tasks that need the same ones find them sooner. "
             f"With every column, accuracy is {result.table['all_columns'].mean():.1%}."

@@ -11,17 +11,19 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from tasksim._base import to_csv, to_json
-from tasksim.dashboard.learn_together._split import TaskSplit
-from tasksim.dashboard.shell.computing import Computation
-from tasksim.dashboard.shell.export import downloads
-from tasksim.dashboard.shell.ui import chart, literal, message, notes
+from tasksim.dashboard import shell
+from tasksim.dashboard.learn_together._tasks import TaskSplit
+from tasksim.dashboard.shell import Computation
 from tasksim.multitask import Gains, SimilarityPrior
 from tasksim.plots import gains_figure, heatmap, task_heatmap
 
 Result = TypeVar("Result", bound=Gains)
 
-_HEIGHT, _MOST_HEIGHT, _PIXELS_A_TASK = 330, 520, 14
-_MOST_WARNINGS, _MOST_READ_OUT = 3, 12
+_HEIGHT = 330
+_MOST_HEIGHT = 520
+_PIXELS_A_TASK = 14
+_MOST_WARNINGS = 3
+_MOST_READ_OUT = 12
 _CAPTION = (
     "{} together minus alone, on held-out rows, in points (hundredths). A 95% interval that "
     "crosses zero leaves the gain unclear."
@@ -41,7 +43,7 @@ def chart_height(split: TaskSplit) -> int:
 
 def name_tasks(split: TaskSplit, aim: str = "") -> None:
     """Say which tasks the view learns, and what it does with them."""
-    st.caption(literal(f"{split.description} {aim}"))
+    st.caption(shell.literal(f"{split.description} {aim}"))
 
 
 def _warn(warnings: Sequence[str]) -> None:
@@ -49,7 +51,7 @@ def _warn(warnings: Sequence[str]) -> None:
     if warnings:
         shown, rest = warnings[:_MOST_WARNINGS], len(warnings[_MOST_WARNINGS:])
         more = [f"The notes below list {rest} more."] if rest else []
-        st.warning("\n\n".join([*map(message, shown), *more]))
+        st.warning("\n\n".join([*map(shell.message, shown), *more]))
 
 
 def headline(numbers: Mapping[str, str], finding: str, split: TaskSplit) -> None:
@@ -83,10 +85,11 @@ def run_beside_similarity(
         matrix_chart(matrix, heading, "similarity", split, title, signed=signed)
         st.caption(f"{measured} {_SIGNED if signed else _UNSIGNED}")
     with answer:
-        if (result := work.run()) is not None:
+        result = work.run()
+        if result is not None:
             headline(_numbers(result, split), _finding(result, split), split)
             return result, middle, right
-    notes(prior.notes)
+    shell.notes(prior.notes)
     return None
 
 
@@ -117,7 +120,7 @@ def gains_chart(result: Gains, split: TaskSplit, title: str) -> None:
     """Show each task's gain. ``title`` names the method in a saved image."""
     gains = result.table["gain"].head(_MOST_READ_OUT)
     listed = "; ".join(f"{name}, {100 * gain:+z.1f}" for name, gain in gains.items())
-    chart(
+    shell.chart(
         gains_figure(result, chart_height(split)),
         "gains",
         alt=f"Each task's gain from learning together, in points: {listed}.",
@@ -147,14 +150,15 @@ def matrix_chart(
     pairs = matrix.where(~np.eye(len(matrix), dtype=bool)).rename_axis(index=None, columns=None)
     values = pd.Series(pairs.stack()).dropna().sort_values()
     alt = f"{heading}, for each pair of tasks."
-    for word, at in (("greatest", -1), ("least", 0)) if len(values) else ():
+    extremes = {"greatest": -1, "least": 0} if len(values) else {}
+    for word, at in extremes.items():
         alt += f" The {word} is {values.iloc[at]:z.2f}, for {' and '.join(values.index[at])}."
-    chart(figure, key, alt=alt, title=title, tasks=split.caption)
+    shell.chart(figure, key, alt=alt, title=title, tasks=split.caption)
 
 
 def details(result: Gains, split: TaskSplit, prior: SimilarityPrior, name: str, how: str) -> None:
     """Offer the result as files called ``name``, and fold away its table, ``how`` and notes."""
-    downloads(
+    shell.downloads(
         {
             "Download the gains (CSV)": (f"{name}_gains.csv", lambda: to_csv(result.table)),
             "Download everything (JSON)": (f"{name}.json", lambda: to_json(result.to_dict())),
@@ -162,7 +166,7 @@ def details(result: Gains, split: TaskSplit, prior: SimilarityPrior, name: str, 
     )
     with st.expander("Each task's numbers"):
         percent = st.column_config.NumberColumn(format="percent")
-        shares = () if "rmse_alone" in result.table else _SHARES
+        shares = () if split.numeric else _SHARES
         st.dataframe(result.table.round(3), column_config=dict.fromkeys(shares, percent))
     st.expander("How it works").markdown(how)
-    notes([*split.warnings, *result.notes, *prior.notes])
+    shell.notes([*split.warnings, *result.notes, *prior.notes])

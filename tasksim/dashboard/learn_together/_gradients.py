@@ -7,15 +7,10 @@ import pandas as pd
 import streamlit as st
 
 from tasksim._base import Floats, to_csv, tracked
+from tasksim.dashboard import shell
 from tasksim.dashboard.learn_together import _gains as gains
-from tasksim.dashboard.learn_together._choice import usable_split
-from tasksim.dashboard.learn_together._split import TaskSplit
-from tasksim.dashboard.shell.code import Code
-from tasksim.dashboard.shell.computing import Computation
-from tasksim.dashboard.shell.controls import pick_number, pick_option
-from tasksim.dashboard.shell.export import downloads
-from tasksim.dashboard.shell.link import Link
-from tasksim.dashboard.shell.ui import chart, literal
+from tasksim.dashboard.learn_together._tasks import TaskSplit, usable_split
+from tasksim.dashboard.shell import Code, Computation, Link
 from tasksim.multitask import (
     AGGREGATORS,
     STARTS,
@@ -31,7 +26,8 @@ from tasksim.plots import arrows, paths
 _VIEWS = {"arrows": "Two gradients", "paths": "Two losses", "network": "Shared network"}
 _NETWORK = "Networks with a shared trunk, and alone"
 #: Training costs about so much for each task, and a second for so many rows × columns.
-_SECONDS_A_TASK, _CELLS_A_SECOND = 0.17, 80_000
+_SECONDS_A_TASK = 0.17
+_CELLS_A_SECOND = 80_000
 _SECONDS_A_DESCENT = 0.25
 _MEANINGS = {
     "nash": "Nash maximises the product of the tasks' gains, so a long gradient has no more say.",
@@ -52,15 +48,17 @@ def _view_name(link: Link) -> str:
 def main_control(link: Link) -> None:
     """Show the choice of view and method, and that view's settings."""
     view = link[_view_name(link)]
-    pick_option(link, _view_name(link), "Show", _VIEWS)
-    pick_option(link, "gradients.method", "Method", AGGREGATORS)
+    shell.pick_option(link, _view_name(link), "Show", _VIEWS)
+    shell.pick_option(link, "gradients.method", "Method", AGGREGATORS)
     if view == "arrows":
-        pick_number(link, "gradients.angle", "Angle between them", 5, format="%d°")
-        pick_number(link, "gradients.length", "Task 2's length (task 1's is 1)", 0.1, format="%.1f")
+        shell.pick_number(link, "gradients.angle", "Angle between them", 5, format="%d°")
+        shell.pick_number(
+            link, "gradients.length", "Task 2's length (task 1's is 1)", 0.1, format="%.1f"
+        )
     elif view == "paths":
-        pick_option(link, "gradients.rival", "Beside", AGGREGATORS | _RIVALS)
+        shell.pick_option(link, "gradients.rival", "Beside", AGGREGATORS | _RIVALS)
     else:
-        pick_option(link, "gradients.trunks", "Trunks", _TRUNKS)
+        shell.pick_option(link, "gradients.trunks", "Trunks", _TRUNKS)
 
 
 def controls(link: Link) -> None:
@@ -109,7 +107,7 @@ def _arrows(method: str, angle: int, length: float) -> Code:
     )
     with beside:
         said = " and ".join(f"{label} is {value}" for label, value in progress.items())
-        chart(
+        shell.chart(
             arrows(gradients, {name: directions[name], "Mean": directions["Mean"]}),
             "gradients",
             alt=f"Two gradients {angle}° apart, and the step of {name}. {said}.",
@@ -119,7 +117,7 @@ def _arrows(method: str, angle: int, length: float) -> Code:
     with st.expander("Every method's progress"):
         st.table(table.map(_percent))
     table[["x", "y"]] = steps
-    downloads({"Download the directions (CSV)": ("directions.csv", lambda: to_csv(table))})
+    shell.downloads({"Download the directions (CSV)": ("directions.csv", lambda: to_csv(table))})
     return (
         f"from tasksim import multitask\n\ngradients = {gradients.round(6).tolist()}\n"
         f"print(multitask.aggregate(gradients, {method!r}).direction)"
@@ -140,7 +138,7 @@ def _paths(method: str, rival: str) -> Code:
         label, value = f"{names[key]} reaches the front", f"{sum(arrivals)} of {len(found)}"
         numbers.metric(label, value, width="content")
         with column:
-            chart(
+            shell.chart(
                 paths(found, arrivals, front, names[key]),
                 f"paths_{key}",
                 alt=f"Paths over two losses. {label} from {value} starts.",
@@ -162,7 +160,7 @@ def _paths(method: str, rival: str) -> Code:
         for start, route in enumerate(found, 1)
     ]
     table = "paths.csv", lambda: to_csv(pd.concat(frames), index=False)
-    downloads({"Download the paths (CSV)": table})
+    shell.downloads({"Download the paths (CSV)": table})
     return (
         f"from tasksim import multitask\n\nfor method in {list(routes)}:\n"
         f"    for start in {list(STARTS)}:\n"
@@ -185,7 +183,8 @@ def _descents(method: str) -> list[Floats]:
 
 def _network(split: TaskSplit, method: str, structure: str) -> Code | None:
     gains.name_tasks(split)
-    if (prior := split.prior()) is None:
+    prior = split.prior()
+    if prior is None:
         return None
     grouped, cells = structure == "similarity", split.rows * split.train[0].X.shape[1]
     work = split.computation(
@@ -204,7 +203,8 @@ def _network(split: TaskSplit, method: str, structure: str) -> Code | None:
         seconds=_SECONDS_A_TASK * len(split.tasks) + cells / _CELLS_A_SECOND,
         button="Train the networks",
     )
-    if (done := gains.run_beside_similarity(work, split, prior, _NETWORK)) is None:
+    done = gains.run_beside_similarity(work, split, prior, _NETWORK)
+    if done is None:
         return None
     result, middle, right = done
     with middle:
@@ -217,7 +217,7 @@ def _network(split: TaskSplit, method: str, structure: str) -> Code | None:
         gains.gains_chart(result, split, _NETWORK)
     if grouped:
         groups = "; ".join(" + ".join(group) for group in result.groups)
-        st.caption(f"**Trunks:** {literal(groups)}")
+        st.caption(f"**Trunks:** {shell.literal(groups)}")
     how = (
         "The tasks share a hidden layer, the *trunk*, and each has its own output layer, its "
         "*head*. At each step every task computes a gradient for the trunk, and the method makes "

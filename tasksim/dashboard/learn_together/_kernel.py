@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import streamlit as st
 
+from tasksim.dashboard import shell
 from tasksim.dashboard.learn_together import _gains as gains
-from tasksim.dashboard.learn_together._choice import usable_split
-from tasksim.dashboard.shell.code import Code
-from tasksim.dashboard.shell.controls import pick_option
-from tasksim.dashboard.shell.link import Link
+from tasksim.dashboard.learn_together._tasks import usable_split
+from tasksim.dashboard.shell import Code, Link
 from tasksim.multitask import KernelGains, kernel_gains
 
 _TITLE = "Kernel learning, together and alone"
@@ -44,21 +43,23 @@ _PENALTY_MEANINGS = {
 def main_control(link: Link) -> None:
     """Show the choice of task matrix."""
     titles = {key: f"{title}. {meaning}" for key, (title, meaning) in _STRUCTURES.items()}
-    pick_option(link, "kernel.structure", "Task matrix", titles, width=640)
+    shell.pick_option(link, "kernel.structure", "Task matrix", titles, width=640)
 
 
 def controls(link: Link) -> None:
     """Show the choice of penalty."""
     label, learned = "Penalty on a learned matrix", link["kernel.structure"] == "learned"
-    pick_option(link, "kernel.penalty", label, _PENALTIES, disabled=not learned)
+    shell.pick_option(link, "kernel.penalty", label, _PENALTIES, disabled=not learned)
 
 
 def show(link: Link) -> Code | None:
     """Fit one model to all tasks, and test it against a model for each."""
-    if (split := usable_split(link, numbers=True)) is None:
+    split = usable_split(link, numbers=True)
+    if split is None:
         return None
     gains.name_tasks(split)
-    if (prior := split.prior()) is None:
+    prior = split.prior()
+    if prior is None:
         return None
     name = link["kernel.structure"]
     chosen = link["kernel.penalty"] if name == "learned" else "auto"
@@ -78,7 +79,8 @@ def show(link: Link) -> Code | None:
         seconds=split.rows / _ROWS_A_SECOND,
         button="Fit the tasks together",
     )
-    if (done := gains.run_beside_similarity(work, split, prior, _TITLE, signed=True)) is None:
+    done = gains.run_beside_similarity(work, split, prior, _TITLE, signed=True)
+    if done is None:
         return None
     result, middle, right = done
     with middle:

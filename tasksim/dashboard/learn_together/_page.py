@@ -1,7 +1,7 @@
 """The Learn together page: its link, the choice of tasks, and its tabs.
 
 Each tab is a module with ``main_control(link)``, ``controls(link)`` and ``show(link)``. A view that
-learns tasks asks ``_choice`` for them, so that trouble with uploads holds up no other view.
+learns tasks asks ``_tasks`` for them, so that trouble with uploads holds up no other view.
 """
 
 from __future__ import annotations
@@ -11,10 +11,9 @@ from types import ModuleType
 
 import streamlit as st
 
-from tasksim.dashboard.learn_together._choice import pick_tasks, record_uploads
-from tasksim.dashboard.shell.code import Code
-from tasksim.dashboard.shell.controls import SEED, pick_seed
-from tasksim.dashboard.shell.link import Field, Flag, Integer, Link, Number, OneOf
+from tasksim.dashboard import shell
+from tasksim.dashboard.learn_together._tasks import pick_tasks, record_uploads
+from tasksim.dashboard.shell import SEED, Code, Field, Flag, IntegerField, Link, NumberField, OneOf
 from tasksim.data import MOST_TASKS
 from tasksim.multitask import AGGREGATORS, PAIRS
 
@@ -36,9 +35,9 @@ FIELDS: dict[str, Field] = {
     "kernel.structure": OneOf("learned", (*_STRUCTURES, "independent")),
     "kernel.penalty": OneOf("auto", ("auto", "trace", "schatten", "prior")),
     "tuning.mode": OneOf("warm_start", ("warm_start", "average", "cost_aware")),
-    "tuning.target": Integer(1, 1, MOST_TASKS),
-    "tuning.budget": Integer(6, 4, 20),
-    "tuning.cost": Number(0.25, 0.1, 0.5),
+    "tuning.target": IntegerField(1, 1, MOST_TASKS),
+    "tuning.budget": IntegerField(6, 4, 20),
+    "tuning.cost": NumberField(0.25, 0.1, 0.5),
     "tuning.uncertainty": Flag(),
     "evolution.view": OneOf("pair", ("pair", "selection")),
     "evolution.own_view": OneOf("selection", ("selection", "pair")),
@@ -49,8 +48,8 @@ FIELDS: dict[str, Field] = {
     "gradients.view": OneOf("arrows", ("arrows", "paths", "network")),
     "gradients.own_view": OneOf("network", ("network", "arrows", "paths")),
     "gradients.method": OneOf("nash", AGGREGATORS),
-    "gradients.angle": Integer(130, 0, 180),
-    "gradients.length": Number(3.0, 0.0, 5.0),
+    "gradients.angle": IntegerField(130, 0, 180),
+    "gradients.length": NumberField(3.0, 0.0, 5.0),
     "gradients.rival": OneOf("mean", (*AGGREGATORS, "first", "second")),
     "gradients.trunks": OneOf("shared", ("shared", "similarity")),
 }
@@ -73,7 +72,7 @@ def controls(link: Link) -> None:
     """Show the choice of tasks, the open tab's other settings and the seed."""
     pick_tasks(link)
     _tab(link).controls(link)
-    pick_seed(link)
+    shell.pick_seed(link)
 
 
 def show(link: Link) -> Code | None:

@@ -7,21 +7,18 @@ from contextlib import suppress
 import streamlit as st
 
 from tasksim._base import InputError, listing, to_csv
+from tasksim.dashboard import shell
 from tasksim.dashboard.learn_together import _gains as gains
-from tasksim.dashboard.learn_together._choice import chosen_split, usable_split
-from tasksim.dashboard.learn_together._split import TaskSplit
-from tasksim.dashboard.shell.code import Code
-from tasksim.dashboard.shell.controls import pick_number, pick_option, pick_task, task_at
-from tasksim.dashboard.shell.export import downloads
-from tasksim.dashboard.shell.link import Link
-from tasksim.dashboard.shell.ui import chart, literal, notes
+from tasksim.dashboard.learn_together._tasks import TaskSplit, chosen_split, usable_split
+from tasksim.dashboard.shell import Code, Link
 from tasksim.multitask import EARLIER_EVALUATIONS, Tuning, tune_machine
 from tasksim.plots import helpers_figure, posterior_figure, tuning_figure
 
 _TITLE = "Tuning a support vector machine, together and alone"
 _HEIGHT = 340
 #: Roughly what one step of the joint search costs, and how many rows add a second to the whole.
-_SECONDS_A_STEP, _ROWS_A_SECOND = 0.2, 2000
+_SECONDS_A_STEP = 0.2
+_ROWS_A_SECOND = 2000
 _MOST_AVERAGED = 8
 #: Each mode's title, what it does, and the unit of its budget.
 _MODES = {
@@ -48,8 +45,8 @@ _MODES = {
 def main_control(link: Link) -> None:
     """Show the mode of tuning and its budget."""
     titles = {key: title for key, (title, _, _) in _MODES.items()}
-    pick_option(link, "tuning.mode", "Tune a support vector machine", titles)
-    pick_number(link, "tuning.budget", f"Budget: {_MODES[link['tuning.mode']][2].lower()}", 1)
+    shell.pick_option(link, "tuning.mode", "Tune a support vector machine", titles)
+    shell.pick_number(link, "tuning.budget", f"Budget: {_MODES[link['tuning.mode']][2].lower()}", 1)
 
 
 def controls(link: Link) -> None:
@@ -58,20 +55,22 @@ def controls(link: Link) -> None:
     if mode != "average":
         with suppress(InputError):  # the tab shows why the tasks cannot be used
             names = [task.name for task in chosen_split(link).tasks]
-            pick_task(link, "tuning.target", "Target", names)
+            shell.pick_task(link, "tuning.target", "Target", names)
     if mode == "cost_aware":
-        pick_number(link, "tuning.cost", "Supposed cost of the cheap task", 0.05)
+        shell.pick_number(link, "tuning.cost", "Supposed cost of the cheap task", 0.05)
 
 
 def show(link: Link) -> Code | None:
     """Tune a support vector machine with the other tasks' help, and without."""
-    if (split := usable_split(link)) is None:
+    split = usable_split(link)
+    if split is None:
         return None
     gains.name_tasks(split, _MODES[link["tuning.mode"]][1])
-    if (prior := split.prior()) is None:
+    prior = split.prior()
+    if prior is None:
         return None
     names, mode = [task.name for task in split.tasks], link["tuning.mode"]
-    target = names[0] if mode == "average" else task_at(link, "tuning.target", names)
+    target = names[0] if mode == "average" else shell.task_at(link, "tuning.target", names)
     settings = {
         "target": target,
         "mode": mode,
@@ -100,7 +99,8 @@ def show(link: Link) -> Code | None:
             sizes, heading = prior.similarity.abs(), "Similarity: where the search starts"
             gains.matrix_chart(sizes, heading, "tuning_similarity", split, _TITLE, signed=False)
     with bar:
-        if (result := work.run()) is None:
+        result = work.run()
+        if result is None:
             return None
     meanwhile.empty()
     judged = result.tasks if mode == "average" else [target]
@@ -108,8 +108,8 @@ def show(link: Link) -> Code | None:
     _searches(link, split, result, judged)
     _helpers(split, result)
     history = "tuning.csv", lambda: to_csv(result.history, index=False)
-    downloads({"Download every evaluation (CSV)": history})
-    notes([*split.warnings, *result.notes, *prior.notes])
+    shell.downloads({"Download every evaluation (CSV)": history})
+    shell.notes([*split.warnings, *result.notes, *prior.notes])
     arguments = ", ".join(f"{name}={value!r}" for name, value in settings.items())
     return split.script(
         f"prior = multitask.similarity_prior(train, seed={split.seed})\n"
@@ -126,7 +126,7 @@ def _errors(result: Tuning) -> dict[str, str]:
 
 
 def _headline(link: Link, split: TaskSplit, result: Tuning, judged: list[str]) -> None:
-    subject = "the mean over tasks" if len(judged) > 1 else literal(judged[0])
+    subject = "the mean over tasks" if len(judged) > 1 else shell.literal(judged[0])
     spent = result.spent
     cost = f"Alone spent {spent['Alone']:.3g} evaluations and together {spent['Together']:.3g}"
     if link["tuning.mode"] == "warm_start":
@@ -148,7 +148,7 @@ def _searches(link: Link, split: TaskSplit, result: Tuning, judged: list[str]) -
         with picture:
             figure = posterior_figure(result.posterior, column, history, judged, best, _HEIGHT)
             alt = f"{figure.layout.title.text} at each C and gamma. {choice}"
-            chart(figure, "posterior", alt=alt, title=_TITLE, tasks=tasks, numbers=errors)
+            shell.chart(figure, "posterior", alt=alt, title=_TITLE, tasks=tasks, numbers=errors)
         st.caption(
             f"What the optimiser believes about every setting. {choice} A larger C fits the rows "
             "more tightly; a larger gamma (per standardised column) draws finer boundaries."
@@ -156,7 +156,7 @@ def _searches(link: Link, split: TaskSplit, result: Tuning, judged: list[str]) -
     with right:
         figure = tuning_figure(result, _MODES[link["tuning.mode"]][2], _HEIGHT)
         alt = f"Each search's best error so far. {result.verdict}. {result.evidence}"
-        chart(figure, "best_so_far", alt=alt, title=_TITLE, tasks=tasks, numbers=errors)
+        shell.chart(figure, "best_so_far", alt=alt, title=_TITLE, tasks=tasks, numbers=errors)
         st.caption(
             "The share of held-out rows that the best setting so far gets wrong: lower and "
             "sooner is better. Those rows guide the search, so new rows will do a little worse. "
@@ -172,10 +172,10 @@ def _helpers(split: TaskSplit, result: Tuning) -> None:
             for name, row in result.helpers.iterrows()
         )
         alt = f"Similarity to {result.tasks[0]}, with 90% intervals: {listed}."
-        chart(helpers_figure(result, _HEIGHT), "helpers", alt=alt, title=_TITLE)
+        shell.chart(helpers_figure(result, _HEIGHT), "helpers", alt=alt, title=_TITLE)
         st.caption(
-            f"The tasks most like {literal(result.tasks[0])} help it. Where the intervals overlap, "
-            "the choice is partly luck, and another seed may choose others."
+            f"The tasks most like {shell.literal(result.tasks[0])} help it. Where the intervals "
+            "overlap, the choice is partly luck, and another seed may choose others."
         )
     with right:
         heading = "Learned correlation of their errors"

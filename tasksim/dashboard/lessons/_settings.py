@@ -1,17 +1,29 @@
-"""The lessons' settings as a link. ``why.rows`` in the address is the field ``rows`` of ``why``."""
+"""The lessons' link, and the controls that change it.
+
+``why.rows`` in the address is the field ``rows`` of the lesson ``why``.
+"""
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+import streamlit as st
+
 from tasksim._lessons import CHALLENGES, LESSONS, Lesson
-from tasksim.dashboard.shell.controls import SEED, RuleField
-from tasksim.dashboard.shell.link import Field, Integer, Link, OneOf
-from tasksim.dashboard.toys.spec import DistributionField, DistributionSpec
+from tasksim.dashboard import shell
+from tasksim.dashboard.shell import SEED, Field, IntegerField, Link, OneOf, RuleField
+from tasksim.dashboard.toys import DistributionField, DistributionSpec, pick_distribution, remember
 
 _MOST_STEPS = 10_000
 _DRAWS = (5, 10, 20, 50)
+_SLIDERS = {"why": "why.rows", "finer": "finer.side", "convergence": "convergence.rows"}
+_SIDEBAR = {
+    "rules": {"rules.rows": "Rows of each task", "rules.draws": "Repeated draws"},
+    "transfer": {"transfer.rows": "Target rows", "transfer.draws": "Repeated draws"},
+}
+_PAIRED_FAMILIES = ("xor", "quads", "rxor", "fxor")
 
 
 def _usual(name: str) -> Any:
@@ -37,10 +49,10 @@ FIELDS: dict[str, Field] = {
     **_pair("why", "xor", "quads"),
     **_one_of("why.rows", _usual("why.ROWS")),
     **_pair("cells", "xor", DistributionSpec("quads").but(rotate=25)),
-    "cells.step": Integer(_usual("cells.step"), 0, _MOST_STEPS),
+    "cells.step": IntegerField(_usual("cells.step"), 0, _MOST_STEPS),
     **_pair("ties", "xor", "rxor"),
     "turn.target": DistributionField("xor"),
-    "turn.angle": Integer(_usual("turn.angle"), 0, max(_usual("turn.ANGLES"))),
+    "turn.angle": IntegerField(_usual("turn.angle"), 0, max(_usual("turn.ANGLES"))),
     "finer.target": DistributionField("wedges"),
     **_one_of("finer.side", _usual("finer.SIDES")),
     **_pair("rules", "xor", DistributionSpec("rxor").but(noise=0.1)),
@@ -79,3 +91,93 @@ def distributions(link: Link) -> list[str]:
 
 def _names(link: Link) -> list[str]:
     return [name for name in FIELDS if name.startswith(f"{link['lesson']}.")]
+
+
+def main_control(link: Link) -> None:
+    """Show the control that the lesson is about, beside something to try with it."""
+    lesson = open_lesson(link)
+    if lesson.key in _SLIDERS:
+        shell.pick_size(link, _SLIDERS[lesson.key], lesson.control)
+    elif lesson.key in _OTHERS:
+        _OTHERS[lesson.key](link, lesson)
+    with st.container(key="try_this"):
+        st.markdown(f":material/touch_app: **Try this:** {lesson.try_this}")
+
+
+def _step(link: Link, lesson: Lesson) -> None:
+    cells = lesson.tasks["Source"].n_cells
+    done = min(link["cells.step"], cells)
+    buttons: list[tuple[str, int, Any]] = [
+        ("Previous", done - 1, "secondary"),
+        ("Next cell", done + 1, "primary"),
+        ("All", cells, "secondary"),
+    ]
+    with st.container(horizontal=True, width="content", gap="xsmall"):
+        for label, step, kind in buttons:
+            st.button(
+                label,
+                type=kind,
+                key=f"cells.{label}",
+                disabled=step == done or not 0 <= step <= cells,
+                on_click=link.set,
+                kwargs={"cells.step": step},
+            )
+
+
+def _pick_pair(link: Link, lesson: Lesson) -> None:
+    stops = lesson.stops()
+    specs = {spec.build(): spec for spec in map(DistributionSpec, _PAIRED_FAMILIES)}
+
+    def choose(name: str | None) -> None:
+        if name is not None:
+            target, source = (specs[task] for task in stops[name].tasks.values())
+            link.set(**{"ties.target": target, "ties.source": source})
+
+    chosen = next((name for name, stop in stops.items() if stop == lesson), None)
+    bound = shell.controlled("ties.case", chosen, choose)
+    st.segmented_control(
+        lesson.control, list(stops), label_visibility="collapsed", wrap=True, **bound
+    )
+
+
+def _rule(link: Link, lesson: Lesson) -> None:
+    shell.pick_rule(link, f"{lesson.key}.rule")
+
+
+def _challenge(link: Link, lesson: Lesson) -> None:
+    st.segmented_control(
+        lesson.control,
+        list(CHALLENGES),
+        format_func=lambda key: CHALLENGES[key].title,
+        required=True,
+        wrap=True,
+        label_visibility="collapsed",
+        **link.bind("challenges.task"),
+    )
+
+
+#: The turning lesson is in neither table, since its slider is a part of its figure.
+_OTHERS: dict[str, Callable[[Link, Lesson], None]] = {
+    "cells": _step,
+    "ties": _pick_pair,
+    "rules": _rule,
+    "transfer": _rule,
+    "challenges": _challenge,
+}
+
+
+def controls(link: Link) -> None:
+    """Show the lesson's other settings, the seed, and the choice of distributions."""
+    for name, label in _SIDEBAR.get(link["lesson"], {}).items():
+        shell.pick_size(link, name, label)
+    shell.pick_seed(link)
+    for name in distributions(link):
+        remember(link, name)
+    if link["lesson"] == "challenges":  # its source is to be painted, not picked
+        return
+    fold = st.expander(
+        "Other distributions", key="distributions", on_change="rerun", type="compact"
+    )
+    if fold.open:
+        for name in distributions(link):
+            pick_distribution(link, name, name.rpartition(".")[2].capitalize())

@@ -1,25 +1,56 @@
-"""The controls for the options of ``read_tasks``."""
+"""The panel's controls for the options of ``read_tasks`` and ``read_table``.
+
+Each follows a suggestion until the visitor chooses, and then keeps that choice.
+"""
 
 from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import pandas as pd
 import streamlit as st
 
-from tasksim._base import listing
+from tasksim._base import as_note, count, listing
 from tasksim._tasks import Task
-from tasksim.dashboard.shell.ui import literal, message
-from tasksim.dashboard.uploads._choice import ChosenTasks
-from tasksim.dashboard.uploads._matching import MOST_UNMATCHED
-from tasksim.dashboard.uploads._setup import NO_GROUP, Setup, can_cut_within
-from tasksim.dashboard.uploads._widgets import (
-    CONTROL_TITLES,
+from tasksim.dashboard import shell
+from tasksim.dashboard.uploads._files import most_upload_bytes
+from tasksim.dashboard.uploads._setup import (
+    MOST_UNMATCHED,
+    NO_GROUP,
+    PICKED,
+    TYPED,
+    ParsedFile,
+    Setup,
+    can_cut_within,
+    choices_made,
     chosen,
-    control,
-    pick_many,
-    pick_one,
-    type_in,
+    one_of,
 )
+from tasksim.dashboard.uploads._tasks import ChosenTasks
+from tasksim.data import Table, sheet_names, upload_limit
 
+#: The title of the panel's control for each option of ``read_table`` and ``read_tasks``.
+CONTROL_TITLES = {
+    "label": "Label",
+    "by": "Task column",
+    "cut": "Cut",
+    "outcome": "Outcome",
+    "group": "Group",
+    "time": "Time",
+    "drop": "Drop",
+    "keep": "Keep",
+    "rename": "Rename",
+    "text": "Text",
+    "header": "Header",
+    "names": "Names",
+    "sheet": "Sheet",
+    "separator": "Separator",
+    "encoding": "Encoding",
+    "decimal": "Decimal",
+    "dates": "Dates",
+    "missing": "Missing",
+}
 _OUTCOMES = {"class": "Classes", "number": "A number"}
 _HELP = {
     "label": "The column to predict. Each file makes a task of each of these that it has.",
@@ -36,6 +67,28 @@ _HELP = {
     "keep": "Columns to use though they look like ids, free text or constants.",
     "text": "Free text to embed as features.",
 }
+_PREVIEW_ROWS = 5
+_PREVIEW_COLUMNS = 200
+
+
+def _control(widget: Callable[..., Any], key: str, value: Any, *args: Any, **options: Any) -> None:
+    """Draw a widget that shows ``value`` and records a change as the choice ``key``."""
+
+    def remember() -> None:
+        choices_made()[key] = st.session_state[f"uploads_{key}"]
+
+    st.session_state[f"uploads_{key}"] = value
+    widget(*args, key=f"uploads_{key}", on_change=remember, **options)
+
+
+def _pick_one(title: str, key: str, choices: Sequence[Any], value: Any, **options: Any) -> None:
+    """Draw a list from which one choice is made, or none."""
+    _control(st.selectbox, key, value, title, choices, index=None, **options)
+
+
+def _type_in(title: str, key: str, **options: Any) -> None:
+    """Draw a line of text."""
+    _control(st.text_input, key, chosen(key, ""), title, **options)
 
 
 def label_controls(setup: Setup, choice: ChosenTasks | None, *, unlabelled: bool) -> None:
@@ -46,7 +99,7 @@ def label_controls(setup: Setup, choice: ChosenTasks | None, *, unlabelled: bool
     blanks = {"by": "None", "group": "Detect", "time": "None"}
     for place, (key, blank) in zip(others, blanks.items(), strict=True):
         with place:
-            pick_one(
+            _pick_one(
                 CONTROL_TITLES[key],
                 key,
                 setup.offered[key],
@@ -59,7 +112,7 @@ def label_controls(setup: Setup, choice: ChosenTasks | None, *, unlabelled: bool
         _numeric_controls(setup, choice)
     elif unlabelled and not setup.options["label"]:
         title = "There is no label: compare the columns only"
-        control(st.checkbox, "no_label", chosen("no_label", False), title)
+        _control(st.checkbox, "no_label", chosen("no_label", False), title)
 
 
 def _group_title(column: str) -> str:
@@ -71,7 +124,7 @@ def _numeric_controls(setup: Setup, choice: ChosenTasks | None) -> None:
     if choice is not None and choice.learnable:
         outcome = choice.learnable[0].outcome
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
-        control(
+        _control(
             st.segmented_control,
             "outcome",
             outcome if outcome in setup.offered["outcome"] else None,
@@ -82,9 +135,9 @@ def _numeric_controls(setup: Setup, choice: ChosenTasks | None) -> None:
             help=_HELP["outcome"],
         )
         hint = "Such as 5 or median"
-        type_in(CONTROL_TITLES["cut"], "cut", placeholder=hint, help=_HELP["cut"], width=200)
+        _type_in(CONTROL_TITLES["cut"], "cut", placeholder=hint, help=_HELP["cut"], width=200)
         possible = can_cut_within(cut)
-        control(
+        _control(
             st.checkbox,
             "within",
             possible and chosen("within", False),
@@ -101,12 +154,12 @@ def column_controls(setup: Setup) -> None:
             _pick_many(setup, key, "None")
     if not setup.unmatched:
         return
-    st.markdown(f"**Rename** a column to match its name in {literal(setup.model)}:")
+    st.markdown(f"**Rename** a column to match its name in {shell.literal(setup.model)}:")
     with st.container(horizontal=True):
         for each in setup.unmatched[:MOST_UNMATCHED]:
-            pick_one(
-                literal(each.column),
-                f"rename_{each.column}",
+            _pick_one(
+                shell.literal(each.column),
+                each.key,
                 each.spare,
                 setup.options["rename"].get(each.column),
                 placeholder="No match",
@@ -117,8 +170,8 @@ def column_controls(setup: Setup) -> None:
 
 
 def _pick_many(setup: Setup, key: str, blank: str) -> None:
-    choices, value = setup.offered[key], setup.options[key]
-    pick_many(CONTROL_TITLES[key], key, choices, value, placeholder=blank, help=_HELP[key])
+    title, choices, value = CONTROL_TITLES[key], setup.offered[key], list(setup.options[key])
+    _control(st.multiselect, key, value, title, choices, placeholder=blank, help=_HELP[key])
 
 
 def show_tasks(choice: ChosenTasks, setup: Setup) -> None:
@@ -126,7 +179,7 @@ def show_tasks(choice: ChosenTasks, setup: Setup) -> None:
     of_files = {note for table in setup.tables for note in table.notes}
     lines = [note for note in choice.tasks.notes if note not in of_files]
     lines.insert(0, f"Features: {listing(choice.columns, 20)}.")
-    st.markdown("\n".join(f"- {message(line)}" for line in lines))
+    st.markdown("\n".join(f"- {shell.message(line)}" for line in lines))
     rows = [(task.name, len(task), task.X.shape[1], _outcome(task)) for task in choice.tasks]
     st.dataframe(pd.DataFrame(rows, columns=["Task", "Rows", "Features", "Label"]), hide_index=True)
 
@@ -138,3 +191,54 @@ def _outcome(task: Task) -> str:
         return f"from {task.y.min():,.6g} to {task.y.max():,.6g}"
     sizes = pd.Series(task.y).value_counts().sort_index()
     return listing((f"{name} ({size:,})" for name, size in sizes.items()), 12, quoted=False)
+
+
+def show_previews(files: Sequence[ParsedFile]) -> None:
+    """Draw one file's first rows, notes and options, and a choice of file."""
+    by_name = {file.upload.name: file for file in files}
+    name = one_of("preview", list(by_name)) or files[0].upload.name
+    if len(files) > 1:
+        _control(st.selectbox, "preview", name, "File", list(by_name), width=320)
+    table = by_name[name].table
+    if table is not None:
+        _show_table(table)
+    _show_options(by_name[name])
+
+
+def _show_table(table: Table) -> None:
+    rows, columns = table.frame.shape
+    lines = [shell.message(as_note(note).remark) for note in table.notes]
+    lines = [f"- {line[:1].upper()}{line[1:]}" for line in lines]
+    st.markdown("\n".join([f"**{count(rows, 'row')}, {count(columns, 'column')}**", *lines]))
+    show_first_rows(table)
+
+
+def show_first_rows(table: Table) -> None:
+    """Show each column's kind, gaps and first values."""
+    head = table.frame.iloc[:_PREVIEW_ROWS, :_PREVIEW_COLUMNS].astype("str").fillna("")
+    head.index = [f"row {number + 1}" for number in range(len(head))]
+    head.loc["kind"] = [table.kinds[name] for name in head.columns]
+    head.loc["missing"] = [f"{table.frame[name].isna().sum():,}" for name in head]
+    st.dataframe(head.iloc[[-2, -1, *range(len(head) - 2)]])
+    if table.frame.shape[1] > _PREVIEW_COLUMNS:
+        st.caption(f"The first {_PREVIEW_COLUMNS} columns are shown.")
+
+
+def _show_options(file: ParsedFile) -> None:
+    with upload_limit(most_upload_bytes()):
+        sheets = file.table.sheets if file.table else sheet_names(file.upload.data)
+    picked: dict[str, Sequence[str]] = {"sheet": sheets} if len(sheets) > 1 else {}
+    picked |= {k: v for k, v in PICKED.items() if not sheets or k not in ("separator", "encoding")}
+    with st.container(horizontal=True):
+        for option, choices in picked.items():
+            title, key = CONTROL_TITLES[option], file.key(option)
+            _pick_one(title, key, choices, chosen(key), placeholder="Detect", width=150)
+    with st.container(horizontal=True):
+        for option, text in TYPED.items():
+            _type_in(CONTROL_TITLES[option], file.key(option), help=text, width=316)
+        if file.table is not None:
+            columns, key = list(file.table.frame), file.key("label")
+            label = one_of(key, columns)
+            _pick_one(
+                "Label of this file", key, columns, label, placeholder="As for all", width=200
+            )

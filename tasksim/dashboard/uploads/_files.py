@@ -13,15 +13,14 @@ from itertools import count
 from typing import Any
 
 import streamlit as st
-from streamlit.runtime.scriptrunner import get_script_run_ctx
 
-from tasksim.dashboard.shell.computing import forget_results
-from tasksim.dashboard.shell.ui import literal
+from tasksim.dashboard import shell
 
 #: The uploader whose files become tasks.
 TABLES = "uploads_files"
 
-_HELD, _PAGE_CHOICES = "uploads_held", "uploads_page_choices"
+_HELD = "uploads_held"
+_PAGE_CHOICES = "uploads_page_choices"
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,14 +51,14 @@ class _Held:
     def add(self, name: str, data: bytes) -> None:
         digest = hashlib.sha256(data).hexdigest()
         if any((file.original_name, file.digest) == (name, digest) for file in self.files):
-            st.toast(f"{literal(name)} is here already.")
+            st.toast(f"{shell.literal(name)} is here already.")
             return
         taken = {file.name for file in self.files}
         stem, dot, extension = name.partition(".")
         names = (f"{stem} ({copy}){dot}{extension}" if copy > 1 else name for copy in count(1))
         free = next(candidate for candidate in names if candidate not in taken)
         if free != name:
-            st.toast(f"Another file is called {literal(name)}, so this one is {literal(free)}.")
+            st.toast(shell.literal(f"Another file is called {name}, so this one is {free}."))
         self.files = [*self.files, Upload(free, data, digest, next(self.numbers), name)]
 
 
@@ -76,7 +75,7 @@ def discard(key: str, numbers: Sequence[int] | None = None) -> None:
     if len(kept) < len(state.files):
         state.files = kept
         state.derived.clear()
-        forget_results()
+        shell.forget_results()
     if key == TABLES and not kept:
         st.session_state.pop(_PAGE_CHOICES, None)
         for other in st.session_state[_HELD].values():
@@ -108,9 +107,7 @@ def uploader(
         for file in arrived if isinstance(arrived, list) else [arrived]:
             state.add(file.name, file.getvalue())
         state.generation += 1
-        # Streamlit would hold its own reference to every file until the session ends.
-        if (context := get_script_run_ctx()) is not None:
-            context.uploaded_file_mgr.remove_session_files(context.session_id)
+        shell.free_uploaded_files()
 
     st.file_uploader(
         label, types, accept_multiple_files=several, key=widget, on_change=receive, **options
@@ -124,7 +121,7 @@ def remove_buttons(key: str) -> None:
     with st.container(horizontal=True, gap="xsmall"):
         for file in files:
             st.button(
-                literal(file.name),
+                shell.literal(file.name),
                 key=f"{key}_remove_{file.number}",
                 help="Remove this file",
                 icon=":material/close:",

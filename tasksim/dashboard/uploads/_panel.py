@@ -6,28 +6,29 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from tasksim._base import InputError, Note, Option, count, listing, quote
-from tasksim.dashboard.shell.controls import lazy_tabs
-from tasksim.dashboard.shell.ui import literal, message
-from tasksim.dashboard.shell.web import add_style
-from tasksim.dashboard.shell.wording import offer
-from tasksim.dashboard.uploads import _controls
-from tasksim.dashboard.uploads._choice import (
+from tasksim._base import InputError, Note, Option, as_note, count, listing, quote
+from tasksim.dashboard import shell
+from tasksim.dashboard.uploads._controls import (
+    CONTROL_TITLES,
+    column_controls,
+    label_controls,
+    show_first_rows,
+    show_previews,
+    show_tasks,
+)
+from tasksim.dashboard.uploads._files import TABLES, remove_buttons, uploader
+from tasksim.dashboard.uploads._setup import ChoiceNeeded, Setup, Unmatched, choices_made
+from tasksim.dashboard.uploads._tasks import (
     ChosenTasks,
     current_setup,
     example_choice,
     has_uploads,
     uploaded_tasks,
 )
-from tasksim.dashboard.uploads._files import TABLES, remove_buttons, uploader
-from tasksim.dashboard.uploads._matching import Unmatched
-from tasksim.dashboard.uploads._previews import show_first_rows, show_previews
-from tasksim.dashboard.uploads._sentences import offer_to_embed
-from tasksim.dashboard.uploads._setup import ChoiceNeeded, Setup
-from tasksim.dashboard.uploads._widgets import CONTROL_TITLES, choices_made
-from tasksim.data import EXTENSIONS
+from tasksim.data import EXTENSIONS, Table
 
-_FOLD, _OPENED_BY_VISITOR = "uploads_fold", "uploads_fold_by_visitor"
+_FOLD = "uploads_fold"
+_OPENED_BY_VISITOR = "uploads_fold_by_visitor"
 #: What can be uploaded, and what becomes of it. The format is found from a file's content.
 FORMATS_HELP = (
     f"Tables are read from {listing(EXTENSIONS, len(EXTENSIONS), quoted=False)} files. They stay "
@@ -36,6 +37,9 @@ FORMATS_HELP = (
 )
 
 _SECTIONS = {"label": "Label", "columns": "Columns and tasks", "files": "How the files were read"}
+#: Values of this many words are sentences, even if so few are distinct that they pass as levels.
+_LEAST_WORDS = 3
+_ROWS_LOOKED_AT = 500
 
 
 def choose_tasks(
@@ -59,9 +63,8 @@ def choose_tasks(
     beside : callable or None
         Draws what stands beside the uploader until something is uploaded.
     """
-    add_style("uploads")
     # One container, so that what follows keeps its place however many warnings there are.
-    with st.container(key="uploads_panel"):
+    with st.container(gap="xsmall", key="uploads_panel"):
         if has_uploads():
             return _from_uploads(fewest, unlabelled, presenting)
         choices_made().clear()
@@ -79,7 +82,7 @@ def _uploader() -> None:
 
 
 def _from_uploads(fewest: int, unlabelled: bool, presenting: bool) -> ChosenTasks | None:
-    offer(CONTROL_TITLES, "when you stop presenting" * presenting)
+    shell.offer(CONTROL_TITLES, "when you stop presenting" if presenting else "")
     needed, top = st.empty(), st.container()
     setup, choice, refusal = None, None, None
     try:
@@ -87,24 +90,26 @@ def _from_uploads(fewest: int, unlabelled: bool, presenting: bool) -> ChosenTask
         choice = uploaded_tasks(fewest=fewest, unlabelled=unlabelled)
     except InputError as error:
         refusal = error
-    offering = setup is not None and not presenting
+    offered = False
     if refusal is not None:  # above the settings, which are open and tall
         with needed.container():
             # If the files hold nothing but sentences, the button is the whole remedy.
-            remedied = offering and Option("text") in Note(refusal).options and offer_to_embed()
-            if not remedied:
-                (st.info if isinstance(refusal, ChoiceNeeded) else st.error)(message(refusal))
-        offering = offering and not remedied
+            if setup is not None and not presenting and Option("text") in Note(refusal).options:
+                offered = _offer_to_embed(setup)
+            if not offered:
+                show = st.info if isinstance(refusal, ChoiceNeeded) else st.error
+                show(shell.message(refusal))
     with top:
         if not presenting:
             _settings(setup, choice, unlabelled)
         elif choice is not None:
-            st.caption(literal(choice.description))
-    if setup is not None:
-        _warn_of_files(setup)
-    asked = setup is not None and not presenting and _propose_matches(setup)
-    if offering:
-        offer_to_embed()
+            st.caption(shell.literal(choice.description))
+    if setup is None:
+        return None
+    _warn_of_files(setup)
+    asked = not presenting and _propose_matches(setup)
+    if not presenting and not offered:
+        _offer_to_embed(setup)
     if choice is not None:
         _warn_of_tasks(choice, asked_to_rename=asked)
     return choice
@@ -117,10 +122,9 @@ def _settings(setup: Setup | None, choice: ChosenTasks | None, unlabelled: bool)
         st.session_state[_OPENED_BY_VISITOR] = st.session_state[_FOLD]
 
     st.session_state[_FOLD] = choice is None or st.session_state.get(_OPENED_BY_VISITOR, False)
-    title = "**Your files**" + ("" if choice is None else f": {literal(choice.description)}")
-    if choice is not None and setup is not None and setup.quantitative:
-        untouched = not (setup.options["cut"] or setup.options["outcome"])
-        title += " :gray[(open to change that, or to cut it)]" * untouched
+    title = "**Your files**" + ("" if choice is None else f": {shell.literal(choice.description)}")
+    if choice is not None and setup is not None and setup.outcome_is_guessed:
+        title += " :gray[(open to change that, or to cut it)]"
     fold = st.expander(title, key=_FOLD, on_change=toggled)
     if not fold.open:
         return
@@ -131,26 +135,28 @@ def _settings(setup: Setup | None, choice: ChosenTasks | None, unlabelled: bool)
         if setup is None:
             return
         sections = _SECTIONS if setup.used else {"files": _SECTIONS["files"]}
-        with lazy_tabs(sections, name=f"uploads_section_{len(sections)}") as section:
+        with shell.lazy_tabs(sections, name=f"uploads_section_{len(sections)}") as section:
             if section == "label":
-                _controls.label_controls(setup, choice, unlabelled=unlabelled)
+                label_controls(setup, choice, unlabelled=unlabelled)
                 if choice is None and not setup.options["label"]:
                     show_first_rows(setup.tables[0])
             elif section == "files":
                 show_previews(setup.files)
             else:
-                _controls.column_controls(setup)
+                column_controls(setup)
                 if choice is not None:
-                    _controls.show_tasks(choice, setup)
+                    show_tasks(choice, setup)
 
 
 def _warn_of_files(setup: Setup) -> None:
     rest = " The other files are used without it." if setup.used else ""
+    show = st.warning if setup.used else st.error
     for reason in setup.aside:
-        (st.warning if setup.used else st.error)(message(reason + rest))
-    doubts = [note for table in setup.tables for note in table.notes if "is ambiguous" in note]
-    if doubts:
-        st.warning(message(doubts[0]))
+        show(shell.message(reason + rest))
+    notes = [as_note(note) for table in setup.tables for note in table.notes]
+    ambiguous = [note for note in notes if note.kind == "ambiguous"]
+    if ambiguous:
+        st.warning(shell.message(ambiguous[0]))
 
 
 def _propose_matches(setup: Setup) -> bool:
@@ -160,7 +166,7 @@ def _propose_matches(setup: Setup) -> bool:
     pending = [
         each
         for each in setup.unmatched
-        if f"rename_{each.column}" not in choices_made()
+        if each.key not in choices_made()
         and each.column not in (*setup.options["label"], *setup.options["drop"])
         and not taken.issuperset(each.spare)
         and (each.file in used or each.likely)
@@ -179,10 +185,10 @@ def _propose_matches(setup: Setup) -> bool:
 
     def settle(columns: list[Unmatched], *, accept: bool) -> None:
         for each in columns:
-            choices_made()[f"rename_{each.column}"] = each.likely if accept else None
+            choices_made()[each.key] = each.likely if accept else None
 
     with st.container(horizontal=True, vertical_alignment="center", key="uploads_matches"):
-        st.warning(literal(text))
+        st.warning(shell.literal(text))
         if likely:
             st.button(
                 "Accept the matches" if len(likely) > 1 else "Accept the match",
@@ -202,7 +208,46 @@ def _warn_of_tasks(choice: ChosenTasks, *, asked_to_rename: bool) -> None:
     if not warnings:
         return
     with st.container(horizontal=True, vertical_alignment="center", key="uploads_warnings"):
-        st.warning(message(warnings[0]))
-        if others := warnings[1:]:
+        st.warning(shell.message(warnings[0]))
+        others = warnings[1:]
+        if others:
             with st.popover(count(len(others), "more warning")):
-                st.markdown("\n".join(f"- {message(each)}" for each in others))
+                st.markdown("\n".join(f"- {shell.message(each)}" for each in others))
+
+
+def _offer_to_embed(setup: Setup) -> bool:
+    """Offer to embed the uploads' columns of sentences, and return whether there are any."""
+    if not setup.used or choices_made().get("embed_declined"):
+        return False
+    settled = {name for key in ("text", "drop", "keep") for name in setup.options[key]}
+    columns = [
+        name
+        for name in setup.offered["text"]
+        if name not in settled and any(_holds_sentences(table, name) for table in setup.tables)
+    ]
+    if not columns:
+        return False
+    with st.container(horizontal=True, vertical_alignment="center", key="uploads_sentences"):
+        st.warning(
+            shell.literal(f"The words in {listing(columns)} are not used until you embed them.")
+        )
+        st.button(
+            "Embed the text",
+            "uploads_embed",
+            type="primary",
+            on_click=lambda: choices_made().update(text=[*setup.options["text"], *columns]),
+        )
+        st.button(
+            "Not now",
+            "uploads_no_embed",
+            on_click=lambda: choices_made().update(embed_declined=True),
+        )
+    return True
+
+
+def _holds_sentences(table: Table, name: str) -> bool:
+    if name not in table.kinds:
+        return False
+    values = table.frame[name].dropna().head(_ROWS_LOOKED_AT).astype("str")
+    words = [len(value.split()) for value in values]
+    return table.kinds[name] == "text" or 2 * sum(n >= _LEAST_WORDS for n in words) > len(words)

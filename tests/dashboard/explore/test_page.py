@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -7,9 +9,8 @@ import tasksim
 from tasksim import distributions as d
 from tasksim.dashboard.explore import _meaning as meaning
 from tasksim.dashboard.explore._pair import Sample, SamplePair
-from tasksim.dashboard.shell.controls import rule_text
-from tasksim.dashboard.toys.families import FAMILIES
-from tasksim.rules._catalogue import RULES
+from tasksim.dashboard.toys._spec import FAMILIES
+from tasksim.rules import RULES, rule_text
 from tests.dashboard.helpers import query, run_python, specs, text
 
 
@@ -42,16 +43,15 @@ def test_the_relation_is_named(target, source, verdict):
 
 
 def test_orthogonal_cells_that_rule_classes_out_are_credited():
-    assert "50% right, and a guess gets 25%" in meaning.verdict(
-        tasksim.exact_similarity(d.quads(), d.rotated_xor())
-    )
-    assert "rule" not in meaning.verdict(tasksim.exact_similarity(d.xor(), d.rotated_xor()))
+    verdict = meaning.verdict(tasksim.exact_similarity(d.quads(), d.rotated_xor()))
+    assert re.findall(r"\d+%", verdict) == ["50%", "25%"]
+    assert "%" not in meaning.verdict(tasksim.exact_similarity(d.xor(), d.rotated_xor()))
 
 
 def test_the_overlay_is_put_in_words():
-    assert meaning.overlay_in_words(tasksim.exact_similarity(d.rotated_xor(), d.finer_xor())) == (
-        "The 16 cells of F-XOR over a sample of R-XOR: class 0 wins 4; class 1 wins 4; 8 tied."
-    )
+    words = meaning.overlay_in_words(tasksim.exact_similarity(d.rotated_xor(), d.finer_xor()))
+    # 16 cells, of which classes 0 and 1 win 4 each and 8 are tied.
+    assert re.findall(r"\d+", words) == ["16", "0", "4", "1", "4", "8"]
 
 
 @pytest.mark.parametrize(
@@ -208,7 +208,7 @@ def test_every_thumbnail_works_at_the_smallest_sample(open_app, family):
 def show_everything(pair):
     learned = pair.learn(recovered=True)
     figures = pair.overlay(pair.source.distribution.n_cells - 1, 14), learned.figure(14)
-    assert all(figure.layout.shapes for figure in figures)
+    assert all(figure["layout"]["shapes"] for figure in figures)
     words = [meaning.verdict(pair.exact), meaning.recovered_sentence(learned.recovered)]
     words += [meaning.cell_sentence(pair.exact.cells, 0), meaning.precision(pair.exact)]
     assert "nan" not in " ".join([*words, meaning.overlay_in_words(pair.exact)]).split()

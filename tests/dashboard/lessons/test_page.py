@@ -7,8 +7,8 @@ import pytest
 
 from tasksim._lessons import LESSONS
 from tasksim.dashboard.lessons._settings import FIELDS
-from tasksim.dashboard.shell.text import MEASURES
-from tasksim.dashboard.toys.spec import DistributionField
+from tasksim.dashboard.shell._messages import MEASURES
+from tasksim.dashboard.toys._spec import DistributionField
 from tests.dashboard.helpers import private_names
 
 QUICK = {
@@ -131,7 +131,9 @@ def test_a_ready_made_source_solves_no_challenge(open_app, source):
 
 
 def test_the_handout_waits_for_its_button_and_is_then_a_download(open_app, monkeypatch):
-    monkeypatch.setattr("tasksim._lessons.render_handout", lambda **options: "<html>")
+    monkeypatch.setattr(
+        "tasksim.dashboard.lessons._page.render_handout", lambda **options: "<html>"
+    )
     app = open_app("lessons", lesson="ties")
     app.session_state["handout"] = True
     assert not app.run().get("download_button")

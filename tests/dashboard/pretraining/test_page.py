@@ -2,8 +2,7 @@ import pytest
 from scipy import stats
 
 from tasksim._base._output import to_json
-from tasksim.experiments import figure2_miniature
-from tasksim.experiments._pretraining import recorded_run
+from tasksim.experiments import figure2_miniature, recorded_run
 
 
 def test_the_recorded_run_is_labelled_and_its_numbers_are_the_files(open_app):

@@ -6,14 +6,14 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from tasksim.dashboard.shell import computing
-from tasksim.dashboard.shell.computing import QUICK_SECONDS, Computation
+from tasksim.dashboard.shell import _computing as computing
+from tasksim.dashboard.shell._computing import QUICK_SECONDS, Computation
 
 
 def page(name, seconds, shared, calls):
     import streamlit as st
 
-    from tasksim.dashboard.shell.computing import Computation
+    from tasksim.dashboard.shell._computing import Computation
 
     def square(progress):
         calls.append(number)
@@ -90,7 +90,7 @@ def test_work_that_outlasts_its_estimate_can_be_cancelled_and_then_waits(monkeyp
     def page():
         import streamlit as st
 
-        from tasksim.dashboard.shell.computing import Computation
+        from tasksim.dashboard.shell._computing import Computation
 
         def work(progress):
             progress(1, 2)
@@ -103,22 +103,8 @@ def test_work_that_outlasts_its_estimate_can_be_cancelled_and_then_waits(monkeyp
     assert [button.key for button in app.button] == ["late_start"]
 
 
-@pytest.mark.parametrize(
-    ("seconds", "others", "in_worker"),
-    [(9, 0, False), (9, 1, True), (1, 1, False), (1, 30, True), (0.1, 30, False)],
-)
-def test_work_leaves_the_server_sooner_in_a_crowd(monkeypatch, seconds, others, in_worker):
-    monkeypatch.setattr(computing.runtime, "exists", lambda: True)
-    monkeypatch.setattr(computing, "other_visitors", lambda: others)
-    monkeypatch.setattr(computing, "run_in_worker", lambda work, progress: True)
-    key = seconds, others
-    work = Computation("crowd", key, lambda _: False, label="", seconds=seconds, shared=True)
-    assert work.get() is in_worker
-
-
-def test_slow_work_that_cannot_be_copied_to_a_worker_is_done_in_the_server(monkeypatch):
-    monkeypatch.setattr(computing.runtime, "exists", lambda: True)
-    monkeypatch.setattr(computing, "other_visitors", lambda: 1)
-    lock = threading.Lock()
-    work = Computation("locked", 0, lambda _: lock.locked(), label="", seconds=9, shared=True)
-    assert work.get() is False
+@pytest.mark.parametrize("seconds", [QUICK_SECONDS, QUICK_SECONDS + 1])
+def test_only_slow_work_leaves_the_server(monkeypatch, seconds):
+    monkeypatch.setattr(computing, "run_in_worker", lambda work, progress: "worker")
+    work = Computation("where", seconds, lambda _: "server", label="", seconds=seconds, shared=True)
+    assert work.get() == ("worker" if seconds > QUICK_SECONDS else "server")

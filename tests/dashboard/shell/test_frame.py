@@ -3,7 +3,8 @@
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from tasksim.dashboard.shell.ui import literal, spell_out
+from tasksim.dashboard.shell._frame import is_local
+from tasksim.dashboard.shell._messages import literal, spell_out
 from tests.dashboard.helpers import query, run_python
 
 
@@ -12,10 +13,10 @@ def page():
 
     from tasksim._base._errors import InputError
     from tasksim._base._notes import Option
-    from tasksim.dashboard.shell.controls import SEED, pick_seed
-    from tasksim.dashboard.shell.frame import frame
-    from tasksim.dashboard.shell.link import Link, OneOf
-    from tasksim.dashboard.shell.wording import offer
+    from tasksim.dashboard.shell._controls import SEED, pick_seed
+    from tasksim.dashboard.shell._frame import frame
+    from tasksim.dashboard.shell._link import Link, OneOf
+    from tasksim.dashboard.shell._messages import offer
 
     def body(link):
         if link["tab"] == "good":
@@ -75,3 +76,18 @@ def test_a_measure_that_is_spelled_out_is_left_alone():
         "Adjusted task similarity (ATS) does not, and TS stays."
     )
     assert spell_out(text) == text
+
+
+@pytest.mark.parametrize(
+    ("host", "local"),
+    [
+        ("localhost", True),
+        ("127.0.0.1", True),
+        ("[::1]", True),
+        ("0.0.0.0", True),
+        ("192.0.2.7", False),
+        ("localhost.example.org", False),
+    ],
+)
+def test_local_addresses_are_recognised(host, local):
+    assert is_local(f"http://{host}:8501/?v=1") is local

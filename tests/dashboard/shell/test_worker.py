@@ -7,7 +7,7 @@ import pytest
 
 from tasksim import InputError
 from tasksim._base._notes import Option, as_flag, worded
-from tasksim.dashboard.shell.worker import WorkerLostError, run_in_worker
+from tasksim.dashboard.shell._worker import run_in_worker
 
 
 def ignore(done, total):
@@ -39,6 +39,6 @@ def test_work_is_ended_by_its_caller_and_a_lost_worker_is_reported_and_replaced(
 
     with pytest.raises(InterruptedError):
         run_in_worker(lambda progress: progress(1, 2) or time.sleep(600), cancel)
-    with pytest.raises(WorkerLostError):
+    with pytest.raises(InputError, match="memory"):
         run_in_worker(lambda progress: os._exit(1), ignore)
     assert run_in_worker(lambda progress: 7, ignore) == 7

@@ -9,7 +9,8 @@ import pandas as pd
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from tasksim.dashboard.shell.ui import literal
+from tasksim.dashboard import shell
+from tasksim.dashboard.shell._messages import literal
 from tests.data.clean import as_csv, clean_frame
 
 A, B = clean_frame(60, seed=1), clean_frame(60, seed=2)
@@ -19,9 +20,11 @@ def page():
     import numpy as np
     import streamlit as st
 
-    from tasksim.dashboard.shell.computing import Computation
-    from tasksim.dashboard.shell.ui import guard
-    from tasksim.dashboard.uploads import choose_tasks, single_file, uploaded_tasks
+    from tasksim.dashboard.shell._computing import Computation
+    from tasksim.dashboard.shell._messages import guard
+    from tasksim.dashboard.uploads._files import single_file
+    from tasksim.dashboard.uploads._panel import choose_tasks
+    from tasksim.dashboard.uploads._tasks import uploaded_tasks
 
     elsewhere = st.session_state.get("elsewhere")
     st.session_state["choice"] = None
@@ -130,6 +133,13 @@ def test_removing_a_file_frees_its_tasks_and_their_results():
     app.button("uploads_files_remove_2").click().run().run()  # the second drops our own keys
     gc.collect()
     assert [reference() for reference in made] == [None, None]
+
+
+def test_streamlits_own_copy_is_freed_as_a_file_arrives(monkeypatch):
+    freed = []
+    monkeypatch.setattr(shell, "free_uploaded_files", lambda: freed.append(True))
+    upload(a=A)
+    assert freed == [True]
 
 
 def test_one_file_with_a_task_column_needs_no_click():

@@ -1,0 +1,211 @@
+"""The tasks that every tab works on, split once into training and test rows.
+
+They are the visitor's own as soon as there are any, and otherwise the toy family.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import TypeVar
+
+import streamlit as st
+
+from tasksim._base import InputError, Note, Option, Progress, count, distinct_notes, listing
+from tasksim._tasks import Task, check_tasks
+from tasksim.dashboard import shell
+from tasksim.dashboard.shell import Computation, Link
+from tasksim.dashboard.uploads import CONTROL_TITLES, ChosenTasks, has_uploads, uploaded_tasks
+from tasksim.multitask import SimilarityPrior, similarity_prior, split_tasks, toy_family
+
+Value = TypeVar("Value")
+
+_TOY_TRAINING_ROWS = 40
+_TOY_TEST_ROWS = 400
+_MOST_NAMED = 6
+#: The prior costs about so much for each task, and sends all rows through each task's cells.
+_PRIOR_SECONDS_A_TASK = 0.05
+_PRIOR_ROWS_A_SECOND = 40_000
+_LOST = (
+    "This view was of uploaded tasks, which are no longer here: a reload or a link does not keep "
+    "files. Upload them again on the Compare page."
+)
+
+
+@dataclass(frozen=True, eq=False)
+class TaskSplit:
+    """Tasks with distinct names, split once so that all tabs hold out the same rows."""
+
+    tasks: tuple[Task, ...]
+    train: tuple[Task, ...]
+    test: tuple[Task, ...]
+    toy: bool
+    seed: int
+    #: Changes whenever the tasks or the seed do.
+    key: str
+    #: Python that makes ``train`` and ``test``.
+    code: str
+    #: Plain text that says which tasks these are, and where they came from.
+    description: str
+    #: Suspected leaks, which belong beside any result.
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def numeric(self) -> list[str]:
+        """The names of the tasks whose outcome is a number."""
+        return [task.name for task in self.tasks if task.outcome == "number"]
+
+    @property
+    def rows(self) -> int:
+        """The training rows of all the tasks."""
+        return sum(map(len, self.train))
+
+    @property
+    def subject(self) -> str:
+        """The tasks in a few words, for a headline."""
+        return "the toy family" if self.toy else "your tasks"
+
+    @property
+    def caption(self) -> dict[str, str]:
+        """The tasks as a saved image names them."""
+        names = listing((task.name for task in self.tasks), _MOST_NAMED, quoted=False)
+        return {"Toy tasks" if self.toy else "Tasks": names}
+
+    def prior(self) -> SimilarityPrior | None:
+        """Return the similarity prior of the training rows, or None while it waits to be run."""
+        seconds = len(self.tasks) * (_PRIOR_SECONDS_A_TASK + self.rows / _PRIOR_ROWS_A_SECOND)
+        return self.computation(
+            "prior",
+            (),
+            lambda progress: similarity_prior(self.train, seed=self.seed, progress=progress),
+            label="Measuring how alike the tasks are",
+            seconds=seconds,
+            button="Measure how alike the tasks are",
+        ).run()
+
+    def computation(
+        self,
+        name: str,
+        settings: Hashable,
+        work: Callable[[Progress], Value],
+        *,
+        label: str,
+        seconds: float,
+        button: str,
+    ) -> Computation[Value]:
+        """Describe work on these tasks. Only results on toys are shared between visitors."""
+        key = self.key, settings
+        return Computation(
+            name, key, work, label=label, seconds=seconds, button=button, shared=self.toy
+        )
+
+    def script(self, body: str) -> str:
+        """Return ``body`` after the Python that makes ``train`` and ``test``."""
+        return f"import tasksim\nfrom tasksim import multitask\n\n{self.code}\n{body}"
+
+
+@lru_cache(maxsize=8)
+def toy_split(seed: int) -> TaskSplit:
+    """Return the toy family, with few rows to learn from and many to test on."""
+    tasks = toy_family(_TOY_TRAINING_ROWS + _TOY_TEST_ROWS, seed=seed)
+    train, test = split_tasks(tasks, _TOY_TRAINING_ROWS, seed)
+    code = (
+        f"tasks = multitask.toy_family({len(tasks[0])}, seed={seed})\n"
+        f"train, test = multitask.split_tasks(tasks, {_TOY_TRAINING_ROWS}, seed={seed})"
+    )
+    description = (
+        f"Toy family: six XORs, turned by the angles shown, with {_TOY_TRAINING_ROWS} rows each to "
+        "learn from."
+    )
+    parts = tuple(tasks), tuple(train), tuple(test)
+    return TaskSplit(*parts, True, seed, f"toy-{seed}", code, description)
+
+
+def uploaded_split(uploads: ChosenTasks, seed: int) -> TaskSplit:
+    """Return a visitor's own tasks, 70% of each for training."""
+    key = f"{uploads.digest}-{seed}"
+
+    def split(progress: Progress) -> TaskSplit:
+        tasks = check_tasks(uploads.tasks, numbers=True)
+        train, test = split_tasks(tasks, seed=seed)
+        code = f"{uploads.code}\ntrain, test = multitask.split_tasks(tasks, seed={seed})"
+        names = listing((task.name for task in tasks), _MOST_NAMED, quoted=False)
+        held_out = sum(map(len, test)) / sum(map(len, tasks))
+        description = (
+            f"Your {count(len(tasks), 'task')}: {names}. From {uploads.description} · "
+            f"{held_out:.0%} of the rows held out."
+        )
+        parts = tuple(tasks), tuple(train), tuple(test)
+        found = [*uploads.tasks.warnings, *(each for task in train for each in task.warnings)]
+        return TaskSplit(*parts, False, seed, key, code, description, distinct_notes(found))
+
+    return Computation("split", key, split, label="Holding rows out", keep=1).get()
+
+
+def record_uploads(link: Link) -> bool:
+    """Note in the link whether uploads are in use; return whether that changed it.
+
+    The note outlives the uploads, so that the toy family never takes their place unasked.
+    """
+    in_use = not link["toy"] and (has_uploads() or link["uploads"])
+    changed = bool(in_use != link["uploads"])
+    if changed:
+        link.set(uploads=in_use)
+    return changed
+
+
+def pick_tasks(link: Link) -> None:
+    """Offer the choice between uploads and the toy family, or the way to upload."""
+    if not has_uploads():
+        st.page_link(shell.page("compare"), label="Use your own tasks", icon=":material/upload:")
+        return
+    st.radio(
+        "Tasks",
+        [False, True],
+        format_func=lambda toy: "Toy family" if toy else "Your uploads",
+        **link.bind("toy"),
+    )
+
+
+def chosen_split(link: Link) -> TaskSplit:
+    """Return the tasks in use, or refuse with the reason why there are none."""
+    if not link["uploads"]:
+        return toy_split(link["seed"])
+    uploads = uploaded_tasks()
+    if uploads is None:
+        raise InputError(_LOST)
+    return uploaded_split(uploads, link["seed"])
+
+
+def usable_split(link: Link, *, numbers: bool = False) -> TaskSplit | None:
+    """Return the tasks in use, or None after saying what stands in the way and how to go on.
+
+    ``numbers`` says whether the view can learn a numeric outcome.
+    """
+    shell.offer(CONTROL_TITLES, "on the Compare page")
+    try:
+        split = chosen_split(link)
+    except InputError as error:
+        if has_uploads():
+            st.error(shell.message(Note("Your uploads cannot be used yet. ", error)))
+        else:
+            st.warning(shell.message(error))
+    else:
+        if numbers or not split.numeric:
+            return split
+        st.info(shell.message(_needs_classes(split)))
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.page_link(shell.page("compare"), label="Go to Compare", icon=":material/upload:")
+        toy = {"toy": has_uploads(), "uploads": False}
+        st.button("Show the toy family instead", "use_toy", on_click=link.set, kwargs=toy)
+    return None
+
+
+def _needs_classes(split: TaskSplit) -> Note:
+    return Note(
+        f"This view needs classes, and the label of {listing(split.numeric, quoted=False)} is a "
+        "number. Make classes of it with ",
+        Option("cut", "median"),
+        ", or open “Kernel learning”, which takes numbers.",
+    )

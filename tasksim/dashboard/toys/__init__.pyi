@@ -1,0 +1,13 @@
+from ._drawing import drawing_pad as drawing_pad
+from ._drawing import swap_pads as swap_pads
+from ._picker import pick_briefly as pick_briefly
+from ._picker import pick_distribution as pick_distribution
+from ._picker import pick_distributions as pick_distributions
+from ._picker import remember as remember
+from ._spec import MODIFIERS as MODIFIERS
+from ._spec import RECOVERY_COST as RECOVERY_COST
+from ._spec import ROWS as ROWS
+from ._spec import TOY_ROWS_A_SECOND as TOY_ROWS_A_SECOND
+from ._spec import DistributionField as DistributionField
+from ._spec import DistributionsField as DistributionsField
+from ._spec import DistributionSpec as DistributionSpec

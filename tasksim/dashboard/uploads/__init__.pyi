@@ -1,0 +1,9 @@
+from ._controls import CONTROL_TITLES as CONTROL_TITLES
+from ._files import most_upload_bytes as most_upload_bytes
+from ._files import page_choices as page_choices
+from ._files import single_file as single_file
+from ._panel import FORMATS_HELP as FORMATS_HELP
+from ._panel import choose_tasks as choose_tasks
+from ._tasks import ChosenTasks as ChosenTasks
+from ._tasks import has_uploads as has_uploads
+from ._tasks import uploaded_tasks as uploaded_tasks
