@@ -6,7 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from tasksim import _reports, plots
-from tasksim._base import InputError
+from tasksim._base import InputError, as_note
 from tasksim._columns import column_names
 from tasksim._tasks import Task
 from tasksim.dashboard import shell
@@ -162,10 +162,9 @@ def _details(work: Work, plane: CellPlane | None, similarity: pd.DataFrame | Non
         if paper.open:
             with paper, shell.guard():
                 _paper_measures(work, similarity)
-    notes = [
-        *(plane.notes if plane else ()),
-        *(() if similarity is None else similarity.attrs["notes"]),
-    ]
+    notes = list(plane.notes) if plane else []
+    if similarity is not None:  # its caption says that large tasks are sampled
+        notes += [note for note in similarity.attrs["notes"] if as_note(note).kind != "sampled"]
     shell.notes(notes)
 
 

@@ -18,11 +18,12 @@ def script(work: Work, source: Task, choices: Choices) -> str:
     if tab == "alike":
         columns = chosen_columns(work, source, choices)
         across = f"columns={list(columns)!r}, " if columns else ""
+        rows = f"max_rows={work.first_look_rows}, "
         lines = [
             pair,
             f"cells = tasksim.similarity.cell_plane(target, source, {across}{rule}{seed})",
             "print(cells.to_frame().to_string())  # cells.plot() draws the picture",
-            f"matrix = tasksim.similarity.pairwise_similarity({_tasks(work)}, {rule}{seed})",
+            f"matrix = tasksim.similarity.pairwise_similarity({_tasks(work)}, {rule}{rows}{seed})",
             "print(matrix.round(2).to_string())",
         ]
     elif tab == "differs":

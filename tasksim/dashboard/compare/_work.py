@@ -15,7 +15,7 @@ import pandas as pd
 from tasksim import _reports
 from tasksim._base import InputError, Progress
 from tasksim._differences import Differences, differences
-from tasksim._tasks import Task, subsample
+from tasksim._tasks import Task
 from tasksim.dashboard import shell
 from tasksim.dashboard.compare._settings import BALANCED, USUAL_RULE
 from tasksim.dashboard.shell import ON_REQUEST, Computation, Link
@@ -110,11 +110,7 @@ class Work:
             "similarity",
             (rows, rule),
             lambda progress: pairwise_similarity(
-                _sampled(tasks, rows, seed),
-                rule=rule,
-                seed=seed,
-                n_jobs=_ALL_CORES,
-                progress=progress,
+                tasks, rule=rule, max_rows=rows, seed=seed, n_jobs=_ALL_CORES, progress=progress
             ),
             ("Comparing all pairs", "Compare all pairs"),
             self._seconds("similarity", tasks, rows) * shell.rule_cost(self.link["rule"]),
@@ -127,7 +123,7 @@ class Work:
             (rows, rule),
             lambda progress: (
                 similarity_matrix(
-                    _sampled(tasks, rows, seed), rule, _ALL_CORES, seed=seed, progress=progress
+                    tasks, rule, _ALL_CORES, max_rows=rows, seed=seed, progress=progress
                 ).ets
             ),
             ("Measuring ETS", "Measure ETS"),
@@ -139,7 +135,7 @@ class Work:
         return self._part(
             "yardstick",
             (target.name, rows, rule),
-            lambda _: self_similarity(subsample(target, rows, seed), as_rule(rule), seed),
+            lambda _: self_similarity(target, as_rule(rule), seed, max_rows=rows),
             ("Comparing the target with itself", "Compare the target with itself"),
             self._seconds("yardstick", [target], rows) * shell.rule_cost(self.link["rule"]),
         )
@@ -259,7 +255,3 @@ class Work:
             shared=self.chosen.is_example,
             keep=keep,
         )
-
-
-def _sampled(tasks: Sequence[Task], rows: int, seed: int) -> list[Task]:
-    return [subsample(task, rows, seed) for task in tasks]
