@@ -18,7 +18,7 @@ import tasksim
 from benchmarks._common import real_data, report
 from benchmarks._sites import PooledForest, error, site_files, site_problems, site_tasks
 from benchmarks._transfer_problems import Problem, shuffled
-from tasksim._base._logistic import logistic
+from tasksim._base import logistic
 
 
 def measure(problem: Problem, seed: int, controls: bool) -> dict[str, float]:

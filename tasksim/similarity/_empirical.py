@@ -67,14 +67,6 @@ class EmpiricalSimilarity(Result):
 
     _figure = "empirical_bars"
 
-    @property
-    def _target_transformer(self) -> Any:  # OLD
-        return self.target_transformer
-
-    @property
-    def _source_transformer(self) -> Any:  # OLD
-        return self.source_transformer
-
     def to_frame(self) -> pd.DataFrame:
         """Return one row, indexed by target and source: ``ets`` and ``trivial``."""
         return pair_frame(self.target_name, self.source_name, ets=self.ets, trivial=self.trivial)

@@ -67,14 +67,6 @@ class Explanation(Result):
     def __repr__(self) -> str:
         return f"Explanation(cells={len(self.cells)}, outside={self.outside:.2f})"
 
-    @property
-    def _balanced(self) -> Any:  # OLD
-        return self.balanced
-
-    @property
-    def _target(self) -> Any:  # OLD
-        return self
-
     def to_frame(self) -> pd.DataFrame:
         """Return ``cells``, followed by ``mix``."""
         return self.cells.join(self.mix.add_prefix("mix: "))

@@ -137,10 +137,6 @@ class CellPlane(Result):
         doubt = " No class clearly leads." if found["ambiguous"] else ""
         return f"{words}{listing(parts, _MOST_CLASSES_NAMED, quoted=False)}.{doubt}"
 
-    @property
-    def _drawing(self) -> Any:  # OLD
-        return self.drawing
-
     def to_frame(self) -> pd.DataFrame:
         """Return ``cells``, followed by each class's share as "share of CLASS"."""
         return self.cells.join(self.mix.add_prefix("share of "))

@@ -111,14 +111,6 @@ class RecoveredSimilarity(Result):
         """The upper end of ``ats_interval``."""
         return self.ats_interval[1]
 
-    @property
-    def _target(self) -> Any:  # OLD
-        return self.target_fit
-
-    @property
-    def _source(self) -> Any:  # OLD
-        return self.source_fit
-
     def to_frame(self) -> pd.DataFrame:
         """Return one row, indexed by target and source: estimates, intervals and ``reliable``."""
         columns = "ts", "ts_low", "ts_high", "ats", "ats_low", "ats_high", "reliable"
