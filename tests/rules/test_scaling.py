@@ -81,7 +81,7 @@ def test_unix_times_within_a_minute_are_told_apart(unknown):
     task, next_year = Task(times, y), Task(times + 3e7, y)
     assert empirical_similarity(task, task).cells.ts == pytest.approx(1)
     notes = *similarity_matrix([task, next_year]).notes, *class_similarity(task, repeats=1).notes
-    assert "trivial target" not in [as_note(note).kind for note in notes]
+    assert not {"trivial target", "trivial classes"} & {as_note(note).kind for note in notes}
 
 
 @pytest.mark.parametrize("name", [*rules.RULES, DecisionTreeClassifier()])
