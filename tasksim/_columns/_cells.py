@@ -2,77 +2,32 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from decimal import Decimal
-from typing import Any, Literal, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tasksim._base import Array, Booleans, Floats, Integers, Note, Option, count, listing, quote
-from tasksim._columns._codes import DECLARED, may_be_codes, why_codes
+from tasksim._base import Floats, Integers
+from tasksim._columns._codes import may_be_codes, why_codes
 from tasksim._columns._dates import parse_dates, to_days
-from tasksim._columns._numbers import ParsedCells, parse_numbers
+from tasksim._columns._numbers import BOOLEANS, SECONDS, parse_numbers
+from tasksim._columns._parsed import CellFormat, Form, ParsedColumn
 from tasksim._columns._spelling import FLAGS, MISSING, PLACEHOLDERS, value_key
-from tasksim._columns._units import SECONDS
 
-Form: TypeAlias = Literal["number", "date", "boolean", "words"]
-
-_BOOLEANS = {"true": 1.0, "false": 0.0}
 _PADDING = " \t\r\n\x00\x0b\x0c\xa0\u200b\u202f\u3000\ufeff"
-_GROUPED = r"^[+-]?(?:[0-9]+|[1-9][0-9]{0,2}\.[0-9]{3})$"
-_DIGIT = re.compile(r"\d")
+#: A whole number, or one such as 1.234 whose point may mark thousands.
+_NO_SURE_POINT = r"^[+-]?(?:[0-9]+|[1-9][0-9]{0,2}\.[0-9]{3})$"
+#: The first cells of a column rule out most readings, at no cost.
 _SAMPLE = 200
+#: Up to this many distinct cells may be categories, though they are numbers.
 _FEW_NUMBERS = 10
-
-
-@dataclass(frozen=True)
-class CellFormat:
-    """How cells are written.
-
-    ``decimal`` ("." or ",") and ``order`` ("day" or "month") overrule what a column shows; the
-    ``usual_`` fields apply where it shows nothing. ``units`` pairs columns that were read into
-    numbers earlier with the units that they had.
-    """
-
-    decimal: str | None = None
-    order: str | None = None
-    usual_decimal: str = "."
-    usual_order: str = "month"
-    missing: frozenset[str] = MISSING
-    units: tuple[tuple[str, str], ...] = ()
-
-
-@dataclass(frozen=True)
-class ParsedColumn:
-    """A converted column: ``values`` are floats, or the cleaned text for words.
-
-    ``lost`` counts the cells, other than empty ones, that became missing. ``code_sign`` is
-    what shows words that look like numbers to be codes. The other fields are as in
-    :class:`ParsedCells`.
-    """
-
-    form: Form
-    values: pd.Series[Any]
-    lost: dict[str, int] = field(default_factory=dict)
-    shown: str | None = None
-    doubt: str | None = None
-    remarks: tuple[str, ...] = ()
-    unit: str | None = None
-    worded: bool = False
-    code_sign: str | None = None
-
-    def strays(self, style: CellFormat) -> dict[str, int]:
-        """Return the lost cells that are no ordinary spelling of "missing"."""
-        return {
-            cell: number
-            for cell, number in self.lost.items()
-            if cell not in style.missing or cell.endswith(("!", "NAME?"))
-        }
+#: Floats hold every whole number up to this.
+EXACT_INTEGERS = 2**53
 
 
 def read_column(
@@ -90,10 +45,10 @@ def read_column(
             values = column.to_numpy(float, na_value=np.nan)
             return _finite("boolean" if column.dtype.kind == "b" else "number", values)
     if form is None and isinstance(column.dtype, pd.CategoricalDtype):
-        words = read_cells(as_text(column), style, "words")
+        words = _read_text(as_text(column), style, "words")
         numerals = words.values.iloc[:_SAMPLE].str.match(r"\W?\d|(?i:true|false)$").any()
-        return replace(words, code_sign=DECLARED if numerals else None)
-    return read_cells(as_text(column), style, form)
+        return replace(words, code_sign="declared" if numerals else None)
+    return _read_text(as_text(column), style, form)
 
 
 def _with_own_dtype(column: pd.Series[Any]) -> pd.Series[Any]:
@@ -104,7 +59,7 @@ def _with_own_dtype(column: pd.Series[Any]) -> pd.Series[Any]:
     if kind in ("decimal", "floating", "mixed-integer-float"):
         numbers = column.astype("Float64")
         # Longer numbers are ids, and keep their digits.
-        return column if kind == "decimal" and numbers.abs().gt(2**53).any() else numbers
+        return column if kind == "decimal" and numbers.abs().gt(EXACT_INTEGERS).any() else numbers
     if kind in ("mixed", "mixed-integer"):
         typed = column.map(lambda v: isinstance(v, float | Decimal) and v == v).astype(bool)
         return column.mask(typed, column[typed].map(number_text))
@@ -116,11 +71,6 @@ def as_text(column: pd.Series[Any]) -> pd.Series[str]:
     if column.dtype == object:
         column = column.map(_printable, na_action="ignore")
     return column.astype("str").fillna("").reset_index(drop=True)
-
-
-def as_series(values: Array) -> pd.Series[Any]:
-    """Wrap an array, copying it only if it is read-only, as those that Arrow lends are."""
-    return pd.Series(values, copy=not values.flags.writeable)
 
 
 def _printable(value: object) -> str:
@@ -141,99 +91,102 @@ def trim(text: pd.Series[str]) -> pd.Series[str]:
     return text.str.strip(_PADDING)
 
 
-def read_cells(text: pd.Series[str], style: CellFormat, form: Form | None = None) -> ParsedColumn:
-    """Convert a column of strings, to ``form`` if that is given."""
-    if form in (None, "number") and (plain := _plain_numbers(text, style, form)):
+def _read_text(text: pd.Series[str], style: CellFormat, form: Form | None) -> ParsedColumn:
+    """Convert a column of strings. Each distinct cell is parsed once."""
+    plain = _plain_numbers(text, style, form) if form in (None, "number") else None
+    if plain is not None:
         return plain
     codes, distinct = pd.factorize(text)
     merged, trimmed = pd.factorize(trim(pd.Series(distinct, dtype="str")))
     codes, cells = merged[codes], pd.Series(trimmed, dtype="str")
     counts = np.bincount(codes, minlength=len(cells))
     missing = cells.isin(style.missing).to_numpy(bool)
-    lower = cells.str.lower()
-    present = ~missing & ~lower.isin(PLACEHOLDERS).to_numpy(bool)
 
-    def reading(form: Form, parsed: ParsedCells) -> ParsedColumn:
-        values = np.where(missing, np.nan, parsed.values)
-        lost = _tally(cells, counts, np.isnan(values))
-        found = (parsed.shown, parsed.doubt, parsed.remarks, parsed.unit, parsed.worded)
-        return ParsedColumn(form, pd.Series(values[codes]), lost, *found)
+    parsed = _parse(cells, style, form) if form else _detect(cells, counts, style)
+    if parsed.form == "words" and not missing.any() and trimmed.equals(distinct):
+        return replace(parsed, values=text)
+    values = parsed.values.mask(missing)
+    gaps = values.isna().to_numpy()
+    lost = {cell: int(rows) for cell, rows in zip(cells[gaps], counts[gaps], strict=True) if cell}
+    return replace(parsed, values=values.take(codes).reset_index(drop=True), lost=lost)
 
-    def words() -> ParsedColumn:
-        if not missing.any() and trimmed.equals(distinct):
-            return ParsedColumn("words", text)
-        cleaned = cells.mask(missing).take(codes).reset_index(drop=True)
-        return ParsedColumn("words", cleaned, _tally(cells, counts, missing))
 
-    truth = lower.isin(_BOOLEANS).to_numpy(bool)
-    if form is None and truth.any() and truth[present].all():
-        return reading("boolean", ParsedCells(lower.map(_BOOLEANS).to_numpy(float)))
-    sample = cells[present].iloc[:_SAMPLE]
-    digits = form is None and 2 * sum(map(bool, map(_DIGIT.search, sample))) >= max(len(sample), 1)
-    digits |= form is None and bool(truth.any())
+def _parse(cells: pd.Series[str], style: CellFormat, form: Form) -> ParsedColumn:
+    """Parse distinct cells that are known to be of this form."""
+    if form == "number":
+        return parse_numbers(cells, style, expected=True)
+    if form == "date":
+        return parse_dates(cells, style, expected=True)
     if form == "boolean":
-        return reading(form, ParsedCells(cells.map(value_key).map(FLAGS).to_numpy(float)))
-    if form == "number" or digits:
-        parsed = parse_numbers(cells, style.decimal, style.usual_decimal, expected=bool(form))
-        parsed.values[truth] = lower[truth].map(_BOOLEANS).to_numpy(float)
-        if form or _mostly(parsed.values[present], counts[present]):
-            if form or not (why := why_codes(cells[present], counts[present], style.decimal)):
-                return reading("number", parsed)
-            return replace(words(), code_sign=why)
-    if form == "date" or digits:
-        parsed = parse_dates(cells, style.order, style.usual_order, expected=bool(form))
-        if form or _mostly(parsed.values[present], counts[present]):
-            return reading("date", parsed)
-    return words()
+        return ParsedColumn(form, cells.map(value_key).map(FLAGS).astype(float))
+    return ParsedColumn(form, cells)
+
+
+def _detect(cells: pd.Series[str], counts: Integers, style: CellFormat) -> ParsedColumn:
+    """Parse distinct cells as the first that fits of booleans, numbers, dates and words."""
+    lower = cells.str.lower()
+    present = ~(cells.isin(style.missing) | lower.isin(PLACEHOLDERS)).to_numpy(bool)
+    truth = lower.isin(BOOLEANS).to_numpy(bool)
+    if truth.any() and truth[present].all():
+        return ParsedColumn("boolean", lower.map(BOOLEANS).astype(float))
+    sample = cells[present].iloc[:_SAMPLE]
+    with_digits = sum(any(map(str.isdecimal, cell)) for cell in sample)
+    if truth.any() or 2 * with_digits >= max(len(sample), 1):
+        numbers = parse_numbers(cells, style)
+        if _mostly_parsed(numbers.values[present], counts[present]):
+            sign = why_codes(cells[present], counts[present], style.decimal)
+            return ParsedColumn("words", cells, code_sign=sign) if sign else numbers
+        dates = parse_dates(cells, style)
+        if _mostly_parsed(dates.values[present], counts[present]):
+            return dates
+    return ParsedColumn("words", cells)
 
 
 def _plain_numbers(
     text: pd.Series[str], style: CellFormat, form: Form | None
 ) -> ParsedColumn | None:
-    """Convert quickly a column of nothing but plain numbers and the usual missing cells."""
+    """Convert a column of nothing but plain numbers and the usual missing cells, by one cast."""
     if style.decimal == "," or not style.missing <= MISSING:
         return None
     cells, lost = pa.chunked_array(pa.array(text)), {}
-    if (numbers := _cast(cells, pa.float64())) is None:
-        gaps = pa.array(sorted(style.missing), cells.type)
-        if _cast(_without(cells[:_SAMPLE], gaps), pa.float64()) is None:
-            return None
+    numbers = _cast(cells)
+    if numbers is None and _cast(_without_gaps(cells[:_SAMPLE], style)) is not None:
         lost = dict(Counter(text[text.isin(style.missing - {""})].tolist()))
-        cells = _without(cells, gaps)
-        if (numbers := _cast(cells, pa.float64())) is None:
-            return None
-    values: Floats = numbers.to_numpy(zero_copy_only=False)
+        cells = _without_gaps(cells, style)
+        numbers = _cast(cells)
+    if numbers is None or (form is None and may_be_codes(cells)):
+        return None
+    values: Floats = np.require(numbers.to_numpy(), requirements="WRITEABLE")
     if not 0 < np.count_nonzero(np.isfinite(values)) == len(values) - numbers.null_count:
         return None
-    if form is None and may_be_codes(cells):
-        return None
-    plain = ParsedColumn("number", as_series(values), lost)
 
-    def all_grouped(some: Any) -> bool:
-        return pc.all(pc.match_substring_regex(some, _GROUPED)).as_py() is not False
-
-    if not all_grouped(cells[:_SAMPLE]):
+    plain = ParsedColumn("number", pd.Series(values, copy=False), lost)
+    if _proves_point(cells[:_SAMPLE]):
         return replace(plain, shown=".")
     dotted = pc.match_substring(cells[:_SAMPLE] if is_whole(values) else cells, ".")
     if style.decimal or not pc.any(dotted).as_py():
         return plain
-    if not all_grouped(cells):
+    if _proves_point(cells):
         return replace(plain, shown=".")
-    # In cells such as 1.234 the point may mark thousands.
-    doubt = cells[pc.index(dotted, True).as_py()].as_py()
-    return replace(plain, doubt=doubt) if style.usual_decimal == "." else None
+    example = cells[pc.index(dotted, True).as_py()].as_py()
+    return replace(plain, ambiguous=example, assumed=".") if style.usual_decimal == "." else None
 
 
-def _cast(cells: Any, dtype: Any) -> Any:
+def _proves_point(cells: Any) -> bool:
+    return pc.all(pc.match_substring_regex(cells, _NO_SURE_POINT)).as_py() is False
+
+
+def _cast(cells: Any) -> Any:
+    """Return Arrow strings as floats, or None. The sample fails sooner than the whole would."""
     try:
-        pc.cast(cells[:_SAMPLE], dtype)
-        return pc.cast(cells, dtype)
+        pc.cast(cells[:_SAMPLE], pa.float64())
+        return pc.cast(cells, pa.float64())
     except pa.ArrowInvalid:
         return None
 
 
-def _without(cells: Any, gaps: Any) -> Any:
-    return pc.if_else(pc.is_in(cells, gaps), None, cells)
+def _without_gaps(cells: Any, style: CellFormat) -> Any:
+    return pc.if_else(pc.is_in(cells, pa.array(sorted(style.missing), cells.type)), None, cells)
 
 
 def is_whole(values: Floats) -> bool:
@@ -242,58 +195,19 @@ def is_whole(values: Floats) -> bool:
 
 
 def _finite(form: Form, values: Floats) -> ParsedColumn:
-    if (infinite := np.isinf(values)).any():
-        finite = pd.Series(np.where(infinite, np.nan, values))
-        return ParsedColumn(form, finite, {"inf": int(infinite.sum())})
-    return ParsedColumn(form, as_series(values))
+    infinite = np.isinf(values)
+    lost = {"inf": int(infinite.sum())} if infinite.any() else {}
+    return ParsedColumn(form, pd.Series(np.where(infinite, np.nan, values), copy=False), lost)
 
 
-def _tally(cells: pd.Series[str], counts: Integers, rows: Booleans) -> dict[str, int]:
-    return {cell: int(n) for cell, n in zip(cells[rows], counts[rows], strict=True) if cell}
-
-
-def _mostly(values: Floats, counts: Integers) -> bool:
+def _mostly_parsed(values: pd.Series[float], counts: Integers) -> bool:
     """Return whether the cells that failed to parse are accidents, not further categories."""
-    failed = np.isnan(values)
+    failed = values.isna().to_numpy()
     good, bad = int(counts[~failed].sum()), int(counts[failed].sum())
     if not bad or not good:
         return good > 0
     if good >= 4 and bad <= max(1, good // 100):
         return True
+    # Among many numbers, a few words such as "refused" may be common, and varied words not.
     tolerated = good / 2 if failed.sum() <= _FEW_NUMBERS else good / 20
     return bool((~failed).sum() > _FEW_NUMBERS and bad <= tolerated)
-
-
-def stray_note(name: str, reading: ParsedColumn, style: CellFormat) -> list[str]:
-    """Return a note if cells of the column ``name`` were unreadable, else nothing."""
-    if not (strays := reading.strays(style)):
-        return []
-    expected = reading.form if reading.form in ("number", "date") else "value"
-    return [
-        f"column {quote(name)} has {count(sum(strays.values()), 'cell')} holding no {expected} "
-        f"({listing(strays, 3)}), read as missing."
-    ]
-
-
-def doubt_note(
-    name: str, reading: ParsedColumn, style: CellFormat, function: str | None = None
-) -> list[str]:
-    """Return a note if the column ``name`` could be read in two ways, else nothing.
-
-    ``function`` takes the option that settles the doubt, if the user's own call may not.
-    """
-    if reading.doubt is None:
-        return []
-    opening = f"in column {quote(name)}, {quote(reading.doubt)} is ambiguous and was read"
-    if reading.form == "date":
-        used, other = ("day", "month") if "day" in reading.remarks[0] else ("month", "day")
-        option = Option("dates", f"{other}-first", function=function)
-        return [
-            Note(f"{opening} {used} first. If that is wrong, set ", option, ".", kind="ambiguous")
-        ]
-    role = "a decimal mark" if style.usual_decimal in reading.doubt else "a thousands mark"
-    other = "comma" if style.usual_decimal == "." else "point"
-    option = Option("decimal", other, function=function)
-    return [
-        Note(f"{opening} as having {role}. If that is wrong, set ", option, ".", kind="ambiguous")
-    ]

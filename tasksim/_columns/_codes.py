@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict
 from collections.abc import Collection
 from itertools import pairwise
 from typing import Any
@@ -12,14 +11,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tasksim._base import Integers, Note, Option, quote
+from tasksim._base import Integers
+from tasksim._columns._parsed import CodeSign
 from tasksim._columns._spelling import number_key, value_key
-
-#: Signs of codes, as notes word them.
-DECLARED = "the type of a category"
-LISTS = "lists of answers such as 1,2"
-LEADING_ZEROS = "leading zeros"
-_MANY_DIGITS = "too many digits"
 
 _PADDED = "0[0-9]+"
 #: More digits than a 64-bit integer is sure to hold.
@@ -33,16 +27,17 @@ _MOST_SHORT_CODES = 9
 #: 1.1 and 1.10 are two codes only among this few values, with this many rows each.
 _MOST_DOTTED_CODES = 50
 _ROWS_A_CODE = 3
-_PROBES = 2000
-_RUN = 20
+#: A long column is probed in this many evenly spaced runs of rows, so none of 1% is missed.
+_RUNS = 100
+_RUN_ROWS = 20
 
 
 def may_be_codes(cells: Any) -> bool:
     """Return False if a spread of these Arrow strings, all numbers, shows no sign of codes."""
-    if len(cells) > _PROBES:
+    if len(cells) > _RUNS * _RUN_ROWS:
         # Slices cost nothing, while picking single rows would first copy the whole column.
-        starts = range(0, len(cells), len(cells) * _RUN // _PROBES)
-        cells = pa.chunked_array([part for k in starts for part in cells.slice(k, _RUN).chunks])
+        runs = (cells.slice(k, _RUN_ROWS) for k in range(0, len(cells), len(cells) // _RUNS))
+        cells = pa.chunked_array([chunk for run in runs for chunk in run.chunks])
     distinct = cells.unique().drop_null()
     if pc.any(pc.match_substring_regex(distinct, f"^(?:{_PADDED}|{_LONG})$")).as_py():
         return True
@@ -50,7 +45,7 @@ def may_be_codes(cells: Any) -> bool:
     return few and len(set(map(number_key, distinct.to_pylist()))) < len(distinct)
 
 
-def why_codes(cells: pd.Series[str], counts: Integers, decimal: str | None) -> str | None:
+def why_codes(cells: pd.Series[str], counts: Integers, decimal: str | None) -> CodeSign | None:
     """Say what shows distinct ``cells`` to be codes, if anything does.
 
     A given ``decimal`` mark says that cells with a mark are numbers.
@@ -59,41 +54,28 @@ def why_codes(cells: pd.Series[str], counts: Integers, decimal: str | None) -> s
     mostly_digits = 2 * counts[digits].sum() > counts.sum()
     long = cells[cells.str.fullmatch(_LONG)]
     if mostly_digits and any(len(cell) > 19 or int(cell) > _LARGEST_INTEGER for cell in long):
-        return _MANY_DIGITS
+        return "digits"
     padded = cells.str.fullmatch(_PADDED).to_numpy(bool)
     if counts[padded].sum() >= max(_PADDED_SHARE * counts.sum(), 1):
         wide = cells[padded].str.len().max() > 2 or len(cells) <= _MOST_SHORT_CODES
         fractions = cells.str.fullmatch(r"-?[0-9]*[.,][0-9]+").any()
         if wide and (not fractions or cells[padded].str.lstrip("0").isin(cells).any()):
-            return LEADING_ZEROS
+            return "leading zeros"
     if decimal or len(cells) > _MOST_DOTTED_CODES:
         return None
-    if twins := _twins(cells.tolist(), counts):
-        return f"both {twins[0]} and {twins[1]}"
-    return LISTS if are_lists(cells.tolist(), points_elsewhere=False) else None
+    if _differ_by_zeros(cells.tolist(), counts):
+        return "trailing zeros"
+    return "lists" if are_lists(cells.tolist(), points_elsewhere=False) else None
 
 
-def code_note(name: str, sign: str | None) -> list[str]:
-    """Return a note if the column ``name`` was kept as written because of ``sign``."""
-    if sign in (None, DECLARED):
-        return []
-    note = f"column {quote(name)} has {sign}, so its cells were kept as written."
-    if sign in (LEADING_ZEROS, _MANY_DIGITS):
-        return [note]
-    option = Option("decimal", "comma" if sign == LISTS else "point")
-    return [Note(f"{note} If they are numbers, set ", option, ".")]
-
-
-def _twins(cells: list[str], counts: Integers) -> list[str]:
-    """Return two codes that would be one number, if both are in regular use."""
+def _differ_by_zeros(cells: list[str], counts: Integers) -> bool:
+    """Return whether two codes in regular use, such as 1.1 and 1.10, would be one number."""
     if counts.sum() < _ROWS_A_CODE * len(cells):
-        return []
-    groups: dict[str, dict[str, str]] = defaultdict(dict)
-    for cell, rows in zip(cells, counts, strict=True):
-        # 2.5 beside 2.50 is how people type measurements, and no list of codes runs to 50.
-        if rows > 1 and re.fullmatch(r"[0-9]+\.[0-46-9]0*", cell):
-            groups[number_key(cell)][value_key(cell)] = cell
-    return next((sorted(group.values()) for group in groups.values() if len(group) > 1), [])
+        return False
+    regular = [cell for cell, rows in zip(cells, counts, strict=True) if rows > 1]
+    # 2.5 beside 2.50 is how people type measurements, and no list of codes runs to 50.
+    dotted = [cell for cell in regular if re.fullmatch(r"[0-9]+\.[0-46-9]0*", cell)]
+    return len(set(map(number_key, dotted))) < len(set(map(value_key, dotted)))
 
 
 def are_lists(cells: Collection[str], *, points_elsewhere: bool) -> bool:

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from tasksim._base import Floats
-from tasksim._columns._numbers import ParsedCells
+from tasksim._columns._parsed import CellFormat, ParsedColumn
 
 #: Hours ahead of UTC, for the zones that forms and spreadsheets name by letters.
 _ZONES = {
@@ -30,31 +30,34 @@ _PARTS = r"^(\d+)[-/.](\d+)[-/.](\d+)(.*)$"
 _SHORT_YEAR = r"^(\d+\.?[-/. ](?:\d+|[A-Za-z]+\.?),?[-/. ])(\d\d)([ T,].*)?$"
 _MICROSECONDS_A_DAY = 86_400e6
 #: Two-digit years run into the future only if all lie this few years behind and ahead of now.
-_YEARS_BEHIND, _YEARS_AHEAD = 15, 10
-#: A spreadsheet's number for 1 January 1970, and its numbers for the years 1927 to 2099.
+_YEARS_BEHIND = 15
+_YEARS_AHEAD = 10
+#: A spreadsheet's number for 1 January 1970.
 _SERIAL_1970 = 25_569
+#: Its numbers of five digits, from 1927 to the end of 2099.
 _SERIALS = (10_000, 73_050)
 _EIGHT_DIGITS = (1800_01_01, 2199_12_31)
 
 
 def parse_dates(
-    cells: pd.Series[str], order: str | None, fallback: str, *, expected: bool = False
-) -> ParsedCells:
-    """Parse ``cells`` in ``order``, else the order that they prove, else ``fallback``.
+    cells: pd.Series[str], style: CellFormat, *, expected: bool = False
+) -> ParsedColumn:
+    """Parse distinct cells in the given order, else the one that they prove, else the usual.
 
     An order is "day" or "month": whichever comes first in 01/02/2024. Numbers count as dates
     among other dates, or if dates are ``expected``.
     """
     dated = cells.str.fullmatch(DATE).to_numpy(bool)
     text, remarks = _with_centuries(cells[dated])
-    parsed = _parse(cells[dated], _with_offsets(text), order, fallback)
+    parsed = _parse(cells[dated], _with_offsets(text), style)
     values = np.full(len(cells), np.nan)
     values[dated] = parsed.values
     if expected or dated.any():
         numeric = cells.str.fullmatch(r"[0-9]{5}(?:\.[0-9]+)?|[0-9]{8}(?:\.0)?").to_numpy(bool)
         values[numeric] = days_from_numbers(cells[numeric].astype(float).to_numpy())
-        remarks += ["numbers as dates"] * bool(np.isfinite(values[numeric]).any())
-    return replace(parsed, values=values, remarks=(*parsed.remarks, *remarks))
+        if np.isfinite(values[numeric]).any():
+            remarks.append("numbers as dates")
+    return replace(parsed, values=pd.Series(values), remarks=(*parsed.remarks, *remarks))
 
 
 def _with_centuries(text: pd.Series[str]) -> tuple[pd.Series[str], list[str]]:
@@ -86,15 +89,13 @@ def _with_offsets(text: pd.Series[str]) -> pd.Series[str]:
     return text.mask(rows, clock + offsets.fillna("").astype("str"))
 
 
-def _parse(
-    cells: pd.Series[str], full: pd.Series[str], order: str | None, fallback: str
-) -> ParsedCells:
+def _parse(cells: pd.Series[str], full: pd.Series[str], style: CellFormat) -> ParsedColumn:
     """Parse dates from their ``full`` spelling, which has centuries and offsets."""
     values = np.full(len(cells), np.nan)
     rows = cells.str.fullmatch(_YEAR_LAST).to_numpy(bool)
     values[~rows] = _days(full[~rows])
     if not rows.any():
-        return ParsedCells(values)
+        return ParsedColumn("date", pd.Series(values))
 
     text = full[rows]
     first, second = (text.str.replace(_PARTS, rf"\{k}", regex=True).astype(int) for k in (1, 2))
@@ -102,22 +103,24 @@ def _parse(
     shown = None
     if only_day.any() or only_month.any():
         shown = "day" if only_day.sum() >= only_month.sum() else "month"
-    used = order or shown or ("day" if cells[rows].str.match(r"\d+\.").all() else fallback)
+    usual = "day" if cells[rows].str.match(r"\d+\.").all() else style.usual_order
+    used = style.order or shown or usual
     by_day = only_day | (~only_month & (used == "day"))
     day_first, month_first = (
         text.str.replace(_PARTS, form, regex=True) for form in (r"\3-\2-\1\4", r"\3-\1-\2\4")
     )
     values[rows] = _days(day_first.where(by_day, month_first))
-    doubtful = cells[rows][first != second]
-    doubt = doubtful.iloc[0] if len(doubtful) and not (order or shown) else None
+    either = cells[rows][first != second]
+    ambiguous = either.iloc[0] if len(either) and not (style.order or shown) else None
     mixed = only_day.any() and only_month.any()
     remark = "dates in both day-first and month-first order" if mixed else f"{used}-first dates"
-    return ParsedCells(values, shown, doubt, (remark,))
+    return ParsedColumn("date", pd.Series(values), {}, shown, ambiguous, used, (remark,))
 
 
 def _days(text: pd.Series[str]) -> Floats:
     days = to_days(pd.to_datetime(text, format="ISO8601", errors="coerce", utc=True))
-    if (rest := np.isnan(days)).any():
+    rest = np.isnan(days)
+    if rest.any():
         # An impossible month must fail, not be swapped with the day.
         rest &= ~text.str.match(r"\d{4}\D(?:1[3-9]|[2-9]\d)").to_numpy(bool)
         days[rest] = to_days(pd.to_datetime(text[rest], format="mixed", errors="coerce", utc=True))
@@ -127,7 +130,8 @@ def _days(text: pd.Series[str]) -> Floats:
 def days_from_numbers(numbers: Floats) -> Floats:
     """Return the days that 45422, a spreadsheet's serial number, or 20240510 stand for, or NaN."""
     days = np.where(_within(numbers, _SERIALS), numbers - _SERIAL_1970, np.nan)
-    if (eight := _within(numbers, _EIGHT_DIGITS)).any():
+    eight = _within(numbers, _EIGHT_DIGITS)
+    if eight.any():
         text = pd.Series(numbers[eight].astype(np.int64)).astype("str")
         days[eight] = to_days(pd.to_datetime(text, format="%Y%m%d", errors="coerce"))
     return days

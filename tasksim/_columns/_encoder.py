@@ -16,21 +16,34 @@ from tasksim._base import (
     Floats,
     InputError,
     Integers,
+    Note,
     Option,
     count,
     distinct_names,
     listing,
 )
-from tasksim._columns import _checks as _warnings
-from tasksim._columns._codecs import LARGEST, Codec, Levels, Numbers, Text, crowded_note
-from tasksim._columns._codecs import Feature as Feature
-from tasksim._columns._frames import as_rows, column_names, has_names
-from tasksim._columns._profile import Profile
-from tasksim._columns._respelling import NumberSpelling
-from tasksim._columns._row_check import RowCheck
+from tasksim._columns._features import (
+    LARGEST,
+    CategoryCodec,
+    Codec,
+    NumberCodec,
+    NumberSpelling,
+    TextCodec,
+    crowded_notes,
+)
+from tasksim._columns._frames import as_rows, column_names, has_names, split_columns
+from tasksim._columns._row_checks import RowCheck, TrainingSummary
+from tasksim._columns._shared import ColumnHints, survey
 from tasksim._columns._spelling import match_names, position_name
-from tasksim._columns._survey import ColumnHints, split_columns, survey
+from tasksim._columns._task_checks import (
+    TaskColumns,
+    identical_notes,
+    leak_notes,
+    mismatch_notes,
+    missing_notes,
+)
 
+#: Only gaps in new rows take an array's median, which this many rows give well enough.
 _MEDIAN_ROWS = 2000
 #: Rows that categories make this many times wider are encoded up to this many cells at once.
 _GREAT_WIDENING = 10
@@ -56,7 +69,7 @@ class Encoder:
     features : list of Feature
         What each output column stands for.
     feature_names : list of str
-        A readable name for each output column. Numbers keep their units.
+        A readable name for each output column. NumberCodec keep their units.
     notes : list of str
         What was left out, filled in or looks wrong.
     warnings : list of str
@@ -102,17 +115,16 @@ class Encoder:
         highs = np.array([X.max(axis=0) for X in arrays], dtype=float)
         if not (np.all(lows >= -LARGEST) and np.all(highs <= LARGEST)):
             return False
-        # Only gaps in new rows take this median, so a thinned sample gives it well enough.
         step = 1 + sum(map(len, arrays)) // _MEDIAN_ROWS
         medians = np.median(np.concatenate([X[::step] for X in arrays], dtype=float), axis=0)
         self._codecs = [
-            Numbers(name, self._hints.style, float(median), flagged=False)
+            NumberCodec(name, self._hints.style, float(median), flagged=False)
             for name, median in zip(self._layout, medians, strict=True)
         ]
-        self._profile = Profile.fit(self._codecs, arrays, complete=True)
-        samples = list(map(_warnings.TaskColumns, owners, arrays, (task.codes for task in tasks)))
-        self.warnings += _warnings.identical_notes(samples)
-        self.warnings += _warnings.mismatch_notes(samples, self._layout, (), lows, highs)
+        self._summary = TrainingSummary.fit(self._codecs, arrays)
+        columns = list(map(TaskColumns, owners, arrays, (task.codes for task in tasks)))
+        self.warnings += identical_notes(columns)
+        self.warnings += mismatch_notes(columns, self._layout, (), lows, highs)
         return True
 
     def _fit_frames(self, tasks: Sequence[Encodable], owners: list[str]) -> None:
@@ -122,66 +134,61 @@ class Encoder:
             for task, own in zip(tasks, named, strict=True)
         ]
         if any(named) and not all(named):
-            bare = listing(
-                (o for o, own in zip(owners, named, strict=True) if not own), quoted=False
-            )
-            self.notes.append(f"{bare}: the columns have no names and were matched by position.")
+            bare = [owner for owner, own in zip(owners, named, strict=True) if not own]
+            text = "the columns have no names and were matched by position."
+            self.notes.append(Note(text, kind="by position", subject=listing(bare, quoted=False)))
         keep = hints.keep | hints.embedders.keys() if any(named) else self._layout
         found = survey(frames, owners, keep, hints.style)
         self._layout = frames[0].columns.tolist() if all(named) else self._layout
         self.notes += found.notes
 
         embedded = match_names(list(found.readings), list(hints.embedders))
-        raw, categories = list[Floats](), []
+        raw: list[Floats] = []
         for name, reading in found.readings.items():
             codec: Codec
             if name in embedded:
-                codec = Text.fit(name, list(hints.embedders.values())[embedded[name]])
+                codec = TextCodec.fit(name, list(hints.embedders.values())[embedded[name]])
                 values = pd.factorize(reading.values)[0].astype(float)
                 values[values < 0] = np.nan
             elif reading.form == "words":
-                codec, values, notes = Levels.fit(name, reading, hints.style)
-                categories.append(len(raw))
+                codec, values, notes = CategoryCodec.fit(name, reading, hints.style)
                 self.notes += notes
             else:
-                codec, values = Numbers.fit(name, reading, hints.style), reading.values.to_numpy()
+                codec, values = (
+                    NumberCodec.fit(name, reading, hints.style),
+                    reading.values.to_numpy(),
+                )
             self._codecs.append(codec)
             raw.append(values)
-        self.notes += crowded_note(self._codecs)
-        self._inspect(np.array(raw).T, tasks, owners, categories)
+        self.notes += crowded_notes(self._codecs)
+        self._inspect(np.array(raw).T, tasks, owners)
 
-    def _inspect(
-        self, raw: Floats, tasks: Sequence[Encodable], owners: list[str], categories: list[int]
-    ) -> None:
+    def _inspect(self, raw: Floats, tasks: Sequence[Encodable], owners: list[str]) -> None:
         """Add notes on the columns of ``raw``, which holds the rows of all tasks in turn."""
         names = [codec.column for codec in self._codecs]
-        if huge := [names[k] for k in np.flatnonzero(np.any(np.abs(raw) > LARGEST, axis=0))]:
-            self.notes.append(f"Values beyond ±{LARGEST:g} were capped in {listing(huge)}.")
+        numeric = {k: c for k, c in enumerate(self._codecs) if isinstance(c, NumberCodec)}
+        huge = [names[k] for k in np.flatnonzero(np.any(np.abs(raw) > LARGEST, axis=0))]
+        if huge:
+            text = f"Values beyond ±{LARGEST:g} were capped in {listing(huge)}."
+            self.notes.append(Note(text, kind="capped values"))
             np.clip(raw, -LARGEST, LARGEST, out=raw)
-        if gaps := [c.column for c in self._codecs if isinstance(c, Numbers) and c.flagged]:
-            self.notes.append(
-                f"Gaps in {listing(gaps)} were filled with the median over all tasks, and flagged."
-            )
+        gaps = [codec.column for codec in numeric.values() if codec.flagged]
+        if gaps:
+            text = f"Gaps in {listing(gaps)} were filled with the median over all tasks"
+            self.notes.append(Note(text, ", and flagged.", kind="filled gaps"))
         starts = np.cumsum([len(task.X) for task in tasks])[:-1]
-        self._profile = Profile.fit(self._codecs, np.split(raw, starts), complete=False)
+        parts = np.split(raw, starts)  # views, which see the change to the text below
+        self._summary = TrainingSummary.fit(self._codecs, parts)
 
-        def samples(columns: Floats) -> list[_warnings.TaskColumns]:
-            parts = np.split(columns, starts)
-            return list(map(_warnings.TaskColumns, owners, parts, (task.codes for task in tasks)))
-
-        self.warnings += _warnings.identical_notes(samples(raw))
-        raw[:, [isinstance(codec, Text) for codec in self._codecs]] = 0
+        columns = list(map(TaskColumns, owners, parts, (task.codes for task in tasks)))
+        self.warnings += identical_notes(columns)
+        raw[:, [isinstance(codec, TextCodec) for codec in self._codecs]] = 0
         lows, highs = (end.reduceat(raw, [0, *starts]) for end in (np.fmin, np.fmax))
-        self.warnings += _warnings.leak_notes(samples(raw), names)
-        dates = [
-            k
-            for k, codec in enumerate(self._codecs)
-            if isinstance(codec, Numbers) and codec.first_day is not None
-        ]
-        self.warnings += _warnings.mismatch_notes(
-            samples(raw), names, categories, lows, highs, dates
-        )
-        self.warnings += _warnings.missing_notes(samples(raw), names)
+        categories = [k for k, c in enumerate(self._codecs) if isinstance(c, CategoryCodec)]
+        dates = [k for k, codec in numeric.items() if codec.form == "date"]
+        self.warnings += leak_notes(columns, names)
+        self.warnings += mismatch_notes(columns, names, categories, lows, highs, dates)
+        self.warnings += missing_notes(columns, names)
 
     def transform(self, X: ArrayLike | pd.DataFrame) -> Floats:
         """Encode rows of any of the tasks, or new rows with the same columns.
@@ -207,19 +214,21 @@ class Encoder:
     def check_rows(self, X: ArrayLike | pd.DataFrame) -> RowCheck:
         """Say what looks wrong in new rows. A model calls ``check_rows(X).warn()``."""
         rows = as_rows(X, "New rows")
-        return self._profile.check(self._split(rows)) if len(rows) else RowCheck.of([], 0, 0)
+        return self._summary.check(self._split(rows)) if len(rows) else RowCheck.of([], 0, 0)
 
     def texts(self, X: ArrayLike | pd.DataFrame) -> dict[str, list[str]]:
         """Return the strings of each column of free text, which are empty for gaps."""
-        if not any(isinstance(codec, Text) for codec in self._codecs):
+        if not any(isinstance(codec, TextCodec) for codec in self._codecs):
             return {}
         columns = zip(self._codecs, self._split(as_rows(X, "New rows")), strict=True)
-        return {c.column: c.read(cells).tolist() for c, cells in columns if isinstance(c, Text)}
+        return {
+            c.column: c.read(cells).tolist() for c, cells in columns if isinstance(c, TextCodec)
+        }
 
     @property
     def spellings(self) -> dict[str, NumberSpelling]:
         """How each column of numbers was written."""
-        return {c.column: c.spelling for c in self._codecs if isinstance(c, Numbers)}
+        return {c.column: c.spelling for c in self._codecs if isinstance(c, NumberCodec)}
 
     def _check_size(self, rows: int) -> None:
         if self.most_rows is not None and rows > self.most_rows:
@@ -245,7 +254,8 @@ class Encoder:
         if isinstance(rows, pd.DataFrame) and not rows.columns.equals(pd.RangeIndex(width)):
             # Numbered columns, some of them removed, still say where they stood.
             for names in (column_names(rows), [position_name(int(k)) for k in rows.columns]):
-                if len(found := match_names(self.columns, names)) == len(self.columns):
+                found = match_names(self.columns, names)
+                if len(found) == len(self.columns):
                     return found
         for names in (self._layout, self.columns, [position_name(k) for k in range(width)]):
             if len(names) == width and set(self.columns) <= set(names):
@@ -260,7 +270,8 @@ class Encoder:
         found = match_names(self.columns, names)
         for alias, position in match_names(list(aliases), names).items():
             found.setdefault(aliases[alias], position)
-        if absent := [name for name in self.columns if name not in found]:
+        absent = [name for name in self.columns if name not in found]
+        if absent:
             if self._layout == [f"x{position}" for position in range(len(names))]:
                 return {name: position for position, name in enumerate(self._layout)}
             raise InputError(

@@ -9,13 +9,14 @@ import pandas as pd
 
 from tasksim._base import Array, Floats, InputError, Integers, distinct_names
 
+#: As floats, these take 2 GB.
 _MOST_DENSE_CELLS = 250_000_000
 
 
 def as_rows(X: Any, owner: str) -> Array | pd.DataFrame:
     """Return ``X`` as a frame or an array of two dimensions."""
-    if isinstance(frame := getattr(X, "frame", None), pd.DataFrame) and hasattr(X, "kinds"):
-        X = frame  # a Table of tasksim.data, which this layer may not import
+    if isinstance(getattr(X, "frame", None), pd.DataFrame) and hasattr(X, "kinds"):
+        X = X.frame  # a Table of tasksim.data, which this layer may not import
     elif isinstance(X, pd.Series):
         X = X.to_frame()
     elif hasattr(X, "toarray"):
@@ -54,6 +55,18 @@ def column_names(X: Array | pd.DataFrame) -> list[str]:
         return [f"x{position}" for position in range(X.shape[1])]
     prefix = "" if has_names(X) else "x"
     return distinct_names([f"{prefix}{name}" for name in X.columns.tolist()])
+
+
+def is_numeric(dtype: object) -> bool:
+    """Return whether this is one of NumPy's own dtypes of numbers or booleans."""
+    return isinstance(dtype, np.dtype) and dtype.kind in "biuf"
+
+
+def split_columns(frame: pd.DataFrame) -> list[Any]:
+    """Return the columns, as bare arrays if possible, which cost far less than Series."""
+    if all(map(is_numeric, frame.dtypes)):
+        return list(frame.to_numpy(float).T)
+    return [column for _, column in frame.items()]
 
 
 def pattern_numbers(X: Floats) -> Integers:

@@ -1,4 +1,4 @@
-"""Tell features from identifiers and free text."""
+"""Tell features from identifiers, free text and constants."""
 
 from __future__ import annotations
 
@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 
 from tasksim._base import Floats
-from tasksim._columns._cells import Form, is_whole
-from tasksim._columns._spelling import name_words
+from tasksim._columns._cells import EXACT_INTEGERS, is_whole
+from tasksim._columns._parsed import Form, ParsedColumn
+from tasksim._columns._spelling import name_words, value_key
 
 Kind: TypeAlias = Literal["number", "category", "date", "text", "id", "empty"]
 
@@ -22,8 +23,24 @@ _COUNTER_NAME = re.compile(r"X(\.\d)?|(?i:index|idx|obs|row|no\.?|nr\.?|#|s\.? ?
 _TIME_NAME = re.compile(r"time|date|stamp|epoch|(^| )(at|ts|ns)$")
 _SERIAL_NAME = re.compile(r"(^| )(number|no|nr|row)$")
 _REMARK_NAME = re.compile(r"(^| )(comments?|notes?|remarks?|description|text)$")
+_STUDIED = "patient|subject|subj|participant"
+_INDIVIDUALS = (
+    f"{_STUDIED}|person|individual|respondent|volunteer|donor|user|customer|client|account|member"
+    "|student|pupil|child|employee|player|speaker|writer|household|family|animal|mouse|rat"
+)
+_NUMBERED = re.compile(
+    rf"(^| )({_INDIVIDUALS}) ?(id|no|nr|num|number|#|code|key|ref|name)$|^id ({_INDIVIDUALS})$"
+    r"|^(pid|uid|mrn|usubjid)$"
+)
+_ANY_ID = re.compile(r"^id( |$)| (id|uuid|guid|identifier)$|^(uuid|guid|identifier|name|e ?mail)$")
+#: Such ids stand for categories.
+_CATEGORY_ID = re.compile(r"(type|category|status|level|code|state|country|region|source) id$")
+
 _YEARS = (1800, 2200)
+#: Fewer distinct values than this make no id, unless the name is that of a studied person.
 _FEW_ROWS = 10
+_FEW_PEOPLE = 4
+#: With more values than this, a column is unlikely to be a list of choices.
 _MANY_LEVELS = 20
 _SAMPLE_VALUES = 1000
 #: Cells are prose if they average this many words, or characters in a script without spaces.
@@ -40,8 +57,6 @@ _COUNTING_SHARE = 0.95
 _FIRST_ROWS = 10
 #: Whole numbers that are all of 16 to 19 digits are no measurements.
 _LONG_NUMBERS = (1e15, 1e19)
-#: The most options that a question with several answers offers.
-_MOST_OPTIONS = 20
 
 
 def kind_of(name: str, form: Form, values: pd.Series[Any]) -> Kind:
@@ -78,12 +93,68 @@ def kind_of(name: str, form: Form, values: pd.Series[Any]) -> Kind:
     return "category"
 
 
+def why_unusable(name: str, reading: ParsedColumn, sizes: list[int]) -> str | None:
+    """Return "empty", "constant", "id" or "text" if a column is no feature.
+
+    ``reading`` holds the rows of several tables in turn, which have these ``sizes``.
+    """
+    values = reading.values
+    gaps = values.isna().to_numpy()
+    if gaps.all():
+        return "empty"
+    # One value among many gaps is a tick box, and informative.
+    if gaps.mean() <= 0.5 and _is_constant(reading):
+        return "constant"
+    if reading.form in ("number", "words") and _names_individuals(name, values):
+        return "id"
+    # Identifiers may repeat from one table to the next, so the largest is also judged alone.
+    start = sum(sizes[: int(np.argmax(sizes))])
+    largest = slice(start, start + max(sizes))
+    kinds = {kind_of(name, reading.form, values)}
+    present = int(np.sum(~gaps[largest]))
+    enough = present > 1 if reading.form == "number" else present >= _MANY_WORDS
+    if present < np.sum(~gaps) and (enough or present >= 0.25 * len(values)):
+        kinds.add(kind_of(name, reading.form, values.iloc[largest]))
+    return next((kind for kind in ("text", "id") if kind in kinds), None)
+
+
+def _is_constant(reading: ParsedColumn) -> bool:
+    if reading.form == "words":
+        return len(set(map(value_key, reading.values.dropna().unique()[:_FEW_ROWS]))) == 1
+    return bool(np.nanmin(reading.values.to_numpy()) == np.nanmax(reading.values.to_numpy()))
+
+
+def is_personal(name: str) -> bool:
+    """Return whether a column's name speaks of a person, an animal or a household."""
+    return bool(re.search(rf"(^| )({_INDIVIDUALS})|^(pid|uid|mrn)$", name_words(name)))
+
+
+def _names_individuals(name: str, values: pd.Series[Any]) -> bool:
+    """Return whether a column is an id by its name, however often its values repeat."""
+    words = name_words(name)
+    if _NUMBERED.search(words):
+        fewest = 2
+    elif re.fullmatch(_INDIVIDUALS, words):
+        fewest = _FEW_PEOPLE if re.fullmatch(_STUDIED, words) else _FEW_ROWS
+    elif _ANY_ID.search(words) and not _CATEGORY_ID.search(words):
+        fewest = _FEW_ROWS
+    else:
+        return False
+    distinct = pd.Series(values.dropna().unique())
+    if len(distinct) < fewest:
+        return False
+    if distinct.dtype.kind in "iuf":
+        return is_whole(distinct.to_numpy(float))
+    # A subject may also be taught.
+    return words != "subject" or bool(distinct.astype("str").str.contains(r"\d").all())
+
+
 def _lists_options(cells: pd.Series[str]) -> bool:
     """Return whether distinct cells, such as "Bus;Train", combine a few options."""
     if cells.str.contains("[;,|]").mean() <= 0.5:
         return False
     options = cells.astype("str").str.split(r"\s*[;,|]\s*", regex=True).explode()
-    return options.nunique() <= min(_MOST_OPTIONS, len(cells))
+    return options.nunique() <= min(_MANY_LEVELS, len(cells))
 
 
 def _counts_rows(name: str, present: Floats) -> bool:
@@ -119,7 +190,7 @@ def _identifies_rows(name: str, values: Floats) -> bool:
         return len(pd.unique(present)) > max(len(present) / 2, 1)
     if len(present) < _FEW_ROWS or years:
         return False
-    if high - low < min(len(present) - 1, _MANY_LEVELS) or high - low > 2**53:
+    if high - low < min(len(present) - 1, _MANY_LEVELS) or high - low > EXACT_INTEGERS:
         return False
     counting = np.mean(np.diff(present) == np.diff(rows))
     if _SERIAL_NAME.search(words):

@@ -1,4 +1,4 @@
-"""Labels of any type as classes: which are missing, and which are spellings of one class."""
+"""The outcome of each row: labels of any type as classes, or as numbers."""
 
 from __future__ import annotations
 
@@ -10,20 +10,29 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tasksim._base import Array, InputError, Integers, count, listing
+from tasksim._base import Array, Floats, InputError, Integers, Note, Option, count, listing
+from tasksim._columns._cells import read_column
+from tasksim._columns._parsed import CellFormat
 from tasksim._columns._spelling import match_values, value_key
 
 MOST_CLASSES = 1000
+#: Beyond this many values, fractions may be measurements.
 _MANY_CLASSES = 20
+
+#: Folds and samples spread the rows of this many quantile bands evenly.
+_STRATA = 5
+_FEWEST_IN_A_STRATUM = 5
+#: A value is extreme if it lies this many times the 10th-to-90th percentile range beyond it.
+_EXTREME = 5
 
 
 @dataclass(frozen=True)
 class Labels:
-    """Sorted classes and each row's position among them, -1 where it has no label."""
+    """Sorted classes, each row's position among them or -1, and the spellings that were merged."""
 
     classes: Array
     codes: Integers
-    merged: tuple[str, ...] = ()
+    merged: str = ""
 
 
 def as_vector(y: Any, owner: str) -> Array:
@@ -61,7 +70,8 @@ def read_labels(y: Array, owner: str) -> Labels:
     groups: dict[str, list[int]] = {}
     # The commonest spelling of a class comes first, and names it.
     for index in sorted(range(len(values)), key=lambda k: (-counts[k], str(values[k]))):
-        if (key := value_key(values[index])) not in ("", "?") and values[index] is not None:
+        key = value_key(values[index])
+        if key not in ("", "?") and values[index] is not None:
             groups.setdefault(key, []).append(index)
 
     spellings = [[values[index] for index in group] for group in groups.values()]
@@ -76,9 +86,9 @@ def read_labels(y: Array, owner: str) -> Labels:
     lookup = np.full(len(values) + 1, -1)
     for position, group in zip(np.argsort(order), groups.values(), strict=True):
         lookup[group] = position
-    merged = tuple(" = ".join(map(repr, group[:4])) for group in spellings if len(group) > 1)
+    merged = (" = ".join(map(repr, group[:4])) for group in spellings if len(group) > 1)
     classes = classes[order].astype(y.dtype) if y.dtype.kind == "U" else classes[order]
-    return Labels(classes, lookup[codes], merged)
+    return Labels(classes, lookup[codes], listing(merged, quoted=False))
 
 
 def _plain(value: object) -> object:
@@ -123,13 +133,6 @@ def all_classes(class_lists: Iterable[Iterable[Any]]) -> list[Any]:
     return list(dict.fromkeys(name for classes in class_lists for name in classes))
 
 
-def merged_note(labels: Labels) -> list[str]:
-    """Return a note if spellings were merged, else nothing."""
-    if not labels.merged:
-        return []
-    return [f"read spellings of a label as one class: {listing(labels.merged, quoted=False)}."]
-
-
 def check_classes(labels: Labels, owner: str) -> list[str]:
     """Refuse labels that cannot be classes, and return notes on doubtful ones."""
     counts = np.bincount(labels.codes[labels.codes >= 0], minlength=len(labels.classes))
@@ -144,12 +147,66 @@ def check_classes(labels: Labels, owner: str) -> list[str]:
             f"{limit if number > MOST_CLASSES else 'they are measurements, not classes'}. "
             "Cut a numeric label into a few classes, or choose another label."
         )
-    notes = merged_note(labels)
+    notes = {}
+    if labels.merged:
+        notes["merged spellings"] = f"read spellings of a label as one class: {labels.merged}."
     if rows < len(labels.codes):
-        notes.append(f"left out {count(len(labels.codes) - rows, 'row')} with no label.")
+        notes["no label"] = f"left out {count(len(labels.codes) - rows, 'row')} with no label."
     if number > 5 * _MANY_CLASSES:
-        notes.append(f"the label has {number:,} classes. Check that it is the right column.")
-    if number > 1 and len(single := labels.classes[counts == 1]):
-        subject = "class {} has" if len(single) == 1 else "classes {} have"
-        notes.append(f"{subject.format(listing(single))} one row only, too few to learn from.")
-    return notes
+        notes["many classes"] = (
+            f"the label has {number:,} classes. Check that it is the right column."
+        )
+    single = labels.classes[counts == 1]
+    if number > 1 and len(single):
+        which = "class {} has" if len(single) == 1 else "classes {} have"
+        notes["rare class"] = (
+            f"{which.format(listing(single))} one row only, too few to learn from."
+        )
+    return [Note(text, kind=kind) for kind, text in notes.items()]
+
+
+def read_numbers(y: Array, owner: str) -> tuple[Floats, list[str]]:
+    """Return ``y`` as floats, with NaN where a row has no finite number, and notes."""
+    style = CellFormat()
+    reading = read_column(pd.Series(y).infer_objects(), style, "number")
+    values, strays = reading.values.to_numpy(float), reading.strays(style)
+    present = values[np.isfinite(values)]
+    if len(present) <= sum(strays.values()):
+        found = f"holds {listing(strays, 3)}, not numbers" if strays else "is empty in every row"
+        raise InputError(
+            f"{owner}: the outcome {found}. Choose another label, or set ",
+            Option("outcome", "class"),
+            ".",
+        )
+    notes: list[str] = []
+    if len(present) < len(values):
+        rows = count(len(values) - len(present), "row")
+        such = f", such as {listing(strays, 3)}" if strays else ""
+        text = f"left out {rows} whose outcome is not a finite number{such}."
+        notes.append(Note(text, kind="no label"))
+    extreme = present[present != winsorised(present)]
+    if len(extreme):
+        shown = listing((f"{value:g}" for value in np.unique(extreme)), 3, quoted=False)
+        text = (
+            f"the outcome has {count(len(extreme), 'extreme value')} ({shown}). Models learn from "
+            "a capped value, but errors count the real one. Check for a typing error or a code."
+        )
+        notes.append(Note(text, kind="extreme outcomes"))
+    return values, notes
+
+
+def winsorised(values: Floats) -> Floats:
+    """Cap extreme values, so that one wild row cannot decide a least-squares fit."""
+    low, high = np.quantile(values, [0.1, 0.9])
+    reach = _EXTREME * (high - low)
+    return np.clip(values, low - reach, high + reach) if reach else values
+
+
+def strata(values: Floats) -> Integers:
+    """Number each row's quantile band from 0. Equal values share a band.
+
+    The bands hold the same rows if the values are shifted, rescaled or negated.
+    """
+    bands = _STRATA if len(values) >= _STRATA * _FEWEST_IN_A_STRATUM else 1
+    doubled_rank = 2 * pd.Series(values).rank().to_numpy() - len(values) - 1
+    return np.unique(np.round(doubled_rank * bands / (2 * len(values))), return_inverse=True)[1]

@@ -1,11 +1,11 @@
-"""When two spellings mean the same thing."""
+"""When two spellings of a value or of a name mean the same thing."""
 
 from __future__ import annotations
 
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence, Set
+from collections.abc import Callable, Collection, Iterable, Sequence, Set
 from decimal import Decimal
 from typing import Any
 
@@ -66,7 +66,7 @@ def flag_pair(keys: Set[str]) -> bool:
 def match_values(wanted: Iterable[Any], available: Iterable[Any]) -> dict[Any, int]:
     """Find one table's distinct values among another's, however each spells them.
 
-    117 finds 0117 only if neither table has both. Y finds yes only if both hold just a flag.
+    117 finds 0117 only if nothing else could. Y finds yes only if both hold just a flag.
 
     Examples
     --------
@@ -76,14 +76,8 @@ def match_values(wanted: Iterable[Any], available: Iterable[Any]) -> dict[Any, i
     sought = {value: value_key(value) for value in wanted}
     keys = [value_key(value) for value in available]
     flags = flag_pair(set(sought.values())) and flag_pair(set(keys))
-    loose = (lambda key: str(FLAGS[key])) if flags else number_key
-    exact = {key: position for position, key in reversed(list(enumerate(keys)))}
-    if not (rest := set(sought.values()) - exact.keys()):
-        return {value: exact[key] for value, key in sought.items()}
-    claims, offers = Counter(map(loose, set(sought.values()))), Counter(map(loose, exact))
-    spare = {loose(key): position for key, position in exact.items()}
-    exact |= {k: spare[loose(k)] for k in rest if claims[loose(k)] == offers[loose(k)] == 1}
-    return {value: exact[key] for value, key in sought.items() if key in exact}
+    found = _match(set(sought.values()), keys, FLAGS.get if flags else number_key)
+    return {value: found[key] for value, key in sought.items() if key in found}
 
 
 def name_key(name: object) -> str:
@@ -103,17 +97,29 @@ def position_name(position: int) -> str:
 
 def match_names(wanted: Sequence[str], available: Sequence[str]) -> dict[str, int]:
     """Find names among ``available``: exact matches first, then unambiguous loose ones."""
-    exact = {name: position for position, name in enumerate(available)}
-    found = {name: exact[name] for name in wanted if name in exact}
+    return _match(wanted, available, name_key)
+
+
+def find_name(name: str, available: Sequence[str]) -> str | None:
+    """Return the one of ``available`` that is this name, however it is spelled."""
+    return next((available[k] for k in match_names([name], available).values()), None)
+
+
+def _match(
+    wanted: Collection[str], available: Sequence[str], loosely: Callable[[str], object]
+) -> dict[str, int]:
+    """Pair equal strings, and then those of the rest that alone have their loose key."""
+    exact = {text: position for position, text in reversed(list(enumerate(available)))}
+    found = {text: exact[text] for text in wanted if text in exact}
     if len(found) == len(wanted):
         return found
-    spare: dict[str, list[int]] = {}
-    for name, position in exact.items():
-        if name not in found:
-            spare.setdefault(name_key(name), []).append(position)
-    sought = {name: name_key(name) for name in wanted if name not in found}
+    spare: dict[object, list[int]] = {}
+    for text, position in exact.items():
+        if text not in found:
+            spare.setdefault(loosely(text), []).append(position)
+    sought = {text: loosely(text) for text in wanted if text not in found}
     claims = Counter(sought.values())
-    for name, key in sought.items():
+    for text, key in sought.items():
         if claims[key] == 1 and len(spare.get(key, ())) == 1:
-            found[name] = spare[key][0]
+            found[text] = spare[key][0]
     return found

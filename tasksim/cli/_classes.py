@@ -6,16 +6,17 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tasksim._base import InputError
-from tasksim.cli._console import (
+from tasksim._base import InputError, printable
+from tasksim.cli._options import (
     Commands,
+    add_count,
+    add_destination,
     add_rule_option,
     add_run_options,
-    print_notes,
-    progress_bar,
+    add_task_options,
+    tasks_from,
 )
-from tasksim.cli._destination import add_destination
-from tasksim.cli._task_options import add_task_options, tasks_from
+from tasksim.cli._output import print_json, print_notes, progress_bar
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -42,14 +43,8 @@ def register(commands: Commands) -> None:
         help="a vision model or its folder (default: facebook/dinov2-small)",
     )
     add("--classes", metavar="A,B,C", help="compare only these classes")
-    add(
-        "--max-rows",
-        type=int,
-        default=300,
-        metavar="N",
-        help="rows drawn of a class (default: 300)",
-    )
-    add("--repeats", type=int, default=3, metavar="N", help="draws averaged (default: 3)")
+    add_count(parser, "--max-rows", "rows drawn of a class (default: 300)", 300)
+    add_count(parser, "--repeats", "draws averaged (default: 3)", 3)
     add_destination(parser, "--html", "write the heatmap and dendrogram to this page")
     add_rule_option(parser, default="tree:6")
     add_run_options(parser)
@@ -58,7 +53,6 @@ def register(commands: Commands) -> None:
 
 def run(args: argparse.Namespace) -> None:
     """Compare the classes and print the matrix."""
-    from tasksim._base import to_json
     from tasksim.similarity import class_similarity
 
     task = _read_task(args)
@@ -79,7 +73,7 @@ def run(args: argparse.Namespace) -> None:
         args.html.write(classes_page(result, task.name))
     print_notes(result.notes)
     if args.json:
-        print(to_json(result.to_dict()))
+        print_json(result.to_dict())
     else:
         print_neighbours(result.ets)
 
@@ -103,7 +97,6 @@ def _read_task(args: argparse.Namespace) -> Task:
 
 def print_neighbours(ets: pd.DataFrame) -> None:
     """Print a matrix of ETS with each target's nearest neighbour beside it."""
-    from tasksim._base import printable
     from tasksim.similarity import all_nearest
 
     table = ets.copy()

@@ -1,27 +1,30 @@
-"""``tasksim compare``: which source will help a target?"""
+"""``tasksim compare``: which source will help a target, and what is predicted for new rows?"""
 
 from __future__ import annotations
 
 import argparse
 import sys
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
-from tasksim._base import InputError, check_integer
-from tasksim.cli._console import (
+from tasksim._base import InputError, Note, listing, printable
+from tasksim.cli._options import (
     Commands,
+    add_count,
+    add_destination,
     add_rule_option,
     add_run_options,
-    print_notes,
-    progress_bar,
+    add_switch,
+    add_task_options,
+    checked_max_rows,
+    several_tasks_from,
 )
-from tasksim.cli._destination import add_destination
-from tasksim.cli._predict import PredictionRequest, add_prediction_options
-from tasksim.cli._task_options import add_task_options, tasks_from
-from tasksim.cli._terminal import print_csv
+from tasksim.cli._output import print_csv, print_json, print_notes, progress_bar, wrapped
 
 if TYPE_CHECKING:
     from tasksim._tasks import Task
-    from tasksim.data import Tasks
+    from tasksim.data import Predictions, Table, Tasks
+    from tasksim.transfer import Comparison
 
 _EXAMPLES = """examples:
   tasksim compare red.csv white.csv --label quality --cut 5
@@ -29,6 +32,12 @@ _EXAMPLES = """examples:
   tasksim compare mine.csv a.csv b.csv --label churn --predict new.csv --output predicted.csv"""
 #: Unless asked, the summary has baselines only up to this many rows, as they would take longest.
 _ROWS_FOR_BASELINES = 3_000
+
+_LEGEND = """\
+alone, with  cross-validated {error} without and with this one source
+gain         the fall to expect on new rows, which is steadier than their difference
+similarity   0 is random cells, 1 is perfect, and {target} scores {yardstick:z.2f} against itself
+ets, chance  the paper's ETS, and what shuffled source labels score"""
 
 
 def register(commands: Commands) -> None:
@@ -44,28 +53,35 @@ def register(commands: Commands) -> None:
     add("--target", metavar="NAME", help="the task to learn (default: the first file's)")
     add_task_options(parser)
     add_destination(parser, "--report", "write an HTML report that opens offline")
-    add_prediction_options(parser)
-    parser.add_argument(
+    group = parser.add_argument_group("predictions")
+    group.add_argument(
+        "--predict", metavar="FILE", help="predict these rows; CSV goes to standard output"
+    )
+    add_destination(group, "--output", "write the predictions here instead")
+    group.add_argument(
+        "--use",
+        action="append",
+        metavar="A,B,...",
+        help="the sources to learn from, or the target's name for none (default: as recommended)",
+    )
+    add_destination(group, "--save-model", "write the fitted model, for joblib.load in Python")
+    add_switch(
+        parser,
         "--balanced",
-        action=argparse.BooleanOptionalAction,
-        help="weigh all classes equally in errors and the model (default: if they are uneven)",
+        "weigh all classes equally in errors and the model (default: if they are uneven)",
     )
-    parser.add_argument(
+    add_count(
+        parser,
         "--max-rows",
-        type=int,
-        metavar="N",
-        help="sample larger tasks down to about this; 0 uses all rows (default: 20000)",
+        "sample larger tasks down to about this; 0 uses all rows (default: 20000)",
     )
-    parser.add_argument(
+    add_switch(
+        parser,
         "--baselines",
-        action=argparse.BooleanOptionalAction,
-        help="judge plain models beside ours (default: for up to 3000 rows; always in JSON and "
-        "reports)",
+        "judge plain models beside ours (default: for up to 3000 rows; always in JSON and reports)",
     )
-    parser.add_argument(
-        "--recovered",
-        action=argparse.BooleanOptionalAction,
-        help="estimate the paper's TS and ATS (default: in JSON and reports)",
+    add_switch(
+        parser, "--recovered", "estimate the paper's TS and ATS (default: in JSON and reports)"
     )
     add_rule_option(parser)
     add_run_options(parser)
@@ -74,60 +90,61 @@ def register(commands: Commands) -> None:
 
 def run(args: argparse.Namespace) -> None:
     """Compare, then print and write what was asked for."""
-    from tasksim._base import to_json
-    from tasksim.cli._comparison_text import comparison_summary
+    from tasksim import transfer
     from tasksim.rules import as_rule
-    from tasksim.transfer import (
-        MAX_ROWS,
-        compare,
-        comparison_fields,
-        comparison_script,
-        recover_comparison,
-    )
 
-    if args.max_rows:
-        check_integer("--max-rows", args.max_rows, 100)
-    rule, tasks = as_rule(args.rule), tasks_from(args, args.files)
+    # Whatever can be refused is refused before the long work.
+    if args.output is not None and args.predict is None:
+        raise InputError("--output holds predictions. Name the rows to label with --predict.")
+    max_rows = transfer.MAX_ROWS if args.max_rows is None else checked_max_rows(args.max_rows)
+    rule, tasks = as_rule(args.rule), several_tasks_from(args)
     target = _choose_target(args, tasks)
-    request = PredictionRequest.read(args, tasks, target)
+    use = None if args.use is None else _chosen_sources(args.use, tasks, target)
+    rows = None if args.predict is None else tasks.read_rows(args.predict, target=target)
+
     with progress_bar("Comparing") as advance:
-        result = compare(
+        result = transfer.compare(
             target,
             [task for task in tasks if task is not target],
             rule=rule,
             balanced=args.balanced,
-            max_rows=MAX_ROWS if args.max_rows is None else args.max_rows or None,
+            max_rows=max_rows,
             seed=args.seed,
             n_jobs=args.n_jobs,
             progress=advance,
         )
-    recovered, in_full = None, args.json or args.report is not None
-    if in_full if args.recovered is None else args.recovered:
+    notes, recovered = list(result.notes), None
+    in_full = args.json or args.report is not None
+    if args.recovered or (in_full and args.recovered is None):
         with progress_bar("Recovering TS and ATS") as advance:
-            recovered = recover_comparison(result, advance)
+            recovered = transfer.recover_comparison(result, advance)
+        notes += recovered.notes
     few = sum(map(len, result.tasks)) <= _ROWS_FOR_BASELINES
-    if with_baselines := in_full or (few if args.baselines is None else args.baselines):
+    with_baselines = in_full or args.baselines or (few and args.baselines is None)
+    if with_baselines:
         with progress_bar("Judging plain models") as advance:
             result.measure_baselines(n_jobs=args.n_jobs, progress=advance)
-    predicted = request.run(result)
-    notes = [*result.notes, *(recovered.notes if recovered else ()), *predicted.notes]
+    predicted, model_notes = _use_model(args, result, use, rows)
+    notes += model_notes
     if args.report is not None:
         from tasksim._reports import ReportParts, render_report
 
-        source = request.use[0] if request.use else None
+        source = use[0] if use else None
         with progress_bar("Writing the report") as advance:
             parts = ReportParts.compute(
                 result, source, recovered=recovered, n_jobs=args.n_jobs, progress=advance
             )
-        code = comparison_script(result, tasks.code, args.rule)
+        code = transfer.comparison_script(result, tasks.code, args.rule)
         args.report.write(render_report(result, parts, code))
 
     print_notes(note for note in notes if args.json or note not in result.warnings)
-    blocks = [comparison_summary(result, with_baselines), recovered.text() if recovered else None]
-    summary = "\n\n".join(filter(None, [*blocks, predicted.score]))
     if args.json:
-        print(to_json(comparison_fields(result, recovered) | predicted.fields | {"notes": notes}))
-    elif predicted.csv is not None:
+        fields = transfer.comparison_fields(result, recovered) | _prediction_fields(predicted)
+        print_json(fields | {"notes": notes})
+        return
+    blocks = [_summary(result, with_baselines), recovered and recovered.text()]
+    summary = "\n\n".join(filter(None, [*blocks, predicted and predicted.score]))
+    if predicted is not None and args.output is None:
         print(summary, file=sys.stderr)
         print_csv(predicted.csv)
     else:
@@ -135,14 +152,6 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _choose_target(args: argparse.Namespace, tasks: Tasks) -> Task:
-    from tasksim._base import listing
-
-    if len(tasks) < 2:
-        print_notes(tasks.notes if args.by else [])
-        raise InputError(
-            f"{args.files[0]} makes one task, so there is no source to compare. Add a file, name "
-            "a task column with --by, or give --label several columns."
-        )
     if args.target is not None:
         return tasks.named(args.target)
     if args.by is not None:
@@ -150,3 +159,105 @@ def _choose_target(args: argparse.Namespace, tasks: Tasks) -> Task:
             f"Name the task to learn with --target: one of {listing(tasks.names, 30)}."
         )
     return tasks[0]
+
+
+def _chosen_sources(values: list[str], tasks: Tasks, target: Task) -> list[str]:
+    """Return the sources that ``--use`` names: none for the target alone."""
+    names = [name for text in values for name in _task_names(text, tasks)]
+    return [name for name in dict.fromkeys(names) if name != target.name]
+
+
+def _task_names(text: str, tasks: Tasks) -> list[str]:
+    """Split at commas, except within the name of a task."""
+    from tasksim._columns import value_key
+
+    known = {value_key(name) for name in tasks.names}
+    parts, names = text.split(","), []
+    while parts:
+        runs = range(len(parts), 0, -1)
+        length = next((n for n in runs if value_key(",".join(parts[:n])) in known), 1)
+        try:
+            names.append(tasks.named(",".join(parts[:length])).name)
+        except InputError as error:
+            raise InputError("--use: ", error) from error
+        del parts[:length]
+    return names
+
+
+def _use_model(
+    args: argparse.Namespace, result: Comparison, use: list[str] | None, rows: Table | None
+) -> tuple[Predictions | None, list[str]]:
+    """Fit the model if it is wanted, write its files, and return the predictions and notes."""
+    from tasksim.data import model_file, predictions
+
+    if rows is None and args.save_model is None:
+        return None, []
+    sources = list(result.recommendation.sources) if use is None else use
+    with progress_bar("Fitting the model") as advance:
+        model = result.model(sources, n_jobs=args.n_jobs, progress=advance)
+    learned = ["the target", *sources] if result.tasks[0].labelled else sources
+    origin = listing(learned, 12, quoted=False) if sources else "the target alone"
+    if args.save_model is not None:
+        args.save_model.write(model_file(model))
+    if rows is None:
+        return None, [Note(f"The saved model is learned from {origin}.", kind="model")]
+    found = predictions(model, rows)
+    if args.output is not None:
+        args.output.write(found.csv)
+    return found, [*found.notes, Note(f"The predictions are learned from {origin}.", kind="model")]
+
+
+def _prediction_fields(found: Predictions | None) -> dict[str, Any]:
+    if found is None:
+        return {}
+    return {
+        "predictions": found.frame[found.added[0]].tolist(),
+        "prediction_flags": found.frame[found.added[-1]].tolist(),
+        "prediction_score": found.score or None,
+    }
+
+
+def _summary(result: Comparison, baselines: bool) -> str:
+    """Return the answer, any warnings, the plain models if wanted, and each source by itself."""
+    lines = [wrapped("Warning: " + warning) for warning in result.warnings]
+    blocks = ["\n".join([printable(result.headline), *lines, wrapped(result.advice)])]
+    if result.measured:
+        blocks.append(_baselines(result) if baselines else "--baselines adds plain models' errors.")
+        blocks += _sources(result)
+    return "\n\n".join(blocks)
+
+
+def _baselines(result: Comparison) -> str:
+    rows = [
+        [str(name), result.format_error(error, 1), f"{score:z.2f}"]
+        for name, error, score in result.baselines.itertuples()
+    ]
+    return _aligned([["on the same folds", result.error_name, result.score_name], *rows])
+
+
+def _sources(result: Comparison) -> list[str]:
+    target, error = result.tasks[0], result.format_error
+    rows = [["source", "verdict", "alone", "with", "gain", "similarity", "ets", "chance"]]
+    for name, row in result.to_frame().iterrows():
+        interval = row[["similarity", "similarity_low", "similarity_high"]]
+        rows.append(
+            [
+                str(name),
+                row["verdict"],
+                *(error(row[key], 1) for key in ("error_alone", "error_with", "expected_gain")),
+                "{:z.2f} ({:z.2f} to {:z.2f})".format(*interval),
+                f"{row['ets']:.3f}",
+                f"{row['ets_chance']:.3f}",
+            ]
+        )
+    name = printable(target.name)
+    return [
+        f"Each source by itself, for {name} ({len(target):,} rows):\n{_aligned(rows)}",
+        _LEGEND.format(error=result.error_name, target=name, yardstick=result.self_similarity),
+    ]
+
+
+def _aligned(rows: Sequence[Sequence[str]]) -> str:
+    cells = [[printable(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)

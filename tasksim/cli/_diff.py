@@ -3,13 +3,18 @@
 from __future__ import annotations
 
 import argparse
-import textwrap
 from typing import TYPE_CHECKING
 
-from tasksim._base import InputError, as_flag, check_integer, worded
-from tasksim.cli._console import Commands, print_notes, progress_bar
-from tasksim.cli._destination import add_destination
-from tasksim.cli._task_options import add_task_options, tasks_from
+from tasksim._base import InputError, listing
+from tasksim.cli._options import (
+    Commands,
+    add_count,
+    add_destination,
+    add_task_options,
+    checked_max_rows,
+    several_tasks_from,
+)
+from tasksim.cli._output import print_json, print_notes, progress_bar, wrapped
 
 if TYPE_CHECKING:
     from tasksim._differences import Differences, Finding
@@ -21,7 +26,6 @@ _EXAMPLES = """examples:
   tasksim diff 2025.csv 2024.csv --label relapse --group patient --report changes.html
   tasksim diff clinics.csv --by clinic --target Leeds --source York --label outcome"""
 _NO_LABEL = "Only the inputs were compared. Name a column with --label to compare the outcomes too."
-_WIDTH = 88
 _MOST_COLUMNS = 8
 
 
@@ -41,13 +45,8 @@ def register(commands: Commands) -> None:
     add("--source", metavar="NAME", help="the source, likewise")
     add_task_options(parser)
     add_destination(parser, "--report", "write an HTML report that opens offline")
-    add(
-        "--max-rows",
-        type=int,
-        default=10_000,
-        metavar="N",
-        help="sample larger tasks down to this; 0 uses all rows (default: %(default)s)",
-    )
+    text = "sample larger tasks down to this; 0 uses all rows (default: %(default)s)"
+    add_count(parser, "--max-rows", text, 10_000)
     add("--seed", type=int, default=0, help="seed of all randomness (default: 0)")
     add("--json", action="store_true", help="print strict JSON")
     parser.set_defaults(run=run)
@@ -55,13 +54,10 @@ def register(commands: Commands) -> None:
 
 def run(args: argparse.Namespace) -> None:
     """Print the differences, and write the report if one is asked for."""
-    from tasksim._base import to_json
     from tasksim._differences import differences
 
-    if args.max_rows:
-        check_integer("--max-rows", args.max_rows, 100)
-    tasks = tasks_from(args, args.files, unlabelled=not args.label)
-    most = args.max_rows or None
+    most = checked_max_rows(args.max_rows)
+    tasks = several_tasks_from(args, unlabelled=not args.label)
     target, source = _choose(args, tasks)
     with progress_bar("Comparing") as advance:
         found = differences(target, source, max_rows=most, seed=args.seed, progress=advance)
@@ -75,20 +71,16 @@ def run(args: argparse.Namespace) -> None:
             "print(found.headline)\n"
         )
         args.report.write(differences_report(found, target, source, args.seed, code))
-    print_notes([*[_NO_LABEL] * (not args.label), *found.notes])
-    print(to_json(found.to_dict()) if args.json else _summary(found))
+    print_notes(found.notes if args.label else [_NO_LABEL, *found.notes])
+    if args.json:
+        print_json(found.to_dict())
+    else:
+        print(_summary(found))
 
 
 def _choose(args: argparse.Namespace, tasks: Tasks) -> tuple[Task, Task]:
     """Return the target and the source: those named, or else the two in order."""
-    from tasksim._base import listing
 
-    if len(tasks) < 2:
-        print_notes(tasks.notes if args.by else [])
-        raise InputError(
-            f"{args.files[0]} makes one task, and a difference takes two. Add a file, or name a "
-            "task column with --by."
-        )
     named = [None if name is None else tasks.named(name) for name in (args.target, args.source)]
     others = [task for task in tasks if task not in named]
     if named[0] is not None and named[0] is named[1]:
@@ -116,8 +108,8 @@ def _summary(found: Differences) -> str:
     warnings = [warning for warning in found.warnings if warning not in found.headline]
     shares = "Level and spread" if found.outcome == "number" else "Class shares"
     blocks = [
-        "\n".join([_filled(found.headline), *(_filled("Warning: " + w) for w in warnings)]),
-        _filled(
+        "\n".join([wrapped(found.headline), *(wrapped("Warning: " + w) for w in warnings)]),
+        wrapped(
             f"Target: {found.target} ({found.target_rows:,} rows). "
             f"Source: {found.source} ({found.source_rows:,} rows)."
         ),
@@ -129,16 +121,5 @@ def _summary(found: Differences) -> str:
 
 
 def _answer(question: str, finding: Finding, details: list[str]) -> str:
-    items = (_filled(detail, "  - ") for detail in details)
-    return "\n".join([f"{question}: {finding.verdict}", _filled(finding.sentence, "  "), *items])
-
-
-def _filled(text: str, indent: str = "") -> str:
-    return textwrap.fill(
-        worded(text, as_flag),
-        _WIDTH,
-        initial_indent=indent,
-        subsequent_indent=" " * len(indent),
-        break_on_hyphens=False,
-        break_long_words=False,
-    )
+    items = (wrapped(detail, "  - ") for detail in details)
+    return "\n".join([f"{question}: {finding.verdict}", wrapped(finding.sentence, "  "), *items])

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import argparse
+import shlex
 from pathlib import Path
 
 from tasksim._base import InputError
-from tasksim.cli._console import Commands
+from tasksim.cli._options import Commands
 
 
 def register(commands: Commands) -> None:
@@ -24,8 +25,6 @@ def register(commands: Commands) -> None:
 
 def run(args: argparse.Namespace) -> None:
     """Write the files, and print a command that uses them."""
-    import shlex
-
     from tasksim._base import write_file
     from tasksim.data import EXAMPLE_LABELS, NEW_ROWS_FILE, example_files
 

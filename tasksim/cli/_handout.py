@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import argparse
 
-from tasksim.cli._console import Commands, progress_bar
+from tasksim._base import InputError
+from tasksim.cli._options import Commands
+from tasksim.cli._output import progress_bar
 
 
 def register(commands: Commands) -> None:
@@ -21,7 +23,7 @@ def register(commands: Commands) -> None:
 
 def run(args: argparse.Namespace) -> None:
     """Work through the lessons and write the file."""
-    from tasksim._base import InputError, check_writable, is_stream, write_file
+    from tasksim._base import check_writable, is_stream, write_file
     from tasksim._lessons import render_handout
 
     path = check_writable(args.output)

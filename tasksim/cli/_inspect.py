@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import argparse
 
-from tasksim.cli._console import Commands, print_notes
-from tasksim.cli._task_options import add_reader_options, table_from
+from tasksim._base import count, printable, quote
+from tasksim.cli._options import Commands, add_reader_options, table_from
+from tasksim.cli._output import print_json, print_notes
 
 
 def register(commands: Commands) -> None:
@@ -24,7 +25,7 @@ def register(commands: Commands) -> None:
 
 def run(args: argparse.Namespace) -> None:
     """Print the file's columns."""
-    from tasksim._base import count, exported, printable, quote, to_json
+    from tasksim._base import exported
     from tasksim.data import suggest_label
 
     table = table_from(args, args.file)
@@ -33,7 +34,7 @@ def run(args: argparse.Namespace) -> None:
     if args.json:
         records = columns.drop(columns="examples").reset_index().to_dict("records")
         report = {"rows": len(table.frame), "columns": records, "suggested_label": label}
-        print(to_json(exported(report | {"notes": table.notes})))
+        print_json(exported(report | {"notes": table.notes}))
         return
     print(f"{table.name}: {count(len(table.frame), 'row')}, {count(len(columns), 'column')}\n")
     names = [printable(name) for name in columns.index]

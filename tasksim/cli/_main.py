@@ -1,13 +1,17 @@
-"""Parse the command line, run a subcommand and turn refusals into exit codes."""
+"""Parse the command line, run a subcommand, and turn refusals and Ctrl-C into exit codes."""
 
 from __future__ import annotations
 
 import argparse
 import errno
+import multiprocessing
 import os
+import signal
+import socket
 import sys
-from collections.abc import Sequence
-from contextlib import nullcontext
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 
 import tasksim
 from tasksim._base import InputError, as_flag, solver_warnings_hidden, worded
@@ -22,10 +26,8 @@ from tasksim.cli import (
     _reproduce,
     _serve,
 )
-from tasksim.cli._console import Parser
-from tasksim.cli._destination import checked_destinations
-from tasksim.cli._interrupt import INTERRUPTED, prompt_interrupt
-from tasksim.cli._terminal import escaped_output
+from tasksim.cli._options import Parser
+from tasksim.cli._output import checked_destinations, escaped_output
 
 _DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _EPILOG = """examples:
@@ -48,6 +50,11 @@ exit codes:
   141  the program that was reading the output closed it
 
 'tasksim COMMAND --help' lists a command's options."""
+
+_INTERRUPTED = "tasksim: interrupted"
+
+#: How long an interrupted command has to clear up by itself.
+_GRACE_SECONDS = 1.5
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -78,7 +85,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except InputError as error:
         return _refuse(worded(error, as_flag))
     except KeyboardInterrupt:
-        print(INTERRUPTED, file=sys.stderr)
+        print(_INTERRUPTED, file=sys.stderr)
         return 130
     except BrokenPipeError:
         _discard_output()
@@ -95,7 +102,7 @@ def _run(args: argparse.Namespace) -> None:
     address = getattr(args, "scheduler", None)
     with (
         escaped_output(),
-        prompt_interrupt(),
+        _prompt_interrupt(),
         checked_destinations(args),
         nullcontext() if address is None else tasksim.cluster(address),
     ):
@@ -112,3 +119,37 @@ def _refuse(message: str) -> int:
 def _discard_output() -> None:
     """Keep Python from failing again when it flushes standard output at its exit."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+@contextmanager
+def _prompt_interrupt() -> Iterator[None]:
+    """End the process if the block has not unwound shortly after Ctrl-C.
+
+    Python raises ``KeyboardInterrupt`` only once compiled code, such as the fit of a large tree,
+    returns. A thread hears of the signal at once, through the wake-up socket. The system's own
+    handler would stop as soon, but with no message, exit code or clearing up.
+    """
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    listener, speaker = socket.socketpair()
+    speaker.setblocking(False)
+    finished = threading.Event()
+    previous = signal.set_wakeup_fd(speaker.fileno())
+    threading.Thread(target=_watch, args=(listener, finished), daemon=True).start()
+    try:
+        yield
+    finally:
+        finished.set()
+        signal.set_wakeup_fd(previous)
+        speaker.close()
+
+
+def _watch(listener: socket.socket, finished: threading.Event) -> None:
+    with listener:
+        while signals := listener.recv(64):
+            if signal.SIGINT in signals and not finished.wait(_GRACE_SECONDS):
+                for worker in multiprocessing.active_children():
+                    worker.terminate()
+                print(_INTERRUPTED, file=sys.stderr, flush=True)
+                os._exit(130)

@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 import argparse
-import textwrap
 from collections.abc import Collection
 from typing import TYPE_CHECKING
 
-from tasksim._base import InputError
-from tasksim.cli._console import (
+from tasksim._base import printable
+from tasksim.cli._options import (
     Commands,
     add_rule_option,
     add_run_options,
-    print_notes,
-    progress_bar,
+    add_task_options,
+    several_tasks_from,
 )
-from tasksim.cli._task_options import add_task_options, tasks_from
+from tasksim.cli._output import print_json, print_notes, progress_bar, wrapped
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -25,7 +24,6 @@ _EXAMPLES = """examples:
   tasksim matrix clinics.csv --by clinic --label outcome
   tasksim matrix survey.csv --label smokes,drinks,runs"""
 _WIDEST = 100
-_PROSE_WIDTH = 90
 _MEANINGS = {
     "class": "is the share of the target's rows on which the source's cells agree with the "
     "target's own rule",
@@ -52,28 +50,21 @@ def register(commands: Commands) -> None:
 
 def run(args: argparse.Namespace) -> None:
     """Print the matrix."""
-    from tasksim._base import to_json
     from tasksim.rules import as_rule
     from tasksim.similarity import similarity_matrix
 
-    rule, tasks = as_rule(args.rule), tasks_from(args, args.files)
-    if len(tasks) < 2:
-        print_notes(tasks.notes if args.by else [])
-        raise InputError(
-            f"{args.files[0]} makes one task, and a matrix needs two. Add a file, name a task "
-            "column with --by, or give --label several columns."
-        )
+    rule, tasks = as_rule(args.rule), several_tasks_from(args)
     with progress_bar("Fitting tasks") as advance:
         result = similarity_matrix(tasks, rule, args.n_jobs, seed=args.seed, progress=advance)
     print_notes(result.notes)
-    outcomes = {task.outcome for task in tasks}
-    print(to_json(result.to_dict()) if args.json else format_matrix(result.ets, outcomes))
+    if args.json:
+        print_json(result.to_dict())
+    else:
+        print(_formatted(result.ets, {task.outcome for task in tasks}))
 
 
-def format_matrix(ets: pd.DataFrame, outcomes: Collection[str] = ("class",)) -> str:
+def _formatted(ets: pd.DataFrame, outcomes: Collection[str]) -> str:
     """Lay out ETS for a terminal, numbering the columns if their names would not fit."""
-    from tasksim._base import printable
-
     rows = columns = [printable(name) for name in ets.index]
     longest = max(map(len, rows))
     if longest > 5 and longest + sum(max(len(name), 5) + 2 for name in rows) > _WIDEST:
@@ -84,6 +75,4 @@ def format_matrix(ets: pd.DataFrame, outcomes: Collection[str] = ("class",)) -> 
     if len(outcomes) > 1:
         meaning += f" For a numeric target it {_MEANINGS['number']}."
     meaning += " Chance alone can make it high; 'tasksim compare' allows for that."
-    return f"ETS, with targets in rows and sources in columns\n\n{table}\n\n" + textwrap.fill(
-        meaning, _PROSE_WIDTH
-    )
+    return f"ETS, with targets in rows and sources in columns\n\n{table}\n\n{wrapped(meaning)}"

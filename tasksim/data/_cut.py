@@ -33,10 +33,35 @@ class Threshold:
     within: bool = False
 
     def side(self, *, upper: bool) -> str:
-        sign = ("<", "<=", ">=", ">")[2 * upper + self.strict]
+        """Name the values on one side, as in ``<= 5``."""
+        below, above = ("<=", ">") if self.strict else ("<", ">=")
+        sign = above if upper else below
         if self.quantile:
             return f"{sign} median" if self.value == 0.5 else f"{sign} q{self.value:.4g}"
         return f"{sign} {self.value:.12g}"
+
+
+@dataclass(frozen=True)
+class Cut:
+    """Thresholds in the label's own units, and the classes that they part, from the lowest."""
+
+    thresholds: tuple[Threshold, ...]
+    classes: tuple[str, ...]
+
+    @classmethod
+    def fit(cls, asked: list[Threshold], values: Floats) -> Cut:
+        """Place the thresholds among ``values``. Within tasks, classes are named by quantile."""
+        placed = _resolve(asked, values)
+        if asked[0].within:
+            return cls(tuple(placed), _class_names(asked))
+        placed = sorted(set(placed))
+        return cls(tuple(placed), _class_names(placed))
+
+    def apply(self, values: Floats) -> pd.Series[Any]:
+        """Return each value's class, missing where the value is."""
+        passed = [values > t.value if t.strict else values >= t.value for t in self.thresholds]
+        names = np.array(self.classes, dtype=object)
+        return pd.Series(names[np.sum(passed, axis=0)]).mask(np.isnan(values))
 
 
 def parse_cut(cut: Any) -> list[Threshold] | None:
@@ -58,8 +83,8 @@ def parse_cut(cut: Any) -> list[Threshold] | None:
 
 
 def _parse(text: str) -> list[Threshold]:
-    if classes := _NAMED.get(text):
-        return [Threshold(k / classes, quantile=True) for k in range(1, classes)]
+    if text in _NAMED:
+        return [Threshold(k / _NAMED[text], quantile=True) for k in range(1, _NAMED[text])]
     match = _POINT.fullmatch(text.replace("−", "-"))
     try:
         value = float(match[3]) if match else math.nan
@@ -74,7 +99,7 @@ def _parse(text: str) -> list[Threshold]:
     return [Threshold(value, match[1] not in (">=", "≥", "<"), bool(match[2]))]
 
 
-def resolve(thresholds: list[Threshold], values: Floats) -> list[Threshold]:
+def _resolve(thresholds: list[Threshold], values: Floats) -> list[Threshold]:
     """Turn each quantile into a value of the label."""
     present = values[~np.isnan(values)]
     fixed = []
@@ -87,14 +112,7 @@ def resolve(thresholds: list[Threshold], values: Floats) -> list[Threshold]:
     return fixed
 
 
-def class_names(thresholds: list[Threshold]) -> list[str]:
+def _class_names(thresholds: list[Threshold]) -> tuple[str, ...]:
     """Return the classes from lowest to highest, such as ``<= 5`` and ``> 5``."""
     inner = [f"{a.side(upper=True)}, {b.side(upper=False)}" for a, b in pairwise(thresholds)]
-    return [thresholds[0].side(upper=False), *inner, thresholds[-1].side(upper=True)]
-
-
-def apply_cut(thresholds: list[Threshold], values: Floats, classes: list[str]) -> pd.Series[Any]:
-    """Return each value's class among ``classes``, missing where the value is."""
-    passed = [values > t.value if t.strict else values >= t.value for t in thresholds]
-    names = np.array(classes, dtype=object)
-    return pd.Series(names[np.sum(passed, axis=0)]).mask(np.isnan(values))
+    return (thresholds[0].side(upper=False), *inner, thresholds[-1].side(upper=True))

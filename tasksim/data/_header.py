@@ -1,31 +1,44 @@
-"""Find the header among a file's first rows."""
+"""Find the header among a file's first rows, and the names in a header of two rows."""
 
 from __future__ import annotations
 
 import re
 import statistics
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise, takewhile
 
-from tasksim._columns import DATE, MISSING, PLACEHOLDERS, name_key
+from tasksim._base import Note, Option
+from tasksim._columns import DATE, MISSING, PLACEHOLDERS, SIGN, SYMBOL, name_key
 
-_CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹]|USD|EUR|GBP|CHF)"
 _VALUE = re.compile(
-    rf"[(+\-−]?(?:{_CURRENCY}\s?[+\-−]?)?[.,]?\d[\d.,'’\s]*(?:[eE][+-]?\d+)?"
-    rf"\s?(?:%|{_CURRENCY})?\)?|{DATE}|(?i:true|false)"
+    rf"[(+\-−]?(?:{SIGN}\s?[+\-−]?)?[.,]?\d[\d.,'’\s]*(?:[eE][+-]?\d+)?"
+    rf"\s?{SIGN}?\)?|{DATE}|(?i:true|false)"
 )
 _BRACKETED = re.compile(r"[(\[].*[)\]]")
 #: What survey tools write below a question that has one column.
-FILLERS = frozenset({"response", "open-ended response"})
+_FILLERS = frozenset({"response", "open-ended response"})
+#: Ordinary rows are judged from this many.
 _BODY_ROWS = 40
+#: A blank row sets a header apart from at most this many rows of anything above it.
 _MOST_PREAMBLE = 15
 #: A row with this share of the usual number of cells may be data.
 _FULL_SHARE = 0.6
 #: With this many rows, a lone word above numbers is evidence of a header.
 _ENOUGH_ROWS = 5
+#: Numbers name columns if they are years after this, or a rising series of this length.
 _EARLIEST_YEAR = 1800
 _LONG_SERIES = 8
+
+_SERIAL_CODE = re.compile(r"[A-Za-z]{1,3}[ _.]?\d+[a-z]?(?:_\d+)?")
+_UNIT = re.compile(
+    rf"{SYMBOL}|[(\[].*[)\]]|\W+|\w+/\w+|years?|days?|(?:int|float)\d*|numeric|string"
+)
+#: A row holds codes if this share of its cells are like X1 or Q12.
+_CODE_SHARE = 0.7
+#: Units are shorter than names, which have at least this many letters as a rule.
+_NAME_LETTERS = 3
 
 
 def is_value(cell: str) -> bool:
@@ -119,7 +132,8 @@ def find_header(
     rows: list[RawRow], body: TypicalRow, header: bool | None, names: Sequence[str]
 ) -> HeaderRows:
     """Split off what precedes the data. ``names`` are columns that the caller expects."""
-    if header is not False and (top := _words_above_values(rows, body)):
+    top = None if header is False else _words_above_values(rows, body)
+    if top:
         return top
     above = list(takewhile(lambda row: _is_title(row, rows, body), rows[:-1]))
     first = rows[len(above)]
@@ -137,7 +151,7 @@ def _names_options(row: RawRow, body: TypicalRow) -> bool:
     recurring = body.recurring(row)
     if any(map(is_value, row.filled)) or any(recurring) or len(set(row.filled)) >= body.used:
         return False
-    return len(recurring) > 1 or set(map(str.lower, row.filled)) <= FILLERS
+    return len(recurring) > 1 or set(map(str.lower, row.filled)) <= _FILLERS
 
 
 def units_below(header: RawRow, rows: list[RawRow], body: TypicalRow) -> list[RawRow]:
@@ -147,7 +161,8 @@ def units_below(header: RawRow, rows: list[RawRow], body: TypicalRow) -> list[Ra
         if row.position == header.position + 1 and _names_options(row, body):
             return True
         words, values = body.tally(row)
-        words += sum(row.cells[k] in ("-", "–") for k in body.typed) * (not values)
+        if not values:
+            words += sum(row.cells[k] in ("-", "–") for k in body.typed)
         if 2 * values >= words or row.cells == header.cells or any(body.recurring(row)):
             return False
         rest = [cell for k, cell in enumerate(row.cells) if k not in body.typed]
@@ -233,9 +248,8 @@ def _is_header(row: RawRow, body: TypicalRow, names: Sequence[str]) -> tuple[boo
         return odd_word or numbers[0] in (0, 1) or len(numbers) > 3, not odd_word
     if words and len(body.rows) >= _ENOUGH_ROWS:
         return words >= values or counted or _increasing(row, body), True
-    return bool(recurring) and (
-        (counted and min(numbers) > _EARLIEST_YEAR) or _increasing(row, body)
-    ), False
+    series = (counted and min(numbers) > _EARLIEST_YEAR) or _increasing(row, body)
+    return bool(recurring) and series, False
 
 
 def _integers(row: RawRow, body: TypicalRow) -> list[int]:
@@ -248,3 +262,95 @@ def _increasing(row: RawRow, body: TypicalRow) -> bool:
     cells = (row.cells[k] for k in sorted(body.typed))
     numbers = [float(cell) for cell in cells if re.fullmatch(r"\d+(\.\d+)?", cell)]
     return len(numbers) >= _LONG_SERIES and all(a < b for a, b in pairwise(numbers))
+
+
+def with_best_names(top: HeaderRows) -> tuple[HeaderRows, list[str]]:
+    """Return the header under the names that people would use, and a note if they changed."""
+    header = top.header
+    if header is None:
+        return top, []
+    if top.units and top.units[0].position == header.position + 1:
+        lower, rest = top.units[0], top.units[1:]
+        if _are_codes(header) and _are_names(lower, header):
+            names = [own or code for code, own in zip(header.cells, lower.cells, strict=True)]
+            found = replace(top, header=RawRow(lower.position, names), units=rest, others=[header])
+            what = f"took the names from row {lower.position + 1}, not the codes above them."
+            return found, [_overruled(what, header)]
+        if _spans(header, lower):
+            return _joined(replace(top, units=rest), header, lower)
+    if top.above and top.above[-1].position == header.position - 1:
+        upper = top.above[-1]
+        if not upper.hashed and _completes(upper, header):
+            return _joined(replace(top, above=top.above[:-1]), upper, header)
+    return top, []
+
+
+def other_names(top: HeaderRows) -> dict[str, str]:
+    """Return the columns' names by what else the header's rows call them, where that is clear."""
+    if top.header is None:
+        return {}
+    pairs = {
+        (" ".join(other.split()), " ".join(own.split()))
+        for row in [*top.others, *top.units[:1]]
+        for other, own in zip(row.cells, top.header.cells, strict=True)
+        if other and not _UNIT.fullmatch(other)
+    }
+    uses = Counter(other for other, _ in pairs)
+    return {other: own for other, own in sorted(pairs) if uses[other] == 1}
+
+
+def _overruled(what: str, row: RawRow) -> Note:
+    number = row.position + 1
+    return Note(
+        f"{what} To use row {number} alone, set ",
+        Option("header", number),
+        ".",
+        kind="header of two rows",
+    )
+
+
+def _are_codes(row: RawRow) -> bool:
+    codes = sum(bool(_SERIAL_CODE.fullmatch(cell)) for cell in row.filled)
+    return codes >= max(2, _CODE_SHARE * (len(row.filled) - 1))
+
+
+def _are_names(row: RawRow, codes: RawRow) -> bool:
+    cells = row.filled
+    if len(set(cells)) < max(len(cells), len(codes.filled)):
+        return False
+    units = sum(bool(_UNIT.fullmatch(cell)) for cell in cells)
+    return 3 * units < len(cells) and statistics.median(map(len, cells)) >= _NAME_LETTERS
+
+
+def _spans(upper: RawRow, lower: RawRow) -> bool:
+    """Return whether some of the upper row's cells stand above several named columns."""
+    first = upper.cells.index(upper.filled[0])
+    pairs = zip(
+        upper.cells[first:], upper.cells[first + 1 :], lower.cells[first + 1 :], strict=False
+    )
+    return any(below and own in ("", before) for before, own, below in pairs)
+
+
+def _completes(upper: RawRow, lower: RawRow) -> bool:
+    """Return whether the lower row's names are not enough, and the upper row is no title."""
+    places = [k for k, cell in enumerate(upper.cells) if cell]
+    if len(places) < 2:
+        return False
+    if len(set(lower.filled)) < len(lower.filled) or _FILLERS & set(map(str.lower, lower.filled)):
+        return True
+    gaps = places[-1] - places[0] >= len(places)
+    unnamed = [k for k in places if not lower.cells[k]]
+    return bool(unnamed) and not any(map(is_value, upper.filled)) and (gaps or unnamed != [0])
+
+
+def _joined(top: HeaderRows, upper: RawRow, lower: RawRow) -> tuple[HeaderRows, list[str]]:
+    names, group = [], ""
+    for above, below in zip(upper.cells, lower.cells, strict=True):
+        group = above or (group if below else "")
+        own = "" if below.lower() in _FILLERS or below == group else below
+        names.append(": ".join(filter(None, [group, own])))
+    # The row that reaches further says how many cells a row of data has.
+    longer = max(lower, upper, key=lambda row: max(k for k, c in enumerate(row.cells) if c))
+    found = replace(top, header=RawRow(longer.position, names), others=[upper, lower])
+    what = f"joined rows {upper.position + 1} and {lower.position + 1} to name the columns."
+    return found, [_overruled(what, lower)]

@@ -13,29 +13,14 @@ from typing import Any, TypeAlias
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
-from tasksim._base import Floats, InputError, Progress, import_extra
+from tasksim._base import Floats, InputError, Note, Progress, import_extra
 from tasksim._tasks import Task
 from tasksim.data._hub import vision_model
 
 DEFAULT_MODEL = "facebook/dinov2-small"
 _BATCH = 16
-_SUFFIXES = frozenset(
-    {
-        ".avif",
-        ".bmp",
-        ".gif",
-        ".jfif",
-        ".jpeg",
-        ".jpg",
-        ".pgm",
-        ".png",
-        ".ppm",
-        ".tif",
-        ".tiff",
-        ".webp",
-    }
-)
 _FORMATS = ("AVIF", "BMP", "GIF", "JPEG", "PNG", "PPM", "TIFF", "WEBP")
+_SUFFIXES = {suffix for suffix, name in Image.registered_extensions().items() if name in _FORMATS}
 _LAYOUT = "Put each class's images in a folder of its own, such as cats/1.png and dogs/1.png."
 _DAMAGE = (
     OSError,
@@ -149,13 +134,10 @@ def _list_images(root: _Entry, path: Path) -> tuple[list[_Entry], list[str], lis
                 skipped.append(file)
     if len(set(labels)) < 2:
         raise InputError(f"{path} does not hold two or more folders of images. {_LAYOUT}")
-    notes = []
-    if skipped:
-        notes.append(
-            f"{path.name}: files left out as not images in a class's folder: {len(skipped):,}, "
-            f"such as {skipped[0].name}."
-        )
-    return files, labels, notes
+    if not skipped:
+        return files, labels, []
+    text = f"files left out as not images in a class's folder: {len(skipped):,}, such as "
+    return files, labels, [Note(text, skipped[0].name, ".", kind="no image", subject=path.name)]
 
 
 def _read_image(file: _Entry) -> Image.Image:

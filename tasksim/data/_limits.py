@@ -55,7 +55,8 @@ def memory_for(text: float = 0, rows: float = 0, columns: int = 0) -> float:
 
 def check_memory(size: float, name: str) -> None:
     """Refuse a file whose reading would take ``size`` bytes."""
-    if size > (most := most_memory()):
+    most = most_memory()
+    if size > most:
         limit = f"{most / 2**30:.3g} GB" if most >= 2**30 else f"{most / 2**20:,.0f} MB"
         raise InputError(
             f"{name} is too large once unpacked: reading it would take more than {limit} of "

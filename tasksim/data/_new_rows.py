@@ -10,28 +10,40 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tasksim._base import InputError, Note, Option, count, listing, quote
+from tasksim._base import (
+    InputError,
+    Integers,
+    Note,
+    Option,
+    about,
+    count,
+    distinct_names,
+    listing,
+    quote,
+)
 from tasksim._columns import (
     PLACEHOLDERS,
     Encoder,
     Form,
     as_text,
+    find_name,
     match_names,
     name_key,
-    position_name,
     read_column,
     spelled_as,
     trim,
     value_key,
 )
 from tasksim._tasks import Task
-from tasksim.data._align import renamed
-from tasksim.data._cut import Threshold, apply_cut
-from tasksim.data._formats._bytes import File
+from tasksim.data._body import NamedCells
+from tasksim.data._cut import Cut
+from tasksim.data._files import File
+from tasksim.data._formats._grid import RawTable
+from tasksim.data._header import RawRow
+from tasksim.data._matching import renamed
 from tasksim.data._plan import PlannedTask
-from tasksim.data._reader import read
+from tasksim.data._reader import read_with_cells
 from tasksim.data._table import Table
-from tasksim.data._written import WrittenCells
 
 #: This many consecutive whole numbers are no accident.
 _COUNTING_ROWS = 5
@@ -40,21 +52,94 @@ _SEEN_SHARE = 0.1
 _LAYOUT_OPTIONS = ("header", "separator", "sheet")
 
 
+@dataclass(frozen=True, eq=False)
+class WrittenCells:
+    """Unconverted cells under their titles, which may be empty or repeat.
+
+    ``cells`` also has the index column and the blank rows that the table leaves out, and
+    ``rows`` says where among them each row of the table is.
+    """
+
+    cells: pd.DataFrame
+    rows: Integers
+
+    @classmethod
+    def of_frame(cls, frame: pd.DataFrame) -> WrittenCells:
+        """Keep a frame's values, and its index unless that merely counts from 0."""
+        counts = frame.index.equals(pd.RangeIndex(len(frame))) and frame.index.name is None
+        titles = [name or "" for name in frame.index.names]
+        cells = frame.reset_index(drop=counts, allow_duplicates=True, names=titles)
+        return cls(cells.rename(columns=str), np.arange(len(frame)))
+
+    @classmethod
+    def of_grid(cls, body: NamedCells) -> WrittenCells:
+        """Keep the rows of data, and the rows of empty cells among and beside them."""
+        grid, header, rows = body.grid, body.top.header, body.rows
+        filled = np.column_stack([trim(column) != "" for _, column in grid.cells.items()])
+        used = np.asarray(filled[rows].any(axis=0))
+        titles = [""] * len(used) if header is None else _titles(grid, header, rows)
+        used |= np.array(titles) != ""
+        first = 0 if header is None and grid.separator in (",", ";") else used.argmax()
+        columns = np.arange(first, np.flatnonzero(used)[-1] + 1)
+
+        others = np.setdiff1d(np.flatnonzero(filled.any(axis=1)), rows)
+        start = others[others < rows[0]].max(initial=-1) + 1
+        end = others[others > rows[-1]].min(initial=len(filled))
+        blank = start + np.flatnonzero(~filled[start:end].any(axis=1))
+        inner = (blank > rows[0]) & (blank < rows[-1])
+        if grid.lengths is None or len(columns) == 1:
+            blank = blank[inner]
+        elif len(blank):  # an empty line is no row, but a line of separators is
+            blank = np.intersect1d(blank[inner | (end == len(filled))], grid.separated_rows())
+        shown = np.union1d(rows, blank)
+        written = grid.cells if grid.as_written is None else grid.as_written()
+        cells = written.iloc[shown, columns].reset_index(drop=True)
+        return cls(cells.set_axis([titles[k] for k in columns], axis=1), shown.searchsorted(rows))
+
+    def head(self, rows: int) -> WrittenCells:
+        """Return the cells of a table's first rows: it may have lost a total."""
+        cells = self.cells if rows == len(self.rows) else self.cells.iloc[: self.rows[rows]]
+        return WrittenCells(cells, self.rows[:rows])
+
+    def titled(self, names: list[str]) -> WrittenCells:
+        """Give the last columns these titles."""
+        titles = [*self.cells.columns[: -len(names)], *names]
+        return WrittenCells(self.cells.set_axis(titles, axis=1), self.rows)
+
+    def places(self, names: list[str]) -> list[int | None]:
+        """Return the position of each named column among the cells, if its title shows it."""
+        found = match_names(names, distinct_names(list(self.cells.columns)))
+        return [found.get(name) for name in names]
+
+
+def _titles(grid: RawTable, header: RawRow, rows: Integers) -> list[str]:
+    written = grid.cells.iloc[header.position].tolist()
+    titles = [
+        raw if raw.strip() == title else title
+        for raw, title in zip(written, header.cells, strict=True)
+    ]
+    if grid.lengths is not None:
+        width = grid.lengths[header.position]
+        if np.all(grid.lengths[rows] == width + 1) and trim(grid.cells[width].iloc[rows]).any():
+            return ["", *titles[:-1]]  # R writes no name above its row names
+    return titles
+
+
 @dataclass(frozen=True)
 class TaskFile:
     """The columns of the file that a task came from, and how its label was cut."""
 
     columns: Sequence[str] = ()
+    has_header: bool = True
     by: str | None = None
     labels: Sequence[str] = ()
     label: str | None = None
-    thresholds: Sequence[Threshold] = ()
-    classes: Sequence[str] = ()
+    cut: Cut | None = None
 
     @classmethod
     def of(cls, task: PlannedTask) -> TaskFile:
-        roles = task.roles
-        return cls(task.table._names, roles.by, roles.labels, task.label, *task.cut)
+        table, roles = task.table, task.roles
+        return cls(table._names, table.has_header, roles.by, roles.labels, task.label, task.cut)
 
     @property
     def layouts(self) -> list[list[str]]:
@@ -80,9 +165,9 @@ class ReadSettings:
         files = list(self.files.values()) or [TaskFile()]
         own = files[0] if task is None else self.files.get(task.name, files[0])
         labelled = [file for file in (own, *files) if file.label] or [own]
-        kinds = {(name_key(file.label), tuple(file.thresholds)) for file in labelled}
+        kinds = {(name_key(file.label), file.cut) for file in labelled}
         like = TaskFile() if task is None and len(kinds) > 1 else labelled[0]
-        return replace(own, label=like.label, thresholds=like.thresholds, classes=like.classes)
+        return replace(own, label=like.label, cut=like.cut)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -90,29 +175,20 @@ class NewRows(Table):
     """A table of rows to predict.
 
     ``_truth`` holds their labels, if they have any, and ``_seen`` says whether they look like
-    rows that the tasks have. ``_findings`` are the notes of checking them against the tasks.
+    rows that the tasks have. ``_faults`` are the notes of checking them against the tasks.
     ``_used`` names the features and the label.
     """
 
     _cells: WrittenCells
     _truth: pd.Series[Any] | None
     _seen: bool
-    _findings: tuple[str, ...]
-    _used: frozenset[str]
+    _faults: tuple[str, ...]
+    _used: tuple[str, ...]
 
     @cached_property
     def notes(self) -> tuple[str, ...]:
-        return (*self._reading_notes, *(f"{self.name}: {note}" for note in self._findings))
-
-    @property
-    def _reading_notes(self) -> tuple[str, ...]:
-        """How the rows were read. Other columns than those used only pass through."""
-        columns = {name: column for name, column in self._columns.items() if name in self._used}
-        return replace(Table(**_table_fields(self)), _columns=columns).notes
-
-
-def _table_fields(table: Table) -> dict[str, Any]:
-    return {each.name: getattr(table, each.name) for each in fields(Table)}
+        # Other columns than those used only pass through.
+        return (*self._notes_on(self._used), *(about(self.name, note) for note in self._faults))
 
 
 def read_new_rows(
@@ -127,27 +203,31 @@ def read_new_rows(
     origin, needed = settings.origin(target), encoder.columns
     target = target or tasks[0]
     options = {key: value for key, value in settings.options.items() if key != "names"}
-    table = read(file, name, options, [*needed, *settings.rename], written=True)
-    assert table._written is not None
-    written = table._written().matched(table._names, len(table.frame), table.has_header)
-    table, places = table._settled(settings.conventions), written.places(table._names)
+    table, cells = read_with_cells(file, name, options, [*needed, *settings.rename])
+    if isinstance(cells, pd.DataFrame):
+        written = WrittenCells.of_frame(cells)
+    else:
+        written = WrittenCells.of_grid(cells).head(len(table.frame))
+    table, by_position = table._settled(settings.conventions), not table.has_header
 
-    if by_position := not table.has_header:
+    if by_position:
         _refuse_forced_header(table, options)
         table = table._renamed(_layout_for(table, [*origin.layouts, needed]))
         written = written.titled(table._names)
-    elif len(match_names(needed, table._names)) < len(needed):
+    places = written.places(table._names)
+    if not by_position and len(match_names(needed, table._names)) < len(needed):
         table = renamed(table, settings.rename)
     _refuse_absent_columns(table, needed, origin, options)
     words = {feature.column for feature in encoder.features if feature.kind in ("level", "text")}
-    if origin.label and not origin.thresholds and target.classes.dtype.kind == "O":
+    if origin.label and not origin.cut and target.classes.dtype.kind == "O":
         words.add(origin.label)
-    table = _on_their_scale(_as_words(table, written, places, sorted(words)), encoder)
+    table = _as_words(table, written, places, sorted(words))
 
     truth = _labels(table, origin, target)
     if by_position:
         _refuse_leading_id(table, truth, origin, target)
     try:
+        table = _on_their_scale(table, encoder)
         check = encoder.check_rows(table.frame)
     except InputError as error:
         raise InputError(f"{table.name}: ", error) from error
@@ -156,15 +236,13 @@ def read_new_rows(
             f"{table.name}: no row has a value in any column that the model uses "
             f"({listing(needed)}). Fill them in, or choose another file."
         )
-    if truth is not None and origin.label is not None and not origin.thresholds:
+    if truth is not None and origin.label is not None and not origin.cut:
         table = table._with_labels([table.column(origin.label)])
     seen = truth is not None and _are_training_rows(table.frame, tasks)
-    own = _table_fields(replace(table, _written=None))
     places_used = match_names([*needed, *filter(None, [origin.label])], table._names).values()
-    used = frozenset(table._names[place] for place in places_used)
-    return NewRows(
-        **own, _cells=written, _truth=truth, _seen=seen, _findings=check.notes, _used=used
-    )
+    used = tuple(table._names[place] for place in sorted(places_used))
+    own = {each.name: getattr(table, each.name) for each in fields(Table)}
+    return NewRows(**own, _cells=written, _truth=truth, _seen=seen, _faults=check.notes, _used=used)
 
 
 def _refuse_forced_header(table: Table, options: Mapping[str, Any]) -> None:
@@ -193,9 +271,10 @@ def _refuse_absent_columns(
     table: Table, needed: list[str], origin: TaskFile, options: Mapping[str, Any]
 ) -> None:
     found = match_names(needed, table._names)
-    if not (absent := [column for column in needed if column not in found]):
+    absent = [column for column in needed if column not in found]
+    if not absent:
         return
-    if origin.columns and all(n == position_name(k) for k, n in enumerate(origin.columns)):
+    if not origin.has_header:
         raise InputError(
             f"{table.name} has a header ({listing(table._names, 3)}), but the tasks' files have "
             "none, so their columns cannot be matched by name. Remove the header, or name all "
@@ -208,10 +287,11 @@ def _refuse_absent_columns(
         Option("drop", function="read_tasks"),
         ".",
     )
-    if not found:
-        remedy = "Check that it is the right file."
-    if not found and (forced := [key for key in _LAYOUT_OPTIONS if key in options]):
+    forced = [key for key in _LAYOUT_OPTIONS if key in options]
+    if not found and forced:
         remedy = Note("It was read with the same ", Option(forced[0]), " as the tasks' files.")
+    elif not found:
+        remedy = "Check that it is the right file."
     raise InputError(
         f"{table.name} lacks {count(len(absent), 'column')} that the tasks have: "
         f"{listing(absent, 12)}. Its columns are {listing(table._names, 12)}. ",
@@ -223,14 +303,13 @@ def _as_words(
     table: Table, written: WrittenCells, places: list[int | None], names: list[str]
 ) -> Table:
     """Undo conversions of categories and text, of which a few may look like numbers or dates."""
-    columns = dict(table._columns)
     for position in match_names(names, table._names).values():
         name, place = table._names[position], places[position]
-        if columns[name].reading.form != "words" and place is not None:
+        if table.forms[name] != "words" and place is not None:
             cells = written.cells.iloc[written.rows, place].reset_index(drop=True)
-            reading = read_column(cells, columns[name].style, "words")
-            columns[name] = replace(columns[name], reading=reading, raw=None)
-    return replace(table, _columns=columns)
+            reading = read_column(cells, table._columns[name].style, "words")
+            table = table._with_reading(name, reading)
+    return table
 
 
 def _on_their_scale(table: Table, encoder: Encoder) -> Table:
@@ -238,25 +317,21 @@ def _on_their_scale(table: Table, encoder: Encoder) -> Table:
     spellings = encoder.spellings
     for name, position in match_names(list(spellings), table._names).items():
         own = table._names[position]
-        if (reading := table._columns[own].reading).form == "number":
-            try:
-                rescaled = spellings[name].rescaled(own, reading)
-            except InputError as error:
-                raise InputError(f"{table.name}: ", error) from error
-            table = table if rescaled is reading else table._with_reading(own, rescaled)
+        reading = table._columns[own].reading
+        rescaled = spellings[name].rescaled(own, reading) if reading.form == "number" else reading
+        if rescaled is not reading:
+            table = table._with_reading(own, rescaled)
     return table
 
 
 def _labels(table: Table, origin: TaskFile, target: Task) -> pd.Series[Any] | None:
     """Return the rows' outcomes as the target has them, or None if they have none."""
-    found = match_names([origin.label] if origin.label else [], table._names)
-    if not found:
+    name = find_name(origin.label, table._names) if origin.label else None
+    if name is None:
         return None
-    name = table._names[next(iter(found.values()))]
-    if origin.thresholds or target.outcome == "number":
+    if origin.cut or target.outcome == "number":
         numbers = read_column(table.frame[name], table._columns[name].style, "number").values
-        thresholds, classes = list(origin.thresholds), list(origin.classes)
-        labels = apply_cut(thresholds, numbers.to_numpy(), classes) if thresholds else numbers
+        labels = origin.cut.apply(numbers.to_numpy()) if origin.cut else numbers
     else:
         labels = table._labels(name)
         known = {value_key(label) for label in target.classes}
@@ -300,7 +375,8 @@ def _are_training_rows(frame: pd.DataFrame, tasks: Sequence[Task]) -> bool:
     """Return whether far more rows equal a training row than training rows equal each other."""
     tables = [pd.DataFrame(task.X) for task in tasks]
     shared = [str(name) for name in tables[0] if all(name in table for table in tables)]
-    if not (found := match_names(shared, list(frame.columns))):
+    found = match_names(shared, list(frame.columns))
+    if not found:
         return False
 
     def fingerprints(rows: pd.DataFrame) -> pd.Series[Any]:

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, get_args
 
+import numpy as np
 import pandas as pd
 
-from tasksim._base import InputError, Note, Option, check_choice, listing, quote
+from tasksim._base import Floats, InputError, Note, Option, check_choice, listing, quote
 from tasksim._columns import MOST_CLASSES, as_vector, name_key, read_labels, spelled_as, value_key
 from tasksim._tasks import Outcome
-from tasksim.data._cut import Threshold
-from tasksim.data._cut_tasks import cut_tasks
+from tasksim.data._cut import WITHIN, Cut, Threshold
 from tasksim.data._plan import PlannedTask
 from tasksim.data._table import Table
 
@@ -23,31 +23,37 @@ _MEASUREMENT_ADVICE = Note(
     Option("cut"),
     ".",
 )
-#: Beyond these numbers of values, a label with fractions gets a note, any label is examined,
-#: and a numeric label is a quantity.
+#: With more values than this, a label that has fractions may be a measurement.
 _FEW_VALUES = 5
+#: With more than this, any label may be.
 _MANY_VALUES = 20
+#: With more than this, a numeric label is one.
 _MOST_NUMBERS = 100
 #: The fewest rows that a class needs, on average, in a label of many numbers or words.
 _ROWS_A_NUMBER = 5
 _ROWS_A_WORD = 3
 
+#: A class's shares in two tasks earn a note if they differ by this much, or by this ratio.
+_SHARE_DIFFERENCE = 0.35
+_SHARE_RATIO = 5
+#: They must also be this many standard errors apart.
+_STANDARD_ERRORS = 3
+
 
 @dataclass(eq=False)
-class _Label:
+class _LabelColumn:
     """A file's label column. ``y`` holds it as classes, among which a word may be one."""
 
     table: Table
     column: str
-    y: pd.Series[Any]
+    y: pd.Series[Any] = field(init=False)
 
-    @classmethod
-    def read(cls, table: Table, column: str) -> _Label:
-        return cls(table, column, table._labels(column))
+    def __post_init__(self) -> None:
+        self.y = self.table._labels(self.column)
 
     @property
     def numeric(self) -> bool:
-        return self.table._columns[self.column].reading.form == "number" and bool(self.y.count())
+        return self.table.forms[self.column] == "number" and bool(self.y.count())
 
     @property
     def fractional(self) -> bool:
@@ -64,12 +70,6 @@ class _Label:
         many = self.fractional or distinct > min(most, MOST_CLASSES)
         return distinct > _MANY_VALUES and many
 
-    @property
-    def opening(self) -> str:
-        return (
-            f"{self.table.name}: the label {quote(self.column)} takes {self.y.nunique():,} values"
-        )
-
 
 def outcome_choices(tables: Sequence[Table], label: str | int) -> list[Outcome]:
     """Return the outcomes that make sense for a label, with the one that is assumed first.
@@ -81,7 +81,7 @@ def outcome_choices(tables: Sequence[Table], label: str | int) -> list[Outcome]:
     >>> outcome_choices([table], "grade"), outcome_choices([table], "sold")
     (['class', 'number'], ['class'])
     """
-    labels = [_Label.read(table, name) for table in tables if (name := table.find(label))]
+    labels = [_LabelColumn(table, table.column(label)) for table in tables if table.find(label)]
     labels = [each for each in labels if each.y.count()]
     if not labels or not all(each.numeric for each in labels):
         return ["class"]
@@ -103,7 +103,7 @@ def read_outcomes(
             "numbers. Choose one of the two.",
         )  # fmt: skip
     columns = {(task.position, task.label): task.table for task in plan if task.label}
-    labels = {key: _Label.read(table, str(key[1])) for key, table in columns.items()}
+    labels = {key: _LabelColumn(table, str(key[1])) for key, table in columns.items()}
     filled = [label for label in labels.values() if label.y.count()]
     if cut and filled and not any(label.numeric for label in filled):
         raise InputError(
@@ -112,13 +112,16 @@ def read_outcomes(
             "the cut, or choose another label."
         )
     insisted = cut is not None or outcome is not None
-    numbers, notes = (filled * (outcome == "number"), []) if insisted else _quantities(filled)
+    numbers, notes = ([], []) if insisted else _quantities(filled)
+    if outcome == "number":
+        numbers = filled
     classes = [label for label in filled if label not in numbers and not (cut and label.numeric)]
     for label in classes:
         notes += _check_value_count(label, insisted=insisted)
     notes += _spell_alike(classes)
 
-    to_cut = []
+    # Labels of one name share their quantiles.
+    to_cut: dict[str, dict[PlannedTask, Floats]] = {}
     for task in plan:
         found = labels.get((task.position, str(task.label)))
         if found is None or found not in filled:
@@ -126,14 +129,20 @@ def read_outcomes(
         elif found in classes:
             task.y = task.own(found.y)
             task.table = task.table._with_labels([found.column])
+        elif not cut:
+            task.y, task.outcome = task.own(found.table.frame[found.column]), "number"
         else:
             task.y = task.own(found.table.frame[found.column])
-            task.outcome = "class" if cut else "number"
-            to_cut += [task] * bool(cut)
-    return notes + cut_tasks(to_cut, cut or [])
+            if task.y.count():
+                family = to_cut.setdefault(name_key(task.label), {})
+                family[task] = task.y.to_numpy(float, na_value=np.nan)
+    for family in to_cut.values():
+        assert cut
+        notes += _cut_within(family, cut) if cut[0].within else _cut_together(family, cut)
+    return notes
 
 
-def _quantities(labels: list[_Label]) -> tuple[list[_Label], list[str]]:
+def _quantities(labels: list[_LabelColumn]) -> tuple[list[_LabelColumn], list[str]]:
     """Return the labels that measure a quantity, with a note.
 
     A small file has few values of anything, so it follows the files that have many.
@@ -149,6 +158,7 @@ def _quantities(labels: list[_Label]) -> tuple[list[_Label], list[str]]:
             " or another cut; if each value is a class, set ",
             Option("outcome", "class"),
             ".",
+            kind="numeric label",
         )
         for each in clear.values()
     ]
@@ -156,9 +166,11 @@ def _quantities(labels: list[_Label]) -> tuple[list[_Label], list[str]]:
     return [each for each in labels if each in alike or each.fractional], notes
 
 
-def _check_value_count(label: _Label, *, insisted: bool) -> list[str]:
+def _check_value_count(label: _LabelColumn, *, insisted: bool) -> list[str]:
     """Refuse a label with too many values to be meant as classes."""
-    distinct, opening = label.y.nunique(), f"{label.opening} in {label.y.count():,} rows"
+    distinct = label.y.nunique()
+    fact = f"the label {quote(label.column)} takes {distinct:,} values in {label.y.count():,} rows"
+    opening = Note(fact, kind="many classes", subject=label.table.name)
     if distinct > MOST_CLASSES:
         remedy: str = "Choose another label"
         if label.numeric:
@@ -174,27 +186,91 @@ def _check_value_count(label: _Label, *, insisted: bool) -> list[str]:
             Option("outcome", "number"),
             ".",
         )
-    if distinct > _MANY_VALUES:
-        return [opening + _MEASUREMENT_ADVICE] * label.numeric
-    return [label.opening + _MEASUREMENT_ADVICE] * label.fractional
+    if label.fractional or (label.numeric and distinct > _MANY_VALUES):
+        return [opening + _MEASUREMENT_ADVICE]
+    return []
 
 
-def _spell_alike(labels: list[_Label]) -> list[str]:
+def _spell_alike(labels: list[_LabelColumn]) -> list[str]:
     """Spell each class in one way across files. Spellings within a file are left to Task."""
+    if len(labels) < 2:
+        return []
     spelling: dict[str, Any] = {}
     firsts: dict[str, list[Any]] = {}
     changed: dict[Any, Any] = {}
-    for label in labels if len(labels) > 1 else []:
+    for label in labels:
         classes = read_labels(as_vector(label.y, label.column), label.column).classes.tolist()
         # Only one and the same column may have Y and N in this file, and 1 and 0 in that.
         first = firsts.setdefault(name_key(label.column), classes)
         names = spelled_as(pd.Series(classes, dtype=object), first).tolist()
         names = [spelling.setdefault(value_key(n), n) if isinstance(n, str) else n for n in names]
-        if changes := {old: new for old, new in zip(classes, names, strict=True) if old != new}:
+        changes = {old: new for old, new in zip(classes, names, strict=True) if old != new}
+        if changes:
             keys = {value_key(old): new for old, new in changes.items()}
             own = {v: keys.get(value_key(v), v) for v in label.y.dropna().unique()}
             label.y, changed = label.y.astype(object).map(own), changed | changes
     if not changed:
         return []
     pairs = listing((f"{quote(old)} = {quote(new)}" for old, new in changed.items()), quoted=False)
-    return [f"Read spellings of a label in different files as one class: {pairs}."]
+    text = f"Read spellings of a label in different files as one class: {pairs}."
+    return [Note(text, kind="merged spellings")]
+
+
+def _cut_together(family: dict[PlannedTask, Floats], cut: list[Threshold]) -> list[str]:
+    pooled = np.concatenate(list(family.values()))
+    shared = Cut.fit(cut, pooled)
+    all_alike = shared.apply(pooled).nunique() < 2
+    for task, values in family.items():
+        task.y, task.cut = shared.apply(values), shared
+        required = task.rows is None and not task.optional
+        if task.y.nunique() < 2 and (required or all_alike):
+            own = values if task.rows is None else pooled
+            raise InputError(
+                f"{task.table.name}: the cut leaves one class only, as {quote(task.label)} runs "
+                f"from {np.nanmin(own):g} to {np.nanmax(own):g}. Cut inside that range, or "
+                "within each task, as with ",
+                Option("cut", f"{WITHIN}median"),
+                ".",
+            )
+    text = f"Cut the label {quote(next(iter(family)).label)} into {listing(shared.classes)}."
+    return [Note(text, kind="cut"), *_uneven_note(list(family))]
+
+
+def _cut_within(family: dict[PlannedTask, Floats], cut: list[Threshold]) -> list[str]:
+    places = []
+    for task, values in family.items():
+        task.cut = own = Cut.fit(cut, values)
+        task.y = own.apply(values)
+        places.append(f"{'/'.join(f'{t.value:.6g}' for t in own.thresholds)} in {task.name}")
+    text = (
+        f"Cut the label {quote(next(iter(family)).label)} within each task into "
+        f"{listing(own.classes)}: at {listing(places, quoted=False)}."
+    )
+    return [Note(text, kind="cut")]
+
+
+def _uneven_note(plan: list[PlannedTask]) -> list[str]:
+    """Name the class and the two tasks whose shares differ most surely, if they differ greatly."""
+    table = pd.DataFrame([task.y.value_counts() for task in plan if task.y is not None]).fillna(0)
+    counts = table.to_numpy(float)
+    sizes = counts.sum(axis=1, keepdims=True)
+    shares = counts / sizes
+    # A two-proportion z-test for each pair of tasks and class: (tasks, tasks, classes).
+    low, high = shares[:, None], shares[None]
+    mean = (counts[:, None] + counts[None] + 0.5) / (sizes[:, None] + sizes[None] + 1)
+    errors = np.sqrt(mean * (1 - mean) * (1 / sizes[:, None] + 1 / sizes[None]))
+    great = (high - low > _SHARE_DIFFERENCE) | (high > _SHARE_RATIO * low)
+    gaps = np.where(great & (high - low > _STANDARD_ERRORS * errors), high - low, 0)
+    if not gaps.any():
+        return []
+    rare, common, column = map(int, np.unravel_index(gaps.argmax(), gaps.shape))
+    return [
+        Note(
+            f"The cut leaves tasks with very different shares: {quote(table.columns[column])} is "
+            f"{shares[rare, column]:.1%} of {plan[rare].name} but {shares[common, column]:.1%} "
+            f"of {plan[common].name}. If high and low are relative to each task, set ",
+            Option("cut", f"{WITHIN}median"),
+            ".",
+            kind="uneven cut",
+        )
+    ]

@@ -1,4 +1,4 @@
-"""A model's answers for new rows, and the model as a file, for the command and the page."""
+"""A model's answers for new rows, their score, and the model as a file."""
 
 from __future__ import annotations
 
@@ -10,14 +10,27 @@ import joblib
 import numpy as np
 import pandas as pd
 
-from tasksim._base import InputError, Note, Option, count, distinct_names, distinct_notes, to_csv
-from tasksim._columns import without_warnings
+from tasksim._base import (
+    InputError,
+    Note,
+    Option,
+    about,
+    amount,
+    as_note,
+    count,
+    distinct_names,
+    distinct_notes,
+    listing,
+    quote,
+    to_csv,
+)
+from tasksim._columns import value_key, without_warnings
 from tasksim.data._new_rows import NewRows
-from tasksim.data._score import class_score, number_score
 from tasksim.data._table import Table
 
-_PREDICTION, _FLAG = "prediction", "flag"
+_PREDICTION = "prediction"
 _BOUNDS = {"low": "low of 90% interval", "high": "high of 90% interval"}
+#: Probabilities are rounded to this many decimals.
 _DECIMALS = 4
 #: Numbers are rounded to this many digits of the narrowest interval's length.
 _DIGITS = 4
@@ -74,34 +87,30 @@ def predictions(model: Any, table: Table) -> Predictions:
         parts = [_answers(model, rows.iloc[k : k + step]) for k in range(0, len(rows), step)]
     answers = pd.concat(parts, ignore_index=True)
 
-    notes = [note for note in table._reading_notes if len(rows) == len(places) or not _blank(note)]
-    warnings = [f"{table.name}: {note}" for note in check.notes]
+    notes = list(table._notes_on(table._used))
+    if len(rows) > len(places):  # the table left out blank rows, but they come back here
+        notes = [note for note in notes if as_note(note).kind != "blank rows"]
+    warnings = [about(table.name, note) for note in check.notes]
     notes += _balance_note(model, answers)
     score = _score(model, table, answers.iloc[places].reset_index(drop=True))
-    ours = [*answers.columns, _FLAG]
+    ours = [*answers.columns, "flag"]
     names = distinct_names([*cells.columns, *ours])
     added = names[-len(ours) :]
-    if flagged := int(np.sum(check.flags != "")):
-        warnings.append(
-            f"{table.name}: do not rely on the {count(flagged, 'row')} marked in the column "
-            f"{added[-1]!r}."
-        )
+    flagged = int(np.sum(check.flags != ""))
+    if flagged:
+        text = f"do not rely on the {count(flagged, 'row')} marked in the column {added[-1]!r}."
+        warnings.append(Note(text, kind="flagged rows", subject=table.name))
     frame = pd.concat([cells, _rounded(model, answers), pd.Series(check.flags)], axis=1)
     titles = [*cells.columns, *added]
     return Predictions(
         frame.set_axis(names, axis=1),
         added,
-        distinct_notes(notes + warnings),
+        distinct_notes([*notes, *warnings]),
         tuple(warnings),
         score,
         titles,
         added[1:-1] if _has_classes(model) else [],
     )
-
-
-def _blank(note: str) -> bool:
-    """Return whether a note says that blank rows were left out, which here they are not."""
-    return note.endswith(("blank row.", "blank rows."))
 
 
 def _has_classes(model: Any) -> bool:
@@ -129,7 +138,8 @@ def _balance_note(model: Any, answers: pd.DataFrame) -> list[str]:
     if not getattr(model, "balanced_", False):
         return []
     likeliest = model.classes_[answers.iloc[:, 1:].to_numpy().argmax(axis=1)]
-    if not (others := int(np.sum(likeliest != answers[_PREDICTION].to_numpy()))):
+    others = int(np.sum(likeliest != answers[_PREDICTION].to_numpy()))
+    if not others:
         return []
     return [
         Note(
@@ -138,6 +148,7 @@ def _balance_note(model: Any, answers: pd.DataFrame) -> list[str]:
             "class shares. Turn off ",
             Option("balanced"),
             " to predict the likeliest class.",
+            kind="balanced",
         )
     ]
 
@@ -148,10 +159,10 @@ def _score(model: Any, table: NewRows, answers: pd.DataFrame) -> str:
     truth = table._truth.dropna()
     answers = answers.loc[truth.index]
     if _has_classes(model):
-        score = class_score(truth, answers[_PREDICTION], model.classes_.tolist())
+        score = _class_score(truth, answers[_PREDICTION], model.classes_.tolist())
     else:
-        score = number_score(truth, answers)
-    return score + _SEEN * table._seen
+        score = _number_score(truth, answers)
+    return score + _SEEN if table._seen else score
 
 
 def model_file(model: Any) -> bytes:
@@ -159,3 +170,39 @@ def model_file(model: Any) -> bytes:
     stream = io.BytesIO()
     joblib.dump(model.without_rows(), stream, compress=3)
     return stream.getvalue()
+
+
+def _class_score(truth: pd.Series[Any], predicted: pd.Series[Any], classes: list[Any]) -> str:
+    """Return the error, beside that of always answering the commonest label."""
+    keys, known = truth.map(value_key), {value_key(name) for name in classes}
+    rows, strange = count(len(truth), "new row"), truth[~keys.isin(known)].astype("str")
+    if len(strange) == len(truth):
+        return (
+            f"There is no score, since the new rows' labels ({listing(strange.unique(), 3)}) are "
+            f"not the model's ({listing(classes, 3)}). Spell them alike."
+        )
+    wrong = keys != predicted.map(value_key)
+    text = f"On the {rows} with a label, the error is {wrong.mean():.1%} ({wrong.sum():,} wrong)"
+    if keys.nunique() > 1:
+        commonest = keys == keys.mode().iloc[0]
+        text += (
+            f" and the balanced error {wrong.groupby(keys).mean().mean():.1%}. Always answering "
+            f"{quote(truth[commonest].iloc[0])} would have an error of {1 - commonest.mean():.1%}"
+        )
+    if len(strange):
+        text += (
+            f". The model lacks the label of {count(len(strange), 'row')} "
+            f"({listing(strange.unique(), 3)}), which count as wrong"
+        )
+    return f"{text}."
+
+
+def _number_score(truth: pd.Series[float], answers: pd.DataFrame) -> str:
+    """Return the RMSE, R² and coverage. ``answers`` holds predictions and their two bounds."""
+    actual, (predicted, low, high) = truth.to_numpy(float), answers.to_numpy(float).T
+    error = np.sqrt(np.mean((actual - predicted) ** 2))
+    text = f"On the {count(len(actual), 'new row')} with an outcome, the RMSE is {amount(error)}"
+    if np.ptp(actual):
+        text += f" and R² is {1 - error**2 / actual.var():z.2f}"
+    covered = np.mean((low <= actual) & (actual <= high))
+    return f"{text}. The 90% intervals hold {covered:.0%} of the outcomes."

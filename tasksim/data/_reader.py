@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import math
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from tasksim._base import (
@@ -20,22 +23,36 @@ from tasksim._base import (
     distinct_names,
     listing,
 )
-from tasksim._columns import LISTS, CellFormat, are_lists, has_names, match_names, read_column
+from tasksim._columns import (
+    CellFormat,
+    are_lists,
+    has_names,
+    match_names,
+    name_words,
+    position_name,
+    read_column,
+)
+from tasksim.data._body import NamedCells, find_body, with_distinct_names
+from tasksim.data._files import File, file_name, load
 from tasksim.data._formats._arff import is_arff, read_arff
-from tasksim.data._formats._bytes import File, file_name, load
-from tasksim.data._formats._delimited import read_delimited
-from tasksim.data._formats._raw import RawTable
-from tasksim.data._formats._workbook import is_workbook, read_workbook
-from tasksim.data._layout import cut_table, with_distinct_names
+from tasksim.data._formats._csv import read_delimited
+from tasksim.data._formats._sheets import is_workbook
+from tasksim.data._formats._workbook import read_workbook
+from tasksim.data._header import other_names
 from tasksim.data._limits import check_columns
-from tasksim.data._table import Column, Table, conventions
-from tasksim.data._totals import without_total
-from tasksim.data._written import WrittenCells
+from tasksim.data._table import Column, Table, shown_in
 
 _DECIMALS = {"point": ".", "comma": ",", ".": ".", ",": ","}
 _ORDERS = {"day-first": "day", "month-first": "month"}
 #: Arrow converts columns without Python's lock, so threads shorten the wait for a large file.
 _THREADS = 4
+
+#: In columns of these names, 01 and 0930 are numbers and no codes.
+_TIME_NAME = re.compile(r"(^| )(year|month|week|day|hour|minute|time|period|wave|age)$")
+#: In fewer rows than this, the last may be the sum of the others by chance.
+_FEW_ROWS = 5
+#: How far a printed total may lie from the true sum, as a share of it.
+_ROUNDING = 1e-4
 
 
 def read_table(
@@ -93,30 +110,25 @@ def read_table(
     >>> table.notes[0]
     "shop.csv: left out 1 row above the table: 'Prices'."
     """
-    options = {"sheet": sheet, "header": header, "names": names, "separator": separator}
-    return read(
-        file,
-        name,
-        options | {"encoding": encoding, "decimal": decimal, "dates": dates, "missing": missing},
-    )
+    layout = {"sheet": sheet, "header": header, "names": names, "separator": separator}
+    cells = {"encoding": encoding, "decimal": decimal, "dates": dates, "missing": missing}
+    return read_with_cells(file, name, layout | cells)[0]
 
 
 def as_list(values: Any) -> list[Any]:
     """Return an option that takes one value or several as a list."""
     if values is None:
         return []
-    return (
-        list(values) if isinstance(values, Iterable) and not isinstance(values, str) else [values]
-    )
+    several = isinstance(values, Iterable) and not isinstance(values, str)
+    return list(values) if several else [values]
 
 
 def style_of(options: Mapping[str, Any]) -> CellFormat:
     """Return the style of cells that the reader's options prescribe."""
     style = CellFormat()
     if options.get("decimal") is not None:
-        style = replace(
-            style, decimal=_DECIMALS[check_choice("decimal", options["decimal"], _DECIMALS)]
-        )
+        mark = check_choice("decimal", options["decimal"], _DECIMALS)
+        style = replace(style, decimal=_DECIMALS[mark])
     if options.get("dates") is not None:
         style = replace(style, order=_ORDERS[check_choice("dates", options["dates"], _ORDERS)])
     if options.get("missing") is not None:
@@ -125,17 +137,15 @@ def style_of(options: Mapping[str, Any]) -> CellFormat:
     return style
 
 
-def read(
+def read_with_cells(
     file: File | pd.DataFrame,
     name: str | None,
     options: Mapping[str, Any],
     expected: Sequence[str] = (),
-    *,
-    written: bool = False,
-) -> Table:
-    """Do the work of :func:`read_table`. ``expected`` names columns that a header may have.
+) -> tuple[Table, NamedCells | pd.DataFrame]:
+    """Return the table, and the cells that it was converted from.
 
-    ``written`` keeps the unconverted cells, for the table's ``_written()``.
+    ``options`` are those of :func:`read_table`. ``expected`` names columns that a header may have.
     """
     options = {key: value for key, value in options.items() if value is not None}
     name, style, header = name or file_name(file), style_of(options), options.get("header")
@@ -143,63 +153,48 @@ def read(
         check_integer("header (a row's number, or True or False)", header, 1)
     names = [str(each).strip() for each in as_list(options.get("names"))]
     try:
-        if isinstance(file, pd.DataFrame):
-            table = _from_frame(file, name, style)
+        cells, notes = _read_cells(file, name, options, names or expected)
+        if isinstance(cells, pd.DataFrame):
+            table = _from_frame(cells, name, style, notes)
         else:
-            table = _from_file(file, name, style, options, names or expected)
+            table = _without_total(_from_text(cells, name, style))
     except MemoryError:
         raise InputError(
             f"{name} is too large once unpacked for the memory that is free. Save a sample of "
             "its rows."
         ) from None
-    table = table if written else replace(table, _written=None)
-    table = table._settled(conventions([table]))._with_padded_times()
-    return replace(_apply_names(table, names) if names else table, _call=options)
+    table = _with_padded_times(table._settled(shown_in([table])))
+    return replace(_apply_names(table, names) if names else table, _call=options), cells
 
 
-def _from_file(
-    file: File,
-    name: str,
-    style: CellFormat,
-    options: Mapping[str, Any],
-    expected: Sequence[str],
-) -> Table:
+def _read_cells(
+    file: File | pd.DataFrame, name: str, options: Mapping[str, Any], expected: Sequence[str]
+) -> tuple[NamedCells | pd.DataFrame, list[str]]:
+    """Return a frame and notes if the format has columns, and else the table in its grid."""
+    if isinstance(file, pd.DataFrame):
+        return file, []
     data = load(file, name)
     if data.startswith(b"PAR1") and (data.endswith(b"PAR1") or data[4:5] < b"\x20"):
         from tasksim.data._formats._parquet import read_parquet
 
-        return _from_frame(read_parquet(data, name), name, style)
+        return read_parquet(data, name), []
     if is_arff(data):
-        frame, notes = read_arff(data, name, options.get("encoding"))
-        table = _from_frame(frame, name, style)
-        return replace(table, _remarks=(*notes, *table._remarks))
-    grid = _split_cells(data, name, options)
-    return without_total(_from_cells(grid, name, style, options.get("header"), expected))
-
-
-def _split_cells(data: bytes, name: str, options: Mapping[str, Any]) -> RawTable:
+        return read_arff(data, name, options.get("encoding"))
     if is_workbook(data):
-        return read_workbook(data, name, options.get("sheet"))
-    return read_delimited(data, name, options.get("separator"), options.get("encoding"))
+        grid = read_workbook(data, name, options.get("sheet"))
+    else:
+        grid = read_delimited(data, name, options.get("separator"), options.get("encoding"))
+    return find_body(grid, name, options.get("header"), expected), []
 
 
-def _from_cells(
-    grid: RawTable, name: str, style: CellFormat, header: bool | int | None, expected: Sequence[str]
-) -> Table:
-    layout = cut_table(grid, name, header, expected)
-    convert = partial(_convert, style=style, separator=grid.separator)
+def _from_text(cells: NamedCells, name: str, style: CellFormat) -> Table:
+    convert = partial(_convert, style=style, separator=cells.grid.separator)
     with ThreadPoolExecutor(_THREADS) as pool:
-        converted = list(pool.map(convert, layout.columns.values()))
-    columns = dict(zip(layout.columns, converted, strict=True))
-    if not style.decimal and any(map(_has_points, converted)):
-        columns = {key: _as_lists(layout.columns[key], own) for key, own in columns.items()}
-    table = Table(name, columns, (*grid.notes, *layout.notes), layout.has_header, grid.sheets)
-    table = replace(table, _other_names=layout.other_names)
-    return replace(table, _written=partial(WrittenCells.of_grid, grid, layout.header, layout.rows))
-
-
-def _has_points(column: Column) -> bool:
-    return column.reading.form == "number" and column.reading.shown == "."
+        columns = dict(zip(cells.columns, pool.map(convert, cells.columns.values()), strict=True))
+    if not style.decimal and any(column.reading.shown == "." for column in columns.values()):
+        columns = {key: _as_lists(cells.columns[key], own) for key, own in columns.items()}
+    table = Table(name, columns, tuple(cells.notes), bool(cells.top.header), cells.grid.sheets)
+    return replace(table, _other_names=other_names(cells.top))
 
 
 def _as_lists(raw: pd.Series[Any], column: Column) -> Column:
@@ -209,52 +204,50 @@ def _as_lists(raw: pd.Series[Any], column: Column) -> Column:
     words = read_column(raw, column.style, "words")
     if not are_lists(words.values.dropna().unique().tolist(), points_elsewhere=True):
         return column
-    reading = replace(words, values=words.values.astype("category"), code_sign=LISTS)
+    reading = replace(words, values=words.values.astype("category"), code_sign="lists")
     return Column(reading, column.style, None)
 
 
 def _convert(raw: pd.Series[Any], style: CellFormat, separator: str | None) -> Column:
     """Read a column, taking semicolons as a sign of decimal commas and day-first dates."""
     column = Column.read(raw, replace(style, usual_order="day") if separator == ";" else style)
-    if column.reading.form != "number" or column.reading.doubt is None:
+    if column.reading.form != "number" or column.reading.ambiguous is None:
         return column
-    if separator == ";" and "," in column.reading.doubt:
+    if separator == ";" and "," in column.reading.ambiguous:
         return Column.read(raw, replace(style, usual_decimal=","))
-    return replace(column, settled=separator == "," and "." in column.reading.doubt)
+    return replace(column, settled=separator == "," and "." in column.reading.ambiguous)
 
 
-def _from_frame(frame: pd.DataFrame, name: str, style: CellFormat) -> Table:
+def _from_frame(frame: pd.DataFrame, name: str, style: CellFormat, notes: list[str]) -> Table:
     check_columns(frame.shape[1], name)
     if frame.empty:
         raise InputError(f"{name} has no {'columns' if len(frame) else 'rows of data'}.")
-    notes: list[str] = []
-    raw = with_distinct_names(
-        [" ".join(str(title).split()) for title in frame.columns],
-        [column.reset_index(drop=True) for _, column in frame.items()],
-        notes,
-    )
-    table = Table(name, {key: Column.read(cells, style) for key, cells in raw.items()}, (*notes,))
-    table = replace(table, _written=partial(WrittenCells.of_frame, frame))
-    return table if has_names(frame) else table._without_header()
+    titles = [" ".join(str(title).split()) for title in frame.columns]
+    if not has_names(frame):
+        titles = list(map(position_name, range(len(titles))))
+    raw = with_distinct_names(titles, [c.reset_index(drop=True) for _, c in frame.items()], notes)
+    columns = {key: Column.read(cells, style) for key, cells in raw.items()}
+    return Table(name, columns, tuple(notes), has_names(frame))
+
+
+def _with_padded_times(table: Table) -> Table:
+    times = {
+        name: column.as_number()
+        for name, column in table._columns.items()
+        if column.reading.code_sign == "leading zeros" and _TIME_NAME.search(name_words(name))
+    }
+    return replace(table, _columns={**table._columns, **times})
 
 
 def _apply_names(table: Table, names: list[str]) -> Table:
-    own = list(table._columns)
+    own = table._names
     if table.has_header:
         if len(match_names(names, own)) == len(names):
             return table
-        return table._renamed(
-            own,
-            Note(
-                "has a header of its own, so ",
-                Option("names"),
-                " was not used. ",
-                Option("rename", function="read_tasks"),
-                " changes names; ",
-                Option("header", False),
-                " reads that row as data.",
-            ),
-        )
+        unused = Note("has a header of its own, so ", Option("names"), " was not used. ")
+        rename = Note(Option("rename", function="read_tasks"), " changes names; ")
+        as_data = Note(Option("header", False), " reads that row as data.")
+        return table._noted(Note(unused, rename, as_data, kind="names unused"))
     if len(names) != len(own) or not all(names):
         raise InputError(
             f"{table.name} has {count(len(own), 'column')}, but ",
@@ -263,3 +256,32 @@ def _apply_names(table: Table, names: list[str]) -> Table:
             "Name them all, in order.",
         )
     return table._renamed(distinct_names(names))
+
+
+def _without_total(table: Table) -> Table:
+    """Drop the last row if every value in it is the sum of those above."""
+    sums = 0
+    for column in table._columns.values():
+        values = column.reading.values
+        if len(values) < _FEW_ROWS:
+            return table
+        if not values.iloc[-1:].count():
+            continue
+        if column.reading.form != "number":
+            return table
+        numbers = values.to_numpy(float, na_value=np.nan)
+        with np.errstate(over="ignore", invalid="ignore"):
+            if not math.isclose(np.nansum(numbers[:-1]), numbers[-1], rel_tol=_ROUNDING):
+                return table
+        # A value that merely repeats the only other one proves nothing.
+        sums += bool(abs(numbers[-1]) > np.fmax.reduce(np.abs(numbers[:-1])))
+    if sums < 2:
+        return table
+    columns = {name: _without_last(column) for name, column in table._columns.items()}
+    remark = f"left out the last row, which holds the totals of {count(sums, 'column')}."
+    return replace(table, _columns=columns)._noted(Note(remark, kind="totals"))
+
+
+def _without_last(column: Column) -> Column:
+    reading = replace(column.reading, values=column.reading.values.iloc[:-1])
+    return replace(column, reading=reading, raw=None if column.raw is None else column.raw[:-1])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from functools import cached_property
@@ -13,30 +13,36 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tasksim._base import InputError, Note, Option, about, listing, printable, quote, shorten
+from tasksim._base import (
+    InputError,
+    Note,
+    Option,
+    about,
+    as_note,
+    listing,
+    printable,
+    quote,
+    shorten,
+)
 from tasksim._columns import (
-    LEADING_ZEROS,
+    EXACT_INTEGERS,
     CellFormat,
     Form,
     ParsedColumn,
+    ambiguity_notes,
     as_text,
-    code_note,
-    doubt_note,
+    code_notes,
+    conventions,
+    find_name,
     from_days,
     is_whole,
     kind_of,
-    match_names,
-    name_words,
-    position_name,
     read_column,
-    stray_note,
+    stray_notes,
     trim,
 )
-from tasksim.data._written import WrittenCells
 
-_EXACT_INTEGERS = 2**53
 _LONGEST_EXAMPLE = 20
-_TIME_NAME = re.compile(r"(^| )(year|month|week|day|hour|minute|time|period|wave|age)$")
 _INFINITY = re.compile(r"[+-]?inf(inity)?", re.IGNORECASE)
 
 
@@ -56,8 +62,14 @@ class Column:
     @classmethod
     def read(cls, raw: pd.Series[Any], style: CellFormat) -> Column:
         reading = read_column(raw, style)
-        needed = reading.doubt is not None or reading.worded or bool(reading.strays(style))
+        needed = reading.ambiguous is not None or reading.worded or bool(reading.strays(style))
         return cls(replace(reading, values=_typed(reading, raw)), style, raw if needed else None)
+
+    def as_number(self) -> Column:
+        """Return a column of codes, such as 01 and 02, as numbers after all."""
+        reading = read_column(self.reading.values, self.style, "number")
+        values, lost = _typed(reading, self.reading.values), self.reading.lost | reading.lost
+        return Column(replace(reading, values=values, lost=lost), self.style, None)
 
     def lost_words(self) -> list[str]:
         """Return the cells that became missing but could name a class."""
@@ -80,7 +92,7 @@ def _typed(reading: ParsedColumn, raw: pd.Series[Any]) -> pd.Series[Any]:
         return values.astype("boolean" if values.hasnans else bool)
     if not is_whole(numbers):
         return values
-    if np.fmax.reduce(np.abs(numbers)) < _EXACT_INTEGERS:
+    if np.fmax.reduce(np.abs(numbers)) < EXACT_INTEGERS:
         return values if values.hasnans else values.astype(np.int64)
     try:
         return trim(as_text(raw)).mask(values.isna()).astype("int64[pyarrow]").astype("Int64")
@@ -121,7 +133,6 @@ class Table:
     has_header: bool = True
     sheets: tuple[str, ...] = ()
     _call: Mapping[str, Any] = field(default_factory=dict)
-    _written: Callable[[], WrittenCells] | None = None
     _other_names: Mapping[str, str] = field(default_factory=dict)
 
     @cached_property
@@ -147,21 +158,27 @@ class Table:
     @cached_property
     def notes(self) -> tuple[str, ...]:
         """What was guessed, converted or left out in reading the file."""
+        return self._notes_on(self._columns)
+
+    def _notes_on(self, columns: Iterable[str]) -> tuple[str, ...]:
+        """Return the notes on the file's layout and on these columns."""
         notes, gaps = list(self._remarks), set[str]()
         converted: dict[str, list[str]] = {}
-        doubts: dict[Form, list[str]] = {}
-        for name, column in self._columns.items():
-            reading = column.reading
-            notes += code_note(name, reading.code_sign) + stray_note(name, reading, column.style)
-            gaps |= reading.lost.keys() - reading.strays(column.style).keys()
-            if not column.settled and reading.doubt:
-                doubts.setdefault(reading.form, doubt_note(name, reading, column.style))
+        ambiguous: dict[Form, list[str]] = {}
+        for name in columns:
+            column = self._columns[name]
+            reading, strays = column.reading, column.reading.strays(column.style)
+            notes += code_notes(name, reading) + stray_notes(name, reading.form, strays)
+            gaps |= reading.lost.keys() - strays.keys()
+            if reading.ambiguous and not column.settled:
+                ambiguous.setdefault(reading.form, ambiguity_notes(name, reading))
             for remark in reading.remarks:
                 converted.setdefault(remark, []).append(name)
-        notes += [f"read {what} in {listing(names)}." for what, names in converted.items()]
-        notes += [note for found in doubts.values() for note in found]
+        for what, names in converted.items():
+            notes.append(Note(f"read {what} in {listing(names)}.", kind="converted"))
+        notes += [note for found in ambiguous.values() for note in found]
         if gaps:
-            notes.append(f"read {listing(sorted(gaps))} as missing.")
+            notes.append(Note(f"read {listing(sorted(gaps))} as missing.", kind="gaps"))
         return tuple(about(self.name, note) for note in notes)
 
     @property
@@ -197,7 +214,8 @@ class Table:
         str
             The column's name.
         """
-        if (name := self.find(key)) is not None:
+        name = self.find(key)
+        if name is not None:
             return name
         names = self._names
         if not self.has_header:
@@ -228,65 +246,40 @@ class Table:
         """
         names = self._names
         if isinstance(key, str):
-            if found := match_names([key], names):
-                return names[found[key]]
-            others = [other for other, name in self._other_names.items() if name in names]
-            if found := match_names([key], others):
-                return self._other_names[others[found[key]]]
+            others = {other: name for other, name in self._other_names.items() if name in names}
+            found = find_name(key, names) or others.get(find_name(key, list(others)) or "")
+            if found:
+                return found
             text = {"first": "1", "last": "-1"}.get(key.strip().lower(), key.strip())
             key = int(text) if text.removeprefix("-").isdecimal() and len(text) < 9 else None
-        if isinstance(key, Integral) and 0 < abs(position := int(key)) <= len(names):
-            return names[position - (position > 0)]
-        return None
+        position = int(key) if isinstance(key, Integral) else 0
+        if not 0 < abs(position) <= len(names):
+            return None
+        return names[position - 1 if position > 0 else position]
 
     _find = find
 
-    def _renamed(self, names: Iterable[str], remark: str | None = None) -> Table:
+    def _renamed(self, names: Iterable[str]) -> Table:
         """Return the table with these column names, as if they were its header."""
         columns = dict(zip(names, self._columns.values(), strict=True))
-        remarks = [note for note in self._remarks if not note.startswith("found no header")]
-        remarks += [remark] if remark else []
-        return replace(self, _columns=columns, _remarks=tuple(remarks), has_header=True)
+        remarks = tuple(note for note in self._remarks if as_note(note).kind != "no header")
+        return replace(self, _columns=columns, _remarks=remarks, has_header=True)
+
+    def _noted(self, *remarks: str) -> Table:
+        return replace(self, _remarks=(*self._remarks, *remarks))
 
     def _with_reading(self, name: str, reading: ParsedColumn) -> Table:
         column = replace(self._columns[name], reading=reading, raw=None)
         return replace(self, _columns={**self._columns, name: column})
 
-    def _without_header(self) -> Table:
-        names = map(position_name, range(len(self._columns)))
-        return replace(self._renamed(names), has_header=False)
-
     def _settled(self, shown: Mapping[Form, str]) -> Table:
-        """Read the doubtful columns again, with the decimal mark or date order in ``shown``."""
-        columns = dict(self._columns)
+        """Read the ambiguous columns again, with the decimal mark or date order in ``shown``."""
+        changed = {}
         for name, column in self._columns.items():
-            convention = shown.get(column.reading.form)
-            if (
-                convention
-                and column.reading.doubt
-                and not column.settled
-                and column.raw is not None
-            ):
-                if column.reading.form == "number":
-                    style = replace(column.style, decimal=convention)
-                else:
-                    style = replace(column.style, order=convention)
-                columns[name] = Column.read(column.raw, style)
-        unchanged = all(
-            new is old for new, old in zip(columns.values(), self._columns.values(), strict=True)
-        )
-        return self if unchanged else replace(self, _columns=columns)
-
-    def _with_padded_times(self) -> Table:
-        """Read 01, 02 and 0930 as numbers after all, in columns that are named as times are."""
-        table = self
-        for name, column in self._columns.items():
-            if column.reading.code_sign == LEADING_ZEROS and _TIME_NAME.search(name_words(name)):
-                reading = read_column(column.reading.values, column.style, "number")
-                values = _typed(reading, column.reading.values)
-                lost = column.reading.lost | reading.lost
-                table = table._with_reading(name, replace(reading, values=values, lost=lost))
-        return table
+            form, unsure = column.reading.form, column.reading.ambiguous and not column.settled
+            if unsure and form in shown and column.raw is not None:
+                changed[name] = Column.read(column.raw, column.style.settled(form, shown[form]))
+        return replace(self, _columns={**self._columns, **changed}) if changed else self
 
     def _with_labels(self, names: Iterable[str]) -> Table:
         """Return the table without its notes on words that :meth:`_labels` restores."""
@@ -305,11 +298,7 @@ class Table:
             return values.astype("str")
         if reading.worded and column.raw is not None:
             return read_column(column.raw, column.style, "words").values
-        if (
-            reading.form == "number"
-            and values.hasnans
-            and is_whole(values.to_numpy(float, na_value=np.nan))
-        ):
+        if values.dtype == float and values.hasnans and is_whole(values.to_numpy()):
             values = values.astype("Int64") if values.abs().max() < 2**63 else values
         words = column.lost_words()
         if not words or column.raw is None:
@@ -318,11 +307,6 @@ class Table:
         return values.astype("str").mask(text.isin(words), text)
 
 
-def conventions(tables: Iterable[Table]) -> dict[Form, str]:
-    """Return the decimal mark and the date order on which all columns that show one agree."""
-    shown: dict[Form, set[str]] = {}
-    for table in tables:
-        for column in table._columns.values():
-            if column.reading.shown:
-                shown.setdefault(column.reading.form, set()).add(column.reading.shown)
-    return {form: found.pop() for form, found in shown.items() if len(found) == 1}
+def shown_in(tables: Iterable[Table]) -> dict[Form, str]:
+    """Return the decimal mark and the date order on which these tables' columns agree."""
+    return conventions(column.reading for table in tables for column in table._columns.values())

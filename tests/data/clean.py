@@ -1,7 +1,11 @@
 """A clean table, from which the tests write untidy files."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
+
+CASES = Path(__file__).parent / "cases"
 
 
 def clean_frame(rows=40, seed=0):

@@ -16,8 +16,7 @@ from pyarrow import parquet
 from tasksim import InputError, read_table, read_tasks
 from tasksim.cli import main
 from tasksim.data import sheet_names, upload_limit
-from tests.data.clean import mentions
-from tests.data.test_values import CASES
+from tests.data.clean import CASES, mentions
 
 ROWS = b"x,y\n1.5,a\n2.5,b\n"
 MB = 2**20

@@ -10,7 +10,7 @@ import tasksim
 from tasksim import InputError, read_table, read_tasks, similarity_matrix
 from tasksim._base._output import to_csv
 from tasksim._columns._encoder import Encoder
-from tasksim.data._suggest import suggest_by, suggest_label
+from tasksim.data._roles import suggest_by, suggest_label
 from tests.data.clean import as_csv, clean_frame, mentions
 
 A, B = clean_frame(80, seed=1), clean_frame(80, seed=2)

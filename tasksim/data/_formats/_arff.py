@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from tasksim._base import InputError
-from tasksim.data._formats._decode import to_utf8
+from tasksim.data._files import to_utf8
 from tasksim.data._limits import OBJECT_BYTES, check_columns, check_memory, memory_for
 
 _OPENING = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s|%[^\r\n]*+)*+@relation\s", re.IGNORECASE)

@@ -12,28 +12,22 @@ import pandas as pd
 
 from tasksim._base import Array, InputError, Note, Option, count, listing, quote
 from tasksim._columns import match_names, number_text
-from tasksim.data._formats._bytes import load
-from tasksim.data._formats._raw import RawTable
-from tasksim.data._formats._sheet import Sheet, SheetFacts, cell_name
+from tasksim.data._files import load
+from tasksim.data._formats._grid import RawTable
+from tasksim.data._formats._sheets import Sheet, SheetFacts, cell_name, is_workbook, open_sheets
 from tasksim.data._limits import check_bytes
 
-_ZIPPED, _OLD = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _RECALCULATE = "Open the workbook in a spreadsheet program and save it again."
-
-
-def is_workbook(data: bytes) -> bool:
-    """Return whether a file's unpacked content is a workbook."""
-    return data.startswith((_ZIPPED, _OLD))
 
 
 def read_workbook(data: bytes, name: str, sheet: str | int | None) -> RawTable:
     """Return the cells of ``sheet``, or else of the first visible sheet that holds a table."""
     with _damage_refused(name):
-        sheets = _sheets(data, name)
+        sheets = open_sheets(data, name)
         names = tuple(each.name for each in sheets)
-        chosen, rows, facts = _first_table(
-            _visible(sheets) if sheet is None else [sheets[_find(sheet, names, name)]]
-        )
+        visible = [each for each in sheets if not each.hidden] or sheets
+        candidates = visible if sheet is None else [sheets[_find(sheet, names, name)]]
+        chosen, rows, facts = _first_table(candidates)
     others = [other for other in names if other != chosen]
     notes = _formula_notes(facts)
     if len(rows) < 2 and notes:
@@ -43,9 +37,10 @@ def read_workbook(data: bytes, name: str, sheet: str | int | None) -> RawTable:
         remedy = choice if others else "Export the table again"
         raise InputError(f"{name}: sheet {quote(chosen)} is empty. ", remedy, ".")
     if others and sheet is None:
-        rest = (quote(s.name) + " (hidden)" * s.hidden for s in sheets if s.name != chosen)
+        hidden = {each.name for each in sheets if each.hidden}
+        rest = (f"{quote(o)} (hidden)" if o in hidden else quote(o) for o in others)
         which = f"read sheet {quote(chosen)}, not {listing(rest, quoted=False)}; "
-        notes.append(Note(which, Option("sheet"), " chooses."))
+        notes.append(Note(which, Option("sheet"), " chooses.", kind="other sheets"))
     cells = _as_shown(rows, facts, _text)
     notes += _fill_merged(cells, facts, name)
 
@@ -63,20 +58,10 @@ def sheet_names(data: bytes) -> tuple[str, ...]:
     try:
         with _damage_refused("workbook"):
             if is_workbook(data) and load(data, "workbook") == data:
-                return tuple(sheet.name for sheet in _sheets(data, "workbook"))
+                return tuple(sheet.name for sheet in open_sheets(data, "workbook"))
     except InputError:
         pass
     return ()
-
-
-def _sheets(data: bytes, name: str) -> list[Sheet]:
-    if data.startswith(_OLD):
-        from tasksim.data._formats._xls import xls_sheets
-
-        return xls_sheets(data, name)
-    from tasksim.data._formats._zipped_sheets import zipped_sheets
-
-    return zipped_sheets(data, name)
 
 
 @contextmanager
@@ -90,10 +75,6 @@ def _damage_refused(name: str) -> Iterator[None]:
             f"{name} is a damaged or password-protected workbook ({error}). Save it again as "
             "xlsx or CSV."
         ) from error
-
-
-def _visible(sheets: list[Sheet]) -> list[Sheet]:
-    return [sheet for sheet in sheets if not sheet.hidden] or sheets
 
 
 def _first_table(sheets: list[Sheet]) -> tuple[str, list[list[Any]], SheetFacts]:
@@ -112,19 +93,14 @@ def _first_table(sheets: list[Sheet]) -> tuple[str, list[list[Any]], SheetFacts]
 
 def _is_wide(rows: list[list[Any]]) -> bool:
     """Return whether cells are filled in more than one row and more than one column."""
-    used_rows, used_columns = set[int](), set[int]()
-    for number, row in enumerate(rows):
-        if filled := [k for k, cell in enumerate(row) if cell != ""]:
-            used_rows.add(number)
-            used_columns.update(filled)
-        if len(used_rows) > 1 and len(used_columns) > 1:
-            return True
-    return False
+    filled = np.array(rows, dtype=object) != ""
+    return bool(filled.any(axis=1).sum() > 1 and filled.any(axis=0).sum() > 1)
 
 
 def _find(sheet: str | int, sheets: tuple[str, ...], name: str) -> int:
-    if isinstance(sheet, str) and (found := match_names([sheet], sheets)):
-        return found[sheet]
+    found = match_names([sheet], sheets) if isinstance(sheet, str) else {}
+    if found:
+        return found[str(sheet)]
     if str(sheet).isdecimal() and 1 <= int(sheet) <= len(sheets):
         return int(sheet) - 1
     raise InputError(
@@ -154,7 +130,8 @@ def _text(cell: object) -> str:
     if not isinstance(cell, timedelta):
         return str(cell)
     minutes, seconds = divmod(abs(cell).total_seconds(), 60)
-    clock = f"{'-' * (cell.days < 0)}{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:06.3f}"
+    sign = "-" if cell.days < 0 else ""
+    clock = f"{sign}{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:06.3f}"
     return clock.removesuffix(".000")
 
 
@@ -170,20 +147,24 @@ def _fill_merged(cells: Array, facts: SheetFacts, name: str) -> list[str]:
     for (row, column), last in facts.merged:
         if row < min(last, len(cells) - 1) and column < cells.shape[1] and cells[row, column]:
             below = cells[row + 1 : last + 1, column]
-            check_bytes(size := size + len(below) * len(cells[row, column]), name)
+            size += len(below) * len(cells[row, column])
+            check_bytes(size, name)
             below[:] = cells[row, column]
             places.append((row, column))
     if not places:
         return []
-    return [f"filled down {count(len(places), 'merged cell')} (first: {cell_name(min(places))})."]
+    which = f"{count(len(places), 'merged cell')} (first: {cell_name(min(places))})"
+    return [Note(f"filled down {which}.", kind="merged cells")]
 
 
 def _formula_notes(facts: SheetFacts) -> list[str]:
     if facts.unsaved:
         which = f"{count(len(facts.unsaved), 'formula')} (first: {cell_name(facts.unsaved[0])})"
-        return [f"read {which} with no stored value as missing. {_RECALCULATE}"]
+        text = f"read {which} with no stored value as missing. "
+        return [Note(text, _RECALCULATE, kind="formulas")]
     # Some programs that write workbooks store 0 in place of each result.
     if len(facts.zeros) == facts.formulas > 1:
         which = f"all {facts.formulas:,} formulas (first: {cell_name(facts.zeros[0])})"
-        return [f"{which} store 0, so they may never have been calculated. {_RECALCULATE}"]
+        text = f"{which} store 0, so they may never have been calculated. "
+        return [Note(text, _RECALCULATE, kind="formulas")]
     return []

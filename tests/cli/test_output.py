@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from tasksim.cli import main
-from tasksim.cli._terminal import escaped_output, print_csv
+from tasksim.cli._output import escaped_output, print_csv
 
 TITLE = "\x1b]0;title\x07\x9b2J\rx"
 full_disk = pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")

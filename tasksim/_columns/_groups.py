@@ -1,8 +1,7 @@
-"""Find the column that says whose each row is, when the user has named none."""
+"""Whose each row is and when it was recorded, and the search for an id if none is named."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -10,34 +9,52 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tasksim._base import Array, Floats, Integers, Note, Option, quote
-from tasksim._columns._cells import is_whole
-from tasksim._columns._row_keys import read_groups
-from tasksim._columns._spelling import match_names, name_words
+from tasksim._base import Array, Floats, InputError, Integers, Note, Option, count, listing, quote
+from tasksim._columns._cells import as_text, read_column, trim
+from tasksim._columns._kinds import is_personal
+from tasksim._columns._parsed import CellFormat
+from tasksim._columns._spelling import match_names
 
-_STUDIED = "patient|subject|subj|participant"
-_INDIVIDUALS = (
-    f"{_STUDIED}|person|individual|respondent|volunteer|donor|user|customer|client|account|member"
-    "|student|pupil|child|employee|player|speaker|writer|household|family|animal|mouse|rat"
-)
-_NUMBERED = re.compile(
-    rf"(^| )({_INDIVIDUALS}) ?(id|no|nr|num|number|#|code|key|ref|name)$|^id ({_INDIVIDUALS})$"
-    r"|^(pid|uid|mrn|usubjid)$"
-)
-_ANY_ID = re.compile(r"^id( |$)| (id|uuid|guid|identifier)$|^(uuid|guid|identifier|name|e ?mail)$")
-#: Such ids stand for categories.
-_CATEGORY_ID = re.compile(r"(type|category|status|level|code|state|country|region|source) id$")
-#: The fewest values of an id, if its name leaves no doubt and otherwise.
-_FEW_IDS, _MANY_IDS = 4, 10
 #: Numbers count rows or individuals if they fill this share of their range.
 _DENSE = 0.01
 #: Ids start afresh, as row counters do, if they rise from this share of the rows to the next.
 _RISING = 0.75
 #: Rows with one id resemble each other if they are this many standard errors above chance.
 _STANDARD_ERRORS = 3.5
-_MOST_PAIRS, _MOST_COLUMNS = 200, 40
+#: That test looks at no more pairs of rows, and columns, than these.
+_MOST_PAIRS = 200
+_MOST_COLUMNS = 40
 #: A task's ids are tried against those of this many unrelated earlier tasks.
 _MOST_RELATIVES = 5
+
+
+def read_groups(groups: Any, rows: int, owner: str) -> Array:
+    """Return each row's group as text; an empty string stands for a row with no group."""
+    column = _one_a_row(groups, "groups", rows, owner)
+    if column.dtype.kind == "f":  # whole numbers with gaps must match the same ones without
+        column = column.convert_dtypes()
+    text = trim(as_text(column)).str.casefold()
+    text = text.mask(text.isin(CellFormat().missing), "")
+    # A spreadsheet that saves one of two files turns its 007 into 7.
+    return text.str.replace(r"^0+(\d+)$", r"\1", regex=True).to_numpy(object)
+
+
+def read_times(times: Any, rows: int, owner: str) -> Floats:
+    """Return each row's time as a number, with dates in days, and NaN where it has none."""
+    column = _one_a_row(times, "times", rows, owner)
+    reading = read_column(column.astype(object).infer_objects(), CellFormat())
+    if reading.form == "words" or reading.values.isna().all():
+        raise InputError(
+            f"{owner}: times must be dates or numbers; got {listing(column.unique(), 3)}."
+        )
+    return np.asarray(reading.values, dtype=float)
+
+
+def _one_a_row(values: Any, name: str, rows: int, owner: str) -> pd.Series[Any]:
+    if np.ndim(values) != 1 or len(values) != rows:
+        got = count(len(values), "value") if np.ndim(values) == 1 else repr(type(values).__name__)
+        raise InputError(f"{owner}: {name} needs one value for each of {rows:,} rows; got {got}.")
+    return pd.Series(values).reset_index(drop=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,27 +73,8 @@ class FoundIds:
             "taken as one individual's and held out together. If they are not, set ",
             overrule,
             ".",
+            kind="guessed group",
         )
-
-
-def names_individuals(name: str, values: pd.Series[Any]) -> bool:
-    """Return whether a column is an id by its name, however often its values repeat."""
-    words = name_words(name)
-    if _NUMBERED.search(words):
-        fewest = 2
-    elif re.fullmatch(_INDIVIDUALS, words):
-        fewest = _FEW_IDS if re.fullmatch(_STUDIED, words) else _MANY_IDS
-    elif _ANY_ID.search(words) and not _CATEGORY_ID.search(words):
-        fewest = _MANY_IDS
-    else:
-        return False
-    distinct = pd.Series(values.dropna().unique())
-    if len(distinct) < fewest:
-        return False
-    if distinct.dtype.kind in "iuf":
-        return is_whole(distinct.to_numpy(float))
-    # A subject may also be taught.
-    return words != "subject" or bool(distinct.astype("str").str.contains(r"\d").all())
 
 
 def find_ids(
@@ -89,17 +87,18 @@ def find_ids(
     """
     found = []
     for name in candidates:
-        tables = [_Table.of(frame, name, features) for frame in frames]
-        personal = bool(re.search(rf"(^| )({_INDIVIDUALS})|^(pid|uid|mrn)$", name_words(name)))
+        tables = [_IdColumn.of(frame, name, features) for frame in frames]
+        personal = is_personal(name)
         groups = _groups(tables, personal)
         keys = np.concatenate([[], *(own[own != ""] for own in groups if own is not None)])
-        if (distinct := len(pd.unique(keys))) < len(keys):
+        distinct = len(pd.unique(keys))
+        if distinct < len(keys):
             found.append((personal, distinct, FoundIds(name, groups)))
     return max(found, key=lambda each: each[:2])[2] if found else None
 
 
 @dataclass(frozen=True, eq=False)
-class _Table:
+class _IdColumn:
     """A task's ids as text, beside its rows. ``places`` says where it has each feature."""
 
     ids: Array
@@ -107,10 +106,11 @@ class _Table:
     places: dict[str, int]
 
     @classmethod
-    def of(cls, frame: pd.DataFrame, name: str, features: Sequence[str]) -> _Table | None:
+    def of(cls, frame: pd.DataFrame, name: str, features: Sequence[str]) -> _IdColumn | None:
         """Return None if the frame lacks the column, or is all one individual's."""
         header = [str(column) for column in frame.columns]
-        if not (found := match_names([name], header)):
+        found = match_names([name], header)
+        if not found:
             return None
         ids = read_groups(frame.iloc[:, found[name]], len(frame), name)
         if len(pd.unique(ids[ids != ""])) < 2:
@@ -122,7 +122,7 @@ class _Table:
         digits = pd.Series(self.ids, dtype="str").str.replace(r"^\D*", "", regex=True)
         return digits.where(digits.str.isdecimal()).astype(float).to_numpy()
 
-    def counts(self) -> bool:
+    def is_counter(self) -> bool:
         """Return whether the ids might be handed out in turn, so that others' may coincide."""
         numbers = self.numbers()
         present = np.unique(numbers[~np.isnan(numbers)])
@@ -132,12 +132,12 @@ class _Table:
         return bool(len(present) >= _DENSE * (high - low))
 
 
-def _groups(tables: list[_Table | None], personal: bool) -> list[Array | None]:
+def _groups(tables: list[_IdColumn | None], personal: bool) -> list[Array | None]:
     """Return each table's groups, marked so that they match only where individuals are shared."""
-    unrelated: list[_Table] = []
+    unrelated: list[_IdColumn] = []
     groups: list[Array | None] = []
     for table in tables:
-        if table is None or not table.counts():
+        if table is None or not table.is_counter():
             groups.append(None if table is None else table.ids)
             continue
         earlier = enumerate(unrelated[:_MOST_RELATIVES])
@@ -148,11 +148,13 @@ def _groups(tables: list[_Table | None], personal: bool) -> list[Array | None]:
         ids = table.ids
         if not personal and _restarts(table):
             ids = ids + "/" + pd.Series(ids).groupby(ids).cumcount().astype(str).to_numpy(object)
-        groups.append(np.where(table.ids == "", "", ids + f" ({family + 1})" * bool(family)))
+        if family:
+            ids = ids + f" ({family + 1})"
+        groups.append(np.where(table.ids == "", "", ids))
     return groups
 
 
-def _restarts(table: _Table) -> bool:
+def _restarts(table: _IdColumn) -> bool:
     """Return whether ids repeat only because a row counter starts afresh."""
     ids = pd.Series(table.ids)
     again = np.flatnonzero(ids.duplicated() & (ids != ""))
@@ -163,14 +165,14 @@ def _restarts(table: _Table) -> bool:
     return not _resemble(table, firsts[numbers[again]], table, again)
 
 
-def _share_individuals(one: _Table, other: _Table) -> bool:
+def _share_individuals(one: _IdColumn, other: _IdColumn) -> bool:
     ours, theirs = (pd.Series(table.ids).drop_duplicates() for table in (one, other))
     places = pd.Index(theirs).get_indexer(pd.Index(ours))
     shared = (places >= 0) & (ours != "").to_numpy()
     return _resemble(one, ours.index[shared], other, theirs.index[places[shared]])
 
 
-def _resemble(one: _Table, rows: Any, other: _Table, partners: Any) -> bool:
+def _resemble(one: _IdColumn, rows: Any, other: _IdColumn, partners: Any) -> bool:
     """Return whether rows are more like their partners than like their neighbours' partners.
 
     Neighbours are the control, since files that are sorted alike are alike row by row.

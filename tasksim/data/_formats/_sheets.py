@@ -1,33 +1,191 @@
-"""Sheets of xlsx and ods workbooks.
+"""Open the sheets of xlsx, ods and xls workbooks, and refuse those that are too large.
 
-Calamine reads the values. It ends the whole process if a sheet does not fit in memory, and tells
-nothing of formats or formulas, so each sheet's XML is first looked through as a stream.
+Calamine reads xlsx and ods. It ends the whole process if a sheet does not fit in memory, and tells
+nothing of formats or formulas, so each sheet's XML is first scanned as a stream. xlrd reads xls,
+since it holds a repeated string once and so cannot be made to fill the memory.
 """
 
 from __future__ import annotations
 
 import io
 import posixpath
+import re
 import zipfile
+from collections import defaultdict
 from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import timedelta
 from functools import cache, partial
 from typing import Any, TypeAlias
 from xml.parsers import expat
 
+import xlrd
 from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
-from tasksim._base import InputError
-from tasksim.data._formats._sheet import Place, Sheet, SheetFacts, kept_format
-from tasksim.data._limits import OBJECT_BYTES, check_memory, is_upload
+from tasksim._base import InputError, quote
+from tasksim.data._limits import (
+    MOST_COLUMNS,
+    OBJECT_BYTES,
+    check_columns,
+    check_memory,
+    is_upload,
+    memory_for,
+    most_memory,
+)
+
+#: A row and a column, counted from 0.
+Place: TypeAlias = tuple[int, int]
+
+#: The libraries allocate the whole rectangle that holds the cells, at this much a place.
+_PLACE_BYTES = 50
+#: A rectangle beyond this size is blamed on a stray cell if less than this share is filled.
+_LARGE_RECTANGLE = 4_000_000
+_SPARSE_SHARE = 0.05
+_LITERALS = re.compile(r'"[^"]*"|\\.|[_*].|\[[^\]]*\]')
 
 _Attributes: TypeAlias = dict[str, str]
-_CHUNK = 2**18
+_ZIP = b"PK\x03\x04"
+_XLS = b"\xd0\xcf\x11\xe0"
+_CHUNK_BYTES = 2**18
+#: The percent formats that ECMA-376 predefines, by their numbers.
 _BUILT_IN_FORMATS = {"9": "0%", "10": "0.00%"}
 #: An element costs time even if it holds nothing, so each counts as this much memory.
 _ELEMENT_BYTES = 40
 
 
-def zipped_sheets(data: bytes, name: str) -> list[Sheet]:
+@dataclass
+class SheetFacts:
+    """A sheet's extent, and what its values do not tell.
+
+    ``merged`` has each merged range's first cell and last row. ``formats`` has the cells shown
+    in each way that :func:`_kept_format` returns. ``unsaved`` has the formulas with no stored
+    value, and ``zeros`` those that store 0.
+    """
+
+    height: int = 0
+    width: int = 0
+    filled: int = 0
+    text: int = 0
+    formulas: int = 0
+    merged: list[tuple[Place, int]] = field(default_factory=list)
+    formats: dict[str, list[Place]] = field(default_factory=lambda: defaultdict(list))
+    unsaved: list[Place] = field(default_factory=list)
+    zeros: list[Place] = field(default_factory=list)
+    _farthest: tuple[int, Place] = (0, (0, 0))
+
+    def add(self, row: int, column: int, text: int, cells: int = 1) -> None:
+        """Count ``cells`` filled cells that end at this place, with ``text`` characters each."""
+        self.filled += cells
+        self.text += cells * text
+        if row >= self.height or column >= self.width:
+            before = self.height * self.width
+            self.height, self.width = max(self.height, row + 1), max(self.width, column + 1)
+            self._farthest = max(self._farthest, (self.height * self.width - before, (row, column)))
+
+    @property
+    def memory(self) -> float:
+        """The bytes that reading the sheet would take."""
+        places = _PLACE_BYTES * self.height * self.width + OBJECT_BYTES // 2 * self.filled
+        # The library and Python each hold their own copy of a repeated string.
+        return places + memory_for(2 * self.text, self.height, self.width)
+
+    def check(self, name: str, sheet: str) -> None:
+        """Refuse a sheet that is too large, naming the stray cell if one is to blame."""
+        area = self.height * self.width
+        large = area > _LARGE_RECTANGLE or self.width > MOST_COLUMNS or self.memory > most_memory()
+        if large and self.filled < _SPARSE_SHARE * area:
+            raise InputError(
+                f"{name}: cell {cell_name(self._farthest[1])} of sheet {quote(sheet)} lies far "
+                f"from the rest, and stretches the table to {self.height:,} rows by "
+                f"{self.width:,} columns. Clear that cell, or copy the table to a new workbook."
+            )
+        check_columns(self.width, name)
+        check_memory(self.memory, name)
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """A sheet that is read only when ``load`` is called, which gives its rows from A1 on."""
+
+    name: str
+    hidden: bool
+    load: Callable[[], tuple[list[list[Any]], SheetFacts]]
+
+
+def open_sheets(data: bytes, name: str) -> list[Sheet]:
+    """Return the sheets of a workbook, whose cells are not read yet."""
+    return _xls_sheets(data, name) if data.startswith(_XLS) else _zipped_sheets(data, name)
+
+
+def is_workbook(data: bytes) -> bool:
+    """Return whether a file's unpacked content is a workbook."""
+    return data.startswith((_ZIP, _XLS))
+
+
+def _kept_format(code: str) -> str:
+    """Return "%" or a run of zeros, if a number format changes what a cell says in that way."""
+    if "%" in _LITERALS.sub("", code):
+        return "%"
+    return code if re.fullmatch("0{3,20}", code) else ""
+
+
+def cell_name(place: Place) -> str:
+    """Return a place as a spreadsheet names it.
+
+    Examples
+    --------
+    >>> cell_name((0, 0)), cell_name((9, 26))
+    ('A1', 'AA10')
+    """
+    letters, number = "", place[1] + 1
+    while number:
+        number, letter = divmod(number - 1, 26)
+        letters = chr(ord("A") + letter) + letters
+    return f"{letters}{place[0] + 1}"
+
+
+def _xls_sheets(data: bytes, name: str) -> list[Sheet]:
+    """Return the sheets of a workbook of Excel 97 to 2003."""
+    book = xlrd.open_workbook(
+        file_contents=data, formatting_info=True, ragged_rows=True, logfile=io.StringIO()
+    )
+    return [
+        Sheet(s.name, bool(s.visibility), partial(_load_xls, book, s, name)) for s in book.sheets()
+    ]
+
+
+def _load_xls(book: Any, sheet: Any, name: str) -> tuple[list[list[Any]], SheetFacts]:
+    facts, values = SheetFacts(), {}
+    formats = [book.format_map.get(style.format_key) for style in book.xf_list]
+    codes = [getattr(each, "format_str", None) or "" for each in formats]
+    kept = list(map(_kept_format, codes))
+    for row, cells in enumerate(sheet.get_rows()):
+        for column, cell in enumerate(cells):
+            if cell.value == "":
+                continue
+            values[row, column] = _xls_value(cell, codes[cell.xf_index], book.datemode)
+            facts.add(row, column, len(cell.value) if cell.ctype == xlrd.XL_CELL_TEXT else 0)
+            if kept[cell.xf_index]:
+                facts.formats[kept[cell.xf_index]].append((row, column))
+    facts.check(name, sheet.name)
+    facts.merged = [((top, left), bottom - 1) for top, bottom, left, _ in sheet.merged_cells]
+    columns = range(facts.width)
+    return [[values.get((row, k), "") for k in columns] for row in range(facts.height)], facts
+
+
+def _xls_value(cell: Any, code: str, date_mode: int) -> Any:
+    if cell.ctype == xlrd.XL_CELL_DATE:
+        if cell.value < 1 or any(mark in code.lower() for mark in ("[h", "[m]", "[mm]", "[s")):
+            return timedelta(seconds=round(86_400 * cell.value, 3))
+        return xlrd.xldate_as_datetime(cell.value, date_mode)
+    if cell.ctype == xlrd.XL_CELL_BOOLEAN:
+        return bool(cell.value)
+    if cell.ctype == xlrd.XL_CELL_ERROR:
+        return xlrd.error_text_from_code.get(cell.value, "")
+    return cell.value
+
+
+def _zipped_sheets(data: bytes, name: str) -> list[Sheet]:
     """Return the sheets of an xlsx, xlsb or ods workbook."""
     archive = _Archive(data, name)
     measure: Callable[[str], SheetFacts]
@@ -77,7 +235,7 @@ class _Archive:
         parser.StartElementHandler, parser.EndElementHandler = start, end
         parser.CharacterDataHandler = text
         with self._zip.open(self._parts[part.lower()]) as stream:
-            while chunk := stream.read(_CHUNK):
+            while chunk := stream.read(_CHUNK_BYTES):
                 elements += chunk.count(b"<") - chunk.count(b"</")
                 check_memory(_ELEMENT_BYTES * elements, self.name)
                 parser.Parse(chunk)
@@ -145,7 +303,7 @@ class _Xlsx:
             if tag == "numFmt" and not inside:
                 codes[attributes["numFmtId"]] = attributes.get("formatCode", "")
             elif tag == "xf" and inside:
-                styles.append(kept_format(codes.get(attributes.get("numFmtId", ""), "")))
+                styles.append(_kept_format(codes.get(attributes.get("numFmtId", ""), "")))
         return {str(number): kept for number, kept in enumerate(styles) if kept}
 
 
@@ -196,7 +354,8 @@ class _XlsxScan:
         if self._size or (self._stored and kind not in (None, "n")):
             size = self._book.lengths[int(self._value or 0)] if kind == "s" else self._size
             facts.add(*place, size)
-            if kept := self._book.formats.get(self._cell.get("s", "")):
+            kept = self._book.formats.get(self._cell.get("s", ""))
+            if kept:
                 facts.formats[kept].append(place)
 
 
@@ -252,11 +411,13 @@ class _OdsScan:
         facts, cell, (row, column) = self._facts, self._cell, (self._row, self._column)
         columns = _repeats(cell, "table:number-columns-repeated")
         self._column += columns
-        if (spanned := _repeats(cell, "table:number-rows-spanned")) > 1:
+        spanned = _repeats(cell, "table:number-rows-spanned")
+        if spanned > 1:
             facts.merged.append(((row, column), row + spanned - 1))
         facts.formulas += "table:formula" in cell
         if not any(key.startswith("office:") and "value" in key for key in cell):
-            facts.unsaved += [(row, column)] * ("table:formula" in cell and not self._size)
+            if "table:formula" in cell and not self._size:
+                facts.unsaved.append((row, column))
             return
         facts.add(row + self._rows - 1, self._column - 1, self._size, self._rows * columns)
         if cell.get("office:value-type") == "percentage":

@@ -2,23 +2,22 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 
-from tasksim._base import check_choice, check_seed, to_csv
-from tasksim.data import _clinics
-from tasksim.data._collection import Tasks
-from tasksim.data._tasks import read_tasks
+from tasksim._base import Floats, check_choice, check_seed, to_csv
+from tasksim.data._tasks import Tasks, read_tasks
 
 #: Each example's label column.
-EXAMPLE_LABELS = {"clinics": _clinics.LABEL, "digits": "label"}
+EXAMPLE_LABELS = {"clinics": "outcome", "digits": "label"}
 #: Where :func:`example_files` puts the rows to predict. ``*.csv`` does not reach them there.
 NEW_ROWS_FILE = "new/rows.csv"
 
 _DIGIT_ROWS = (100, 1000, 300, 300)
-_NEW_DIGITS = 12
+_NEW_ROWS = 12
 
 
 def example_tasks(name: str = "digits", *, seed: int = 0) -> Tasks:
@@ -51,8 +50,8 @@ def example_tasks(name: str = "digits", *, seed: int = 0) -> Tasks:
     ['Odd or even', 'All ten digits', 'Heavy or light ink', 'Coin toss']
     """
     tasks = read_tasks(_tables(name, seed)[0], EXAMPLE_LABELS[name])
-    arguments = [repr(name)] * (name != "digits") + [f"seed={seed}"] * bool(seed)
-    return replace(tasks, code=f"tasks = tasksim.data.example_tasks({', '.join(arguments)})")
+    arguments = f"{name!r}, seed={seed}" if seed else repr(name)
+    return replace(tasks, code=f"tasks = tasksim.data.example_tasks({arguments})")
 
 
 def example_files(name: str, *, seed: int = 0) -> dict[str, str]:
@@ -65,7 +64,7 @@ def example_files(name: str, *, seed: int = 0) -> dict[str, str]:
 def _tables(name: str, seed: int) -> tuple[dict[str, pd.DataFrame], pd.DataFrame]:
     """Return each task's rows, and some more of the first task's without their label."""
     if check_choice("name", name, EXAMPLE_LABELS) == "clinics":
-        return _clinics.clinic_frames(seed), _clinics.new_patients(seed)
+        return _clinics(seed)
     return _digits(seed)
 
 
@@ -89,4 +88,62 @@ def _digits(seed: int) -> tuple[dict[str, pd.DataFrame], pd.DataFrame]:
         name: frame.iloc[rows].assign(label=y[rows])
         for (name, y), rows in zip(labels.items(), parts, strict=True)
     }
-    return tables, frame.iloc[spare[:_NEW_DIGITS]]
+    return tables, frame.iloc[spare[:_NEW_ROWS]]
+
+
+@dataclass(frozen=True)
+class _Clinic:
+    patients: int
+    mean_age: float = 52
+    changed_drug: bool = False
+
+
+#: The target comes first, also in the alphabet, so that ``*.csv`` keeps it there.
+_CLINICS = {
+    "Alder": _Clinic(90),
+    "Birch": _Clinic(400),
+    "Cedar": _Clinic(350),
+    "Elm": _Clinic(400, mean_age=68),
+    "Maple": _Clinic(450, changed_drug=True),
+}
+
+
+def _clinics(seed: int) -> tuple[dict[str, pd.DataFrame], pd.DataFrame]:
+    """Generate five clinics, whose likenesses and differences are known. No patient is real."""
+    frames = {}
+    for number, (name, clinic) in enumerate(_CLINICS.items()):
+        rng = np.random.default_rng([check_seed(seed), number])
+        patients = _patients(clinic, clinic.patients, rng)
+        relapsed = rng.random(clinic.patients) < _risk(clinic, patients)
+        frames[name] = patients.assign(outcome=np.where(relapsed, "relapsed", "recovered"))
+    rng = np.random.default_rng([check_seed(seed), len(_CLINICS)])
+    patients = _patients(next(iter(_CLINICS.values())), _NEW_ROWS, rng)
+    patients.insert(0, "patient", [f"{number:04}" for number in range(101, 101 + _NEW_ROWS)])
+    return frames, patients
+
+
+def _patients(clinic: _Clinic, rows: int, rng: np.random.Generator) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "age": rng.normal(clinic.mean_age, 12, rows).clip(18, 95).round().astype(int),
+            "dose": rng.uniform(10, 70, rows).round().astype(int),
+            "weight": rng.normal(78, 13, rows).clip(42, 140).round(1),
+            "blood pressure": rng.normal(130, 15, rows).round().astype(int),
+            "smoker": np.where(rng.random(rows) < 0.3, "yes", "no"),
+            "treatment": rng.choice(["tablet", "patch", "injection"], rows, p=[0.5, 0.3, 0.2]),
+        }
+    )
+
+
+def _risk(clinic: _Clinic, patients: pd.DataFrame) -> Floats:
+    """Return each patient's probability of a relapse."""
+    age, dose = (patients[name].to_numpy(float) for name in ("age", "dose"))
+    if clinic.changed_drug:
+        # The new drug works at any low dose, and fails at a high one.
+        failing = expit(dose - 40)
+    else:
+        # The young relapse on too low a dose. The old need more, but cannot bear the highest.
+        young = expit((24 - dose) / 1.5)
+        old = expit((40 - dose) / 1.5) + expit((dose - 59) / 1.5)
+        failing = young + (old - young) * expit((age - 54) / 1.5)
+    return np.asarray(expit(-3.0 + 5.2 * failing + 0.9 * patients["smoker"].eq("yes").to_numpy()))

@@ -1,17 +1,71 @@
-"""The options that turn files into tasks, shared by the commands that take files."""
+"""The options that several commands share, and the tasks that they make of files."""
 
 from __future__ import annotations
 
 import argparse
 import csv
 from collections.abc import Sequence
+from functools import partial
 from pathlib import PurePath
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias
 
-from tasksim._base import InputError
+from tasksim._base import InputError, check_integer
+from tasksim.cli._output import Destination, print_notes
 
 if TYPE_CHECKING:
     from tasksim.data import Table, Tasks
+
+
+Commands: TypeAlias = "argparse._SubParsersAction[Any]"
+
+
+class Parser(argparse.ArgumentParser):
+    """Refuses a bad command line with one message, as other bad input is refused."""
+
+    def __init__(self, **options: Any) -> None:
+        options.setdefault("formatter_class", argparse.RawDescriptionHelpFormatter)
+        # An abbreviation that works today would break when an option is added.
+        super().__init__(allow_abbrev=False, **options)
+
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}. See '{self.prog} --help'.")
+
+
+def add_count(
+    parser: argparse.ArgumentParser, flag: str, text: str, default: int | None = None
+) -> None:
+    """Add an option that takes a whole number."""
+    parser.add_argument(flag, type=int, default=default, metavar="N", help=text)
+
+
+def add_switch(parser: argparse.ArgumentParser, flag: str, text: str) -> None:
+    """Add ``--flag`` and ``--no-flag``. The value is None if neither is given."""
+    parser.add_argument(flag, action=argparse.BooleanOptionalAction, help=text)
+
+
+def add_rule_option(parser: argparse.ArgumentParser, default: str = "pruned") -> None:
+    """Add ``--rule``. Its value, None if absent, can be passed as ``rule=`` unchanged."""
+    parser.add_argument(
+        "--rule",
+        metavar="NAME[:SIZE]",
+        help="how cells are learned: pruned[:ALPHA], tree[:DEPTH], forest[:DEPTH], knn[:K], "
+        f"histogram[:BINS] or network[:WIDTH] (default: {default})",
+    )
+
+
+def add_run_options(parser: argparse.ArgumentParser, n_jobs: int = -1) -> None:
+    """Add ``--seed``, ``--n-jobs`` with this default, ``--scheduler`` and ``--json``."""
+    parser.add_argument("--seed", type=int, default=0, help="seed of all randomness (default: 0)")
+    add_count(
+        parser, "--n-jobs", "local workers; -1 uses every core (default: %(default)s)", n_jobs
+    )
+    parser.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask scheduler")
+    parser.add_argument("--json", action="store_true", help="print strict JSON")
+
+
+def add_destination(parser: argparse._ActionsContainer, option: str, text: str) -> None:
+    """Add an option whose value is a :class:`Destination`, or None."""
+    parser.add_argument(option, type=partial(Destination, option), metavar="FILE", help=text)
 
 
 def add_reader_options(parser: argparse.ArgumentParser) -> None:
@@ -95,29 +149,40 @@ def tasks_from(
     paths = expand_wildcards(paths)
     check_task_count(len(paths), "These files")
     tables = [table_from(args, str(path)) for path in paths]
-
-    def columns(values: list[str]) -> list[str]:
-        """Split at commas, except within a name that a file has."""
-        whole = {value for value in values if any(table.find(value) for table in tables)}
-        return [name for value in values for name in ([value] if value in whole else _split(value))]
-
     return read_tasks(
         tables,
-        _labels(args.label, tables, columns),
+        _labels(args.label, tables),
         group=args.group,
         time=args.time,
         outcome=args.outcome,
         unlabelled=unlabelled or getattr(args, "target", False),
         by=args.by,
         cut=",".join(args.cut) if args.cut else None,
-        drop=columns(args.drop),
-        keep=columns(args.keep),
+        drop=_columns(args.drop, tables),
+        keep=_columns(args.keep, tables),
         rename=dict(pair for value in args.rename for pair in _renames(value)),
-        text=columns(args.text),
+        text=_columns(args.text, tables),
         text_model=args.text_model,
         seed=getattr(args, "seed", 0),
         **_reader_options(args),
     )
+
+
+def several_tasks_from(args: argparse.Namespace, *, unlabelled: bool = False) -> Tasks:
+    """Read the tasks of ``args.files``, for a command that needs at least two."""
+    tasks = tasks_from(args, args.files, unlabelled=unlabelled)
+    if len(tasks) < 2:
+        print_notes(tasks.notes if args.by else [])
+        raise InputError(
+            f"{args.files[0]} makes one task, so there is no source to compare. Add a file, name "
+            "a task column with --by, or give --label several columns."
+        )
+    return tasks
+
+
+def checked_max_rows(value: int) -> int | None:
+    """Return the value of ``--max-rows`` as Python takes it: 0 is no limit."""
+    return check_integer("--max-rows", value, 100) if value else None
 
 
 def _reader_options(args: argparse.Namespace) -> dict[str, Any]:
@@ -140,14 +205,20 @@ def _split(text: str) -> list[str]:
     return [part.strip() for row in csv.reader(text.splitlines()) for part in row]
 
 
-def _labels(values: list[str], tables: list[Table], columns: Any) -> Any:
+def _columns(values: list[str], tables: list[Table]) -> list[str]:
+    """Split at commas, except within a name that a file has."""
+    whole = {value for value in values if any(table.find(value) for table in tables)}
+    return [name for value in values for name in ([value] if value in whole else _split(value))]
+
+
+def _labels(values: list[str], tables: list[Table]) -> Any:
     """Return the labels for all files, or a mapping if any is given as FILE=COL."""
     from tasksim.data import task_names
 
     paths = [table.name for table in tables]
     files = {*paths, *task_names(paths), *(PurePath(path).name for path in paths)}
     labels: dict[str, list[str]] = {}
-    for value in columns(values):
+    for value in _columns(values, tables):
         file, _, column = value.partition("=")
         own = bool(column) and file in files
         labels.setdefault(file if own else "*", []).append(column if own else value)

@@ -22,7 +22,7 @@ from tasksim._base import (
     quote,
 )
 from tasksim._columns import position_name, trim
-from tasksim.data._formats._raw import RawTable
+from tasksim.data._formats._grid import RawTable
 from tasksim.data._header import (
     HeaderRows,
     RawRow,
@@ -31,10 +31,11 @@ from tasksim.data._header import (
     is_gap,
     is_value,
     units_below,
+    with_best_names,
 )
 from tasksim.data._limits import OBJECT_BYTES, check_memory
-from tasksim.data._titles import other_names, with_best_names
 
+#: The header is sought among this many first rows, and footnotes among this many last.
 _HEAD_ROWS = 240
 _TAIL_ROWS = 40
 #: A column numbers the rows if this share of its cells exceed the one above by 1.
@@ -43,22 +44,29 @@ _TOTAL = r"(?:(?:grand|sub|overall)[ -]?)?(?:tota+l[se]?|sum|summe|(?:ins)?gesam
 _SUMMARY = re.compile(
     rf"(?:{_TOTAL}|all|mean|average|avg|median|count):?(?: ?\(.*\))?", re.IGNORECASE
 )
+_LEFT_OUT = {
+    "titles": "above the table",
+    "units": "of units or remarks below the header",
+    "repeated header": "repeating the header",
+    "comments": "of comments",
+    "subtotals": "of subtotals",
+    "footnotes": "of totals or footnotes",
+}
 _RULE = re.compile(r"[:=+\- ]{3,}")
 
 
 @dataclass(frozen=True)
 class NamedCells:
-    """The data's cells under their column names, and notes on what surrounded them."""
+    """The data's cells under their column names, and where in ``grid`` they stood."""
 
     columns: dict[str, pd.Series[str]]
-    has_header: bool
     notes: list[str]
-    header: RawRow | None
+    grid: RawTable
+    top: HeaderRows
     rows: Integers
-    other_names: dict[str, str]
 
 
-def cut_table(
+def find_body(
     grid: RawTable, name: str, header: bool | int | None, expected: Sequence[str]
 ) -> NamedCells:
     """Return the table in ``grid``. ``expected`` names columns that help to spot a header."""
@@ -88,18 +96,20 @@ def cut_table(
             Option("header", False),
             " if its one line is data.",
         )
-    dropped = {"above the table": top.above, "of units or remarks below the header": top.units}
-    for what, rows in (dropped | inner | {"of totals or footnotes": foot}).items():
+    left_out = {"titles": top.above, "units": top.units, **inner, "footnotes": foot}
+    for kind, rows in left_out.items():
         if rows:
             texts = listing((" ".join(row.filled) for row in rows), 2)
-            notes.append(f"left out {count(len(rows), 'row')} {what}: {texts}.")
+            text = f"left out {count(len(rows), 'row')} {_LEFT_OUT[kind]}: {texts}."
+            notes.append(Note(text, kind=kind))
     kept = np.flatnonzero(keep)
-    if gaps := int(blank[kept[0] : kept[-1]].sum()):
-        notes.append(f"left out {count(gaps, 'blank row')}.")
+    gaps = int(blank[kept[0] : kept[-1]].sum())
+    if gaps:
+        notes.append(Note(f"left out {count(gaps, 'blank row')}.", kind="blank rows"))
     whole = len(kept) == kept[-1] - kept[0] + 1
     cells = grid.cells.iloc[kept[0] : kept[-1] + 1] if whole else grid.cells.iloc[kept]
     columns = _name_columns(grid, cells, top, name, notes)
-    return NamedCells(columns, top.header is not None, notes, top.header, kept, other_names(top))
+    return NamedCells(columns, [*grid.notes, *notes], grid, top, kept)
 
 
 def _rows(grid: RawTable, positions: Integers) -> list[RawRow]:
@@ -200,9 +210,9 @@ def _interruptions(
         return 0 in body.typed and bool(_SUMMARY.fullmatch(row.cells[0]))
 
     return {
-        "repeating the header": repeats,
-        "of comments": [row for row in rows if body.is_comment(row)],
-        "of subtotals": [row for row in rows if is_subtotal(row)],
+        "repeated header": repeats,
+        "comments": [row for row in rows if body.is_comment(row)],
+        "subtotals": [row for row in rows if is_subtotal(row)],
     }
 
 
@@ -232,23 +242,13 @@ def _name_columns(
 
     if not top.header:
         first = next(k for k in range(end) if grid.separator in (",", ";") or not is_void(k))
-        notes.append(
-            Note(
-                "found no header, so columns go by position. If the first row names them, set ",
-                Option("header", True),
-                ".",
-            )
-        )
+        text = "found no header, so columns go by position. If the first row names them, set "
+        notes.append(Note(text, Option("header", True), ".", kind="no header"))
         return {position_name(k): column for k, column in enumerate(columns[first:end])}
     if top.doubtful:
-        notes.append(
-            Note(
-                f"took the row {quote(' '.join(top.header.filled))} as the header, though it holds "
-                "numbers. If it is data, set ",
-                Option("header", False),
-                ".",
-            )
-        )
+        row = quote(" ".join(top.header.filled))
+        text = f"took the row {row} as the header, though it holds numbers. If it is data, set "
+        notes.append(Note(text, Option("header", False), ".", kind="guessed header"))
     used = [k for k in range(end) if not is_void(k)]
     return with_distinct_names([titles[k] for k in used], [columns[k] for k in used], notes)
 
@@ -277,10 +277,11 @@ def _check_lengths(
         )
     if not short.any():
         return []
-    return [
+    text = (
         f"{count(int(short.sum()), 'row')} ended early (first: row "
         f"{cells.index[int(short.argmax())] + 1:,}); the last cells were read as missing."
-    ]
+    )
+    return [Note(text, kind="short rows")]
 
 
 def with_distinct_names(
@@ -293,9 +294,11 @@ def with_distinct_names(
         if not (counts and (numbers % 1 == 0).all()):
             break
         titles, columns = titles[1:], columns[1:]
-        notes.append("left out the unnamed first column, which numbers the rows.")
+        text = "left out the unnamed first column, which numbers the rows."
+        notes.append(Note(text, kind="row numbers"))
     given = [title or position_name(k) for k, title in enumerate(titles)]
     names = distinct_names(given)
-    if repeated := [new for old, new in zip(given, names, strict=True) if old != new]:
-        notes.append(f"numbered repeated column names: {listing(repeated)}.")
+    repeated = listing(new for old, new in zip(given, names, strict=True) if old != new)
+    if repeated:
+        notes.append(Note(f"numbered repeated column names: {repeated}.", kind="repeated names"))
     return dict(zip(names, columns, strict=True))

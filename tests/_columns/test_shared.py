@@ -6,8 +6,7 @@ import pytest
 
 from tasksim import InputError, Task, read_tasks, similarity_matrix
 from tasksim._columns._encoder import Encoder
-from tests.data.clean import as_csv, mentions
-from tests.data.test_values import CASES
+from tests.data.clean import CASES, as_csv, mentions
 
 ROWS = 24
 FLAG = np.arange(ROWS) % 3 == 0

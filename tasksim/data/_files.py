@@ -1,8 +1,9 @@
-"""Load a file and unpack it, within the size limit."""
+"""From a path, an open file or bytes to content: found, unpacked within the limit, and decoded."""
 
 from __future__ import annotations
 
 import bz2
+import codecs
 import glob
 import gzip
 import io
@@ -15,13 +16,15 @@ from collections.abc import Callable, Iterable
 from pathlib import Path, PurePath
 from typing import IO, Any, TypeAlias
 
-from tasksim._base import InputError
+import chardet
+
+from tasksim._base import InputError, Note, Option
 from tasksim.data._limits import check_bytes
 
 File: TypeAlias = str | os.PathLike[str] | bytes | IO[bytes] | IO[str]
 
 #: What reading a damaged archive raises.
-ARCHIVE_ERRORS = (
+_ARCHIVE_ERRORS = (
     OSError, EOFError, ValueError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile,
 )  # fmt: skip
 
@@ -32,7 +35,8 @@ EXTENSIONS = (
     *_ARCHIVE_EXTENSIONS,
 )  # fmt: skip
 
-_CHUNK = 2**22
+_CHUNK_BYTES = 2**22
+#: Formats by the bytes that their files begin with.
 _COMPRESSIONS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     rb"\x1f\x8b": gzip.open,
     rb"BZh[1-9](1AY|\x17rE)": bz2.open,
@@ -47,6 +51,14 @@ _OTHER_FORMATS = {
         "an archive other than gzip, bz2, xz or zip"
     ),
 }
+
+_UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+#: Not cp1250, cp1257, cp874 or cp950: offered those, the detector misreads Western tables.
+_CODE_PAGES = (
+    "cp1252", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp932", "cp949", "gb18030",
+)  # fmt: skip
+_DOS_END_OF_FILE = b"\x1a"
+_ENCODING = Option("encoding")
 
 
 def file_name(file: object) -> str:
@@ -74,10 +86,11 @@ def expand_wildcards(files: Iterable[Any]) -> list[Any]:
         path = os.path.expanduser(file) if isinstance(file, str | os.PathLike) else ""
         if not re.search(r"[*?\[]", path) or os.path.exists(path):
             expanded.append(file)
-        elif found := sorted(filter(os.path.isfile, glob.glob(path, recursive=True))):
-            expanded += found
-        else:
+            continue
+        found = sorted(filter(os.path.isfile, glob.glob(path, recursive=True)))
+        if not found:
             raise InputError(f"{file_name(file)}: there is no such file. Check the pattern.")
+        expanded += found
     return expanded
 
 
@@ -92,7 +105,7 @@ def load(file: File, name: str) -> bytes:
             data = _unzip(data, name)
     except InputError:
         raise
-    except ARCHIVE_ERRORS as error:
+    except _ARCHIVE_ERRORS as error:
         raise InputError(
             f"{name} is a damaged or locked archive or workbook ({error}). Save or download it "
             "again."
@@ -132,7 +145,7 @@ def _decompress(stream: IO[bytes], name: str) -> bytes:
     # These formats record no size that can be trusted, so measure first, keeping nothing.
     size = 0
     with stream:
-        while chunk := stream.read(_CHUNK):
+        while chunk := stream.read(_CHUNK_BYTES):
             size += len(chunk)
             check_bytes(size, name)
         stream.seek(0)
@@ -157,3 +170,38 @@ def _unzip(data: bytes, name: str) -> bytes:
     if content.startswith(b"PK\x03\x04"):
         raise InputError(f"{name} holds a workbook or another archive. Unpack it first.")
     return content
+
+
+def to_utf8(data: bytes, name: str, encoding: str | None) -> tuple[bytes, list[str]]:
+    """Return ``data`` as UTF-8 without a byte-order mark, and a note if a code page was guessed."""
+    used = encoding or _detect(data)
+    try:
+        text = data.decode(used)
+    except LookupError:
+        raise InputError(f"{used!r} is not a text encoding. Try utf-8, utf-16 or cp1252.") from None
+    except ValueError as error:
+        raise InputError(
+            f"{name} is not valid {used} text ({getattr(error, 'reason', error)}). If it is "
+            "binary data, give a CSV, xlsx or Parquet file instead. If it is text, set ",
+            _ENCODING,
+            " to the one that it was saved in, such as cp1252.",
+        ) from None
+    if used not in ("ascii", "utf-8"):
+        data = text.encode(errors="replace")
+    data = data.removeprefix(codecs.BOM_UTF8).removesuffix(_DOS_END_OF_FILE)
+    if encoding or used in _UNICODE:
+        return data, []
+    note = Note(
+        f"read as Windows text ({used}). If letters look wrong, set ",
+        _ENCODING,
+        " to another, such as cp1250 (Central European) or cp1251 (Cyrillic).",
+        kind="guessed encoding",
+    )
+    return data, [note]
+
+
+def _detect(data: bytes) -> str:
+    found = chardet.detect(
+        data, max_bytes=len(data), include_encodings=_UNICODE + _CODE_PAGES, compat_names=False
+    )
+    return found["encoding"] or "utf-8"  # None stands for binary data, which then fails to decode

@@ -3,17 +3,15 @@
 import datetime
 import io
 from decimal import Decimal
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from tasksim import InputError, Task, read_table, read_tasks
+from tasksim._columns import Encoder
 from tasksim.data import suggest_label
-from tests.data.clean import as_csv, mentions
-
-CASES = Path(__file__).parent / "cases"
+from tests.data.clean import CASES, as_csv, mentions
 
 
 def column(cells, name="v", **options):
@@ -24,7 +22,7 @@ def column(cells, name="v", **options):
 
 def test_codes_with_leading_zeros_are_categories():
     tasks = read_tasks(CASES / "codes_with_leading_zeros.csv", "label")
-    levels = [f.level for f in tasks._encoder.features if f.column == "procedure"]
+    levels = [f.level for f in Encoder(tasks).features if f.column == "procedure"]
     assert levels == ["0117", "0331", "117", "331"]
     assert mentions(tasks.notes, "'procedure' has leading zeros")
 
@@ -101,7 +99,7 @@ def test_a_label_with_a_unit_keeps_its_words():
 
 def test_long_ids_that_floats_would_merge_stay_apart():
     rows = pd.DataFrame({"device": [2**60, 2**60 + 1] * 6, "x": np.arange(12) / 7, "y": [0, 1] * 6})
-    features = read_tasks(as_csv(rows), "y")._encoder.features
+    features = Encoder(read_tasks(as_csv(rows), "y")).features
     assert [f.level for f in features if f.column == "device"] == [str(2**60), str(2**60 + 1)]
 
 
@@ -154,7 +152,7 @@ def test_a_limit_of_detection_is_noted():
 
 
 def test_lists_of_answers_reach_the_model_as_categories():
-    features = read_tasks(CASES / "multi_select_pairs.csv", "label")._encoder.features
+    features = Encoder(read_tasks(CASES / "multi_select_pairs.csv", "label")).features
     assert {"1", "1,2"} <= {f.level for f in features if f.column == "devices"}
 
 

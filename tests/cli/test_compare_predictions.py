@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import tasksim
-from tasksim.cli._predict import _task_names
+from tasksim.cli._compare import _task_names
 
 
 def patients(rows, seed):
