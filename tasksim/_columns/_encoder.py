@@ -190,10 +190,13 @@ class Encoder:
         self.warnings += mismatch_notes(columns, names, categories, lows, highs, dates)
         self.warnings += missing_notes(columns, names)
 
-    def transform(self, X: ArrayLike | pd.DataFrame) -> Floats:
+    def transform(
+        self, X: ArrayLike | pd.DataFrame, embedded: dict[Any, Floats] | None = None
+    ) -> Floats:
         """Encode rows of any of the tasks, or new rows with the same columns.
 
-        The result may be ``X`` itself, so do not write into it.
+        The result may be ``X`` itself, so do not write into it. ``embedded`` keeps the vectors
+        of these rows' text for later calls on the same rows, by any encoder.
         """
         rows = as_rows(X, "New rows")
         if not len(rows):
@@ -206,7 +209,12 @@ class Encoder:
         self._check_size(len(rows))
         encoded, start = np.empty((len(rows), len(self.features))), 0
         for codec, column in zip(self._codecs, self._split(rows), strict=True):
-            block = codec.encode(column)
+            if isinstance(codec, TextCodec) and embedded is not None:
+                if codec not in embedded:
+                    embedded[codec] = codec.encode(column)
+                block: Array = embedded[codec]
+            else:
+                block = codec.encode(column)
             encoded[:, start : start + block.shape[1]] = block
             start += block.shape[1]
         return encoded

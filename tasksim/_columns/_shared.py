@@ -249,7 +249,8 @@ def _merges_integers(parts: list[Any]) -> bool:
     floats = pd.concat([pd.Series(part).astype(float) for part in parts])
     if not floats.abs().max() > EXACT_INTEGERS:
         return False
-    return pd.concat([pd.Series(part, dtype=object) for part in parts]).nunique() > floats.nunique()
+    exact = pd.concat([pd.Series(part, dtype=object) for part in parts])
+    return bool(exact.nunique() > floats.nunique())
 
 
 def _joined(series: list[pd.Series[Any]]) -> pd.Series[Any]:

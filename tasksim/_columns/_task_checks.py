@@ -164,7 +164,7 @@ def missing_notes(tasks: Sequence[TaskColumns], names: Sequence[str]) -> list[st
     uneven = mostly.any(axis=0) & ~mostly.all(axis=0) & (np.ptp(shares, axis=0) > _GAP_DIFFERENCE)
     notes: list[str] = []
     for column in np.flatnonzero(uneven).tolist():
-        rows = np.flatnonzero(mostly[:, column])
+        rows = np.flatnonzero(mostly[:, column]).tolist()
         where = listing((f"{tasks[k].name} ({shares[k, column]:.0%})" for k in rows), quoted=False)
         text = f"{column_title(names[column])} is mostly missing in {where} but not elsewhere."
         notes.append(Note(text, kind="mostly missing"))

@@ -142,8 +142,8 @@ def run(args: argparse.Namespace) -> None:
         fields = transfer.comparison_fields(result, recovered) | _prediction_fields(predicted)
         print_json(fields | {"notes": notes})
         return
-    blocks = [_summary(result, with_baselines), recovered and recovered.text()]
-    summary = "\n\n".join(filter(None, [*blocks, predicted and predicted.score]))
+    blocks = [_summary(result, with_baselines), recovered.text() if recovered else ""]
+    summary = "\n\n".join(filter(None, [*blocks, predicted.score if predicted else ""]))
     if predicted is not None and args.output is None:
         print(summary, file=sys.stderr)
         print_csv(predicted.csv)

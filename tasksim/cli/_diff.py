@@ -98,22 +98,23 @@ def _summary(found: Differences) -> str:
     shifted = found.columns.loc[found.columns["differs"], "sentence"].tolist()
     if len(shifted) > _MOST_COLUMNS:
         shifted[_MOST_COLUMNS:] = [f"and {len(shifted) - _MOST_COLUMNS:,} more; --json has all"]
-    regions = [
-        f"{region['conditions']}: {region['target_rows']:,} rows of {found.target} and "
-        f"{region['source_rows']:,} of {found.source}"
-        if number == 1 and region["sentence"] in found.rule.sentence
-        else region["sentence"]
-        for number, region in found.regions.iterrows()
-    ]
-    warnings = [warning for warning in found.warnings if warning not in found.headline]
+    regions = found.regions["sentence"].tolist()
+    # The sentences on inputs and rule quote the first two columns and the first region.
+    if regions and not any(change.kind == "swapped" for change in found.labels):
+        first = found.regions.iloc[0]
+        regions[0] = (
+            f"{first['conditions']}: {first['target_rows']:,} rows of {found.target} and "
+            f"{first['source_rows']:,} of {found.source}"
+        )
+    warnings = [wrapped("Warning: " + warning) for warning in found.further_warnings]
     shares = "Level and spread" if found.outcome == "number" else "Class shares"
     blocks = [
-        "\n".join([wrapped(found.headline), *(wrapped("Warning: " + w) for w in warnings)]),
+        "\n".join([wrapped(found.headline), *warnings]),
         wrapped(
             f"Target: {found.target} ({found.target_rows:,} rows). "
             f"Source: {found.source} ({found.source_rows:,} rows)."
         ),
-        _answer("Inputs", found.inputs, [s for s in shifted if s not in found.inputs.sentence]),
+        _answer("Inputs", found.inputs, shifted[2:]),
         _answer(shares, found.shares, []),
         _answer("Rule", found.rule, regions),
     ]
