@@ -68,9 +68,9 @@ def run(args: argparse.Namespace) -> None:
             progress=progress,
         )
     if args.html is not None:
-        from tasksim.plots import classes_page
+        from tasksim._reports import classes_report
 
-        args.html.write(classes_page(result, task.name))
+        args.html.write(classes_report(result, task.name))
     print_notes(result.notes)
     if args.json:
         print_json(result.to_dict())

@@ -257,8 +257,6 @@ class Table:
             return None
         return names[position - 1 if position > 0 else position]
 
-    _find = find
-
     def _renamed(self, names: Iterable[str]) -> Table:
         """Return the table with these column names, as if they were its header."""
         columns = dict(zip(names, self._columns.values(), strict=True))

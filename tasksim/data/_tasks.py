@@ -270,10 +270,6 @@ class Tasks(Sequence[Task]):
     _refused: Mapping[str, str] = field(default_factory=dict)
     guessed_group: str | None = None
 
-    @property
-    def _guessed_group(self) -> str | None:
-        return self.guessed_group
-
     def __len__(self) -> int:
         return len(self._tasks)
 

@@ -11,7 +11,7 @@ import pytest
 from tasksim import InputError, Task, read_table, read_tasks
 from tasksim._columns import Encoder
 from tasksim.data import suggest_label
-from tests.data.clean import CASES, as_csv, mentions
+from tests.data.clean import CASES, as_csv, mentions, noted
 
 
 def column(cells, name="v", **options):
@@ -24,7 +24,7 @@ def test_codes_with_leading_zeros_are_categories():
     tasks = read_tasks(CASES / "codes_with_leading_zeros.csv", "label")
     levels = [f.level for f in Encoder(tasks).features if f.column == "procedure"]
     assert levels == ["0117", "0331", "117", "331"]
-    assert mentions(tasks.notes, "'procedure' has leading zeros")
+    assert noted(tasks.notes, "codes", "'procedure'")
 
 
 def test_codes_in_the_middle_of_a_long_file_keep_their_zeros():
@@ -88,7 +88,7 @@ def test_padded_times_are_numbers():
 
 def test_the_note_on_codes_names_an_option_that_works():
     cells = ["1.1", "1.10"] * 3
-    assert mentions(column(cells).notes, "both 1.1 and 1.10", "decimal='point'")
+    assert noted(column(cells).notes, "codes", "decimal='point'")
     assert column(cells, decimal="point").frame["v"].tolist() == [1.1] * 6
 
 
@@ -174,7 +174,7 @@ def test_typed_cells_stay_typed_beside_decimal_commas():
 def test_ditto_marks_swallow_no_rows(last):
     data = (CASES / "ditto_marks.csv").read_bytes().replace(b'7,"', b"7," + last.encode())
     table = read_table(data)
-    assert (len(table.frame), mentions(table.notes, "quotation marks")) == (40, True)
+    assert (len(table.frame), noted(table.notes, "stray quotes")) == (40, True)
 
 
 @pytest.mark.parametrize("name", ["rownames", "index", "X", "...1"])

@@ -7,7 +7,7 @@ import pytest
 
 from tasksim import InputError, Task, read_tasks
 from tasksim._columns._encoder import Encoder
-from tests.data.clean import as_csv, clean_frame, mentions
+from tests.data.clean import as_csv, clean_frame, mentions, noted
 
 A, B = clean_frame(60, seed=1), clean_frame(60, seed=2)
 
@@ -50,7 +50,7 @@ def test_values_beyond_float32_are_capped():
     X = np.array([[1e308], [-1e300], [0], [1]])
     fitted = Encoder([Task(X, [0, 1, 0, 1])])
     assert fitted.transform(X).ravel().tolist() == [1e30, -1e30, 0, 1]
-    assert mentions(fitted.notes, "capped")
+    assert noted(fitted.notes, "capped values")
 
 
 def test_labels_change_no_number():
@@ -62,7 +62,7 @@ def test_frames_match_by_name_and_arrays_by_position():
     other = B.iloc[:, ::-1].rename(columns={"weight": " Weight", "town": "TOWN"}).assign(extra=1)
     fitted = encoder(A, other)
     assert np.array_equal(fitted.transform(other), encoder(A, B).transform(B))
-    assert mentions(fitted.notes, "B: left out 1 column", "'extra'")
+    assert noted(fitted.notes, "unshared columns", "'extra'", subject="B")
 
     bare = B.iloc[:, :-1].to_numpy()
     mixed = Encoder([Task(bare, B["outcome"]), Task(A.iloc[:, :-1], A["outcome"])])

@@ -10,6 +10,7 @@ from tasksim import InputError, NewRowsWarning, Task
 from tasksim._columns import _encoder as encoder_module
 from tasksim._columns._encoder import Encoder
 from tasksim.multitask import KernelClassifier
+from tests.data.clean import noted
 
 
 def people(rows, seed):
@@ -134,5 +135,5 @@ def test_too_many_cells_are_refused_or_sampled(monkeypatch):
         Encoder([task]).transform(task.X)
     matrix = tasksim.similarity_matrix([task, survey(500, 1)], "tree:2")
     classes = tasksim.class_similarity(task, rule="tree:2", repeats=1)
-    assert any("about 100 rows" in note for note in matrix.notes)
-    assert any("about 200 rows" in note for note in classes.notes)
+    assert noted(matrix.notes, "sampled", "drop=")
+    assert noted(classes.notes, "sampled", "drop=")

@@ -6,7 +6,7 @@ import pytest
 
 from tasksim import InputError, Task, read_tasks, similarity_matrix
 from tasksim._columns._encoder import Encoder
-from tests.data.clean import CASES, as_csv, mentions
+from tests.data.clean import CASES, as_csv, noted
 
 ROWS = 24
 FLAG = np.arange(ROWS) % 3 == 0
@@ -74,7 +74,7 @@ def test_in_new_rows(frames):
 )
 def test_one_task_in_two_files_has_a_similarity_of_1(files):
     tasks = read_tasks([CASES / file for file in files], "label")
-    assert not mentions(tasks.notes, "Set aside")
+    assert not noted(tasks.notes, "set aside")
     np.testing.assert_array_equal(similarity_matrix(tasks).ets, 1)
 
 
@@ -87,16 +87,16 @@ def test_letters_of_several_flags_are_categories():
 
 
 @pytest.mark.parametrize(
-    ("one", "other", "words"),
+    ("one", "other", "kind"),
     [
-        (DAYS, SHARE, "dates in one table and numbers in another"),
-        (flag("low", "high"), flag(1, 2), "words in one table and numbers in another"),
-        ([f"{n} kg" for n in SHARE], [f"{n} lb" for n in SHARE], "'kg' and 'lb'"),
+        (DAYS, SHARE, "other spellings"),
+        (flag("low", "high"), flag(1, 2), "other spellings"),
+        ([f"{n} kg" for n in SHARE], [f"{n} lb" for n in SHARE], "other units"),
     ],
 )
-def test_spellings_that_cannot_be_matched_are_noted(one, other, words):
+def test_spellings_that_cannot_be_matched_are_noted(one, other, kind):
     files = [as_csv(pd.DataFrame({"v": v, "x": SHARE / 7, "y": FLAG})) for v in (one, other)]
-    assert mentions(read_tasks(files, "y").notes, words)
+    assert noted(read_tasks(files, "y").notes, kind, "'v'")
 
 
 def test_new_rows_in_another_unit_are_refused():

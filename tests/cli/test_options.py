@@ -59,7 +59,7 @@ def test_matrix_names_its_axes_and_keeps_notes_apart(command):
         True,
         False,
     )
-    assert "note: Cut the label 'change' into '<= -1' and '> -1'." in err
+    assert "'<= -1' and '> -1'" in err
 
 
 @pytest.mark.parametrize(

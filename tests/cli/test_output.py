@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from tasksim._base import Note, Option, about
 from tasksim.cli import main
-from tasksim.cli._output import escaped_output, print_csv
+from tasksim.cli._output import escaped_output, print_csv, print_notes
 
 TITLE = "\x1b]0;title\x07\x9b2J\rx"
 full_disk = pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
@@ -37,6 +38,13 @@ def test_escape_codes_do_not_reach_the_terminal(command, line):
     _, out, err = command(*line.split(" "))
     assert "\\x1b" in out + err
     assert not set("\x1b\x07\x9b\r") & set(out + err)
+
+
+def test_subjects_of_one_remark_share_a_line(capsys):
+    remark = Note("set ", Option("header", True), kind="no header")
+    print_notes([about("a: 1", remark), "b: plain", about("c", remark), "d: plain"])
+    lines = capsys.readouterr().err.splitlines()
+    assert lines == ["note: a: 1, c: set --header yes", "note: b: plain", "note: d: plain"]
 
 
 def test_progress_bars_can_still_redraw(capsys):

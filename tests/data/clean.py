@@ -5,6 +5,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from tasksim._base import as_note
+
 CASES = Path(__file__).parent / "cases"
 
 
@@ -29,3 +31,9 @@ def as_csv(frame, **options):
 
 def mentions(notes, *words):
     return any(all(word in note for word in words) for note in notes)
+
+
+def noted(notes, kind, *values, subject=None):
+    """Return whether a note of this kind, about this subject if given, shows all the values."""
+    found = [note for note in map(as_note, notes) if note.kind == kind]
+    return mentions([note for note in found if subject in (None, note.subject)], *values)

@@ -16,7 +16,7 @@ from pyarrow import parquet
 from tasksim import InputError, read_table, read_tasks
 from tasksim.cli import main
 from tasksim.data import sheet_names, upload_limit
-from tests.data.clean import CASES, mentions
+from tests.data.clean import CASES, noted
 
 ROWS = b"x,y\n1.5,a\n2.5,b\n"
 MB = 2**20
@@ -77,8 +77,8 @@ def test_every_workbook_format_gives_the_cells_that_are_shown(form):
     data = visits_xlsx() if form == "xlsx" else (CASES / f"visits.{form}").read_bytes()
     table = read_table(data)
     pd.testing.assert_frame_equal(table.frame, VISITS)
-    assert mentions(table.notes, "read sheet 'visits', not 'lookup' (hidden)")
-    assert mentions(table.notes, "filled down 2 merged cells")
+    assert noted(table.notes, "other sheets", "'lookup' (hidden)")
+    assert noted(table.notes, "merged cells", "2", "A2")
     assert sheet_names(data) == ("lookup", "visits")
     assert read_table(data, sheet="lookup").frame.shape[1] == 2
 
@@ -90,9 +90,9 @@ def test_merged_sites_make_whole_tasks():
 
 def test_formulas_without_a_value_are_noted():
     data = xlsx([["a", "b", "c"], [1, "=A2*2", 5], [2, "=A3*2", 6]])
-    assert mentions(read_table(data).notes, "2 formulas (first: B2) with no stored value")
+    assert noted(read_table(data).notes, "formulas", "B2", "missing")
     zeros = edited(edited(data, b"<v />", b"<v>0</v>"), b"<v></v>", b"<v>0</v>")
-    assert mentions(read_table(zeros).notes, "store 0")
+    assert noted(read_table(zeros).notes, "formulas", "store 0")
 
 
 def test_a_row_of_fillers_below_the_questions_is_no_data():

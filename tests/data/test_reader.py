@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from tasksim import InputError, read_table
 from tasksim.data import _limits
-from tests.data.clean import as_csv, clean_frame, mentions
+from tests.data.clean import as_csv, clean_frame, mentions, noted
 
 CLEAN = clean_frame()
 CSV = as_csv(CLEAN)
@@ -128,27 +128,29 @@ TWINS = {
 
 @pytest.mark.parametrize("form", TWINS)
 def test_an_untidy_file_gives_its_clean_twin(form):
-    pd.testing.assert_frame_equal(read_table(TWINS[form]()).frame, CLEAN)
+    table = read_table(TWINS[form](), name="f")
+    pd.testing.assert_frame_equal(table.frame, CLEAN)
+    assert all(note.kind and note.subject == "f" for note in table.notes)
 
 
 @pytest.mark.parametrize(
-    ("form", "words"),
+    ("form", "kind", "shown"),
     [
-        ("title", "1 row above the table: 'Clinic report'"),
-        ("units", "units"),
-        ("blank rows", "3 blank rows"),
-        ("repeated header", "repeating the header"),
-        ("total", "Total 123456"),
-        ("unlabelled total", "totals"),
-        ("footnotes", "2 rows of totals or footnotes"),
-        ("index", "unnamed first column"),
-        ("cp1252", "cp1252"),
-        ("decimal commas", "decimal commas in 'weight' and 'change'"),
-        ("xlsx after cover", "read sheet 'data', not 'cover'"),
+        ("title", "titles", "'Clinic report'"),
+        ("units", "units", "kg"),
+        ("blank rows", "blank rows", "3"),
+        ("repeated header", "repeated header", "1"),
+        ("total", "footnotes", "123456"),
+        ("unlabelled total", "totals", "2"),
+        ("footnotes", "footnotes", "2 rows"),
+        ("index", "row numbers", ""),
+        ("cp1252", "guessed encoding", "cp1252"),
+        ("decimal commas", "converted", "'weight' and 'change'"),
+        ("xlsx after cover", "other sheets", "'cover'"),
     ],
 )
-def test_notes_say_what_was_done(form, words):
-    assert mentions(read_table(TWINS[form](), name="f").notes, "f: ", words)
+def test_notes_say_what_was_done(form, kind, shown):
+    assert noted(read_table(TWINS[form](), name="f").notes, kind, shown, subject="f")
 
 
 def test_a_clean_file_has_kinds_and_no_notes():
@@ -226,7 +228,7 @@ def test_a_stray_quote_swallows_no_rows(separator, last):
         text = text.replace('d"', 'd" x')
     table = read_table(text.encode())
     assert table.frame["n"].tolist() == [1, 2, 3, 4]
-    assert mentions(table.notes, "quotation marks", "line 3")
+    assert noted(table.notes, "stray quotes", "line 3")
 
 
 def test_aligned_columns_keep_their_gaps_in_place():
@@ -290,15 +292,15 @@ def test_options_overrule_detection():
 )
 def test_an_ambiguous_cell_names_the_option_that_settles_it(text, guess, option, other):
     guessed, settled = read_table(text.encode()), read_table(text.encode(), **option)
-    assert mentions(guessed.notes, "ambiguous", "{}={!r}".format(*next(iter(option.items()))))
-    assert not mentions(settled.notes, "ambiguous")
+    assert noted(guessed.notes, "ambiguous", "{}={!r}".format(*next(iter(option.items()))))
+    assert not noted(settled.notes, "ambiguous")
     assert [str(t.frame["a"][0])[:10] for t in (guessed, settled)] == [str(guess), str(other)]
 
 
 def test_other_columns_settle_a_doubt():
     table = read_table(b"a;b\n1.234;0,5\n987;1,25\n")
     assert table.frame["a"].tolist() == [1234, 987]
-    assert not mentions(table.notes, "ambiguous")
+    assert not noted(table.notes, "ambiguous")
 
 
 def test_a_number_in_a_workbook_is_never_in_doubt():
@@ -327,7 +329,7 @@ def test_long_integers_stay_exact():
 def test_short_rows_are_kept_and_noted():
     table = read_table(b"a,b,c\n1,2,3\n4,5\n7,8,9\n")
     assert table.frame["b"].tolist() == [2, 5, 8]
-    assert mentions(table.notes, "1 row ended early", "row 3")
+    assert noted(table.notes, "short rows", "row 3")
 
 
 @pytest.mark.parametrize(

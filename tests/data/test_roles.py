@@ -7,7 +7,7 @@ import pytest
 import tasksim
 from tasksim import InputError, read_table, read_tasks
 from tasksim.data import outcome_choices, suggest_renames
-from tests.data.clean import as_csv, mentions
+from tests.data.clean import as_csv, mentions, noted
 from tests.data.test_tasks import FEATURES, A, B, read
 
 WARD = np.arange(80) // 4
@@ -39,7 +39,7 @@ def test_many_numeric_values_are_a_number_and_a_small_file_follows():
     tasks = read(A.head(12), B, "weight")
     assert [task.outcome for task in tasks] == ["number"] * 2
     assert tasks[0].y.tolist() == A["weight"].head(12).tolist()
-    assert mentions(tasks.notes, "'weight' as a number", "outcome='class'")
+    assert noted(tasks.notes, "numeric label", "'weight'", "outcome='class'")
 
 
 @pytest.mark.parametrize(
@@ -63,28 +63,28 @@ def test_words_infinities_and_outliers_among_numbers():
     tasks = read(A.assign(weight=["refused", "inf", 1e9, *A["weight"][3:]]), B, "weight")
     assert tasks[0].y.tolist() == [1e9, *A["weight"][3:]]
     assert mentions(tasks.notes, "'refused'", "'inf'")
-    assert mentions(tasks.notes, "a: left out 2 rows")
-    assert mentions(tasks.notes, "1 extreme value (1e+09)")
+    assert noted(tasks.notes, "no label", "2 rows", subject="a")
+    assert noted(tasks.notes, "extreme outcomes", "1e+09")
 
 
 def test_a_cut_is_pooled_with_a_note_or_taken_within_each_task():
     pay = np.r_[np.arange(40.0), np.arange(40.0) + 35]
     frame = A.assign(pay=pay, country=np.repeat(["low", "high"], 40))
     pooled = read_tasks(frame, "pay", by="country", cut="median")
-    assert mentions(pooled.notes, "very different shares", "cut='task-median'")
+    assert noted(pooled.notes, "uneven cut", "cut='task-median'")
     within = read_tasks(frame, "pay", by="country", cut="task-median")
     assert [task.y.tolist() for task in within] == [["<= median"] * 20 + ["> median"] * 20] * 2
-    assert mentions(within.notes, "54 in high and 19 in low")
-    assert not mentions(read(label="weight", cut="median").notes, "different shares")
+    assert noted(within.notes, "cut", "54 in high", "19 in low")
+    assert not noted(read(label="weight", cut="median").notes, "uneven cut")
 
 
 @pytest.mark.parametrize(
     ("a", "label", "warning"),
     [
-        (A.drop(columns="outcome"), "outcome", "a has no column 'outcome'"),
-        (A.drop(columns="outcome"), "last", "a has no column 'outcome'"),
-        (A.drop(columns="outcome"), {"b": "outcome"}, "a has no column 'outcome'"),
-        (A.rename(columns={"outcome": "state"}), "outcome", "(only it has 'state'), add that to"),
+        (A.drop(columns="outcome"), "outcome", "'outcome'"),
+        (A.drop(columns="outcome"), "last", "'outcome'"),
+        (A.drop(columns="outcome"), {"b": "outcome"}, "'outcome'"),
+        (A.rename(columns={"outcome": "state"}), "outcome", "'state'"),
         (A.assign(outcome=None), "outcome", "empty in every row"),
     ],
 )
@@ -92,11 +92,11 @@ def test_the_first_file_may_be_unlabelled(a, label, warning):
     target, source = read(a, B, label)
     assert (target.labelled, source.labelled, len(target)) == (False, True, 80)
     assert list(target.X)[:5] == FEATURES
-    assert mentions(target.warnings, warning)
+    assert noted(target.warnings, "unlabelled", warning, subject="a")
 
 
 def test_which_tasks_may_lack_labels():
-    assert mentions(read(A.assign(outcome="ill"))[0].warnings, "one class only ('ill')")
+    assert noted(read(A.assign(outcome="ill"))[0].warnings, "unlabelled", "'ill'")
     assert not read(b=B.drop(columns="outcome"), unlabelled=True)[1].labelled
     assert [task.labelled for task in read(label=None, unlabelled=True)] == [False, False]
     sites = pd.concat([A.assign(site="old"), B.assign(site="new", outcome=None)])
@@ -109,8 +109,8 @@ def test_each_task_keeps_its_own_columns():
     tasks = read_tasks(files, "outcome")
     assert [list(task.X) for task in tasks] == [FEATURES, ["weight"], FEATURES[2:]]
     assert [len(task.warnings) for task in tasks] == [0, 1, 0]
-    assert mentions(tasks.warnings, "a and b are compared on the 1 column")
-    assert mentions(tasks.notes, "a: left out 2 columns that c lacks")
+    assert noted(tasks.warnings, "few shared columns", "a and b", "1 column")
+    assert noted(tasks.notes, "unshared columns", "2 columns", "c lacks", subject="a")
 
 
 def test_renames_are_proposed_only_where_they_are_likely():

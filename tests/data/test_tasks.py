@@ -11,7 +11,7 @@ from tasksim import InputError, read_table, read_tasks, similarity_matrix
 from tasksim._base._output import to_csv
 from tasksim._columns._encoder import Encoder
 from tasksim.data._roles import suggest_by, suggest_label
-from tests.data.clean import as_csv, clean_frame, mentions
+from tests.data.clean import as_csv, clean_frame, mentions, noted
 
 A, B = clean_frame(80, seed=1), clean_frame(80, seed=2)
 FEATURES = ["weight", "income", "change", "town", "visit"]
@@ -72,7 +72,7 @@ def test_untidy_tasks_give_the_numbers_of_clean_ones(a, b, options, clean_ets):
 def test_none_is_a_class_even_among_numbers():
     tasks = read(A.assign(outcome=["None", "NA"] + ["1", "2"] * 39))
     assert tasks[0].classes.tolist() == ["1", "2", "None"]
-    assert mentions(tasks.notes, "a: left out 1 row with no label")
+    assert noted(tasks.notes, "no label", "1 row", subject="a")
     assert not mentions(tasks.notes, "'None'", "missing")
 
 
@@ -84,14 +84,14 @@ def test_a_name_like_a_formula_is_exported_as_text():
 def test_a_class_is_spelled_alike_in_all_files():
     tasks = read(b=B.assign(outcome=B["outcome"].str.upper()))
     assert tasks[1].y.tolist() == B["outcome"].tolist()
-    assert mentions(tasks.notes, "'ILL' = 'ill'")
+    assert noted(tasks.notes, "merged spellings", "'ILL' = 'ill'")
 
 
 def test_one_file_settles_the_dates_of_another():
     vague = B.assign(visit=pd.Timestamp("2024-02-01"))
     tasks = read(*(as_csv(frame, date_format="%d/%m/%Y") for frame in (A, vague)))
     assert tasks[1].X["visit"].tolist() == vague["visit"].tolist()
-    assert not mentions(tasks.notes, "ambiguous")
+    assert not noted(tasks.notes, "ambiguous")
 
 
 @pytest.mark.parametrize(
@@ -114,8 +114,8 @@ def test_a_task_column_accounts_for_every_row():
     tasks = read_tasks(as_csv(A.assign(site=site)), "outcome", by="site")
     assert (tasks.names, [len(task) for task in tasks]) == (["2", "10"], [35, 40])
     assert list(tasks.named(10.0).X) == FEATURES
-    assert mentions(tasks.notes, "4 rows with no value in 'site'")
-    assert mentions(tasks.notes, "'7' (1 row)", "one class")
+    assert noted(tasks.notes, "no task", "4 rows", "'site'")
+    assert noted(tasks.notes, "task left out", "'7' (1 row)")
     with pytest.raises(InputError, match=r"7: .* one class"):
         tasks.named(7)
     with pytest.raises(InputError, match="The tasks are '2' and '10'"):
@@ -134,14 +134,14 @@ def test_the_same_file_twice(tmp_path):
         path.write_bytes(as_csv(A))
     result = similarity_matrix(read_tasks([paths[0]] * 2, "outcome"))
     assert result.ets.to_dict("list") == {"d": [1, 1], "d (2)": [1, 1]}
-    assert mentions(result.notes, "identical")
+    assert noted(result.notes, "identical tasks")
     assert read_tasks(paths, "outcome").names == [f"{tmp_path.name}/d", "x/d"]
 
 
 def test_a_tiny_task_runs_with_notes():
     result = similarity_matrix(read(A.head(4).assign(outcome=list("aaab"))))
     assert np.isfinite(result.ets.to_numpy()).all()
-    assert mentions(result.notes, "a: class 'b' has one row")
+    assert noted(result.notes, "rare class", "'b'", subject="a")
     assert mentions(result.notes, "a: there are fewer rows (4) than columns (5)")
 
 
@@ -242,14 +242,14 @@ def test_heart_as_published(real_data):
     tasks = read_tasks(sorted((real_data / "heart_disease").glob("*.data")), "last", cut=0)
     assert [task.X.shape for task in tasks] == [(303, 13), (294, 13), (123, 13), (200, 13)]
     assert [np.sum(task.y == "<= 0") for task in tasks] == [164, 188, 8, 51]
-    assert mentions(tasks.notes, "Column 5 is constant in processed.switzerland (all 0)")
+    assert noted(tasks.notes, "constant in a task", "Column 5", "switzerland", "all 0")
 
 
 @pytest.mark.parametrize(("file", "columns"), [("penguins.csv", 6), ("penguins_raw.csv", 10)])
 def test_penguins_as_published(real_data, file, columns):
     tasks = read_tasks(real_data / "penguins" / file, "sex", by="species")
     assert [task.X.shape for task in tasks] == [(146, columns), (68, columns), (119, columns)]
-    assert mentions(tasks.notes, "Adelie", "6 rows with no label")
+    assert noted(tasks.notes, "no label", "Adelie", "6 rows")
 
 
 def test_letters_and_landmines_as_published(real_data):
@@ -277,5 +277,5 @@ def test_a_task_is_found_by_the_first_words_of_its_name():
 
 def test_a_label_of_a_few_fractions_is_not_silently_classes():
     frame = pd.DataFrame({"x": np.sin(np.arange(80)), "dose": np.arange(80) % 8 / 4})
-    assert mentions(read_tasks({"a": frame}, "dose").notes, "8 values", "cut=")
+    assert noted(read_tasks({"a": frame}, "dose").notes, "many classes", "8 values", "cut=")
     assert not mentions(read_tasks({"a": frame}, "dose", cut="none").notes, "cut=")
