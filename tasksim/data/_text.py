@@ -10,12 +10,12 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.utils.extmath import randomized_svd
 from sklearn.utils.validation import check_is_fitted
 
-from tasksim._base import Floats, InputError, check_integer, check_seed, import_extra
+from tasksim._base import Array, Floats, InputError, check_integer, check_seed, import_extra
 from tasksim.data._hub import sentence_model
 
 #: Vocabulary and directions settle well within this many distinct strings.
@@ -30,7 +30,7 @@ _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 _TOKEN = re.compile(rf"[{_UNSPACED}]|[^\s{_UNSPACED}]+")
 
 
-class TextEmbedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
+class TextEmbedder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """Turn strings into vectors. Missing values count as empty strings.
 
     Parameters
@@ -127,9 +127,22 @@ class TextEmbedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
             vectors = vectors @ self.directions_
         return _spread(vectors, distinct, strings)
 
-    @property
-    def _n_features_out(self) -> int:  # what ClassNamePrefixFeaturesOutMixin asks of a subclass
-        return self.n_features_out_
+    def get_feature_names_out(self, input_features: object = None) -> Array:
+        """Name the vectors' coordinates, as pipelines and ``set_output`` need.
+
+        Parameters
+        ----------
+        input_features : None
+            Ignored.
+
+        Returns
+        -------
+        ndarray of str
+            ``textembedder0``, ``textembedder1`` and so on.
+        """
+        check_is_fitted(self)
+        prefix = type(self).__name__.lower()
+        return np.array([f"{prefix}{k}" for k in range(self.n_features_out_)], dtype=object)
 
     def _fit(self, strings: list[str]) -> Floats | None:
         """Fit, and return the strings' vectors if fitting has computed them."""
