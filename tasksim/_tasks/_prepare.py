@@ -11,6 +11,7 @@ import copy
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -93,6 +94,8 @@ class PreparedTasks:
     # Selections share these, by the names of their tasks. Encoded rows are too large to keep.
     _encoders: dict[tuple[str, ...], Encoder] = field(default_factory=dict, repr=False)
     _groups: dict[tuple[str, ...], RowGroups] = field(default_factory=dict, repr=False)
+    # Each task's embedded text is kept all the same, since a language model is slow.
+    _embedded: dict[str, dict[Any, Floats]] = field(default_factory=dict, repr=False)
 
     @property
     def names(self) -> list[str]:
@@ -110,7 +113,10 @@ class PreparedTasks:
     @cached_property
     def X(self) -> list[Floats]:
         """Each task's encoded rows, of shape (rows, features). Do not write into them."""
-        return [self.encoder.transform(task.X) for task in self.tasks]
+        return [
+            self.encoder.transform(task.X, self._embedded.setdefault(task.name, {}))
+            for task in self.tasks
+        ]
 
     @property
     def notes(self) -> list[str]:
@@ -152,7 +158,7 @@ class PreparedTasks:
         wide = [_with_columns_of(target, source) for source in sources]
         if wide == sources:
             return self
-        return PreparedTasks([target, *wide], self.seed, self.targets)
+        return replace(self, tasks=[target, *wide], _encoders={}, _groups={})
 
     def within_memory(self, *, copies: int = 2, stratified: bool = True) -> PreparedTasks:
         """Return the tasks, sampled if categories make them too large to hold encoded at once.
@@ -170,7 +176,7 @@ class PreparedTasks:
             ", to use more rows.",
         )
         samples = [_noted_sample(task, size, self.seed, stratified, remark) for task in self.tasks]
-        return replace(self, tasks=samples, _groups={})
+        return replace(self, tasks=samples, _groups={}, _embedded={})
 
 
 def _named_apart(tasks: Sequence[Task]) -> list[Task]:

@@ -2,8 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tasksim import Task
+from tasksim import Task, read_tasks
 from tasksim._tasks import _prepare, prepare
+from tasksim.data import TextEmbedder
 
 
 def table(seed, rows, name="site", labels=("no", "yes"), columns="abcd"):
@@ -52,6 +53,17 @@ def test_rows_are_grouped_only_on_request_and_once(monkeypatch):
     prepared.holdout(1)
     prepared.select(1, 2).holdout(0)
     assert len(calls) == 1
+
+
+def test_a_tasks_text_is_embedded_once_in_any_company(monkeypatch):
+    texts = [f"wine number {k} of the year" for k in range(90)]
+    rows = pd.DataFrame({"site": list("abc") * 30, "text": texts, "good": [0, 1] * 45})
+    prepared = prepare(list(read_tasks(rows, "good", by="site", text="text")), seed=0)
+    seen, embed = [], TextEmbedder.transform
+    monkeypatch.setattr(TextEmbedder, "transform", lambda e, X: seen.extend(X) or embed(e, X))
+    assert np.array_equal(prepared.select(2, 1).X[0], prepared.X[2])
+    prepared.holdout(0)
+    assert sorted(filter(None, seen)) == sorted(texts)
 
 
 def test_tasks_with_no_column_in_common_still_share_their_given_groups():
