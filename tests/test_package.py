@@ -1,11 +1,14 @@
 """The package's shape: what it exports, and what loads with it."""
 
+import ast
 import inspect
 import re
 import subprocess
 import sys
+from collections import defaultdict
 from dataclasses import is_dataclass
 from importlib import import_module
+from pathlib import Path
 
 import pytest
 
@@ -32,6 +35,16 @@ def test_plotly_loads_only_when_a_result_is_plotted():
 def test_the_command_line_is_parsed_without_numerical_libraries():
     loaded = loaded_after("from tasksim.cli._main import build_parser\nbuild_parser()")
     assert not {"numpy", "pandas", "sklearn", "streamlit"} & set(loaded)
+
+
+def test_each_class_name_has_one_meaning():
+    homes = defaultdict(list)
+    for path in (Path(__file__).parents[1] / "tasksim").rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.ClassDef):
+                homes[node.name.lstrip("_")].append(f"{path.parent.name}/{path.name}")
+    assert len(homes) > 100
+    assert {name: paths for name, paths in homes.items() if len(paths) > 1} == {}
 
 
 def sections(docstring):
