@@ -4,12 +4,13 @@ from tasksim.dashboard import languages
 from tasksim.dashboard.shell import frame
 
 link = languages.open_link()
+tab = languages.open_tab(link)
 frame(
     link,
     title="Languages",
     lead=languages.lead(link),
     tabs=languages.TABS,
-    main_control=languages.main_control,
+    main_control=tab.main_control,
     controls=languages.controls,
-    body=languages.show,
+    body=tab.show,
 )

@@ -4,12 +4,13 @@ from tasksim.dashboard import learn_together
 from tasksim.dashboard.shell import frame
 
 link = learn_together.open_link()
+tab = learn_together.open_tab(link)
 frame(
     link,
     title="Learn together",
     lead="" if link.presenting else "Do related tasks learn better together?",
     tabs=learn_together.TABS,
-    main_control=learn_together.main_control,
+    main_control=tab.main_control,
     controls=learn_together.controls,
-    body=learn_together.show,
+    body=tab.show,
 )

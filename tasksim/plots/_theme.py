@@ -13,8 +13,7 @@ from plotly.subplots import make_subplots
 
 from tasksim._base import Array, shorten
 
-#: A figure, or its plain dictionary, which is far quicker to make. ``result.plot()`` gives the
-#: first kind.
+#: What a page can show. A plain dictionary is far quicker to make, but ``plot()`` never gives one.
 Figure: TypeAlias = go.Figure | dict[str, Any]
 
 #: Okabe and Ito's colour-blind safe colours, then some of Paul Tol's. All show on both themes.

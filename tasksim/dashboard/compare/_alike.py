@@ -10,8 +10,8 @@ from tasksim._base import InputError, as_note
 from tasksim._columns import column_names
 from tasksim._tasks import Task
 from tasksim.dashboard import shell
-from tasksim.dashboard.compare._choices import Choices
 from tasksim.dashboard.compare._parts import headline, table, warn
+from tasksim.dashboard.compare._settings import Choices
 from tasksim.dashboard.compare._work import Work
 from tasksim.similarity import CellPlane, RecoveredSimilarity, RecoveredSources
 

@@ -11,8 +11,8 @@ from tasksim._reports import ReportParts, contrasts, render_report, unless_refus
 from tasksim._tasks import Task
 from tasksim.dashboard import shell
 from tasksim.dashboard.compare._alike import chosen_columns
-from tasksim.dashboard.compare._choices import Choices
 from tasksim.dashboard.compare._script import report_script
+from tasksim.dashboard.compare._settings import Choices
 from tasksim.dashboard.compare._work import Work
 from tasksim.dashboard.shell import Computation
 from tasksim.transfer import Comparison, comparison_fields

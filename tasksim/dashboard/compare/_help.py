@@ -8,8 +8,8 @@ from tasksim import _reports, plots
 from tasksim._base import count, to_csv
 from tasksim._tasks import Task
 from tasksim.dashboard import shell
-from tasksim.dashboard.compare._choices import Choices
 from tasksim.dashboard.compare._parts import headline, table, warn
+from tasksim.dashboard.compare._settings import Choices
 from tasksim.dashboard.compare._work import Work
 from tasksim.transfer import Comparison
 

@@ -8,10 +8,9 @@ import streamlit as st
 
 from tasksim.dashboard import shell
 from tasksim.dashboard.compare import _alike, _differs, _help, _predict
-from tasksim.dashboard.compare._choices import Choices, choose_pair
 from tasksim.dashboard.compare._downloads import offer_report
 from tasksim.dashboard.compare._script import script
-from tasksim.dashboard.compare._settings import TABS, uploads_were_lost
+from tasksim.dashboard.compare._settings import TABS, Choices, choose_pair, uploads_were_lost
 from tasksim.dashboard.compare._work import Work
 from tasksim.dashboard.shell import Code, Link
 from tasksim.dashboard.uploads import FORMATS_HELP, choose_tasks

@@ -11,9 +11,9 @@ import streamlit as st
 from tasksim._base import Progress, count, listing, to_csv
 from tasksim._tasks import Task
 from tasksim.dashboard import shell
-from tasksim.dashboard.compare._choices import Choices
 from tasksim.dashboard.compare._help import compared
 from tasksim.dashboard.compare._parts import headline, warn
+from tasksim.dashboard.compare._settings import Choices
 from tasksim.dashboard.compare._work import Work
 from tasksim.dashboard.shell import Computation
 from tasksim.dashboard.uploads import most_upload_bytes, single_file

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from tasksim._tasks import Task
 from tasksim.dashboard.compare._alike import chosen_columns
-from tasksim.dashboard.compare._choices import Choices
 from tasksim.dashboard.compare._predict import chosen_sources
-from tasksim.dashboard.compare._settings import BALANCED
+from tasksim.dashboard.compare._settings import BALANCED, Choices
 from tasksim.dashboard.compare._work import Work
 
 

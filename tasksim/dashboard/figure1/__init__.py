@@ -1,6 +1,5 @@
 """The parts of the Figure 1 page."""
 
-from tasksim.dashboard.figure1._settings import controls, main_control, open_link
-from tasksim.dashboard.figure1._views import show
+from tasksim.dashboard.figure1._page import controls, main_control, open_link, show
 
 __all__ = ["controls", "main_control", "open_link", "show"]

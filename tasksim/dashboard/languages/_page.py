@@ -9,7 +9,7 @@ from importlib import import_module
 from types import ModuleType
 
 from tasksim.dashboard import shell
-from tasksim.dashboard.shell import SEED, Code, Field, IntegerField, Link, OneOf, RuleField, SomeOf
+from tasksim.dashboard.shell import SEED, Field, IntegerField, Link, OneOf, RuleField, SomeOf
 from tasksim.data import MOST_TASKS
 from tasksim.experiments import NAMES, PAPER_LANGUAGES, SHIPPED_SENTENCES
 from tasksim.rules import rule_text
@@ -47,23 +47,12 @@ def lead(link: Link) -> str:
     return _LEADS[link["tab"]]
 
 
-def main_control(link: Link) -> None:
-    """Show the control that the open tab is about."""
-    _tab(link).main_control(link)
-
-
 def controls(link: Link) -> None:
     """Show the open tab's other settings, and the seed."""
-    _tab(link).controls(link)
+    open_tab(link).controls(link)
     shell.pick_seed(link)
 
 
-def show(link: Link) -> Code | None:
-    """Draw the open tab."""
-    code: Code | None = _tab(link).show(link)
-    return code
-
-
-def _tab(link: Link) -> ModuleType:
-    """Import only the open tab, since reading uploads needs libraries of its own."""
+def open_tab(link: Link) -> ModuleType:
+    """Return the open tab. Only it is imported, since uploads need libraries of their own."""
     return import_module(f"tasksim.dashboard.languages.{_MODULES[link['tab']]}")

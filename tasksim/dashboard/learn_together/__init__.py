@@ -1,5 +1,5 @@
 """The parts of the Learn together page."""
 
-from tasksim.dashboard.learn_together._page import TABS, controls, main_control, open_link, show
+from tasksim.dashboard.learn_together._page import TABS, controls, open_link, open_tab
 
-__all__ = ["TABS", "controls", "main_control", "open_link", "show"]
+__all__ = ["TABS", "controls", "open_link", "open_tab"]

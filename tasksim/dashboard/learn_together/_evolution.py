@@ -106,14 +106,11 @@ def _pair(link: Link) -> Code | None:
     ).run()
     if result is None:
         return None
-    with st.container(horizontal=True, vertical_alignment="center", key="headline"):
-        for task, (cost, alone) in result.table.iterrows():
-            st.metric(f"{task} alone", _number(alone), width="content")
-            st.metric(f"{task} together", _number(cost), width="content")
-        st.markdown(
-            "Each cost is the least found, and 0 is perfect. This is one run: try other seeds.",
-            width="stretch",
-        )
+    costs: dict[str, str] = {}
+    for task, (cost, alone) in result.table.iterrows():
+        costs |= {f"{task} alone": _number(alone), f"{task} together": _number(cost)}
+    reading = "Each cost is the least found, and 0 is perfect. This is one run: try other seeds."
+    gains.headline(costs, reading)
     columns, title = st.columns(3), f"{EVOLUTION_METHODS[method]} on the benchmark pair {name}"
     hints = (
         "Both searches spend the same number of evaluations.",

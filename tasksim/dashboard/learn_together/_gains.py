@@ -54,13 +54,13 @@ def _warn(warnings: Sequence[str]) -> None:
         st.warning("\n\n".join([*map(shell.message, shown), *more]))
 
 
-def headline(numbers: Mapping[str, str], finding: str, split: TaskSplit) -> None:
+def headline(numbers: Mapping[str, str], finding: str, warnings: Sequence[str] = ()) -> None:
     """Show some numbers beside the Markdown that reads them, and warn of leaks."""
     with st.container(horizontal=True, vertical_alignment="center", key="headline"):
         for label, value in numbers.items():
             st.metric(label, value, width="content")
         st.markdown(finding, width="stretch")
-    _warn(split.warnings)
+    _warn(warnings)
 
 
 def run_beside_similarity(
@@ -87,7 +87,7 @@ def run_beside_similarity(
     with answer:
         result = work.run()
         if result is not None:
-            headline(_numbers(result, split), _finding(result, split), split)
+            headline(_numbers(result, split), _finding(result, split), split.warnings)
             return result, middle, right
     shell.notes(prior.notes)
     return None

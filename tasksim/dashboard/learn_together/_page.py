@@ -13,7 +13,7 @@ import streamlit as st
 
 from tasksim.dashboard import shell
 from tasksim.dashboard.learn_together._tasks import pick_tasks, record_uploads
-from tasksim.dashboard.shell import SEED, Code, Field, Flag, IntegerField, Link, NumberField, OneOf
+from tasksim.dashboard.shell import SEED, Field, Flag, IntegerField, Link, NumberField, OneOf
 from tasksim.data import MOST_TASKS
 from tasksim.multitask import AGGREGATORS, PAIRS
 
@@ -63,24 +63,13 @@ def open_link() -> Link:
     return link
 
 
-def main_control(link: Link) -> None:
-    """Show the controls that the open tab is about."""
-    _tab(link).main_control(link)
-
-
 def controls(link: Link) -> None:
     """Show the choice of tasks, the open tab's other settings and the seed."""
     pick_tasks(link)
-    _tab(link).controls(link)
+    open_tab(link).controls(link)
     shell.pick_seed(link)
 
 
-def show(link: Link) -> Code | None:
-    """Draw the open tab."""
-    code: Code | None = _tab(link).show(link)
-    return code
-
-
-def _tab(link: Link) -> ModuleType:
-    """Import only the open tab, as each needs libraries of its own."""
+def open_tab(link: Link) -> ModuleType:
+    """Return the open tab. Only it is imported, as each needs libraries of its own."""
     return import_module(f"tasksim.dashboard.learn_together._{link['tab']}")

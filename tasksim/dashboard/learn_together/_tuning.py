@@ -132,7 +132,7 @@ def _headline(link: Link, split: TaskSplit, result: Tuning, judged: list[str]) -
     if link["tuning.mode"] == "warm_start":
         cost += f", besides {EARLIER_EVALUATIONS * (len(result.tasks) - 1)} free earlier results"
     finding = f"**{result.verdict}** for {subject}, in this run. {result.evidence} {cost}."
-    gains.headline(_errors(result), finding, split)
+    gains.headline(_errors(result), finding, split.warnings)
 
 
 def _searches(link: Link, split: TaskSplit, result: Tuning, judged: list[str]) -> None:

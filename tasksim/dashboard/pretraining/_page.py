@@ -24,6 +24,7 @@ _FIELDS = {
     "miniature.width": OneOf(32, (4, 8, 16, 32, 64)),
     "miniature.seed": SEED,
 }
+#: Roughly what one replication of the miniature costs.
 _SECONDS_A_REPLICATION = 0.18
 _COMMAND = "tasksim reproduce figure2"
 _MEASURES = {

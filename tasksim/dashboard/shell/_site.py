@@ -25,7 +25,7 @@ PAGES = {
 }
 #: The page at the root of the site.
 HOME = "explore"
-#: A run that takes longer than this goes on, but no longer holds up the next.
+#: About two redraws. A run that takes longer goes on, but no longer holds up the next.
 TURN_SECONDS = 0.25
 
 

@@ -33,7 +33,7 @@ RECOVERY_COST = 15
 #: Joins the items of a list in a link, where it needs no escaping.
 _AND = "x"
 #: The prior weight of a class that has not been given one.
-USUAL_WEIGHT = 5
+_USUAL_WEIGHT = 5
 
 #: The settings that hold the arguments of each of a distribution's modifiers.
 _SETTINGS_OF = {
@@ -291,7 +291,7 @@ def _build(spec: DistributionSpec) -> d.Distribution:
 
 def class_weights(spec: DistributionSpec, n_classes: int) -> list[int]:
     """Return one prior weight for each class."""
-    return [*spec["priors"], *[USUAL_WEIGHT] * n_classes][:n_classes]
+    return [*spec["priors"], *[_USUAL_WEIGHT] * n_classes][:n_classes]
 
 
 class DistributionField(Field):

@@ -7,14 +7,16 @@ the uploader is replaced by an empty one, and a button for each file removes it.
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import count
-from typing import Any
+from typing import Any, TypeVar
 
 import streamlit as st
 
 from tasksim.dashboard import shell
+
+Value = TypeVar("Value")
 
 #: The uploader whose files become tasks.
 TABLES = "uploads_files"
@@ -42,11 +44,18 @@ class _Held:
     """One uploader's files, and what was made from them and must go when any of them does."""
 
     files: list[Upload] = field(default_factory=list)
-    derived: dict[str, Any] = field(default_factory=dict)
+    derived: dict[str, tuple[str, Any]] = field(default_factory=dict)
     #: Whether these files mean nothing without the uploaded tables.
     with_tables: bool = False
     numbers: count[int] = field(default_factory=count)
     generation: int = 0
+
+    def derive(self, name: str, signature: str, make: Callable[[], Value]) -> Value:
+        """Return what ``make`` gave for this name, and call it only if the signature is new."""
+        if name not in self.derived or self.derived[name][0] != signature:
+            self.derived[name] = signature, make()
+        value: Value = self.derived[name][1]
+        return value
 
     def add(self, name: str, data: bytes) -> None:
         digest = hashlib.sha256(data).hexdigest()

@@ -17,10 +17,15 @@ from tasksim.dashboard.uploads._controls import (
     show_tasks,
 )
 from tasksim.dashboard.uploads._files import TABLES, remove_buttons, uploader
-from tasksim.dashboard.uploads._setup import ChoiceNeeded, Setup, Unmatched, choices_made
+from tasksim.dashboard.uploads._setup import (
+    ChoiceNeeded,
+    Setup,
+    Unmatched,
+    choices_made,
+    current_setup,
+)
 from tasksim.dashboard.uploads._tasks import (
     ChosenTasks,
-    current_setup,
     example_choice,
     has_uploads,
     uploaded_tasks,

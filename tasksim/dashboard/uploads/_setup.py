@@ -21,6 +21,7 @@ from tasksim.data import (
     WITHIN,
     Table,
     align,
+    check_task_count,
     outcome_choices,
     parse_cut,
     read_table,
@@ -102,27 +103,20 @@ class ParsedFile:
         return f"{control}_{self.upload.number}"
 
 
-def read_all() -> list[ParsedFile]:
-    """Read each upload under its own options, reusing what an earlier run read."""
-    state = held(TABLES)
-    parsed: dict[int, ParsedFile] = state.derived.setdefault("parsed", {})
-    for upload in state.files:
-        options = _options(upload)
-        signature = repr((upload.name, upload.digest, options))
-        if upload.number not in parsed or parsed[upload.number].signature != signature:
-            with (
-                st.spinner(f"Reading {shell.literal(upload.name)}"),
-                upload_limit(most_upload_bytes()),
-            ):
-                parsed[upload.number] = _read(upload, signature, options)
-    return [parsed[upload.number] for upload in state.files]
+def _read(upload: Upload) -> ParsedFile:
+    """Read an upload under its own options, unless an earlier run did."""
+    options = _options(upload)
+    signature = repr((upload.name, upload.digest, options))
 
+    def read() -> ParsedFile:
+        with st.spinner(f"Reading {shell.literal(upload.name)}"), upload_limit(most_upload_bytes()):
+            try:
+                table = read_table(upload.data, name=upload.name, **options)
+            except InputError as error:
+                return ParsedFile(upload, signature, None, Note(error))
+        return ParsedFile(upload, signature, table)
 
-def _read(upload: Upload, signature: str, options: dict[str, Any]) -> ParsedFile:
-    try:
-        return ParsedFile(upload, signature, read_table(upload.data, name=upload.name, **options))
-    except InputError as error:
-        return ParsedFile(upload, signature, None, Note(error))
+    return held(TABLES).derive(f"file {upload.number}", signature, read)
 
 
 def _options(upload: Upload) -> dict[str, Any]:
@@ -201,7 +195,16 @@ class ChoiceNeeded(InputError):
     """Nothing is wrong, but the visitor has yet to make a choice."""
 
 
-def set_up(files: Sequence[ParsedFile]) -> Setup:
+def current_setup() -> Setup:
+    """Return how the uploads are to be made into tasks, as the choices now stand."""
+    state = held(TABLES)
+    check_task_count(len(state.files), "These files")
+    files = [_read(upload) for upload in state.files]
+    signature = repr(([file.signature for file in files], choices_made()))
+    return state.derive("setup", signature, lambda: _set_up(files))
+
+
+def _set_up(files: Sequence[ParsedFile]) -> Setup:
     """Decide which files are used and how. One bad file never holds up the others."""
     setup = Setup(list(files))
     readable: dict[ParsedFile, Table] = {}

@@ -13,22 +13,8 @@ from tasksim._base import InputError, Note, count, listing, quote, shorten
 from tasksim._columns import column_names
 from tasksim._tasks import Task
 from tasksim.dashboard.uploads._files import TABLES, held
-from tasksim.dashboard.uploads._setup import (
-    NO_GROUP,
-    ChoiceNeeded,
-    Setup,
-    choices_made,
-    read_all,
-    set_up,
-)
-from tasksim.data import (
-    EXAMPLE_LABELS,
-    Tasks,
-    check_task_count,
-    example_tasks,
-    is_learnable,
-    read_tasks,
-)
+from tasksim.dashboard.uploads._setup import NO_GROUP, ChoiceNeeded, Setup, current_setup
+from tasksim.data import EXAMPLE_LABELS, Tasks, example_tasks, is_learnable, read_tasks
 
 _LONGEST_NAME = 28
 
@@ -111,17 +97,17 @@ def uploaded_tasks(*, fewest: int = 2, unlabelled: bool = False) -> ChosenTasks 
     arguments = setup.arguments(unlabelled=unlabelled)
     signature = repr(([file.signature for file in setup.used], arguments))
     digest = hashlib.sha256(signature.encode(errors="replace")).hexdigest()
-    derived, key = held(TABLES).derived, f"tasks, unlabelled={unlabelled}"
-    if key not in derived or derived[key][0] != digest:
+
+    def make() -> ChosenTasks | Note:
         with st.spinner("Preparing the tasks"):
             try:
                 tasks = read_tasks([file.table for file in setup.used if file.table], **arguments)
                 tasks.warnings  # noqa: B018  (finding them can refuse the tasks)
-                made = ChosenTasks(tasks, digest, False, _describe(setup, tasks), _remarks(setup))
-                derived[key] = digest, made
             except InputError as error:
-                derived[key] = digest, Note(error)
-    choice: ChosenTasks | Note = derived[key][1]
+                return Note(error)
+        return ChosenTasks(tasks, digest, False, _describe(setup, tasks), _remarks(setup))
+
+    choice = held(TABLES).derive(f"tasks, unlabelled={unlabelled}", digest, make)
     if isinstance(choice, Note):
         raise InputError(choice)
     if len(choice.tasks) < fewest:
@@ -130,18 +116,6 @@ def uploaded_tasks(*, fewest: int = 2, unlabelled: bool = False) -> ChosenTasks 
             "another file, or choose a task column or more labels."
         )
     return choice
-
-
-def current_setup() -> Setup:
-    """Return how the uploads are to be made into tasks, as the choices now stand."""
-    state = held(TABLES)
-    check_task_count(len(state.files), "These files")
-    files = read_all()
-    signature = repr(([file.signature for file in files], choices_made()))
-    if "setup" not in state.derived or state.derived["setup"][0] != signature:
-        state.derived["setup"] = signature, set_up(files)
-    setup: Setup = state.derived["setup"][1]
-    return setup
 
 
 def _describe(setup: Setup, tasks: Tasks) -> str:

@@ -1,25 +1,129 @@
-"""What the Figure 1 page shows."""
+"""The Figure 1 page: its link and controls, the samples, and the six matrices."""
 
 from __future__ import annotations
+
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from tasksim._base import Booleans, distinct_names
+from tasksim._base import Booleans, Progress, distinct_names
 from tasksim.dashboard import shell
 from tasksim.dashboard.explore import FIELDS as EXPLORE_FIELDS
-from tasksim.dashboard.figure1._settings import Figure1Settings, pick_rows
-from tasksim.dashboard.shell import Code, Computation, Link
-from tasksim.experiments import Figure1, RecoveredMatrices
+from tasksim.dashboard.shell import SEED, Code, Computation, Link, RuleField
+from tasksim.dashboard.toys import (
+    RECOVERY_COST,
+    ROWS,
+    TOY_ROWS_A_SECOND,
+    DistributionsField,
+    DistributionSpec,
+    pick_distributions,
+)
+from tasksim.experiments import FINE_RULE, Figure1, RecoveredMatrices, figure1
 from tasksim.plots import choosable_heatmap, samples_figure
-from tasksim.rules import rule_title
+from tasksim.rules import rule_text, rule_title
 
+_MOST = 8
+
+FIELDS = {
+    "tasks": DistributionsField(("xor", "quads", "rxor", "fxor"), _MOST),
+    "coarse": RuleField(rule_text("pruned")),
+    "fine": RuleField(FINE_RULE),
+    "rows": ROWS,
+    "seed": SEED,
+}
+
+#: Roughly what each pair of distributions adds to a stage of the work, whatever the rows.
+_SECONDS_A_PAIR = 0.03
 #: With more distributions than this, four matrices do not fit side by side.
 _FEW = 5
 _MATRIX_ASPECT = 0.92
 _KEPT = 16
+
+
+@dataclass(frozen=True)
+class Figure1Settings:
+    """The arguments of ``experiments.figure1``, as the page holds them."""
+
+    tasks: tuple[DistributionSpec, ...]
+    coarse: str
+    fine: str
+    rows: int
+    seed: int
+
+    @classmethod
+    def of(cls, link: Link) -> Figure1Settings:
+        return cls(*(link[name] for name in FIELDS))
+
+    @property
+    def seconds(self) -> float:
+        """A rough cost of :meth:`compute`."""
+        return self._seconds(shell.rule_cost(self.coarse) + shell.rule_cost(self.fine))
+
+    @property
+    def recovery_seconds(self) -> float:
+        """A rough cost of the recovered matrices."""
+        return self._seconds(RECOVERY_COST)
+
+    def _seconds(self, cost: int) -> float:
+        size = len(self.tasks)
+        return cost * self.rows * size / TOY_ROWS_A_SECOND + _SECONDS_A_PAIR * size**2
+
+    def compute(self, progress: Progress) -> Figure1:
+        """Return the exact and empirical matrices."""
+        return figure1(
+            [spec.build() for spec in self.tasks],
+            rows=self.rows,
+            coarse=self.coarse,
+            fine=self.fine,
+            seed=self.seed,
+            progress=progress,
+        )
+
+    def python(self) -> str:
+        """Return a script that prints the page's matrices."""
+        listed = "".join(f"        {spec.code()},\n" for spec in self.tasks)
+        return (
+            "from tasksim import distributions as d, experiments, rules\n\n"
+            f"result = experiments.figure1(\n    [\n{listed}    ],\n    rows={self.rows},\n"
+            f"    coarse={shell.rule_code(self.coarse)},\n    fine={shell.rule_code(self.fine)},\n"
+            f"    seed={self.seed},\n)\nrecovered = result.recover()\n"
+            "for matrix in result.ts, result.ats, result.ets_coarse, result.ets_fine:\n"
+            "    print(matrix.round(2))\n"
+            'print(recovered.ts.round(2), recovered.ats.round(2), sep="\\n")'
+        )
+
+
+def open_link() -> Link:
+    """Return the page's settings."""
+    return Link("figure1", FIELDS)
+
+
+def _pick_rows(link: Link) -> None:
+    """Show the sample size, which the estimates follow and the exact values do not."""
+    shell.pick_size(link, "rows", "Rows in each sample")
+
+
+def main_control(link: Link) -> None:
+    """Offer the distributions above the matrices on a phone, where the sidebar is out of sight."""
+    if shell.on_phone():
+        _pick_tasks(link)
+
+
+def _pick_tasks(link: Link) -> None:
+    pick_distributions(link, "tasks", f"**Distributions**: 2 to {_MOST}", _MOST)
+
+
+def controls(link: Link) -> None:
+    """Show the thumbnails and the settings of ETS."""
+    if not shell.on_phone():
+        _pick_tasks(link)
+    shell.pick_rule(link, "coarse", "Coarse rule")
+    shell.pick_rule(link, "fine", "Overpartitioning rule")
+    _pick_rows(link)
+    shell.pick_seed(link)
 
 
 def show(link: Link) -> Code | None:
@@ -70,7 +174,7 @@ def _strip(link: Link) -> DeltaGenerator:
         return st.container(gap="xsmall")
     control, samples = st.columns([1, 3], vertical_alignment="center")
     with control:
-        pick_rows(link)
+        _pick_rows(link)
     return samples.container(gap=None)
 
 
