@@ -4,7 +4,6 @@ from ._cells import empirical_bars as empirical_bars
 from ._classes import READING as READING
 from ._classes import class_figure as class_figure
 from ._classes import class_figures as class_figures
-from ._classes import classes_page as classes_page
 from ._classes import dendrogram as dendrogram
 from ._classes import digits_figure as digits_figure
 from ._classes import language_figure as language_figure

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import html
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -122,20 +121,3 @@ def dendrogram(linkage: Floats, names: Sequence[str], title: str | None = None) 
         fixedrange=True,
     )
     return figure
-
-
-def classes_page(result: ClassSimilarity, name: str) -> str:
-    """Return both figures and the notes as one HTML page that needs no network."""
-    figures = [
-        figure.update_layout(template="plotly_white").to_html(
-            full_html=False, include_plotlyjs=not position, div_id=f"figure{position}"
-        )
-        for position, figure in enumerate(class_figures(result))
-    ]
-    title = html.escape(f"Which classes of {name} are alike")
-    notes = "".join(f"<li>{html.escape(note)}</li>" for note in result.notes)
-    return (
-        f'<!doctype html><html lang="en"><meta charset="utf-8"><title>{title}</title>'
-        '<body style="font-family: sans-serif; max-width: 60rem; margin: auto">'
-        f"<h1>{title}</h1><p>{READING}</p>{''.join(figures)}<ul>{notes}</ul></body></html>"
-    )
