@@ -156,11 +156,11 @@ def _plain_numbers(
         numbers = _cast(cells)
     if numbers is None or (form is None and may_be_codes(cells)):
         return None
-    values: Floats = numbers.to_numpy()
+    values = np.concatenate([[], *(part.to_numpy(False) for part in numbers.chunks)])
     if not 0 < np.count_nonzero(np.isfinite(values)) == len(values) - numbers.null_count:
         return None
 
-    plain = ParsedColumn("number", _as_series(values), lost)
+    plain = ParsedColumn("number", pd.Series(values, copy=False), lost)
     if _proves_point(cells[:_SAMPLE]):
         return replace(plain, shown=".")
     dotted = pc.match_substring(cells[:_SAMPLE] if is_whole(values) else cells, ".")
@@ -197,13 +197,8 @@ def is_whole(values: Floats) -> bool:
 def _finite(form: Form, values: Floats) -> ParsedColumn:
     infinite = np.isinf(values)
     if not infinite.any():
-        return ParsedColumn(form, _as_series(values))
+        return ParsedColumn(form, pd.Series(values, copy=not values.flags.writeable))
     return ParsedColumn(form, pd.Series(values).mask(infinite), {"inf": int(infinite.sum())})
-
-
-def _as_series(values: Floats) -> pd.Series[float]:
-    """Wrap an array, copying it only if it is read-only, as those that Arrow lends are."""
-    return pd.Series(values, copy=not values.flags.writeable)
 
 
 def _mostly_parsed(values: pd.Series[float], counts: Integers) -> bool:

@@ -33,6 +33,7 @@ _MOST_LEVELS = 50
 #: So many values of at most 1 are fractions, even in a column that has some small percentages.
 _ENOUGH_ROWS = 5
 
+#: Explanations choose among this many words.
 _MOST_WORDS = 300
 _WORD = r"\w+(?:['’]\w+)*"
 

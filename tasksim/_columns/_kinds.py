@@ -36,6 +36,7 @@ _ANY_ID = re.compile(r"^id( |$)| (id|uuid|guid|identifier)$|^(uuid|guid|identifi
 #: Such ids stand for categories.
 _CATEGORY_ID = re.compile(r"(type|category|status|level|code|state|country|region|source) id$")
 
+#: Whole numbers in this range are years, even if they count up.
 _YEARS = (1800, 2200)
 #: Fewer distinct values than this make no id, unless the name is that of a studied person.
 _FEW_ROWS = 10

@@ -298,6 +298,7 @@ class NumberRanges:
         varied = highs > lows
         lows, highs = _outward(lows, highs)
         span = np.where(varied, highs - lows, 0)
+        # reach = span × max(span / 2·IQR, 80 / rows), with that factor kept within its bounds.
         with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
             ranges = np.fmax(span / (q3[1] - q1[0]) / 2, _FEWEST_RANGES * _ENOUGH_ROWS / sampled)
             reach = np.where(varied, np.clip(ranges, _FEWEST_RANGES, _MOST_RANGES) * span, np.inf)

@@ -6,6 +6,7 @@ import argparse
 import os
 import sys
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from tasksim._base import InputError
@@ -17,12 +18,11 @@ from tasksim.cli._options import (
     add_rule_option,
     add_run_options,
 )
-from tasksim.cli._output import Destination, print_json, print_notes, progress_bar
+from tasksim.cli._output import print_json, print_notes, progress_bar
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from tasksim.experiments import Pretraining
 
 _OUTPUT = "figure2.json"
 _TITLES = {
@@ -157,6 +157,8 @@ def _register_figure2(figures: Commands) -> None:
 
 def _figure2(args: argparse.Namespace) -> None:
     """Run the experiment and print its summary."""
+    from tasksim._base import to_json
+    from tasksim.experiments import figure2, figure2_miniature
 
     options = _given(args, "replications", "sizes", "epochs", "device", "width")
     for name in ("epochs", "device") if args.miniature else ("width",):
@@ -164,9 +166,13 @@ def _figure2(args: argparse.Namespace) -> None:
             mode = "--miniature" if args.miniature else "--data"
             raise InputError(f"--{name} does not apply with {mode}. Leave it out.")
     if args.miniature:
-        result = _run_miniature(args.output, options)
+        with progress_bar("Replications") as progress:
+            result = figure2_miniature(**options, progress=progress)
+        if args.output is not None:
+            args.output.write(to_json(result.to_dict()) + "\n")
     else:
-        result = _run_cifar(args.data, os.fspath(args.output or _OUTPUT), options)
+        output = os.fspath(args.output or _OUTPUT)
+        result = figure2(args.data, output=output, **options, progress=partial(_log, output))
     if args.json:
         print_json(result.to_dict())
         return
@@ -177,26 +183,10 @@ def _figure2(args: argparse.Namespace) -> None:
     print(_format(result.lead.join(result.choice["right"])))
 
 
-def _run_miniature(output: Destination | None, options: dict[str, Any]) -> Pretraining:
-    from tasksim._base import to_json
-    from tasksim.experiments import figure2_miniature
-
-    with progress_bar("Replications") as progress:
-        result = figure2_miniature(**options, progress=progress)
-    if output is not None:
-        output.write(to_json(result.to_dict()) + "\n")
-    return result
-
-
-def _run_cifar(data: str, output: str, options: dict[str, Any]) -> Pretraining:
-    from tasksim.experiments import figure2
-
-    # Lines rather than a bar: a run this long is often followed through a log file.
-    def progress(done: int, total: int) -> None:
-        state = f"kept in {output}" if done else "each takes about a minute on one core"
-        print(f"{done} of {total} replications done; {state}", file=sys.stderr, flush=True)
-
-    return figure2(data, output=output, **options, progress=progress)
+def _log(output: str, done: int, total: int) -> None:
+    """Print lines rather than a bar: a run this long is often followed through a log file."""
+    state = f"kept in {output}" if done else "each takes about a minute on one core"
+    print(f"{done} of {total} replications done; {state}", file=sys.stderr, flush=True)
 
 
 def _format(table: pd.DataFrame) -> str:

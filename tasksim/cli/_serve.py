@@ -15,6 +15,7 @@ from contextlib import suppress
 
 from tasksim._base import APP_ROOT, InputError, check_integer
 
+#: Streamlit's own default.
 _DEFAULT_PORT = 8501
 #: Windows reserves ports in blocks of 100, and several blocks can be adjacent.
 _PORTS_TRIED = 1000

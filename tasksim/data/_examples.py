@@ -16,6 +16,7 @@ EXAMPLE_LABELS = {"clinics": "outcome", "digits": "label"}
 #: Where :func:`example_files` puts the rows to predict. ``*.csv`` does not reach them there.
 NEW_ROWS_FILE = "new/rows.csv"
 
+#: The sizes of the four tasks, from scikit-learn's 1,797 images.
 _DIGIT_ROWS = (100, 1000, 300, 300)
 _NEW_ROWS = 12
 

@@ -175,6 +175,8 @@ def _unzip(data: bytes, name: str) -> bytes:
 def to_utf8(data: bytes, name: str, encoding: str | None) -> tuple[bytes, list[str]]:
     """Return ``data`` as UTF-8 without a byte-order mark, and a note if a code page was guessed."""
     used = encoding or _detect(data)
+    if used == "ascii" and data.isascii():  # which spares a large file a copy
+        return data.removesuffix(_DOS_END_OF_FILE), []
     try:
         text = data.decode(used)
     except LookupError:
@@ -186,7 +188,7 @@ def to_utf8(data: bytes, name: str, encoding: str | None) -> tuple[bytes, list[s
             _ENCODING,
             " to the one that it was saved in, such as cp1252.",
         ) from None
-    if used not in ("ascii", "utf-8"):
+    if used != "utf-8":
         data = text.encode(errors="replace")
     data = data.removeprefix(codecs.BOM_UTF8).removesuffix(_DOS_END_OF_FILE)
     if encoding or used in _UNICODE:
@@ -201,7 +203,9 @@ def to_utf8(data: bytes, name: str, encoding: str | None) -> tuple[bytes, list[s
 
 
 def _detect(data: bytes) -> str:
+    # The first accent may come anywhere. With none, the rest can add nothing to the opening.
+    size = chardet.DEFAULT_MAX_BYTES if data.isascii() else len(data)
     found = chardet.detect(
-        data, max_bytes=len(data), include_encodings=_UNICODE + _CODE_PAGES, compat_names=False
+        data, max_bytes=size, include_encodings=_UNICODE + _CODE_PAGES, compat_names=False
     )
     return found["encoding"] or "utf-8"  # None stands for binary data, which then fails to decode

@@ -233,12 +233,13 @@ def _is_header(row: RawRow, body: TypicalRow, names: Sequence[str]) -> tuple[boo
         return True, False
     words, values = body.tally(row)
     recurring = body.recurring(row)
-    if not values:
+    if not values:  # words alone are a header unless the rows below repeat them
         if recurring:
             return 2 * sum(recurring) < len(recurring), False
         return not names and not (body.typed and not words), False
     if len(body.rows) < 2 or any(recurring):
         return False, False
+    # Numbers name columns if they count evenly, as 0, 1, 2 or years do, and other rows do not.
     numbers = _integers(row, body)
     steps = {b - a for a, b in pairwise(numbers)}
     odd_word = bool(recurring) or (words > 0 and len(body.rows) >= _ENOUGH_ROWS) or not row.cells[0]

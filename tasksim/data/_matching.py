@@ -209,6 +209,7 @@ def _name_likeness(one: str, other: str) -> float:
     spelling = SequenceMatcher(None, name_key(one), name_key(other)).ratio()
     initials = len(long) > 1 and "".join(short) == "".join(word[0] for word in long)
     contained = all(any(_abbreviates(word, each) for each in long) for word in short)
+    # An abbreviation is always proposed. Squaring asks more of names that are only spelled alike.
     return _LIKELY + (1 - _LIKELY) * spelling if initials or contained else spelling**2
 
 

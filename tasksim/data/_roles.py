@@ -255,7 +255,8 @@ def _varying(table: Table, taken: Collection[str]) -> dict[str, int]:
         n for n, kind in table.kinds.items() if kind in ("number", "category") and n not in taken
     ]
     rows = table.frame.iloc[:: 1 + len(table.frame) // _SAMPLE_ROWS]
-    return {name: size for name in usable if (size := rows[name].nunique()) > 1}
+    sizes = {name: rows[name].nunique() for name in usable}
+    return {name: size for name, size in sizes.items() if size > 1}
 
 
 def _by_name(columns: Collection[str], words: Sequence[str]) -> str | None:

@@ -71,12 +71,16 @@ def read_delimited(data: bytes, name: str, separator: str | None, encoding: str 
     check_columns(width, name)
     if not data.endswith((b"\n", b"\r")):
         data += b"\n"
+    # Every cell costs memory even if it is empty, as in a file of nothing but line ends.
+    lines = _count_lines(data)
+    check_memory(memory_for(len(data), lines, width), name)
     try:
         cells, lengths = _split(data, dialect, width, name)
-        line = _open_quote(data, dialect, cells)
-        if line and isinstance(dialect, Delimited):
-            cells, lengths, note = _split_otherwise(data, dialect, width, name, line)
-            notes += note
+        if isinstance(dialect, Delimited) and len(cells) < lines:  # some cells span lines
+            line = _open_quote(data, dialect)
+            if line:
+                cells, lengths, note = _split_otherwise(data, dialect, width, name, line)
+                notes += note
     except MemoryError:
         raise
     except (csv.Error, pa.ArrowException) as error:
@@ -128,8 +132,6 @@ def _lines(data: bytes) -> io.TextIOWrapper:
 
 def _split(data: bytes, dialect: Dialect, width: int, name: str) -> tuple[Any, Integers]:
     """Return an Arrow table of strings, and the number of cells in each row."""
-    # Every cell costs memory even if it is empty, as in a file of nothing but line ends.
-    check_memory(memory_for(len(data), _count_lines(data), width), name)
     if isinstance(dialect, Spaced) or _pads_quotes(data, dialect):
         data, dialect = _as_standard(data, dialect, name), Delimited(",")
     table, odd = _parse(data, dialect, width, name)
@@ -221,10 +223,8 @@ def _splice(table: Any, positions: list[int], rows: list[list[str]], name: str) 
     return pa.table(columns)
 
 
-def _open_quote(data: bytes, dialect: Dialect, cells: Any) -> int | None:
+def _open_quote(data: bytes, dialect: Delimited) -> int | None:
     """Return the line on which a stray quotation mark starts to swallow rows, if one does."""
-    if isinstance(dialect, Spaced) or len(cells) >= _count_lines(data):
-        return None
     lines = _lines(data).readlines()
     reader: Any = dialect.rows(lines)
     start = 0
@@ -257,9 +257,8 @@ def _split_otherwise(
     """Try backslash escapes, then quotes as ordinary characters."""
     if b'\\"' in data and not dialect.escape:
         escaped = replace(dialect, escape="\\")
-        cells, lengths = _split(data, escaped, width, name)
-        if not _open_quote(data, escaped, cells):
-            return cells, lengths, []
+        if not _open_quote(data, escaped):
+            return *_split(data, escaped, width, name), []
     cells, lengths = _split(data, replace(dialect, quote=None), width, name)
     if np.any((lengths != width) & (lengths > 1)):
         raise InputError(
