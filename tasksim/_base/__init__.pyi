@@ -4,6 +4,7 @@ from ._errors import check_choice as check_choice
 from ._errors import check_integer as check_integer
 from ._errors import check_number as check_number
 from ._errors import import_extra as import_extra
+from ._jobs import as_progress as as_progress
 from ._jobs import iterate_jobs as iterate_jobs
 from ._jobs import run_jobs as run_jobs
 from ._jobs import stages as stages

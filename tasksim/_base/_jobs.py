@@ -23,6 +23,8 @@ Output = TypeVar("Output")
 
 #: A bar of several stages has this many steps.
 _STEPS = 1000
+#: Steps have no fixed meaning, so a bar shows only the share and the time.
+_BAR_FORMAT = "{l_bar}{bar}| {elapsed}<{remaining}"
 
 
 def iterate_jobs(
@@ -59,18 +61,36 @@ def run_jobs(
     *shared: Any,
     n_jobs: int | None = None,
     prefer: Literal["threads", "processes"] = "threads",
-    progress: Progress | None = None,
+    progress: Progress | bool | None = None,
 ) -> list[Output]:
     """Collect :func:`iterate_jobs`, calling ``progress`` in the caller's thread."""
-    results = []
+    results, report = [], as_progress(progress)
     for result in iterate_jobs(function, items, *shared, n_jobs=n_jobs, prefer=prefer):
         results.append(result)
-        if progress is not None:
-            progress(len(results), len(items))
+        report(len(results), len(items))
     return results
 
 
-def stages(progress: Progress | None, *weights: float) -> list[Progress]:
+def as_progress(progress: Progress | bool | None) -> Progress:
+    """Resolve ``progress=``: a callback, True for a bar, or None or False for silence."""
+    if callable(progress):
+        return progress
+    if not progress:
+        return lambda done, total: None
+    from tqdm import tqdm
+
+    bar = tqdm(total=1, bar_format=_BAR_FORMAT)
+
+    def advance(done: int, total: int) -> None:
+        bar.total = total
+        bar.update(done - bar.n)
+        if done == total:
+            bar.close()
+
+    return advance
+
+
+def stages(progress: Progress | bool | None, *weights: float) -> list[Progress]:
     """Return a callback for each stage, which moves ``progress`` through that stage's share.
 
     Examples
@@ -81,24 +101,23 @@ def stages(progress: Progress | None, *weights: float) -> list[Progress]:
     500 1000
     (None, None)
     """
-    whole = sum(weights)
+    whole, report = sum(weights), as_progress(progress)
 
     def stage(start: float, weight: float) -> Progress:
         def advance(done: int, total: int) -> None:
-            if progress is not None:
-                progress(round(_STEPS * (start + weight * done / max(total, 1)) / whole), _STEPS)
+            report(round(_STEPS * (start + weight * done / max(total, 1)) / whole), _STEPS)
 
         return advance
 
     return list(map(stage, accumulate(weights, initial=0), weights))
 
 
-def tracked(items: Sequence[Item], progress: Progress | None) -> Iterator[Item]:
+def tracked(items: Sequence[Item], progress: Progress | bool | None) -> Iterator[Item]:
     """Yield the items of a loop, and report each once the loop's body is through with it."""
+    report = as_progress(progress)
     for done, item in enumerate(items, 1):
         yield item
-        if progress is not None:
-            progress(done, len(items))
+        report(done, len(items))
 
 
 @cache

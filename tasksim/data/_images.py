@@ -13,7 +13,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
-from tasksim._base import Floats, InputError, Note, Progress, import_extra
+from tasksim._base import Floats, InputError, Note, Progress, as_progress, import_extra
 from tasksim._tasks import Task
 from tasksim.data._hub import vision_model
 
@@ -72,12 +72,11 @@ def read_images(
     with _opened(path) as root:
         files, labels, notes = _list_images(root, path)
         loaded = vision_model(model)
-        parts = []
+        parts, report = [], as_progress(progress)
         for start in range(0, len(files), _BATCH):
             images = [_read_image(file) for file in files[start : start + _BATCH]]
             parts.append(_embed(images, *loaded, name=os.fspath(model)))
-            if progress is not None:
-                progress(start + len(images), len(files))
+            report(start + len(images), len(files))
     return Task(np.concatenate(parts), labels, name or path.resolve().stem, notes=notes)
 
 

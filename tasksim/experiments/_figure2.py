@@ -18,6 +18,7 @@ from tasksim._base import (
     InputError,
     Integers,
     Progress,
+    as_progress,
     check_integer,
     check_seed,
     check_writable,
@@ -120,8 +121,8 @@ def figure2(
     records = _saved_records(path, settings)
     missing = sorted(set(range(replications)) - {record["replication"] for record in records})
     first = replications - len(missing)
-    if progress is not None:
-        progress(first, replications)
+    report = as_progress(progress)
+    report(first, replications)
     jobs = iterate_jobs(
         _replicate_on_cifar, missing, corpus, settings, device, n_jobs=n_jobs, prefer="processes"
     )
@@ -129,8 +130,7 @@ def figure2(
         records = sorted(records + new, key=lambda record: record["replication"])
         if path is not None:
             write_file(path, to_json(Pretraining(pd.DataFrame(records), settings).to_dict()) + "\n")
-        if progress is not None:
-            progress(done, replications)
+        report(done, replications)
     wanted = [record for record in records if record["replication"] < replications]
     return Pretraining(pd.DataFrame(wanted), settings)
 

@@ -5,7 +5,7 @@ import pytest
 import sklearn  # noqa: F401
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from tasksim._base._jobs import run_jobs
+from tasksim._base._jobs import run_jobs, stages, tracked
 
 
 def threads(_=None):
@@ -50,3 +50,18 @@ def test_the_caller_that_began_first_may_end_first(two_threads):
         first_ended.set()
         assert late.result() == [{1}, {1}]
     assert threads() == {2}
+
+
+@pytest.mark.parametrize("shown", [True, False, None])
+@pytest.mark.parametrize(
+    "work",
+    [
+        lambda progress: run_jobs(abs, range(3), progress=progress),
+        lambda progress: list(tracked(range(3), progress)),
+        lambda progress: [run_jobs(abs, [1], progress=stage) for stage in stages(progress, 1, 2)],
+    ],
+)
+def test_true_shows_one_bar_that_fills(work, shown, capsys):
+    work(shown)
+    out, err = capsys.readouterr()
+    assert (out, err.count("\n"), "100%" in err) == ("", bool(shown), bool(shown))

@@ -15,6 +15,7 @@ from tasksim._base import (
     InputError,
     Progress,
     Result,
+    as_progress,
     check_choice,
     check_integer,
     check_number,
@@ -208,11 +209,11 @@ def evolve(
         )
     prior = None if prior is None else check_affinity("prior", prior, names)
     methods = [method, "alone"] if baseline and method != "alone" else [method]
+    report = as_progress(progress)
 
     def advance(before: int, spent: int) -> None:
         # Callers are promised evaluations, not shares of the work.
-        if progress is not None:
-            progress(before + spent, len(methods) * budget)
+        report(before + spent, len(methods) * budget)
 
     results = []
     for turn, name in enumerate(methods):

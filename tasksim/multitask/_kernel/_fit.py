@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tasksim._base import Floats, InputError, Progress
+from tasksim._base import Floats, InputError, Progress, as_progress
 from tasksim._tasks import Split
 from tasksim.multitask._kernel._barrier import (
     Descent,
@@ -88,7 +88,7 @@ class KernelFitter:
         progress: Progress | None,
     ) -> None:
         self.model, self.rows, self.splits, self.seed = model, rows, splits, seed
-        self._progress, self._steps = progress, 0
+        self._progress, self._steps = as_progress(progress), 0
         gamma = model.gamma or 1 / (float(rows.X.var(axis=0).sum()) or 1)
         sample = rows.X[:: max(len(rows.X) // 200, 1)]
         size = float(np.diag(Kernel(model.kernel, gamma, 0)(sample, sample)).mean())
@@ -143,8 +143,7 @@ class KernelFitter:
             descent = descend(
                 problem, *start, tol=model.tol, max_iter=model.max_iter, on_barrier=self._step
             )
-        if self._progress is not None:
-            self._progress(self._steps + 1, self._steps + 1)
+        self._progress(self._steps + 1, self._steps + 1)
         return basis, descent, None if basis.projection is None else rank
 
     def _best_width(self, grid: MatrixGrid) -> Hyperparameters:
@@ -251,8 +250,7 @@ class KernelFitter:
 
     def _step(self) -> None:
         self._steps += 1
-        if self._progress is not None:
-            self._progress(self._steps, max(_USUAL_STEPS, self._steps + 6))
+        self._progress(self._steps, max(_USUAL_STEPS, self._steps + 6))
 
 
 class _Folds:
