@@ -14,6 +14,7 @@ from tasksim.dashboard.shell._charts import image_captions
 from tasksim.dashboard.shell._controls import lazy_tabs
 from tasksim.dashboard.shell._link import Link
 from tasksim.dashboard.shell._messages import forget_offers, guard
+from tasksim.dashboard.shell._site import HOME
 from tasksim.dashboard.shell._web import component
 
 _WELCOME = (
@@ -66,7 +67,8 @@ def frame(
         if not link.presenting:
             with st.sidebar, guard():
                 controls(link)
-            st.caption(_WELCOME)
+            if link.page == HOME:
+                st.caption(_WELCOME)
             if contents is not None:
                 contents(link)
     with st.container(horizontal=True, vertical_alignment="center", key="title"):
