@@ -209,11 +209,11 @@ def evolve(
         )
     prior = None if prior is None else check_affinity("prior", prior, names)
     methods = [method, "alone"] if baseline and method != "alone" else [method]
-    report = as_progress(progress)
+    overall = as_progress(progress)
 
     def advance(before: int, spent: int) -> None:
         # Callers are promised evaluations, not shares of the work.
-        report(before + spent, len(methods) * budget)
+        overall(before + spent, len(methods) * budget)
 
     results = []
     for turn, name in enumerate(methods):
