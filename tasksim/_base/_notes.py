@@ -20,7 +20,7 @@ class Option:
     """
 
     name: str
-    value: str | bool | int | None = None
+    value: str | bool | int | dict[str, str] | None = field(default=None, hash=False)
     function: str | None = field(default=None, compare=False, kw_only=True)
 
     @property
@@ -28,6 +28,8 @@ class Option:
         """The value as it is typed in a terminal or chosen on a page; empty if there is none."""
         if isinstance(self.value, bool):
             return "yes" if self.value else "no"
+        if isinstance(self.value, dict):
+            return ",".join(f"{old}={new}" for old, new in self.value.items())
         return "" if self.value is None else str(self.value)
 
 

@@ -47,7 +47,8 @@ class ColumnHints:
 
     ``keep`` names those never to set aside, ``embedders`` those to embed, and ``aliases`` maps
     other names that new rows may use to the task's. ``independent`` says that no two rows are
-    of one individual, and ``from_files`` that the task came through ``read_tasks``.
+    of one individual. ``order`` is "row" if the rows are in order of time, and "none" if their
+    order and dates must not decide the folds. ``from_files`` says that ``read_tasks`` made it.
     """
 
     keep: frozenset[str] = frozenset()
@@ -55,6 +56,7 @@ class ColumnHints:
     aliases: Mapping[str, str] = field(default_factory=dict)
     style: CellFormat = field(default_factory=CellFormat)
     independent: bool = False
+    order: str | None = None
     from_files: bool = False
 
 

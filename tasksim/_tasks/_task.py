@@ -62,7 +62,8 @@ class Task:
         says that every row is another individual; exact copies still stay together.
     times : array of shape (rows,), optional
         When each row was recorded, as dates or numbers. A row is then judged only by models
-        of earlier rows. Rows with no time are left out, with a note.
+        of earlier rows. Rows with no time are left out, with a note. By default a date or the
+        order of the rows is used if random folds would flatter the error; ``"none"`` forbids that.
     outcome : {"class", "number"}
         Whether ``y`` names classes or measures a quantity.
     notes : iterable of str
@@ -127,7 +128,8 @@ class Task:
         independent = isinstance(groups, str) and groups == "none"
         if groups is not None and not independent:
             self.groups = read_groups(groups, len(rows), self.name)
-        if times is not None:
+        order = "none" if isinstance(times, str) and times == "none" else None
+        if times is not None and not order:
             self.times = read_times(times, len(rows), self.name)
             undated = int(np.isnan(self.times[usable]).sum())
             if undated:
@@ -144,7 +146,8 @@ class Task:
         self.warnings = _strings(warnings)
         own = (about(self.name, remark) for remark in remarks)
         self.notes = (*self.warnings, *_strings(notes), *own)
-        self.hints = ColumnHints(self._check_columns(_strings(keep)), independent=independent)
+        kept = self._check_columns(_strings(keep))
+        self.hints = ColumnHints(kept, independent=independent, order=order)
 
     def _read_outcome(self) -> tuple[Booleans, list[str]]:
         """Convert ``y``, and return which rows have an outcome, with remarks."""

@@ -110,13 +110,14 @@ def add_task_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--group",
         metavar="COL",
-        help="whose each row is, such as a patient's id; a group is held out whole (default: an "
-        "id that repeats, and rows that are nearly the same; 'none' guesses nothing)",
+        help="whose each row is, such as a patient's id; a group is held out whole (default: "
+        "detected; 'none' detects nothing)",
     )
     group.add_argument(
         "--time",
         metavar="COL",
-        help="a date or number, or 'row' for the file's order; only earlier rows judge a row",
+        help="a date or number, or 'row' for the file's order; only earlier rows judge a row "
+        "(default: detected; 'none' detects nothing)",
     )
     add_columns("--drop", "columns to leave out")
     add_columns("--keep", "columns to use though they look like ids, free text or constants")

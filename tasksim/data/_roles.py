@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Any
 
-from tasksim._base import InputError, Option, listing, quote
-from tasksim._columns import find_name, match_names, name_key, name_words, value_key
+from tasksim._base import InputError, Note, Option, listing, quote
+from tasksim._columns import find_name, match_names, name_key, name_words, read_groups, value_key
 from tasksim.data._limits import MOST_TASKS
+from tasksim.data._matching import suggest_renames
 from tasksim.data._reader import as_list
 from tasksim.data._table import Table
 
@@ -40,6 +41,8 @@ _TASK_NAMES = (
 #: A column with up to this many values, in a sample of this size, could hold classes.
 _FEW_VALUES = 10
 _SAMPLE_ROWS = 20_000
+#: A column may be another file's under a new name if this share of its values recurs there.
+_RECURRING = 0.2
 
 
 @dataclass
@@ -75,6 +78,62 @@ def find_all(tables: Sequence[Table], keys: Iterable[str | int]) -> list[list[st
     return columns
 
 
+def check_obeyed(
+    tables: Sequence[Table], named: Mapping[str, Any], targets: Collection[int]
+) -> None:
+    """Refuse options that a file would escape. ``named`` maps each option to its columns.
+
+    The files at the positions ``targets`` need every such column but the task column. Another
+    file may lack one, unless it seems to have it under another name.
+    """
+    dropped = find_all(tables, as_list(named["drop"]))
+    for option in ("by", "group", "time", "keep", "text"):
+        for key in as_list(named[option]):
+            found = [
+                own[0] if own and table.frame[own[0]].count() else None
+                for table, own in zip(tables, find_all(tables, [key]), strict=True)
+            ]
+            first = next((k for k, own in enumerate(found) if own), 0)
+            name = found[first] or str(key)
+            for k, table in enumerate(tables):
+                if found[k]:
+                    continue
+                problem = "has no column" if table.find(key) is None else "has no value in"
+                opening = Note(f"{table.name} {problem} {quote(name)}, which ", Option(option))
+                other = _other_name(table, tables[first], name) if found[first] else None
+                if other and other not in dropped[k]:
+                    raise InputError(
+                        opening,
+                        f" names. If {quote(other)} is that column, match them with ",
+                        Option("rename", {other: name}),
+                        ". If not, leave it out with ",
+                        Option("drop", other),
+                        ".",
+                    )
+                if k in targets and option != "by":
+                    raise InputError(
+                        opening,
+                        " names. Add it to that file, match its name there with ",
+                        Option("rename"),
+                        ", or do without the option.",
+                    )
+
+
+def _other_name(table: Table, model: Table, name: str) -> str | None:
+    """Return a column that only ``table`` has, and that is like the model's column ``name``."""
+    shared = match_names(table._names, model._names)
+    renames = suggest_renames([model, table])
+    values = read_groups(model.frame[name], len(model.frame), name)
+    for other in table._names:
+        if other in shared:
+            continue
+        own = set(read_groups(table.frame[other], len(table.frame), other)) - {""}
+        recur = len(own) > 2 and len(own.intersection(values)) > _RECURRING * len(own)
+        if recur or renames.get(other) == name or table.forms[other] == model.forms[name] == "date":
+            return other
+    return None
+
+
 def may_lack_labels(name: str, unlabelled: bool | str | None, *, first: bool) -> bool:
     """Return whether ``unlabelled``, as ``read_tasks`` takes it, covers this file or task."""
     if isinstance(unlabelled, str):
@@ -95,11 +154,10 @@ def label_columns(
         if likely:
             hint = f"In {tables[0].name}, {quote(likely)} looks likely"
         raise InputError("Name the label column with ", Option("label"), f". {hint}.")
-    found = find_all(tables, [] if all(own_keys) else shared)
+    found = find_all(tables, shared)
     for k, (table, own) in enumerate(zip(tables, own_keys, strict=True)):
         if own:
-            present = [key for key in own if table.find(key)]
-            found[k] = find_all([table], present or own)[0]
+            found[k] = find_all([table], own)[0]
     for k, table in enumerate(tables):
         optional = not own_keys[k] and may_lack_labels(names[k], unlabelled, first=k == 0)
         if optional and _stands_in_for_a_label(k, tables, found, shared):
@@ -152,14 +210,12 @@ def is_keyword(key: object, word: str, tables: Sequence[Table]) -> bool:
 
 
 def find_roles(
-    tables: Sequence[Table], labels: list[list[str]], by: Any, group: Any, time: Any
+    tables: Sequence[Table], labels: list[list[str]], named: Mapping[str, Any], *, in_order: bool
 ) -> list[Roles]:
     """Find each file's task, group and time columns. A file may lack any of them."""
-    columns, in_order = {"label": labels}, is_keyword(time, "row", tables)
-    group = None if is_keyword(group, "none", tables) else group
-    time = None if in_order or is_keyword(time, "none", tables) else time
-    for option, key in (("by", by), ("group", group), ("time", time)):
-        columns[option] = find_all(tables, as_list(key))
+    columns = {"label": labels}
+    for option in ("by", "group", "time"):
+        columns[option] = find_all(tables, as_list(named[option]))
         several = max(columns[option], key=len)
         if len(several) > 1:
             raise InputError(Option(option), f" takes one column; got {listing(several)}.")
@@ -194,11 +250,6 @@ def _check_times(tables: Sequence[Table], roles: list[Roles]) -> None:
                 f"{table.name}: the time {quote(name)} must hold dates or numbers, but holds "
                 f"{listing(values.unique(), 3)}. Write dates as in 2024-03-31."
             )
-    if timed and not forms:
-        raise InputError(
-            f"{timed[0][0].name}: the time {quote(timed[0][2])} is empty in every row. Choose "
-            "another column."
-        )
     if len(forms) > 1:
         raise InputError(
             f"The time holds dates in {forms['date']} but numbers in {forms['number']}, so their "

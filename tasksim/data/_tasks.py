@@ -41,7 +41,7 @@ from tasksim.data._new_rows import ReadSettings, TaskFile, read_new_rows
 from tasksim.data._outcomes import read_outcomes
 from tasksim.data._plan import build_tasks, guess_groups, is_learnable, plan_tasks
 from tasksim.data._reader import as_list, read_table, style_of
-from tasksim.data._roles import find_all, find_roles, is_keyword, label_columns
+from tasksim.data._roles import check_obeyed, find_all, find_roles, is_keyword, label_columns
 from tasksim.data._table import Table, shown_in
 
 Source: TypeAlias = File | Table | pd.DataFrame
@@ -73,7 +73,8 @@ def read_tasks(
 ) -> Tasks:
     """Read files as tasks, each with all its own usable columns.
 
-    A column is given by name, by position from 1, or as "first" or "last".
+    A column is given by name, by position from 1, or as "first" or "last". The target's file
+    must have the columns that ``group``, ``time``, ``keep`` and ``text`` name.
 
     Parameters
     ----------
@@ -84,11 +85,11 @@ def read_tasks(
         file by file, with the key "*" for the rest.
     group : column
         Whose each row is, such as a patient's id. A group is held out whole, from every task.
-        By default an id column that repeats is the group, and rows far more alike than chance
-        allows are held out together; ``"none"`` turns both off.
+        By default groups are detected, and ``"none"`` turns that off.
     time : column
         Dates or numbers. A row is then judged only by models of earlier rows. ``"row"`` says that
-        the first file's rows are in order of time.
+        the target's rows are in order of time. By default a date or the order of the rows is
+        used if random folds would flatter the error, and ``"none"`` turns that off.
     outcome : {"class", "number"}
         What the labels hold. By default they are classes, unless they have many numeric values.
     by : column
@@ -145,7 +146,11 @@ def read_tasks(
     labels = label_columns(tables, names, label, unlabelled)
     kept = [name for found in find_all(tables, keep) for name in found]
     embedded = [name for found in find_all(tables, text) for name in found]
-    roles = find_roles(tables, labels, by, group, time)
+    independent = is_keyword(group, "none", tables)
+    order = next((word for word in ("none", "row") if is_keyword(time, word, tables)), None)
+    named = {"by": by, "drop": drop, "keep": keep, "text": text}
+    named |= {"group": None if independent else group, "time": None if order else time}
+    roles = find_roles(tables, labels, named, in_order=order == "row")
     parts = plan_tasks(tables, names, roles, unlabelled)
     notes = read_outcomes(parts, thresholds, outcome)
 
@@ -177,8 +182,9 @@ def read_tasks(
         for name in match_names(used, list(dict.fromkeys(embedded)))
     }
     aliases = {old: name for old, new in rename.items() for name in match_names(used, [new])}
-    independent = is_keyword(group, "none", tables)
-    hints = ColumnHints(frozenset(used), embedders, aliases, style, independent, from_files=True)
+    hints = ColumnHints(
+        frozenset(used), embedders, aliases, style, independent, order, from_files=True
+    )
     tasks, refused = build_tasks(parts, frames, hints, notes + found.notes)
 
     # What is needed to read these files again, and new rows like theirs.
@@ -192,7 +198,15 @@ def read_tasks(
     origins = {part.name: TaskFile.of(part) for part in parts}
     cell_options = {key: value for key, value in tables[0]._call.items() if key in _CELL_OPTIONS}
     settings = ReadSettings(cell_options | options, shown_in(tables), rename, origins)
-    return Tasks(tuple(tasks), code, settings, refused, ids.column if ids else None)
+    result = Tasks(tuple(tasks), code, settings, refused, ids.column if ids else None)
+
+    # The target is the first file's, the task that ``unlabelled`` names, or else any task.
+    targets = [0] if unlabelled is None else list(range(len(tables)))
+    if isinstance(unlabelled, str):
+        target = result.named(unlabelled).name
+        targets = [part.position for part in parts if part.name == target]
+    check_obeyed(tables, named, targets)
+    return result
 
 
 def _read_all(files: Any, options: dict[str, Any]) -> tuple[list[Table], list[str]]:

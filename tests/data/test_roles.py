@@ -11,6 +11,7 @@ from tests.data.clean import as_csv, mentions, noted
 from tests.data.test_tasks import FEATURES, A, B, read
 
 WARD = np.arange(80) // 4
+WARDS = A.assign(ward=WARD)
 
 
 def test_groups_and_times_leave_the_features_unless_kept():
@@ -26,7 +27,7 @@ def test_groups_and_times_leave_the_features_unless_kept():
 def test_the_code_repeats_the_options(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     A.assign(ward=WARD).to_csv("a.csv", index=False)
-    B.drop(columns="weight").to_csv("b.csv", index=False)
+    B.drop(columns="weight").assign(ward=WARD).to_csv("b.csv", index=False)
     tasks = read_tasks(["a.csv", "b.csv"], "weight", "ward", "visit", "number", unlabelled=True)
     exec(tasks.code, scope := {"tasksim": tasksim})
     again = scope["tasks"]
@@ -127,6 +128,18 @@ def test_renames_are_proposed_only_where_they_are_likely():
     ("options", "cause"),
     [
         ({"group": "wrd"}, "a has no column 'wrd'"),
+        ({"group": "ward", "b": WARDS}, "a has no column 'ward', which group="),
+        ({"group": "ward", "a": WARDS, "unlabelled": "b"}, "b has no column 'ward'"),
+        ({"group": "ward", "a": WARDS, "unlabelled": False}, "b has no column 'ward'"),
+        ({"group": "ward", "a": A.assign(ward=None), "b": WARDS}, "a has no value in 'ward'"),
+        ({"group": "ward", "a": WARDS, "b": B.assign(unit=WARD)}, "rename={'unit': 'ward'}"),
+        ({"by": "ward", "a": WARDS, "b": B.assign(unit=WARD)}, "rename={'unit': 'ward'}"),
+        ({"time": "visit", "a": A.drop(columns="visit")}, "a has no column 'visit', which time="),
+        ({"time": "visit", "b": B.rename(columns={"visit": "on"})}, "rename={'on': 'visit'}"),
+        ({"keep": "ward", "b": WARDS}, "a has no column 'ward', which keep="),
+        ({"text": "town", "a": A.drop(columns="town")}, "a has no column 'town', which text="),
+        ({"unlabelled": "c"}, "There is no task 'c'"),
+        ({"label": {"a": ["outcome", "wrd"], "b": "outcome"}}, "a has no column 'wrd'"),
         ({"group": "outcome"}, "both the label and the group"),
         ({"time": "town"}, "a: the time 'town' must hold dates or numbers"),
         ({"time": "visit", "b": B.assign(visit=range(80))}, "dates in a but numbers in b"),

@@ -6,6 +6,7 @@ Each follows a suggestion until the visitor chooses, and then keeps that choice.
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -16,8 +17,8 @@ from tasksim._tasks import Task
 from tasksim.dashboard import shell
 from tasksim.dashboard.uploads._files import most_upload_bytes
 from tasksim.dashboard.uploads._setup import (
+    KEYWORDS,
     MOST_UNMATCHED,
-    NO_GROUP,
     PICKED,
     TYPED,
     ParsedFile,
@@ -56,7 +57,7 @@ _HELP = {
     "label": "The column to predict. Each file makes a task of each of these that it has.",
     "by": "Makes a task of each value of this column, such as each site.",
     "group": "Whose each row is, such as a patient's id. A group is held out whole, so that "
-    "remembering someone is not taken for learning. By default an id that repeats is used.",
+    "remembering someone is not taken for learning.",
     "time": "When each row was recorded. A row is then judged only by models of earlier rows.",
     "outcome": "Whether each value of the label is a class, or a quantity to come close to.",
     "cut": "Makes classes of a numeric label. `5` is above 5 against the rest. Also: `>=6`, "
@@ -96,7 +97,7 @@ def label_controls(setup: Setup, choice: ChosenTasks | None, *, unlabelled: bool
     label, *others = st.columns([3, 2, 2, 2])
     with label:
         _pick_many(setup, "label", "Choose")
-    blanks = {"by": "None", "group": "Detect", "time": "None"}
+    blanks = {"by": "None", "group": "Detect", "time": "Detect"}
     for place, (key, blank) in zip(others, blanks.items(), strict=True):
         with place:
             _pick_one(
@@ -104,7 +105,7 @@ def label_controls(setup: Setup, choice: ChosenTasks | None, *, unlabelled: bool
                 key,
                 setup.offered[key],
                 setup.options[key],
-                format_func=_group_title if key == "group" else str,
+                format_func=partial(_choice_title, key),
                 placeholder=blank,
                 help=_HELP[key],
             )
@@ -115,8 +116,8 @@ def label_controls(setup: Setup, choice: ChosenTasks | None, *, unlabelled: bool
         _control(st.checkbox, "no_label", chosen("no_label", False), title)
 
 
-def _group_title(column: str) -> str:
-    return "none: all rows are apart" if column == NO_GROUP else column
+def _choice_title(option: str, choice: str) -> str:
+    return KEYWORDS.get(option, {}).get(choice, choice)
 
 
 def _numeric_controls(setup: Setup, choice: ChosenTasks | None) -> None:

@@ -35,8 +35,11 @@ from tasksim.data import (
 
 _CHOSEN = "uploads_chosen"
 _HEADERS: dict[str, bool | int] = {"yes": True, "no": False}
-#: The value of ``group`` that says that every row is another individual.
-NO_GROUP = "none"
+#: What ``group`` and ``time`` take besides a column, and how their controls word it.
+KEYWORDS = {
+    "group": {"none": "none: all rows are apart"},
+    "time": {"none": "none: order does not matter", "row": "row: the order of the rows"},
+}
 
 _SINGLE_COLUMN = Note(
     " has a single column, so it is not a table of features and a label. If it has more, set ",
@@ -313,7 +316,10 @@ def _choose_columns(setup: Setup) -> None:
     worded = [name for name in columns if "words" in forms[name]]
     dated = [name for name in columns if forms[name] & {"date", "number"}]
     offered = {"drop": columns, "keep": columns, "text": worded}
-    keys = {"group": [NO_GROUP, *(n for n in columns if n != NO_GROUP)], "time": dated}
+    keys = {
+        key: list(dict.fromkeys([*KEYWORDS[key], *names]))
+        for key, names in (("group", columns), ("time", dated))
+    }
     setup.offered |= offered | keys
     setup.options |= {key: one_of(key, choices) for key, choices in keys.items()}
     setup.options |= {key: some_of(key, choices) for key, choices in offered.items()}

@@ -13,7 +13,7 @@ from tasksim._base import InputError, Note, count, listing, quote, shorten
 from tasksim._columns import column_names
 from tasksim._tasks import Task
 from tasksim.dashboard.uploads._files import TABLES, held
-from tasksim.dashboard.uploads._setup import NO_GROUP, ChoiceNeeded, Setup, current_setup
+from tasksim.dashboard.uploads._setup import ChoiceNeeded, Setup, current_setup
 from tasksim.data import EXAMPLE_LABELS, Tasks, example_tasks, is_learnable, read_tasks
 
 _LONGEST_NAME = 28
@@ -136,7 +136,7 @@ def _describe(setup: Setup, tasks: Tasks) -> str:
     keys = [
         f"{key} {quote(options[key])}"
         for key in ("group", "time")
-        if options[key] not in (None, NO_GROUP)
+        if options[key] not in (None, "none")
     ]
     if tasks.guessed_group is not None:
         keys.insert(0, f"group {quote(tasks.guessed_group)} (detected)")
