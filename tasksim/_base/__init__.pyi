@@ -21,8 +21,10 @@ from ._output import EXPORT_VERSION as EXPORT_VERSION
 from ._output import check_writable as check_writable
 from ._output import exported as exported
 from ._output import is_stream as is_stream
+from ._output import protect_input as protect_input
 from ._output import to_csv as to_csv
 from ._output import to_json as to_json
+from ._output import without_formulas as without_formulas
 from ._output import write_file as write_file
 from ._paths import APP_ROOT as APP_ROOT
 from ._results import Result as Result

@@ -1,4 +1,4 @@
-"""Results as JSON and CSV, and files that are written whole or not at all."""
+"""Results as JSON and CSV, and files that are written whole and never over an input."""
 
 from __future__ import annotations
 
@@ -11,8 +11,10 @@ import re
 import secrets
 import shutil
 import tempfile
+import unicodedata
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from itertools import dropwhile
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +27,11 @@ from tasksim._base._notes import Note, Wording, as_flag, worded
 #: The version of exported dictionaries and JSON. Adding a field does not change it.
 EXPORT_VERSION = 1
 
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_FORMULA_STARTS = ("=", "+", "-", "@")
+#: Where a spreadsheet that expects another separator starts a cell, and the text of that cell.
+_INNER_CELL = re.compile(r'([;\t\r\n]"*)([^;\t\r\n]*)')
+#: An item of a list calls no function, names no sheet and starts no program.
+_LIST_ITEM = re.compile(r" *- [^\W\d][^(!|]*")
 #: Signed amounts, such as -$1,234.50 or -5 %, and dashes that stand for "none", compute nothing.
 _HARMLESS = re.compile(r" *(-+|[+-] ?[$€£¥₹]? ?[.,]?\d[\d.,'’ \xa0\u202f]*[%$€£¥₹]?|\+) *")
 _REMEDIES = {
@@ -33,6 +39,9 @@ _REMEDIES = {
     errno.EDQUOT: "Free some space, or choose another disk.",
     errno.ENAMETOOLONG: "Choose a shorter name.",
 }
+
+#: The identity of each file that this process has read as an input.
+_inputs: set[tuple[int, ...]] = set()
 
 
 def exported(fields: Mapping[str, Any]) -> dict[str, Any]:
@@ -60,27 +69,59 @@ def _plain(value: Any, wording: Wording | None = None) -> Any:
 
 
 def to_csv(frame: pd.DataFrame, *, index: bool = True) -> str:
-    """Return CSV in which text that a spreadsheet would run starts with an apostrophe."""
-    safe = frame.rename(index=_inert, columns=_inert).rename_axis(index=_inert(frame.index.name))
-    for position, dtype in enumerate(safe.dtypes):
-        if not pd.api.types.is_numeric_dtype(dtype):
-            safe.isetitem(position, safe.iloc[:, position].astype(object).map(_inert).to_numpy())
+    """Return CSV that holds no live formula."""
+    safe = without_formulas(frame)
     text = safe.to_csv(index=index, lineterminator="\n")
     if "\r" in text:  # older Pythons leave it unquoted, and the rest of the cell opens a row
         return safe.to_csv(index=index, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
     return text
 
 
+def without_formulas(frame: pd.DataFrame) -> pd.DataFrame:
+    """Put an apostrophe before any text that a spreadsheet would run, in cells and in titles."""
+    safe = frame.rename(index=_inert, columns=_inert)
+    safe = safe.rename_axis(index=list(map(_inert, frame.index.names)))
+    for position, dtype in enumerate(safe.dtypes):
+        if dtype.kind in "OU":
+            cells = map(_inert, safe.iloc[:, position].astype(object))
+            safe.isetitem(position, np.fromiter(cells, object))
+    return safe
+
+
 def _inert(value: Any) -> Any:
-    if not isinstance(value, str) or not value.lstrip(" ").startswith(_FORMULA_STARTS):
+    def guard(inner: re.Match[str]) -> str:
+        live = _is_formula(inner[2]) and not _LIST_ITEM.fullmatch(inner[2])
+        return f"{inner[1]}'{inner[2]}" if live else inner[0]
+
+    if not isinstance(value, str):
         return value
-    if _HARMLESS.fullmatch(value):
-        return value
+    guarded = _INNER_CELL.sub(guard, value)
+    return f"'{guarded}" if _is_formula(value) else guarded
+
+
+def _is_formula(text: str) -> bool:
+    """Look past invisible characters, and take full-width signs for plain ones."""
+    visible = dropwhile(lambda letter: letter.isspace() or not letter.isprintable(), text)
+    first = unicodedata.normalize("NFKC", next(visible, ""))
+    if not first.startswith(_FORMULA_STARTS) or _HARMLESS.fullmatch(text):
+        return False
     try:
-        float(value)
+        float(text)
     except ValueError:
-        return f"'{value}"
-    return value
+        return True
+    return False
+
+
+def protect_input(path: str | os.PathLike[str]) -> None:
+    """Record that a file is read, so that :func:`check_writable` refuses it under any name."""
+    with suppress(OSError, ValueError):  # its reader says why it cannot be read
+        _inputs.add(_identity(Path(os.path.expanduser(path))))
+
+
+def _identity(path: Path) -> tuple[int, ...]:
+    """Return what all names of a file share. The time tells it from a later one in its place."""
+    status = path.stat()
+    return status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns
 
 
 def check_writable(path: str | os.PathLike[str]) -> Path:
@@ -89,6 +130,8 @@ def check_writable(path: str | os.PathLike[str]) -> Path:
     with _refusing(path):
         with suppress(FileNotFoundError, NotADirectoryError):
             path.stat()  # fails for a name that is too long
+        if path.is_file() and _identity(path) in _inputs:
+            raise InputError(f"Writing {path} would overwrite an input. Choose another name.")
         if path.is_dir():
             raise InputError(f"{path} is a folder. Give the name of a file to write.")
         if not path.parent.is_dir():

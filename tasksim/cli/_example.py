@@ -40,7 +40,8 @@ def run(args: argparse.Namespace) -> None:
             f"Cannot write to {folder}: {error.strerror}. Choose another folder."
         ) from error
     for path, content in files.items():
-        write_file(path, content)
+        if not path.exists():
+            write_file(path, content)
 
     *clinics, new = files
     print(f"Wrote {len(clinics)} generated clinics to {folder}, and new patients to {new}. Try:\n")

@@ -40,8 +40,8 @@ _EPILOG = """examples:
 
 output:
   Results go to standard output, and notes and progress to standard error.
-  A file is written whole or not at all. --json prints strict JSON, with null
-  for what is undefined; later releases only add fields to it.
+  A file is written whole or not at all, and never over an input. --json prints
+  strict JSON, with null for what is undefined; later releases only add fields.
 
 exit codes:
   0    done

@@ -36,7 +36,7 @@ _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _REDRAW = re.compile(r"\r|(\x1b\[A)+\Z")
 
 #: The arguments, of any command, that name files to read.
-_INPUTS = ("files", "file", "target_file", "source_file", "predict")
+_INPUTS = ("files", "file", "data", "predict")
 
 
 def print_notes(notes: Iterable[str]) -> None:
@@ -150,24 +150,26 @@ class Destination:
 def checked_destinations(args: argparse.Namespace) -> Iterator[None]:
     """Refuse unusable destinations on entering, and those that failed on leaving."""
     destinations = [value for value in vars(args).values() if isinstance(value, Destination)]
-    taken = {os.path.realpath(path) for path in _inputs(args)}
-    for destination in destinations:
-        from tasksim._base import check_writable, is_stream
-
-        path = check_writable(destination)
-        if os.path.realpath(path) in taken and not is_stream(path):
-            raise InputError(
-                f"{destination.option} would overwrite {destination.path}. Choose another name."
-            )
-        taken.add(os.path.realpath(path))
+    if destinations:
+        _check(destinations, args)
     yield
     failures = [str(each.failure) for each in destinations if each.failure]
     if failures:
         raise InputError(" ".join(failures))
 
 
-def _inputs(args: argparse.Namespace) -> Iterator[str]:
+def _check(destinations: list[Destination], args: argparse.Namespace) -> None:
+    """Refuse now what writing would refuse later, and two outputs of one name."""
+    from tasksim._base import check_writable, is_stream, protect_input
+
     for name in _INPUTS:
         value = getattr(args, name, None) or []
-        for path in map(os.path.expanduser, value if isinstance(value, list) else [value]):
-            yield from (path, *glob.glob(path))
+        for given in map(os.path.expanduser, value if isinstance(value, list) else [value]):
+            for file in (given, *glob.glob(given, recursive=True)):
+                protect_input(file)
+    options: dict[str, str] = {}
+    for destination in destinations:
+        path = check_writable(destination)
+        first = options.setdefault(os.path.realpath(path).casefold(), destination.option)
+        if first != destination.option and not is_stream(path):
+            raise InputError(f"{first} and {destination.option} both name {path}. Name two files.")

@@ -225,7 +225,7 @@ def _register_figure3(figures: Commands) -> None:
         help="fasttext, or a sentence-transformers model or folder (default: character n-grams)",
     )
     add_count(parser, "--dimensions", "length of the vectors (default: 16)")
-    add("--save-vectors", metavar="FILE", help="write the vectors to this .npz file")
+    add_destination(parser, "--save-vectors", "write the vectors to this .npz file")
     add_rule_option(parser, default="tree:6")
     add_run_options(parser)
     parser.set_defaults(run=_figure3)

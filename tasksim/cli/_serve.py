@@ -24,6 +24,9 @@ _WINDOWS_DENIED = 10013  # WSAEACCES
 #: but a host cannot keep the uploads of everyone who has left.
 _LOCAL_SESSION_SECONDS = 24 * 60 * 60
 _SESSION_VARIABLE = "STREAMLIT_SERVER_DISCONNECTED_SESSION_TTL"
+_HOSTS_VARIABLE = "STREAMLIT_SERVER_ALLOWED_HOSTS"
+#: The names that ``.streamlit/config.toml`` allows.
+_LOCAL_NAMES = ("localhost", "127.0.0.1", "::1")
 #: A wildcard is an address to listen on, and not one to open.
 _LOOPBACK_OF = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
@@ -70,6 +73,9 @@ def _options(host: str, port: int) -> dict[str, object]:
     }
     if _is_loopback(host) and _SESSION_VARIABLE not in os.environ:
         options["server.disconnectedSessionTTL"] = _LOCAL_SESSION_SECONDS
+    if host not in _LOCAL_NAMES and _HOSTS_VARIABLE not in os.environ:
+        # A network may know this machine by any name.
+        options["server.allowedHosts"] = host if _is_loopback(host) else "*"
     return options
 
 

@@ -18,7 +18,7 @@ from typing import IO, Any, TypeAlias
 
 import chardet
 
-from tasksim._base import InputError, Note, Option
+from tasksim._base import InputError, Note, Option, protect_input
 from tasksim.data._limits import check_bytes
 
 File: TypeAlias = str | os.PathLike[str] | bytes | IO[bytes] | IO[str]
@@ -121,6 +121,7 @@ def load(file: File, name: str) -> bytes:
 def _read(file: File, name: str) -> bytes:
     if isinstance(file, bytes | bytearray | memoryview):
         return bytes(file)
+    protect_input(file if isinstance(file, str | os.PathLike) else file_name(file))
     try:
         if isinstance(file, str | os.PathLike):
             path = Path(file).expanduser()

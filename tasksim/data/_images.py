@@ -13,7 +13,15 @@ from typing import Any, TypeAlias
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
-from tasksim._base import Floats, InputError, Note, Progress, as_progress, import_extra
+from tasksim._base import (
+    Floats,
+    InputError,
+    Note,
+    Progress,
+    as_progress,
+    import_extra,
+    protect_input,
+)
 from tasksim._tasks import Task
 from tasksim.data._hub import vision_model
 
@@ -141,6 +149,8 @@ def _list_images(root: _Entry, path: Path) -> tuple[list[_Entry], list[str], lis
 
 def _read_image(file: _Entry) -> Image.Image:
     """Return the picture as a viewer shows it: upright, in 8 bits, on white."""
+    if isinstance(file, Path):
+        protect_input(file)
     try:
         with file.open("rb") as stream, Image.open(stream, formats=_FORMATS) as stored:
             image = ImageOps.exif_transpose(stored)

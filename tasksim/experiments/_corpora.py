@@ -25,7 +25,7 @@ from zipfile import BadZipFile
 import numpy as np
 from numpy.lib.npyio import NpzFile
 
-from tasksim._base import Array, Floats, InputError, Integers
+from tasksim._base import Array, Floats, InputError, Integers, protect_input
 
 _TRAINING_FILE = "train.bin"
 #: The coarse label, the fine label, and three planes of pixels.
@@ -117,6 +117,7 @@ def _find_files(folder: Path) -> list[Path]:
 
 
 def _read_part(path: Path) -> tuple[Array, Array, Array]:
+    protect_input(path)
     if path.suffix.lower() == ".npz":
         return _read_shard(path)
     remedy = f"The Python and Matlab versions of CIFAR-100 are not read. {_GET_CIFAR}"
@@ -166,6 +167,7 @@ def read_sentences(path: str | os.PathLike[str], most: int, seed: int) -> Senten
     path = Path(path)
     if not path.is_file():
         raise InputError(f"There is no file {path}. {_GET_SENTENCES}")
+    protect_input(path)
     with _unpacked(path, ["[!.]*.csv", "[!.]*.tsv"], _GET_SENTENCES) as stream:
         return _sample(_rows(stream, path), most, random.Random(seed))
 

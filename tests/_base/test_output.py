@@ -1,12 +1,15 @@
+import csv
+import io
 import json
+import os
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from tasksim import InputError
-from tasksim._base._output import check_writable, to_csv, to_json, write_file
+from tasksim import InputError, read_table
+from tasksim._base._output import check_writable, to_csv, to_json, without_formulas, write_file
 
 
 def test_json_is_strict():
@@ -20,7 +23,34 @@ def test_csv_has_no_live_formulas_and_keeps_negative_numbers():
 
 
 def test_a_carriage_return_stays_inside_its_cell():
-    assert to_csv(pd.DataFrame({"a": ["x\r=1+1"], "n": 1}), index=False) == '"a","n"\n"x\r=1+1",1\n'
+    assert to_csv(pd.DataFrame({"a": ["x\ry"], "n": 1}), index=False) == '"a","n"\n"x\ry",1\n'
+
+
+@pytest.mark.parametrize("separator", [",", ";", "\t"])
+def test_no_import_of_the_csv_finds_a_formula(separator):
+    hidden = ["", "\n", "\xa0", "\u200b", "\ufeff ", "x;", 'x;"', "x\t", "x\n", "x; ", ";;"]
+    cells = [before + sign + "SUM(A1)" for before in hidden for sign in "=+-@＝＋－＠"]
+    text = to_csv(pd.DataFrame({"n": 1, "a": cells}), index=False)
+    read = [cell for row in csv.reader(io.StringIO(text), delimiter=separator) for cell in row]
+    starts = {cell.lstrip("\n\xa0\u200b\ufeff ")[:1] for cell in read}
+    assert not starts & set("=+-@＝＋－＠")
+
+
+def test_ordinary_text_is_not_changed():
+    cells = ["a;b", "x; -5", "to do:\n- buy milk", "-1e-3", "a=b", "me@example.org", "\tx", "-"]
+    assert without_formulas(pd.DataFrame({"a": cells}))["a"].tolist() == cells
+
+
+@pytest.mark.parametrize("link", [os.link, os.symlink])
+def test_a_file_that_was_read_is_not_written_under_any_name(tmp_path, link):
+    path, other = tmp_path / "in.csv", tmp_path / "other.csv"
+    path.write_text("a,b\n1,2\n")
+    link(path, other)
+    with path.open() as file:
+        read_table(file)
+    with pytest.raises(InputError, match="overwrite an input"):
+        write_file(other, "lost")
+    assert other.read_text() == "a,b\n1,2\n"
 
 
 def test_an_interrupted_write_keeps_the_old_file(tmp_path, monkeypatch):

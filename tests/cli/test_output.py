@@ -84,6 +84,23 @@ def test_destinations_are_refused_before_anything_is_read(command, line, path, m
     assert message in err
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        "compare **/*.csv --label kind --predict rows.csv --output in/deep/a.csv",
+        "diff in/**/*.csv rows.csv --report in/deep/../deep/a.csv",
+        "reproduce figure3 --data in/deep/a.csv --save-vectors in/deep/a.csv",
+        "compare rows.csv --report out --save-model OUT",
+    ],
+)
+def test_no_input_or_other_output_is_overwritten(command, line):
+    Path("in/deep").mkdir(parents=True)
+    Path("in/deep/a.csv").write_text("mine")
+    code, _, err = command(*line.split())
+    assert (code, Path("in/deep/a.csv").read_text()) == (2, "mine")
+    assert "overwrite an input" in err or "both name" in err
+
+
 @full_disk
 def test_a_full_disk_does_not_cost_the_summary(command):
     code, out, err = command(*CLASSES, "--html", "/dev/full")

@@ -174,7 +174,7 @@ def _show_predictions(found: Predictions) -> None:
         ours.insert(0, flag)
     theirs = [name for name in rows.columns if name not in found.added][:_PREVIEW_COLUMNS]
     bar = st.column_config.ProgressColumn(min_value=0, max_value=1, format="%.2f", color="blue")
-    st.dataframe(
+    shell.dataframe(
         rows[[*ours, *theirs]],
         hide_index=True,
         height=min(38 + 35 * len(rows), 353),

@@ -8,6 +8,7 @@ from ._computing import forget_results as forget_results
 from ._computing import run_all as run_all
 from ._controls import SEED as SEED
 from ._controls import RuleField as RuleField
+from ._controls import dataframe as dataframe
 from ._controls import downloads as downloads
 from ._controls import lazy_tabs as lazy_tabs
 from ._controls import pick_number as pick_number

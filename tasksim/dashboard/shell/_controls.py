@@ -8,9 +8,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
+import pandas as pd
 import streamlit as st
 
-from tasksim._base import check_choice
+from tasksim._base import check_choice, without_formulas
 from tasksim.dashboard.shell._link import (
     Field,
     IntegerField,
@@ -142,6 +143,11 @@ def _options(link: Link, name: str) -> list[Any]:
 
 def _plain(option: str | int) -> str:
     return option if isinstance(option, str) else f"{option:,}"
+
+
+def dataframe(frame: pd.DataFrame, **options: Any) -> None:
+    """Show users' text as ``st.dataframe`` does, whose own download would keep formulas live."""
+    st.dataframe(without_formulas(frame), **options)
 
 
 def downloads(files: Mapping[str, tuple[str, Callable[[], str | bytes]]]) -> None:
