@@ -32,6 +32,10 @@ _MOST_NUMBERS = 100
 #: The fewest rows that a class needs, on average, in a label of many numbers or words.
 _ROWS_A_NUMBER = 5
 _ROWS_A_WORD = 3
+#: Up to this many numbers are grades, as on a seven-point scale.
+_MOST_GRADES = 7
+#: A count's largest quarter of values holds under this share of the rows; even codes hold 0.25.
+_THIN_TAIL = 0.1
 
 #: A class's shares in two tasks earn a note if they differ by this much, or by this ratio.
 _SHARE_DIFFERENCE = 0.35
@@ -70,6 +74,15 @@ class _LabelColumn:
         many = self.fractional or distinct > min(most, MOST_CLASSES)
         return distinct > _MANY_VALUES and many
 
+    @property
+    def quantity(self) -> bool:
+        """Whether it measures or counts: its numbers are crowded, or thin out as they grow."""
+        if not self.numeric:
+            return False
+        shares = self.table.frame[self.column].value_counts(normalize=True).sort_index()
+        tail = shares.iloc[3 * len(shares) // 4 :].sum()
+        return self.crowded or (len(shares) > _MOST_GRADES and tail < _THIN_TAIL)
+
 
 def outcome_choices(tables: Sequence[Table], label: str | int) -> list[Outcome]:
     """Return the outcomes that make sense for a label, with the one that is assumed first.
@@ -86,7 +99,7 @@ def outcome_choices(tables: Sequence[Table], label: str | int) -> list[Outcome]:
     if not labels or not all(each.numeric for each in labels):
         return ["class"]
     distinct = max(each.table.frame[each.column].nunique() for each in labels)
-    if any(each.crowded for each in labels):
+    if any(each.quantity for each in labels):
         return ["number"] if distinct > _MANY_VALUES * 2 else ["number", "class"]
     return ["class", "number"] if distinct > 2 else ["class"]
 
@@ -147,7 +160,7 @@ def _quantities(labels: list[_LabelColumn]) -> tuple[list[_LabelColumn], list[st
 
     A small file has few values of anything, so it follows the files that have many.
     """
-    clear = {name_key(each.column): each for each in labels if each.numeric and each.crowded}
+    clear = {name_key(each.column): each for each in labels if each.quantity}
     if not clear:
         return [], []
     notes: list[str] = [

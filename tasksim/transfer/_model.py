@@ -91,7 +91,7 @@ class TransferModel(BaseEstimator):  # type: ignore[misc]
         """
         check_is_fitted(self)
         lean = copy.copy(self)
-        lean.source = None
+        lean.source, lean.training_tasks_ = None, []
         copies: dict[int, Any] = {}
         lean = copy.deepcopy(lean, copies)
         for part in copies.values():
@@ -132,6 +132,9 @@ class TransferModel(BaseEstimator):  # type: ignore[misc]
         self.weights_ = {names[number]: share for number, share in self._ensemble.sources.items()}
         features = problem.shared_features if self.weights_ else problem.own_features
         self.strategies_, self.encoder_ = self._ensemble.strategies, features.encoder
+        used = [sources[number] for number in sorted(self._ensemble.sources)]
+        self.training_tasks_ = [task, *used] if problem.measured else used
+        self.caveats_: tuple[str, ...] = problem.warnings
         self.n_features_in_ = task.X.shape[1]
         if has_names(task.X):
             self.feature_names_in_ = np.array(column_names(task.X), dtype=object)
