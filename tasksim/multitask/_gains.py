@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -19,12 +19,23 @@ from tasksim._base import (
     distinct_notes,
 )
 from tasksim._columns import matching_classes
-from tasksim._tasks import Outcome, PreparedTasks, Task, check_tasks, paired_gain, prepare
+from tasksim._tasks import (
+    Outcome,
+    PreparedTasks,
+    Task,
+    check_tasks,
+    is_imbalanced,
+    paired_gain,
+    prepare,
+)
 from tasksim.multitask._split import split_tasks
-from tasksim.multitask._wording import note
+from tasksim.multitask._wording import gain_verdict, note, score_name
 
 #: The results document 95% intervals.
 _CONFIDENCE = 0.95
+#: One split shows only the luck of the test rows. That of the training rows and of a search is
+#: taken to be as great again; benchmarks/verdicts.py measures how often a verdict is then wrong.
+_INFLATION = 2.0
 #: Test sets can be tiny, so each task counts one imagined row on which the models differ.
 _PSEUDO_ROWS = 1.0
 #: Test rows that are also training rows earn a warning from this share.
@@ -33,7 +44,7 @@ _NOTED_OVERLAP = 0.02
 
 @dataclass(frozen=True, eq=False)
 class Gains(Result):
-    """Each task's test accuracy, or R², when it is learned together with the others, and alone.
+    """Each task's test score when it is learned together with the others, and alone.
 
     This is the base of :class:`KernelGains`, :class:`NetworkGains` and :class:`FeatureSelection`.
     ``plot()`` draws each task's gain, and ``to_frame()`` returns ``table``.
@@ -45,11 +56,14 @@ class Gains(Result):
         ``together``, their difference ``gain``, and its 95% interval ``gain_low``, ``gain_high``.
         A numeric outcome adds ``rmse_alone`` and ``rmse_together``, in its own units.
     gain, gain_low, gain_high : float
-        The mean gain over tasks, and its 95% interval. The intervals are paired t intervals.
-        They allow for the choice of test rows, but not for the choice of training rows.
-        A group of rows counts as one draw.
+        The mean gain over tasks, and its 95% interval. The intervals are paired t intervals,
+        widened for the luck of the training rows. A group of rows counts as one draw.
     outcome : {"class", "number"}
-        ``score_name`` is "accuracy" for classes and "R²" for numbers.
+        The score is accuracy for classes, and R² for numbers.
+    balanced : bool
+        Whether the score is balanced accuracy, as it is when most tasks' classes are uneven.
+    guessing : float
+        The mean score of always giving one answer.
     warnings : tuple of str
         Those of the notes that suspect a leak.
     notes : tuple of str
@@ -70,12 +84,19 @@ class Gains(Result):
     gain_low: float
     gain_high: float
     outcome: Outcome = field(default="class", kw_only=True)
+    balanced: bool = field(default=False, kw_only=True)
+    guessing: float = field(default=0.0, kw_only=True)
     warnings: tuple[str, ...] = field(default=(), kw_only=True)
 
     @property
     def score_name(self) -> str:
         """The name of the score by which the gains are measured."""
-        return "accuracy" if self.outcome == "class" else "R²"
+        return score_name(self.balanced) if self.outcome == "class" else "R²"
+
+    @property
+    def verdict(self) -> str:
+        """The finding in a few words. A difference counts only if its interval excludes zero."""
+        return gain_verdict("Learning", self.gain_low, self.gain_high)
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}(tasks={len(self.table)}, gain={self.gain:+.3f})"
@@ -91,6 +112,7 @@ class Gains(Result):
             "gain_low": self.gain_low,
             "gain_high": self.gain_high,
             "score": self.score_name,
+            "guessing": self.guessing,
         }
 
     def _summary(self) -> str:
@@ -105,6 +127,7 @@ class HeldOut:
     """Tasks' training rows and test rows, each as a list with an entry for each task.
 
     The encoding is fitted to the training rows. Groups are numbered over all rows together.
+    If ``balanced``, each of a task's classes counts equally in its decisions and its score.
     """
 
     train: PreparedTasks
@@ -112,6 +135,7 @@ class HeldOut:
     X_test: list[Floats]
     train_groups: list[Integers]
     test_groups: list[Integers]
+    balanced: bool
     warnings: tuple[str, ...]
 
     @property
@@ -121,6 +145,34 @@ class HeldOut:
     def true_codes(self, task: int) -> Integers:
         """Return the classes of a task's test rows, as its training rows number them."""
         return matching_classes(self.test[task].y, self.train.tasks[task].classes)
+
+    def weights(self, task: int) -> Floats:
+        """Return the weight of each of a task's test rows in its score. They sum to 1."""
+        codes = self.test[task].codes
+        weights = 1 / np.bincount(codes)[codes] if self.balanced else np.ones(len(codes))
+        return np.asarray(weights / weights.sum())
+
+    def score(self, task: int, row_scores: Array) -> float:
+        """Return a task's score from those of its test rows."""
+        return float(np.average(row_scores, weights=self.weights(task)))
+
+    def guessing(self, task: int) -> float:
+        """Return the score of a task's commonest training class. For R² it is 0."""
+        train = self.train.tasks[task]
+        if train.outcome == "number":
+            return 0.0
+        return self.score(task, self.true_codes(task) == np.bincount(train.codes).argmax())
+
+    def decide(self, probabilities: Floats, training_codes: Integers) -> Integers:
+        """Return the best column of each row of ``probabilities``, of shape (rows, classes).
+
+        For balanced accuracy, Bayes' rule is argmax p(class | x) / p(class). Laplace's smoothing
+        keeps that finite for a class that the task's training rows lack.
+        """
+        if self.balanced:
+            sizes = np.bincount(training_codes, minlength=probabilities.shape[1])
+            probabilities = probabilities / (sizes + 1)
+        return np.asarray(probabilities.argmax(axis=1))
 
 
 def hold_out(
@@ -165,7 +217,9 @@ def hold_out(
         starts = [times.min() for times in both.times[size:] if times is not None]
         if ends and starts and max(ends) >= min(starts):
             warnings.append(note("early test rows"))
-    return HeldOut(prepared, held, X_test, groups, test_groups, distinct_notes(warnings))
+    uneven = [task.outcome == "class" and is_imbalanced(task.codes) for task in (*train, *held)]
+    balanced = 2 * sum(uneven) > len(uneven)
+    return HeldOut(prepared, held, X_test, groups, test_groups, balanced, distinct_notes(warnings))
 
 
 def measure_gains(
@@ -175,50 +229,54 @@ def measure_gains(
 
     A score is whether the row was right, or its term of R². ``columns`` are added to the table.
     """
-    outcome, groups = held.test[0].outcome, held.test_groups
     table = pd.DataFrame(
         {
             "train_rows": [len(task) for task in held.train.tasks],
             "test_rows": [len(task) for task in held.test],
-            "alone": [scores.mean() for scores in alone],
-            "together": [scores.mean() for scores in together],
+            "alone": [held.score(k, scores) for k, scores in enumerate(alone)],
+            "together": [held.score(k, scores) for k, scores in enumerate(together)],
         },
         pd.Index(held.train.names, name="task"),
     )
     table["gain"] = table["together"] - table["alone"]
-    changes = [after.astype(float) - before for before, after in zip(alone, together, strict=True)]
-    table[["gain_low", "gain_high"]] = [
-        gain_interval([changes[k]], [groups[k]], outcome) for k in range(len(table))
-    ]
-    low, high = gain_interval(changes, groups, outcome)
+    changes = {k: together[k].astype(float) - alone[k] for k in range(len(table))}
+    table[["gain_low", "gain_high"]] = [gain_interval(held, {k: changes[k]}) for k in changes]
+    low, high = gain_interval(held, changes)
     return {
         "table": table.assign(**columns),
         "gain": float(table["gain"].mean()),
         "gain_low": low,
         "gain_high": high,
-        "outcome": outcome,
+        "outcome": held.test[0].outcome,
+        "balanced": held.balanced,
+        "guessing": float(np.mean([held.guessing(k) for k in changes])),
         "warnings": held.warnings,
     }
 
 
-def gain_interval(
-    changes: Sequence[Floats], groups: Sequence[Integers], outcome: Outcome
-) -> tuple[float, float]:
-    """Return a paired t interval for the mean, over tasks, of their rows' mean change in score.
+def gain_interval(held: HeldOut, changes: Mapping[int, Floats]) -> tuple[float, float]:
+    """Return a paired t interval for the mean change in the score of some tasks.
 
-    Each task is a stratum of equal weight, and the rows of a group count as one draw.
+    ``changes`` holds, by task, the change in each test row's score. Each task is a stratum of
+    equal weight, and the rows of a group count as one draw.
     """
-    sizes = np.array([len(own) for own in changes])
-    task_of = np.repeat(np.arange(len(sizes)), sizes)
-    rows, numbers = np.concatenate(changes), np.concatenate(groups)
+    groups = [held.test_groups[k] for k in changes]
+    task_of = np.repeat(np.arange(len(groups)), [len(own) for own in groups])
+    rows, numbers = np.concatenate(list(changes.values())), np.concatenate(groups)
     strata: Integers | None = task_of
     if len(np.unique(numbers)) < sum(len(np.unique(own)) for own in groups):
         # A group that several tasks test is one draw, so the strata's means are taken off by hand.
-        means = np.array([own.mean() for own in changes])
+        means = np.array([held.score(k, own) for k, own in changes.items()])
         rows, strata = rows - means[task_of] + means.mean(), None
     gain = paired_gain(
-        rows, 1 / sizes[task_of], numbers, strata, confidence=_CONFIDENCE, pseudo_rows=_PSEUDO_ROWS
+        rows,
+        np.concatenate([held.weights(k) for k in changes]),
+        numbers,
+        strata,
+        confidence=_CONFIDENCE,
+        inflation=_INFLATION,
+        pseudo_rows=_PSEUDO_ROWS,
     )
     # With very few test rows a t interval reaches beyond any possible change in accuracy.
-    limit = 1.0 if outcome == "class" else np.inf
+    limit = 1.0 if held.test[0].outcome == "class" else np.inf
     return max(gain.low, -limit), min(gain.high, limit)

@@ -64,15 +64,18 @@ def note(kind: str, subject: str = "", **values: object) -> Note:
     return Note(_REMARKS[kind].format(**values), kind=kind, subject=subject)
 
 
-def tuning_verdict(low: float, high: float) -> str:
+def score_name(balanced: bool) -> str:
+    return "balanced accuracy" if balanced else "accuracy"
+
+
+def gain_verdict(activity: str, low: float, high: float) -> str:
     if low > 0:
-        return "Tuning together did better"
-    return "Tuning together did worse" if high < 0 else "No clear difference"
+        return f"{activity} together helps"
+    return f"{activity} together hurts" if high < 0 else "No clear difference"
 
 
-def tuning_evidence(rows: int, gained: int, low: float, high: float) -> str:
-    amount = f"{abs(gained):,} {'more' if gained > 0 else 'fewer'}" if gained else "as many"
+def tuning_evidence(rows: int, balanced: bool, low: float, high: float) -> str:
     return (
-        f"Together gets {amount} of {count(rows, 'held-out row')} right; the gain in accuracy is "
+        f"The gain in {score_name(balanced)} on {count(rows, 'held-out row')} is "
         f"{100 * low:+z.1f} to {100 * high:+z.1f} points (95% interval)."
     )

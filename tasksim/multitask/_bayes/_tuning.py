@@ -31,7 +31,7 @@ from tasksim.multitask._bayes._space import Real, Space
 from tasksim.multitask._estimator import scaling
 from tasksim.multitask._gains import gain_interval, hold_out
 from tasksim.multitask._prior import SimilarityPrior
-from tasksim.multitask._wording import note, tuning_evidence, tuning_verdict
+from tasksim.multitask._wording import gain_verdict, note, tuning_evidence
 from tasksim.rules import as_rule
 from tasksim.similarity import corrected_similarity
 
@@ -58,8 +58,11 @@ class Tuning(Result):
     together, alone : Best
         Each search's best setting, and its validation error.
     gain_low, gain_high : float
-        A paired 95% interval for the error alone minus the error together. It allows for the
-        choice of validation rows, but not for the luck of the searches.
+        A 95% interval for the error alone minus the error together, as in :class:`Gains`.
+    balanced : bool
+        Whether classes count equally in the errors, as they do when they are uneven.
+    guessing : float
+        The error of always giving one answer.
     rows, rows_gained : int
         The validation rows, and how many more of them the setting found together gets right.
     curves : dict of Series
@@ -96,6 +99,8 @@ class Tuning(Result):
     alone: Best
     gain_low: float
     gain_high: float
+    balanced: bool
+    guessing: float
     rows: int
     rows_gained: int
     curves: dict[str, pd.Series]
@@ -116,12 +121,12 @@ class Tuning(Result):
     @property
     def verdict(self) -> str:
         """The finding in a few words. A difference counts only if its interval excludes zero."""
-        return tuning_verdict(self.gain_low, self.gain_high)
+        return gain_verdict("Tuning", self.gain_low, self.gain_high)
 
     @property
     def evidence(self) -> str:
         """The rows and the interval behind ``verdict``, as a sentence."""
-        return tuning_evidence(self.rows, self.rows_gained, self.gain_low, self.gain_high)
+        return tuning_evidence(self.rows, self.balanced, self.gain_low, self.gain_high)
 
     def to_frame(self) -> pd.DataFrame:
         """Return a copy of ``history``, which has a row for each evaluation."""
@@ -225,12 +230,14 @@ def tune_machine(
         """Fit a machine to a task's training rows; return 1 for each validation row it misses."""
         k = names.index(name)
         X, (centre, scale) = held.train.X[k], scaling(held.train.X[k])
-        machine = SVC(C=C, gamma=gamma / X.shape[1]).fit((X - centre) / scale, fitted[k].codes)
+        class_weight = "balanced" if held.balanced else None
+        machine = SVC(C=C, gamma=gamma / X.shape[1], class_weight=class_weight)
+        machine.fit((X - centre) / scale, fitted[k].codes)
         wrong = machine.predict((held.X_test[k] - centre) / scale) != held.true_codes(k)
         return np.asarray(wrong, dtype=float)
 
     def error(name: str, parameters: dict[str, Any]) -> float:
-        return float(mistakes(name, **parameters).mean())
+        return held.score(names.index(name), mistakes(name, **parameters))
 
     def goal(_: Any, parameters: dict[str, Any]) -> float:
         return float(np.mean([error(name, parameters) for name in goal_tasks]))
@@ -262,7 +269,7 @@ def tune_machine(
     gained = [
         mistakes(n, **best_alone.parameters) - mistakes(n, **best.parameters) for n in goal_tasks
     ]
-    low, high = gain_interval(gained, held.test_groups[: len(gained)], "class")
+    low, high = gain_interval(held, dict(enumerate(gained)))
 
     notes = [*held.warnings, *together.notes]
     used, passed = helpers[helpers["used"]], helpers[~helpers["used"]]
@@ -282,6 +289,8 @@ def tune_machine(
         alone=best_alone,
         gain_low=low,
         gain_high=high,
+        balanced=held.balanced,
+        guessing=1 - float(np.mean([held.guessing(k) for k in range(len(gained))])),
         rows=sum(map(len, gained)),
         rows_gained=int(sum(map(np.sum, gained))),
         curves={"Alone": curve_alone, "Together": curve},

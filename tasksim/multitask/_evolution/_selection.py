@@ -53,8 +53,8 @@ class FeatureSelection(Gains):
     ----------
     selected, selected_alone : DataFrame of bool
         Whether each task (row) keeps each column, searching together and searching alone.
-    table, gain, gain_low, gain_high, outcome, warnings
-        As in :class:`Gains`. The table also holds the test accuracy with ``all_columns``.
+    table, gain, gain_low, gain_high, outcome, balanced, guessing, warnings
+        As in :class:`Gains`. The table also holds the test score with ``all_columns``.
     search : Evolution
         The search itself: costs, transfer rates and the single-task baseline.
     notes : tuple of str
@@ -119,7 +119,8 @@ def select_features(
         Scores a set of columns by its 3-fold error. None is much faster: the leave-one-out
         Brier score of nearest neighbours, on about 400 rows of each task.
     penalty : float
-        The loss that a column must save to be worth keeping.
+        The loss that a column must save to be worth keeping. It shrinks with the Gini impurity of
+        uneven classes, which leave less loss to save.
     evaluations : int or None
         The budget of all tasks together. None allows 25 generations.
     prior : "similarity", SimilarityPrior, DataFrame, array or None
@@ -173,7 +174,8 @@ def select_features(
                 notes.append(note("sampled voters", task.name, rows=_MOST_ROWS))
         else:
             scorers.append(EstimatorScorer(rows, estimator, seed))
-        objectives.append(Objective(_cost(scorers[k], penalty), [(0, 1)] * len(columns), task.name))
+        cost = _cost(scorers[k], penalty * _evenness(task.codes))
+        objectives.append(Objective(cost, [(0, 1)] * len(columns), task.name))
     search = evolve(
         objectives,
         method,
@@ -188,7 +190,7 @@ def select_features(
     def right(masks: Booleans) -> list[Booleans]:
         """Return which of each task's test rows its columns classify rightly."""
         return [
-            scorer.predict(masks[k], held.X_test[k]) == held.true_codes(k)
+            held.decide(scorer.votes(masks[k], held.X_test[k]), scorer.codes) == held.true_codes(k)
             for k, scorer in enumerate(scorers)
         ]
 
@@ -196,7 +198,7 @@ def select_features(
         _mask(np.array(list(found.solutions.values())))
         for found in (search, search.alone or search)
     )
-    all_columns = [rows.mean() for rows in right(np.ones_like(together))]
+    all_columns = [held.score(k, rows) for k, rows in enumerate(right(np.ones_like(together)))]
     index = pd.Index(names, name="task")
     notes += [
         note("no columns", name)
@@ -215,6 +217,12 @@ def select_features(
 def _mask(genes: Floats) -> Booleans:
     """Return the columns that the genes keep."""
     return genes > 0.5
+
+
+def _evenness(codes: Integers) -> float:
+    """Return the classes' Gini impurity, 1 − Σ p², over that of as many even classes."""
+    shares = np.bincount(codes) / len(codes)
+    return float((1 - shares @ shares) / (1 - 1 / len(shares)))
 
 
 def _cost(scorer: NeighbourScorer | EstimatorScorer, penalty: float) -> Callable[[Floats], float]:
@@ -255,7 +263,8 @@ class NeighbourScorer:
         # A column counts as much as any other, however many features encode it.
         self.weights = 1 / np.sqrt(np.bincount(rows.column_of)[rows.column_of])
         self.X = self._place(rows.X[chosen])
-        self.labels = np.eye(rows.codes.max() + 1)[rows.codes[chosen]]
+        self.codes = rows.codes[chosen]
+        self.labels = np.eye(rows.codes.max() + 1)[self.codes]
         groups = chosen if rows.groups is None else rows.groups[chosen]
         barred = groups[:, None] == groups
         if rows.times is not None and np.ptp(rows.times[chosen]):
@@ -274,9 +283,10 @@ class NeighbourScorer:
         errors = self._vote(distances) - self.labels[self.judged]
         return float((errors**2).sum(axis=1).mean() / 2)
 
-    def predict(self, mask: Booleans, X: Floats) -> Integers:
+    def votes(self, mask: Booleans, X: Floats) -> Floats:
+        """Return each class's share of the votes, of shape (rows, classes)."""
         chunks = np.array_split(self._place(X), math.ceil(len(X) / _CHUNK))
-        return np.concatenate([self._vote(self._distances(mask, c)).argmax(axis=1) for c in chunks])
+        return np.concatenate([self._vote(self._distances(mask, chunk)) for chunk in chunks])
 
     def _place(self, X: Floats) -> Floats:
         return np.asarray(self.scaler.transform(X) * self.weights)
@@ -302,7 +312,7 @@ class EstimatorScorer:
                 "estimator must be a scikit-learn classifier, such as LogisticRegression(), or "
                 f"None for nearest neighbours; got {estimator!r}."
             )
-        self.rows, self.estimator = rows, seeded_clone(estimator, seed)
+        self.rows, self.codes, self.estimator = rows, rows.codes, seeded_clone(estimator, seed)
         self.splits = inner_splits(3, seed, rows.groups, rows.times, rows.codes)
 
     def loss(self, mask: Booleans) -> float:
@@ -310,8 +320,10 @@ class EstimatorScorer:
         wrong = [self._fit_predict(mask, s.train, X[s.test]) != codes[s.test] for s in self.splits]
         return float(np.concatenate(wrong).mean())
 
-    def predict(self, mask: Booleans, X: Floats) -> Integers:
-        return self._fit_predict(mask, np.ones(len(self.rows.X), dtype=bool), X)
+    def votes(self, mask: Booleans, X: Floats) -> Floats:
+        """Return a vote for the class that is predicted, of shape (rows, classes)."""
+        chosen = self._fit_predict(mask, np.ones(len(self.rows.X), dtype=bool), X)
+        return np.asarray(np.eye(self.rows.codes.max() + 1)[chosen])
 
     def _fit_predict(self, mask: Booleans, training: Booleans, X: Floats) -> Integers:
         used, codes = mask[self.rows.column_of], self.rows.codes[training]

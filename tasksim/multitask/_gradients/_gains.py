@@ -25,7 +25,7 @@ class NetworkGains(Gains):
 
     Attributes
     ----------
-    table, gain, gain_low, gain_high, outcome, warnings
+    table, gain, gain_low, gain_high, outcome, balanced, guessing, warnings
         As in :class:`Gains`.
     method : str
         How the gradients were combined.
@@ -104,9 +104,11 @@ def network_gains(
     for model, report in zip((alone, together), stages(progress, 1, 1), strict=True):
         model.fit(np.concatenate(held.train.X), y, ids, progress=report)
         with without_warnings():  # they would name encoded columns, of rows that are not new
-            right.append(
-                [model.predict(X, k) == held.true_codes(k) for k, X in enumerate(held.X_test)]
-            )
+            chosen = [
+                held.decide(model.predict_proba(X, k), train[k].codes)
+                for k, X in enumerate(held.X_test)
+            ]
+        right.append([codes == held.true_codes(k) for k, codes in enumerate(chosen)])
     notes = list(held.notes)
     notes += [note("one class", task.name) for task in train if len(task.classes) == 1]
     if len(together.groups_) == len(alone.groups_):

@@ -35,7 +35,7 @@ class KernelGains(Gains):
 
     Attributes
     ----------
-    table, gain, gain_low, gain_high, outcome, warnings
+    table, gain, gain_low, gain_high, outcome, balanced, guessing, warnings
         As in :class:`Gains`.
     task_matrix : DataFrame
         The task matrix, rescaled to a unit diagonal.
@@ -129,7 +129,7 @@ def kernel_gains(
     for model, report in zip((alone, together), stages(progress, 0.3, 0.7), strict=True):
         model.fit(*rows, groups=groups, times=times, progress=report)
         with without_warnings():  # they would name encoded columns, of rows that are not new
-            predicted.append(list(map(model.predict, held.X_test, names)))
+            predicted.append([_predict(model, held, k, y[k]) for k in range(len(names))])
     score = _terms_of_r2 if numeric else np.equal
     scores_alone, scores_together = (list(map(score, own, y_test)) for own in predicted)
     errors = {}
@@ -158,6 +158,21 @@ def kernel_gains(
         },
         notes=tuple(notes),
     )
+
+
+def _predict(
+    model: KernelClassifier | KernelRegressor, held: HeldOut, task: int, y: Array
+) -> Array:
+    """Predict the test rows of a task whose training outcomes are ``y``."""
+    X, name = held.X_test[task], held.train.names[task]
+    if isinstance(model, KernelRegressor):
+        return model.predict(X, name)
+    # Classes are coded ±1, so least squares estimates 2 p(class | x) − 1.
+    scores = model.decision_function(X, name)
+    if scores.ndim == 1:
+        scores = np.column_stack([-scores, scores])
+    chosen = held.decide((scores + 1) / 2, np.searchsorted(model.classes_, y))
+    return np.asarray(model.classes_[chosen])
 
 
 def _number_labels(held: HeldOut) -> tuple[list[dict[Any, int]], bool]:

@@ -23,6 +23,16 @@ def test_a_few_rows_are_no_clear_difference_and_the_cost_is_what_was_spent(toys)
     assert list(result.helpers.index[result.helpers["used"]]) == result.tasks[1:]
 
 
+def test_always_guessing_is_no_good_setting_for_a_rare_class():
+    rng, y = np.random.default_rng(0), np.arange(300) % 10 == 0
+    tasks = [Task(rng.normal(size=(300, 1)) + 1.5 * y[:, None], y, name) for name in "ab"]
+    train, test = split_tasks(tasks)
+    prior = similarity_prior(train)
+    result = tune_machine(train, test, prior, target="a", mode="warm_start", budget=3)
+    assert result.guessing == pytest.approx(0.5)
+    assert 0.1 < result.together.value < 0.35  # the least possible is Φ(−0.75) = 0.23
+
+
 def test_helpers_chosen_among_equals_are_called_noise():
     rng = np.random.default_rng(0)
     tasks = [Task(rng.normal(size=(60, 2)), rng.choice(2, 60), name) for name in "abcd"]
