@@ -13,6 +13,7 @@ from ._features import word_flags as word_flags
 from ._frames import as_rows as as_rows
 from ._frames import column_names as column_names
 from ._frames import has_names as has_names
+from ._frames import id_keys as id_keys
 from ._frames import pattern_numbers as pattern_numbers
 from ._groups import FoundIds as FoundIds
 from ._groups import find_ids as find_ids

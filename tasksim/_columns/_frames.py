@@ -74,3 +74,15 @@ def pattern_numbers(X: Floats) -> Integers:
     rows = np.ascontiguousarray(X + 0.0)  # adding 0 turns -0.0 into 0.0
     keys = rows.view(np.dtype((np.void, rows.strides[0]))).ravel()
     return pd.factorize(keys.astype(object))[0]  # sorting wide rows would copy them many times
+
+
+def id_keys(ids: Array) -> Integers:
+    """Turn ids of any kind, one or one row each, into integers that are the same in every call.
+
+    Integers stay as they are. Anything else gets a 64-bit hash.
+    """
+    rows = ids.reshape(len(ids), -1)
+    if rows.shape[1] == 1 and rows.dtype.kind in "biu":
+        return rows[:, 0].astype(np.int64)
+    frame = pd.DataFrame(rows + 0.0 if rows.dtype.kind == "f" else rows)  # -0.0 becomes 0.0
+    return pd.util.hash_pandas_object(frame, index=False).to_numpy().view(np.int64)

@@ -192,7 +192,8 @@ def figure3(
     by_share = {s: target_by_source(m, codes) for s, m in zip(parts, matrices, strict=True)}
     trivial = [titles[code] for code, (_, constant) in zip(codes, rows, strict=True) if constant]
     ets = by_share[parts[-1]]
-    notes += rule_notes(rule) + trivial_notes(trivial) + tie_notes(ets.rename(index=titles))
+    notes += rule_notes(rule, tasks[0], seed)
+    notes += trivial_notes(trivial) + tie_notes(ets.rename(index=titles))
     return LanguageSimilarity(ets, tuple(notes), by_share)
 
 

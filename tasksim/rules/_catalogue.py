@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from tasksim._base import InputError, check_choice
-from tasksim.rules._estimator import Estimator
+from tasksim.rules._estimator import Estimator, OwnRule
 from tasksim.rules._geometric import Histogram, Neighbors
 from tasksim.rules._network import Network
 from tasksim.rules._rule import Rule
@@ -58,7 +58,9 @@ def as_rule(rule: Any) -> Rule:
     if rule is None:
         return PrunedTree()
     if isinstance(rule, Rule):
-        return rule
+        parents = [kind for kind in type(rule).__mro__ if kind is not Rule]
+        built_in = any(kind.__module__.startswith("tasksim.") for kind in parents)
+        return rule if built_in else OwnRule(rule)
     if not isinstance(rule, str):
         return Estimator(rule)
     name, colon, text = rule.partition(":")

@@ -62,7 +62,8 @@ class Rule(ABC):
     """The base of all rules: a way to learn cells from labelled rows.
 
     Rules are immutable and can be reused. Wherever a rule is asked for, a name such as
-    ``"tree"``, a name and size such as ``"tree:3"``, or a scikit-learn estimator will also do.
+    ``"tree"``, a name and size such as ``"tree:3"``, or any object that
+    :class:`Estimator` takes will also do. A subclass needs only ``fit``.
 
     References
     ----------
@@ -97,7 +98,8 @@ class Rule(ABC):
         Returns
         -------
         Transformer
-            Its ``transform`` sends rows to their cells.
+            Its ``transform(X)`` sends rows to their cells. A subclass may return any object with
+            that method, such as itself, and a cell's id may be a number, a string or a row.
         """
 
     def fit_like(

@@ -176,7 +176,8 @@ def class_similarity(
         trivial |= constant
     frame = target_by_source(ets[np.ix_(chosen, chosen)], [names[code] for code in chosen])
     notes += trivial_notes([names[code] for code in sorted(trivial)]) + tie_notes(frame)
-    notes = [*prepared.notes, *rule_notes(rule), *notes]
+    one_against_rest = prepared.X[0], (prepared.tasks[0].codes == chosen[0]).astype(int)
+    notes = [*prepared.notes, *rule_notes(rule, one_against_rest, seed), *notes]
     means = {pair: float(values.mean()) for pair, (values, _) in zip(pairs, scores, strict=True)}
     closest = _test_closest(means, names, *shared)
     if not closest["alike"].any():

@@ -55,7 +55,11 @@ def pair_similarity(prepared: PreparedTasks, rule: Rule) -> CorrectedSimilarity:
     rows, cells = pair.target(0), SourceCells.of(pair, 1)
     own = revote(pair.rule.fit(rows.X, rows.outcome, seed), rows.X, rows.outcome)
     ets = [agreement(own, revote(partition, rows.X, rows.outcome)) for partition in cells.whole]
-    notes = [*pair.notes, *rule_notes(rule), *trivial_note(target.name, target, own)]
+    notes = [
+        *pair.notes,
+        *rule_notes(rule, (rows.X, rows.outcome), seed),
+        *trivial_note(target.name, target, own),
+    ]
     value, low, high, remarks = _measure(rows, cells, target.name, source.name)
     chance = float(np.mean(ets[1:]))
     return CorrectedSimilarity(

@@ -11,7 +11,15 @@ import pandas as pd
 from tasksim._base import Array, Floats, Note, Progress, Result, run_jobs
 from tasksim._columns import winsorised
 from tasksim._tasks import Task, check_tasks, prepare
-from tasksim.rules import Rule, Transformer, as_rule, is_numeric, standard_outcome
+from tasksim.rules import (
+    Estimator,
+    OwnRule,
+    Rule,
+    Transformer,
+    as_rule,
+    is_numeric,
+    standard_outcome,
+)
 from tasksim.similarity._cells import CellMeans, CellTable, pair_frame
 
 #: Votes on a standardised outcome that differ by less than this are equal but for rounding.
@@ -92,7 +100,7 @@ def empirical_similarity(
     *,
     seed: int = 0,
     n_jobs: int | None = None,
-    progress: Progress | None = None,
+    progress: Progress | bool | None = None,
 ) -> EmpiricalSimilarity:
     """Measure how well cells learned from ``source`` reproduce the rule learned on ``target``.
 
@@ -107,8 +115,8 @@ def empirical_similarity(
         Seeds the rule.
     n_jobs : int or None
         Workers, as in scikit-learn. The result does not depend on it.
-    progress : callable or None
-        Called with (tasks fitted, 2).
+    progress : callable, bool or None
+        Called with (tasks fitted, 2). True shows a bar.
 
     Returns
     -------
@@ -143,7 +151,7 @@ def empirical_similarity(
         ets=agreement(own_labels, borrowed_labels),
         cells=_tally(prepared.tasks[0], borrowed.cells(Z)),
         trivial=bool(trivial),
-        notes=(*prepared.notes, *rule_notes(rule), *trivial),
+        notes=(*prepared.notes, *rule_notes(rule, samples[1], prepared.seed), *trivial),
         rule=rule,
         target_transformer=own,
         source_transformer=borrowed,
@@ -209,12 +217,36 @@ def trivial_note(name: str, target: Task, own_labels: Array) -> list[str]:
     return [Note(remark, kind="trivial target", subject=name)]
 
 
-def rule_notes(rule: Rule) -> list[str]:
-    """Return what limits the meaning of ETS under this rule."""
-    if rule.uses_labels:
+def rule_notes(rule: Rule, sample: tuple[Floats, Array], seed: int) -> list[str]:
+    """Return what limits the meaning of ETS under this rule.
+
+    A built-in rule says whether it uses labels. A user's is tried on ``sample``, which is some
+    task's encoded rows and outcomes: if shuffling the outcomes leaves its cells, it ignores them.
+    """
+    ignores = Note(
+        "This rule's cells ignore the source's labels, so ETS shows how fine the cells are "
+        "and where the source's rows lie, not how alike the labels are.",
+        kind="rule ignores labels",
+    )
+    if not isinstance(rule, Estimator | OwnRule):
+        return [] if rule.uses_labels else [ignores]
+    X, outcome = sample
+
+    def cells(labels: Array) -> Array:
+        return rule.fit(X, labels, seed).transform(X)
+
+    def same(first: Array, second: Array) -> bool:
+        return first.shape == second.shape and np.allclose(first, second, rtol=_ROUNDING, atol=0)
+
+    real, shuffled = cells(outcome), np.random.default_rng(seed).permutation(outcome)
+    if (real == real[0]).all() or np.array_equal(outcome, shuffled):
+        return []
+    if same(real, cells(shuffled)):
+        return [ignores]
+    if same(real, cells(outcome)):
         return []
     remark = (
-        "This rule's cells ignore the source's labels, so ETS shows how fine the cells are "
-        "and where the source's rows lie, not how alike the labels are."
+        "This rule gives other cells each time, so ETS cannot be repeated. If its cells ignore "
+        "the labels, ETS shows only how fine they are. Seed the rule to find out."
     )
-    return [Note(remark, kind="rule ignores labels")]
+    return [Note(remark, kind="rule not seeded")]

@@ -120,7 +120,7 @@ def similarity_matrix(
     votes = run_jobs(_revote_all, range(len(listed)), *shared, n_jobs=n_jobs, progress=progress)
     ets = [[agreement(votes[k][k], column[k]) for column in votes] for k in range(len(listed))]
 
-    notes = prepared.notes + rule_notes(rule)
+    notes = prepared.notes + rule_notes(rule, (prepared.X[0], outcomes[0]), prepared.seed)
     numeric = [task.name for task in listed if task.outcome == "number"]
     if 0 < len(numeric) < len(names):
         remark = (
