@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,7 @@ from tasksim._base import (
     listing,
     quote,
 )
-from tasksim._columns import position_name, trim
+from tasksim._columns import name_key, position_name, trim
 from tasksim.data._formats._grid import RawTable
 from tasksim.data._header import (
     HeaderRows,
@@ -38,6 +39,10 @@ from tasksim.data._limits import OBJECT_BYTES, check_memory
 #: The header is sought among this many first rows, and footnotes among this many last.
 _HEAD_ROWS = 240
 _TAIL_ROWS = 40
+#: The title of a later section lies within this many rows of its header.
+_MOST_TITLES = 6
+#: How a repeated header may spell a name.
+_CASES = (str, str.lower, str.upper, str.title, " {}".format, "{} ".format)
 #: A column numbers the rows if this share of its cells exceed the one above by 1.
 _COUNTING_SHARE = 0.8
 _TOTAL = r"(?:(?:grand|sub|overall)[ -]?)?(?:tota+l[se]?|sum|summe|(?:ins)?gesamt|合[计計]|итого)"
@@ -47,6 +52,7 @@ _SUMMARY = re.compile(
 _LEFT_OUT = {
     "titles": "above the table",
     "units": "of units or remarks below the header",
+    "section titles": "above a repeated header",
     "repeated header": "repeating the header",
     "comments": "of comments",
     "subtotals": "of subtotals",
@@ -57,19 +63,28 @@ _RULE = re.compile(r"[:=+\- ]{3,}")
 
 @dataclass(frozen=True)
 class NamedCells:
-    """The data's cells under their column names, and where in ``grid`` they stood."""
+    """The rows' cells under their column names, and where in ``grid`` the ``rows`` stood.
+
+    ``data`` are those of them that hold data; the cells of the others are empty. ``odd`` are those
+    that look like totals, comments or footnotes.
+    """
 
     columns: dict[str, pd.Series[str]]
     notes: list[str]
     grid: RawTable
     top: HeaderRows
     rows: Integers
+    data: Integers
+    odd: list[int]
 
 
 def find_body(
-    grid: RawTable, name: str, header: bool | int | None, expected: Sequence[str]
+    grid: RawTable, name: str, header: bool | int | None, expected: Sequence[str], every_row: bool
 ) -> NamedCells:
-    """Return the table in ``grid``. ``expected`` names columns that help to spot a header."""
+    """Return the table in ``grid``. ``expected`` names columns that help to spot a header.
+
+    With ``every_row``, as for rows to predict, nothing below the header is left out.
+    """
     blank = _blank_rows(grid.cells)
     filled = np.flatnonzero(~blank)
     head = [r for r in _rows(grid, filled[:_HEAD_ROWS]) if not all(map(_RULE.fullmatch, r.filled))]
@@ -86,17 +101,22 @@ def find_body(
     keep = ~blank
     keep[:start] = False
 
-    foot = _foot(grid, np.flatnonzero(keep), body, cautious=bool(expected))
+    foot = _foot(grid, np.flatnonzero(keep), body, cautious=every_row)
     keep[[row.position for row in foot]] = False
     inner = _interruptions(grid, keep, top.header, body, name)
     keep[[row.position for rows in inner.values() for row in rows]] = False
+    left_out = {"titles": top.above, "units": top.units, **inner, "footnotes": foot}
+    odd: list[RawRow] = []
+    if every_row:
+        below = [kind for kind in left_out if kind != "titles" or not top.header]
+        odd = [row for kind in below for row in left_out.pop(kind)]
+        keep[[row.position for row in odd if _holds_data(row, top.header, body)]] = True
     if not keep.any():
         raise InputError(
             f"{name} has a header but no rows of data. Export it again with its rows, or set ",
             Option("header", False),
             " if its one line is data.",
         )
-    left_out = {"titles": top.above, "units": top.units, **inner, "footnotes": foot}
     for kind, rows in left_out.items():
         if rows:
             texts = listing((" ".join(row.filled) for row in rows), 2)
@@ -104,12 +124,37 @@ def find_body(
             notes.append(Note(text, kind=kind))
     kept = np.flatnonzero(keep)
     gaps = int(blank[kept[0] : kept[-1]].sum())
-    if gaps:
+    if gaps and not every_row:
         notes.append(Note(f"left out {count(gaps, 'blank row')}.", kind="blank rows"))
     whole = len(kept) == kept[-1] - kept[0] + 1
     cells = grid.cells.iloc[kept[0] : kept[-1] + 1] if whole else grid.cells.iloc[kept]
     columns = _name_columns(grid, cells, top, name, notes)
-    return NamedCells(columns, [*grid.notes, *notes], grid, top, kept)
+    shown, odd_rows = kept, [row.position for row in odd]
+    if every_row:
+        shown = _with_blank_rows(grid, np.union1d(kept, odd_rows).astype(int), blank, len(columns))
+        columns = {
+            title: column.set_axis(kept).reindex(shown, fill_value="").reset_index(drop=True)
+            for title, column in columns.items()
+        }
+    return NamedCells(columns, [*grid.notes, *notes], grid, top, shown, kept, odd_rows)
+
+
+def _holds_data(row: RawRow, header: RawRow | None, body: TypicalRow) -> bool:
+    """Return whether a row has more than a remark, a header or words in place of numbers."""
+    words, values = body.tally(row)
+    several = len(row.filled) >= min(2, body.usual)
+    return several and not _repeats(row, header) and (values > 0 or not words)
+
+
+def _with_blank_rows(grid: RawTable, rows: Integers, blank: Booleans, width: int) -> Integers:
+    """Add the rows of empty cells among and beside ``rows``."""
+    start = np.flatnonzero(~blank[: rows[0]]).max(initial=-1) + 1
+    empty = start + np.flatnonzero(blank[start:])
+    if grid.lengths is None or width == 1:
+        empty = empty[(empty > rows[0]) & (empty < rows[-1])]
+    elif len(empty):  # an empty line is no row, but a line of separators is
+        empty = np.intersect1d(empty, grid.separated_rows())
+    return np.union1d(rows, empty).astype(int)
 
 
 def _rows(grid: RawTable, positions: Integers) -> list[RawRow]:
@@ -190,19 +235,32 @@ def _is_prose(row: RawRow, body: TypicalRow) -> bool:
 def _interruptions(
     grid: RawTable, keep: Booleans, header: RawRow | None, body: TypicalRow, name: str
 ) -> dict[str, list[RawRow]]:
-    """Find comments, subtotals and repeated headers between the rows of data."""
+    """Find comments, subtotals and repeated headers, with their titles, among the data."""
     first = grid.cells[0]
     # Comparing is far quicker than matching, and rules out numbers.
     suspect = np.array((first < "$") | (first >= "S"))
     if suspect.any():
         suspect[suspect] = first[suspect].str.match(r"\s*(?:#|sub|total)", case=False)
     if header:
-        column = header.cells.index(header.filled[0])
-        suspect = suspect | (grid.cells[column] == header.filled[0]).to_numpy(bool)
+        spellings = {spell(cell) for cell in header.filled for spell in _CASES}
+        named = [k for k, cell in enumerate(header.cells) if cell][:2]
+        suspect |= np.all([grid.cells[k].isin(spellings) for k in named], axis=0)
     check_memory(OBJECT_BYTES * (grid.cells.shape[1] + 2) * int(suspect.sum()), name)
     rows = _rows(grid, np.flatnonzero(suspect & keep))
-    repeats = [row for row in rows if header and row.cells == header.cells]
-    rows = [row for row in rows if not header or row.cells != header.cells]
+    repeats = [row for row in rows if _repeats(row, header)]
+    titles = [title for row in repeats for title in _titles_above(row, grid, keep, body)]
+    taken = {row.position for row in repeats + titles}
+    rows = [row for row in rows if row.position not in taken]
+    for row in rows:
+        if (
+            header
+            and not any(map(is_value, row.filled))
+            and sorted(row.cells) == sorted(header.cells)
+        ):
+            raise InputError(
+                f"{name}, row {row.position + 1:,} repeats the header in another order. Put the "
+                "rows below it in a file of their own."
+            )
 
     def is_subtotal(row: RawRow) -> bool:
         if re.fullmatch(r"sub[ -]?totals?:?", row.cells[0], re.IGNORECASE):
@@ -210,10 +268,23 @@ def _interruptions(
         return 0 in body.typed and bool(_SUMMARY.fullmatch(row.cells[0]))
 
     return {
+        "section titles": titles,
         "repeated header": repeats,
         "comments": [row for row in rows if body.is_comment(row)],
         "subtotals": [row for row in rows if is_subtotal(row)],
     }
+
+
+def _repeats(row: RawRow, header: RawRow | None) -> bool:
+    return header is not None and [*map(name_key, row.cells)] == [*map(name_key, header.cells)]
+
+
+def _titles_above(header: RawRow, grid: RawTable, keep: Booleans, body: TypicalRow) -> list[RawRow]:
+    """Return the rows between a repeated header and the data before it."""
+    start = max(header.position - _MOST_TITLES, 0)
+    above = _rows(grid, start + np.flatnonzero(keep[start : header.position]))
+    titles = takewhile(lambda row: not body.is_full(row) and not body.tally(row)[1], above[::-1])
+    return list(titles)[::-1]
 
 
 def _name_columns(

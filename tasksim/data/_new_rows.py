@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from tasksim._base import (
+    Booleans,
     InputError,
     Integers,
     Note,
@@ -19,7 +20,6 @@ from tasksim._base import (
     count,
     distinct_names,
     listing,
-    quote,
 )
 from tasksim._columns import (
     PLACEHOLDERS,
@@ -36,17 +36,18 @@ from tasksim._columns import (
 )
 from tasksim._tasks import Task
 from tasksim.data._body import NamedCells
+from tasksim.data._by_position import named_by_position
 from tasksim.data._cut import Cut
 from tasksim.data._files import File
 from tasksim.data._formats._grid import RawTable
 from tasksim.data._header import RawRow
 from tasksim.data._matching import renamed
 from tasksim.data._plan import PlannedTask
-from tasksim.data._reader import read_with_cells
+from tasksim.data._reader import read_with_cells, without_total
 from tasksim.data._table import Table
 
-#: This many consecutive whole numbers are no accident.
-_COUNTING_ROWS = 5
+#: About this many rows of a file show what its columns hold.
+_SAMPLE_ROWS = 200
 #: Beyond chance, this share of rows that the tasks also have spoils a score.
 _SEEN_SHARE = 0.1
 _LAYOUT_OPTIONS = ("header", "separator", "sheet")
@@ -56,12 +57,13 @@ _LAYOUT_OPTIONS = ("header", "separator", "sheet")
 class WrittenCells:
     """Unconverted cells under their titles, which may be empty or repeat.
 
-    ``cells`` also has the index column and the blank rows that the table leaves out, and
-    ``rows`` says where among them each row of the table is.
+    ``cells`` has the table's rows, and also its index column. ``remarks`` marks the rows that
+    hold no data, such as footnotes, and ``odd`` also those that may be totals.
     """
 
     cells: pd.DataFrame
-    rows: Integers
+    remarks: Booleans
+    odd: Booleans
 
     @classmethod
     def of_frame(cls, frame: pd.DataFrame) -> WrittenCells:
@@ -69,42 +71,27 @@ class WrittenCells:
         counts = frame.index.equals(pd.RangeIndex(len(frame))) and frame.index.name is None
         titles = [name or "" for name in frame.index.names]
         cells = frame.reset_index(drop=counts, allow_duplicates=True, names=titles)
-        return cls(cells.rename(columns=str), np.arange(len(frame)))
+        return cls(cells.rename(columns=str), *np.zeros((2, len(frame)), bool))
 
     @classmethod
     def of_grid(cls, body: NamedCells) -> WrittenCells:
-        """Keep the rows of data, and the rows of empty cells among and beside them."""
-        grid, header, rows = body.grid, body.top.header, body.rows
-        filled = np.column_stack([trim(column) != "" for _, column in grid.cells.items()])
-        used = np.asarray(filled[rows].any(axis=0))
-        titles = [""] * len(used) if header is None else _titles(grid, header, rows)
+        """Keep the columns from the first to the last that holds anything."""
+        grid, header = body.grid, body.top.header
+        used = np.array([trim(column.iloc[body.rows]).any() for _, column in grid.cells.items()])
+        titles = [""] * len(used) if header is None else _titles(grid, header, body.data)
         used |= np.array(titles) != ""
         first = 0 if header is None and grid.separator in (",", ";") else used.argmax()
         columns = np.arange(first, np.flatnonzero(used)[-1] + 1)
-
-        others = np.setdiff1d(np.flatnonzero(filled.any(axis=1)), rows)
-        start = others[others < rows[0]].max(initial=-1) + 1
-        end = others[others > rows[-1]].min(initial=len(filled))
-        blank = start + np.flatnonzero(~filled[start:end].any(axis=1))
-        inner = (blank > rows[0]) & (blank < rows[-1])
-        if grid.lengths is None or len(columns) == 1:
-            blank = blank[inner]
-        elif len(blank):  # an empty line is no row, but a line of separators is
-            blank = np.intersect1d(blank[inner | (end == len(filled))], grid.separated_rows())
-        shown = np.union1d(rows, blank)
         written = grid.cells if grid.as_written is None else grid.as_written()
-        cells = written.iloc[shown, columns].reset_index(drop=True)
-        return cls(cells.set_axis([titles[k] for k in columns], axis=1), shown.searchsorted(rows))
-
-    def head(self, rows: int) -> WrittenCells:
-        """Return the cells of a table's first rows: it may have lost a total."""
-        cells = self.cells if rows == len(self.rows) else self.cells.iloc[: self.rows[rows]]
-        return WrittenCells(cells, self.rows[:rows])
+        cells = written.iloc[body.rows, columns].reset_index(drop=True)
+        odd = np.isin(body.rows, body.odd)
+        remarks = odd & ~np.isin(body.rows, body.data)
+        return cls(cells.set_axis([titles[k] for k in columns], axis=1), remarks, odd)
 
     def titled(self, names: list[str]) -> WrittenCells:
-        """Give the last columns these titles."""
-        titles = [*self.cells.columns[: -len(names)], *names]
-        return WrittenCells(self.cells.set_axis(titles, axis=1), self.rows)
+        """Give the first columns these titles."""
+        titles = [*names, *self.cells.columns[len(names) :]]
+        return replace(self, cells=self.cells.set_axis(titles, axis=1))
 
     def places(self, names: list[str]) -> list[int | None]:
         """Return the position of each named column among the cells, if its title shows it."""
@@ -125,11 +112,11 @@ def _titles(grid: RawTable, header: RawRow, rows: Integers) -> list[str]:
     return titles
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class TaskFile:
-    """The columns of the file that a task came from, and how its label was cut."""
+    """Some rows of the file that a task came from, and how its label was cut."""
 
-    columns: Sequence[str] = ()
+    sample: pd.DataFrame = field(default_factory=pd.DataFrame)
     has_header: bool = True
     by: str | None = None
     labels: Sequence[str] = ()
@@ -139,13 +126,18 @@ class TaskFile:
     @classmethod
     def of(cls, task: PlannedTask) -> TaskFile:
         table, roles = task.table, task.roles
-        return cls(table._names, table.has_header, roles.by, roles.labels, task.label, task.cut)
+        sample = table.frame.iloc[:: 1 + len(table.frame) // _SAMPLE_ROWS].copy()
+        return cls(sample, table.has_header, roles.by, roles.labels, task.label, task.cut)
 
-    @property
-    def layouts(self) -> list[list[str]]:
-        """The columns that a file without a header may have."""
-        absent: list[Sequence[str | None]] = [[], self.labels, [*self.labels, self.by]]
-        return [[name for name in self.columns if name not in some] for some in absent]
+    def name_columns(self, table: Table, needed: list[str]) -> Table:
+        """Name rows without a header, which have this file's columns or only the used ones."""
+        columns = list(self.sample.columns)
+        features = {columns[k] for k in match_names(needed, columns).values()}
+        used = features | {self.label or ""}
+        absent = [set(), set(self.labels), {*self.labels, self.by}]
+        absent += [set(columns) - used, set(columns) - features]
+        layouts = [[name for name in columns if name not in some] for some in absent]
+        return named_by_position(table, layouts, self.sample, used)
 
 
 @dataclass(frozen=True)
@@ -174,14 +166,14 @@ class ReadSettings:
 class NewRows(Table):
     """A table of rows to predict.
 
-    ``_truth`` holds their labels, if they have any, and ``_seen`` says whether they look like
-    rows that the tasks have. ``_faults`` are the notes of checking them against the tasks.
+    ``_truth`` holds their labels, if they have any, and ``_seen`` marks those that are rows of
+    the tasks. ``_faults`` are the notes of checking them against the tasks.
     ``_used`` names the features and the label.
     """
 
     _cells: WrittenCells
     _truth: pd.Series[Any] | None
-    _seen: bool
+    _seen: Booleans
     _faults: tuple[str, ...]
     _used: tuple[str, ...]
 
@@ -207,12 +199,12 @@ def read_new_rows(
     if isinstance(cells, pd.DataFrame):
         written = WrittenCells.of_frame(cells)
     else:
-        written = WrittenCells.of_grid(cells).head(len(table.frame))
+        written = WrittenCells.of_grid(cells)
     table, by_position = table._settled(settings.conventions), not table.has_header
 
     if by_position:
         _refuse_forced_header(table, options)
-        table = table._renamed(_layout_for(table, [*origin.layouts, needed]))
+        table = origin.name_columns(table, needed)
         written = written.titled(table._names)
     places = written.places(table._names)
     if not by_position and len(match_names(needed, table._names)) < len(needed):
@@ -224,8 +216,8 @@ def read_new_rows(
     table = _as_words(table, written, places, sorted(words))
 
     truth = _labels(table, origin, target)
-    if by_position:
-        _refuse_leading_id(table, truth, origin, target)
+    if truth is not None:
+        truth = truth.mask(written.odd).iloc[: len(without_total(table).frame)]
     try:
         table = _on_their_scale(table, encoder)
         check = encoder.check_rows(table.frame)
@@ -238,7 +230,7 @@ def read_new_rows(
         )
     if truth is not None and origin.label is not None and not origin.cut:
         table = table._with_labels([table.column(origin.label)])
-    seen = truth is not None and _are_training_rows(table.frame, tasks)
+    seen = np.zeros(0, bool) if truth is None else _training_rows(table.frame, tasks)
     places_used = match_names([*needed, *filter(None, [origin.label])], table._names).values()
     used = tuple(table._names[place] for place in sorted(places_used))
     own = {each.name: getattr(table, each.name) for each in fields(Table)}
@@ -256,17 +248,6 @@ def _refuse_forced_header(table: Table, options: Mapping[str, Any]) -> None:
         )
 
 
-def _layout_for(table: Table, layouts: list[list[str]]) -> list[str]:
-    for layout in layouts:
-        if len(layout) == len(table._names):
-            return layout
-    widths = " or ".join(map(str, dict.fromkeys(filter(None, map(len, layouts)))))
-    raise InputError(
-        f"{table.name} has no header and {count(len(table._names), 'column')}, but the "
-        f"tasks need {widths}. Give it a header, or the columns of the tasks' files."
-    )
-
-
 def _refuse_absent_columns(
     table: Table, needed: list[str], origin: TaskFile, options: Mapping[str, Any]
 ) -> None:
@@ -278,7 +259,7 @@ def _refuse_absent_columns(
         raise InputError(
             f"{table.name} has a header ({listing(table._names, 3)}), but the tasks' files have "
             "none, so their columns cannot be matched by name. Remove the header, or name all "
-            f"{len(origin.columns):,} columns of the tasks' files with ",
+            f"{origin.sample.shape[1]:,} columns of the tasks' files with ",
             Option("names", function="read_tasks"),
             ".",
         )
@@ -306,7 +287,7 @@ def _as_words(
     for position in match_names(names, table._names).values():
         name, place = table._names[position], places[position]
         if table.forms[name] != "words" and place is not None:
-            cells = written.cells.iloc[written.rows, place].reset_index(drop=True)
+            cells = written.cells.iloc[:, place].mask(written.remarks)
             reading = read_column(cells, table._columns[name].style, "words")
             table = table._with_reading(name, reading)
     return table
@@ -333,51 +314,20 @@ def _labels(table: Table, origin: TaskFile, target: Task) -> pd.Series[Any] | No
         numbers = read_column(table.frame[name], table._columns[name].style, "number").values
         labels = origin.cut.apply(numbers.to_numpy()) if origin.cut else numbers
     else:
-        labels = table._labels(name)
         known = {value_key(label) for label in target.classes}
+        labels = table._labels(name, known)
         labels = labels.mask(trim(as_text(labels)).str.lower().isin(PLACEHOLDERS - known))
         labels = spelled_as(labels, target.classes.tolist())
     return labels if labels.count() else None
 
 
-def _refuse_leading_id(
-    table: Table, truth: pd.Series[Any] | None, origin: TaskFile, target: Task
-) -> None:
-    """Refuse a file without a header in which an id has pushed each column one place on."""
-    first, rows = table._names[0], pd.DataFrame(target.X)
-    if first in rows and _counts(table.frame[first]) and not _counts(rows[first]):
-        cause = f"its first column counts the rows, where the tasks have {quote(first)}"
-    elif first != origin.label and truth is not None and _are_no_classes(truth, target):
-        cause = (
-            f"it holds {listing(truth.dropna().astype('str').unique(), 3)} where the tasks have "
-            f"the label {quote(origin.label)}"
-        )
-    else:
-        return
-    raise InputError(
-        f"{table.name} has no header, and {cause}. Its columns seem to be shifted by a leading "
-        f"id. Remove that column, or add a header that names the columns as the tasks do: "
-        f"{listing(rows.columns, 4)}."
-    )
-
-
-def _counts(column: pd.Series[Any]) -> bool:
-    numeric = column.dtype.kind in "iuf" and len(column) >= _COUNTING_ROWS
-    return numeric and bool(np.all(np.diff(column.to_numpy(float, na_value=np.nan)) == 1))
-
-
-def _are_no_classes(labels: pd.Series[Any], target: Task) -> bool:
-    known = {value_key(label) for label in target.classes}
-    return len(known) > 1 and labels.dropna().map(value_key).isin(known).mean() < 0.5
-
-
-def _are_training_rows(frame: pd.DataFrame, tasks: Sequence[Task]) -> bool:
-    """Return whether far more rows equal a training row than training rows equal each other."""
+def _training_rows(frame: pd.DataFrame, tasks: Sequence[Task]) -> Booleans:
+    """Mark the rows that equal a training row, if far more do than equal each other there."""
     tables = [pd.DataFrame(task.X) for task in tasks]
     shared = [str(name) for name in tables[0] if all(name in table for table in tables)]
     found = match_names(shared, list(frame.columns))
     if not found:
-        return False
+        return np.zeros(len(frame), bool)
 
     def fingerprints(rows: pd.DataFrame) -> pd.Series[Any]:
         alike = {k: c.astype(float) if c.dtype.kind in "biuf" else c for k, c in rows.items()}
@@ -385,5 +335,5 @@ def _are_training_rows(frame: pd.DataFrame, tasks: Sequence[Task]) -> bool:
 
     known = pd.concat([fingerprints(table[list(found)]).drop_duplicates() for table in tables])
     by_chance = np.mean([fingerprints(t[list(found)]).duplicated(False).mean() for t in tables])
-    matched = fingerprints(frame.iloc[:, list(found.values())]).isin(known).mean()
-    return bool(matched > len(tasks) * 2 * by_chance + _SEEN_SHARE)
+    matched = fingerprints(frame.iloc[:, list(found.values())]).isin(known).to_numpy()
+    return np.asarray(matched & (matched.mean() > len(tasks) * 2 * by_chance + _SEEN_SHARE))

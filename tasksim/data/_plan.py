@@ -73,6 +73,7 @@ def plan_tasks(
 
     A task is named by as much of the three as tells it from the others.
     """
+    tables = [t._with_names(own.by) if own.by else t for t, own in zip(tables, roles, strict=True)]
     splits = [_split(table, own.by) for table, own in zip(tables, roles, strict=True)]
     plan = []
     for k, (table, own, (parts, notes)) in enumerate(zip(tables, roles, splits, strict=True)):

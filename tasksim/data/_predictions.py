@@ -16,7 +16,6 @@ from tasksim._base import (
     Option,
     about,
     amount,
-    as_note,
     count,
     distinct_names,
     distinct_notes,
@@ -35,7 +34,7 @@ _DECIMALS = 4
 #: Numbers are rounded to this many digits of the narrowest interval's length.
 _DIGITS = 4
 _ROWS_AT_ONCE = 10_000
-_SEEN = " Many of these rows are also in the training files, so other rows will score worse."
+_NO_DATA = "not predicted: holds no data"
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +53,8 @@ class Predictions:
     warnings : tuple of str
         Those of the notes that say what looks wrong.
     score : str
-        A sentence on how well the model did, or empty if the rows have no labels.
+        A sentence on how well the model did on rows that it has not learned from, or empty if the
+        rows have no labels.
     titles : list of str
         The header of the CSV. Unlike the frame's names, the user's titles may repeat.
     probabilities : list of str
@@ -79,8 +79,7 @@ def predictions(model: Any, table: Table) -> Predictions:
     """Predict the rows that :meth:`Tasks.read_rows` has read."""
     if not isinstance(table, NewRows):
         raise InputError("Read the rows to predict with tasks.read_rows(file).")
-    cells, places = table._cells.cells, pd.Index(table._cells.rows)
-    rows = table.frame.set_axis(places).reindex(cells.index)
+    rows, cells, remarks = table.frame, table._cells.cells, table._cells.remarks
     check = model.encoder_.check_rows(rows)
     step = min(model.encoder_.most_rows or _ROWS_AT_ONCE, _ROWS_AT_ONCE)
     with without_warnings():
@@ -88,11 +87,9 @@ def predictions(model: Any, table: Table) -> Predictions:
     answers = pd.concat(parts, ignore_index=True)
 
     notes = list(table._notes_on(table._used))
-    if len(rows) > len(places):  # the table left out blank rows, but they come back here
-        notes = [note for note in notes if as_note(note).kind != "blank rows"]
     warnings = [about(table.name, note) for note in check.notes]
     notes += _balance_note(model, answers)
-    score = _score(model, table, answers.iloc[places].reset_index(drop=True))
+    score = _score(model, table, answers)
     ours = [*answers.columns, "flag"]
     names = distinct_names([*cells.columns, *ours])
     added = names[-len(ours) :]
@@ -100,7 +97,10 @@ def predictions(model: Any, table: Table) -> Predictions:
     if flagged:
         text = f"do not rely on the {count(flagged, 'row')} marked in the column {added[-1]!r}."
         warnings.append(Note(text, kind="flagged rows", subject=table.name))
-    frame = pd.concat([cells, _rounded(model, answers), pd.Series(check.flags)], axis=1)
+    answers = _rounded(model, answers)
+    if remarks.any():
+        answers = answers.convert_dtypes().mask(pd.Series(remarks), axis=0)
+    frame = pd.concat([cells, answers, pd.Series(check.flags).mask(remarks, _NO_DATA)], axis=1)
     titles = [*cells.columns, *added]
     return Predictions(
         frame.set_axis(names, axis=1),
@@ -156,13 +156,19 @@ def _balance_note(model: Any, answers: pd.DataFrame) -> list[str]:
 def _score(model: Any, table: NewRows, answers: pd.DataFrame) -> str:
     if table._truth is None:
         return ""
-    truth = table._truth.dropna()
+    labelled = table._truth.dropna()
+    truth = labelled[~table._seen[labelled.index]]
+    seen = len(labelled) - len(truth)
+    if truth.empty:
+        return "There is no score, since these rows are in the training files." if seen else ""
+    if len(truth) > 1 and truth.nunique() == 1:  # as in a template that is yet to be filled in
+        return f"There is no score, since every new row has the label {quote(truth.iloc[0])}."
     answers = answers.loc[truth.index]
     if _has_classes(model):
         score = _class_score(truth, answers[_PREDICTION], model.classes_.tolist())
     else:
         score = _number_score(truth, answers)
-    return score + _SEEN if table._seen else score
+    return f"{score} This leaves out {count(seen, 'row')} of the training files." if seen else score
 
 
 def model_file(model: Any) -> bytes:
@@ -176,7 +182,7 @@ def _class_score(truth: pd.Series[Any], predicted: pd.Series[Any], classes: list
     """Return the error, beside that of always answering the commonest label."""
     keys, known = truth.map(value_key), {value_key(name) for name in classes}
     rows, strange = count(len(truth), "new row"), truth[~keys.isin(known)].astype("str")
-    if len(strange) == len(truth):
+    if 2 * len(strange) > len(truth):
         return (
             f"There is no score, since the new rows' labels ({listing(strange.unique(), 3)}) are "
             f"not the model's ({listing(classes, 3)}). Spell them alike."

@@ -145,7 +145,8 @@ def read_with_cells(
 ) -> tuple[Table, NamedCells | pd.DataFrame]:
     """Return the table, and the cells that it was converted from.
 
-    ``options`` are those of :func:`read_table`. ``expected`` names columns that a header may have.
+    ``options`` are those of :func:`read_table`. Rows to predict have ``expected`` columns, which
+    help to spot their header, and none of them is left out.
     """
     options = {key: value for key, value in options.items() if value is not None}
     name, style, header = name or file_name(file), style_of(options), options.get("header")
@@ -153,11 +154,12 @@ def read_with_cells(
         check_integer("header (a row's number, or True or False)", header, 1)
     names = [str(each).strip() for each in as_list(options.get("names"))]
     try:
-        cells, notes = _read_cells(file, name, options, names or expected)
+        cells, notes = _read_cells(file, name, options, names or expected, bool(expected))
         if isinstance(cells, pd.DataFrame):
             table = _from_frame(cells, name, style, notes)
         else:
-            table = _without_total(_from_text(cells, name, style))
+            table = _from_text(cells, name, style)
+            table = table if expected else without_total(table)
     except MemoryError:
         raise InputError(
             f"{name} is too large once unpacked for the memory that is free. Save a sample of "
@@ -168,7 +170,11 @@ def read_with_cells(
 
 
 def _read_cells(
-    file: File | pd.DataFrame, name: str, options: Mapping[str, Any], expected: Sequence[str]
+    file: File | pd.DataFrame,
+    name: str,
+    options: Mapping[str, Any],
+    expected: Sequence[str],
+    every_row: bool,
 ) -> tuple[NamedCells | pd.DataFrame, list[str]]:
     """Return a frame and notes if the format has columns, and else the table in its grid."""
     if isinstance(file, pd.DataFrame):
@@ -184,7 +190,7 @@ def _read_cells(
         grid = read_workbook(data, name, options.get("sheet"))
     else:
         grid = read_delimited(data, name, options.get("separator"), options.get("encoding"))
-    return find_body(grid, name, options.get("header"), expected), []
+    return find_body(grid, name, options.get("header"), expected, every_row), []
 
 
 def _from_text(cells: NamedCells, name: str, style: CellFormat) -> Table:
@@ -258,7 +264,7 @@ def _apply_names(table: Table, names: list[str]) -> Table:
     return table._renamed(distinct_names(names))
 
 
-def _without_total(table: Table) -> Table:
+def without_total(table: Table) -> Table:
     """Drop the last row if every value in it is the sum of those above."""
     sums = 0
     for column in table._columns.values():

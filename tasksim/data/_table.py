@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from functools import cached_property
@@ -26,6 +26,7 @@ from tasksim._base import (
 )
 from tasksim._columns import (
     EXACT_INTEGERS,
+    MISSING,
     CellFormat,
     Form,
     ParsedColumn,
@@ -37,9 +38,11 @@ from tasksim._columns import (
     from_days,
     is_whole,
     kind_of,
+    match_values,
     read_column,
     stray_notes,
     trim,
+    value_key,
 )
 
 _LONGEST_EXAMPLE = 20
@@ -62,7 +65,8 @@ class Column:
     @classmethod
     def read(cls, raw: pd.Series[Any], style: CellFormat) -> Column:
         reading = read_column(raw, style)
-        needed = reading.ambiguous is not None or reading.worded or bool(reading.strays(style))
+        lost = reading.lost if reading.form == "words" else reading.strays(style)
+        needed = reading.ambiguous is not None or reading.worded or bool(lost)
         return cls(replace(reading, values=_typed(reading, raw)), style, raw if needed else None)
 
     def as_number(self) -> Column:
@@ -72,7 +76,19 @@ class Column:
         return Column(replace(reading, values=values, lost=lost), self.style, None)
 
     def lost_words(self) -> list[str]:
-        """Return the cells that became missing but could name a class."""
+        """Return the cells that became missing but could name a class.
+
+        Among codes such as EU and APAC, NA is one more.
+        """
+        if (
+            self.reading.form == "words"
+            and "NA" in self.reading.lost
+            and self.style.missing == MISSING
+        ):
+            codes = set(self.reading.values.dropna().unique())
+            short = 2 in map(len, codes) and not match_values([0, 1], codes)
+            if short and all(code.isalpha() and code.isupper() for code in codes):
+                return ["NA"]
         return [
             cell
             for cell in self.reading.strays(self.style)
@@ -279,6 +295,14 @@ class Table:
                 changed[name] = Column.read(column.raw, column.style.settled(form, shown[form]))
         return replace(self, _columns={**self._columns, **changed}) if changed else self
 
+    def _with_names(self, name: str) -> Table:
+        """Read a column of words again as names, of which only an empty one is missing."""
+        column = self._columns[name]
+        if column.reading.form != "words" or column.raw is None or column.style.missing != MISSING:
+            return self
+        style = replace(column.style, missing=frozenset({"", "?"}))
+        return self._with_reading(name, read_column(column.raw, style, "words"))
+
     def _with_labels(self, names: Iterable[str]) -> Table:
         """Return the table without its notes on words that :meth:`_labels` restores."""
         columns = dict(self._columns)
@@ -288,17 +312,20 @@ class Table:
             columns[name] = replace(column, reading=replace(column.reading, lost=lost))
         return replace(self, _columns=columns)
 
-    def _labels(self, name: str) -> pd.Series[Any]:
-        """Return a column as labels, in which a word such as "None" among numbers is a class."""
+    def _labels(self, name: str, known: Collection[str] = ()) -> pd.Series[Any]:
+        """Return a column as labels, in which a word such as "None" among numbers is a class.
+
+        So is a spelling of a gap whose key is ``known``.
+        """
         column = self._columns[name]
         reading, values = column.reading, column.reading.values
         if reading.form == "date" or reading.code_sign:
-            return values.astype("str")
+            values = values.astype("str")
         if reading.worded and column.raw is not None:
             return read_column(column.raw, column.style, "words").values
         if values.dtype == float and values.hasnans and is_whole(values.to_numpy()):
             values = values.astype("Int64") if values.abs().max() < 2**63 else values
-        words = column.lost_words()
+        words = column.lost_words() + [cell for cell in reading.lost if value_key(cell) in known]
         if not words or column.raw is None:
             return values
         text = trim(as_text(column.raw))

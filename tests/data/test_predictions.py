@@ -115,6 +115,48 @@ def test_a_last_row_with_only_a_name_is_no_footnote(tasks):
     assert predict(tasks, rows).frame["flag"].tolist() == ["", "", "blank"]
 
 
+def test_every_row_below_the_header_comes_back(tasks):
+    lines = [
+        "order,price,size,pack",
+        ",euro,gram,",
+        "#1001,12,300,loose",
+        "# 1002,18,,",
+        "Subtotal,30,300,",
+        "order,price,size,pack",
+        *[f"{k},7,310,loose" for k in range(6)],
+        "Total,19,290,loose",
+        "Source: the till,,,",
+    ]
+    file = "\n".join(["Orders", *lines]).encode()
+    found = predict(tasks, file)
+    assert list(map(",".join, cells(found))) == lines
+    answers = ["", "no", "yes", "yes", "", *["no"] * 6, "yes", ""]
+    assert found.frame["prediction"].fillna("").tolist() == answers
+    assert found.frame["flag"].str.startswith("not predicted").tolist() == [not a for a in answers]
+    assert len(tasks.read_rows(file).frame) == len(answers)
+
+
+def test_a_row_of_sums_comes_back_but_is_not_scored():
+    tasks = tasksim.read_tasks(as_csv(shop()), "size", drop=["pack", "sold"])
+    rows = shop(8, 1)[["price", "size"]]
+    read = tasks.read_rows(as_csv(pd.concat([rows, rows.sum().to_frame().T])))
+    assert (len(read.frame), read._truth.count()) == (9, 8)
+
+
+@pytest.mark.parametrize("labelled", [False, True])
+@pytest.mark.parametrize("place", [0, 2, None])
+@pytest.mark.parametrize(
+    "ids", [range(10), np.arange(10) ** 2 + 3, list("abcdefghij"), [7, 90] * 5]
+)
+def test_the_id_of_rows_without_a_header_is_found(tasks, ids, place, labelled):
+    rows = shop(10, 1) if labelled else NEW.copy()
+    if place is not None:
+        rows.insert(place, "id", ids)
+    found = predict(tasks, as_csv(rows, header=False))
+    assert found.csv == predict(tasks, as_csv(rows)).csv
+    assert bool(found.score) == labelled
+
+
 def test_a_frame_keeps_its_index(tasks):
     rows = shop(2).set_axis(pd.Index(["a7", "b9"], name="item"))
     assert predict(tasks, rows).frame["item"].tolist() == ["a7", "b9"]
@@ -149,8 +191,10 @@ def test_labels_give_a_score(tasks):
     rows.loc[10:, "sold"] = ""
     assert "10 new rows with a label, the error is 30.0%" in predict(tasks, as_csv(rows)).score
     assert "training files" not in predict(tasks, as_csv(rows)).score
-    assert "training files" in predict(tasks, as_csv(shop())).score
-    assert "no score" in predict(tasks, as_csv(rows.assign(sold="maybe"))).score
+    mixed = pd.concat([rows, shop()])
+    assert "10 new rows with a label, the error is 30.0%" in predict(tasks, as_csv(mixed)).score
+    for unfit in (shop(), rows.assign(sold="no"), rows.assign(sold=["A", "B", "C", "no"] * 5)):
+        assert "no score" in predict(tasks, as_csv(unfit)).score
 
 
 def test_new_labels_are_cut_where_the_training_labels_were():
@@ -162,8 +206,8 @@ def test_new_labels_are_cut_where_the_training_labels_were():
 
 
 def test_the_score_is_of_the_targets_label_or_absent():
-    rows = as_csv(shop().assign(kept=lambda rows: rows["sold"].map({"yes": "no", "no": "yes"})))
-    tasks = tasksim.read_tasks(rows, ["kept", "sold"])
+    both = shop().assign(kept=lambda rows: rows["sold"].map({"yes": "no", "no": "yes"}))
+    tasks, rows = tasksim.read_tasks(as_csv(both[:40]), ["kept", "sold"]), as_csv(both[40:])
     model = PriceModel(tasks[1])
     assert "(0 wrong)" in predictions(model, tasks.read_rows(rows, target=tasks[1])).score
     assert not predictions(model, tasks.read_rows(rows)).score
@@ -194,8 +238,8 @@ NEW = shop(10, 1).drop(columns="sold")
     [
         (as_csv(NEW.assign(size="large")), "new.csv: Column 'size' should hold numbers"),
         (b"id,price,size,pack\n1,,,\n2,,,\n", "no row has a value"),
-        (NEW.to_csv(header=False).encode(), "counts the rows.*leading id"),
-        (NEW.set_axis(NEW.index**2).to_csv(header=False).encode(), "the label 'sold'.*leading id"),
+        (as_csv(NEW.assign(a=1, b=2, c=3), header=False), "no header.*Add a first row"),
+        (b"12,13,300,loose\n", "no header.*Add a first row"),
     ],
 )
 def test_what_is_certainly_wrong_is_refused(tasks, file, message):

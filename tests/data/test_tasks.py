@@ -279,3 +279,19 @@ def test_a_label_of_a_few_fractions_is_not_silently_classes():
     frame = pd.DataFrame({"x": np.sin(np.arange(80)), "dose": np.arange(80) % 8 / 4})
     assert noted(read_tasks({"a": frame}, "dose").notes, "many classes", "8 values", "cut=")
     assert not mentions(read_tasks({"a": frame}, "dose", cut="none").notes, "cut=")
+
+
+def test_a_task_may_be_called_by_a_spelling_of_a_gap():
+    rows = "".join(f"{name},{k},{k % 2}\n" for name in ("NA", "Europe", "null", "") for k in (3, 8))
+    tasks = tasksim.read_tasks(f"region,x,y\n{rows}".encode(), "y", by="region")
+    assert tasks.names == ["Europe", "NA", "null"]
+
+
+@pytest.mark.parametrize(
+    ("others", "is_class"), [(["EU", "APAC"], True), (["YES", "NO"], False), (["a", "b"], False)]
+)
+def test_na_is_a_class_only_among_codes(others, is_class):
+    rows = "".join(f"{k * k},{label}\n" for k, label in enumerate([*others, "NA"] * 3))
+    tasks = tasksim.read_tasks(f"x,y\n{rows}".encode(), "y")
+    assert ("NA" in tasks[0].classes) == is_class
+    assert tasks.read_rows(b"x,y\n2,NA\n3," + others[0].encode())._truth.count() == 1 + is_class
