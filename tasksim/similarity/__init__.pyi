@@ -27,6 +27,7 @@ from ._empirical import outcome_of as outcome_of
 from ._empirical import revote as revote
 from ._empirical import rule_notes as rule_notes
 from ._empirical import trivial_note as trivial_note
+from ._ets_chance import ets_with_chance as ets_with_chance
 from ._exact import ExactSimilarity as ExactSimilarity
 from ._exact import exact_similarity as exact_similarity
 from ._matrix import SimilarityMatrix as SimilarityMatrix
@@ -44,3 +45,7 @@ from ._recovered._pair import recovered_similarity as recovered_similarity
 from ._recovered._sources import RecoveredSources as RecoveredSources
 from ._recovered._sources import recover_sources as recover_sources
 from ._regions import describe_box as describe_box
+from ._rule._pairs import RuleSimilarity as RuleSimilarity
+from ._rule._pairs import rule_similarity as rule_similarity
+from ._rule._wording import CELLS_OR_RULE as CELLS_OR_RULE
+from ._rule._wording import SIMILARITY_CAPTION as SIMILARITY_CAPTION

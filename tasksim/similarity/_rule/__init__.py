@@ -1,0 +1,1 @@
+"""The similarity of two noisy tables: the correlation between their rules."""

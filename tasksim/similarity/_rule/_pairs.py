@@ -1,0 +1,212 @@
+"""The similarity of a pair of tasks, which is the same whatever other tasks are given."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+from scipy.optimize import linear_sum_assignment
+
+from tasksim._base import Booleans, Floats, InputError, Integers, as_note
+from tasksim._columns import match_values, name_key, pattern_numbers, value_key, winsorised
+from tasksim._tasks import PreparedTasks, Task, check_tasks, prepare
+from tasksim.similarity._rule import _wording
+from tasksim.similarity._rule._posterior import Correlation, WeightedRows, correlations
+
+#: A larger task is sampled. No caller can change this, so that all give a pair the same value.
+MOST_ROWS = 5_000
+#: The Bayes factors for a rule from which a value, and an interval, are given. Shuffled labels
+#: reach the first about 3 times in 100, and the second less than once.
+_EVIDENCE_FOR_VALUE = np.log(4)
+_EVIDENCE_FOR_INTERVAL = np.log(12)
+#: Labels are swapped if, taken by name, they keep less than this share of the rules' covariance.
+_KEPT_BY_NAME = 0.75
+
+
+@dataclass(frozen=True)
+class RuleSimilarity:
+    """The similarity of one target and one source.
+
+    Attributes
+    ----------
+    target, source : str
+        The tasks' names.
+    value, low, high : float
+        The similarity, from 0 to 1, and its 90% interval.
+    unlearned : tuple of str
+        The tasks that show no clear rule. If there are any, the interval runs from 0 to 1.
+    swapped : bool
+        Whether the likeness holds only with the source's labels swapped, or its numbers reversed.
+    covariance : ndarray of shape (target classes, source classes)
+        Between the fitted rules. A numeric outcome counts as one class.
+    """
+
+    target: str
+    source: str
+    value: float
+    low: float
+    high: float
+    unlearned: tuple[str, ...]
+    swapped: bool
+    covariance: Floats = field(repr=False, compare=False)
+
+    @property
+    def cannot_tell(self) -> bool:
+        """Whether the interval allows both unrelated rules and much the same rule."""
+        return self.low < _wording.UNRELATED and self.high > _wording.ALIKE
+
+    @property
+    def headline(self) -> str:
+        """One sentence that says how alike the two rules are."""
+        return _wording.pair_headline(self)
+
+
+def rule_similarity(target: Task, source: Task, seed: int = 0) -> RuleSimilarity:
+    """Estimate the correlation between the target's rule and the best relabelling of the source's.
+
+    Give the tasks whole, not samples of them: the value is then the one that every tab, report
+    and command shows for this pair and seed.
+
+    Examples
+    --------
+    >>> from tasksim import distributions as d
+    >>> round(rule_similarity(d.xor().sample(300), d.quads().sample(300, seed=1)).value, 1)
+    1.0
+    """
+    return TaskPairs.of([target, source], seed).measure((0, 1))[0]
+
+
+@dataclass(frozen=True, eq=False)
+class TaskPairs:
+    """Tasks of which any two can be measured as if there were no others.
+
+    Encoding each pair afresh would take longer than measuring it. So ``samples`` are encoded
+    together, and serve every pair of ``plain`` tasks that have none of their ``keys`` in common.
+
+    Attributes
+    ----------
+    columns : ndarray of int
+        The raw column of each feature.
+    plain : list of bool
+        Whether a task has the same features in this company as it has alone.
+    keys : list of set
+        A number for each of a task's groups, and for each of its distinct rows.
+    """
+
+    prepared: PreparedTasks
+    samples: list[WeightedRows]
+    columns: Integers
+    plain: list[bool]
+    keys: list[set[int]]
+
+    @classmethod
+    def of(cls, tasks: Iterable[Task], seed: int) -> TaskPairs:
+        listed = check_tasks(tasks, one_class=True, numbers=True)
+        prepared = prepare(listed, seed, max_rows=MOST_ROWS, respell=False, targets=len(listed))
+        features, columns = _features(prepared)
+        ends = np.cumsum([len(task) for task in prepared.tasks])[:-1]
+        patterns = np.split(pattern_numbers(np.concatenate(prepared.X)), ends)
+        samples, plain, keys = [], [], []
+        for k, task in enumerate(prepared.tasks):
+            Y = _outcomes(task)
+            samples.append(WeightedRows(features[k], Y, _weights(Y, prepared.holdout(k).clusters)))
+            plain.append(_is_plain(prepared, k))
+            keys.append({*prepared.groups.numbers[k].tolist(), *(-1 - patterns[k]).tolist()})
+        return cls(prepared, samples, columns, plain, keys)
+
+    def measure(self, positions: tuple[int, int]) -> tuple[RuleSimilarity, RuleSimilarity]:
+        """Return the similarity with the first as the target, and with the second."""
+        i, j = positions
+        first, second = self.prepared.tasks[i], self.prepared.tasks[j]
+        if second.name < first.name:  # one order, so that shared rows are dealt in one way
+            return self.measure((j, i))[::-1]
+        samples, columns = [self.samples[i], self.samples[j]], self.columns
+        if not (self.plain[i] and self.plain[j] and self.keys[i].isdisjoint(self.keys[j])):
+            pair = prepare([first, second], self.prepared.seed, respell=False)
+            features, columns = _features(pair)
+            samples = [
+                WeightedRows(X[rows], own.Y[rows], own.weights[rows])
+                for X, own, rows in zip(
+                    features, samples, _unshared(*pair.groups.numbers), strict=True
+                )
+            ]
+        one, other = correlations(samples[0], samples[1], columns, self.prepared.seed)
+        return reading(one, first, second), reading(other, second, first)
+
+
+def reading(found: Correlation, target: Task, source: Task) -> RuleSimilarity:
+    """Return the posterior's quantiles, as far as both tasks are known to have a rule."""
+    low, value, high = found.quantiles.tolist()
+    tasks = zip((target, source), found.evidence, strict=True)
+    unlearned = tuple(task.name for task, evidence in tasks if evidence < _EVIDENCE_FOR_INTERVAL)
+    if unlearned:
+        low, high = 0.0, 1.0
+    if min(found.evidence) < _EVIDENCE_FOR_VALUE:
+        value = 0.0
+    swapped = low > 0 and _are_swapped(found.covariance, target, source)
+    names = target.name, source.name
+    return RuleSimilarity(*names, value, low, high, unlearned, swapped, found.covariance)
+
+
+def _are_swapped(covariance: Floats, target: Task, source: Task) -> bool:
+    if target.outcome == source.outcome == "number":
+        return bool(covariance[0, 0] < 0)
+    places = match_values(target.classes.tolist(), source.classes.tolist())
+    if not len(places) == len(target.classes) == len(source.classes):
+        return False
+    by_name = np.trace(covariance[:, list(places.values())])
+    best = covariance[linear_sum_assignment(covariance, maximize=True)].sum()
+    return bool(by_name < _KEPT_BY_NAME * best)
+
+
+def _outcomes(task: Task) -> Floats:
+    if task.outcome == "number":
+        values = winsorised(task.y)
+        return np.asarray((values - values.mean()) / (np.ptp(values) or 1))[:, None]
+    return np.eye(len(task.classes))[task.codes]
+
+
+def _features(prepared: PreparedTasks) -> tuple[list[Floats], Integers]:
+    """Return the features in order of name with their gaps restored, and their columns' numbers."""
+    features, X = prepared.encoder.features, np.concatenate(prepared.X)
+    for k, feature in enumerate(features):
+        if feature.kind == "missing" and features[k - 1].kind in ("number", "date"):
+            X[X[:, k] == 1, k - 1] = np.nan
+    keys = [(name_key(each.column), each.kind, value_key(each.level or "")) for each in features]
+    order = sorted(range(len(keys)), key=keys.__getitem__)
+    columns = pd.factorize(np.array([features[k].column for k in order]))[0]
+    return np.split(X[:, order], np.cumsum([len(task) for task in prepared.tasks])[:-1]), columns
+
+
+def _is_plain(prepared: PreparedTasks, position: int) -> bool:
+    """Return whether the company leaves a task the columns and categories that it has alone."""
+    try:
+        alone = prepared.select(position).encoder
+    except InputError:
+        return False
+    lumped = any(as_note(note).kind == "rare categories" for note in prepared.encoder.notes)
+    varying = np.ptp(prepared.X[position], axis=0) > 0
+    together = zip(prepared.encoder.features, varying, strict=True)
+    used = {name_key(feature.column) for feature, varies in together if varies}
+    every = {name_key(name) for name in prepared.encoder.columns}
+    own = {name_key(name) for name in alone.columns}
+    return not lumped and used <= own <= every
+
+
+def _weights(Y: Floats, clusters: Integers) -> Floats:
+    """Return 1 / (1 + (m − 1) ρ) for a row in a cluster of m, with the outcomes' intraclass ρ."""
+    sizes, centred = np.bincount(clusters), Y - Y.mean(axis=0)
+    total, pairs = np.sum(centred**2), sizes @ (sizes - 1)
+    if not total or not pairs:
+        return np.ones(len(Y))
+    sums = np.array([np.bincount(clusters, column) for column in centred.T])
+    intraclass = np.clip((np.sum(sums**2) - total) / pairs / (total / len(Y)), 0, 1)
+    return np.asarray(1 / (1 + (sizes[clusters] - 1) * intraclass))
+
+
+def _unshared(first: Integers, second: Integers) -> tuple[Booleans, Booleans]:
+    """Deal the groups that both tasks have to one or the other, so that no noise is shared."""
+    shared = np.intersect1d(first, second)
+    return ~np.isin(first, shared[::2]), ~np.isin(second, shared[1::2])
