@@ -7,7 +7,7 @@ link = languages.open_link()
 tab = languages.open_tab(link)
 frame(
     link,
-    title="Languages",
+    title="Languages and classes",
     lead=languages.lead(link),
     tabs=languages.TABS,
     main_control=tab.main_control,

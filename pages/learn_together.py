@@ -11,6 +11,6 @@ frame(
     lead="" if link.presenting else "Do related tasks learn better together?",
     tabs=learn_together.TABS,
     main_control=tab.main_control,
-    controls=learn_together.controls,
+    controls=tab.controls,
     body=tab.show,
 )

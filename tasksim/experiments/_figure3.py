@@ -6,6 +6,7 @@ import os
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -42,6 +43,7 @@ from tasksim.similarity import (
     ClassSimilarity,
     against_pool,
     agreement,
+    all_nearest,
     fit_cells,
     nearest,
     revote,
@@ -58,6 +60,11 @@ _DIMENSIONS = 16
 _MOST_POOLED = 30
 #: ETS at a share is the mean over up to this many disjoint slices.
 _MOST_SLICES = 10
+#: Pooled languages join the sources up to this number, to show what a typical source achieves.
+_LEAST_SOURCES = 16
+#: An alike pair closes this share of the gap from a typical source's ETS to 1, both ways. Among
+#: the shipped languages, few unrelated pairs reach it.
+_ALIKE = 1 / 3
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -71,7 +78,9 @@ class LanguageSimilarity(ClassSimilarity):
     notes : tuple of str
         What a reader should know before trusting the numbers.
     closest : DataFrame
-        As in :class:`tasksim.similarity.ClassSimilarity`.
+        The pairs that are each other's only nearest neighbour: ``first``, ``second``, their mean
+        ``ets``, the median ETS that other languages reach as their source (``chance``), and
+        whether they are ``alike``, which is to lie a third of the way from that to 1, both ways.
     by_share : dict
         Such a matrix for each share of the target's rows.
 
@@ -114,6 +123,8 @@ def figure3(
     progress: Progress | None = None,
 ) -> LanguageSimilarity:
     """Set each language against the pooled remaining ones, and measure ETS between these tasks.
+
+    If fewer languages remain than are chosen, each is set against all the others.
 
     Parameters
     ----------
@@ -176,25 +187,51 @@ def figure3(
         write_file(save_vectors, pack_vectors(vectors))
     rng = np.random.default_rng(seed)
     drawn = {code: rng.permutation(rows)[:max_rows].astype(float) for code, rows in vectors.items()}
-    pool = rng.permutation(np.concatenate([drawn[code] for code in drawn if code not in codes]))
-    tasks = [against_pool(drawn[code], pool) for code in codes]
+    remaining = [code for code in drawn if code not in codes]
+    pooled = remaining
+    if len(remaining) < len(codes):
+        # Against a few languages, any cells that spot those few would serve every target.
+        pooled = list(drawn)
+        notes.append(_wording.ALL_POOLED)
+    owners = np.repeat(pooled, [len(drawn[code]) for code in pooled])
+    order = rng.permutation(len(owners))
+    pool, owners = np.concatenate([drawn[code] for code in pooled])[order], owners[order]
+    usable = [code for code in remaining if len(drawn[code]) >= FEWEST_ROWS]
+    references = rng.permutation(usable)[: max(_LEAST_SOURCES - len(codes), 0)].tolist()
+    tasks = [against_pool(drawn[code], pool[owners != code]) for code in codes + references]
     titles = {code: NAMES.get(code, code) for code in codes}
-    used = {titles[code]: len(y) // 2 for code, (_, y) in zip(codes, tasks, strict=True)}
+    used = {titles[code]: len(y) // 2 for code, (_, y) in zip(codes, tasks, strict=False)}
     short = {title: size for title, size in used.items() if size < max_rows}
     if short:
         notes.append(_wording.few_sentences(max_rows, short))
 
     sources = run_jobs(fit_cells, tasks, rule, seed, n_jobs=n_jobs)
     shared = sources, parts, rule, seed
-    targets = list(zip(tasks, sources, strict=True))
+    targets = list(zip(tasks, sources, strict=True))[: len(codes)]
     rows = run_jobs(_measure_target, targets, *shared, n_jobs=n_jobs, progress=measuring)
     matrices = np.stack([values for values, _ in rows], axis=1)
-    by_share = {s: target_by_source(m, codes) for s, m in zip(parts, matrices, strict=True)}
+    by_share = {
+        share: target_by_source(matrix[:, : len(codes)], codes)
+        for share, matrix in zip(parts, matrices, strict=True)
+    }
     trivial = [titles[code] for code, (_, constant) in zip(codes, rows, strict=True) if constant]
     ets = by_share[parts[-1]]
     notes += rule_notes(rule, tasks[0], seed)
     notes += trivial_notes(trivial) + tie_notes(ets.rename(index=titles))
-    return LanguageSimilarity(ets, tuple(notes), by_share)
+    return LanguageSimilarity(ets, tuple(notes), by_share, closest=_closest(ets, matrices[-1]))
+
+
+def _closest(ets: pd.DataFrame, every_source: Floats) -> pd.DataFrame:
+    """Set mutual neighbours against the median source. ``every_source`` adds columns to ``ets``."""
+    typical = np.array([np.median(np.delete(row, k)) for k, row in enumerate(every_source)])
+    neighbours, codes, records = all_nearest(ets), list(ets.index), []
+    for a, b in combinations(range(len(codes)), 2):
+        if (neighbours.iloc[a], neighbours.iloc[b]) == ((codes[b],), (codes[a],)):
+            both, chance = every_source[[a, b], [b, a]], typical[[a, b]]
+            alike = bool(np.all(both - chance > _ALIKE * (1 - chance)))
+            records.append((codes[a], codes[b], both.mean(), chance.mean(), alike))
+    table = pd.DataFrame(records, columns=["first", "second", "ets", "chance", "alike"])
+    return table.sort_values("ets", ascending=False, ignore_index=True)
 
 
 def _vectors(

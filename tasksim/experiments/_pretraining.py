@@ -92,9 +92,12 @@ class Pretraining(Result):
     def overall(self) -> pd.DataFrame:
         """``choice`` and the ``lead`` in ETS and accuracy, over all numbers of rows, by method.
 
-        Each replication is averaged first, since its sizes share their tasks.
+        ``benefit`` is the accuracy with the similar source minus that with no pre-training. Each
+        replication is averaged first, since its sizes share their tasks.
         """
         table = self._differences()[["ets", "accuracy"]].join(self._choices())
+        similar = self._measures().xs("similar", level="source")
+        table["benefit"] = similar["accuracy"] - similar["accuracy_alone"]
         means = table.groupby(_KEYS[:2], sort=False).mean()
         return _intervals(means).drop(columns=["right_low", "right_high"])
 

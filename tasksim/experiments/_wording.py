@@ -12,6 +12,9 @@ _MEASURES = {"ets": "ETS", "accuracy": "accuracy"}
 #: Messages list up to this many languages, which is more than are shipped.
 MOST_LISTED = 40
 ONE_REPLICATION = Note("One replication gives no intervals.", kind="one replication")
+ALL_POOLED = Note(
+    "Fewer languages remain than are chosen, so each is set against all the others.", kind="pool"
+)
 
 
 def few_sentences(wanted: int, used: Mapping[str, int]) -> Note:
@@ -28,18 +31,26 @@ def skipped_lines(lines: int) -> Note:
     return Note(remark, kind="skipped lines")
 
 
-def answer(overall: pd.DataFrame) -> tuple[str, str]:
-    """Say whether ETS chose the better network: in a few words, and then for each method."""
-    if overall["gain_low"].isna().any():
-        return "One replication cannot say.", "Run more, to see how much the result varies."
-    chose = overall["gain_low"] > 0
-    if chose.all():
-        verdict = "Yes, more often than not."
-    elif chose.any():
-        verdict = f"Only for {overall.index[chose][0]} networks."
-    else:
-        verdict = "Not in this run."
-    return verdict, " ".join(_choice(str(method), row) for method, row in overall.iterrows())
+def answer(overall: pd.DataFrame, method: str) -> str:
+    """Say, in Markdown, whether ETS picked the better network and pre-training beat none."""
+    row = overall.T[method]
+    if pd.isna(row["gain_low"]):
+        return "**One replication cannot say** whether ETS picks well or pre-training helps."
+    picked = _by_interval(row, "gain", "more often", "less often", "not clearly more often")
+    fared = _by_interval(
+        row, "benefit", "beat none", "did worse than none", "did not clearly beat none"
+    )
+    return (
+        f"With {method} networks, **ETS picked the better one {picked} than chance** "
+        f"({row['right']:.0%} of the time), and **pre-training {fared}** "
+        f"({100 * row['benefit']:+z.1f} points of accuracy with the similar source)."
+    )
+
+
+def _by_interval(row: pd.Series[float], measure: str, above: str, below: str, unclear: str) -> str:
+    if row[f"{measure}_low"] > 0:
+        return above
+    return below if row[f"{measure}_high"] < 0 else unclear
 
 
 def against_paper(overall: pd.DataFrame) -> str:
@@ -59,12 +70,3 @@ def against_paper(overall: pd.DataFrame) -> str:
         f"This run {extent} with the paper, where the similar source leads in both ETS and "
         f"accuracy: here it has no clear lead {listing(lacking, quoted=False)}."
     )
-
-
-def _choice(method: str, row: pd.Series[float]) -> str:
-    chosen = f"{method.capitalize()}, the network of greater ETS was the more accurate"
-    if row["gain_low"] > 0:
-        worth = f"which gains {100 * row['gain']:.1f} points of accuracy over a coin"
-    else:
-        worth = "which is worse than a coin" if row["gain_high"] < 0 else "within noise of a coin"
-    return f"{chosen} {row['right']:.0%} of the time, {worth}."

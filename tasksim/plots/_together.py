@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
@@ -24,6 +25,8 @@ if TYPE_CHECKING:
     from tasksim.multitask import BayesianOptimiser, Gains, SimilarityPrior, Tuning
 
 _HEIGHT = 380
+#: More tasks' names than this do not fit along an axis.
+_MOST_NAMED = 30
 
 
 def prior_figure(prior: SimilarityPrior, height: int | None = None) -> go.Figure:
@@ -32,33 +35,27 @@ def prior_figure(prior: SimilarityPrior, height: int | None = None) -> go.Figure
 
 
 def gains_figure(result: Gains, height: int = _HEIGHT) -> go.Figure:
-    """Draw each task's gain in accuracy, with its interval and its value."""
+    """Draw each task's gain in its score, with its interval."""
     table = result.table
-    rows = list(range(len(table)))
     gain, low, high = (100 * table[column] for column in ("gain", "gain_low", "gain_high"))
-    figure = new_figure(max(height, 110 + 20 * len(rows)), "Each task's gain")
+    figure = new_figure(height, "Each task's gain from learning together")
     figure.add_bar(
-        x=gain,
-        y=rows,
-        orientation="h",
+        y=gain,
         width=0.6,
         marker_color=np.where(gain < 0, CLASS_COLOURS[5], CLASS_COLOURS[4]),
-        error_x={
+        error_y={
             "array": high - gain,
             "arrayminus": gain - low,
             "color": NEUTRAL,
             "thickness": 1.5,
         },
-        hoverinfo="skip",
+        hovertext=[plain(name) for name in table.index],
+        hoverinfo="text+y",
     )
-    for row, value in zip(rows, gain, strict=True):
-        figure.add_annotation(
-            x=1, xref="paper", xanchor="left", y=row, text=f"{value:+z.1f}", showarrow=False
-        )
-    figure.add_vline(0, line={"color": NEUTRAL, "width": 1})
-    figure.update_yaxes(**name_ticks(table.index), autorange="reversed")
-    figure.update_xaxes(title=f"Points of test {result.score_name}")
-    return figure.update_layout(margin_r=50)
+    figure.add_hline(0, line={"color": NEUTRAL, "width": 1})
+    step = math.ceil(len(table) / _MOST_NAMED)
+    figure.update_xaxes(name_ticks(table.index[::step]), tickvals=np.arange(0, len(table), step))
+    return figure.update_yaxes(title=f"Points of {result.score_name}", tickformat="+~g")
 
 
 def _add_steps(
@@ -73,7 +70,8 @@ def tuning_figure(result: Tuning, unit: str = "Cost", height: int = _HEIGHT) -> 
     figure = new_figure(height, "Best so far").update_xaxes(title=unit)
     _add_steps(figure, result.curves["Alone"], "Alone", NEUTRAL, "dash")
     _add_steps(figure, result.curves["Together"], "Together", ACCENT)
-    return figure.update_yaxes(title="Validation error", tickformat=".1~%")
+    error = "Balanced error" if result.balanced else "Error"
+    return figure.update_yaxes(title=f"{error} on held-out rows", tickformat=".1~%")
 
 
 def helpers_figure(result: Tuning, height: int = _HEIGHT) -> go.Figure:

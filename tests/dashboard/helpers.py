@@ -61,6 +61,12 @@ def text(app):
     return "\n".join(element.value for element in [*app.markdown, *app.caption])
 
 
+def bold_numbers(app):
+    """Return the numbers that a page's sentences put in bold."""
+    bold = " ".join(re.findall(r"\*\*(.+?)\*\*", text(app))).replace("−", "-").replace(",", "")
+    return [float(number) for number in re.findall(r"-?\d+(?:\.\d+)?", bold)]
+
+
 def run_python(app):
     """Run the Python that a page shows, and return its variables."""
     app.session_state["python"] = True

@@ -22,6 +22,24 @@ def test_the_shipped_vectors_pair_all_eight_at_every_share():
     assert [list(entry["nearest"].values()) for entry in shares] == [PAIRS] * 3
 
 
+def test_a_tie_is_no_pair():
+    result = figure3(max_rows=50)
+    assert (
+        result.ets.loc["rus"].drop("rus").max()
+        == result.ets.loc["rus"].drop("rus").nlargest(2).min()
+    )
+    assert "rus" not in {*result.closest["first"], *result.closest["second"]}
+
+
+def test_nearly_all_languages_are_set_against_each_other_and_not_against_the_last():
+    result = figure3(languages=[code for code in NAMES if code != "yue"], max_rows=300, shares=[1])
+    assert result.ets.loc["fin", "por"] < 0.9  # against Cantonese alone it is 1
+    alike = result.closest.query("alike")
+    assert {("rus", "ukr"), ("por", "spa")} <= set(
+        zip(alike["first"], alike["second"], strict=True)
+    )
+
+
 def test_only_small_vectors_are_shipped():
     assert (
         Path(tasksim.experiments.__file__).parent / "vectors" / "languages.npz"

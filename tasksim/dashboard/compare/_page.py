@@ -10,10 +10,10 @@ from tasksim.dashboard import shell
 from tasksim.dashboard.compare import _alike, _differs, _help, _predict
 from tasksim.dashboard.compare._downloads import offer_report
 from tasksim.dashboard.compare._script import script
-from tasksim.dashboard.compare._settings import TABS, Choices, choose_pair, uploads_were_lost
+from tasksim.dashboard.compare._settings import TABS, Choices, choose_pair
 from tasksim.dashboard.compare._work import Work
 from tasksim.dashboard.shell import Code, Link
-from tasksim.dashboard.uploads import FORMATS_HELP, choose_tasks
+from tasksim.dashboard.uploads import FORMATS_HELP, choose_tasks, uploads_were_lost
 
 _VIEWS = {"alike": _alike, "differs": _differs, "help": _help, "predict": _predict}
 _INVITATION = "Bring two or more tables, or one with a task column."

@@ -13,7 +13,7 @@ from tasksim._columns import column_names
 from tasksim._tasks import Task
 from tasksim.dashboard import shell
 from tasksim.dashboard.shell import SEED, Flag, IntegerField, Link, OneOf, RuleField
-from tasksim.dashboard.uploads import ChosenTasks, has_uploads, page_choices
+from tasksim.dashboard.uploads import ChosenTasks, has_uploads, link_with_uploads, page_choices
 from tasksim.rules import rule_text
 from tasksim.transfer import MAX_ROWS
 
@@ -44,22 +44,12 @@ _FIELDS = {
     "seed": SEED,
     "uploads": Flag(),  # whether the address was written while the page showed uploads
 }
-_HAD_UPLOADS = "compare_had_uploads"
 _LONGEST_SIZED_NAME = 10
 
 
 def open_link() -> Link:
     """Return the page's settings."""
-    if has_uploads():
-        st.session_state[_HAD_UPLOADS] = True
-    if not st.session_state.get(_HAD_UPLOADS):
-        return Link("compare", _FIELDS, section="tab")
-    return Link("compare", _FIELDS, section="tab", fixed={"uploads": has_uploads()})
-
-
-def uploads_were_lost(link: Link) -> bool:
-    """Return whether the address is of uploads that this visit does not have, as after a reload."""
-    return bool(link["uploads"]) and not has_uploads()
+    return link_with_uploads("compare", _FIELDS)
 
 
 def controls(link: Link) -> None:

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 import streamlit as st
 
-from tasksim._base import InputError, Option, listing, to_csv, to_json
+from tasksim._base import InputError, Option, count, listing, to_csv, to_json
 from tasksim._tasks import Task
 from tasksim.dashboard import shell
 from tasksim.dashboard.shell import Code, Computation, Link
-from tasksim.dashboard.uploads import choose_tasks, has_uploads
+from tasksim.dashboard.uploads import ChosenTasks, choose_tasks, has_uploads
 from tasksim.plots import READING, class_figures, digits_figure
 from tasksim.similarity import ClassSimilarity, class_similarity
 
@@ -21,7 +21,9 @@ _SECONDS_A_PAIR = 0.02
 _CELLS_A_SECOND = 700_000
 #: Testing the closest pairs against shuffled labels costs as much as this many more pairs.
 _SHUFFLED_PAIRS = 30
-_MOST_SIDE_BY_SIDE = 12
+_MOST_READ_OUT = 12
+#: Two classes are compared, and need a third to be set against.
+_FEWEST_CLASSES = 3
 _DIGITS = (
     "import sklearn.datasets\n\ntask = tasksim.Task(*sklearn.datasets.load_digits(return_X_y=True))"
 )
@@ -83,27 +85,46 @@ def show(link: Link) -> Code | None:
 
 def _choose(link: Link) -> _Subject | None:
     """Draw the upload panel, and return the task to look into, if there is one yet."""
-    chosen = choose_tasks(None, fewest=1, presenting=link.presenting, beside=_introduce_example)
+    chosen = choose_tasks(
+        None, fewest=1, check=_check, presenting=link.presenting, beside=_introduce_example
+    )
     if not has_uploads():
         return _Subject(_digits(), None, _DIGITS)
     if chosen is None:
         return None
-    names = [task.name for task in chosen.tasks]
+    names = [task.name for task in chosen.tasks if _has_classes(task)]
     if len(names) > 1:
         shell.pick_task(link, "classes.task", "Look into the classes of", names, width=330)
-    position = names.index(shell.task_at(link, "classes.task", names))
+    position = chosen.tasks.names.index(shell.task_at(link, "classes.task", names))
     task = chosen.tasks[position]
-    if task.outcome == "number":
-        raise InputError(
-            f"The label of {task.name} is a number, so it has no classes. Make three or more with ",
-            Option("cut", "quartiles"),
-            ".",
-        )
     return _Subject(task, (chosen.digest, position), f"\n{chosen.code}\ntask = tasks[{position}]")
 
 
+def _has_classes(task: Task) -> bool:
+    return task.outcome == "class" and len(task.classes) >= _FEWEST_CLASSES
+
+
+def _check(chosen: ChosenTasks) -> None:
+    """Refuse a label with too few classes in every task."""
+    if any(map(_has_classes, chosen.tasks)):
+        return
+    if chosen.tasks[0].outcome == "number":
+        raise InputError(
+            "This label is a number. Make classes of it with ", Option("cut", "quartiles"), "."
+        )
+    most = max(len(task.classes) for task in chosen.tasks if task.outcome == "class")
+    raise InputError(
+        f"This label has {count(most, 'class', 'classes')}, and {_FEWEST_CLASSES} are needed. "
+        "Choose another ",
+        Option("label"),
+        " below.",
+    )
+
+
 def _introduce_example() -> None:
-    st.caption("Until you upload a table, the example is handwritten digits, as 64 pixels.")
+    st.caption(
+        "Upload a table with three or more classes. Until then, these are handwritten digits."
+    )
 
 
 @st.cache_resource(max_entries=1, show_spinner=False)
@@ -135,18 +156,16 @@ def _finding(result: ClassSimilarity, bold: str = "") -> str:
 
 def _show(result: ClassSimilarity, name: str) -> None:
     st.markdown(_finding(result, "**"))
-    few = len(result.ets) <= _MOST_SIDE_BY_SIDE
-    left, right = st.columns([3, 2]) if few else (st.container(), st.container())
     (matrix, tree), title = class_figures(result), f"Which classes of {name} are alike"
-    with left:
-        shell.chart(
-            matrix, "classes_ets", alt=f"ETS between all classes. {_finding(result)}", title=title
-        )
-    with right:
-        names = listing(result.ets.index, _MOST_SIDE_BY_SIDE, quoted=False)
-        alt = f"A tree that joins the classes {names}, the most alike first. {_finding(result)}"
-        shell.chart(tree, "classes_dendrogram", alt=alt, title=title)
-    st.caption(READING)
+    alt = f"ETS between all classes. {_finding(result)}"
+    shell.chart(matrix, "classes_ets", alt=alt, title=title)
+    st.caption(shell.spell_out(READING))
+    fold = st.expander("The family tree", key="tree", on_change="rerun")
+    if fold.open:
+        with fold:
+            names = listing(result.ets.index, _MOST_READ_OUT, quoted=False)
+            alt = f"A tree that joins the classes {names}, the most alike first."
+            shell.chart(tree, "classes_dendrogram", alt=alt, title=title)
     shell.notes(result.notes)
     shell.downloads(
         {

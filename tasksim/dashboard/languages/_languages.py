@@ -2,11 +2,6 @@
 
 from __future__ import annotations
 
-from itertools import combinations
-from typing import Any
-
-import pandas as pd
-import plotly.graph_objects as go
 import streamlit as st
 
 from tasksim._base import listing, to_json
@@ -18,12 +13,16 @@ from tasksim.plots import dendrogram, share_heatmap
 from tasksim.similarity import all_nearest
 
 _TITLE = "Empirical task similarity (ETS) between languages"
-_MOST_SIDE_BY_SIDE = 12
-_HEIGHT = 390
+#: A heatmap of this height ends within the first 720 pixels. Many languages need more.
+_HEIGHT = 400
+_PIXELS_A_LANGUAGE = 24
+_MOST_PAIRS = 6
 #: Roughly how many sentences, over all the languages, a tree gets through in a second.
 _SENTENCES_A_SECOND = 8000
 #: A language costs as much as this many more sentences, for its fits to slices of its rows.
 _FIXED_SENTENCES = 400
+#: The sources that show what is typical cost as much as this many more languages.
+_REFERENCES = 3
 
 
 def main_control(link: Link) -> None:
@@ -41,11 +40,12 @@ def main_control(link: Link) -> None:
 
 
 def controls(link: Link) -> None:
-    """Show the rule and the number of sentences."""
+    """Show the rule and the numbers of sentences."""
     title = "Sentences a language"
     shell.offer({"max_rows": title})
     shell.pick_rule(link, "figure3.rule", hint="how cells are learned")
     shell.pick_size(link, "figure3.sample", title)
+    shell.pick_size(link, "figure3.share", "Per cent of the target's sentences")
 
 
 def show(link: Link) -> Code | None:
@@ -62,7 +62,7 @@ def show(link: Link) -> Code | None:
             languages=codes, rule=rule, max_rows=sample, seed=seed, n_jobs=-1, progress=progress
         ),
         label="Comparing languages",
-        seconds=len(codes)
+        seconds=(len(codes) + _REFERENCES)
         * (sample + _FIXED_SENTENCES)
         * shell.rule_cost(rule)
         / _SENTENCES_A_SECOND,
@@ -71,7 +71,7 @@ def show(link: Link) -> Code | None:
     ).run()
     if result is None:
         return None
-    _show(result)
+    _show(result, link["figure3.share"] / 100)
     flags = f"--languages {','.join(codes)} --rule {rule} --max-rows {sample} --seed {seed}"
     return (
         f"# In a terminal: tasksim reproduce figure3 {flags}\n"
@@ -83,80 +83,43 @@ def show(link: Link) -> Code | None:
     )
 
 
-def _show(result: LanguageSimilarity) -> None:
-    by_share = {
-        share: ets.rename(index=NAMES, columns=NAMES) for share, ets in result.by_share.items()
-    }
-    # Each entry holds all the languages that tie as the nearest.
-    neighbours = pd.DataFrame({share: all_nearest(ets) for share, ets in by_share.items()})
-    single = neighbours.map(len).eq(1).all(axis=1)
-    steady = f"{(single & neighbours.nunique(axis=1).eq(1)).sum()} of {len(neighbours)}"
-    pairs = _mutual_pairs(neighbours.iloc[:, -1])
-    tied = listing(neighbours.index[~single], quoted=False)
-    st.markdown(
-        f"{pairs} **{steady}** keep one nearest neighbour (outlined) at every share of the "
-        "target's rows." + (f" Several tie as the nearest to {tied}." if tied else "")
-    )
-    few = len(neighbours) <= _MOST_SIDE_BY_SIDE
-    *smaller, whole = by_share
-
-    def heatmap(share: float) -> tuple[go.Figure, str, str]:
-        return (
-            share_heatmap(by_share[share], share, height=_HEIGHT if few else None),
-            f"languages_{100 * share:.0f}",
-            f"ETS between languages. The nearest to each: {_each_nearest(neighbours[share])}.",
-        )
-
-    names = [NAMES[code] for code in result.ets.index]
-    tree = (
-        dendrogram(result.linkage, names, "Alike languages join first"),
-        "languages_dendrogram",
-        f"A tree that joins the most alike languages first. {pairs.replace('*', '')}",
-    )
-    numbers = {"Languages with one steady nearest neighbour (outlined):": steady}
-    _charts([heatmap(whole), tree], numbers, side_by_side=few)
+def _show(result: LanguageSimilarity, share: float) -> None:
+    finding = _finding(result)
+    st.markdown(finding)
+    ets = result.by_share[share].rename(index=NAMES, columns=NAMES)
+    nearest = "; ".join(f"{name}, {' or '.join(near)}" for name, near in all_nearest(ets).items())
+    figure = share_heatmap(ets, share, max(_HEIGHT, _PIXELS_A_LANGUAGE * len(ets)))
+    alt = f"ETS between languages. The nearest to each: {nearest}."
+    shell.chart(figure, "languages_ets", alt=alt, title=_TITLE)
     st.caption(
-        "Each language is a task: tell its sentences from those of the ones not chosen. ETS is "
-        "how often the source's cells reproduce the target's own decisions: 0.5 is no help, and 1 "
-        "is all the help there is. Compare within a row: some languages are easier to spot."
-    )
-    shell.notes(result.notes, expanded=True)
-    _charts([*map(heatmap, smaller)], numbers, side_by_side=few)
-    st.markdown("**Nearest neighbours**")
-    table = neighbours.map(_either).rename(columns="{:.0%} of rows".format)
-    st.table(table.rename_axis(None))
-    shell.downloads({"Download JSON": ("figure3.json", lambda: to_json(result.to_dict()))})
-    st.caption(
-        "Computed here from vectors of character 1- to 3-grams; the paper used fastText. The "
-        "sentences behind them are by the contributors of [Tatoeba](https://tatoeba.org), under "
+        "Each language is a task: tell its sentences from those of other languages. Empirical task "
+        "similarity (ETS) is how often what was learned for the source reproduces the target's own "
+        "decisions. Compare within a row, whose nearest source is outlined. Sentences are by the "
+        "contributors of [Tatoeba](https://tatoeba.org), under "
         "[CC BY 2.0 FR](https://creativecommons.org/licenses/by/2.0/fr/)."
     )
+    fold = st.expander("The family tree", key="tree", on_change="rerun")
+    if fold.open:
+        with fold:
+            tree = dendrogram(result.linkage, list(ets.index), "Alike languages join first")
+            alt = f"A tree that joins the most alike languages first. {finding.replace('*', '')}"
+            shell.chart(tree, "languages_dendrogram", alt=alt, title=_TITLE)
+            st.caption("Sentences are read as runs of 1 to 3 letters, so this is about spelling.")
+    shell.notes(result.notes)
+    shell.downloads({"Download JSON": ("figure3.json", lambda: to_json(result.to_dict()))})
 
 
-def _charts(
-    charts: list[tuple[go.Figure, str, str]], numbers: dict[str, str], *, side_by_side: bool
-) -> None:
-    slots = st.columns(len(charts)) if side_by_side else [st.container() for _ in charts]
-    for slot, (figure, key, alt) in zip(slots, charts, strict=True):
-        with slot:
-            shell.chart(figure, key, alt=alt, title=_TITLE, numbers=numbers)
-
-
-def _either(names: tuple[str, ...]) -> str:
-    return names[0] if len(names) == 1 else f"{listing(names, quoted=False)} (a tie)"
-
-
-def _each_nearest(neighbours: pd.Series[Any]) -> str:
-    return "; ".join(f"{target}, {_either(names)}" for target, names in neighbours.items())
-
-
-def _mutual_pairs(neighbours: pd.Series[Any], most: int = 5) -> str:
-    """Name, in Markdown, the languages that are each other's only nearest neighbour."""
+def _finding(result: LanguageSimilarity) -> str:
+    """Name, in Markdown, the mutual neighbours that stand out from a typical language."""
+    closest = result.closest
+    if closest.empty:
+        return "**No pair stands out**: no two are each other's only nearest neighbour."
+    alike = closest[closest["alike"]]
+    shown = alike if len(alike) else closest.head(1)
     pairs = [
-        f"**{a}** with **{b}**"
-        for a, b in combinations(neighbours.index, 2)
-        if (neighbours[a], neighbours[b]) == ((b,), (a,))
+        f"**{NAMES[first]}** with **{NAMES[second]}** ({ets:.2f})"
+        for first, second, ets in zip(shown["first"], shown["second"], shown["ets"], strict=True)
     ]
-    if not pairs:
-        return "No two are each other's nearest."
-    return f"Nearest to each other: {listing(pairs, most, quoted=False)}."
+    listed, typical = listing(pairs, _MOST_PAIRS, quoted=False), shown["chance"].mean()
+    opening = "**No pair stands out**, not even" if alike.empty else "These are alike:"
+    return f"{opening} {listed}, where a typical language gives an ETS of {typical:.2f}."

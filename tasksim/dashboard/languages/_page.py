@@ -17,7 +17,7 @@ from tasksim.rules import rule_text
 #: Each language is told from the ones not chosen, so one must be left.
 MOST_LANGUAGES = len(NAMES) - 1
 
-TABS = {"figure3": "Figure 3", "classes": "Your own classes"}
+TABS = {"figure3": "Languages (Figure 3)", "classes": "Your own classes"}
 _MODULES = {"figure3": "_languages", "classes": "_classes"}
 _FIELDS: dict[str, Field] = {
     "tab": OneOf("figure3", TABS),
@@ -25,15 +25,14 @@ _FIELDS: dict[str, Field] = {
     "figure3.languages": SomeOf(tuple(PAPER_LANGUAGES), NAMES, MOST_LANGUAGES),
     "figure3.rule": RuleField(rule_text("tree")),
     "figure3.sample": OneOf(SHIPPED_SENTENCES, (50, 100, 200, 500, SHIPPED_SENTENCES)),
+    "figure3.share": OneOf(100, (10, 50, 100)),
     "classes.rule": RuleField(rule_text("tree")),
     "classes.sample": OneOf(300, (50, 100, 300, 1000)),
     "classes.task": IntegerField(1, 1, MOST_TASKS),
 }
 _LEADS = {
-    "figure3": "Does learning to spot one language help to spot another? Empirical task "
-    "similarity (ETS) should say so for relatives.",
-    "classes": "Does learning to spot one class help to spot another? Empirical task similarity "
-    "(ETS) finds the classes that are alike.",
+    "figure3": "Does learning to spot one language help to spot another?",
+    "classes": "Which classes of your table are alike?",
 }
 
 

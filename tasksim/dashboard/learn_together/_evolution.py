@@ -2,28 +2,34 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import streamlit as st
 
 from tasksim._base import listing, to_csv, to_json
 from tasksim.dashboard import shell
 from tasksim.dashboard.learn_together import _gains as gains
-from tasksim.dashboard.learn_together._tasks import TaskSplit, usable_split
+from tasksim.dashboard.learn_together._tasks import (
+    TaskSplit,
+    pick_tasks,
+    usable_split,
+    view_setting,
+)
 from tasksim.dashboard.shell import Code, Computation, Link
 from tasksim.multitask import (
     EVOLUTION_METHODS,
-    SimilarityPrior,
+    PAIRS,
+    Evolution,
+    FeatureSelection,
     benchmark_pair,
     evolve,
     select_features,
-    similarity_prior,
     toy_family,
 )
 from tasksim.plots import chosen_columns, convergence, rate_curve
 
-_VIEWS = {"pair": "Benchmark pair", "selection": "Feature selection"}
-_HEIGHT = 330
+_VIEWS = {"pair": "The lowest points of two functions", "selection": "The columns that tasks need"}
+_METHODS = {"mfea2": "At a learned rate", "mfea": "At a fixed rate", "explicit": "Through a map"}
 _EVALUATIONS_A_SECOND = 20_000
 #: Selecting columns costs about so much for each task, and a second for so many rows × columns.
 _SECONDS_A_TASK = 0.15
@@ -33,50 +39,43 @@ _ROWS = 100
 _TEST_ROWS = 300
 _NOISE = 30
 _RATES = {
-    "mfea2": "MFEA-II learns how often two tasks should interbreed, from how much their "
-    "populations overlap: 0 is never, 1 is freely.",
-    "mfea": "MFEA lets tasks interbreed at a fixed rate, whether that helps or not.",
+    "mfea2": "This method, MFEA-II, learns how often two tasks should interbreed, from how much "
+    "their populations overlap: 0 is never, 1 is freely.",
+    "mfea": "This method, MFEA, lets tasks interbreed at a fixed rate, whether that helps or not.",
     "explicit": "Every ten generations, a fifth of a task's children are mapped from another "
     "task's best.",
 }
 _HOW = (
     "Each task keeps a population of candidates, and each generation the best of parents and "
     "children survive. *Together*, parents from two tasks can have children, so that one task's "
-    "discoveries reach the other. *Alone* is MFEA-II with that forbidden. `multitask.Objective` "
-    "wraps any function of your own for the same search."
+    "discoveries reach the other. *Alone* forbids that."
 )
-_OPTIMA = {"CI": "coincide", "PI": "partly coincide", "NI": "differ"}
-_LANDSCAPES = {"HS": "much alike", "MS": "somewhat alike", "LS": "unalike"}
-_PAIR_CODES = "The two optima {}. The landscapes are {}.".format(
-    *(
-        ", ".join(f"{meaning} ({code})" for code, meaning in meanings.items())
-        for meanings in (_OPTIMA, _LANDSCAPES)
-    )
-)
-
-
-def _view_name(link: Link) -> str:
-    return "evolution.own_view" if link["uploads"] else "evolution.view"
+_OPTIMA = {"CI": "Same optimum", "PI": "Partly the same optimum", "NI": "Different optima"}
+_SHAPES = {"HS": "alike", "MS": "somewhat alike", "LS": "unalike"}
+_PAIRS = {name: f"{_OPTIMA[name[:2]]}, {_SHAPES[name[3:]]} in shape" for name in PAIRS}
 
 
 def main_control(link: Link) -> None:
     """Show the choice of search and method."""
-    shell.pick_option(link, _view_name(link), "Search", _VIEWS)
-    shell.pick_option(link, "evolution.method", "Method", EVOLUTION_METHODS)
+    shell.pick_option(link, view_setting(link), "Search for", _VIEWS)
+    if link[view_setting(link)] == "pair":
+        shell.pick_option(link, "evolution.pair", "Functions", _PAIRS)
+    shell.pick_option(link, "evolution.method", "Share candidates", _METHODS, width=200)
 
 
 def controls(link: Link) -> None:
     """Show the search's settings."""
-    if link[_view_name(link)] == "pair":
-        shell.pick_option(link, "evolution.pair", "Pair", help=_PAIR_CODES)
+    if link[view_setting(link)] == "pair":
         shell.pick_option(link, "evolution.evaluations", "Evaluations")
+        shell.pick_seed(link)
     else:
+        pick_tasks(link)
         st.toggle("Start from the similarity", **link.bind("evolution.similarity"))
 
 
 def show(link: Link) -> Code | None:
     """Search several objectives with one population, beside a search for each alone."""
-    if link[_view_name(link)] == "pair":
+    if link[view_setting(link)] == "pair":
         return _pair(link)
     split = usable_split(link)
     return None if split is None else _selection(split, link)
@@ -85,10 +84,7 @@ def show(link: Link) -> Code | None:
 def _pair(link: Link) -> Code | None:
     name, method, seed = link["evolution.pair"], link["evolution.method"], link["seed"]
     budget = link["evolution.evaluations"]
-    st.caption(
-        f"Two built-in functions to minimise ({name}); this view uses no tables. Their optima "
-        f"{_OPTIMA[name[:2]]}, and their landscapes are {_LANDSCAPES[name[3:]]}."
-    )
+    st.caption("Two standard test functions are minimised at once. This view uses no tables.")
     result = Computation(
         "evolution",
         (name, method, budget, seed),
@@ -106,32 +102,22 @@ def _pair(link: Link) -> Code | None:
     ).run()
     if result is None:
         return None
-    costs: dict[str, str] = {}
-    for task, (cost, alone) in result.table.iterrows():
-        costs |= {f"{task} alone": _number(alone), f"{task} together": _number(cost)}
-    reading = "Each cost is the least found, and 0 is perfect. This is one run: try other seeds."
-    gains.headline(costs, reading)
-    columns, title = st.columns(3), f"{EVOLUTION_METHODS[method]} on the benchmark pair {name}"
-    hints = (
-        "Both searches spend the same number of evaluations.",
-        "Try PI-LS: MFEA's fixed rate traps Ackley at 20, and MFEA-II escapes.",
-    )
-    for column, task, hint in zip(columns, result.solutions, hints, strict=False):
+    title = f"{EVOLUTION_METHODS[method]} on the benchmark pair {name}"
+    costs = {
+        str(task): f"{_number(cost)} together and {_number(alone)} alone"
+        for task, (cost, alone) in result.table.iterrows()
+    }
+    found = "; ".join(f"for the {task} function, **{said}**" for task, said in costs.items())
+    st.markdown(f"In this one run, the lowest costs found were: {found}.")
+    for column, (task, said) in zip(st.columns(2), costs.items(), strict=True):
         with column:
-            cost, alone = map(_number, result.table.loc[[task]].iloc[0])
-            shell.chart(
-                convergence(result, task, _HEIGHT),
-                f"convergence_{task}",
-                alt=f"The cost of {task} falls to {cost} together, and to {alone} alone.",
-                title=title,
-                numbers={f"{task}:": f"{cost} together, {alone} alone"},
-            )
-            st.caption(hint)
-    with columns[2]:
-        rate = result.transfer_rates.to_numpy()[0, 1]
-        alt = f"How often the two searches exchange candidates: {rate:.2f} on average."
-        shell.chart(rate_curve(result, _HEIGHT), "transfer_rate", alt=alt, title=title)
-        st.caption(_RATES[method])
+            figure, alt = convergence(result, task, gains.HEIGHT), f"{task} falls to {said}."
+            shell.chart(figure, f"costs_{task}", alt=alt, title=title, numbers={f"{task}:": said})
+    st.caption(
+        "A cost of 0 is perfect, and both searches spend the same number of evaluations. Runs "
+        "vary, so try other seeds."
+    )
+    gains.how_it_works(lambda: _explain_pair(result, name, title))
     assert result.alone is not None
     curves = result.history.join(result.alone.history.add_suffix(" alone"))
     shell.downloads(
@@ -140,7 +126,6 @@ def _pair(link: Link) -> Code | None:
             "Download everything (JSON)": ("evolution.json", lambda: to_json(result.to_dict())),
         }
     )
-    st.expander("How it works").markdown(_HOW)
     return (
         f"from tasksim import multitask\n\n"
         f"objectives = multitask.benchmark_pair({name!r}, seed={seed})\n"
@@ -149,14 +134,21 @@ def _pair(link: Link) -> Code | None:
     )
 
 
+def _explain_pair(result: Evolution, name: str, title: str) -> None:
+    st.markdown(f"{_HOW} {_RATES[result.method]} The functions are the CEC 2017 pair {name}.")
+    rate = result.transfer_rates.to_numpy()[0, 1]
+    alt = f"How often the two searches exchange candidates: {rate:.2f} on average."
+    shell.chart(rate_curve(result, gains.HEIGHT), "transfer_rate", alt=alt, title=title)
+
+
 def _selection(split: TaskSplit, link: Link) -> Code | None:
     method, informed = link["evolution.method"], link["evolution.similarity"]
     split = _noisy_split(split.seed) if split.toy else split
     gains.name_tasks(split)
-    prior = _noiseless_prior(split.seed) if split.toy else split.prior()
+    prior = split.prior()
     if prior is None:
         return None
-    cells, height = split.rows * split.train[0].X.shape[1], gains.chart_height(split)
+    cells = split.rows * split.train[0].X.shape[1]
     work = split.computation(
         "evolution",
         ("selection", method, informed),
@@ -172,44 +164,38 @@ def _selection(split: TaskSplit, link: Link) -> Code | None:
         seconds=_SECONDS_A_TASK * len(split.tasks) + cells / _CELLS_A_SECOND,
         button="Select columns",
     )
-    measured = f"Measured on training rows{' without the noise' if split.toy else ''}."
-    done = gains.run_beside_similarity(work, split, prior, _SELECTION, measured=measured)
-    if done is None:
+    result = work.run()
+    if result is None:
         return None
-    result, middle, right = done
-    with middle:
-        rates, heading = result.search.transfer_rates, "Mean transfer rate"
-        gains.matrix_chart(rates, heading, "rates", split, _SELECTION, signed=False, directed=True)
-        st.caption(_RATES[method])
-    with right:
-        together, alone = result.search.table.mean()
-        alt = f"The mean cost falls to {_number(together)} together, and {_number(alone)} alone."
-        shell.chart(
-            convergence(result.search, None, height), "convergence", alt=alt, title=_SELECTION
-        )
-        st.caption(
-            "A set of columns costs its nearest-neighbour loss on the training rows, plus a "
-            "little for each column. Lower is better."
-        )
-    wide, narrow = st.columns([2, 1])
-    with wide:
-        rows = result.selected.iterrows()
-        kept = "; ".join(f"{task}, {listing(keeps.index[keeps])}" for task, keeps in rows)
-        alt = f"The columns that each task keeps: {kept}."
-        shell.chart(chosen_columns(result), "columns_kept", alt=alt, title=_SELECTION)
-        st.caption(
-            "Which columns does each task need? Tasks that need the same ones find them sooner. "
-            f"With every column, accuracy is {result.table['all_columns'].mean():.1%}."
-        )
-    with narrow:
-        gains.gains_chart(result, split, _SELECTION)
-    gains.details(result, split, prior, "evolution", _HOW)
+    explain = partial(_explain_selection, result, split)
+    gains.show_gains(result, split, "evolution", _SELECTION, explain, prior.notes)
     plain = f"multitask.toy_family({_ROWS}, seed={split.seed})" if split.toy else "train"
     return split.script(
         f"prior = multitask.similarity_prior({plain}, seed={split.seed})\n"
         f"result = multitask.select_features(\n    train, {method!r}, test=test, "
         f"prior={'prior' if informed else None}, seed={split.seed}\n)\nprint(result.table)"
     )
+
+
+def _explain_selection(result: FeatureSelection, split: TaskSplit) -> None:
+    st.markdown(
+        f"{_HOW} {_RATES[result.search.method]} A candidate is a set of columns. It costs its "
+        "nearest-neighbour loss on the training rows, plus a little for each column."
+    )
+    rows = result.selected.iterrows()
+    kept = "; ".join(f"{task}, {listing(keeps.index[keeps])}" for task, keeps in rows)
+    alt = f"The columns that each task keeps: {kept}."
+    shell.chart(chosen_columns(result), "columns_kept", alt=alt, title=_SELECTION)
+    together, alone = result.search.table.mean()
+    alt = f"The mean cost falls to {_number(together)} together, and {_number(alone)} alone."
+    figure = convergence(result.search, None, gains.HEIGHT)
+    shell.chart(figure, "convergence", alt=alt, title=_SELECTION)
+    left, right = st.columns(2)
+    with left:
+        gains.similarity_chart(split, _SELECTION)
+    with right:
+        rates = result.search.transfer_rates
+        gains.matrix_chart(rates, "Mean transfer rate", "rates", split, _SELECTION, directed=True)
 
 
 @lru_cache(maxsize=8)
@@ -221,23 +207,11 @@ def _noisy_split(seed: int) -> TaskSplit:
         f"test = multitask.toy_family({_TEST_ROWS}, noise_columns={_NOISE}, seed={seed + 1})"
     )
     description = (
-        f"Toy family: six turned XORs of {_ROWS} rows each, whose x1 and x2 hide among {_NOISE} "
-        "columns of noise."
+        f"The toy family: six turned XOR patterns of {_ROWS} rows each, whose two columns hide "
+        f"among {_NOISE} of noise."
     )
-    return TaskSplit(train, train, test, True, seed, f"noisy-{seed}", code, description)
-
-
-def _noiseless_prior(seed: int) -> SimilarityPrior:
-    return Computation(
-        "noiseless_prior",
-        seed,
-        lambda progress: similarity_prior(
-            toy_family(_ROWS, seed=seed), seed=seed, progress=progress
-        ),
-        label="Measuring how alike the tasks are",
-        seconds=0.4,
-        shared=True,
-    ).run_now()
+    key, plain = f"noisy-{seed}", tuple(toy_family(_ROWS, seed=seed))
+    return TaskSplit(train, train, test, True, seed, key, code, description, measured=plain)
 
 
 def _number(value: float) -> str:

@@ -2,133 +2,119 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from typing import TypeVar
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pandas as pd
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from tasksim._base import to_csv, to_json
 from tasksim.dashboard import shell
 from tasksim.dashboard.learn_together._tasks import TaskSplit
-from tasksim.dashboard.shell import Computation
-from tasksim.multitask import Gains, SimilarityPrior
+from tasksim.multitask import Gains
 from tasksim.plots import gains_figure, heatmap, task_heatmap
 
-Result = TypeVar("Result", bound=Gains)
+#: A picture of this height ends within the first 720 pixels.
+HEIGHT = 330
+BALANCED = "Your classes are uneven, so the score counts a rare class as much as a common one."
 
-_HEIGHT = 330
 _MOST_HEIGHT = 520
 _PIXELS_A_TASK = 14
-_MOST_WARNINGS = 3
 _MOST_READ_OUT = 12
-_CAPTION = (
-    "{} together minus alone, on held-out rows, in points (hundredths). A 95% interval that "
-    "crosses zero leaves the gain unclear."
-)
-_R2 = " R² is the share of a task's variance that is explained: 0 is no better than its mean."
-_SIGNED = (
-    "1 is the same task, 0 no better than chance, and −1 the same task with its labels reversed."
-)
-_UNSIGNED = "1 is the same task, whatever its labels are called, and 0 is no better than chance."
-_SHARES = ("alone", "together", "gain", "gain_low", "gain_high", "all_columns")
+_R2 = "R² is the share of a task's variance that is explained."
+#: The headers of columns that hold scores, and of the others.
+_SCORES = {
+    "alone": "Alone",
+    "together": "Together",
+    "gain": "Gain",
+    "gain_low": "Gain, at least",
+    "gain_high": "Gain, at most",
+    "all_columns": "With every column",
+}
+_HEADERS = {
+    "train_rows": "Training rows",
+    "test_rows": "Held-out rows",
+    "rmse_alone": "Typical error alone",
+    "rmse_together": "Typical error together",
+}
 
 
-def chart_height(split: TaskSplit) -> int:
-    """Return the height of a figure that has a row for each task."""
-    return max(_HEIGHT, min(_PIXELS_A_TASK * len(split.tasks), _MOST_HEIGHT))
+def name_tasks(split: TaskSplit) -> None:
+    """Say which tasks the view learns."""
+    st.caption(shell.literal(split.description))
 
 
-def name_tasks(split: TaskSplit, aim: str = "") -> None:
-    """Say which tasks the view learns, and what it does with them."""
-    st.caption(shell.literal(f"{split.description} {aim}"))
+def headline(sentence: str, split: TaskSplit) -> None:
+    """Show the answer, and the first suspected leak, which would make its numbers too good."""
+    st.markdown(sentence)
+    if split.warnings:
+        st.warning(shell.message(split.warnings[0]))
 
 
-def _warn(warnings: Sequence[str]) -> None:
-    """Show suspected leaks, which would make the numbers beside them too good."""
-    if warnings:
-        shown, rest = warnings[:_MOST_WARNINGS], len(warnings[_MOST_WARNINGS:])
-        more = [f"The notes below list {rest} more."] if rest else []
-        st.warning("\n\n".join([*map(shell.message, shown), *more]))
+def how_it_works(explain: Callable[[], None], *, expanded: bool = False) -> None:
+    """Show a fold that ``explain`` fills once it is open, since charts are slow to draw."""
+    fold = st.expander("How it works", expanded, key="how", on_change="rerun")
+    if fold.open:
+        with fold:
+            explain()
 
 
-def headline(numbers: Mapping[str, str], finding: str, warnings: Sequence[str] = ()) -> None:
-    """Show some numbers beside the Markdown that reads them, and warn of leaks."""
-    with st.container(horizontal=True, vertical_alignment="center", key="headline"):
-        for label, value in numbers.items():
-            st.metric(label, value, width="content")
-        st.markdown(finding, width="stretch")
-    _warn(warnings)
-
-
-def run_beside_similarity(
-    work: Computation[Result],
+def show_gains(
+    result: Gains,
     split: TaskSplit,
-    prior: SimilarityPrior,
+    name: str,
     title: str,
-    *,
-    signed: bool = False,
-    measured: str = "Measured on training rows.",
-) -> tuple[Result, DeltaGenerator, DeltaGenerator] | None:
-    """Show the similarity at once, and the headline of ``work`` above it when that is done.
+    explain: Callable[[], None],
+    notes: Sequence[str] = (),
+) -> None:
+    """Show the verdict and each task's gain, and fold the rest away.
 
-    Return the result and the two columns beside the similarity, or None while the work waits.
-    ``title`` names the method in a saved image.
+    ``name`` begins the names of downloads, and ``title`` names the method in a saved image.
     """
-    answer = st.container()
-    left, middle, right = st.columns(3)
-    with left:
-        matrix = prior.similarity if signed else prior.similarity.abs()
-        heading = "Similarity, with signs" if signed else "Similarity"
-        matrix_chart(matrix, heading, "similarity", split, title, signed=signed)
-        st.caption(f"{measured} {_SIGNED if signed else _UNSIGNED}")
-    with answer:
-        result = work.run()
-        if result is not None:
-            headline(_numbers(result, split), _finding(result, split), split.warnings)
-            return result, middle, right
-    shell.notes(prior.notes)
-    return None
-
-
-def _finding(result: Gains, split: TaskSplit) -> str:
-    finding = "No clear difference"
-    if result.gain_low > 0 or result.gain_high < 0:
-        finding = "Learning together helps" if result.gain > 0 else "Learning together hurts"
-    return (
-        f"**{finding}** on {split.subject}: the mean gain on held-out rows is {_interval(result)} "
-        "points (95% interval)."
+    form = "z.2f" if split.numeric else ".1%"
+    alone, together = (f"{result.table[key].mean():{form}}" for key in ("alone", "together"))
+    headline(
+        f"**{result.verdict}** on {split.subject}: {result.score_name} is **{together}** together "
+        f"and **{alone}** alone, where always guessing one answer gives {result.guessing:{form}}.",
+        split,
     )
-
-
-def _interval(result: Gains) -> str:
-    return f"{100 * result.gain_low:+z.1f} to {100 * result.gain_high:+z.1f}"
-
-
-def _numbers(result: Gains, split: TaskSplit) -> dict[str, str]:
-    score, form = ("R²", "z.3f") if split.numeric else ("Accuracy", ".1%")
-    return {
-        f"{score} alone": f"{result.table['alone'].mean():{form}}",
-        f"{score} together": f"{result.table['together'].mean():{form}}",
-        "Gain in points": f"{100 * result.gain:+z.1f}",
-    }
-
-
-def gains_chart(result: Gains, split: TaskSplit, title: str) -> None:
-    """Show each task's gain. ``title`` names the method in a saved image."""
     gains = result.table["gain"].head(_MOST_READ_OUT)
-    listed = "; ".join(f"{name}, {100 * gain:+z.1f}" for name, gain in gains.items())
+    listed = "; ".join(f"{task}, {100 * gain:+z.1f}" for task, gain in gains.items())
+    interval = f"{100 * result.gain_low:+z.1f} to {100 * result.gain_high:+z.1f}"
     shell.chart(
-        gains_figure(result, chart_height(split)),
+        gains_figure(result, HEIGHT),
         "gains",
         alt=f"Each task's gain from learning together, in points: {listed}.",
         title=title,
         tasks=split.caption,
-        numbers=_numbers(result, split) | {"95% interval": _interval(result)},
+        numbers={"Alone": alone, "Together": together, "Gain in points": interval},
     )
-    st.caption(_CAPTION.format("R²") + _R2 if split.numeric else _CAPTION.format("Accuracy"))
+    score = _R2 if split.numeric else BALANCED if result.balanced else ""
+    st.caption(
+        f"The mean gain on held-out rows is {100 * result.gain:+z.1f} points (95% interval "
+        f"{interval}). An interval that crosses zero leaves a gain unclear. {score}"
+    )
+    how_it_works(explain)
+    with st.expander("Each task's numbers, and downloads"):
+        percent = st.column_config.NumberColumn(format="percent")
+        table = result.table.round(3).rename(columns=_SCORES | _HEADERS).rename_axis("Task")
+        shares = () if split.numeric else _SCORES.values()
+        shell.dataframe(table, column_config=dict.fromkeys(shares, percent))
+        shell.downloads(
+            {
+                "Download the gains (CSV)": (f"{name}_gains.csv", lambda: to_csv(result.table)),
+                "Download everything (JSON)": (f"{name}.json", lambda: to_json(result.to_dict())),
+            }
+        )
+    shell.notes([*split.warnings, *result.notes, *notes])
+
+
+def similarity_chart(split: TaskSplit, title: str) -> None:
+    """Show how alike the tasks are, or the button that measures it."""
+    prior = split.prior()
+    if prior is not None:
+        matrix_chart(prior.similarity, "Similarity, with signs", "similarity", split, title)
+        st.caption("1 is the same rule, 0 an unrelated one, and −1 the same with labels reversed.")
 
 
 def matrix_chart(
@@ -138,7 +124,6 @@ def matrix_chart(
     split: TaskSplit,
     title: str,
     *,
-    signed: bool = True,
     directed: bool = False,
 ) -> None:
     """Show the heatmap of a matrix of tasks, with its extremes as the text equivalent.
@@ -146,27 +131,12 @@ def matrix_chart(
     The rows of a ``directed`` matrix are targets, and its columns are sources.
     """
     draw = heatmap if directed else task_heatmap
-    figure = draw(matrix, heading, height=chart_height(split), signed=signed)
+    height = max(HEIGHT, min(_PIXELS_A_TASK * len(matrix), _MOST_HEIGHT))
     pairs = matrix.where(~np.eye(len(matrix), dtype=bool)).rename_axis(index=None, columns=None)
     values = pd.Series(pairs.stack()).dropna().sort_values()
     alt = f"{heading}, for each pair of tasks."
     extremes = {"greatest": -1, "least": 0} if len(values) else {}
     for word, at in extremes.items():
         alt += f" The {word} is {values.iloc[at]:z.2f}, for {' and '.join(values.index[at])}."
+    figure = draw(matrix, heading, height=height)
     shell.chart(figure, key, alt=alt, title=title, tasks=split.caption)
-
-
-def details(result: Gains, split: TaskSplit, prior: SimilarityPrior, name: str, how: str) -> None:
-    """Offer the result as files called ``name``, and fold away its table, ``how`` and notes."""
-    shell.downloads(
-        {
-            "Download the gains (CSV)": (f"{name}_gains.csv", lambda: to_csv(result.table)),
-            "Download everything (JSON)": (f"{name}.json", lambda: to_json(result.to_dict())),
-        }
-    )
-    with st.expander("Each task's numbers"):
-        percent = st.column_config.NumberColumn(format="percent")
-        shares = () if split.numeric else _SHARES
-        st.dataframe(result.table.round(3), column_config=dict.fromkeys(shares, percent))
-    st.expander("How it works").markdown(how)
-    shell.notes([*split.warnings, *result.notes, *prior.notes])

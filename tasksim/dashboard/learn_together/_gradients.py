@@ -9,12 +9,18 @@ import streamlit as st
 from tasksim._base import Floats, to_csv, tracked
 from tasksim.dashboard import shell
 from tasksim.dashboard.learn_together import _gains as gains
-from tasksim.dashboard.learn_together._tasks import TaskSplit, usable_split
+from tasksim.dashboard.learn_together._tasks import (
+    TaskSplit,
+    pick_tasks,
+    usable_split,
+    view_setting,
+)
 from tasksim.dashboard.shell import Code, Computation, Link
 from tasksim.multitask import (
     AGGREGATORS,
     STARTS,
     STEPS,
+    NetworkGains,
     aggregate,
     arrived,
     descend,
@@ -37,49 +43,56 @@ _MEANINGS = {
     "cagrad": "CAGrad stays near the mean, and leans towards the task that gains least.",
     "upgrad": "UPGrad turns each gradient until it harms no task, and averages them.",
 }
+_METHODS = {
+    "nash": "Nash bargaining",
+    "mean": "Plain mean",
+    "mgda": "Shortest mix (MGDA)",
+    "pcgrad": "Cut conflicts (PCGrad)",
+    "cagrad": "Help the last (CAGrad)",
+    "upgrad": "Harm none (UPGrad)",
+}
 _RIVALS = {"first": "Loss 1 alone", "second": "Loss 2 alone"}
-_TRUNKS = {"shared": "One for all", "similarity": "By similarity"}
-
-
-def _view_name(link: Link) -> str:
-    return "gradients.own_view" if link["uploads"] else "gradients.view"
+_TRUNKS = {"shared": "One for all tasks", "similarity": "One for each similar group"}
 
 
 def main_control(link: Link) -> None:
     """Show the choice of view and method, and that view's settings."""
-    view = link[_view_name(link)]
-    shell.pick_option(link, _view_name(link), "Show", _VIEWS)
-    shell.pick_option(link, "gradients.method", "Method", AGGREGATORS)
+    view = link[view_setting(link)]
+    shell.pick_option(link, view_setting(link), "Show", _VIEWS)
+    shell.pick_option(link, "gradients.method", "Combine gradients by", _METHODS)
     if view == "arrows":
         shell.pick_number(link, "gradients.angle", "Angle between them", 5, format="%d°")
         shell.pick_number(
             link, "gradients.length", "Task 2's length (task 1's is 1)", 0.1, format="%.1f"
         )
     elif view == "paths":
-        shell.pick_option(link, "gradients.rival", "Beside", AGGREGATORS | _RIVALS)
+        shell.pick_option(link, "gradients.rival", "Beside", _METHODS | _RIVALS)
     else:
-        shell.pick_option(link, "gradients.trunks", "Trunks", _TRUNKS)
+        shell.pick_option(link, "gradients.trunks", "Hidden layer", _TRUNKS)
 
 
 def controls(link: Link) -> None:
-    """Show nothing, since all this tab's settings are main controls."""
+    """Show the choice of tasks, in the one view that learns any."""
+    if link[view_setting(link)] == "network":
+        pick_tasks(link)
+    else:
+        st.caption("This view uses no tables. “Shared network” learns your own.")
 
 
 def show(link: Link) -> Code | None:
     """Show how gradients are combined: in one step, along a path, and in a network."""
-    view, method = link[_view_name(link)], link["gradients.method"]
+    view, method = link[view_setting(link)], link["gradients.method"]
     if view == "arrows":
-        st.caption(f"Two made-up gradients; this view uses no tables. {_MEANINGS[method]}")
+        st.caption("Two tasks share their weights, and each wants a step along its own arrow.")
         return _arrows(method, link["gradients.angle"], link["gradients.length"])
     if view == "paths":
-        st.caption(f"Two built-in losses; this view uses no tables. {_MEANINGS[method]}")
+        st.caption("Two tasks share two weights, and one task's loss is ten times the other's.")
         return _paths(method, link["gradients.rival"])
     split = usable_split(link)
     return None if split is None else _network(split, method, link["gradients.trunks"])
 
 
 def _arrows(method: str, angle: int, length: float) -> Code:
-    numbers, beside = st.columns([2, 3], gap="large")
     turns = np.radians([90 + angle / 2, 90 - angle / 2])
     units = np.column_stack([np.cos(turns), np.sin(turns)])
     gradients = units * [[1], [length]]
@@ -92,32 +105,29 @@ def _arrows(method: str, angle: int, length: float) -> Code:
         table = table.drop(columns="Task 2")
 
     name = AGGREGATORS[method]
-    progress = {f"{task}'s progress": _percent(table[task][name]) for task in table}
-    with numbers.container(horizontal=True):
-        for label, value in progress.items():
-            st.metric(label, value)
-    numbers.caption(
-        "Alone, a task would step along its own gradient: that is 100%. Below zero its loss rises."
-        if directions[name].round(9).any()
-        else "No step lowers both losses, so this method stays put: the point is Pareto-stationary."
+    progress = {task: _percent(table[task][name]) for task in table}
+    shared = " and ".join(f"{task.lower()} **{share}**" for task, share in progress.items())
+    sentence = f"The step of {name} gives {shared} of the progress that it would make alone."
+    if not directions[name].round(9).any():
+        sentence = f"No step lowers both losses, so {name} stays put."
+    st.markdown(sentence)
+    shell.chart(
+        arrows(gradients, {name: directions[name], "Mean": directions["Mean"]}),
+        "gradients",
+        alt=f"Two gradients {angle}° apart. {sentence.replace('*', '')}",
+        title=f"{name} on two gradients {angle}° apart",
+        numbers={f"{task}'s progress": share for task, share in progress.items()},
     )
-    numbers.caption(
-        "A step inside the wedge helps both tasks. Change task 2's length: the mean swings in and "
-        "out of it" + (", and Nash stays." if method == "nash" else ".")
+    st.caption(
+        f"{_MEANINGS[method]} A step inside the wedge helps both tasks; outside it, one task's "
+        "progress is negative. Change task 2's length, and the mean swings in and out."
     )
-    with beside:
-        said = " and ".join(f"{label} is {value}" for label, value in progress.items())
-        shell.chart(
-            arrows(gradients, {name: directions[name], "Mean": directions["Mean"]}),
-            "gradients",
-            alt=f"Two gradients {angle}° apart, and the step of {name}. {said}.",
-            title=f"{name} on two gradients {angle}° apart",
-            numbers=progress,
-        )
     with st.expander("Every method's progress"):
         st.table(table.map(_percent))
-    table[["x", "y"]] = steps
-    shell.downloads({"Download the directions (CSV)": ("directions.csv", lambda: to_csv(table))})
+        table[["x", "y"]] = steps
+        shell.downloads(
+            {"Download the directions (CSV)": ("directions.csv", lambda: to_csv(table))}
+        )
     return (
         f"from tasksim import multitask\n\ngradients = {gradients.round(6).tolist()}\n"
         f"print(multitask.aggregate(gradients, {method!r}).direction)"
@@ -132,25 +142,22 @@ def _paths(method: str, rival: str) -> Code:
     names = AGGREGATORS | _RIVALS
     routes = {key: _descents(key) for key in (method, rival)}
     front = pareto_front()
-    numbers = st.container(horizontal=True, vertical_alignment="center", key="headline")
-    for column, (key, found) in zip(st.columns(2), routes.items(), strict=False):
-        arrivals = [arrived(route, front) for route in found]
-        label, value = f"{names[key]} reaches the front", f"{sum(arrivals)} of {len(found)}"
-        numbers.metric(label, value, width="content")
+    arrivals = {key: [arrived(route, front) for route in routes[key]] for key in routes}
+    counts = {names[key]: f"{sum(arrivals[key])} of {len(STARTS)}" for key in routes}
+    said = ", and ".join(f"from **{count}** starts with {name}" for name, count in counts.items())
+    st.markdown(f"The descent reaches the best trade-offs {said}.")
+    for column, key in zip(st.columns(2), routes, strict=False):
         with column:
             shell.chart(
-                paths(found, arrivals, front, names[key]),
+                paths(routes[key], arrivals[key], front, names[key]),
                 f"paths_{key}",
-                alt=f"Paths over two losses. {label} from {value} starts.",
+                alt=f"{names[key]} reaches the front from {counts[names[key]]} starts.",
                 title="Descending two losses at once",
-                numbers={f"{label}:": value},
+                numbers={f"{names[key]} reaches the front:": counts[names[key]]},
             )
-    numbers.markdown(
-        "On the Pareto front, neither loss can fall unless the other rises.", width="stretch"
-    )
     st.caption(
-        f"Each path is {STEPS:,} steps of Adam from a ring; a cross marks one that is stranded. "
-        "Grey lines are contours of the two losses' sum. Loss 2 is ten times the size of loss 1."
+        f"{_MEANINGS[method]} On the green front, neither loss can fall unless the other rises. "
+        f"Each path takes {STEPS:,} steps from a ring, and a cross marks one that is stranded."
     )
     frames = [
         pd.DataFrame(route, columns=["x", "y", "loss_1", "loss_2"]).assign(
@@ -183,10 +190,10 @@ def _descents(method: str) -> list[Floats]:
 
 def _network(split: TaskSplit, method: str, structure: str) -> Code | None:
     gains.name_tasks(split)
-    prior = split.prior()
-    if prior is None:
-        return None
     grouped, cells = structure == "similarity", split.rows * split.train[0].X.shape[1]
+    prior = split.prior() if grouped else None
+    if grouped and prior is None:
+        return None
     work = split.computation(
         "gradients",
         (method, structure),
@@ -197,36 +204,35 @@ def _network(split: TaskSplit, method: str, structure: str) -> Code | None:
             progress=advance,
             method=method,
             structure=structure,
-            prior=prior if grouped else None,
+            prior=prior,
         ),
         label="Training together, then alone",
         seconds=_SECONDS_A_TASK * len(split.tasks) + cells / _CELLS_A_SECOND,
         button="Train the networks",
     )
-    done = gains.run_beside_similarity(work, split, prior, _NETWORK)
-    if done is None:
+    result = work.run()
+    if result is None:
         return None
-    result, middle, right = done
-    with middle:
-        gains.matrix_chart(result.cosines, "Agreement of gradients", "cosines", split, _NETWORK)
-        st.caption(
-            "The mean cosine between two tasks' gradients: 1 pulls the trunk the same way, and "
-            "−1 the opposite way. Tasks on different trunks are left blank."
-        )
-    with right:
-        gains.gains_chart(result, split, _NETWORK)
-    if grouped:
-        groups = "; ".join(" + ".join(group) for group in result.groups)
-        st.caption(f"**Trunks:** {shell.literal(groups)}")
-    how = (
-        "The tasks share a hidden layer, the *trunk*, and each has its own output layer, its "
-        "*head*. At each step every task computes a gradient for the trunk, and the method makes "
-        f"one direction of them. {_MEANINGS[method]} *Alone* gives each task a trunk of its own."
-    )
-    gains.details(result, split, prior, "gradients", how)
+    notes = () if prior is None else prior.notes
+    gains.show_gains(result, split, "gradients", _NETWORK, lambda: _explain(result, split), notes)
     return split.script(
         f"prior = multitask.similarity_prior(train, seed={split.seed})\n"
         f"result = multitask.network_gains(\n    train, test, method={method!r}, "
         f"structure={structure!r}, prior={'prior' if grouped else None}, seed={split.seed}\n)\n"
         "print(result.table)"
     )
+
+
+def _explain(result: NetworkGains, split: TaskSplit) -> None:
+    groups = shell.literal("; ".join(" + ".join(group) for group in result.groups))
+    st.markdown(
+        "Tasks share a hidden layer, the *trunk*, and each has its own output layer. At each step "
+        "every task computes a gradient for the trunk, and the method makes one direction of "
+        f"them. {_MEANINGS[result.method]} *Alone* gives each task its own trunk. Trunks: {groups}."
+    )
+    left, right = st.columns(2)
+    with left:
+        gains.similarity_chart(split, _NETWORK)
+    with right:
+        gains.matrix_chart(result.cosines, "Agreement of gradients", "cosines", split, _NETWORK)
+        st.caption("1 pulls the trunk the same way, and −1 the opposite way.")

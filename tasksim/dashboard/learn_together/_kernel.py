@@ -6,7 +6,7 @@ import streamlit as st
 
 from tasksim.dashboard import shell
 from tasksim.dashboard.learn_together import _gains as gains
-from tasksim.dashboard.learn_together._tasks import usable_split
+from tasksim.dashboard.learn_together._tasks import TaskSplit, pick_tasks, usable_split
 from tasksim.dashboard.shell import Code, Link
 from tasksim.multitask import KernelGains, kernel_gains
 
@@ -28,9 +28,9 @@ _STRUCTURES = {
     "independent": ("Independent", "No borrowing: this is the baseline itself."),
 }
 _PENALTIES = {
-    "auto": "Cross-validated",
+    "auto": "Whichever tests best",
     "trace": "Few shared functions",
-    "schatten": "Small entries",
+    "schatten": "Little borrowing",
     "prior": "Near the similarity",
 }
 _PENALTY_MEANINGS = {
@@ -43,13 +43,14 @@ _PENALTY_MEANINGS = {
 def main_control(link: Link) -> None:
     """Show the choice of task matrix."""
     titles = {key: f"{title}. {meaning}" for key, (title, meaning) in _STRUCTURES.items()}
-    shell.pick_option(link, "kernel.structure", "Task matrix", titles, width=640)
+    shell.pick_option(link, "kernel.structure", "Who borrows from whom", titles, width=640)
 
 
 def controls(link: Link) -> None:
-    """Show the choice of penalty."""
-    label, learned = "Penalty on a learned matrix", link["kernel.structure"] == "learned"
-    shell.pick_option(link, "kernel.penalty", label, _PENALTIES, disabled=not learned)
+    """Show the choice of tasks and of penalty."""
+    pick_tasks(link)
+    if link["kernel.structure"] == "learned":
+        shell.pick_option(link, "kernel.penalty", "Pattern to favour", _PENALTIES)
 
 
 def show(link: Link) -> Code | None:
@@ -79,20 +80,10 @@ def show(link: Link) -> Code | None:
         seconds=split.rows / _ROWS_A_SECOND,
         button="Fit the tasks together",
     )
-    done = gains.run_beside_similarity(work, split, prior, _TITLE, signed=True)
-    if done is None:
+    result = work.run()
+    if result is None:
         return None
-    result, middle, right = done
-    with middle:
-        heading = "Learned task matrix" if name == "learned" else "Task matrix used"
-        gains.matrix_chart(result.task_matrix, heading, "task_matrix", split, _TITLE)
-        st.caption(
-            "How much the model lets two tasks borrow from each other. A negative entry borrows "
-            "with the labels reversed."
-        )
-    with right:
-        gains.gains_chart(result, split, _TITLE)
-    gains.details(result, split, prior, "kernel", _how_it_works(result))
+    gains.show_gains(result, split, "kernel", _TITLE, lambda: _explain(result, split), prior.notes)
     structure = "prior.unsigned" if name == "unsigned" else repr(name)
     return split.script(
         f"prior = multitask.similarity_prior(train, seed={split.seed})\n"
@@ -102,13 +93,19 @@ def show(link: Link) -> Code | None:
     )
 
 
-def _how_it_works(result: KernelGains) -> str:
+def _explain(result: KernelGains, split: TaskSplit) -> None:
     settings = result.settings
     penalty = _PENALTY_MEANINGS.get(settings["penalty"])
-    return (
+    st.markdown(
         "One ridge model covers all tasks, with the kernel *k*(*x*, *x′*) *A*[*s*, *t*]. "
         "*A* is the task matrix, shown with its diagonal scaled to 1; *alone* is the same "
         "model with *A* = *I*. Cross-validation on the training rows chose the regularisation "
         f"{settings['regularisation']:.2g} and the RBF width gamma = {settings['gamma']:.2g}."
         + (f" The penalty {penalty}." if penalty else "")
     )
+    left, right = st.columns(2)
+    with left:
+        gains.similarity_chart(split, _TITLE)
+    with right:
+        gains.matrix_chart(result.task_matrix, "Task matrix", "task_matrix", split, _TITLE)
+        st.caption("How much two tasks borrow from each other; if negative, with labels reversed.")

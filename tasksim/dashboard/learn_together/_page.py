@@ -11,9 +11,9 @@ from types import ModuleType
 
 import streamlit as st
 
-from tasksim.dashboard import shell
-from tasksim.dashboard.learn_together._tasks import pick_tasks, record_uploads
+from tasksim.dashboard.learn_together._tasks import toy_is_chosen, view_setting
 from tasksim.dashboard.shell import SEED, Field, Flag, IntegerField, Link, NumberField, OneOf
+from tasksim.dashboard.uploads import link_with_uploads
 from tasksim.data import MOST_TASKS
 from tasksim.multitask import AGGREGATORS, PAIRS
 
@@ -31,7 +31,7 @@ FIELDS: dict[str, Field] = {
     "tab": OneOf("kernel", TABS),
     "seed": SEED,
     "toy": Flag(),  # whether a visitor who has uploads wants the toy family instead
-    "uploads": Flag(),  # whether the view is of uploads, which a reload loses
+    "uploads": Flag(),  # whether the visitor had uploads, which a reload loses
     "kernel.structure": OneOf("learned", (*_STRUCTURES, "independent")),
     "kernel.penalty": OneOf("auto", ("auto", "trace", "schatten", "prior")),
     "tuning.mode": OneOf("warm_start", ("warm_start", "average", "cost_aware")),
@@ -57,17 +57,16 @@ FIELDS: dict[str, Field] = {
 
 def open_link() -> Link:
     """Return the page's settings."""
-    link = Link("learn_together", FIELDS, section="tab")
-    if record_uploads(link):
+    address = st.query_params.to_dict()
+    link = link_with_uploads("learn_together", FIELDS, toy=toy_is_chosen())
+    # The tasks may have changed since the address was written, as on Back from an upload. The
+    # view that it names stays open.
+    was_own = address.get("uploads") == "1" and address.get("toy") != "1"
+    named, in_use = f"{link['tab']}.{'own_view' if was_own else 'view'}", view_setting(link)
+    if "uploads" in address and in_use in FIELDS and named != in_use:
+        link.set(**{in_use: link[named]})
         st.rerun()  # to write the address
     return link
-
-
-def controls(link: Link) -> None:
-    """Show the choice of tasks, the open tab's other settings and the seed."""
-    pick_tasks(link)
-    open_tab(link).controls(link)
-    shell.pick_seed(link)
 
 
 def open_tab(link: Link) -> ModuleType:

@@ -16,7 +16,15 @@ from tasksim._base import InputError, Note, Option, Progress, count, distinct_no
 from tasksim._tasks import Task, check_tasks
 from tasksim.dashboard import shell
 from tasksim.dashboard.shell import Computation, Link
-from tasksim.dashboard.uploads import CONTROL_TITLES, ChosenTasks, has_uploads, uploaded_tasks
+from tasksim.dashboard.uploads import (
+    CONTROL_TITLES,
+    ChosenTasks,
+    has_uploads,
+    page_choices,
+    upload_digests,
+    uploaded_tasks,
+    uploads_were_lost,
+)
 from tasksim.multitask import SimilarityPrior, similarity_prior, split_tasks, toy_family
 
 Value = TypeVar("Value")
@@ -50,6 +58,8 @@ class TaskSplit:
     description: str
     #: Suspected leaks, which belong beside any result.
     warnings: tuple[str, ...] = ()
+    #: The rows on which similarity is measured, if they are not ``train``.
+    measured: tuple[Task, ...] = ()
 
     @property
     def numeric(self) -> list[str]:
@@ -78,7 +88,9 @@ class TaskSplit:
         return self.computation(
             "prior",
             (),
-            lambda progress: similarity_prior(self.train, seed=self.seed, progress=progress),
+            lambda progress: similarity_prior(
+                self.measured or self.train, seed=self.seed, progress=progress
+            ),
             label="Measuring how alike the tasks are",
             seconds=seconds,
             button="Measure how alike the tasks are",
@@ -115,8 +127,8 @@ def toy_split(seed: int) -> TaskSplit:
         f"train, test = multitask.split_tasks(tasks, {_TOY_TRAINING_ROWS}, seed={seed})"
     )
     description = (
-        f"Toy family: six XORs, turned by the angles shown, with {_TOY_TRAINING_ROWS} rows each to "
-        "learn from."
+        f"The toy family: six XOR patterns, turned by the angles shown, with {_TOY_TRAINING_ROWS} "
+        "rows each to learn from."
     )
     parts = tuple(tasks), tuple(train), tuple(test)
     return TaskSplit(*parts, True, seed, f"toy-{seed}", code, description)
@@ -130,10 +142,9 @@ def uploaded_split(uploads: ChosenTasks, seed: int) -> TaskSplit:
         tasks = check_tasks(uploads.tasks, numbers=True)
         train, test = split_tasks(tasks, seed=seed)
         code = f"{uploads.code}\ntrain, test = multitask.split_tasks(tasks, seed={seed})"
-        names = listing((task.name for task in tasks), _MOST_NAMED, quoted=False)
         held_out = sum(map(len, test)) / sum(map(len, tasks))
         description = (
-            f"Your {count(len(tasks), 'task')}: {names}. From {uploads.description} · "
+            f"Your {count(len(tasks), 'task')}, from {uploads.description} · "
             f"{held_out:.0%} of the rows held out."
         )
         parts = tuple(tasks), tuple(train), tuple(test)
@@ -143,39 +154,42 @@ def uploaded_split(uploads: ChosenTasks, seed: int) -> TaskSplit:
     return Computation("split", key, split, label="Holding rows out", keep=1).get()
 
 
-def record_uploads(link: Link) -> bool:
-    """Note in the link whether uploads are in use; return whether that changed it.
+def toy_is_chosen() -> bool:
+    """Return whether the toy family was chosen over these very uploads. A new upload wins."""
+    return has_uploads() and page_choices("learn_together").get("toy_over") == upload_digests()
 
-    The note outlives the uploads, so that the toy family never takes their place unasked.
-    """
-    in_use = not link["toy"] and (has_uploads() or link["uploads"])
-    changed = bool(in_use != link["uploads"])
-    if changed:
-        link.set(uploads=in_use)
-    return changed
+
+def _choose(link: Link, toy: bool) -> None:
+    page_choices("learn_together")["toy_over"] = upload_digests() if toy else None
+    link.set(uploads=has_uploads())
+
+
+def view_setting(link: Link) -> str:
+    """Return the name of the setting that holds the open tab's view."""
+    own = link["uploads"] and not link["toy"]
+    return f"{link['tab']}.{'own_view' if own else 'view'}"
 
 
 def pick_tasks(link: Link) -> None:
-    """Offer the choice between uploads and the toy family, or the way to upload."""
-    if not has_uploads():
+    """Offer the choice between uploads and the toy family, or the way to upload, and the seed."""
+    if has_uploads():
+        st.radio(
+            "Tasks",
+            [False, True],
+            format_func=lambda toy: "Toy family" if toy else "Your uploads",
+            **shell.controlled("toy", link["toy"], lambda toy: _choose(link, toy)),
+        )
+    else:
         st.page_link(shell.page("compare"), label="Use your own tasks", icon=":material/upload:")
-        return
-    st.radio(
-        "Tasks",
-        [False, True],
-        format_func=lambda toy: "Toy family" if toy else "Your uploads",
-        **link.bind("toy"),
-    )
+    shell.pick_seed(link)
 
 
 def chosen_split(link: Link) -> TaskSplit:
     """Return the tasks in use, or refuse with the reason why there are none."""
-    if not link["uploads"]:
-        return toy_split(link["seed"])
-    uploads = uploaded_tasks()
-    if uploads is None:
+    if uploads_were_lost(link) and not link["toy"]:
         raise InputError(_LOST)
-    return uploaded_split(uploads, link["seed"])
+    uploads = None if link["toy"] else uploaded_tasks()
+    return toy_split(link["seed"]) if uploads is None else uploaded_split(uploads, link["seed"])
 
 
 def usable_split(link: Link, *, numbers: bool = False) -> TaskSplit | None:
@@ -197,8 +211,7 @@ def usable_split(link: Link, *, numbers: bool = False) -> TaskSplit | None:
         st.info(shell.message(_needs_classes(split)))
     with st.container(horizontal=True, vertical_alignment="center"):
         st.page_link(shell.page("compare"), label="Go to Compare", icon=":material/upload:")
-        toy = {"toy": has_uploads(), "uploads": False}
-        st.button("Show the toy family instead", "use_toy", on_click=link.set, kwargs=toy)
+        st.button("Show the toy family instead", "use_toy", on_click=_choose, args=(link, True))
     return None
 
 

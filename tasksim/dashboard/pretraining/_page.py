@@ -71,9 +71,8 @@ def show(link: Link) -> Code | None:
 def _recorded(link: Link) -> Code | None:
     result = recorded_run()
     origin = (
-        f"**A recorded run**, not computed now: {result.replications} replications on "
-        f"CIFAR-100, with {result.settings['images_per_class']} images a class. The target is "
-        "five classes; the similar source has a sibling of each, such as tiger for lion."
+        f"**A recorded run** of {result.replications} replications on CIFAR-100 photographs. The "
+        "similar source has a sibling of each target class, such as tiger for lion."
     )
     _show_result(result, link["method"], "recorded", origin, "CIFAR-100, recorded")
     return _script(
@@ -84,8 +83,8 @@ def _recorded(link: Link) -> Code | None:
 
 def _miniature(link: Link) -> Code | None:
     origin = (
-        "**Computed live** on 8 × 8 digits. The target is five digits in one style of writing; the "
-        "similar source is the same digits in another; the dissimilar source is the other five."
+        "**Computed live** on handwritten digits. The similar source is the target's five digits "
+        "in another style; the dissimilar source is the other five."
     )
     settings = {name: link[f"miniature.{name}"] for name in ("replications", "width", "seed")}
     result = Computation(
@@ -135,53 +134,31 @@ def _script(flags: str, call: str) -> str:
 
 
 def _show_result(result: Pretraining, method: str, key: str, origin: str, data: str) -> None:
-    """Answer the page's question, and draw one method's curves and table.
+    """Answer the page's question, and draw one method's curves.
 
     ``key`` tells this run's charts from another's. ``origin`` says in Markdown where the run
     comes from, and ``data`` says so in a few plain words, for saved images.
     """
-    overall = result.overall
-    verdict, evidence = answer(overall)
-    st.markdown(f"**{verdict}** {evidence} {against_paper(overall)}")
     if method not in set(result.records["method"]):
         missing, method = method, result.records["method"].iloc[0]
         st.info(f"This run has no {missing} networks, so its {method} ones are shown.")
-    summary, lead, choice = (
-        pd.DataFrame(table.loc[method]) for table in (result.summary, result.lead, result.choice)
-    )
+    overall, summary = result.overall, pd.DataFrame(result.summary.loc[method])
+    st.markdown(answer(overall, method))
     facts = {
         "Data:": data,
         "Networks:": method,
         "ETS chose the more accurate:": f"{overall['right'][method]:.0%}",
     }
     _charts(summary, ("ets", "transfer_efficiency"), key, facts)
-    st.caption(origin)
-    first = lead.iloc[0]
-    efficiency = summary.xs("similar", level="source")["transfer_efficiency"].iloc[0]
-    against_none = f" Its error is **{efficiency:.2f}** times that of learning alone."
-    st.markdown(
-        f"{method.capitalize()} and with {lead.index[0]:,} target rows, the similar source's "
-        f"ETS is {_lead(first, 'ets', 1, '{:.3f}')} than the dissimilar one's, and its accuracy "
-        f"{_lead(first, 'accuracy', 100, '{:.1f} points')}."
-        f"{'' if pd.isna(efficiency) else against_none} The source of greater ETS was the more "
-        f"accurate in **{choice['right'].iloc[0]:.0%}** of replications."
-    )
     st.caption(
         "ETS is how often the pretrained network agrees with one trained on the target alone. "
         "Transfer efficiency is its error over that network's: below 1, pre-training helped. "
-        "Bars are 90% intervals over replications, and include how much tasks differ; the table "
-        "compares the two sources on the same task."
+        f"Bars are 90% intervals. {origin}"
     )
-    st.markdown("**The similar source's lead, with 90% intervals**")
-    table = pd.DataFrame(
-        {
-            "ETS": [_interval(row, "ets", 1, 3) for _, row in lead.iterrows()],
-            "Accuracy, points": [_interval(row, "accuracy", 100, 1) for _, row in lead.iterrows()],
-            "ETS chose the more accurate source": [f"{share:.0%}" for share in choice["right"]],
-        },
-        index=pd.Index([f"{rows:,}" for rows in lead.index], name="Target rows"),
-    )
-    st.table(table)
+    with st.expander("The two sources compared, and downloads"):
+        st.markdown(f"{against_paper(overall)} The intervals below compare them on the same tasks.")
+        st.table(_leads(result, method))
+        shell.downloads({"Download JSON": ("figure2.json", lambda: to_json(result.to_dict()))})
     details = st.expander(
         "Accuracy, and ETS on the training rows", key=f"{key}_more", on_change="rerun"
     )
@@ -192,7 +169,6 @@ def _show_result(result: Pretraining, method: str, key: str, origin: str, data: 
                 "The paper's Eq. 3 counts agreement on the training rows. Networks that memorise "
                 "those rows agree on them whatever the source, so the main chart holds rows out."
             )
-    shell.downloads({"Download JSON": ("figure2.json", lambda: to_json(result.to_dict()))})
 
 
 def _charts(
@@ -214,11 +190,21 @@ def _charts(
             )
 
 
-def _lead(row: pd.Series[float], measure: str, scale: int, form: str) -> str:
-    clear = row[f"{measure}_low"] > 0 or row[f"{measure}_high"] < 0
-    size = form.format(scale * abs(row[measure]))
-    words = f"**{size}** {'lower' if row[measure] < 0 else 'higher'}"
-    return words if clear else f"{words} (within noise)"
+def _leads(result: Pretraining, method: str) -> pd.DataFrame:
+    """Tabulate the similar source's lead over the dissimilar one, by the target's rows."""
+    lead, choice, summary = (
+        pd.DataFrame(table.loc[method]) for table in (result.lead, result.choice, result.summary)
+    )
+    efficiency = summary.xs("similar", level="source")["transfer_efficiency"]
+    table = pd.DataFrame(
+        {
+            "Similar source's lead in ETS": lead.apply(_interval, axis=1, args=("ets", 1, 3)),
+            "In accuracy, points": lead.apply(_interval, axis=1, args=("accuracy", 100, 1)),
+            "Its transfer efficiency": efficiency.map("{:.2f}".format, na_action="ignore"),
+            "ETS picked the better": choice["right"].map("{:.0%}".format),
+        }
+    )
+    return table.fillna("–").rename(index="{:,}".format).rename_axis("Target rows")
 
 
 def _interval(row: pd.Series[float], measure: str, scale: int, digits: int) -> str:

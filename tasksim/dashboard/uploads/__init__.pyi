@@ -2,6 +2,9 @@ from ._controls import CONTROL_TITLES as CONTROL_TITLES
 from ._files import most_upload_bytes as most_upload_bytes
 from ._files import page_choices as page_choices
 from ._files import single_file as single_file
+from ._link import link_with_uploads as link_with_uploads
+from ._link import upload_digests as upload_digests
+from ._link import uploads_were_lost as uploads_were_lost
 from ._panel import FORMATS_HELP as FORMATS_HELP
 from ._panel import choose_tasks as choose_tasks
 from ._tasks import ChosenTasks as ChosenTasks

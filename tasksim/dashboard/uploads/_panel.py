@@ -52,6 +52,7 @@ def choose_tasks(
     *,
     fewest: int = 2,
     unlabelled: bool = False,
+    check: Callable[[ChosenTasks], None] | None = None,
     presenting: bool = False,
     beside: Callable[[], None] | None = None,
 ) -> ChosenTasks | None:
@@ -63,6 +64,8 @@ def choose_tasks(
         The example to return until something is uploaded.
     fewest, unlabelled
         As for :func:`uploaded_tasks`.
+    check : callable or None
+        Refuses uploads that the page cannot use. The refusal stands above the open settings.
     presenting : bool
         Whether to draw only a line on what is in use, and no control.
     beside : callable or None
@@ -71,7 +74,7 @@ def choose_tasks(
     # One container, so that what follows keeps its place however many warnings there are.
     with st.container(gap="xsmall", key="uploads_panel"):
         if has_uploads():
-            return _from_uploads(fewest, unlabelled, presenting)
+            return _from_uploads(fewest, unlabelled, check, presenting)
         choices_made().clear()
         st.session_state.pop(_OPENED_BY_VISITOR, None)
         with st.container(horizontal=True, vertical_alignment="center", key="uploads_invitation"):
@@ -86,15 +89,19 @@ def _uploader() -> None:
     uploader("Your tables", TABLES, several=True, label_visibility="collapsed", width=260)
 
 
-def _from_uploads(fewest: int, unlabelled: bool, presenting: bool) -> ChosenTasks | None:
+def _from_uploads(
+    fewest: int, unlabelled: bool, check: Callable[[ChosenTasks], None] | None, presenting: bool
+) -> ChosenTasks | None:
     shell.offer(CONTROL_TITLES, "when you stop presenting" if presenting else "")
     needed, top = st.empty(), st.container()
     setup, choice, refusal = None, None, None
     try:
         setup = current_setup()
         choice = uploaded_tasks(fewest=fewest, unlabelled=unlabelled)
+        if check is not None and choice is not None:
+            check(choice)
     except InputError as error:
-        refusal = error
+        choice, refusal = None, error
     offered = False
     if refusal is not None:  # above the settings, which are open and tall
         with needed.container():

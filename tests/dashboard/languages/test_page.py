@@ -3,6 +3,7 @@ import json
 
 import numpy as np
 import pandas as pd
+import pytest
 
 from tasksim.experiments import figure3
 from tests.dashboard.helpers import query, run_python
@@ -16,8 +17,9 @@ def text_of(app):
 
 def test_the_page_opens_on_the_papers_pairs_and_follows_its_controls(open_app):
     app = open_app("languages")
-    assert "**Portuguese** with **Spanish**, **Japanese** with **Mandarin**" in text_of(app)
-    assert "**8 of 8**" in text_of(app)
+    assert text_of(app).count("** with **") == 4
+    assert "**Portuguese** with **Spanish**" in text_of(app)
+    assert len(app.get("plotly_chart")) == 1
 
     app.multiselect("figure3.languages").set_value(["fin", "est", "deu"])
     app.select_slider("figure3.sample").set_value(100).run()
@@ -35,14 +37,12 @@ def test_the_page_opens_on_the_papers_pairs_and_follows_its_controls(open_app):
     assert "at least two" in app.info[0].value
 
 
-def test_a_tie_is_no_nearest_neighbour(open_app):
-    app = open_app("languages", **{"figure3.sample": "50"})
-    said = text_of(app)
-    assert "**6 of 8**" in said
-    assert "Several tie as the nearest to Russian and Ukrainian" in said
-    assert "**Russian**" not in said
-    assert "nearest neighbour\\: Russian and Ukrainian" in said
-    assert app.table[0].value.loc["Russian"].str.endswith("(a tie)").all()
+@pytest.mark.parametrize(("codes", "alike"), [("por spa", True), ("por hun", False)])
+def test_two_languages_are_judged_against_the_others(open_app, codes, alike):
+    app = open_app("languages", **{"figure3.languages": codes, "figure3.sample": "500"})
+    assert ("No pair stands out" not in text_of(app)) == alike
+    app.session_state["tree"] = True
+    assert len(app.run().get("plotly_chart")) == 2
 
 
 def with_table(open_app, frame):
@@ -61,6 +61,16 @@ def test_sentences_that_repeat_are_offered_for_embedding(open_app):
     app.button("uploads_embed").click().run()
     assert "Most alike" in text_of(app)
     assert "![a](b)" not in text_of(app)
+
+
+def test_a_label_of_two_classes_is_refused_beside_its_control(open_app):
+    rows = np.arange(90)
+    frame = pd.DataFrame(
+        {"x": np.sin(rows), "kind": np.array(list("abc"))[rows % 3], "label": rows % 2}
+    )
+    app = with_table(open_app, frame)
+    assert "has 2 classes" in app.error[0].value
+    assert app.multiselect("uploads_label").set_value(["kind"]).run().get("plotly_chart")
 
 
 def test_no_pair_is_named_at_chance(open_app):

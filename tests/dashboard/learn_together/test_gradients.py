@@ -1,6 +1,6 @@
 import pytest
 
-from tests.dashboard.helpers import private_names, run_python
+from tests.dashboard.helpers import bold_numbers, private_names, run_python
 
 
 @pytest.fixture
@@ -15,34 +15,30 @@ def tab(open_app):
     return run
 
 
-def values(app):
-    return [metric.value for metric in app.metric]
-
-
 def test_sliders_set_the_gradients(tab):
     app = tab()
     app.slider("gradients.angle").set_value(120).run()
-    assert values(app) == ["50%", "50%"]  # Nash bisects the angle, and cos 60° is a half
+    assert bold_numbers(app) == [50, 50]  # Nash bisects the angle, and cos 60° is a half
     assert len(run_python(app)["gradients"]) == 2
     app.slider("gradients.angle").set_value(180).run()
-    assert values(app) == ["0%", "0%"]
-    assert any("Pareto-stationary" in caption.value for caption in app.caption)
+    assert app.table[0].value.loc["Nash"].tolist() == ["0%", "0%"]
     app.selectbox("gradients.method").set_value("mean").run()
-    assert values(app) == ["−100%", "100%"]
+    assert bold_numbers(app) == [-100, 100]
     app.slider("gradients.length").set_value(0.0).run()
-    assert values(app) == ["100%"]
+    assert bold_numbers(app) == [100]
 
 
 @pytest.mark.slow
 def test_paths_count_the_arrivals(tab):
     app = tab(**{"gradients.view": "paths"})
-    assert values(app) == ["5 of 5", "3 of 5"]
+    assert bold_numbers(app) == [5, 5, 3, 5]
     assert private_names(app) == []
     assert run_python(app)["method"] == "mean"
 
 
 def test_the_network_stands_beside_its_baseline(tab):
     app = tab(**{"gradients.view": "network", "gradients.trunks": "similarity"})
-    alone, together, gain = (float(value.rstrip("%")) for value in values(app))
-    assert gain == pytest.approx(together - alone, abs=0.11)
-    assert any("Trunks:" in caption.value for caption in app.caption)
+    table = app.dataframe[0].value[["Together", "Alone"]]
+    assert bold_numbers(app) == pytest.approx(100 * table.mean().to_numpy(), abs=0.11)
+    app.session_state["how"] = True
+    assert len(app.run().get("plotly_chart")) == 3

@@ -6,8 +6,16 @@ import pytest
 
 import tasksim
 from tasksim.dashboard.learn_together._page import FIELDS, TABS
+from tasksim.dashboard.uploads._files import TABLES
 from tasksim.multitask import toy_family
-from tests.dashboard.helpers import give_uploads, private_names, query, run_python, text
+from tests.dashboard.helpers import (
+    bold_numbers,
+    give_uploads,
+    private_names,
+    query,
+    run_python,
+    text,
+)
 
 
 @pytest.fixture
@@ -48,35 +56,34 @@ def assert_result(app):
     assert app.get("plotly_chart")
     assert all(chart.proto.alt for chart in app.get("plotly_chart"))
     assert app.get("download_button")
-    assert not any("nan" in metric.value.lower() for metric in app.metric)
+    assert not re.search(r"\bnan\b", text(app))
 
 
 def test_kernel_tab_opens_on_a_gain_and_admits_a_loss(open_app):
     app = open_app("learn_together")
     assert_result(app)
-    assert float(app.metric[2].value) > 0
+    together, alone = bold_numbers(app)
+    assert together > alone
     assert app.tabs[0].selectbox(key="kernel.structure")
     app.selectbox(key="kernel.structure").set_value("pooled").run()
     assert "**Learning together hurts** on the toy family" in text(app)
-    names = run_python(app)
-    assert f"{100 * names['result'].gain:+.1f}" == app.metric[2].value
+    app.session_state["how"] = True
+    assert len(app.run().get("plotly_chart")) == 3
+    scores = run_python(app)["result"].table[["together", "alone"]].mean()
+    assert bold_numbers(app) == pytest.approx(100 * scores.to_numpy(), abs=0.06)
 
 
 @pytest.mark.slow
 def test_tuning_tab_in_every_mode(open_app):
     app = open_app("learn_together", tab="tuning")
     assert_result(app)
-    assert f"{run_python(app)['result'].together.value:.1%}" == app.metric[1].value
+    assert bold_numbers(app)[0] == round(100 * run_python(app)["result"].together.value, 1)
     assert private_names(app) == []
-    assert "**No clear difference**" in text(app)
     app.slider(key="tuning.budget").set_value(4)
     for mode in ("average", "cost_aware"):
         assert_result(started(app.selectbox(key="tuning.mode").set_value(mode).run()))
-        assert "Alone spent 4 evaluations and together" in text(app)
-        assert [metric.label for metric in app.metric] == [
-            "Best error alone",
-            "Best error together",
-        ]
+        app.session_state["how"] = True
+        assert "Alone spent 4 evaluations and together" in text(app.run())
 
 
 def test_one_class_upload_is_named_and_the_toy_family_remains(with_uploads):
@@ -90,18 +97,32 @@ def test_a_reload_says_that_the_uploads_are_gone_and_shows_toys_only_on_request(
     with_uploads, open_app
 ):
     before = with_uploads(numeric_tasks(), cut="median")
-    assert re.search(r"north and south.*label.*y.*cut at median", text(before))
+    assert re.search(r"north.*south.*label.*y.*cut at median", text(before))
     app = open_app("learn_together", **query(before))
     assert "no longer here" in app.warning[0].value
-    assert not app.metric
-    assert "Toy family" in text(app.button("use_toy").click().run())
+    assert not app.get("plotly_chart")
+    assert "toy family" in text(app.button("use_toy").click().run())
     assert query(app)["uploads"] == "0"
+
+
+def test_a_new_upload_wins_over_an_earlier_choice_of_the_toy_family(with_uploads):
+    app = with_uploads(numeric_tasks(), cut="nonsense")
+    assert "toy family" in text(app.radio("toy").set_value(True).run().run())
+    app.session_state["uploads_held"][TABLES].add("east.csv", b"x0,x1,y\n1,2,3\n4,5,6\n")
+    assert "nonsense" in app.run().error[0].value
+    assert query(app)["toy"] == "0"
+
+
+def test_an_address_from_before_an_upload_keeps_its_view(with_uploads):
+    before = {"tab": "gradients", "uploads": "0", "gradients.view": "arrows"}
+    app = with_uploads(numeric_tasks(), **before)
+    assert (query(app)["uploads"], query(app)["gradients.own_view"]) == ("1", "arrows")
 
 
 def test_a_fault_in_the_uploads_is_shown_and_no_toy_stands_in(with_uploads):
     app = with_uploads(numeric_tasks(), cut="nonsense")
     assert "nonsense" in app.error[0].value
-    assert not app.metric
+    assert not app.get("plotly_chart")
 
 
 @pytest.mark.parametrize("tab", ["tuning", "evolution", "gradients"])
@@ -113,14 +134,14 @@ def test_a_view_that_needs_classes_says_how_to_get_them(with_uploads, tab):
 def test_the_kernel_tab_takes_numbers(with_uploads):
     app = started(with_uploads(numeric_tasks()))
     assert_result(app)
-    assert app.metric[1].label == "R² together"
-    assert float(app.metric[1].value) > 0.5
+    assert "R² is" in text(app)
+    assert bold_numbers(app)[0] > 0.5
 
 
 def test_a_leak_is_named_beside_the_headline(with_uploads):
     tasks = [tasksim.Task(np.column_stack([t.X, t.y]), t.y, t.name) for t in toy_family(60)[:2]]
     app = started(with_uploads(tasks))
-    assert app.metric
+    assert bold_numbers(app)
     assert "gives the label away" in app.warning[0].value
 
 
@@ -136,9 +157,8 @@ def test_heart_files_go_through_every_tab(real_data, with_uploads, tab):
     assert len(paths) == 4
     app = with_uploads(tasksim.read_tasks(paths, "last", cut=0), tab=tab)
     assert_result(started(app))
-    assert any("cleveland" in chart.proto.spec for chart in app.get("plotly_chart"))
-    if tab == "kernel":
-        assert 75 < float(app.metric[1].value.rstrip("%")) < 92
+    assert "**No clear difference**" in text(app)
+    assert "always guessing one answer gives 50.0%" in text(app)
 
 
 def test_the_link_holds_keys_and_a_damaged_one_falls_back_with_a_notice(open_app):
@@ -150,4 +170,4 @@ def test_the_link_holds_keys_and_a_damaged_one_falls_back_with_a_notice(open_app
     again = open_app("learn_together", **app.query_params)
     assert not again.warning
     assert again.selectbox("gradients.method").value == "mgda"
-    assert [metric.value for metric in again.metric] == [metric.value for metric in app.metric]
+    assert bold_numbers(again) == bold_numbers(app)

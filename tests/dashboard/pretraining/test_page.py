@@ -1,8 +1,13 @@
+import json
+
+import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
-from tasksim._base._output import to_json
-from tasksim.experiments import figure2_miniature, recorded_run
+from tasksim.experiments import recorded_run
+from tests.dashboard.helpers import text
+from tests.experiments import corpora
 
 
 def test_the_recorded_run_is_labelled_and_its_numbers_are_the_files(open_app):
@@ -13,7 +18,7 @@ def test_the_recorded_run_is_labelled_and_its_numbers_are_the_files(open_app):
     for method in ("frozen", "fine-tuned"):
         app.radio("method").set_value(method).run()
         lead = recorded_run().lead.loc[(method, 125), "ets"]
-        assert any(f"**{abs(lead):.3f}**" in element.value for element in app.markdown)
+        assert f"{abs(lead):.3f}" in app.table[0].value.iloc[0, 0]
 
 
 def test_the_miniature_runs_on_opening(open_app):
@@ -21,14 +26,27 @@ def test_the_miniature_runs_on_opening(open_app):
     assert len(app.get("plotly_chart")) == 2
 
 
-def test_an_uploaded_run_is_drawn_even_with_one_replication(open_app):
+@pytest.mark.parametrize(("data", "replications"), [("digits", 1), ("digits", 3), ("images", 2)])
+def test_what_the_command_writes_opens_on_the_page(open_app, command, tmp_path, data, replications):
+    options = ["--miniature"]
+    if data == "images":
+        pytest.importorskip("torch")
+        np.savez(tmp_path / "shard.npz", **corpora.pictures())
+        options = ["--data", tmp_path / "shard.npz", "--epochs", 1]
+    output = tmp_path / "run.json"
+    options += ["--sizes", 10, "--replications", replications, "--output", output]
+    assert command("reproduce", "figure2", *options)[0] == 0
+
     app = open_app("pretraining", tab="uploaded")
-    content = to_json(figure2_miniature(replications=1, sizes=[5]).to_dict()).encode()
-    app.file_uploader[0].upload("run.json", content)
-    app.run()
+    app.file_uploader[0].upload(output.name, output.read_bytes())
+    said = text(app.run())
     assert len(app.get("plotly_chart")) == 2
-    assert any("One replication cannot say" in element.value for element in app.markdown)
-    assert "nan" not in app.table[0].value.to_string()
+    assert "nan" not in app.table[0].value.to_string().lower()
+    records = pd.DataFrame(json.loads(output.read_text())["records"])
+    benefit = records.query("method == 'frozen' and source == 'similar'").eval(
+        "accuracy - accuracy_alone"
+    )
+    assert ("cannot say" if replications == 1 else f"{100 * benefit.mean():+z.1f} points") in said
 
 
 def test_another_file_is_refused(open_app):
@@ -38,10 +56,12 @@ def test_another_file_is_refused(open_app):
 
 
 def test_the_page_answers_its_question_and_owns_up_to_the_difference_from_the_paper(open_app):
-    said = " ".join(element.value for element in open_app("pretraining").markdown)
-    assert "**Only for frozen networks.**" in said
-    assert "only partly agrees with the paper" in said
-    assert "no clear lead in ETS when fine-tuned." in said
+    app = open_app("pretraining")
+    assert "one more often than chance** (68%" in text(app)
+    assert "only partly agrees with the paper" in text(app)
+    assert "not clearly more often than chance** (45%" in text(
+        app.radio("method").set_value("fine-tuned").run()
+    )
 
 
 def test_the_overall_interval_counts_replications_and_not_sizes():
