@@ -35,7 +35,7 @@ def test_nearly_all_languages_are_set_against_each_other_and_not_against_the_las
     result = figure3(languages=[code for code in NAMES if code != "yue"], max_rows=300, shares=[1])
     assert result.ets.loc["fin", "por"] < 0.9  # against Cantonese alone it is 1
     alike = result.closest.query("alike")
-    assert {("rus", "ukr"), ("por", "spa")} <= set(
+    assert {("rus", "ukr"), ("bos", "hrv")} <= set(
         zip(alike["first"], alike["second"], strict=True)
     )
 

@@ -156,7 +156,8 @@ def _show_result(result: Pretraining, method: str, key: str, origin: str, data: 
         f"Bars are 90% intervals. {origin}"
     )
     with st.expander("The two sources compared, and downloads"):
-        st.markdown(f"{against_paper(overall)} The intervals below compare them on the same tasks.")
+        st.markdown(against_paper(overall))
+        st.caption("The similar source against the dissimilar one, with 90% intervals:")
         st.table(_leads(result, method))
         shell.downloads({"Download JSON": ("figure2.json", lambda: to_json(result.to_dict()))})
     details = st.expander(
@@ -198,16 +199,16 @@ def _leads(result: Pretraining, method: str) -> pd.DataFrame:
     efficiency = summary.xs("similar", level="source")["transfer_efficiency"]
     table = pd.DataFrame(
         {
-            "Similar source's lead in ETS": lead.apply(_interval, axis=1, args=("ets", 1, 3)),
-            "In accuracy, points": lead.apply(_interval, axis=1, args=("accuracy", 100, 1)),
+            "Similar source's ETS": lead.apply(_interval, axis=1, args=("ets", 1, 3)),
+            "Its accuracy, in points": lead.apply(_interval, axis=1, args=("accuracy", 100, 1)),
             "Its transfer efficiency": efficiency.map("{:.2f}".format, na_action="ignore"),
             "ETS picked the better": choice["right"].map("{:.0%}".format),
         }
     )
-    return table.fillna("–").rename(index="{:,}".format).rename_axis("Target rows")
+    return table.astype("str").fillna("–").rename(index="{:,}".format).rename_axis("Target rows")
 
 
 def _interval(row: pd.Series[float], measure: str, scale: int, digits: int) -> str:
-    values = [row[f"{measure}{end}"] for end in ("", "_low", "_high")]
-    mean, low, high = (f"{scale * value:+z.{digits}f}".replace("-", "−") for value in values)
-    return mean if pd.isna(values[1]) else f"{mean} ({low} to {high})"
+    mean, margin = scale * row[measure], scale * (row[f"{measure}_high"] - row[measure])
+    words = f"{abs(mean):.{digits}f} {'lower' if mean < 0 else 'higher'}"
+    return words if pd.isna(margin) else f"{words} (± {margin:.{digits}f})"

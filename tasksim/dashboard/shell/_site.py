@@ -19,7 +19,7 @@ PAGES = {
     "lessons": "Lessons",
     "figure1": "Figure 1",
     "compare": "Compare",
-    "languages": "Languages",
+    "languages": "Languages and classes",
     "pretraining": "Pre-training",
     "learn_together": "Learn together",
 }

@@ -113,7 +113,8 @@ def uploaded_tasks(*, fewest: int = 2, unlabelled: bool = False) -> ChosenTasks 
     if len(choice.tasks) < fewest:
         raise ChoiceNeeded(
             f"That makes {count(len(choice.tasks), 'task')}, and this needs {fewest}. Upload "
-            "another file, or choose a task column or more labels."
+            "another file, or choose a task column or more labels. To see which classes of one "
+            "table are alike, open “Your own classes” on the page “Languages and classes”."
         )
     return choice
 
