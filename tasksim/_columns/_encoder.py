@@ -22,6 +22,7 @@ from tasksim._base import (
     distinct_names,
     listing,
 )
+from tasksim._columns._cells import read_column
 from tasksim._columns._features import (
     LARGEST,
     CategoryCodec,
@@ -32,9 +33,10 @@ from tasksim._columns._features import (
     crowded_notes,
 )
 from tasksim._columns._frames import as_rows, column_names, has_names, split_columns
+from tasksim._columns._kinds import are_categories
 from tasksim._columns._row_checks import RowCheck, TrainingSummary
-from tasksim._columns._shared import ColumnHints, survey
-from tasksim._columns._spelling import match_names, position_name
+from tasksim._columns._shared import ColumnHints, LeftOut, survey
+from tasksim._columns._spelling import category_keys, match_names, name_order, position_name
 from tasksim._columns._task_checks import (
     TaskColumns,
     identical_notes,
@@ -62,14 +64,19 @@ class Encodable(Protocol):
 class Encoder:
     """Turns raw columns into finite floats. Labels affect its notes and nothing else.
 
+    Features are in order of their columns' names, so that the order of a table's columns changes
+    no result. ``as_given`` keeps the table's order, for a user's model that may rely on it.
+
     Attributes
     ----------
     columns : list of str
-        The raw columns used.
+        The raw columns used, in the table's order.
+    left_out : list of LeftOut
+        The other columns, and why.
     features : list of Feature
         What each output column stands for.
     feature_names : list of str
-        A readable name for each output column. NumberCodec keep their units.
+        A readable name for each output column. Numbers keep their units.
     notes : list of str
         What was left out, filled in or looks wrong.
     warnings : list of str
@@ -78,7 +85,7 @@ class Encoder:
         The most rows that ``transform`` takes at once, if categories widen them greatly.
     """
 
-    def __init__(self, tasks: Sequence[Encodable]) -> None:
+    def __init__(self, tasks: Sequence[Encodable], *, as_given: bool = False) -> None:
         owners = distinct_names([task.name for task in tasks])
         named = next((task for task in tasks if has_names(task.X)), tasks[0])
         self._layout = column_names(named.X)
@@ -93,16 +100,19 @@ class Encoder:
         self.notes: list[str] = []
         self.warnings: list[str] = []
         self._codecs: list[Codec] = []
+        self.columns = self._layout
+        aside = {name: why for task in tasks for name, why in task.hints.aside.items()}
+        self.left_out = [LeftOut(name, None, why) for name, why in aside.items()]
         if not self._fit_arrays(tasks, owners):
-            self._fit_frames(tasks, owners)
+            self._fit_frames(tasks, owners, as_given)
         self.notes += self.warnings
-        self.columns = [codec.column for codec in self._codecs]
+        self.left_out.sort(key=lambda each: name_order(each.column))
         self.features = [feature for codec in self._codecs for feature in codec.features()]
         self.feature_names = distinct_names([feature.name for feature in self.features])
         flags = sum(feature.kind == "level" for feature in self.features)
         widened = flags > _GREAT_WIDENING * len(self.columns)
         self.most_rows = max(_MOST_CELLS // len(self.features), 1) if widened else None
-        self._plain = self.columns == self._layout and all(
+        self._plain = [codec.column for codec in self._codecs] == self._layout and all(
             feature.kind == "number" for feature in self.features
         )
 
@@ -127,7 +137,7 @@ class Encoder:
         self.warnings += mismatch_notes(columns, self._layout, (), lows, highs)
         return True
 
-    def _fit_frames(self, tasks: Sequence[Encodable], owners: list[str]) -> None:
+    def _fit_frames(self, tasks: Sequence[Encodable], owners: list[str], as_given: bool) -> None:
         hints, named = self._hints, [has_names(task.X) for task in tasks]
         frames = [
             pd.DataFrame(task.X).set_axis(column_names(task.X) if own else self._layout, axis=1)
@@ -141,17 +151,24 @@ class Encoder:
         found = survey(frames, owners, keep, hints.style)
         self._layout = frames[0].columns.tolist() if all(named) else self._layout
         self.notes += found.notes
+        self.columns = list(found.readings)
+        self.left_out += [LeftOut(name, None, why) for name, why in found.aside.items()]
+        every = dict.fromkeys(name for own in found.positions for name in own)
+        for owner, own in zip(owners, found.positions, strict=True):
+            self.left_out += [LeftOut(name, owner, "absent") for name in every if name not in own]
 
+        starts = np.cumsum([len(frame) for frame in frames])[:-1]
         embedded = match_names(list(found.readings), list(hints.embedders))
         raw: list[Floats] = []
-        for name, reading in found.readings.items():
+        for name in self.columns if as_given else sorted(self.columns, key=name_order):
+            reading = found.readings[name]
             codec: Codec
             if name in embedded:
                 codec = TextCodec.fit(name, list(hints.embedders.values())[embedded[name]])
                 values = pd.factorize(reading.values)[0].astype(float)
                 values[values < 0] = np.nan
-            elif reading.form == "words":
-                codec, values, notes = CategoryCodec.fit(name, reading, hints.style)
+            elif reading.form == "words" or (any(named) and are_categories(name, reading)):
+                codec, values, notes = CategoryCodec.fit(name, reading, hints.style, starts)
                 self.notes += notes
             else:
                 codec, values = (
@@ -183,6 +200,9 @@ class Encoder:
         columns = list(map(TaskColumns, owners, parts, (task.codes for task in tasks)))
         self.warnings += identical_notes(columns)
         raw[:, [isinstance(codec, TextCodec) for codec in self._codecs]] = 0
+        # An empty tick box is its second value, and no gap.
+        boxes = [isinstance(c, CategoryCodec) and c.categories == 1 for c in self._codecs]
+        raw[:, boxes] = np.isnan(raw[:, boxes])
         lows, highs = (end.reduceat(raw, [0, *starts]) for end in (np.fmin, np.fmax))
         categories = [k for k, c in enumerate(self._codecs) if isinstance(c, CategoryCodec)]
         dates = [k for k, codec in numeric.items() if codec.form == "date"]
@@ -233,6 +253,21 @@ class Encoder:
             c.column: c.read(cells).tolist() for c, cells in columns if isinstance(c, TextCodec)
         }
 
+    def categories(self, tables: Sequence[Array | pd.DataFrame]) -> dict[str, pd.Series[str]]:
+        """Return each column of categories over the rows of ``tables``, with its rare levels too.
+
+        Each category has one spelling, and a gap is NaN.
+        """
+        found = {}
+        for codec, *columns in zip(self._codecs, *map(self._split, tables), strict=True):
+            if isinstance(codec, CategoryCodec):
+                parts = [read_column(pd.Series(c), codec.style, "words").values for c in columns]
+                key = category_keys([part.dropna().unique() for part in parts])
+                cells, names = pd.concat(parts, ignore_index=True), dict(codec.levels)
+                spelled = {c: names.setdefault(key(c), c) for c in cells.dropna().unique()}
+                found[codec.column] = cells.map(spelled)
+        return found
+
     @property
     def spellings(self) -> dict[str, NumberSpelling]:
         """How each column of numbers was written."""
@@ -252,7 +287,7 @@ class Encoder:
     def _split(self, rows: Array | pd.DataFrame) -> list[Any]:
         """Return the raw column of each codec."""
         positions, columns = self._locate(rows), split_columns(pd.DataFrame(rows))
-        return [columns[positions[name]] for name in self.columns]
+        return [columns[positions[codec.column]] for codec in self._codecs]
 
     def _locate(self, rows: Array | pd.DataFrame) -> dict[str, int]:
         """Return where each of the columns is among those of ``rows``."""

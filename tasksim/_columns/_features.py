@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from tasksim._base import Booleans, Floats, InputError, Integers, Note, listing, quote
-from tasksim._columns._cells import as_text, read_column
+from tasksim._columns._cells import as_text, number_text, read_column
 from tasksim._columns._dates import from_days, numbers_from_days
 from tasksim._columns._numbers import (
     FRACTION,
@@ -23,7 +23,7 @@ from tasksim._columns._numbers import (
 )
 from tasksim._columns._parsed import CellFormat, Form, ParsedColumn
 from tasksim._columns._shared import Embedder
-from tasksim._columns._spelling import PLACEHOLDERS, match_values, value_key
+from tasksim._columns._spelling import PLACEHOLDERS, category_keys, match_values
 
 #: Trees work in 32-bit floats. This leaves them room to add and subtract values.
 LARGEST = 1e30
@@ -187,6 +187,7 @@ class NumberCodec:
 class CategoryCodec:
     """Categories: a flag for each common level. Rare and unseen levels raise none.
 
+    A box that is ticked or empty has one level, and its gaps need no flag of their own.
     ``categories`` counts all levels, and ``rare`` the training rows whose level has no flag, or
     no other row.
     """
@@ -200,11 +201,14 @@ class CategoryCodec:
 
     @classmethod
     def fit(
-        cls, column: str, reading: ParsedColumn, style: CellFormat
+        cls, column: str, reading: ParsedColumn, style: CellFormat, starts: Integers
     ) -> tuple[CategoryCodec, Floats, list[str]]:
-        """Return the codec, each row's level number, and notes."""
+        """Return the codec, each row's level number, and notes. Tables begin at ``starts``."""
         codes, distinct = pd.factorize(reading.values, sort=True)
-        spellings = pd.DataFrame({"text": distinct, "key": [value_key(v) for v in distinct]})
+        if reading.form != "words":
+            distinct = distinct.map(number_text)
+        key = category_keys([distinct[pd.unique(own[own >= 0])] for own in np.split(codes, starts)])
+        spellings = pd.DataFrame({"text": distinct, "key": [key(v) for v in distinct]})
         spellings["rows"] = np.bincount(codes[codes >= 0], minlength=len(distinct))
         groups = spellings.sort_values("rows", ascending=False, kind="stable").groupby("key")
         sizes = groups["rows"].sum()
@@ -218,7 +222,8 @@ class CategoryCodec:
             text = f"In column {quote(column)}, spellings such as {example} are one category."
             notes.append(Note(text, kind="merged spellings"))
         numbers = np.append(pd.factorize(spellings["key"])[0], np.nan)[codes]
-        return cls(column, style, levels, bool(np.any(codes < 0)), len(sizes), rare), numbers, notes
+        flagged = len(levels) != 1 and bool(np.any(codes < 0))
+        return cls(column, style, levels, flagged, len(sizes), rare), numbers, notes
 
     def features(self) -> list[Feature]:
         name = self.column

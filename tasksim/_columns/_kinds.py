@@ -11,7 +11,7 @@ import pandas as pd
 from tasksim._base import Floats
 from tasksim._columns._cells import EXACT_INTEGERS, is_whole
 from tasksim._columns._parsed import Form, ParsedColumn
-from tasksim._columns._spelling import name_words, value_key
+from tasksim._columns._spelling import category_keys, name_words
 
 Kind: TypeAlias = Literal["number", "category", "date", "text", "id", "empty"]
 
@@ -103,8 +103,7 @@ def why_unusable(name: str, reading: ParsedColumn, sizes: list[int]) -> str | No
     gaps = values.isna().to_numpy()
     if gaps.all():
         return "empty"
-    # One value among many gaps is a tick box, and informative.
-    if gaps.mean() <= 0.5 and _is_constant(reading):
+    if not gaps.any() and _has_one_value(reading):
         return "constant"
     if reading.form in ("number", "words") and _names_individuals(name, values):
         return "id"
@@ -119,10 +118,24 @@ def why_unusable(name: str, reading: ParsedColumn, sizes: list[int]) -> str | No
     return next((kind for kind in ("text", "id") if kind in kinds), None)
 
 
-def _is_constant(reading: ParsedColumn) -> bool:
+def _has_one_value(reading: ParsedColumn) -> bool:
     if reading.form == "words":
-        return len(set(map(value_key, reading.values.dropna().unique()[:_FEW_ROWS]))) == 1
-    return bool(np.nanmin(reading.values.to_numpy()) == np.nanmax(reading.values.to_numpy()))
+        spellings = reading.values.dropna().unique()[:_FEW_ROWS]
+        return len(set(map(category_keys([spellings]), spellings))) == 1
+    return bool(
+        np.fmin.reduce(reading.values.to_numpy()) == np.fmax.reduce(reading.values.to_numpy())
+    )
+
+
+def are_categories(name: str, reading: ParsedColumn) -> bool:
+    """Return whether numbers stand for a box that is ticked or empty, or for a few ids."""
+    values = reading.values
+    if reading.form == "date":
+        return False
+    if values.hasnans and _has_one_value(reading):
+        return True
+    named = _ANY_ID.search(name_words(name))
+    return bool(named and is_whole(values.to_numpy()) and 0 < values.nunique() <= _MANY_WORDS)
 
 
 def is_personal(name: str) -> bool:
@@ -138,7 +151,9 @@ def _names_individuals(name: str, values: pd.Series[Any]) -> bool:
     elif re.fullmatch(_INDIVIDUALS, words):
         fewest = _FEW_PEOPLE if re.fullmatch(_STUDIED, words) else _FEW_ROWS
     elif _ANY_ID.search(words) and not _CATEGORY_ID.search(words):
-        fewest = _FEW_ROWS
+        # A few values with many rows each, such as ten outlets, are categories.
+        most_categories = _MANY_WORDS if " " in words else _MANY_LEVELS
+        fewest = int(np.clip(np.sqrt(2 * len(values)) + 1, _FEW_ROWS, most_categories + 1))
     else:
         return False
     distinct = pd.Series(values.dropna().unique())

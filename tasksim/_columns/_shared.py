@@ -42,13 +42,27 @@ class Embedder(Protocol):
 
 
 @dataclass(frozen=True)
+class LeftOut:
+    """A column that is no feature.
+
+    ``reason`` is "empty", "constant", "id" or "text", and ``task`` is then None. Or it is
+    "absent", and ``task`` names a task that lacks the column.
+    """
+
+    column: str
+    task: str | None
+    reason: str
+
+
+@dataclass(frozen=True)
 class ColumnHints:
     """What a task tells the encoder of its columns.
 
     ``keep`` names those never to set aside, ``embedders`` those to embed, and ``aliases`` maps
     other names that new rows may use to the task's. ``independent`` says that no two rows are
     of one individual. ``order`` is "row" if the rows are in order of time, and "none" if their
-    order and dates must not decide the folds. ``from_files`` says that ``read_tasks`` made it.
+    order and dates must not decide the folds. ``from_files`` says that ``read_tasks`` made it,
+    and ``aside`` why that removed each column that it did.
     """
 
     keep: frozenset[str] = frozenset()
@@ -58,6 +72,7 @@ class ColumnHints:
     independent: bool = False
     order: str | None = None
     from_files: bool = False
+    aside: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -30,6 +30,10 @@ FLAGS = {word: side for pair in _FLAG_PAIRS for word, side in zip(pair, (1.0, 0.
 
 _CODE = re.compile(r"0\d+(\.\d+)?|\d+\.\d*[1-9]0+", re.ASCII)
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)", re.ASCII)
+#: One letter, or doubled letters, as in the grades A and a or the genotypes AA and AaBb.
+_LETTER_CODE = re.compile(r"([a-z])(/?\1)*|(([a-z])\4 ?)+")
+#: Letters that people type in either case: for a sex, a tick or a flag.
+_INITIALS = frozenset({"m", "f", "w", "x", *FLAGS})
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _GAPS = re.compile(r"[\s_.\-]+")
 
@@ -55,7 +59,32 @@ def number_key(value: object) -> str:
 
 
 def _folded(value: object) -> str:
-    return " ".join(unicodedata.normalize("NFKC", str(value)).casefold().split())
+    return _tidied(value).casefold()
+
+
+def _tidied(value: object) -> str:
+    return " ".join(unicodedata.normalize("NFKC", str(value)).split())
+
+
+def category_keys(tables: Sequence[Iterable[Any]]) -> Callable[[Any], str]:
+    """Return a function that gives spellings one key only if they are evidently one value.
+
+    ``tables`` holds each table's distinct values. A word is the same in any case. A code of
+    letters is not, if one table has it in several cases.
+
+    Examples
+    --------
+    >>> key = category_keys([["AA", "Aa", "North", "north"], ["aa "]])
+    >>> [key(value) for value in ("AA", "aa ", "North")]
+    ['AA', 'aa', 'north']
+    """
+    cased = set()
+    for values in tables:
+        cases = Counter(text.casefold() for text in set(map(_tidied, values)))
+        cased |= {key for key, n in cases.items() if n > 1 and _LETTER_CODE.fullmatch(key)}
+    if cased <= _INITIALS:
+        return value_key
+    return lambda value: _tidied(value) if _folded(value) in cased else value_key(value)
 
 
 def flag_pair(keys: Set[str]) -> bool:
@@ -73,16 +102,30 @@ def match_values(wanted: Iterable[Any], available: Iterable[Any]) -> dict[Any, i
     >>> match_values([1, 0], ["No", "Yes"]), match_values([117, 5], ["0117", "05", "5"])
     ({1: 1, 0: 0}, {117: 0, 5: 2})
     """
-    sought = {value: value_key(value) for value in wanted}
-    keys = [value_key(value) for value in available]
+    available = list(available)
+    key_of = category_keys([available])
+    sought = {value: key_of(value) for value in wanted}
+    keys = [key_of(value) for value in available]
     flags = flag_pair(set(sought.values())) and flag_pair(set(keys))
-    found = _match(set(sought.values()), keys, FLAGS.get if flags else number_key)
+
+    def loosely(key: str) -> object:
+        if flags:
+            return FLAGS[key]
+        return key if _LETTER_CODE.fullmatch(key.casefold()) else number_key(key)
+
+    found = _match(set(sought.values()), keys, loosely)
     return {value: found[key] for value, key in sought.items() if key in found}
 
 
 def name_key(name: object) -> str:
     """Return one key for column names that differ only by case or word separators."""
     return _GAPS.sub("", unicodedata.normalize("NFKC", str(name)).casefold()) or str(name)
+
+
+def name_order(name: str) -> tuple[list[str | int], str]:
+    """Return a key that sorts column names however they are spelled, with x2 before x10."""
+    parts = re.split(r"([0-9]{1,18})", name_key(name))
+    return [int(part) if k % 2 else part for k, part in enumerate(parts)], name
 
 
 def name_words(name: str) -> str:

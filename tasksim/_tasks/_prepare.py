@@ -45,6 +45,7 @@ def prepare(
     remark: str = "",
     respell: bool = True,
     targets: int = 1,
+    as_given: bool = False,
 ) -> PreparedTasks:
     """Make checked tasks ready for a question. The tasks that are given are not changed.
 
@@ -63,6 +64,8 @@ def prepare(
         Pass False if the answer must use each task's own.
     targets : int
         How many of the first tasks will be judged. Warnings of leaks are about them.
+    as_given : bool
+        As in :class:`Encoder`. Pass True if the encoded rows go to a user's own model.
     """
     seed = check_seed(seed)
     if max_rows is not None:
@@ -71,7 +74,7 @@ def prepare(
     if respell:
         tasks = _spelled_alike(tasks)
     samples = [_noted_sample(task, max_rows, seed, stratified, remark) for task in tasks]
-    return PreparedTasks(samples, seed, targets)
+    return PreparedTasks(samples, seed, targets, as_given)
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,6 +94,7 @@ class PreparedTasks:
     tasks: list[Task]
     seed: int
     targets: int = 1
+    as_given: bool = False
     # Selections share these, by the names of their tasks. Encoded rows are too large to keep.
     _encoders: dict[tuple[str, ...], Encoder] = field(default_factory=dict, repr=False)
     _groups: dict[tuple[str, ...], RowGroups] = field(default_factory=dict, repr=False)
@@ -107,7 +111,7 @@ class PreparedTasks:
         """One encoding of the columns that all the tasks have."""
         key = tuple(self.names)
         if key not in self._encoders:
-            self._encoders[key] = Encoder(self.tasks)
+            self._encoders[key] = Encoder(self.tasks, as_given=self.as_given)
         return self._encoders[key]
 
     @cached_property

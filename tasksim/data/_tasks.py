@@ -186,6 +186,10 @@ def read_tasks(
         frozenset(used), embedders, aliases, style, independent, order, from_files=True
     )
     tasks, refused = build_tasks(parts, frames, hints, notes + found.notes)
+    places_of = {part.name: found.positions[part.position] for part in parts}
+    for task in tasks:
+        aside = {name: why for name, why in found.aside.items() if name in places_of[task.name]}
+        task.hints = replace(hints, aside=aside)
 
     # What is needed to read these files again, and new rows like theirs.
     choices: dict[str, Any] = {"label": label, "group": group, "time": time, "outcome": outcome}

@@ -1,5 +1,6 @@
 import io
 import pickle
+from dataclasses import astuple
 
 import numpy as np
 import pandas as pd
@@ -71,7 +72,76 @@ def test_frames_match_by_name_and_arrays_by_position():
 
 def test_names_that_differ_only_by_case_stay_apart_within_a_frame():
     rows = pd.DataFrame({"x": [1.5, 2], "X": [30.5, 40]})
-    assert Encoder([Task(rows, [0, 1])]).transform(rows[["X", "x"]])[0].tolist() == [1.5, 30.5]
+    assert Encoder([Task(rows, [0, 1])]).transform(rows[["X", "x"]])[0].tolist() == [30.5, 1.5]
+
+
+def test_the_order_of_columns_changes_no_number():
+    mirrored = encoder(A.iloc[:, ::-1], B)
+    assert np.array_equal(mirrored.transform(A), encoder(A, B).transform(A))
+    assert mirrored.columns == list(A.columns[-2::-1])
+    X = np.random.default_rng(0).normal(size=(9, 12))
+    numbered, mirrored = (pd.DataFrame(X).add_prefix("x").iloc[:, ::step] for step in (1, -1))
+    assert np.array_equal(Encoder([Task(mirrored, None)]).transform(numbered), X)
+    assert np.array_equal(Encoder([Task(mirrored, None)]).transform(X[:, ::-1]), X)
+    assert np.array_equal(
+        Encoder([Task(mirrored, None)], as_given=True).transform(numbered), X[:, ::-1]
+    )
+
+
+@pytest.mark.parametrize("tick", ["Yes", "x", 1, True])
+def test_a_box_that_is_ticked_or_empty_is_one_flag(tick):
+    ticked = np.arange(60) >= np.array([[2], [45]])
+    frames = [
+        f.assign(box=[tick if t else None for t in own])
+        for f, own in zip((A, B), ticked, strict=True)
+    ]
+    tasks = read_tasks(list(map(as_csv, frames)), "outcome")
+    for fitted in (encoder(*frames), Encoder(tasks)):
+        (flag,) = (k for k, feature in enumerate(fitted.features) if feature.column == "box")
+        assert np.array_equal([fitted.transform(f)[:, flag] for f in frames], ticked)
+        assert fitted.warnings == []
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "categories"),
+    [
+        (["AA", "Aa", "aa"], ["AA", "aa "], [0, 1, 2, 0, 2]),
+        (["AaBb", "AABB", "aabb"], ["AABB"], [0, 1, 2, 1]),
+        (["A", "a", "B", "b"], ["b"], [0, 1, 2, 3, 3]),
+        (["AA", "UA"], ["aa", "ua"], [0, 1, 0, 1]),
+        (["M", "m", "F", "f"], ["F"], [0, 0, 1, 1, 1]),
+        (["North", "north", "NY", "ny"], ["NORTH "], [0, 0, 1, 1, 0]),
+    ],
+)
+def test_only_evident_respellings_are_one_category(ours, theirs, categories):
+    tables = [pd.DataFrame({"c": values}) for values in (ours, theirs)]
+    fitted = Encoder([Task(table, None) for table in tables])
+    flags = np.concatenate([fitted.transform(table) for table in tables])
+    assert flags.sum(axis=1).tolist() == [1] * len(flags)
+    assert pd.factorize(flags.argmax(axis=1))[0].tolist() == categories
+    assert pd.factorize(fitted.categories(tables)["c"])[0].tolist() == categories
+
+
+@pytest.mark.parametrize("name", ["outlet_id", "StoreID", "id", "name"])
+@pytest.mark.parametrize("ids", [np.arange(60) % 10, [f"OUT{k}" for k in range(10)] * 6])
+def test_a_few_ids_with_many_rows_are_categories(name, ids):
+    frames = A.assign(**{name: ids}), B.assign(**{name: ids})
+    fitted = Encoder(read_tasks(frames, "outcome"))
+    flags = [feature.column == name for feature in fitted.features]
+    assert fitted.transform(frames[0])[:, flags].sum(axis=0).tolist() == [6] * 10
+
+
+def test_every_column_that_is_left_out_is_recorded():
+    a, b = (
+        A.assign(id=range(60), unit="kg", dose=A["weight"] / 7),
+        B.assign(id=range(60), unit="kg"),
+    )
+    for fitted in (encoder(a, b), Encoder(read_tasks({"A": a, "B": b}, "outcome"))):
+        assert [astuple(each) for each in fitted.left_out] == [
+            ("dose", "B", "absent"),
+            ("id", None, "id"),
+            ("unit", None, "constant"),
+        ]
 
 
 def test_new_rows_may_be_raw():
@@ -79,8 +149,9 @@ def test_new_rows_may_be_raw():
     raw = pd.read_csv(io.BytesIO(as_csv(A.iloc[:3, ::-1], sep=";", decimal=",")), sep=";")
     assert np.array_equal(fitted.transform(raw), fitted.transform(A)[:3])
     odd = fitted.transform(A.head(1).assign(town="Oslo", weight="?"))[0]
-    assert odd[0] == pd.concat([A, B])["weight"].median()
-    assert odd[3:6].tolist() == [0, 0, 0]
+    odd = pd.Series(odd, fitted.feature_names)
+    assert odd["weight"] == pd.concat([A, B])["weight"].median()
+    assert odd.filter(like="town").tolist() == [0, 0, 0]
 
 
 def test_raw_rows_follow_the_conventions_of_the_files():
@@ -105,7 +176,7 @@ def test_its_size_does_not_grow_with_the_rows():
         (np.random.default_rng(0).permutation(60) + 500, "identifying"),
         ([f"P{k * 7919}" for k in range(60)], "identifying"),
         ([f"the patient felt like this on day {k}" for k in range(60)], "free text"),
-        (["x"] * 58 + ["X", None], "constant"),
+        (["x"] * 59 + ["X"], "constant"),
         (np.nan, "empty"),
     ],
 )
