@@ -15,6 +15,8 @@ from tests.data.clean import as_csv, clean_frame, mentions, noted
 
 A, B = clean_frame(80, seed=1), clean_frame(80, seed=2)
 FEATURES = ["weight", "income", "change", "town", "visit"]
+#: Features are encoded in order of name, which breaks ties between equally good splits.
+HEADERLESS = [as_csv(rows[[*sorted(FEATURES), "outcome"]], header=False) for rows in (A, B)]
 
 
 def read(a=A, b=B, label="outcome", **options):
@@ -59,8 +61,8 @@ def test_the_names_of_labels_change_no_number(pair, clean_ets):
         (A, B.rename(columns={"outcome": "y"}), {"label": ["outcome", "y"]}),
         (A, B.rename(columns={"outcome": "y"}), {"label": {"b": "y", "*": "outcome"}}),
         (A, as_csv(B, header=False), {}),
-        (as_csv(A, header=False), as_csv(B, header=False), {"label": "last"}),
-        (as_csv(A, header=False), as_csv(B, header=False), {"label": 6}),
+        (*HEADERLESS, {"label": "last"}),
+        (*HEADERLESS, {"label": 6}),
         (as_csv(A, header=False), as_csv(B, header=False), {"names": list(A)}),
         (pd.concat([A, B.head(3).assign(outcome="?")]), B, {}),
     ],

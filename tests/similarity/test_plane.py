@@ -132,7 +132,7 @@ def test_units_change_nothing():
 
 @pytest.mark.parametrize("columns", [["dose"], ["dose", "dose"], ["dose", "height"], "dose"])
 def test_columns_must_be_two_that_exist(columns):
-    with pytest.raises(InputError, match="two different columns of 'noise', 'dose'"):
+    with pytest.raises(InputError, match="two different columns of 'age', 'day'"):
         cell_plane(TARGET, SOURCE, columns)
 
 
