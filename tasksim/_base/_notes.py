@@ -17,11 +17,13 @@ class Option:
     """A keyword argument by its Python name, with the value to give it if there is just one.
 
     ``function`` names the function that takes it, for a note that may come from another call.
+    ``file`` names the one file that the value is for.
     """
 
     name: str
     value: str | bool | int | dict[str, str] | None = field(default=None, hash=False)
     function: str | None = field(default=None, compare=False, kw_only=True)
+    file: str | None = field(default=None, compare=False, kw_only=True)
 
     @property
     def typed_value(self) -> str:
@@ -39,6 +41,8 @@ Wording: TypeAlias = Callable[[Option], str]
 
 def as_argument(option: Option) -> str:
     """Word an option for Python: ``header=True``, or ``read_tasks(drop=...)``."""
+    if option.file is not None:
+        return f"{option.name}={ {option.file: option.value} }"
     if option.function is not None:
         value = "..." if option.value is None else repr(option.value)
         return f"{option.function}({option.name}={value})"
@@ -47,7 +51,8 @@ def as_argument(option: Option) -> str:
 
 def as_flag(option: Option) -> str:
     """Word an option for the command: ``--header yes``."""
-    return f"--{option.name.replace('_', '-')} {option.typed_value}".rstrip()
+    owner = "" if option.file is None else f"{option.file}="
+    return f"--{option.name.replace('_', '-')} {owner}{option.typed_value}".rstrip()
 
 
 class Note(str):

@@ -34,6 +34,7 @@ from ._numbers import PERCENT as PERCENT
 from ._numbers import SIGN as SIGN
 from ._numbers import SYMBOL as SYMBOL
 from ._numbers import as_percent as as_percent
+from ._numbers import in_unit as in_unit
 from ._parsed import CellFormat as CellFormat
 from ._parsed import Form as Form
 from ._parsed import ParsedColumn as ParsedColumn

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -28,20 +30,48 @@ SECONDS = "s"
 #: Only these may follow a number without a space, since 12B and 3rd are no measurements.
 SYMBOL = (
     r"(?:[kmμun]?g|[kcmμun]?m[23]?|[mdμu]?[lL]|lbs?|oz|ft|in|mi|mph|km/h|m/s|[mμn]?s|sec|min"
-    r"|h|hrs?|yrs?|°[CF]?|[kMG]?Hz|[kKMGT]B|[kM]?Wh?|mAh|mV|kcal|kJ|[hkM]?Pa|mmHg|bpm|ppm|px)"
+    r"|h|hrs?|yrs?|°[CF]?|[kMG]?Hz|[kKMGT]B|[kM]?Wh?|mAh|mV|kcal|kJ|[hkM]?Pa|mmHg|bpm|ppm|px|cc)"
 )
 _WORD = r"[\pL°][\pL°/.]{0,19}[23]?"
-_WITH_UNIT = rf"^(?P<number>[^\pL/]*[0-9])(?P<unit>{SYMBOL}| {_WORD}| ?/ ?(?:5|10|20|100))$"
-#: Words that change the number before them, or make it a date or a time.
+_UNIT = rf"{SYMBOL}|[a-z]{{3,12}}|(?: {_WORD}){{1,3}}| ?/ ?(?:5|10|20|100)"
+_WITH_UNIT = rf"^(?P<number>[^\pL/]*[0-9])(?P<unit>{_UNIT})$"
+#: Words that make the number before them a date or a time.
 _NO_UNITS = frozenset(
-    {"am", "pm", "k", "thousand", "million", "billion", "bn", "lakh", "crore"}
-    | {"jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"}
+    {"am", "pm", "jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"}
+)
+#: Words that multiply the number before them.
+_SCALES = {"k": 1e3, "thousand": 1e3, "lakh": 1e5, "million": 1e6, "crore": 1e7}
+_SCALES |= {"billion": 1e9, "bn": 1e9}
+_SCALED = rf"(?i)^(?P<number>.*[0-9]) (?P<word>{'|'.join(_SCALES)})s?$"
+#: Units of time, the longest first, as patterns, with their seconds.
+_TIME_UNITS = {
+    "w|wks?|weeks?": 604_800,
+    "d|days?": 86_400,
+    "h|hrs?|hours?": 3600,
+    "m|mins?|minutes?": 60,
+    "s|secs?|seconds?": 1,
+}
+#: Units that convert into each other, by their definitions in seconds, grams and metres.
+_MEASURES: tuple[Mapping[str, float], ...] = (
+    _TIME_UNITS,
+    {"kg": 1000, "g": 1, "mg": 0.001, "lbs?": 453.59237, "oz": 28.349523125},
+    {
+        "km": 1000,
+        "m": 1,
+        "cm": 0.01,
+        "mm": 0.001,
+        "mi|miles?": 1609.344,
+        "ft": 0.3048,
+        "in": 0.0254,
+    },
+)
+_DURATION = "(?i)^(?:PT)?{}$".format(
+    "".join(rf"(?:(?P<in{s}>[0-9]+(?:\.[0-9]+)?) ?(?:{u}),? ?)?" for u, s in _TIME_UNITS.items())
 )
 _CLOCK = (
     r"^(?:(?P<sign>-)|(?P<days>[0-9]{1,6}) days?,? )?(?P<hours>[0-9]{1,6}):(?P<minutes>[0-5][0-9])"
     r"(?::(?P<seconds>[0-5][0-9]))?(?P<fraction>\.[0-9]+)? ?(?:(?P<half>[AaPp])\.?[Mm]\.?)?$"
 )
-_ISO_DURATION = r"^PT([0-9]+)H([0-9]+)M([0-9.]+)S$"
 #: Percentages are this many times larger than fractions of the same thing, at the very least.
 _PERCENT_RATIO = 10
 #: Fractions may exceed 1, as 120% does, but not as a rule.
@@ -78,18 +108,23 @@ def _parse_worded(cells: pd.Series[str], style: CellFormat, expected: bool) -> P
     failed = parsed.values.isna() & text.str.contains("[0-9]")
     if not failed.any():
         return parsed
-    if text[failed].str.contains(":|^PT").any():
-        seconds = pd.Series(_parse_times(text))
-        if seconds.count() > parsed.values.count():
-            remark = "times as seconds"
-            return ParsedColumn("number", seconds, remarks=(remark,), unit=SECONDS, worded=True)
+    seconds = pd.Series(_durations(text))
+    if text[failed].str.contains(":").any():
+        seconds = seconds.fillna(pd.Series(_parse_times(text)))
+    if seconds.count() > parsed.values.count():
+        remark = "times as seconds"
+        return ParsedColumn("number", seconds, remarks=(remark,), unit=SECONDS, worded=True)
 
-    bare, unit = _without_unit(text)
+    numbers, words = _extract(text, _SCALED)
+    scales = words.str.lower().map(_SCALES).astype(float)
+    bare, unit = _without_unit(numbers.fillna(text))
     limited = bare.str.contains(_LIMIT)
-    if not (unit or limited.any()):
+    if not (unit or limited.any() or scales.count()):
         return parsed
     parsed = _parse_signed(bare.str.replace(_LIMIT, "", regex=True), style)
-    values, remarks = parsed.values, parsed.remarks
+    values, remarks = parsed.values * scales.fillna(1).to_numpy(), parsed.remarks
+    if scales.count():
+        remarks += (f"{quote(words.dropna().iloc[0])} as a factor",)
     if unit:
         remarks += (f"numbers with {quote(unit)}",)
     limited &= values.notna()
@@ -151,30 +186,61 @@ def _floats(text: pd.Series[str]) -> Floats:
     return values
 
 
+def _extract(cells: pd.Series[str], pattern: str) -> list[pd.Series[str]]:
+    """Return each named group of the pattern, which is missing where a cell does not match."""
+    found = pc.extract_regex(pa.array(cells, pa.large_string()), pattern)
+    groups = range(found.type.num_fields)
+    return [pd.Series(pc.struct_field(found, k), cells.index, "str") for k in groups]
+
+
 def _without_unit(cells: pd.Series[str]) -> tuple[pd.Series[str], str | None]:
     """Strip the unit that at least half of these distinct cells end with, and return it too."""
-    found = pc.extract_regex(pa.array(cells, pa.large_string()), _WITH_UNIT)
-    numbers, units = (pd.Series(pc.struct_field(found, k), cells.index, "str") for k in (0, 1))
-    units = units.dropna().str.replace(" ", "")
+    numbers, units = _extract(cells, _WITH_UNIT)
+    units = units.dropna().str.strip().str.replace("/ ", "/")
+    units = units[~units.str.lower().str.replace(" .*", "", regex=True).isin(_NO_UNITS)]
     if units.empty:
         return cells, None
     keys = units.map({unit: unit_key(unit) for unit in units.unique()})
     key = keys.value_counts().index[0]
     alike = units[keys == key]
-    if 2 * len(alike) < cells.str.contains("[0-9]").sum() or key in _NO_UNITS:
+    if 2 * len(alike) < cells.str.contains("[0-9]").sum():
         return cells, None
     return numbers.where(cells.index.isin(alike.index), cells), alike.value_counts().index[0]
 
 
 def unit_key(unit: str) -> str:
     """Return one key for spellings such as ``year`` and ``Years``."""
-    key = unit.casefold().rstrip(".")
+    key = re.sub("[ .]", "", unit.casefold())
     return key.removesuffix("s") if len(key) > 2 and "/" not in key else key
 
 
+def in_unit(reading: ParsedColumn, unit: str) -> ParsedColumn | None:
+    """Convert a time, a mass or a length. Return None if there is no need, or no way."""
+    units = (str(reading.unit).lower(), unit.lower())
+    for measure in _MEASURES:
+        sizes = [size for u in units for names, size in measure.items() if re.fullmatch(names, u)]
+        if len(sizes) == 2 and reading.unit != unit:
+            remarks = (f"{quote(reading.unit)} converted to {quote(unit)}",)
+            values = reading.values.astype(float) * sizes[0] / sizes[1]
+            return replace(reading, values=values, unit=unit, remarks=remarks)
+    return None
+
+
+def _durations(cells: pd.Series[str]) -> Floats:
+    """Return durations such as 11h 20m as seconds. A column in one unit stays in that unit."""
+    parts = np.column_stack([p.replace("", None).astype(float) for p in _extract(cells, _DURATION)])
+    given = ~np.isnan(parts)
+    given[cells.str.fullmatch("[0-9]+[A-Z]")] = False  # codes such as 3D
+    # Beside hours or seconds, m is minutes. Beside weeks alone, it may be months.
+    used = np.flatnonzero(given.any(axis=0))
+    mixed = len(used) > 1 and (given.sum(axis=1).max() > 1 or np.all(np.diff(used) == 1))
+    mixed |= cells.str.startswith("PT").any()
+    seconds = np.nan_to_num(parts) @ list(_TIME_UNITS.values())
+    return np.where(given.any(axis=1) & mixed, seconds, np.nan)
+
+
 def _parse_times(cells: pd.Series[str]) -> Floats:
-    """Return clock times and durations as seconds, NaN where a cell is none."""
-    cells = cells.str.replace(_ISO_DURATION, r"\1:\2:\3", regex=True)
+    """Return times such as 4:35 PM and 26:30:00 as seconds, NaN where a cell is none."""
     found = pc.extract_regex(pa.array(cells, pa.large_string()), _CLOCK)
 
     def text(name: str) -> pd.Series[str]:

@@ -10,7 +10,7 @@ from pathlib import PurePath
 from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias
 
 from tasksim._base import InputError, check_integer
-from tasksim.cli._output import Destination, print_notes
+from tasksim.cli._output import Destination, input_files, print_notes
 
 if TYPE_CHECKING:
     from tasksim.data import Table, Tasks
@@ -75,7 +75,12 @@ def add_reader_options(parser: argparse.ArgumentParser) -> None:
     add("--names", metavar="A,B,...", help="column names for files without a header")
     add("--sheet", help="a workbook's sheet, by name or position")
     add("--separator", metavar="SEP", help="a character, or comma, semicolon, tab, pipe or space")
-    add("--encoding", metavar="CODEC", help="such as utf-16 or cp1250")
+    add(
+        "--encoding",
+        action="append",
+        metavar="CODEC",
+        help="such as cp1250; FILE=CODEC sets one file's",
+    )
     add("--decimal", choices=["point", "comma"], help="the decimal mark")
     add("--dates", choices=["day-first", "month-first"], help="how to read 01/02/2024")
     add("--missing", metavar="A,B,...", help="cells that mean no value, in place of NA, ? and kin")
@@ -187,11 +192,25 @@ def checked_max_rows(value: int) -> int | None:
 
 
 def _reader_options(args: argparse.Namespace) -> dict[str, Any]:
-    plain = ("header", "sheet", "separator", "encoding", "decimal", "dates")
+    plain = ("header", "sheet", "separator", "decimal", "dates")
     options = {key: getattr(args, key) for key in plain}
     for key in ("names", "missing"):
         options[key] = None if getattr(args, key) is None else _split(getattr(args, key))
-    return options
+    return options | {"encoding": _encodings(args)}
+
+
+def _encodings(args: argparse.Namespace) -> str | dict[str, str] | None:
+    """Return the codec for all files, or a mapping if any is given as FILE=CODEC."""
+    from tasksim.data import names_file
+
+    pairs = (value.rpartition("=") for value in args.encoding or [])
+    codecs = {file or "*": codec for file, _, codec in pairs}
+    for file in codecs.keys() - {"*"}:
+        if not any(names_file(file, path) for path in input_files(args)):
+            raise InputError(
+                f"--encoding names {file}, which is none of the files. Check the name."
+            )
+    return codecs if codecs.keys() - {"*"} else codecs.get("*")
 
 
 def _header(text: str) -> bool | int:

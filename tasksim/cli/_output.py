@@ -162,14 +162,19 @@ def _check(destinations: list[Destination], args: argparse.Namespace) -> None:
     """Refuse now what writing would refuse later, and two outputs of one name."""
     from tasksim._base import check_writable, is_stream, protect_input
 
-    for name in _INPUTS:
-        value = getattr(args, name, None) or []
-        for given in map(os.path.expanduser, value if isinstance(value, list) else [value]):
-            for file in (given, *glob.glob(given, recursive=True)):
-                protect_input(file)
+    for file in input_files(args):
+        protect_input(file)
     options: dict[str, str] = {}
     for destination in destinations:
         path = check_writable(destination)
         first = options.setdefault(os.path.realpath(path).casefold(), destination.option)
         if first != destination.option and not is_stream(path):
             raise InputError(f"{first} and {destination.option} both name {path}. Name two files.")
+
+
+def input_files(args: argparse.Namespace) -> Iterator[str]:
+    """Yield the paths that the command is to read, and the files that its patterns stand for."""
+    for name in _INPUTS:
+        value = getattr(args, name, None) or []
+        for path in map(os.path.expanduser, value if isinstance(value, list) else [value]):
+            yield from (path, *glob.glob(path, recursive=True))

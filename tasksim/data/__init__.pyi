@@ -6,6 +6,7 @@ from ._examples import example_files as example_files
 from ._examples import example_tasks as example_tasks
 from ._files import EXTENSIONS as EXTENSIONS
 from ._files import expand_wildcards as expand_wildcards
+from ._files import names_file as names_file
 from ._formats._csv import SEPARATORS as SEPARATORS
 from ._formats._workbook import sheet_names as sheet_names
 from ._images import DEFAULT_MODEL as DEFAULT_MODEL

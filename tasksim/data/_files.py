@@ -58,7 +58,6 @@ _CODE_PAGES = (
     "cp1252", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp932", "cp949", "gb18030",
 )  # fmt: skip
 _DOS_END_OF_FILE = b"\x1a"
-_ENCODING = Option("encoding")
 
 
 def file_name(file: object) -> str:
@@ -74,6 +73,13 @@ def stem(name: str) -> str:
     path = PurePath(name)
     path = path.with_suffix("") if path.suffix.lower()[1:] in _ARCHIVE_EXTENSIONS else path
     return path.stem if path.suffix[1:].isalpha() else path.name or name
+
+
+def names_file(given: str, name: str) -> bool:
+    """Return whether ``given`` is the file's path, or the end of it with or without extension."""
+    end = PurePath(given).parts
+    spellings = (PurePath(name), PurePath(name).parent / stem(name))
+    return any(path.parts[-len(end) :] == end for path in spellings)
 
 
 def expand_wildcards(files: Iterable[Any]) -> list[Any]:
@@ -185,9 +191,10 @@ def to_utf8(data: bytes, name: str, encoding: str | None) -> tuple[bytes, list[s
     except ValueError as error:
         raise InputError(
             f"{name} is not valid {used} text ({getattr(error, 'reason', error)}). If it is "
-            "binary data, give a CSV, xlsx or Parquet file instead. If it is text, set ",
-            _ENCODING,
-            " to the one that it was saved in, such as cp1252.",
+            "binary data, give a CSV, xlsx or Parquet file instead. If it is text, name the "
+            "encoding that it was saved in, as with ",
+            Option("encoding", "cp1252" if used.lower().startswith("utf") else "utf-8", file=name),
+            ".",
         ) from None
     if used != "utf-8":
         data = text.encode(errors="replace")
@@ -196,8 +203,8 @@ def to_utf8(data: bytes, name: str, encoding: str | None) -> tuple[bytes, list[s
         return data, []
     note = Note(
         f"read as Windows text ({used}). If letters look wrong, set ",
-        _ENCODING,
-        " to another, such as cp1250 (Central European) or cp1251 (Cyrillic).",
+        Option("encoding", "cp1250", file=name),
+        " (Central European), or try cp1252 (Western), cp1251 (Cyrillic) or mac_roman (Mac).",
         kind="guessed encoding",
     )
     return data, [note]

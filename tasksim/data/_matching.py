@@ -19,6 +19,7 @@ from tasksim._columns import (
     as_percent,
     find_name,
     fraction_tables,
+    in_unit,
     match_names,
     name_key,
     name_words,
@@ -67,10 +68,14 @@ def align(tables: Sequence[Table], rename: Mapping[str, str]) -> list[Table]:
 
 
 def _in_one_unit(tables: list[Table]) -> list[Table]:
-    """Turn fractions into percentages where another file has those, and note other units."""
-    for name in units_of(tables):
+    """Give each column the first file's unit, or note that it cannot be converted."""
+    for name, unit in units_of(tables).items():
         found = [find_name(name, table._names) for table in tables]
         places = [(k, own) for k, own in enumerate(found) if own]
+        for k, own in places:
+            converted = in_unit(tables[k]._columns[own].reading, unit)
+            if converted:
+                tables[k] = tables[k]._with_reading(own, converted)
         readings = [tables[k]._columns[own].reading for k, own in places]
         first, spelling = places[0]
         clash = unit_notes(spelling, readings)

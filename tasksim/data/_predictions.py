@@ -87,7 +87,7 @@ def predictions(model: Any, table: Table) -> Predictions:
     answers = pd.concat(parts, ignore_index=True)
 
     notes = list(table._notes_on(table._used))
-    warnings = [about(table.name, note) for note in check.notes]
+    warnings = [*getattr(model, "caveats_", ()), *(about(table.name, note) for note in check.notes)]
     notes += _balance_note(model, answers)
     score = _score(model, table, answers)
     ours = [*answers.columns, "flag"]

@@ -33,7 +33,7 @@ from tasksim._columns import (
     read_column,
 )
 from tasksim.data._body import NamedCells, find_body, with_distinct_names
-from tasksim.data._files import File, file_name, load
+from tasksim.data._files import File, file_name, load, names_file
 from tasksim.data._formats._arff import is_arff, read_arff
 from tasksim.data._formats._csv import read_delimited
 from tasksim.data._formats._sheets import is_workbook
@@ -63,7 +63,7 @@ def read_table(
     header: bool | int | None = None,
     names: Sequence[str] | None = None,
     separator: str | None = None,
-    encoding: str | None = None,
+    encoding: str | Mapping[str, str] | None = None,
     decimal: str | None = None,
     dates: str | None = None,
     missing: Iterable[str] | None = None,
@@ -86,8 +86,8 @@ def read_table(
         Column names for a file without a header.
     separator : str
         One character, or "comma", "semicolon", "tab", "pipe", "colon" or "space".
-    encoding : str
-        A codec such as "cp1250".
+    encoding : str or mapping
+        A codec such as "cp1250". A mapping gives codecs by file name, with "*" for other files.
     decimal : {"point", "comma"}
         The decimal mark.
     dates : {"day-first", "month-first"}
@@ -183,13 +183,21 @@ def _read_cells(
     if data.startswith(b"PAR1") and (data.endswith(b"PAR1") or data[4:5] < b"\x20"):
         from tasksim.data._formats._parquet import read_parquet
 
-        return read_parquet(data, name), []
+        frame = read_parquet(data, name)
+        if frame.index.equals(pd.RangeIndex(len(frame))) or every_row:
+            return frame, []
+        text = f"left out the unnamed index of the rows ({listing(frame.index[:3])})."
+        return frame, [Note(text, kind="row numbers")]
+    encoding = options.get("encoding")
+    if isinstance(encoding, Mapping):
+        own = (codec for given, codec in encoding.items() if names_file(given, name))
+        encoding = next(own, encoding.get("*"))
     if is_arff(data):
-        return read_arff(data, name, options.get("encoding"))
+        return read_arff(data, name, encoding)
     if is_workbook(data):
         grid = read_workbook(data, name, options.get("sheet"))
     else:
-        grid = read_delimited(data, name, options.get("separator"), options.get("encoding"))
+        grid = read_delimited(data, name, options.get("separator"), encoding)
     return find_body(grid, name, options.get("header"), expected, every_row), []
 
 

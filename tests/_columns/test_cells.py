@@ -73,7 +73,7 @@ def test_cells_that_are_no_numbers_stay_as_written(cells):
         (["8 / 10", "10/10"], [8, 10]),
         (["<0.5", "1", "2", "3", "> 100"], [0.25, 1, 2, 3, 100]),
         (["<0.5 mg/L", "1 mg/L", "2 mg/L", "3 mg/L"], [0.25, 1, 2, 3]),
-        (["1", "2", "3", "4", "5 million"], [1, 2, 3, 4, np.nan]),
+        (["1", "2", "3", "4", "5 million"], [1, 2, 3, 4, 5e6]),
     ],
     ids=lambda values: str(values[0]),
 )

@@ -5,6 +5,8 @@ import json
 import pytest
 
 import tasksim
+from tasksim.cli._main import build_parser
+from tasksim.cli._options import several_tasks_from
 from tests.data.clean import clean_frame
 
 A, B = clean_frame(60, seed=1), clean_frame(60, seed=2)
@@ -85,3 +87,17 @@ def test_the_heart_files_as_published(command, real_data, monkeypatch):
     files = [f"processed.{name}.data" for name in ("switzerland", "cleveland", "hungarian", "va")]
     code, out, err = command("compare", *files, "--label", "last", "--cut", "0")
     assert (code, "processed.hungarian" in out, "(all 0)" in err) == (0, True, True)
+
+
+def test_each_file_may_have_its_own_encoding(command, tmp_path):
+    rows = "wiek,miejscowość,wynik\n" + "28,Łódź,źle\n51,Gdańsk,dobrze\n" * 9
+    old, new = tmp_path / "old.csv", tmp_path / "new.csv"
+    old.write_bytes(rows.encode("cp1250"))
+    new.write_bytes(rows.encode())
+    for name in ("old", "old.csv", old):
+        line = ["matrix", old, new, "--label", "wynik", "--encoding", f"{name}=cp1250"]
+        tasks = several_tasks_from(build_parser().parse_args(map(str, line)))
+        assert tasks[0].X.equals(tasks[1].X)
+        assert tasks.read_rows(old).frame["miejscowość"][0] == "Łódź"
+    assert command("inspect", old, "--encoding", "other.csv=cp1250")[0] == 2
+    assert f"--encoding {old}=cp1250" in command("inspect", old)[2]

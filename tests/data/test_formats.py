@@ -5,17 +5,20 @@ import gzip
 import io
 import lzma
 import zipfile
-from datetime import timedelta
+from datetime import datetime, timedelta
+from types import SimpleNamespace
 
 import pandas as pd
 import pyarrow as pa
 import pytest
+import xlrd
 from openpyxl import Workbook
 from pyarrow import parquet
 
 from tasksim import InputError, read_table, read_tasks
 from tasksim.cli import main
 from tasksim.data import sheet_names, upload_limit
+from tasksim.data._formats._sheets import _xls_value
 from tests.data.clean import CASES, noted
 
 ROWS = b"x,y\n1.5,a\n2.5,b\n"
@@ -92,7 +95,7 @@ def test_formulas_without_a_value_are_noted():
     data = xlsx([["a", "b", "c"], [1, "=A2*2", 5], [2, "=A3*2", 6]])
     assert noted(read_table(data).notes, "formulas", "B2", "missing")
     zeros = edited(edited(data, b"<v />", b"<v>0</v>"), b"<v></v>", b"<v>0</v>")
-    assert noted(read_table(zeros).notes, "formulas", "store 0")
+    assert read_table(zeros).frame.iloc[:, 1].isna().all()
 
 
 def test_a_row_of_fillers_below_the_questions_is_no_data():
@@ -253,3 +256,97 @@ def test_the_upload_limit_ends_with_its_block():
     with upload_limit(10_000), pytest.raises(InputError, match="too large"):
         read_table(data)
     assert len(read_table(data).frame) == 2000
+
+
+def as_parquet(table, **options):
+    buffer = io.BytesIO()
+    parquet.write_table(table, buffer, **options)
+    return buffer.getvalue()
+
+
+def test_a_parquet_index_of_evenly_spaced_numbers_is_a_column():
+    frame = pd.DataFrame({"rain": [7, 9, 4]}, pd.RangeIndex(2000, 2015, 5, name="year"))
+    assert read_table(frame.to_parquet()).frame["year"].tolist() == [2000, 2005, 2010]
+    unnamed = read_table(frame.rename_axis(None).to_parquet())
+    assert [note.kind for note in unnamed.notes] == ["row numbers"]
+
+
+def test_parquet_with_far_dates_nanoseconds_and_repeated_names():
+    far = datetime(9999, 12, 31)
+    columns = [[far], pa.array([90 * 10**9 + 1], pa.time64("ns")), ["a"], ["b"], [1]]
+    table = pa.table(columns, ["end", "at", "x", "x", "x"])
+    frame = read_table(as_parquet(table, use_deprecated_int96_timestamps=True)).frame
+    assert frame.iloc[0].to_dict() == {"end": far, "at": 90, "x": "a", "x (2)": "b", "x (3)": 1}
+
+
+@pytest.mark.parametrize("title", ["", "Letters\n"])
+def test_a_long_cell_is_one_cell(title):
+    letter = "Dear all,\n" + "word, " * 30_000 + "\nbye"
+    text = pd.DataFrame({"text": ["hello", letter, "hi"], "n": [5, 7, 2]}).to_csv(index=False)
+    frame = read_table((title + text).encode()).frame
+    assert frame.to_dict("list") == {"text": ["hello", letter, "hi"], "n": [5, 7, 2]}
+
+
+def test_a_number_beyond_the_last_date_stays_a_number():
+    cell = SimpleNamespace(ctype=xlrd.XL_CELL_DATE, value=20240131.0)
+    assert _xls_value(cell, "yyyy-mm-dd", 0) == 20240131
+    book = xlsx(
+        [["day", "n"], [20240131, 1]], lambda s: setattr(s["A2"], "number_format", "d/m/yy")
+    )
+    assert read_table(book).frame["day"].tolist() == [20240131]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize("separator", [",", "\t", " ", " , "])
+@pytest.mark.parametrize(
+    ("pattern", "day"),
+    [("dd/MM/yyyy", "01/02/2024"), ("\"yyyyddMM'T'HH\"", "20240102T00"), ("", "2024-02-01")],
+)
+def test_arff_as_weka_reads_it(pattern, day, separator, encoding):
+    lines = [
+        "% Zürich",
+        "@relation\tvisits % of one day",
+        f"@attribute\tday\tdate {pattern} % when",
+        "@attribute 'a note' string",
+        "@attribute y {" + separator.join(["no", "'not, yet'"]) + "} % {label}",
+        "@data",
+        separator.join([day, "'5 % off'", "no", "{2.5}"]),
+        separator.join(["?", "10%", "'not, yet'"]) + " % isn't sure",
+    ]
+    frame = read_table("\r\n".join(lines).encode(encoding)).frame
+    assert frame.iloc[0].tolist() == [datetime(2024, 2, 1), "5 % off", "no"]
+    assert frame.iloc[1].tolist() == [pd.NaT, "10%", "not, yet"]
+
+
+@pytest.mark.parametrize("above", ["\nInland\nday,y", "Inland,\n(dry),\n,\nDAY,Y", "day,y"])
+def test_a_second_title_and_header_are_no_rows(above):
+    rows = "1,fire\n4,none\n2,fire\n"
+    table = read_table(f"Coast\nday,y\n{rows}{above}\n{rows}".encode())
+    assert table.frame.to_dict("list") == {"day": [1, 4, 2] * 2, "y": ["fire", "none", "fire"] * 2}
+    with pytest.raises(InputError, match="another order"):
+        read_table(f"day,y\n{rows}y,day\nfire,3\n".encode())
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (["11h 20m", "2h", "45m", "1d 2h5m"], [40_800, 7200, 2700, 93_900]),
+        (["1 hr 5 mins", "2 hours, 1 minute", "1.5 min"], [3900, 7260, 90]),
+        (["PT1H2M3S", "PT5M"], [3723, 300]),
+        (["45m", "20m"], [45, 20]),
+        (["2D", "3D", "4H", "2H"], None),
+        (["1921 sq ft", "504 sq. ft.", "77sqft"], [1921, 504, 77]),
+        (["1.5 Lakh", "2 Crore", "900"], [150_000, 2e7, 900]),
+        (["12 High Street", "3 Mill Lane", "8 Church Road"], None),
+        (["3 pm sharp", "4 pm sharp"], None),
+    ],
+)
+def test_durations_and_amounts_are_numbers(cells, values):
+    assert read_table(pd.DataFrame({"a": cells})).frame["a"].tolist() == (values or cells)
+
+
+def test_files_in_other_units_are_converted():
+    files = {"a": b"w,t,y\n2 kg,1h 1m,p\n5 kg,2h,q\n", "b": b"w,t,y\n10 lb,5m,p\n20 lb,1m,q\n"}
+    converted = read_tasks(files, "y")[1].X
+    assert converted["w"].tolist() == pytest.approx([4.5359237, 9.0718474])
+    assert converted["t"].tolist() == [300, 60]

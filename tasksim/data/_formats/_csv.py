@@ -31,6 +31,9 @@ from tasksim.data._files import to_utf8
 from tasksim.data._formats._grid import RawTable
 from tasksim.data._limits import OBJECT_BYTES, check_columns, check_memory, memory_for, most_memory
 
+# The module's own limit, 131,072 characters, would make a long cell look like an open quote.
+csv.field_size_limit(2**31 - 1)
+
 _SEPARATOR_LINE = re.compile(rb'"?sep=([^\r\n"])"?[,;\t ]*(?=[\r\n])', re.IGNORECASE)
 #: The sample for finding the dialect grows through these sizes until it has enough lines.
 _SAMPLE_BYTES = (2**16, 2**19, 2**22)

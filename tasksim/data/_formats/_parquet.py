@@ -26,11 +26,11 @@ _WHOLE_NUMBERS = {
 def read_parquet(data: bytes, name: str) -> pd.DataFrame:
     """Return the file's columns, with the row names that pandas may have stored as index."""
     try:
-        file = parquet.ParquetFile(pa.BufferReader(data))
+        file = parquet.ParquetFile(pa.BufferReader(data), coerce_int96_timestamp_unit="us")
         _check_size(data, file, name)
         table = file.read(use_threads=False)
         table.validate(full=True)
-        frame: pd.DataFrame = table.to_pandas(ignore_metadata=True, types_mapper=_WHOLE_NUMBERS.get)
+        frame = _as_frame(table)
     except (InputError, MemoryError):
         raise
     except (pa.ArrowException, OSError, ValueError, OverflowError, KeyError) as error:
@@ -38,15 +38,30 @@ def read_parquet(data: bytes, name: str) -> pd.DataFrame:
             f"{name} is a damaged Parquet file ({str(error).strip()[:80]!r}). Save or download "
             "it again."
         ) from error
-    levels = [column for column in frame if str(column).startswith("__index_level_")]
+    levels = [column for column in frame if column.startswith("__index_level_")]
     return frame.set_index(levels).rename_axis([None] * len(levels)) if levels else frame
+
+
+def _as_frame(table: Any) -> pd.DataFrame:
+    """Return every column, whatever its name, and an index that is only in the metadata."""
+    names, columns = table.column_names, table.columns
+    for index in (table.schema.pandas_metadata or {}).get("index_columns", []):
+        if isinstance(index, dict):
+            values = range(index["start"], index["stop"], index["step"])
+            if len(values) == len(table) and (index["name"] or values != range(len(table))):
+                names = [str(index["name"] or "__index_level_0__"), *names]
+                columns = [pa.array(values), *columns]
+    # Python's times have no nanoseconds.
+    columns = [c.cast(pa.time64("us"), False) if pa.types.is_time64(c.type) else c for c in columns]
+    numbered = pa.table(columns, [str(k) for k in range(len(columns))])
+    return pd.DataFrame(numbered.to_pandas(types_mapper=_WHOLE_NUMBERS.get).set_axis(names, axis=1))
 
 
 def _check_size(data: bytes, file: Any, name: str) -> None:
     """Refuse a file that is too large, before any repeated string is written out."""
     meta = file.metadata
     check_columns(meta.num_columns, name)
-    needed, strings = memory_for(rows=meta.num_rows), {}
+    needed, strings = memory_for(rows=meta.num_rows), dict[str, list[Any]]()
     for position in range(meta.num_columns):
         column = meta.schema.column(position)
         chunks = [meta.row_group(k).column(position) for k in range(meta.num_row_groups)]
@@ -54,7 +69,7 @@ def _check_size(data: bytes, file: Any, name: str) -> None:
         objects = column.path != column.name or column.logical_type.type in ("DECIMAL", "TIME")
         needed += values * (OBJECT_BYTES if objects else _NUMBER_BYTES)
         if column.physical_type == "BYTE_ARRAY":
-            strings[column.path] = chunks
+            strings.setdefault(column.path, []).extend(chunks)
             check_memory(memory_for(sum(c.total_uncompressed_size for c in chunks)), name)
         elif column.physical_type == "FIXED_LEN_BYTE_ARRAY":
             needed += memory_for(values * column.length)

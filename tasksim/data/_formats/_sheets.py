@@ -41,6 +41,8 @@ _PLACE_BYTES = 50
 #: A rectangle beyond this size is blamed on a stray cell if less than this share is filled.
 _LARGE_RECTANGLE = 4_000_000
 _SPARSE_SHARE = 0.05
+#: The first day of the year 10000, counted from 1900 and from 1904. It is a number, not a date.
+_END_OF_DATES = (2_958_466, 2_957_004)
 _LITERALS = re.compile(r'"[^"]*"|\\.|[_*].|\[[^\]]*\]')
 
 _Attributes: TypeAlias = dict[str, str]
@@ -174,7 +176,7 @@ def _load_xls(book: Any, sheet: Any, name: str) -> tuple[list[list[Any]], SheetF
 
 
 def _xls_value(cell: Any, code: str, date_mode: int) -> Any:
-    if cell.ctype == xlrd.XL_CELL_DATE:
+    if cell.ctype == xlrd.XL_CELL_DATE and abs(cell.value) < _END_OF_DATES[date_mode]:
         if cell.value < 1 or any(mark in code.lower() for mark in ("[h", "[m]", "[mm]", "[s")):
             return timedelta(seconds=round(86_400 * cell.value, 3))
         return xlrd.xldate_as_datetime(cell.value, date_mode)

@@ -14,7 +14,14 @@ from tasksim._base import Array, InputError, Note, Option, count, listing, quote
 from tasksim._columns import match_names, number_text
 from tasksim.data._files import load
 from tasksim.data._formats._grid import RawTable
-from tasksim.data._formats._sheets import Sheet, SheetFacts, cell_name, is_workbook, open_sheets
+from tasksim.data._formats._sheets import (
+    Place,
+    Sheet,
+    SheetFacts,
+    cell_name,
+    is_workbook,
+    open_sheets,
+)
 from tasksim.data._limits import check_bytes
 
 _RECALCULATE = "Open the workbook in a spreadsheet program and save it again."
@@ -29,7 +36,11 @@ def read_workbook(data: bytes, name: str, sheet: str | int | None) -> RawTable:
         candidates = visible if sheet is None else [sheets[_find(sheet, names, name)]]
         chosen, rows, facts = _first_table(candidates)
     others = [other for other in names if other != chosen]
-    notes = _formula_notes(facts)
+    # Some programs that write workbooks store 0 in place of each result.
+    uncalculated = facts.zeros if len(facts.zeros) == facts.formulas > 1 else []
+    for row, column in uncalculated:
+        rows[row][column] = ""
+    notes = _formula_notes(facts.unsaved + uncalculated)
     if len(rows) < 2 and notes:
         raise InputError(f"{name}: {notes[0]}")
     if not rows:
@@ -157,14 +168,9 @@ def _fill_merged(cells: Array, facts: SheetFacts, name: str) -> list[str]:
     return [Note(f"filled down {which}.", kind="merged cells")]
 
 
-def _formula_notes(facts: SheetFacts) -> list[str]:
-    if facts.unsaved:
-        which = f"{count(len(facts.unsaved), 'formula')} (first: {cell_name(facts.unsaved[0])})"
-        text = f"read {which} with no stored value as missing. "
-        return [Note(text, _RECALCULATE, kind="formulas")]
-    # Some programs that write workbooks store 0 in place of each result.
-    if len(facts.zeros) == facts.formulas > 1:
-        which = f"all {facts.formulas:,} formulas (first: {cell_name(facts.zeros[0])})"
-        text = f"{which} store 0, so they may never have been calculated. "
-        return [Note(text, _RECALCULATE, kind="formulas")]
-    return []
+def _formula_notes(places: list[Place]) -> list[str]:
+    if not places:
+        return []
+    which = f"{count(len(places), 'formula')} (first: {cell_name(places[0])})"
+    text = f"read {which} with no calculated value as missing. "
+    return [Note(text, _RECALCULATE, kind="formulas")]
