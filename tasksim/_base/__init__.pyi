@@ -28,6 +28,8 @@ from ._output import without_formulas as without_formulas
 from ._output import write_file as write_file
 from ._paths import APP_ROOT as APP_ROOT
 from ._results import Result as Result
+from ._results import draw as draw
+from ._results import notebook_view as notebook_view
 from ._seeds import SEED_LIMIT as SEED_LIMIT
 from ._seeds import check_seed as check_seed
 from ._seeds import child_seeds as child_seeds

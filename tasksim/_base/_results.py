@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import html
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -14,7 +15,8 @@ if TYPE_CHECKING:
     import pandas as pd
     from plotly.graph_objects import Figure
 
-_MOST_ROWS_SHOWN = 20
+#: A notebook view shows this many rows and columns.
+_MOST_SHOWN = 20
 
 
 class Result(ABC):
@@ -54,16 +56,29 @@ class Result(ABC):
 
         A result that has several figures lists the ``options`` under Notes in its docstring.
         """
-        # The numerical packages never import the plots, so Plotly loads only here.
-        return getattr(import_module("tasksim.plots"), self._figure)(self, **options)
+        return draw(self._figure, self, **options)
 
     def _summary(self) -> str:
         """Return the line that heads the notebook view."""
         return str(getattr(self, "headline", type(self).__name__))
 
     def _repr_html_(self) -> str:
-        table = self.to_frame().to_html(
-            max_rows=_MOST_ROWS_SHOWN, float_format="{:.3g}".format, na_rep="–", border=0
-        )
-        notes = "".join(f"<li>{html.escape(note)}</li>" for note in self.notes)
-        return f"<div><p><b>{html.escape(self._summary())}</b></p>{table}<ul>{notes}</ul></div>"
+        return notebook_view(self._summary(), self.to_frame(), self.notes)
+
+
+def draw(function: str, *arguments: Any, **options: Any) -> Figure:
+    """Call a function of :mod:`tasksim.plots`, which the numerical packages never import."""
+    return getattr(import_module("tasksim.plots"), function)(*arguments, **options)
+
+
+def notebook_view(summary: str, frame: pd.DataFrame, notes: Iterable[str]) -> str:
+    """Return the HTML of a heading, a short table and notes."""
+    table = frame.to_html(
+        max_rows=_MOST_SHOWN,
+        max_cols=_MOST_SHOWN,
+        float_format=lambda value: f"{value:.3g}" if abs(value) < 100 else f"{value:.0f}",
+        na_rep="–",
+        border=0,
+    )
+    listed = "".join(f"<li>{html.escape(note)}</li>" for note in notes)
+    return f"<div><p><b>{html.escape(summary)}</b></p>{table}<ul>{listed}</ul></div>"

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Iterable
-from typing import Literal, TypeAlias, get_args
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Literal, TypeAlias, get_args
 
 import numpy as np
 import pandas as pd
@@ -21,7 +21,10 @@ from tasksim._base import (
     about,
     check_choice,
     count,
+    distinct_names,
+    draw,
     listing,
+    notebook_view,
 )
 from tasksim._columns import (
     ColumnHints,
@@ -36,6 +39,9 @@ from tasksim._columns import (
     read_times,
     strata,
 )
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
 
 Outcome: TypeAlias = Literal["class", "number"]
 
@@ -194,6 +200,34 @@ class Task:
         kind = f"classes={len(self.classes)}" if self.outcome == "class" else "outcome='number'"
         kind = kind if self.labelled else "unlabelled"
         return f"Task({self.name!r}, rows={rows}, columns={columns}, {kind})"
+
+    def _repr_html_(self) -> str:
+        sizes = [count(len(self), "row"), count(self.X.shape[1], "column")]
+        if len(self.classes):
+            sizes.append(count(len(self.classes), "class", "classes"))
+        return notebook_view(f"{self.name}: {', '.join(sizes)}", self.to_frame().head(), self.notes)
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return the rows as a DataFrame, with the outcome, if any, in a last column ``label``."""
+        *names, label = distinct_names([*column_names(self.X), "label"])
+        frame = pd.DataFrame(self.X).set_axis(names, axis=1)
+        return frame.assign(**{label: self.y}) if self.labelled else frame
+
+    def plot(self, columns: Sequence[str | int] | None = None) -> Figure:
+        """Draw up to 2,000 of the rows, coloured by their outcome.
+
+        Parameters
+        ----------
+        columns : list of str or int, optional
+            Two columns, by name or position; by default the first two. One column is drawn
+            against the outcome.
+
+        Returns
+        -------
+        Figure
+            A Plotly figure.
+        """
+        return draw("task_figure", self, columns)
 
     def take(self, rows: ArrayLike) -> Task:
         """Return the task made of the rows at these positions, with the same notes.

@@ -1,4 +1,4 @@
-"""Classification distributions in the plane that know their optimal partition.
+"""Classification distributions that know their optimal partition.
 
 Examples
 --------
@@ -17,6 +17,7 @@ __all__ = [
     "Distribution",
     "blobs",
     "checkerboard",
+    "custom",
     "finer_xor",
     "from_json",
     "gaussian_mixture",

@@ -1,6 +1,9 @@
+from ._custom import custom as custom
 from ._distribution import Cell as Cell
 from ._distribution import Distribution as Distribution
+from ._distribution import check_dimensions as check_dimensions
 from ._distribution import cut_by_cells as cut_by_cells
+from ._distribution import draw_in_cells as draw_in_cells
 from ._gaussians import blobs as blobs
 from ._gaussians import gaussian_mixture as gaussian_mixture
 from ._gaussians import gaussian_xor as gaussian_xor

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from tasksim._base import InputError, check_number
+from tasksim._base import Floats, InputError, check_number
 
 Label: TypeAlias = int | str
 
@@ -43,6 +43,20 @@ def items(name: str, value: object, fewest: int, most: int) -> tuple[Any, ...]:
 def point(name: str, value: object) -> tuple[float, ...]:
     """Return an (x, y) pair."""
     return tuple(number(name, entry, -LIMIT, LIMIT) for entry in items(name, value, 2, 2))
+
+
+def points(lead: str, value: Any, *, rows: int | None = None, columns: int | None = None) -> Floats:
+    """Return a table of finite numbers. A refusal opens with ``lead``."""
+    wanted = f"{lead} finite numbers of shape ({rows or 'rows'}, {columns or 'dimension'})"
+    try:
+        X = np.asarray(value, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{wanted}; got {reprlib.repr(value)}.") from error
+    if X.ndim != 2 or X.shape != (rows or len(X), columns or X.shape[1] or 1):
+        raise InputError(f"{wanted}; got shape {X.shape}.")
+    if not np.isfinite(X).all():
+        raise InputError(f"{wanted}; got NaN or infinity.")
+    return X
 
 
 def positives(name: str, value: object, count: int) -> tuple[float, ...]:

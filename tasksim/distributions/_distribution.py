@@ -10,10 +10,22 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
+import pandas as pd
 import shapely
 from numpy.typing import ArrayLike
 
-from tasksim._base import Array, Floats, InputError, Integers, Note, check_integer, check_seed
+from tasksim._base import (
+    Array,
+    Floats,
+    InputError,
+    Integers,
+    Note,
+    check_integer,
+    check_seed,
+    count,
+    draw,
+    notebook_view,
+)
 from tasksim.distributions import _checks as check
 from tasksim.distributions import _geometry as geometry
 from tasksim.distributions._checks import Label
@@ -22,6 +34,8 @@ from tasksim.distributions._model import JointModel
 from tasksim.distributions._patches import Pattern
 
 if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
+
     from tasksim._tasks import Task
 
 FORMAT = "tasksim.distribution"
@@ -96,7 +110,7 @@ class Cell:
 
 
 @dataclass(frozen=True)
-class _ConstructorCall:
+class ConstructorCall:
     """A constructor's name and checked arguments, and the function that builds from them."""
 
     name: str
@@ -106,7 +120,7 @@ class _ConstructorCall:
 
 @dataclass(frozen=True, repr=False)
 class Distribution:
-    """Points in the plane with labels. Make one with a function of :mod:`tasksim.distributions`.
+    """Points with labels. Make one with a function of :mod:`tasksim.distributions`.
 
     Distributions are immutable: each modifier returns a new one. Two are equal when the same
     calls made them.
@@ -132,12 +146,22 @@ class Distribution:
     """
 
     name: str
-    _call: _ConstructorCall
+    _call: ConstructorCall
     modifiers: tuple[Modifier, ...] = ()
 
     def __repr__(self) -> str:
         code = self.to_python()
         return code if len(code) <= 200 else f"<Distribution {self.name!r}: d.{self.family}(...)>"
+
+    def _repr_html_(self) -> str:
+        sizes = f"{count(self.dimension, 'dimension')}, {count(self.n_cells, 'cell')}"
+        shares = pd.DataFrame([self.priors], ["share"], pd.Index(self.classes, name="class"))
+        return notebook_view(f"{self.name}: {sizes}", shares, self.notes)
+
+    @property
+    def dimension(self) -> int:
+        """The number of inputs: 2, unless :func:`custom` made it."""
+        return 2
 
     @property
     def family(self) -> str:
@@ -204,28 +228,41 @@ class Distribution:
         from tasksim._tasks import Task
 
         rng = np.random.default_rng(check_seed(seed))
-        X, codes = self._model.sample(check_integer("n", n, 1), rng)
-        return Task(self._motion(X), self.classes[codes], name=self.name)
+        return Task(*self._draw(check_integer("n", n, 1), rng), name=self.name)
+
+    def plot(
+        self, columns: Sequence[str | int] | None = None, *, n: int = 750, seed: int = 0
+    ) -> Figure:
+        """Draw a sample, which in two dimensions lies over the Bayes labels and the cells.
+
+        Parameters
+        ----------
+        columns : list of int, optional
+            The two inputs to draw, counted from 0; by default the first two.
+        n, seed : int
+            As in :meth:`sample`.
+
+        Returns
+        -------
+        Figure
+            A Plotly figure.
+        """
+        return draw("distribution_figure", self, self.sample(n, seed), columns)
 
     def cell_index(self, X: ArrayLike) -> Integers:
         """Find the cell that holds each point.
 
         Parameters
         ----------
-        X : array of shape (rows, 2)
-            Points in the plane.
+        X : array of shape (rows, dimension)
+            The points.
 
         Returns
         -------
         ndarray of int
-            Positions in :meth:`cells`.
+            Positions in :meth:`cells`, or an integer for each of a custom distribution's ids.
         """
-        try:
-            points = np.asarray(X, dtype=float)
-        except (TypeError, ValueError) as error:
-            raise InputError(f"X must hold rows of two numbers: {error}.") from error
-        if points.ndim != 2 or points.shape[1] != 2 or not np.isfinite(points).all():
-            raise InputError(f"X must hold rows of two finite numbers; got shape {points.shape}.")
+        points = check.points("X must be", X, columns=2)
         return self._model.partition.locate(self._motion.inverse()(points))
 
     def bayes_label(self, X: ArrayLike) -> Array:
@@ -233,8 +270,8 @@ class Distribution:
 
         Parameters
         ----------
-        X : array of shape (rows, 2)
-            Points in the plane.
+        X : array of shape (rows, dimension)
+            The points.
 
         Returns
         -------
@@ -421,6 +458,10 @@ class Distribution:
     def _slides(self) -> bool:
         return isinstance(_plain_model(self._call), Pattern)
 
+    def _draw(self, n: int, rng: np.random.Generator) -> tuple[Floats, Array]:
+        X, codes = self._model.sample(n, rng)
+        return self._motion(X), self.classes[codes]
+
     def _with(self, modifier: str, *values: Any) -> Distribution:
         if len(self.modifiers) >= MOST_MODIFIERS:
             raise InputError(f"A distribution takes at most {MOST_MODIFIERS} modifiers.")
@@ -435,7 +476,24 @@ def make(
     family: str, title: str, builder: Callable[..., JointModel], **checked: Any
 ) -> Distribution:
     """Return the distribution that ``builder(**checked)`` builds when it is first needed."""
-    return Distribution(title, _ConstructorCall(family, tuple(checked.items()), builder))
+    return Distribution(title, ConstructorCall(family, tuple(checked.items()), builder))
+
+
+def check_dimensions(target: Distribution, source: Distribution) -> None:
+    """Refuse a pair whose inputs lie in different spaces."""
+    if target.dimension != source.dimension:
+        raise InputError(
+            f"A pair's inputs must have the same dimension: expected {target.dimension}, as in "
+            f"the target {target.name!r}; got {source.dimension} from the source {source.name!r}."
+        )
+
+
+def draw_in_cells(
+    target: Distribution, source: Distribution, n: int, rng: np.random.Generator
+) -> tuple[Integers, Array]:
+    """Draw points of the target, and return their cells in the source and their Bayes labels."""
+    X = target._draw(n, rng)[0]
+    return source.cell_index(X), target.bayes_label(X)
 
 
 def cut_by_cells(
@@ -476,13 +534,13 @@ def _motion_of(modifiers: tuple[Modifier, ...]) -> Motion:
 
 
 @lru_cache(maxsize=64)
-def _plain_model(call: _ConstructorCall) -> JointModel:
+def _plain_model(call: ConstructorCall) -> JointModel:
     return call.builder(**dict(call.parameters))
 
 
 @lru_cache(maxsize=64)
 def _modified_model(
-    call: _ConstructorCall, slide: Motion, changes: tuple[Modifier, ...]
+    call: ConstructorCall, slide: Motion, changes: tuple[Modifier, ...]
 ) -> JointModel:
     model = _plain_model(call)
     if isinstance(model, Pattern) and slide != Motion():

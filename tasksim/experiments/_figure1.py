@@ -90,6 +90,8 @@ class Figure1(Result):
     ----------
     ts, ats : DataFrame
         The exact values.
+    error : DataFrame
+        How far those may be out, through curved borders or Monte Carlo.
     ets_coarse, ets_fine : DataFrame
         ETS under the rules ``coarse`` and ``fine``.
     targets, sources : tuple of Task
@@ -113,6 +115,7 @@ class Figure1(Result):
 
     ts: pd.DataFrame = field(repr=False)
     ats: pd.DataFrame = field(repr=False)
+    error: pd.DataFrame = field(repr=False)
     ets_coarse: pd.DataFrame = field(repr=False)
     ets_fine: pd.DataFrame = field(repr=False)
     targets: tuple[Task, ...]
@@ -131,7 +134,7 @@ class Figure1(Result):
     def _fields(self) -> dict[str, Any]:
         return {
             "tasks": list(self.ts.index),
-            **{name: getattr(self, name).to_numpy() for name in _MATRICES},
+            **{name: getattr(self, name).to_numpy() for name in (*_MATRICES, "error")},
             "rows": len(self.targets[0]),
             "seed": self.seed,
             "coarse": repr(self.coarse),
@@ -188,7 +191,7 @@ def figure1(
     Parameters
     ----------
     distributions : iterable of Distribution or None
-        Two or more. By default the paper's: XOR, Quads, R-XOR and F-XOR.
+        Two or more, of one dimension. By default the paper's: XOR, Quads, R-XOR and F-XOR.
     rows : int
         The size of each sample.
     coarse, fine : Rule, str, estimator or None
@@ -227,7 +230,9 @@ def figure1(
     )
     solving, *fitting = stages(progress, size * size, 2 * size, 2 * size)
     pairs = list(product(chosen, repeat=2))
-    exact = [exact_similarity(target, source) for target, source in tracked(pairs, solving)]
+    exact = [
+        exact_similarity(target, source, seed=seed) for target, source in tracked(pairs, solving)
+    ]
     notes = [note for result in exact for note in result.notes]
     ets = []
     for rule, advance in zip(rules, fitting, strict=True):
@@ -240,6 +245,7 @@ def figure1(
     return Figure1(
         ts=target_by_source([result.ts for result in exact], names),
         ats=target_by_source([result.ats for result in exact], names),
+        error=target_by_source([result.error for result in exact], names),
         ets_coarse=ets[0],
         ets_fine=ets[1],
         targets=targets,

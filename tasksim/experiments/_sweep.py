@@ -1,22 +1,45 @@
-"""ETS and test errors of toy pairs, over rules and repeated draws."""
+"""ETS and test errors of a pair, over rules, sample sizes and repeated draws."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from itertools import product
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from tasksim._base import InputError, Progress, check_integer, check_seed, run_jobs
-from tasksim._tasks import Task
-from tasksim.distributions import Distribution
+from tasksim._base import (
+    InputError,
+    Integers,
+    Note,
+    Progress,
+    about,
+    as_note,
+    check_integer,
+    check_seed,
+    distinct_names,
+    distinct_notes,
+    draw,
+    notebook_view,
+    run_jobs,
+)
+from tasksim._tasks import Task, check_tasks, prepare
+from tasksim.distributions import Distribution, check_dimensions
 from tasksim.rules import Rule, Transformer, as_rule
 from tasksim.similarity import EmpiricalSimilarity, empirical_similarity
 
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
+
 #: Gives a test error a standard error of about 0.01.
 _TEST_ROWS = 2000
+#: The kinds of a draw's notes that are about the rule, and not about its samples.
+_RULE_NOTES = ("rule ignores labels", "rule not seeded", "trivial target")
+#: The rows of the target and of the source.
+Sizes: TypeAlias = tuple[int, int]
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +56,7 @@ class Draw:
         cls,
         target: Distribution,
         source: Distribution,
-        rows: tuple[int, int],
+        rows: Sizes,
         seed: int,
         number: int = 0,
     ) -> Draw:
@@ -52,48 +75,111 @@ class Draw:
 
     def error(self, transformer: Transformer) -> float:
         """Return the test error of these cells once the target's rows have voted in them."""
-        train, test = (transformer.transform(np.asarray(t.X)) for t in (self.target, self.test))
+        Z = transformer.transform(np.vstack([self.target.X, self.test.X]))
+        train, test = np.split(Z, [len(self.target)])
         voter = transformer.fit_voter(train, self.target.codes, len(self.target.classes))
         return float(np.mean(self.target.classes[voter.decide(test)] != self.test.y))
 
 
+class _TaskDraws:
+    """Draws from two tasks. Each fold of the target tests in turn, and the others are sampled.
+
+    The source lends no row that is in a test row's group, or later than the test period.
+    """
+
+    def __init__(self, tasks: list[Task], seed: int) -> None:
+        prepared = prepare(tasks, seed).within_memory()
+        self.notes = [*prepared.notes, *prepared.groups.notes]
+        self._target, self._source = (
+            Task(X, task.y, task.name) for X, task in zip(prepared.X, prepared.tasks, strict=True)
+        )
+        groups, times = prepared.groups.numbers, prepared.times[1]
+        self._pools: list[list[Integers]] = []
+        for split in prepared.holdout(0).splits():
+            lent = ~np.isin(groups[1], groups[0][split.test])
+            if times is not None:
+                lent &= times < split.before
+            if split.train.any() and lent.any():
+                self._pools.append(
+                    [np.flatnonzero(rows) for rows in (split.train, lent, split.test)]
+                )
+        if not self._pools:
+            raise InputError("No rows are left to learn from once the test rows are held out.")
+        self.most_rows = np.min([list(map(len, pool[:2])) for pool in self._pools], axis=0)
+
+    def __call__(self, rows: Sizes, seed: int, number: int) -> Draw:
+        train, lent, test = self._pools[number % len(self._pools)]
+        rng = np.random.default_rng([seed, number])
+        return Draw(
+            self._target.take(rng.permutation(train)[: rows[0]]),
+            self._source.take(rng.permutation(lent)[: rows[1]]),
+            self._target.take(rng.permutation(test)[:_TEST_ROWS]),
+            int(rng.integers(2**32)),
+        )
+
+
+class RuleSweep(pd.DataFrame):
+    """The table of :func:`sweep_rules`. Whatever pandas derives from it is a plain DataFrame."""
+
+    _metadata = ["notes"]  # noqa: RUF012
+    notes: tuple[str, ...] = ()
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return a plain DataFrame, with ``name`` as a column."""
+        return self.reset_index()
+
+    def plot(self, measure: str = "ets") -> Figure:  # type: ignore[override]
+        """Draw one measure against the rows, with a line for each rule."""
+        return draw("sweep_figure", self.to_frame(), measure)
+
+    def _repr_html_(self) -> str:
+        means = self.groupby(["name", "target_rows", "source_rows"], sort=False).mean()
+        return notebook_view(
+            "Means over the draws", means.drop(columns=["draw", "rule"]), self.notes
+        )
+
+
 def sweep_rules(
-    target: Distribution,
-    source: Distribution,
+    target: Distribution | Task,
+    source: Distribution | Task,
     rules: Sequence[Any],
     *,
-    target_rows: int = 750,
-    source_rows: int = 750,
+    target_rows: int | Sequence[int] = 750,
+    source_rows: int | Sequence[int] = 750,
     draws: int = 10,
     seed: int = 0,
     n_jobs: int | None = None,
-    progress: Progress | None = None,
-) -> pd.DataFrame:
-    """Measure ETS and transfer under each rule, on the same repeated draws of a toy pair.
+    progress: Progress | bool | None = None,
+) -> RuleSweep:
+    """Measure ETS and transfer under each rule and sample size, on the same repeated draws.
 
     Parameters
     ----------
-    target, source : Distribution
-        From :mod:`tasksim.distributions`.
+    target, source : Distribution or Task
+        Two distributions, or two tasks with classes. Tasks are sampled without replacement, and
+        a fifth of the target is held out for the test errors.
     rules : list
         Rules, in any form that :func:`tasksim.empirical_similarity` takes.
-    target_rows, source_rows : int
-        The sample sizes.
+    target_rows, source_rows : int or list of int
+        The sample sizes. Two lists are taken in step. A size beyond what a task can give is
+        lowered to that, with a note.
     draws : int
         How many times both samples are drawn afresh.
     seed : int
         Seeds the samples and the rules.
     n_jobs : int or None
         Workers, as in scikit-learn. The result does not depend on it.
-    progress : callable or None
-        Called with (draws done, draws in all).
+    progress : callable, bool or None
+        Called with (draws done, draws in all). True shows a bar.
 
     Returns
     -------
     DataFrame
-        A row for each draw and rule: ``draw``, ``rule`` (its position in ``rules``), ``ets``,
-        ``trivial`` (the target's own rule predicts one class), and the error on 2,000 new target
-        rows of the target's own cells (``error_alone``) and of the source's (``error_with``).
+        A row for each size, draw and rule, indexed by the rule's ``name``: ``target_rows``,
+        ``source_rows``, ``draw``, ``rule`` (its position in ``rules``), ``ets``, ``trivial`` (the
+        target's own rule predicts one class), and the error on up to 2,000 other target rows of
+        the target's own cells (``error_alone``) and of the source's (``error_with``). Like a
+        result it has ``notes``, ``to_frame()`` and ``plot(measure="ets")``.
 
     References
     ----------
@@ -103,41 +189,77 @@ def sweep_rules(
     Examples
     --------
     >>> from tasksim import distributions as d
-    >>> table = sweep_rules(d.xor(), d.quads(), ["tree:2"], target_rows=40, draws=5)
-    >>> bool(table.error_with.mean() < table.error_alone.mean())
+    >>> table = sweep_rules(d.xor(), d.quads(), ["tree:2"], target_rows=[10, 40], draws=5)
+    >>> errors = table.groupby("target_rows").error_with.mean()
+    >>> bool(errors[40] < errors[10])
     True
     """
-    if not isinstance(target, Distribution) or not isinstance(source, Distribution):
-        raise InputError("target and source must be distributions, such as distributions.xor().")
     if not isinstance(rules, list | tuple) or not rules:
         raise InputError(f"rules must be a list of rules, such as ['tree:2']; got {rules!r}.")
-    rows = (
-        check_integer("target_rows", target_rows, 1),
-        check_integer("source_rows", source_rows, 1),
+    names = distinct_names(
+        [rule if isinstance(rule, str) else repr(as_rule(rule)) for rule in rules]
     )
-    shared = target, source, [as_rule(rule) for rule in rules], rows, check_seed(seed)
-    numbers = range(check_integer("draws", draws, 1))
-    parts = run_jobs(_measure, numbers, *shared, n_jobs=n_jobs, progress=progress)
-    return pd.DataFrame([record for part in parts for record in part])
+    named = dict(zip(names, map(as_rule, rules), strict=True))
+    sizes, seed = _sizes(target_rows, source_rows), check_seed(seed)
+    sampler: Callable[[Sizes, int, int], Draw]
+    if isinstance(target, Distribution) and isinstance(source, Distribution):
+        check_dimensions(target, source)
+        sampler, notes = partial(Draw.of, target, source), [*target.notes, *source.notes]
+    else:
+        sampler = tasks = _TaskDraws(check_tasks([target, source]), seed)
+        notes, most = tasks.notes, tasks.most_rows
+        if np.any(sizes > most):
+            remark = (
+                f"With the test rows held out, a draw has at most {most[0]:,} rows of the target "
+                f"and {most[1]:,} of the source."
+            )
+            notes.append(Note(remark, kind="sizes lowered"))
+        sizes = np.minimum(sizes, most)
+    jobs = list(product(np.unique(sizes, axis=0).tolist(), range(check_integer("draws", draws, 1))))
+    parts = run_jobs(_measure, jobs, sampler, named, seed, n_jobs=n_jobs, progress=progress)
+    records = pd.DataFrame([record for part in parts for record in part]).set_index("name")
+    table = RuleSweep(records.drop(columns="notes"))
+    table.notes = distinct_notes([*notes, *records["notes"].explode().dropna()])
+    return table
+
+
+def _sizes(target_rows: Any, source_rows: Any) -> Integers:
+    """Return the pairs of sizes, of shape (pairs, 2)."""
+    target, source = (
+        [check_integer(name, size, 1) for size in np.ravel(given).tolist()]
+        for name, given in (("target_rows", target_rows), ("source_rows", source_rows))
+    )
+    if not target or not source or len({len(target), len(source)} - {1}) > 1:
+        raise InputError(
+            "target_rows and source_rows must be numbers, or lists of one length; got "
+            f"{target_rows!r} and {source_rows!r}."
+        )
+    return np.column_stack(np.broadcast_arrays(target, source))
 
 
 def _measure(
-    number: int,
-    target: Distribution,
-    source: Distribution,
-    rules: Sequence[Rule],
-    rows: tuple[int, int],
+    job: tuple[Sizes, int],
+    sampler: Callable[[Sizes, int, int], Draw],
+    rules: dict[str, Rule],
     seed: int,
 ) -> list[dict[str, Any]]:
-    draw = Draw.of(target, source, rows, seed, number)
+    rows, number = job
+    drawn = sampler(rows, seed, number)
+    results = {name: drawn.fit(rule) for name, rule in rules.items()}
     return [
         {
+            "name": name,
             "draw": number,
             "rule": position,
             "ets": result.ets,
             "trivial": result.trivial,
-            "error_alone": draw.error(result.target_transformer),
-            "error_with": draw.error(result.source_transformer),
+            "error_alone": drawn.error(result.target_transformer),
+            "error_with": drawn.error(result.source_transformer),
+            "target_rows": rows[0],
+            "source_rows": rows[1],
+            "notes": [
+                about(name, note) for note in result.notes if as_note(note).kind in _RULE_NOTES
+            ],
         }
-        for position, result in enumerate(map(draw.fit, rules))
+        for position, (name, result) in enumerate(results.items())
     ]

@@ -54,6 +54,9 @@ from ._pretraining import pretraining_figure as pretraining_figure
 from ._ranking import ranking_bars as ranking_bars
 from ._recovered import interval_figure as interval_figure
 from ._recovered import recovered_figure as recovered_figure
+from ._samples import distribution_figure as distribution_figure
+from ._samples import sweep_figure as sweep_figure
+from ._samples import task_figure as task_figure
 from ._theme import ACCENT as ACCENT
 from ._theme import CLASS_COLOURS as CLASS_COLOURS
 from ._theme import CONTRAST as CONTRAST

@@ -1,17 +1,21 @@
-"""Task similarity and adjusted task similarity (Eqs. 1 and 2), computed from geometry."""
+"""Task similarity and adjusted task similarity (Eqs. 1 and 2), from the true cells."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from tasksim._base import InputError, Note, Result, distinct_notes
-from tasksim.distributions import Distribution, cut_by_cells
+from tasksim._base import InputError, Note, Result, check_number, check_seed, count, distinct_notes
+from tasksim.distributions import Distribution, check_dimensions, cut_by_cells
 from tasksim.similarity._cells import CellTable, pair_frame
+from tasksim.similarity._monte_carlo import Tally, sampled_tally
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
 
 #: Class masses this close are tied even between polygons, whose only error is rounding.
 TIE_TOLERANCE = 1e-9
@@ -33,20 +37,29 @@ class ExactSimilarity(Result):
     ats : float
         The same, counting nothing for cells in which the best label is tied.
     error : float
-        An estimate, on the high side, of what curved borders add to the error of ``ts``, and of
-        ``ats`` given its ties. It is 0 when all borders are straight.
+        An estimate, on the high side, of what curved borders or Monte Carlo add to the error of
+        ``ts``, and of ``ats`` given its ties. It is 0 when all borders are straight.
     cells : CellTable
         The target's mass by Bayes label in each source cell; row i is ``source.cells()[i]``.
+        From Monte Carlo it is the plain tally of the cells that points fell in, so its own ``ts``
+        is a little too high.
     symmetric : bool
         Whether ``ts``, ``ats`` and ``error`` are averages of both directions. All else describes
         the direction that was asked for.
     target, source : Distribution
         What was compared.
+    points : int
+        How many random points were drawn; 0 unless a distribution is custom.
+    max_error : float
+        The error that Monte Carlo aimed for.
+    seed : int
+        The seed of the points.
 
     Notes
     -----
     ``plot()`` lays the source's cells over the target, coloured by winning class and hatched
-    where tied. ``plot(cell=0)`` outlines a cell, and ``plot(sample=task)`` adds rows.
+    where tied. ``plot(cell=0)`` outlines a cell, and ``plot(sample=task)`` adds rows. For a
+    custom distribution it draws the target's classes in the largest cells.
 
     Examples
     --------
@@ -63,8 +76,14 @@ class ExactSimilarity(Result):
     symmetric: bool = field(repr=False)
     target: Distribution = field(repr=False)
     source: Distribution = field(repr=False)
+    points: int = field(repr=False)
+    max_error: float = field(repr=False)
+    seed: int = field(repr=False)
 
     _figure = "overlay_figure"
+
+    def plot(self, **options: Any) -> Figure:
+        return self.cells.plot(**options) if self.points else super().plot(**options)
 
     @property
     def tolerance(self) -> float:
@@ -84,7 +103,13 @@ class ExactSimilarity(Result):
     @cached_property
     def reverse(self) -> ExactSimilarity:
         """The result with target and source swapped, computed on first use."""
-        return exact_similarity(self.source, self.target, symmetric=self.symmetric)
+        return exact_similarity(
+            self.source,
+            self.target,
+            symmetric=self.symmetric,
+            max_error=self.max_error,
+            seed=self.seed,
+        )
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -96,12 +121,19 @@ class ExactSimilarity(Result):
                 "are trivially 1 for every source."
             )
             notes.append(Note(remark, kind="trivial target", subject=self.target.name))
-        if self.error > _USUAL_ERROR:
-            remark = (
-                "These borders are too intricate to trace closely, so TS and ATS may be out by "
-                f"as much as {self.error:.2g}."
-            )
+        if self.error > (self.max_error if self.points else _USUAL_ERROR):
+            cause = "These borders are too intricate to trace closely"
+            if self.points:
+                cause = f"{self.points:,} points are too few for {count(len(self.cells), 'cell')}"
+            remark = f"{cause}, so TS and ATS may be out by as much as {self.error:.2g}."
             notes.append(Note(remark, kind="intricate borders"))
+        if self.points and self.ts - self.ats > self.error:
+            remark = (
+                f"ATS of {self.target.name} from {self.source.name} counts cells as tied where "
+                "the leading classes are too close for sampling to tell apart. If those are only "
+                f"near ties, it could be as high as {self.ts:.2f}."
+            )
+            notes.append(Note(remark, kind="near tie"))
         return distinct_notes(notes)
 
     def to_frame(self) -> pd.DataFrame:
@@ -117,6 +149,7 @@ class ExactSimilarity(Result):
             "ts": self.ts,
             "ats": self.ats,
             "error": self.error,
+            "points": self.points,
             "symmetric": self.symmetric,
             "adversarial": self.adversarial,
             "cells": len(self.cells),
@@ -124,13 +157,23 @@ class ExactSimilarity(Result):
         }
 
     def _summary(self) -> str:
-        return "Exact task similarity" + (", both directions averaged" if self.symmetric else "")
+        method = f"Task similarity from {self.points:,} random points"
+        summary = method if self.points else "Exact task similarity"
+        return summary + (", both directions averaged" if self.symmetric else "")
 
 
 def exact_similarity(
-    target: Distribution, source: Distribution, *, symmetric: bool = False
+    target: Distribution,
+    source: Distribution,
+    *,
+    symmetric: bool = False,
+    max_error: float = 0.005,
+    seed: int = 0,
 ) -> ExactSimilarity:
     """Measure how well the source's optimal cells, relabelled, give the target's Bayes rule.
+
+    Built-in distributions are measured from their geometry. If either is custom, points are drawn
+    from the target, and a lead of under five standard errors counts as a tie.
 
     Parameters
     ----------
@@ -138,6 +181,10 @@ def exact_similarity(
         From :mod:`tasksim.distributions`.
     symmetric : bool
         Average TS and ATS over both directions.
+    max_error : float
+        Points are drawn until the error is below this, or there are 17 million of them.
+    seed : int
+        Seeds the points.
 
     Returns
     -------
@@ -163,16 +210,22 @@ def exact_similarity(
                 f"{type(given).__name__}. For rows of data, use empirical_similarity or "
                 "recovered_similarity."
             )
-    cells, error = _table(target, source)
-    ts, ats = cells.ts, cells.ats
-    if symmetric:
-        back, back_error = _table(source, target)
-        ts, ats, error = (ts + back.ts) / 2, (ats + back.ats) / 2, (error + back_error) / 2
-    return ExactSimilarity(ts, ats, error, cells, bool(symmetric), target, source)
+    check_dimensions(target, source)
+    max_error, seed = check_number("max_error", max_error, 0, 1), check_seed(seed)
+    pairs = [(target, source), (source, target)] if symmetric else [(target, source)]
+    if "custom" in (target.family, source.family):
+        tallies = [sampled_tally(*pair, max_error, seed) for pair in pairs]
+    else:
+        tallies = [_geometric_tally(*pair) for pair in pairs]
+    ts, ats, error = np.mean([(one.ts, one.ats, one.error) for one in tallies], axis=0).tolist()
+    cells, points = tallies[0].cells, tallies[0].points
+    return ExactSimilarity(
+        ts, ats, error, cells, bool(symmetric), target, source, points, max_error, seed
+    )
 
 
-def _table(target: Distribution, source: Distribution) -> tuple[CellTable, float]:
-    """Return the cell table, and the mass that straightened curves may have misplaced."""
+def _geometric_tally(target: Distribution, source: Distribution) -> Tally:
+    """Cut the target along the source's cells. The error is the mass that chords may misplace."""
     cell, codes, mass, error, cell_errors = cut_by_cells(target, source)
     real = mass > _DUST
     cell, codes, mass = cell[real], codes[real], mass[real]
@@ -182,4 +235,4 @@ def _table(target: Distribution, source: Distribution) -> tuple[CellTable, float
     table = CellTable.tally(
         cell, codes, target.classes, weights=mass, n_cells=n_cells, tolerance=tolerance
     )
-    return table, error
+    return Tally(table, table.ts, table.ats, error)

@@ -17,7 +17,11 @@ every = pytest.mark.parametrize("distribution", EXAMPLES.values(), ids=EXAMPLES)
 
 
 def test_every_family_has_an_example_and_can_be_loaded():
-    assert set(EXAMPLES) == set(FAMILIES) == set(d.__all__) - {"Cell", "Distribution", "from_json"}
+    assert (
+        set(EXAMPLES)
+        == set(FAMILIES)
+        == set(d.__all__) - {"Cell", "Distribution", "custom", "from_json"}
+    )
 
 
 @every
@@ -127,7 +131,7 @@ def test_distant_small_polygons_are_sampled_by_their_mass():
         (lambda: d.rotated_xor(float("nan")), "angle must be a finite number"),
         (lambda: d.xor().sample(0), "n must be"),
         (lambda: d.xor().sample(5, seed=-1), "seed must be"),
-        (lambda: d.xor().bayes_label([1, 2, 3]), "rows of two"),
+        (lambda: d.xor().bayes_label([1, 2, 3]), r"shape \(rows, 2\)"),
         (lambda: d.xor().with_priors([1]), "priors must have 2 entries"),
         (lambda: d.xor().with_priors([1, 0]), "priors must be"),
         (lambda: d.xor().with_label_noise(2), "rate must be"),

@@ -1,7 +1,8 @@
+import numpy as np
 import pandas as pd
 import pytest
 
-from tasksim import InputError
+from tasksim import InputError, Task
 from tasksim import distributions as d
 from tasksim.experiments import sweep_rules
 
@@ -31,3 +32,30 @@ def test_draws_differ_and_do_not_depend_on_workers():
 def test_one_rule_needs_a_list():
     with pytest.raises(InputError, match="list of rules"):
         sweep_rules(d.xor(), d.quads(), "tree")
+
+
+def test_with_more_rows_a_nearest_neighbour_rises_to_1():
+    sizes = {"target_rows": [50, 2000], "source_rows": [50, 2000]}
+    table = sweep_rules(d.xor(), d.rotated_xor(), ["tree:2", "knn:1"], **sizes, draws=3)
+    means = table.groupby(["name", "target_rows"]).ets.mean()
+    assert means["knn:1", 50] < means["knn:1", 2000] > 0.97
+    assert len(table) == 12
+    lines = {line.name: list(line.y) for line in table.plot().data}
+    assert lines == {name: pytest.approx(means[name].tolist()) for name in ("tree:2", "knn:1")}
+    assert ("rule ignores labels", "knn:1") in {(note.kind, note.subject) for note in table.notes}
+
+
+def test_tasks_are_tested_on_rows_that_neither_sample_holds():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"x": rng.normal(size=300), "kind": rng.choice(["a", "b"], 300)})
+    noise = Task(frame, rng.integers(2, size=300))
+    table = sweep_rules(noise, noise, ["tree:24"], target_rows=[50, 500, 900], draws=5)
+    assert set(zip(table.target_rows, table.source_rows, strict=True)) == {(50, 240), (240, 240)}
+    assert table[["error_alone", "error_with"]].mean().tolist() == pytest.approx([0.5] * 2, abs=0.1)
+    assert "sizes lowered" in {note.kind for note in table.notes}
+
+
+@pytest.mark.parametrize(("target", "source"), [([1, 2], [1, 2, 3]), ([], 5), ([5, 0], 5)])
+def test_bad_sizes_are_refused(target, source):
+    with pytest.raises(InputError, match="target_rows"):
+        sweep_rules(d.xor(), d.quads(), ["tree"], target_rows=target, source_rows=source)
