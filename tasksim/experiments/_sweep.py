@@ -217,9 +217,10 @@ def sweep_rules(
         sizes = np.minimum(sizes, most)
     jobs = list(product(np.unique(sizes, axis=0).tolist(), range(check_integer("draws", draws, 1))))
     parts = run_jobs(_measure, jobs, sampler, named, seed, n_jobs=n_jobs, progress=progress)
-    records = pd.DataFrame([record for part in parts for record in part]).set_index("name")
-    table = RuleSweep(records.drop(columns="notes"))
-    table.notes = distinct_notes([*notes, *records["notes"].explode().dropna()])
+    records = [record for part in parts for record in part]
+    notes += [note for record in records for note in record.pop("notes")]
+    table = RuleSweep(pd.DataFrame(records).set_index("name"))
+    table.notes = distinct_notes(notes)
     return table
 
 

@@ -198,16 +198,16 @@ def _read_cells(method: _FittedMethod, X: Floats) -> Transformer:
     """Tell leaves, quantities and ids apart by what the method returns for its own rows."""
     ids = method(X)
     if ids.dtype.kind not in "iuf":
-        return _NamedCells(method)
+        return _CellIds(method)
     whole = np.array_equal(ids, np.round(ids))
     if ids.shape[1] > 1:
         leaves = method.name == "apply" and whole and np.abs(ids).max() > 1  # more than sign bits
-        return _AppliedLeaves(method) if leaves else _NamedCells(method)
+        return _AppliedLeaves(method) if leaves else _CellIds(method)
     regressor = isinstance(method.last, BaseEstimator) and is_regressor(method.last)
     predicted = regressor and method.name == "predict"
     if not whole and (predicted or len(np.unique(ids)) > len(ids) / 2):
         return _PredictedBands(method, X)
-    return _NamedCells(method)
+    return _CellIds(method)
 
 
 class _AppliedLeaves(Transformer):
@@ -219,7 +219,7 @@ class _AppliedLeaves(Transformer):
         return np.asarray(leaves * leaves.shape[1] + np.arange(leaves.shape[1]))
 
 
-class _NamedCells(Transformer):
+class _CellIds(Transformer):
     def __init__(self, method: _FittedMethod) -> None:
         self._method = method
 
