@@ -21,6 +21,10 @@ def splits(name, seeds):
     for seed in range(seeds):
         if name == "toy":
             yield multitask.split_tasks(multitask.toy_family(440, seed=seed), 40, seed)
+        elif name == "noisy":
+            yield multitask.split_tasks(
+                multitask.toy_family(400, noise_columns=30, seed=seed), 100, seed
+            )
         elif name == "heart":
             paths = sorted((real_data() / "heart_disease").glob("processed.*.data"))
             yield multitask.split_tasks(tasksim.read_tasks(paths, "last", cut=0), seed=seed)
@@ -49,7 +53,7 @@ def measure(method, train, test, seed):
 if __name__ == "__main__":
     methods = ["kernel", "tuning", "evolution", "network"]
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--tables", nargs="+", default=["toy", "heart", "churn", "votes"])
+    parser.add_argument("--tables", nargs="+", default=["toy", "noisy", "heart", "churn", "votes"])
     parser.add_argument("--methods", nargs="+", default=methods, choices=methods)
     parser.add_argument("--seeds", type=int, default=12)
     args = parser.parse_args()

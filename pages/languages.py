@@ -8,9 +8,8 @@ tab = languages.open_tab(link)
 frame(
     link,
     title="Languages and classes",
-    lead=languages.lead(link),
+    lead="Does learning to spot one language, or one class of your table, help to spot another?",
     tabs=languages.TABS,
-    main_control=tab.main_control,
     controls=languages.controls,
     body=tab.show,
 )

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 
 from tasksim._base import (
     Array,
@@ -27,6 +28,7 @@ from tasksim._tasks import (
     is_imbalanced,
     paired_gain,
     prepare,
+    t_quantile,
 )
 from tasksim.multitask._split import split_tasks
 from tasksim.multitask._wording import gain_verdict, note, score_name
@@ -223,11 +225,18 @@ def hold_out(
 
 
 def measure_gains(
-    held: HeldOut, alone: Sequence[Array], together: Sequence[Array], **columns: Any
+    held: HeldOut,
+    alone: Sequence[Array],
+    together: Sequence[Array],
+    *,
+    searched: bool = False,
+    **columns: Any,
 ) -> dict[str, Any]:
     """Return the fields of :class:`Gains`, from the score of each of each task's test rows.
 
     A score is whether the row was right, or its term of R². ``columns`` are added to the table.
+    If the models were ``searched`` for at random, each task's gain is also one draw of that luck,
+    so the mean's interval is at least the t interval over tasks.
     """
     table = pd.DataFrame(
         {
@@ -241,10 +250,13 @@ def measure_gains(
     table["gain"] = table["together"] - table["alone"]
     changes = {k: together[k].astype(float) - alone[k] for k in range(len(table))}
     table[["gain_low", "gain_high"]] = [gain_interval(held, {k: changes[k]}) for k in changes]
-    low, high = gain_interval(held, changes)
+    gain, (low, high) = float(table["gain"].mean()), gain_interval(held, changes)
+    if searched:
+        margin = t_quantile(len(table) - 1, _CONFIDENCE) * float(stats.sem(table["gain"]))
+        low, high = np.clip([min(low, gain - margin), max(high, gain + margin)], -1, 1).tolist()
     return {
         "table": table.assign(**columns),
-        "gain": float(table["gain"].mean()),
+        "gain": gain,
         "gain_low": low,
         "gain_high": high,
         "outcome": held.test[0].outcome,

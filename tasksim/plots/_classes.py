@@ -42,10 +42,7 @@ def _neighbour_heatmap(
         for name in names
     ]
     figure = heatmap(shown, title, marked=marked, height=height)
-    if max(len(str(name)) for name in shown) > 3:
-        # Slanted the other way, the last name runs off the figure and is hidden.
-        figure.update_xaxes(tickangle=-45)
-    return figure
+    return figure.update_yaxes(scaleanchor=None)  # entries may be wide, to fill the page
 
 
 def class_figures(result: ClassSimilarity) -> tuple[go.Figure, go.Figure]:

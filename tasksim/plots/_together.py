@@ -55,7 +55,7 @@ def gains_figure(result: Gains, height: int = _HEIGHT) -> go.Figure:
     figure.add_hline(0, line={"color": NEUTRAL, "width": 1})
     step = math.ceil(len(table) / _MOST_NAMED)
     figure.update_xaxes(name_ticks(table.index[::step]), tickvals=np.arange(0, len(table), step))
-    return figure.update_yaxes(title=f"Points of {result.score_name}", tickformat="+~g")
+    return figure.update_yaxes(title=f"Points of {result.score_name}")
 
 
 def _add_steps(

@@ -33,6 +33,14 @@ def test_tasks_count_equally_and_each_has_a_paired_t_interval():
     )
 
 
+def test_one_tasks_lucky_search_is_no_verdict():
+    held = held_out([cycling(400, name, seed) for seed, name in enumerate("abcd")])
+    alone = [np.arange(400) < 300] * 4
+    gains = measure_gains(held, alone, [np.arange(400) < 380, *alone[1:]], searched=True)
+    expected = stats.ttest_1samp([0.2, 0, 0, 0], 0).confidence_interval()
+    assert (gains["gain_low"], gains["gain_high"]) == pytest.approx(tuple(expected))
+
+
 def test_one_test_row_leaves_every_possible_gain_open():
     held = held_out([cycling(4, name, seed).take([0]) for seed, name in enumerate("ab")])
     assert gain_interval(held, {0: np.ones(1), 1: np.ones(1)}) == (-1, 1)

@@ -38,13 +38,9 @@ class _Subject:
     code: str
 
 
-def main_control(link: Link) -> None:
-    """Show the rule."""
-    shell.pick_rule(link, "classes.rule", hint="how cells are learned")
-
-
 def controls(link: Link) -> None:
-    """Show the number of rows."""
+    """Show the rule and the number of rows."""
+    shell.pick_rule(link, "classes.rule", hint="how cells are learned")
     title = "Rows a class, at most"
     shell.offer({"max_rows": title})
     shell.pick_size(link, "classes.sample", title)

@@ -14,7 +14,7 @@ from tasksim.similarity import all_nearest
 
 _TITLE = "Empirical task similarity (ETS) between languages"
 #: A heatmap of this height ends within the first 720 pixels. Many languages need more.
-_HEIGHT = 400
+_HEIGHT = 380
 _PIXELS_A_LANGUAGE = 24
 _MOST_PAIRS = 6
 #: Roughly how many sentences, over all the languages, a tree gets through in a second.
@@ -25,8 +25,7 @@ _FIXED_SENTENCES = 400
 _REFERENCES = 3
 
 
-def main_control(link: Link) -> None:
-    """Show the choice of languages."""
+def _pick_languages(link: Link) -> None:
     name = "figure3.languages"
     shell.offer({"languages": "Languages"})
     st.multiselect(
@@ -35,6 +34,7 @@ def main_control(link: Link) -> None:
         format_func=NAMES.__getitem__,
         max_selections=MOST_LANGUAGES,
         placeholder="Choose languages",
+        label_visibility="collapsed",
         **shell.controlled(name, list(link[name]), lambda codes: link.set(**{name: tuple(codes)})),
     )
 
@@ -50,6 +50,7 @@ def controls(link: Link) -> None:
 
 def show(link: Link) -> Code | None:
     """Draw the tab."""
+    _pick_languages(link)
     codes, rule, sample = (link[f"figure3.{name}"] for name in ("languages", "rule", "sample"))
     seed = link["seed"]
     if len(codes) < 2:

@@ -1,6 +1,6 @@
 """The Languages page's link and its two tabs.
 
-Each tab is a module with ``main_control``, ``controls`` and ``show``.
+Each tab is a module with ``controls`` and ``show``.
 """
 
 from __future__ import annotations
@@ -30,20 +30,11 @@ _FIELDS: dict[str, Field] = {
     "classes.sample": OneOf(300, (50, 100, 300, 1000)),
     "classes.task": IntegerField(1, 1, MOST_TASKS),
 }
-_LEADS = {
-    "figure3": "Does learning to spot one language help to spot another?",
-    "classes": "Which classes of your table are alike?",
-}
 
 
 def open_link() -> Link:
     """Return the page's settings."""
     return Link("languages", _FIELDS, section="tab")
-
-
-def lead(link: Link) -> str:
-    """Return the open tab's question."""
-    return _LEADS[link["tab"]]
 
 
 def controls(link: Link) -> None:

@@ -84,7 +84,8 @@ def show(link: Link) -> Code | None:
 def _pair(link: Link) -> Code | None:
     name, method, seed = link["evolution.pair"], link["evolution.method"], link["seed"]
     budget = link["evolution.evaluations"]
-    st.caption("Two standard test functions are minimised at once. This view uses no tables.")
+    functions = " and ".join(function.function for function in PAIRS[name])
+    st.caption(f"Two standard test functions, {functions}, are minimised. No tables are used.")
     result = Computation(
         "evolution",
         (name, method, budget, seed),
@@ -107,8 +108,8 @@ def _pair(link: Link) -> Code | None:
         str(task): f"{_number(cost)} together and {_number(alone)} alone"
         for task, (cost, alone) in result.table.iterrows()
     }
-    found = "; ".join(f"for the {task} function, **{said}**" for task, said in costs.items())
-    st.markdown(f"In this one run, the lowest costs found were: {found}.")
+    found = "; ".join(f"{task} falls to **{said}**" for task, said in costs.items())
+    st.markdown(f"In this one run, {found}.")
     for column, (task, said) in zip(st.columns(2), costs.items(), strict=True):
         with column:
             figure, alt = convergence(result, task, gains.HEIGHT), f"{task} falls to {said}."

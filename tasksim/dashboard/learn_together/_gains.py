@@ -75,7 +75,7 @@ def show_gains(
     alone, together = (f"{result.table[key].mean():{form}}" for key in ("alone", "together"))
     headline(
         f"**{result.verdict}** on {split.subject}: {result.score_name} is **{together}** together "
-        f"and **{alone}** alone, where always guessing one answer gives {result.guessing:{form}}.",
+        f"and **{alone}** alone; always guessing gives {result.guessing:{form}}.",
         split,
     )
     gains = result.table["gain"].head(_MOST_READ_OUT)

@@ -121,8 +121,8 @@ def _answer(mode: str, split: TaskSplit, result: Tuning, judged: list[str]) -> N
     alone, together = f"{result.alone.value:.1%}", f"{result.together.value:.1%}"
     gains.headline(
         f"**{result.verdict}** for {subject} in this run: the least "
-        f"{'balanced ' if result.balanced else ''}error found is **{together}** together and "
-        f"**{alone}** alone, where always guessing one answer gives {result.guessing:.1%}.",
+        f"{'balanced ' if result.balanced else ''}error is **{together}** together and "
+        f"**{alone}** alone; always guessing gives {result.guessing:.1%}.",
         split,
     )
     shell.chart(

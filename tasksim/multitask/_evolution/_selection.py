@@ -206,7 +206,9 @@ def select_features(
         if not kept.any()
     ]
     return FeatureSelection(
-        **measure_gains(held, right(alone), right(together), all_columns=all_columns),
+        **measure_gains(
+            held, right(alone), right(together), searched=True, all_columns=all_columns
+        ),
         selected=pd.DataFrame(together, index, columns),
         selected_alone=pd.DataFrame(alone, index, columns),
         search=search,

@@ -158,7 +158,7 @@ def test_heart_files_go_through_every_tab(real_data, with_uploads, tab):
     app = with_uploads(tasksim.read_tasks(paths, "last", cut=0), tab=tab)
     assert_result(started(app))
     assert "**No clear difference**" in text(app)
-    assert "always guessing one answer gives 50.0%" in text(app)
+    assert "always guessing gives 50.0%" in text(app)
 
 
 def test_the_link_holds_keys_and_a_damaged_one_falls_back_with_a_notice(open_app):
