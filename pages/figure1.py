@@ -7,9 +7,8 @@ link = figure1.open_link()
 frame(
     link,
     title="Figure 1: every pair, exact and estimated",
-    lead="Task similarity (TS), adjusted task similarity (ATS) and empirical task similarity "
-    "(ETS). Rows are targets and columns are sources; the paper has them the other way round. "
-    "Choose an entry to explore it.",
+    lead="Task similarity (TS), adjusted for ties (ATS) and empirical, from samples (ETS). "
+    "Click an entry to see why.",
     controls=figure1.controls,
     body=figure1.show,
     main_control=figure1.main_control,

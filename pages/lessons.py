@@ -10,7 +10,7 @@ frame(
     lead=lessons.lead(link),
     controls=lessons.controls,
     body=lessons.show,
-    main_control=lessons.main_control,
+    main_control=None if link.presenting else lessons.main_control,
     actions=lessons.actions,
     contents=lessons.contents,
 )

@@ -28,13 +28,13 @@ class Cells(Lesson):
     tab = "TS"
     title = "Cells, relabelling and TS"
     lead = (
-        "A **cell** is a connected region with one best label. Give each source cell the target "
-        "class that it holds most of. The share of the target that is then right is the **task "
-        "similarity** (TS)."
+        "Give each source **cell** its commonest target class. The share of the target that is "
+        "then right is the **task similarity** (TS)."
     )
-    try_this = "Step on until every cell has a colour, and watch the tallest bars add up."
-    formula = r"""Let $m(A, k)$ be the probability that a target point lies in the source's cell $A$
-and that its best target label is $k$: the height of one bar. Then
+    try_this = "Restart, then label one cell at a time. Which bars add up to TS?"
+    formula = r"""A cell is a connected region with one best label. Let $m(A, k)$ be the probability
+that a target point lies in the source's cell $A$ and that its best target label is $k$: the height
+of one bar. Then
 
 $$
 \mathrm{TS}(\text{target}, \text{source}) = \sum_A \max_k \, m(A, k)
@@ -46,7 +46,7 @@ have different numbers of classes."""
 
     target: d.Distribution = _TARGET
     source: d.Distribution = _SOURCE
-    step: int = 1
+    step: int = _SOURCE.n_cells
 
     @property
     def done(self) -> int:

@@ -37,7 +37,6 @@ class _Estimates:
     point: dict[str, Any]
     panels: list[Panel]
     cells: int
-    ats: float
     reason: str
 
 
@@ -67,7 +66,7 @@ class _Estimation:
             recovered_panel("Recovered cells", found.source_fit, source, bounds),
         ]
         point["ets"] = empirical.ets
-        return _Estimates(point, panels, len(found.cells), found.ats, found.reason)
+        return _Estimates(point, panels, len(found.cells), found.reason)
 
 
 @dataclass(frozen=True)
@@ -78,9 +77,8 @@ class Convergence(Lesson):
     tab = "Recovery"
     title = "More rows do not bring ETS to the truth"
     lead = (
-        "A fully grown tree cuts a noisy source ever finer as rows are added, so the empirical "
-        "task similarity (ETS) drifts toward 1. Recovering the source's connected cells estimates "
-        "the exact task similarity (TS) instead."
+        "With more rows, a full tree's empirical task similarity (ETS) drifts up, while recovered "
+        "cells give the exact task similarity (TS)."
     )
     try_this = "Raise the rows to 30,000. Which line stays with the exact TS?"
     formula = r"""If the cells $\mathcal{A}_n$ shrink to points as the rows $n$ grow, then for every
@@ -128,10 +126,7 @@ and corrects for blurred boundaries. That it settles on TS is measured, not prov
             reading += ", and the recovered TS is not reliable."
         else:
             numbers["Recovered TS"] = f"{ts:.2f}"
-            reading += (
-                f", while the {last.cells} recovered cells give TS **{ts:.2f}** and adjusted task "
-                f"similarity (ATS) {last.ats:.2f} (exact: {truth.ats:.2f})."
-            )
+            reading += f", while the {last.cells} recovered cells give **{ts:.2f}**."
         finding = reading.replace("*", "")
         if curves["reliable"].sum() > 1:
             reading += " The band is a 95% interval."
@@ -144,6 +139,7 @@ and corrects for blurred boundaries. That it settles on TS is measured, not prov
                 "The source's cells, learned by a tree and recovered",
                 f"A tree's cells beside the {last.cells} recovered from {self.rows:,} source rows.",
                 numbers,
+                width=4,
                 classes=classes_of(self.source),
             ),
             Chart(
@@ -152,6 +148,7 @@ and corrects for blurred boundaries. That it settles on TS is measured, not prov
                 "ETS and recovered TS against the rows drawn",
                 f"ETS and recovered TS as the rows grow. {finding}",
                 numbers,
+                width=3,
             ),
         ]
         return Slide(charts, reading, [last.reason] if last.reason else [])

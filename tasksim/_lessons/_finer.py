@@ -35,9 +35,8 @@ class Finer(Lesson):
     tab = "Finer"
     title = "Finer cells never lower TS"
     lead = (
-        "Split a cell, and its parts can keep its label or choose better ones. So task similarity "
-        "(TS) can only rise, and it tends to 1 as cells shrink, even for a source that knows "
-        "nothing of the target."
+        "The parts of a split cell can keep its label or choose better ones, so task similarity "
+        "(TS) tends to 1 as any source's cells shrink."
     )
     try_this = "Go from 4 squares a side to 8, then from 4 to 5. Why may TS fall the second time?"
     formula = r"""If a cell $A$ is split into parts $B$, with $m(\cdot, k)$ the target's mass of

@@ -84,7 +84,7 @@ def _slide(lesson: Lesson, results: Mapping[Job, Any], markdown: MarkdownIt) -> 
 
 
 def _chart(chart: Chart) -> dict[str, Any]:
-    figure = chart.figure if isinstance(chart.figure, dict) else chart.figure.to_dict()
+    figure = chart.plain_figure
     figure["layout"].pop("template", None)  # one is shared, whichever the process had set
     return {"figure": figure, "alt": chart.alt, "width": chart.width}
 

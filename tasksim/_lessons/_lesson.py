@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, ClassVar, Protocol, Self, TypedDict
 
 from tasksim._base import Progress
@@ -68,6 +68,11 @@ class Chart:
     width: int = 1
     classes: Sequence[int] = ()
     ties: bool = False
+
+    @cached_property
+    def plain_figure(self) -> dict[str, Any]:
+        """The figure as a dictionary, which is far quicker to send again."""
+        return self.figure if isinstance(self.figure, dict) else self.figure.to_dict()
 
 
 @dataclass(frozen=True, eq=False)

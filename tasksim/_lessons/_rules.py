@@ -25,9 +25,8 @@ class Rules(RuleLesson):
     tab = "ETS"
     title = "ETS depends on the rule"
     lead = (
-        "With only samples, cells must be learned, and they give the **empirical** task "
-        "similarity (ETS). A finer rule makes smaller cells, so ETS climbs past the exact task "
-        "similarity (TS). More rows need not bring it back."
+        "**Empirical** task similarity (ETS) uses cells learned from samples, so a finer rule "
+        "lifts it past the exact task similarity (TS)."
     )
     try_this = "Slide from the coarsest rule to the finest. The tasks stay the same; does ETS?"
     formula = r"""Learn a rule $h$ from the $n$ target rows. Learn cells from the source, and let

@@ -29,9 +29,8 @@ class Ties(Lesson):
     tab = "Ties"
     title = "Ties and ATS"
     lead = (
-        "A hatched cell is **tied**: its two largest classes are equal, so its label is a guess. "
-        "Task similarity (TS) counts the lucky part. **Adjusted** task similarity (ATS) counts "
-        "none of it."
+        "A hatched cell is **tied**, so its label is a guess. **Adjusted** task similarity (ATS) "
+        "is task similarity (TS) without such cells."
     )
     try_this = "Go through the four pairs. Which give another answer when swapped?"
     formula = r"""With $m(A, k)$ the target's mass of class $k$ in the source's cell $A$,

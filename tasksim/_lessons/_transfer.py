@@ -32,9 +32,8 @@ class Transfer(RuleLesson):
     tab = "Transfer"
     title = "High ETS is not good transfer"
     lead = (
-        "A fine rule cuts a noisy source into tiny cells. Each target row then has a cell to "
-        "itself, so the empirical task similarity (ETS) is 1. But most cells get no vote at all, "
-        "and new rows in them are guessed."
+        "Tiny cells lift the empirical task similarity (ETS) to 1, but most get no target row's "
+        "vote, so new rows in them are guessed."
     )
     try_this = "Slide the depth down to 2 and up to 24. Does a high ETS tell you the error?"
     formula = r"""ETS is measured on the very rows that voted, and the error on new ones. If the

@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 from tasksim import distributions as d
 from tasksim._base import Progress, stages, tracked
 from tasksim._lessons._lesson import Chart, Lesson, Size, Slide, classes_of, exact
-from tasksim.plots import CONTROLS_PIXELS, Turning, draw_turning, turning_figure
+from tasksim.plots import Turning, draw_turning, turning_figure
 from tasksim.similarity import exact_similarity
 
 _ANGLES = range(91)
@@ -48,9 +48,8 @@ class Turn(Lesson):
     tab = "Turn"
     title = "Turn the source"
     lead = (
-        "The source is the target itself, turned. Task similarity (TS) changes smoothly with the "
-        "angle. Adjusted task similarity (ATS) equals TS while each cell has a winner, and drops "
-        "only at an exact tie."
+        "As the source turns, task similarity (TS) changes smoothly, but adjusted task similarity "
+        "(ATS) drops at an exact tie."
     )
     try_this = "Drag the slider slowly through 44°, 45° and 46°, or press **Play**."
     formula = r"""Turn XOR by $\theta \le 45^\circ$. Each turned quadrant gives up one triangle to
@@ -80,13 +79,7 @@ is 0. That jump is why ATS is so hard to estimate from samples."""
             if zeros
             else "ATS is never 0 at a whole degree: some cell always has a clear winner."
         )
-        figure = turning_figure(
-            turning,
-            self.dots(self.target),
-            self.angle,
-            height=size["height"] + CONTROLS_PIXELS,
-            type_size=size["type_size"],
-        )
+        figure = turning_figure(turning, self.dots(self.target), self.angle, **size)
         chart = Chart(
             "turn",
             figure,

@@ -27,8 +27,8 @@ class Why(Lesson):
     tab = "Why"
     title = "Why transfer?"
     lead = (
-        "A few rows of the **target** task cannot show where its borders lie. A **source** task "
-        "with many rows can lend its cells, although its labels differ."
+        "A few rows of a **target** task cannot show its borders. A **source** task with many rows "
+        "can lend its cells, although its labels differ."
     )
     try_this = (
         "Cut the target rows to 10, then raise them to 400. When does the source stop mattering?"
@@ -71,6 +71,7 @@ which is below 1 when the source helps. Errors here are measured on 2,000 new ta
                 "Cells learned from the target alone",
                 f"Cells learned from {self.rows} target rows get {alone[0]:.0%} of new rows wrong.",
                 {"Target rows": str(self.rows), "Mean error alone": f"{alone.mean():.0%}"},
+                width=2,
                 classes=classes_of(self.target),
             ),
             Chart(
@@ -91,15 +92,15 @@ which is below 1 when the source helps. Errors here are measured on 2,000 new ta
                 "The source's cells, labelled by the target",
                 f"Labelled by the target's rows, the source's cells get {helped[0]:.0%} wrong.",
                 {"Mean error with the source": f"{helped.mean():.0%}"},
+                width=2,
                 classes=classes_of(self.target),
             ),
         ]
         return Slide(
             charts,
-            f"That is one draw. Over {DRAWS} draws, a tree grown on {self.rows} rows of "
-            f"{self.target.name} gets **{alone.mean():.0%}** of new rows wrong. Cells learned from "
-            f"{_SOURCE_ROWS} rows of {self.source.name}, and labelled by the same {self.rows}, "
-            f"get **{helped.mean():.0%}** wrong.",
+            f"Over {DRAWS} such draws, a tree on {self.rows} target rows gets "
+            f"**{alone.mean():.0%}** of new rows wrong. With the cells of {_SOURCE_ROWS} source "
+            f"rows, it gets **{helped.mean():.0%}** wrong.",
         )
 
     def _script(self) -> str:

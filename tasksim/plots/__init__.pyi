@@ -22,6 +22,7 @@ from ._evolution import convergence as convergence
 from ._evolution import rate_curve as rate_curve
 from ._figure1 import choosable_heatmap as choosable_heatmap
 from ._figure1 import figure1_heatmaps as figure1_heatmaps
+from ._figure1 import heatmap_width as heatmap_width
 from ._figure1 import recovered_heatmaps as recovered_heatmaps
 from ._figure1 import samples_figure as samples_figure
 from ._gradients import aggregation_figure as aggregation_figure
@@ -30,7 +31,6 @@ from ._gradients import paths as paths
 from ._heatmap import heatmap as heatmap
 from ._heatmap import matrix_heatmap as matrix_heatmap
 from ._heatmap import task_heatmap as task_heatmap
-from ._lessons import CONTROLS_PIXELS as CONTROLS_PIXELS
 from ._lessons import Turning as Turning
 from ._lessons import band_figure as band_figure
 from ._lessons import convergence_figure as convergence_figure

@@ -29,6 +29,10 @@ MATRIX_TITLES = {
 _LONGEST_NAME = 13
 #: In larger type, the names under four matrices in a row run together.
 _LARGEST_NAME_TYPE = 15
+#: The widths of a heatmap's axis title, a letter of a name, and an entry whose type is 13 px.
+_AXIS_PIXELS = 35
+_LETTER_PIXELS = 7
+_ENTRY_PIXELS = 35
 
 
 def samples_figure(
@@ -39,9 +43,15 @@ def samples_figure(
         true_panel(plain(_short(sample.name)), distribution, sample)
         for distribution, sample in zip(distributions, samples, strict=True)
     ]
-    size = type_size if len(panels) <= 4 else type_size - 3
+    size = type_size if len(panels) <= 4 else max(type_size - 4, 12)
     height = 10 * type_size * -(-len(panels) // columns)
     return partition_figure(panels, columns=columns, height=height, type_size=size)
+
+
+def heatmap_width(names: Sequence[str]) -> int:
+    """Return the least width, in pixels, at which :func:`choosable_heatmap` is easy to read."""
+    longest = max(len(_short(name)) for name in names)
+    return _AXIS_PIXELS + _LETTER_PIXELS * longest + _ENTRY_PIXELS * len(names)
 
 
 def choosable_heatmap(

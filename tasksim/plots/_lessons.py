@@ -29,7 +29,8 @@ _BAND = 0.9
 _MILLISECONDS_A_DEGREE = 70
 #: Playing lingers for this many frames wherever ATS is 0.
 _LINGER = 12
-CONTROLS_PIXELS = 70
+#: The height of the slider and its buttons, over the size of the type.
+_CONTROL_LINES = 3.5
 
 
 def refinement_curve(
@@ -192,7 +193,7 @@ def turning_figure(
 ) -> dict[str, Any]:
     """Show the picture beside TS and ATS, with a slider at ``angle`` and a play button.
 
-    Every angle is a frame, so the slider moves without the server.
+    Every angle is a frame, so the slider moves without the server. It adds to ``height``.
     """
     results, shapes = turning.results, turning.shapes
     layers = true_panel("", results[0].target, task, turning.bounds).layers
@@ -243,8 +244,8 @@ def turning_figure(
     layout["yaxis"] |= {"range": [-8, 1008]}
     font = {"size": type_size}
     layout |= {
-        "height": height,
-        "margin": {"l": 0, "r": 16, "t": 2.6 * type_size, "b": CONTROLS_PIXELS + 2 * type_size},
+        "height": round(height + _CONTROL_LINES * type_size),
+        "margin": {"l": 0, "r": 16, "t": 2.2 * type_size, "b": (_CONTROL_LINES + 1.5) * type_size},
         "title": {"text": _reading(angle, results[angle]), "font": {"size": type_size + 4}},
         "shapes": shapes[angle] + dots,
         "annotations": [],
@@ -300,7 +301,7 @@ def _controls(results: Sequence[ExactSimilarity], angle: int, type_size: int) ->
                 "showactive": False,
                 "bgcolor": "#F4F8FB",
                 "bordercolor": NEUTRAL,
-                "font": {"size": 14, "color": "#262B34"},
+                "font": {"size": type_size, "color": "#262B34"},
                 "pad": {"t": top},
                 **below,
             }
@@ -316,7 +317,7 @@ def _controls(results: Sequence[ExactSimilarity], angle: int, type_size: int) ->
                 "bgcolor": NEUTRAL,
                 "activebgcolor": ACCENT,
                 "font": {"size": 1, "color": "rgba(0,0,0,0)"},
-                "pad": {"t": top + 8, "l": 150},
+                "pad": {"t": top + 8, "l": 11 * type_size},
                 **below,
             }
         ],

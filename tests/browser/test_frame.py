@@ -45,6 +45,25 @@ def test_back_and_forward_retrace_pages_and_lessons(visit):
         assert place(page) == trail[expected]
 
 
+def test_back_from_an_entry_of_figure_1_returns_to_its_place(visit):
+    page = visit("/figure1?tasks=xor+quads+rxor+fxor+stripes&rows=40")
+    matrix, main = page.locator(".st-key-ets_fine .nsewdrag"), page.locator(".stMain")
+    matrix.scroll_into_view_if_needed()
+    top = main.evaluate("main => main.scrollTop")
+    assert top > 200
+    sizes = page.locator(".heatmap-label text").evaluate_all(
+        "all => all.map(t => t.style.fontSize)"
+    )
+    assert min(float(size.removesuffix("px")) for size in sizes) >= 13
+    matrix.click(force=True)
+    page.get_by_role("button", name="Swap").wait_for()
+    settle(page)
+    page.go_back()
+    matrix.wait_for()
+    settle(page)
+    assert main.evaluate("main => main.scrollTop") == pytest.approx(top, abs=5)
+
+
 def test_on_a_phone_taps_choose_what_is_tapped_and_pictures_scroll(visit, phone):
     page = visit(f"/?target=xor&source=quads&{SMALL}", phone)
     picture(page)
@@ -55,6 +74,8 @@ def test_on_a_phone_taps_choose_what_is_tapped_and_pictures_scroll(visit, phone)
         spot = {"x": x * box["width"], "y": y * box["height"]}
         after(page, lambda spot=spot: area.tap(position=spot, force=True))
         chosen.append(setting(page, "cell"))
+        result = page.locator(".st-key-cell_sentence").bounding_box()
+        assert result["y"] + result["height"] <= page.viewport_size["height"]
     assert chosen == ["1", "4"]
 
     top = area.bounding_box()["y"]

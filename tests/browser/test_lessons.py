@@ -4,6 +4,7 @@ import math
 import re
 
 from tasksim._lessons import LESSONS, render_handout
+from tests.browser import layout
 from tests.browser.driver import settle
 
 TITLE = "document.querySelector('.gtitle').textContent"
@@ -80,15 +81,31 @@ def test_the_handouts_sliders_move_offline(browser, tmp_path):
         page.get_by_text("45°: TS 0.500, ATS 0.000").wait_for()
 
 
-def test_a_slide_holds_its_control_and_fits_a_projector(visit):
+def test_a_slide_holds_its_control_and_fills_a_projector_of_any_size(visit):
     page = visit("/lessons?lesson=finer&present=1")
     page.get_by_role("slider", name="Squares a side").press("ArrowRight")
-    reading = page.get_by_text("The 5 × 5 checkerboard gets")
-    reading.wait_for()
+    page.get_by_text("The 5 × 5 checkerboard gets").wait_for()
     settle(page)
-    assert page.get_by_text("Try this").is_visible()
-    box = reading.bounding_box()
-    assert box["y"] + box["height"] <= 720
+    found = layout.measure(page)
+    assert found.height <= 720
+    assert found.picture_height >= layout.LEAST_SLIDE_PICTURE
+    assert found.smallest_type >= layout.LEAST_SLIDE_TYPE
+
+    page.set_viewport_size({"width": 1920, "height": 1080})
+    page.wait_for_function("document.querySelector('.xtick text')?.style.fontSize === '30px'")
+    settle(page)
+    assert layout.measure(page).height <= 1080
+
+
+def test_a_clicker_turns_slides_even_after_a_control_was_clicked(visit):
+    page = visit("/lessons?lesson=cells&present=1")
+    for key, lesson in (("PageUp", "why"), ("ArrowRight", "cells"), ("PageDown", "ties")):
+        if key == "ArrowRight":
+            page.get_by_test_id("stSlider").click()
+            settle(page)
+        page.keyboard.press(key)
+        page.wait_for_url(re.compile(f"lesson={lesson}"))
+        settle(page)
 
 
 def test_back_between_lessons_keeps_the_drawing(visit):

@@ -48,7 +48,9 @@ def show(link: Link) -> Code:
     """Draw the numbers, the pictures and any drawing pads."""
     pair = chosen_pair(link)
     learned = _learning(link, pair).run()
-    if link.presenting:  # the numbers move aside to leave the pictures the whole height
+    if (
+        link.presenting
+    ):  # the numbers and captions move aside to leave the pictures the whole height
         left, right = st.columns([1, 4])
         numbers, pictures = left.container(key="slide_measures"), right.container(key="pictures")
     elif shell.on_phone():  # the main picture comes first, to be in sight of its controls
@@ -59,10 +61,17 @@ def show(link: Link) -> Code:
         _headline(link, pair, learned)
     with pictures:
         first, second = _picture_places(link)
+    if shell.on_phone() and not link.presenting:
+        second = st.container()
     with first:
         _overlay(link, pair, learned)
-    with st.container() if shell.on_phone() and not link.presenting else second:
-        _partitions(link, pair, learned)
+    with numbers if link.presenting else first:
+        _overlay_caption(link, pair)
+    if learned is not None:
+        with second:
+            _partitions(link, pair, learned)
+    with numbers if link.presenting else second:
+        _partitions_caption(link, pair, learned)
     if not link.presenting:
         _details(pair, learned)
     return lambda: pair.python(link["recovered"])
@@ -118,16 +127,15 @@ def _caption(pair: SamplePair, learned: Learned | None) -> dict[str, Any]:
 
 
 def _overlay(link: Link, pair: SamplePair, learned: Learned | None) -> None:
-    """Show the source's cells over the target, and the chosen cell's part in TS and ATS."""
+    """Show the source's cells over the target. A click chooses one."""
 
     def clicked() -> None:
         for point in st.session_state["overlay"].selection.points:
             number = int(point["customdata"]) + 1
             link.set(cell=0 if number == link["cell"] else number)
 
-    table, cell = pair.exact.cells, _chosen_cell(link)
     shell.chart(
-        pair.overlay(cell, shell.type_size(link)),
+        pair.overlay(_chosen_cell(link), shell.type_size(link)),
         "overlay",
         alt=meaning.overlay_in_words(pair.exact),
         aspect=_PANEL_ASPECT,
@@ -135,6 +143,11 @@ def _overlay(link: Link, pair: SamplePair, learned: Learned | None) -> None:
         selection_mode="points",
         **_caption(pair, learned),
     )
+
+
+def _overlay_caption(link: Link, pair: SamplePair) -> None:
+    """Give the chosen cell's part in TS and ATS, or else the legend."""
+    table, cell = pair.exact.cells, _chosen_cell(link)
     legend = shell.class_legend(
         "overlay", pair.target.distribution.classes, ties=bool(table.tied.any())
     )
@@ -149,9 +162,9 @@ def _overlay(link: Link, pair: SamplePair, learned: Learned | None) -> None:
                 **link.bind("cell"),
             )
         if cell is not None:
-            st.markdown(meaning.cell_sentence(table, cell), width="stretch")
+            st.container(key="cell_sentence").markdown(meaning.cell_sentence(table, cell))
         elif link.presenting:
-            st.markdown(legend, width="stretch", text_alignment="center")
+            st.markdown(legend)
         else:
             st.caption(
                 f"{legend}  \nA cell is a connected region of one source class, coloured by the "
@@ -159,28 +172,31 @@ def _overlay(link: Link, pair: SamplePair, learned: Learned | None) -> None:
             )
 
 
-def _partitions(link: Link, pair: SamplePair, learned: Learned | None) -> None:
+def _partitions(link: Link, pair: SamplePair, learned: Learned) -> None:
     """Show both samples over their true, learned and recovered cells."""
-    about = f"Learned by {rule_title(pair.rule)}."
-    if learned is None:
-        about = "The learned cells will be drawn here."
-    else:
-        shell.chart(
-            learned.figure(shell.type_size(link)),
-            "partitions",
-            alt=f"Each task's sample over its true cells and over the cells found in it. {about} "
-            f"The source's agree with the target's on {learned.empirical.ets:.0%} of its rows.",
-            title="Each task's true cells, and the cells found in its sample",
-            aspect=_PANEL_ASPECT * len(learned.panels) / 4,
-            **_caption(pair, learned),
-        )
+    shell.chart(
+        learned.figure(shell.type_size(link)),
+        "partitions",
+        alt="Each task's sample over its true cells and over the cells found in it. "
+        f"The source's agree with the target's on {learned.empirical.ets:.0%} of its rows.",
+        title="Each task's true cells, and the cells found in its sample",
+        aspect=_PANEL_ASPECT * len(learned.panels) / 4,
+        **_caption(pair, learned),
+    )
+
+
+def _partitions_caption(link: Link, pair: SamplePair, learned: Learned | None) -> None:
+    """Say how the cells were learned, and offer the recovered ones."""
+    about = "The learned cells will be drawn here."
+    if learned is not None:
+        about = f"Learned by {rule_title(pair.rule)}."
         classes = np.union1d(pair.target.distribution.classes, pair.source.distribution.classes)
         legend = shell.class_legend("partitions", classes)
         if len(classes) > len(pair.target.distribution.classes):
             about = f"{legend}  \n{about}"
         if learned.cells_overlap:
             about += " Its cells overlap, so their joint vote is drawn."
-        if max(pair.target.rows, pair.source.rows) > SMALL_PANEL_DOTS:
+        if not link.presenting and max(pair.target.rows, pair.source.rows) > SMALL_PANEL_DOTS:
             about += " Not every row is drawn."
     with st.container(horizontal=True, vertical_alignment="center", key="learned"):
         if not link.presenting:

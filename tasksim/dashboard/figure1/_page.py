@@ -1,8 +1,9 @@
-"""The Figure 1 page: its link and controls, the samples, and the six matrices."""
+"""The Figure 1 page: its link and controls, the samples, and the matrices."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,7 @@ from streamlit.delta_generator import DeltaGenerator
 from tasksim._base import Booleans, Progress, distinct_names
 from tasksim.dashboard import shell
 from tasksim.dashboard.explore import FIELDS as EXPLORE_FIELDS
-from tasksim.dashboard.shell import SEED, Code, Computation, Link, RuleField
+from tasksim.dashboard.shell import SEED, Code, Computation, Flag, Link, RuleField
 from tasksim.dashboard.toys import (
     RECOVERY_COST,
     ROWS,
@@ -22,8 +23,8 @@ from tasksim.dashboard.toys import (
     pick_distributions,
 )
 from tasksim.experiments import FINE_RULE, Figure1, RecoveredMatrices, figure1
-from tasksim.plots import choosable_heatmap, samples_figure
-from tasksim.rules import rule_text, rule_title
+from tasksim.plots import Figure, choosable_heatmap, heatmap_width, samples_figure
+from tasksim.rules import rule_text
 
 _MOST = 8
 
@@ -33,12 +34,13 @@ FIELDS = {
     "fine": RuleField(FINE_RULE),
     "rows": ROWS,
     "seed": SEED,
+    "recovered": Flag(),
 }
 
 #: Roughly what each pair of distributions adds to a stage of the work, whatever the rows.
 _SECONDS_A_PAIR = 0.03
-#: With more distributions than this, four matrices do not fit side by side.
-_FEW = 5
+#: The width of each of four matrices in a row, in a window of 1280 pixels.
+_QUARTER_PIXELS = 213
 _MATRIX_ASPECT = 0.92
 _KEPT = 16
 
@@ -55,7 +57,7 @@ class Figure1Settings:
 
     @classmethod
     def of(cls, link: Link) -> Figure1Settings:
-        return cls(*(link[name] for name in FIELDS))
+        return cls(*(link[field.name] for field in fields(cls)))
 
     @property
     def seconds(self) -> float:
@@ -127,7 +129,7 @@ def controls(link: Link) -> None:
 
 
 def show(link: Link) -> Code | None:
-    """Draw the samples and the six matrices. The recovered ones come last, as they are slowest."""
+    """Draw the samples and the paper's four matrices and, on request, the recovered ones."""
     settings = Figure1Settings.of(link)
     if len(settings.tasks) < 2:
         st.info("Choose at least two distributions to compare.")
@@ -147,7 +149,18 @@ def show(link: Link) -> Code | None:
     if result is None:
         return None
     _matrices(link, result)
-    recovered = Computation(
+    if not link.presenting:
+        _further(link, list(result.ts.index))
+    recovered = _recover(settings, result) if link["recovered"] else None
+    if recovered is not None:
+        _recovered_matrices(link, result, recovered)
+    if not link.presenting:
+        shell.notes([*result.notes, *(recovered.notes if recovered else ())])
+    return settings.python
+
+
+def _recover(settings: Figure1Settings, result: Figure1) -> RecoveredMatrices | None:
+    return Computation(
         "figure1_recovered",
         settings,
         lambda progress: result.recover(progress=progress),
@@ -157,15 +170,6 @@ def show(link: Link) -> Code | None:
         shared=True,
         keep=_KEPT,
     ).run()
-    with _row(link, "recovered_matrices"):
-        if recovered is not None:
-            _recovered_matrices(link, result, recovered)
-        if not link.presenting:
-            with st.container(key="pair"):
-                _pair_chooser(link, list(result.ts.index))
-    if not link.presenting:
-        shell.notes([*result.notes, *(recovered.notes if recovered else ())])
-    return settings.python
 
 
 def _strip(link: Link) -> DeltaGenerator:
@@ -182,13 +186,11 @@ def _samples(link: Link) -> None:
     """Show each distribution's sample over its true cells."""
     chosen = [spec.build() for spec in link["tasks"]]
     columns = min(len(chosen), 4) if shell.on_phone() else len(chosen)
-    names = distinct_names([one.name for one in chosen])
-    drawn = [one.sample(link["rows"], seed=link["seed"]) for one in chosen]
-    samples = [task.relabel(task.y, name) for task, name in zip(drawn, names, strict=True)]
+    names = ", ".join(one.name for one in chosen)
     shell.chart(
-        samples_figure(chosen, samples, shell.type_size(link), columns),
+        _samples_figure(link["tasks"], link["rows"], link["seed"], shell.type_size(link), columns),
         "samples",
-        alt=f"A sample of each distribution over its true cells: {', '.join(names)}.",
+        alt=f"A sample of each distribution over its true cells: {names}.",
         title="A sample of each distribution over its true cells",
         aspect=0.88 * columns / -(-len(chosen) // columns),
     )
@@ -196,9 +198,20 @@ def _samples(link: Link) -> None:
     st.caption(shell.class_legend("samples", classes), text_alignment="center")
 
 
-def _row(link: Link, key: str) -> DeltaGenerator:
-    """Return a row of matrices, which the style sheet wraps sooner if they are large."""
-    return st.container(horizontal=True, key=key if len(link["tasks"]) <= _FEW else f"large_{key}")
+@lru_cache(_KEPT)
+def _samples_figure(
+    tasks: tuple[DistributionSpec, ...], rows: int, seed: int, type_size: int, columns: int
+) -> Figure:
+    chosen = [spec.build() for spec in tasks]
+    names = distinct_names([one.name for one in chosen])
+    samples = [one.named(name).sample(rows, seed) for one, name in zip(chosen, names, strict=True)]
+    return samples_figure(chosen, samples, type_size, columns)
+
+
+def _row(result: Figure1, key: str) -> DeltaGenerator:
+    """Return a row of matrices, which the style sheet wraps sooner if they need the room."""
+    small = heatmap_width(list(result.ts.index)) <= _QUARTER_PIXELS
+    return st.container(horizontal=True, key=key if small else f"large_{key}")
 
 
 def _matrices(link: Link, result: Figure1) -> None:
@@ -208,17 +221,13 @@ def _matrices(link: Link, result: Figure1) -> None:
         excess = (ets - result.ts).to_numpy().mean()
         return f"On average {abs(excess):.2f} {'above' if excess >= 0 else 'below'} TS."
 
-    coarse, fine = (rule_title(link[name]) for name in ("coarse", "fine"))
     shown = {
-        "ts": ("TS, exact", "The share of the target that relabelled source cells get right."),
-        "ats": ("ATS, exact", "The same without tied cells. At 0, the source is adversarial."),
-        "ets_coarse": ("ETS, coarse rule", f"From samples ({coarse}). {gap(result.ets_coarse)}"),
-        "ets_fine": (
-            "ETS, overpartitioning",
-            f"From samples ({fine}). {gap(result.ets_fine)}",
-        ),
+        "ts": ("TS, exact", "The share of the target that source cells get right."),
+        "ats": ("ATS, exact", "The same without tied cells."),
+        "ets_coarse": ("ETS, coarse rule", gap(result.ets_coarse)),
+        "ets_fine": ("ETS, overpartitioning", gap(result.ets_fine)),
     }
-    with _row(link, "matrices"):
+    with _row(result, "matrices"):
         for key, (title, sentence) in shown.items():
             rule = link["fine" if key == "ets_fine" else "coarse"]
             _matrix(link, key, getattr(result, key), title, sentence, rule=rule)
@@ -226,7 +235,7 @@ def _matrices(link: Link, result: Figure1) -> None:
 
 def _recovered_matrices(link: Link, result: Figure1, recovered: RecoveredMatrices) -> None:
     """Show the estimates of TS and ATS, under the exact ones."""
-    doubtful = ~recovered.reliable.to_numpy()
+    doubtful, row = ~recovered.reliable.to_numpy(), _row(result, "recovered_matrices")
     for name, estimate, truth in (
         ("TS", recovered.ts, result.ts),
         ("ATS", recovered.ats, result.ats),
@@ -236,7 +245,10 @@ def _recovered_matrices(link: Link, result: Figure1, recovered: RecoveredMatrice
         if doubtful.any():
             sentence += " Entries with ? are not reliable; the notes say why."
         key, title = f"recovered_{name.lower()}", f"{name}, recovered"
-        _matrix(link, key, estimate, title, sentence, doubtful, rule=link["coarse"], recovered=True)
+        with row:
+            _matrix(
+                link, key, estimate, title, sentence, doubtful, rule=link["coarse"], recovered=True
+            )
 
 
 def _matrix(
@@ -256,9 +268,18 @@ def _matrix(
     guide = {"Rows": "targets", "Columns": "sources"}
     if doubtful is not None and doubtful.any():
         guide["Entries with ?"] = "not reliable"
+    type_size = shell.type_size(link)
+    figure = Computation(
+        f"figure1_{key}_heatmap",
+        (Figure1Settings.of(link), type_size),
+        lambda progress: choosable_heatmap(matrix, title, type_size, doubtful).to_dict(),
+        label="",
+        shared=True,
+        keep=_KEPT,
+    )
     with st.container(gap="xsmall"):
         event = shell.chart(
-            choosable_heatmap(matrix, title, shell.type_size(link), doubtful),
+            figure.get(),
             key,
             alt=f"{title}, for each target from {', '.join(matrix.columns)}. {' '.join(rows)}",
             title=shell.spell_out(title),
@@ -273,12 +294,21 @@ def _matrix(
         st.switch_page(shell.page("explore"), query_params=query)
 
 
+def _further(link: Link, names: list[str]) -> None:
+    """Offer the recovered matrices, and a way to an entry that needs no click on a picture."""
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.toggle("Recover TS and ATS from the samples", **link.bind("recovered"))
+        with st.popover("Choose a pair"):
+            _pair_chooser(link, names)
+    st.caption("Rows are targets and columns are sources; the paper has them the other way round.")
+
+
 @st.fragment
 def _pair_chooser(link: Link, names: list[str]) -> None:
-    st.markdown("**See why.** Click any entry to open that pair in Explore, or choose it here.")
-    with st.container(horizontal=True):
-        target = st.selectbox("Target (row)", names)
-        source = st.selectbox("Source (column)", names, index=len(names) - 1)
+    target = st.selectbox("Target (row)", names, key="pair.target", persist_state="session")
+    source = st.selectbox(
+        "Source (column)", names, len(names) - 1, key="pair.source", persist_state="session"
+    )
     query = _explore_query(link, names.index(target), names.index(source), rule=link["coarse"])
     st.page_link(
         shell.page("explore"),

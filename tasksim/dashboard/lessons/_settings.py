@@ -75,48 +75,55 @@ def open_link() -> Link:
     return Link("lessons", FIELDS, section="lesson")
 
 
-def open_lesson(link: Link) -> Lesson:
-    """Return the lesson on show, at the link's settings."""
+def open_lesson(link: Link, key: str | None = None) -> Lesson:
+    """Return the lesson on show, or the one with this ``key``, at the link's settings."""
+    key = key or link["lesson"]
     settings = {
-        name.partition(".")[2]: link[name].build() if name in distributions(link) else link[name]
-        for name in _names(link)
+        name.partition(".")[2]: link[name].build() if _holds_distribution(name) else link[name]
+        for name in _names(key)
     }
-    return replace(LESSONS[link["lesson"]], seed=link["seed"], **settings)
+    return replace(LESSONS[key], seed=link["seed"], **settings)
 
 
 def distributions(link: Link) -> list[str]:
     """Return those of the open lesson's settings that hold a distribution."""
-    return [name for name in _names(link) if isinstance(FIELDS[name], DistributionField)]
+    return [name for name in _names(link["lesson"]) if _holds_distribution(name)]
 
 
-def _names(link: Link) -> list[str]:
-    return [name for name in FIELDS if name.startswith(f"{link['lesson']}.")]
+def _holds_distribution(name: str) -> bool:
+    return isinstance(FIELDS[name], DistributionField)
+
+
+def _names(key: str) -> list[str]:
+    return [name for name in FIELDS if name.startswith(f"{key}.")]
 
 
 def main_control(link: Link) -> None:
     """Show the control that the lesson is about, beside something to try with it."""
     lesson = open_lesson(link)
+    pick_stop(link, lesson)
+    with st.container(key="try_this"):
+        st.markdown(f"**Try this:** {lesson.try_this}")
+
+
+def pick_stop(link: Link, lesson: Lesson) -> None:
+    """Show the control that the lesson is about."""
     if lesson.key in _SLIDERS:
         shell.pick_size(link, _SLIDERS[lesson.key], lesson.control)
     elif lesson.key in _OTHERS:
         _OTHERS[lesson.key](link, lesson)
-    with st.container(key="try_this"):
-        st.markdown(f":material/touch_app: **Try this:** {lesson.try_this}")
 
 
 def _step(link: Link, lesson: Lesson) -> None:
     cells = lesson.tasks["Source"].n_cells
     done = min(link["cells.step"], cells)
-    buttons: list[tuple[str, int, Any]] = [
-        ("Previous", done - 1, "secondary"),
-        ("Next cell", done + 1, "primary"),
-        ("All", cells, "secondary"),
-    ]
+    steps = {"Restart": 0, "Previous": done - 1, "Next cell": done + 1, "All": cells}
+    leading = "Restart" if done == cells else "Next cell"
     with st.container(horizontal=True, width="content", gap="xsmall"):
-        for label, step, kind in buttons:
+        for label, step in steps.items():
             st.button(
                 label,
-                type=kind,
+                type="primary" if label == leading else "secondary",
                 key=f"cells.{label}",
                 disabled=step == done or not 0 <= step <= cells,
                 on_click=link.set,
@@ -145,6 +152,13 @@ def _rule(link: Link, lesson: Lesson) -> None:
 
 
 def _challenge(link: Link, lesson: Lesson) -> None:
+    """Offer the challenges. The link holds the open one's answer, and the session the others."""
+
+    def choose(task: str) -> None:
+        answers = st.session_state.setdefault("challenges.answers", {})
+        answers[link["challenges.task"]] = link["challenges.source"]
+        link.set(**{"challenges.task": task, "challenges.source": answers.get(task, BLANK)})
+
     st.segmented_control(
         lesson.control,
         list(CHALLENGES),
@@ -152,7 +166,7 @@ def _challenge(link: Link, lesson: Lesson) -> None:
         required=True,
         wrap=True,
         label_visibility="collapsed",
-        **link.bind("challenges.task"),
+        **shell.controlled("challenges.task", link["challenges.task"], choose),
     )
 
 

@@ -21,7 +21,7 @@ def draw_charts(lesson: Lesson, slide: Slide) -> None:
     for chart, column in zip(slide.charts, columns, strict=True):
         with column:
             shell.chart(
-                chart.figure,
+                chart.plain_figure,
                 chart.key,
                 alt=chart.alt,
                 title=chart.title,
@@ -38,7 +38,7 @@ def show_challenge(link: Link, lesson: Challenges, slide: Slide) -> None:
     """Check the source. Only one that the visitor drew can solve the challenge."""
     spec: DistributionSpec = link[_SOURCE]
     own = spec.drawn and bool(spec.without(*MODIFIERS).changes)
-    verdict, pad, picture = st.columns(3)
+    verdict, pad, picture = st.columns([3, 4, 5])
     with verdict:
         st.markdown(slide.reading)
         if not own:

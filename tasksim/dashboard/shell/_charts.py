@@ -13,6 +13,7 @@ from tasksim import plots
 from tasksim.dashboard.shell._internals import UncheckedFigure
 from tasksim.dashboard.shell._link import Link
 from tasksim.dashboard.shell._messages import literal
+from tasksim.dashboard.shell._web import slide_type
 
 _CAPTIONS = "image_captions"
 #: Figures have their own height in a window of this size, and grow with a larger one.
@@ -48,7 +49,8 @@ def chart(
     aspect : float or None
         The width of the drawing over its height, for figures of fixed shape. The figure is then
         as large as its column allows, but no taller than the window less the CSS variable
-        ``--rest-of-page``. Any other figure grows from its own height.
+        ``--rest-of-page``. Any other figure grows from its own height, unless the variable
+        ``--chart-height`` is set.
     **options
         Passed to ``st.plotly_chart``, whose result is returned.
     """
@@ -104,9 +106,9 @@ def _size(height: int, aspect: float | None) -> str:
         tallest = "max(18rem, 100vh - var(--rest-of-page))"
         return f"height: auto; aspect-ratio: {aspect:.3f}; min-height: 0; max-height: {tallest};"
     across, down = (100 * height / side for side in _SMALL_WINDOW)
-    return f"height: max({height}px, min({across:.1f}vw, {down:.1f}vh));"
+    return f"height: var(--chart-height, max({height}px, min({across:.1f}vw, {down:.1f}vh)));"
 
 
 def type_size(link: Link) -> int:
-    """Return the size of the type in figures, which style sheets cannot enlarge."""
-    return 20 if link.presenting else 14
+    """Return the size of the type in figures. On a slide it grows with the window."""
+    return slide_type() if link.presenting else 14

@@ -11,6 +11,7 @@ import threading
 import time
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Generic, TypeVar
@@ -36,6 +37,7 @@ _REDRAW_SECONDS = 0.1
 _CANCELLED = "cancelled_work"
 _OWN_CACHES = "computed"
 _SHARED_CACHES: dict[str, _Cache] = {}
+_BACKGROUND = ThreadPoolExecutor(max_workers=1)
 
 
 class _Cache:
@@ -137,6 +139,11 @@ class Computation(Generic[Value]):
         """
         return self._cache.fetch(self, progress or (lambda done, total: None))
 
+    def prefetch(self) -> None:
+        """Start shared work in the background, so that it is ready when it is asked for."""
+        if not self.ready:
+            _BACKGROUND.submit(self.get)
+
     @property
     def _cache(self) -> _Cache:
         caches = _SHARED_CACHES if self.shared else st.session_state.setdefault(_OWN_CACHES, {})
@@ -149,12 +156,12 @@ def run_all(
     *,
     label: str,
     button: str = "Run",
-    on_request: bool = False,
+    on_request: bool | None = None,
 ) -> bool:
     """Finish several computations under one button and bar; return whether all are ready.
 
-    Only those that are not ready count towards the cost. With ``on_request``, even quick ones
-    wait for the button.
+    ``on_request`` says whether they wait for the button. By default they do if those that are
+    not ready are slow together.
     """
     slot = st.empty()  # always there, so that what follows keeps its place
     missing = [part for part in parts if not part.ready]
@@ -162,8 +169,9 @@ def run_all(
         return True
     cancelled: dict[str, list[Hashable]] = st.session_state.setdefault(_CANCELLED, {})
     keys = [part.key for part in parts]
-    slow = sum(part.seconds for part in missing) > QUICK_SECONDS
-    waits = on_request or slow or cancelled.get(name) == keys
+    if on_request is None:
+        on_request = sum(part.seconds for part in missing) > QUICK_SECONDS
+    waits = on_request or cancelled.get(name) == keys
     if waits:
         with slot.container(horizontal=True, vertical_alignment="center"):
             if not st.button(button, key=f"{name}_start", type="primary"):

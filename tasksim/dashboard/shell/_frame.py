@@ -15,7 +15,7 @@ from tasksim.dashboard.shell._controls import lazy_tabs
 from tasksim.dashboard.shell._link import Link
 from tasksim.dashboard.shell._messages import forget_offers, guard
 from tasksim.dashboard.shell._site import HOME
-from tasksim.dashboard.shell._web import component
+from tasksim.dashboard.shell._web import component, watch_window
 
 _WELCOME = (
     "tasksim shows how similar two tasks are, and whether one helps to learn the other. "
@@ -64,7 +64,9 @@ def frame(
     """
     forget_offers()
     with st.container(gap="xsmall"):
-        if not link.presenting:
+        if link.presenting:
+            watch_window()
+        else:
             with st.sidebar, guard():
                 controls(link)
             if link.page == HOME:

@@ -20,7 +20,7 @@ class UncheckedFigure(go.Figure):  # type: ignore[misc]
     """
 
     def __init__(self, figure: dict[str, Any]) -> None:
-        super().__init__(layout={"template": {}})  # copying the default template is slow too
+        # The base class is left empty, as even a blank figure costs more to make than to send.
         self._unchecked = figure
 
     def to_dict(self) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""The browser: our style sheets and scripts in ``_assets``, and whether it is a phone's."""
+"""The browser: our style sheets and scripts in ``_assets``, and what it says of its screen."""
 
 from __future__ import annotations
 
@@ -8,6 +8,12 @@ from importlib.resources import files
 from typing import Any
 
 import streamlit as st
+
+#: The sizes of type in a slide's figures, in pixels. They are few, so that visitors share figures.
+_SLIDE_TYPES = (16, 20, 24, 30)
+#: The size on a 1280 × 720 screen, which is assumed until the browser reports another.
+_USUAL_SLIDE_TYPE = 20
+_SLIDE_TYPE = "slide_type"
 
 
 @cache
@@ -35,6 +41,22 @@ def run_script(name: str, data: Mapping[str, object], **callbacks: Any) -> None:
     """
     script = st.components.v2.component(f"tasksim_{name}_script", js=asset(f"{name}.js"))
     script(key=f"{name}_script", data=data, **callbacks)
+
+
+def slide_type() -> int:
+    """Return the size of type that suits the window, as :func:`watch_window` last heard it."""
+    return int(st.session_state.get(_SLIDE_TYPE, _USUAL_SLIDE_TYPE))
+
+
+def watch_window() -> None:
+    """Have the page drawn again when its window calls for another size of type in figures."""
+
+    def receive() -> None:
+        size = st.session_state.get("window_script", {}).get("size")
+        if size in _SLIDE_TYPES:
+            st.session_state[_SLIDE_TYPE] = size
+
+    run_script("window", {"size": slide_type(), "sizes": _SLIDE_TYPES}, on_size_change=receive)
 
 
 def on_phone() -> bool:

@@ -114,12 +114,13 @@ def _from_script(drawing: dict[str, Any]) -> DistributionSpec:
 class _History:
     """What a pad remembers.
 
-    ``earlier`` led to ``latest``. ``unresized`` is the drawing before the squares were last
-    resized, until it is drawn on. ``stroke`` names the last stroke that the browser sent, and
-    ``fault`` says why the last change was refused, if it was.
+    ``earlier`` holds the drawing and any modifiers that each step to ``latest`` replaced.
+    ``unresized`` is the drawing before the squares were last resized, until it is drawn on.
+    ``stroke`` names the last stroke that the browser sent, and ``fault`` says why the last change
+    was refused, if it was.
     """
 
-    earlier: list[DistributionSpec] = field(default_factory=list)
+    earlier: list[tuple[DistributionSpec, dict[str, Any]]] = field(default_factory=list)
     latest: DistributionSpec | None = None
     unresized: DistributionSpec | None = None
     stroke: str = ""
@@ -154,7 +155,7 @@ class _PadEditor:
 
     def undo(self) -> None:
         if self.can_undo():
-            self._show(self.history.earlier.pop())
+            self._show(*self.history.earlier.pop())
 
     def receive(self) -> None:
         drawing = st.session_state.get(f"{self.name}_pad", {}).get("drawing")
@@ -199,16 +200,16 @@ class _PadEditor:
             except InputError as error:
                 self.history.fault = str(error)
             else:
-                self._edit(loaded.without(*MODIFIERS))
-                self.link.set(**{self.name: loaded})
+                self._edit(loaded.without(*MODIFIERS), **{name: loaded[name] for name in MODIFIERS})
 
-    def _edit(self, drawing: DistributionSpec) -> None:
-        if drawing != self.drawing:
+    def _edit(self, drawing: DistributionSpec, **modifiers: Any) -> None:
+        replaced = {key: self.link[self.name][key] for key in modifiers}
+        if (drawing, modifiers) != (self.drawing, replaced):
             earlier = self.history.earlier if self.can_undo() else []
-            self.history.earlier = [*earlier, self.drawing][-_UNDO_STEPS:]
-            self._show(drawing)
+            self.history.earlier = [*earlier, (self.drawing, replaced)][-_UNDO_STEPS:]
+            self._show(drawing, modifiers)
 
-    def _show(self, drawing: DistributionSpec) -> None:
+    def _show(self, drawing: DistributionSpec, modifiers: dict[str, Any]) -> None:
         self.history.latest, self.history.unresized, self.history.fault = drawing, None, ""
-        modifiers = {key: self.link[self.name][key] for key in MODIFIERS}
-        self.link.set(**{self.name: drawing.but(**modifiers)})
+        kept = {key: self.link[self.name][key] for key in MODIFIERS}
+        self.link.set(**{self.name: drawing.but(**kept | modifiers)})

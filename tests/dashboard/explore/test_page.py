@@ -171,13 +171,16 @@ def test_a_bad_file_leaves_the_drawing_and_a_good_one_replaces_it(open_app):
         app.session_state["target.files"] = True
         app.file_uploader[0].upload("mine.json", content).run()
 
-    app = open_app("explore", target="painted~rows_01")
+    app = open_app("explore", target="painted~rows_01~noise_0.1")
     load(b"{")
     assert "not loaded" in app.error[0].value
-    assert query(app)["target"] == "painted~rows_01"
+    assert query(app)["target"] == "painted~rows_01~noise_0.1"
     load(d.blobs([(0, 0.5, 0.2, 1)]).rotate(30).to_json().encode())
     assert query(app)["target"] == "blobs~blobs_0x0.5x0.2x1~rotate_30"
     assert not app.error
+    load(d.blobs([(0, 0.5, 0.2, 1)]).to_json().encode())  # only the modifiers differ
+    for before in ("blobs~blobs_0x0.5x0.2x1~rotate_30", "painted~rows_01~noise_0.1"):
+        assert query(app.button("target.undo").click().run())["target"] == before
 
 
 def test_the_cell_table_adds_up(open_app):

@@ -16,7 +16,7 @@ def printed(app):
 
 def test_the_python_gives_the_six_heatmaps(open_app):
     app = open_app("figure1", tasks="xor rxor~angle_30 painted", rows="100", fine="knn:1", seed="2")
-    made = run_python(app)
+    made = run_python(app.toggle("recovered").set_value(True).run())
     result, recovered = made["result"], made["recovered"]
     expected = (
         result.ts,
@@ -33,7 +33,7 @@ def test_the_python_gives_the_six_heatmaps(open_app):
 def test_one_distribution_gets_guidance(open_app):
     app = open_app("figure1", tasks="xor")
     assert "at least two" in app.info[0].value
-    assert len(printed(app.pills("tasks").set_value(["xor", "quads"]).run())) == 6
+    assert len(printed(app.pills("tasks").set_value(["xor", "quads"]).run())) == 4
 
 
 def test_a_ninth_distribution_is_refused_in_words(open_app):
@@ -45,7 +45,7 @@ def test_a_ninth_distribution_is_refused_in_words(open_app):
 
 
 def test_it_opens_on_its_matrices_without_a_button(open_app):
-    assert len(printed(open_app("figure1"))) == 6
+    assert len(printed(open_app("figure1"))) == 4
 
 
 def test_long_work_waits_for_a_button(open_app):

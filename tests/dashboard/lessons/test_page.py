@@ -9,7 +9,7 @@ from tasksim._lessons import LESSONS
 from tasksim.dashboard.lessons._settings import FIELDS
 from tasksim.dashboard.shell._messages import MEASURES
 from tasksim.dashboard.toys._spec import DistributionField
-from tests.dashboard.helpers import private_names
+from tests.dashboard.helpers import private_names, query
 
 QUICK = {
     "rules": {"rules.draws": "5", "rules.rows": "40", "rules.rule": "histogram:4"},
@@ -51,10 +51,10 @@ def test_the_python_prints_the_pages_numbers(open_app, capsys, key):
 @pytest.mark.parametrize("key", ["why", "cells", "ties", "finer", "transfer", "challenges"])
 def test_a_drawing_with_one_class_and_the_fewest_rows_can_be_presented(open_app, key):
     fields = [name for name in FIELDS if name.startswith(key)]
-    query = QUICK.get(key, {}) | {"why.rows": "10", "transfer.rows": "10"}
-    query = {name: value for name, value in query.items() if name in fields}
-    query |= {name: ONE_CLASS for name in fields if name.endswith(("target", "source"))}
-    app = open_app("lessons", lesson=key, present="1", **query)
+    settings = QUICK.get(key, {}) | {"why.rows": "10", "transfer.rows": "10"}
+    settings = {name: value for name, value in settings.items() if name in fields}
+    settings |= {name: ONE_CLASS for name in fields if name.endswith(("target", "source"))}
+    app = open_app("lessons", lesson=key, present="1", **settings)
     assert "nan" not in reading(app, LESSONS[key]).lower().split()
     assert app.get("plotly_chart")
     assert not app.sidebar.children
@@ -81,7 +81,9 @@ def test_a_lead_spells_out_the_measures_that_its_lesson_is_about(lesson):
 
 def test_stepping_through_the_cells_adds_up_to_ts(open_app):
     app = open_app("lessons", lesson="cells")
-    assert "Right so far: **0.1917**" in text(app)
+    assert "**0.7668**" in text(app)
+    app.button(key="cells.Restart").click().run()
+    assert "Right so far: **0.1917**" in text(app.button(key="cells.Next cell").click().run())
     assert "0.1917 + 0.1917 = **0.3834**" in text(app.button(key="cells.Next cell").click().run())
     # Turned by 25°, TS is 1 - tan(25°) / 2.
     assert re.search(r"TS: .* = \*\*0.7668\*\*", text(app.button(key="cells.All").click().run()))
@@ -114,6 +116,29 @@ def test_slow_settings_wait_for_a_button(open_app):
     assert "Target: XOR" in app.get("plotly_chart")[0].proto.spec
     assert "ETS averages" in text(app.button(key="lesson_start").click().run())
     assert len(app.run().get("plotly_chart")) == 2
+
+
+@pytest.mark.parametrize("settings", [{"finer.side": "8"}, {"present": "1", "seed": "77"}])
+def test_no_slide_and_no_usual_stop_waits_for_a_button(open_app, monkeypatch, settings):
+    monkeypatch.setattr("tasksim._lessons._finer._Boards.seconds", 60)
+    monkeypatch.setattr("tasksim.dashboard.shell._computing._SHARED_CACHES", {})
+    assert "checkerboard gets" in text(open_app("lessons", lesson="finer", **settings))
+
+
+def test_a_slide_is_drawn_once_for_all_visitors(open_app, monkeypatch):
+    first = open_app("lessons", lesson="ties", seed="78")
+    monkeypatch.setattr(type(LESSONS["ties"]), "slide", None)
+    assert text(open_app("lessons", lesson="ties", seed="78")) == text(first)
+
+
+def test_each_challenge_keeps_its_own_answer(open_app):
+    answer = "painted~rows_01x01"
+    app = open_app("lessons", lesson="challenges", **{"challenges.source": answer})
+    app.button_group(key="challenges.task").set_value("bridge").run()
+    assert "1" not in query(app)["challenges.source"]
+    app.button_group(key="challenges.task").set_value("adversarial").run()
+    assert query(app)["challenges.source"] == answer
+    assert app.success
 
 
 def test_a_challenge_is_solved_by_a_link_with_the_drawing(open_app):
