@@ -131,7 +131,7 @@ class Encoder:
             NumberCodec(name, self._hints.style, float(median), flagged=False)
             for name, median in zip(self._layout, medians, strict=True)
         ]
-        self._summary = TrainingSummary.fit(self._codecs, arrays)
+        self._summary = self._summarise(tasks, arrays)
         columns = list(map(TaskColumns, owners, arrays, (task.codes for task in tasks)))
         self.warnings += identical_notes(columns)
         self.warnings += mismatch_notes(columns, self._layout, (), lows, highs)
@@ -180,6 +180,20 @@ class Encoder:
         self.notes += crowded_notes(self._codecs)
         self._inspect(np.array(raw).T, tasks, owners)
 
+    def _summarise(self, tasks: Sequence[Encodable], parts: Sequence[Array]) -> TrainingSummary:
+        """Summarise the rows that a model learns from: those of tasks whose labels vary."""
+        taught = [k for k, task in enumerate(tasks) if np.ptp(task.codes)]
+        if len(taught) in (0, len(tasks)):
+            return TrainingSummary.fit(self._codecs, parts)
+        columns = zip(self._codecs, *(self._split(tasks[k].X) for k in taught), strict=True)
+        learned = {
+            codec.column: np.unique(np.concatenate([codec.read(own)[0] for own in cells]))
+            for codec, *cells in columns
+            if isinstance(codec, CategoryCodec)
+        }
+        summary = TrainingSummary.fit(self._codecs, [parts[k] for k in taught])
+        return replace(summary, learned=learned)
+
     def _inspect(self, raw: Floats, tasks: Sequence[Encodable], owners: list[str]) -> None:
         """Add notes on the columns of ``raw``, which holds the rows of all tasks in turn."""
         names = [codec.column for codec in self._codecs]
@@ -195,7 +209,7 @@ class Encoder:
             self.notes.append(Note(text, ", and flagged.", kind="filled gaps"))
         starts = np.cumsum([len(task.X) for task in tasks])[:-1]
         parts = np.split(raw, starts)  # views, which see the change to the text below
-        self._summary = TrainingSummary.fit(self._codecs, parts)
+        self._summary = self._summarise(tasks, parts)
 
         columns = list(map(TaskColumns, owners, parts, (task.codes for task in tasks)))
         self.warnings += identical_notes(columns)

@@ -18,6 +18,7 @@ from tasksim._columns._numbers import (
     PERCENT,
     are_fractions,
     as_percent,
+    in_unit,
     typical_size,
     unit_key,
 )
@@ -87,14 +88,15 @@ class NumberSpelling:
         return self.rescaled(name, reading)
 
     def rescaled(self, name: str, reading: ParsedColumn) -> ParsedColumn:
-        """Turn percentages into fractions or the reverse, if the fitted column held those."""
+        """Convert to the fitted column's unit, or between percentages and fractions."""
         values = reading.values.to_numpy(float, na_value=np.nan)
         if reading.unit == PERCENT and self.unit in (None, FRACTION):
             if self.unit == FRACTION or are_fractions(self.typical, typical_size(values)):
                 remarks = ("percentages as fractions, as the tasks have them,",)
                 return replace(reading, values=pd.Series(values / 100), unit=None, remarks=remarks)
         elif reading.unit and self.unit not in (None, FRACTION):
-            if unit_key(reading.unit) != unit_key(str(self.unit)):
+            reading = in_unit(reading, str(self.unit)) or reading
+            if unit_key(str(reading.unit)) != unit_key(str(self.unit)):
                 raise InputError(
                     f"Column {quote(name)} is in {quote(reading.unit)}, but the tasks have it in "
                     f"{quote(self.unit)}. Convert it."

@@ -8,10 +8,10 @@ rounded outward, so that a saved model does not hold the values of its most extr
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -143,6 +143,8 @@ class TrainingSummary:
     #: How many rows lack each column.
     gaps: Integers
     ranges: NumberRanges
+    #: The levels that these rows have, by column, if the codecs were fitted to other rows too.
+    learned: Mapping[str, Integers] = field(default_factory=dict)
 
     @classmethod
     def fit(cls, codecs: Sequence[Codec], parts: Sequence[Array]) -> TrainingSummary:
@@ -169,8 +171,12 @@ class TrainingSummary:
             elif isinstance(codec, CategoryCodec):
                 places, others = codec.read(column)
                 gaps.append(places == len(codec.levels))
+                known = np.isin(places, self.learned.get(codec.column, places)) & (places >= 0)
+                unseen = ~known & ~gaps[-1]
+                levels = list(codec.levels.values())
+                others += [levels[k] for k in np.unique(places[unseen]) if k >= 0]
                 if others:
-                    faults += self._check_categories(codec, places < 0, others)
+                    faults += self._check_categories(codec, unseen, others)
             else:
                 gaps.append((codec.read(column) == "").to_numpy())
         # Unreadable cells are gaps too, and need no second note.

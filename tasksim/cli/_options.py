@@ -6,6 +6,7 @@ import argparse
 import csv
 from collections.abc import Sequence
 from functools import partial
+from os.path import isfile
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias
 
@@ -203,13 +204,14 @@ def _encodings(args: argparse.Namespace) -> str | dict[str, str] | None:
     """Return the codec for all files, or a mapping if any is given as FILE=CODEC."""
     from tasksim.data import names_file
 
-    pairs = (value.rpartition("=") for value in args.encoding or [])
-    codecs = {file or "*": codec for file, _, codec in pairs}
-    for file in codecs.keys() - {"*"}:
-        if not any(names_file(file, path) for path in input_files(args)):
+    codecs: dict[str, str] = {}
+    for file, _, codec in (value.rpartition("=") for value in args.encoding or []):
+        paths = [path for path in input_files(args) if names_file(file, path) and isfile(path)]
+        if file and not paths:
             raise InputError(
-                f"--encoding names {file}, which is none of the files. Check the name."
+                f"--encoding names {file}, which is none of the files. Check its name."
             )
+        codecs |= dict.fromkeys(paths if file else ["*"], codec)
     return codecs if codecs.keys() - {"*"} else codecs.get("*")
 
 

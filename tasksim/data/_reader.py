@@ -190,8 +190,8 @@ def _read_cells(
         return frame, [Note(text, kind="row numbers")]
     encoding = options.get("encoding")
     if isinstance(encoding, Mapping):
-        own = (codec for given, codec in encoding.items() if names_file(given, name))
-        encoding = next(own, encoding.get("*"))
+        given = [each for each in encoding if names_file(each, name)]
+        encoding = encoding.get(max(given, key=len, default="*"))
     if is_arff(data):
         return read_arff(data, name, encoding)
     if is_workbook(data):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any, TypeAlias, overload
 
 import numpy as np
@@ -34,7 +35,7 @@ from tasksim._columns import (
 )
 from tasksim._tasks import Outcome, Task
 from tasksim.data._cut import parse_cut
-from tasksim.data._files import File, expand_wildcards
+from tasksim.data._files import File, expand_wildcards, names_file
 from tasksim.data._limits import check_task_count
 from tasksim.data._matching import align, task_names, units_of
 from tasksim.data._new_rows import ReadSettings, TaskFile, read_new_rows
@@ -228,6 +229,11 @@ def _read_all(files: Any, options: dict[str, Any]) -> tuple[list[Table], list[st
         name = keys[position] if anonymous else None
         table = source if isinstance(source, Table) else read_table(source, name=name, **options)
         tables.append(table)
+    codecs = options.get("encoding")
+    for given in codecs.keys() - {"*"} if isinstance(codecs, Mapping) else ():
+        # A file that is there may be read later, as rows to predict.
+        if not any(names_file(given, table.name) for table in tables) and not Path(given).is_file():
+            raise InputError(Option("encoding"), f" names {given}, which is none of the files.")
     return tables, distinct_names(keys) or task_names([table.name for table in tables])
 
 
@@ -354,7 +360,12 @@ class Tasks(Sequence[Task]):
         )
 
     def read_rows(
-        self, file: File | pd.DataFrame, name: str | None = None, *, target: Task | None = None
+        self,
+        file: File | pd.DataFrame,
+        name: str | None = None,
+        *,
+        target: Task | None = None,
+        encoding: str | None = None,
     ) -> Table:
         """Read new rows, with or without a label, as the tasks' files were read.
 
@@ -367,6 +378,8 @@ class Tasks(Sequence[Task]):
         target : Task, optional
             The task whose model will predict them. The rows need its columns, and are checked
             against its rows. By default, they need the columns that all tasks share.
+        encoding : str, optional
+            The file's codec, if it is not that of the tasks' files.
 
         Returns
         -------
@@ -386,7 +399,9 @@ class Tasks(Sequence[Task]):
             encoder = Encoder(self._tasks)
         else:  # the tasks have the same columns, or none in common
             encoder = self._encoders[0]
-        return read_new_rows(file, name, self._settings, self, target, encoder)
+        own = {"encoding": encoding} if encoding else {}
+        settings = replace(self._settings, options={**self._settings.options, **own})
+        return read_new_rows(file, name, settings, self, target, encoder)
 
 
 def _read_tasks_code(

@@ -157,6 +157,15 @@ def test_the_id_of_rows_without_a_header_is_found(tasks, ids, place, labelled):
     assert bool(found.score) == labelled
 
 
+def test_rows_are_checked_against_the_tasks_with_labels():
+    mine = shop(40, 1).drop(columns="sold").assign(size=lambda rows: rows["size"] / 2.2, pack="box")
+    mine.loc[:9, "pack"] = "loose"
+    tasks = tasksim.read_tasks({"mine": mine, "theirs": shop()}, "sold")
+    flags = Encoder(tasks).check_rows(mine).flags
+    assert all("far outside the training data: size" in flag for flag in flags)
+    assert ["unseen category: pack" in flag for flag in flags] == [False] * 10 + [True] * 30
+
+
 def test_a_frame_keeps_its_index(tasks):
     rows = shop(2).set_axis(pd.Index(["a7", "b9"], name="item"))
     assert predict(tasks, rows).frame["item"].tolist() == ["a7", "b9"]

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from tasksim._base import Progress, count, listing, to_csv
+from tasksim._base import Progress, as_note, count, listing, to_csv
 from tasksim._tasks import Task
 from tasksim.dashboard import shell
 from tasksim.dashboard.compare._help import compared
@@ -16,7 +16,7 @@ from tasksim.dashboard.compare._parts import headline, warn
 from tasksim.dashboard.compare._settings import Choices
 from tasksim.dashboard.compare._work import Work
 from tasksim.dashboard.shell import Computation
-from tasksim.dashboard.uploads import most_upload_bytes, single_file
+from tasksim.dashboard.uploads import ENCODINGS, most_upload_bytes, single_file
 from tasksim.data import (
     NEW_ROWS_FILE,
     Predictions,
@@ -72,14 +72,19 @@ def show(work: Work, source: Task, choices: Choices) -> None:
             lambda: to_csv(sample, index=False),
         )
     else:
+        key, found = f"compare_encoding_{new[2]}", None
+        encoding = st.session_state.get(key)
         with shell.guard():
-            found = _predicting(work, fitting, model, *new).run()
+            found = _predicting(work, fitting, model, encoding, *new).run()
             if found is not None:
                 if new[2] is None:
                     st.caption("Until you upload rows, these are new rows of the example.")
-                _show_predictions(found)
+                _show_predictions(found, result.warnings)
                 label = f"{count(len(found.frame), 'prediction')} (CSV)"
                 files = {label: ("predictions.csv", lambda: found.csv), **files}
+        kinds = [as_note(note).kind for note in found.notes] if found else []
+        if encoding or "guessed encoding" in kinds:
+            right.selectbox("Encoding", ENCODINGS, None, key=key, placeholder="Detect")
     with row:
         shell.downloads(files)
     st.caption("In Python, `joblib.load` opens the model. The file holds no training rows.")
@@ -143,17 +148,23 @@ def _example_rows(name: str) -> bytes:
 
 
 def _predicting(
-    work: Work, fitting: Computation[Any], model: Any, name: str, data: bytes, digest: str | None
+    work: Work,
+    fitting: Computation[Any],
+    model: Any,
+    encoding: str | None,
+    name: str,
+    data: bytes,
+    digest: str | None,
 ) -> Computation[Predictions]:
     tasks, target, limit = work.chosen.tasks, work.target, most_upload_bytes()
 
     def predict(_: Progress) -> Predictions:
         with upload_limit(limit):
-            return predictions(model, tasks.read_rows(data, name, target=target))
+            return predictions(model, tasks.read_rows(data, name, target=target, encoding=encoding))
 
     return Computation(
         "compare_predictions",
-        (fitting.key, name, digest),
+        (fitting.key, name, digest, encoding),
         predict,
         label="Predicting",
         button="Predict",
@@ -163,12 +174,13 @@ def _predicting(
     )
 
 
-def _show_predictions(found: Predictions) -> None:
+def _show_predictions(found: Predictions, shown_above: Sequence[str]) -> None:
     rows, flag = found.frame.head(_PREVIEW_ROWS), found.added[-1]
     if found.score:
         st.markdown(shell.literal(found.score))
-    if found.warnings:
-        st.warning("  \n".join(map(shell.message, found.warnings)))
+    warnings = [warning for warning in found.warnings if warning not in shown_above]
+    if warnings:
+        st.warning("  \n".join(map(shell.message, warnings)))
     ours = found.added[:-1]
     if found.frame[flag].ne("").any():
         ours.insert(0, flag)

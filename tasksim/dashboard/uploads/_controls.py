@@ -96,7 +96,7 @@ def label_controls(setup: Setup, choice: ChosenTasks | None, *, unlabelled: bool
     """Draw the label and the columns that organise the rows."""
     label, *others = st.columns([3, 2, 2, 2])
     with label:
-        _pick_many(setup, "label", "Choose")
+        _pick_many(setup, "label", setup.offered["label"], "Choose")
     blanks = {"by": "None", "group": "Detect", "time": "Detect"}
     for place, (key, blank) in zip(others, blanks.items(), strict=True):
         with place:
@@ -121,38 +121,35 @@ def _choice_title(option: str, choice: str) -> str:
 
 
 def _numeric_controls(setup: Setup, choice: ChosenTasks | None) -> None:
-    cut, outcome = chosen("cut", "").strip(), setup.options["outcome"]
+    cut, outcome = chosen(setup.label_key("cut"), "").strip(), setup.options["outcome"]
     if choice is not None and choice.learnable:
         outcome = choice.learnable[0].outcome
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
-        _control(
-            st.segmented_control,
-            "outcome",
-            outcome if outcome in setup.offered["outcome"] else None,
-            CONTROL_TITLES["outcome"],
-            setup.offered["outcome"],
-            format_func=_OUTCOMES.__getitem__,
-            disabled=bool(cut),
-            help=_HELP["outcome"],
-        )
-        hint = "Such as 5 or median"
-        _type_in(CONTROL_TITLES["cut"], "cut", placeholder=hint, help=_HELP["cut"], width=200)
-        possible = can_cut_within(cut)
-        _control(
-            st.checkbox,
-            "within",
-            possible and chosen("within", False),
-            "Cut within each task",
-            disabled=not possible,
-            help=_HELP["within"],
-        )
+        title, hint = CONTROL_TITLES["cut"], "Such as 5 or median"
+        _type_in(title, setup.label_key("cut"), placeholder=hint, help=_HELP["cut"], width=200)
+        if not cut and len(setup.offered["outcome"]) > 1:
+            _control(
+                st.segmented_control,
+                setup.label_key("outcome"),
+                outcome,
+                CONTROL_TITLES["outcome"],
+                setup.offered["outcome"],
+                format_func=_OUTCOMES.__getitem__,
+                help=_HELP["outcome"],
+            )
+        if can_cut_within(cut):
+            key, title = setup.label_key("within"), "Cut within each task"
+            _control(st.checkbox, key, chosen(key, False), title, help=_HELP["within"])
 
 
-def column_controls(setup: Setup) -> None:
-    """Draw the columns to drop, keep, embed and rename."""
-    for place, key in zip(st.columns(3), ("drop", "keep", "text"), strict=True):
+def column_controls(setup: Setup, choice: ChosenTasks | None) -> None:
+    """Draw the columns to drop, keep, embed and rename, where there are any."""
+    used = [] if choice is None else [*choice.columns, *setup.options["drop"]]
+    spare = [n for n in setup.offered["keep"] if n not in used or n in setup.options["keep"]]
+    offered = {"drop": setup.offered["drop"], "keep": spare, "text": setup.offered["text"]}
+    for place, key in zip(st.columns(3), filter(offered.get, offered), strict=False):
         with place:
-            _pick_many(setup, key, "None")
+            _pick_many(setup, key, offered[key], "None")
     if not setup.unmatched:
         return
     st.markdown(f"**Rename** a column to match its name in {shell.literal(setup.model)}:")
@@ -170,8 +167,8 @@ def column_controls(setup: Setup) -> None:
         st.caption(f"The first {MOST_UNMATCHED} unmatched columns are shown.")
 
 
-def _pick_many(setup: Setup, key: str, blank: str) -> None:
-    title, choices, value = CONTROL_TITLES[key], setup.offered[key], list(setup.options[key])
+def _pick_many(setup: Setup, key: str, choices: Sequence[str], blank: str) -> None:
+    title, value = CONTROL_TITLES[key], list(setup.options[key])
     _control(st.multiselect, key, value, title, choices, placeholder=blank, help=_HELP[key])
 
 
@@ -182,7 +179,9 @@ def show_tasks(choice: ChosenTasks, setup: Setup) -> None:
     lines.insert(0, f"Features: {listing(choice.columns, 20)}.")
     st.markdown("\n".join(f"- {shell.message(line)}" for line in lines))
     rows = [(task.name, len(task), task.X.shape[1], _outcome(task)) for task in choice.tasks]
-    st.dataframe(pd.DataFrame(rows, columns=["Task", "Rows", "Features", "Label"]), hide_index=True)
+    shell.dataframe(
+        pd.DataFrame(rows, columns=["Task", "Rows", "Features", "Label"]), hide_index=True
+    )
 
 
 def _outcome(task: Task) -> str:
@@ -203,7 +202,7 @@ def show_previews(files: Sequence[ParsedFile]) -> None:
     table = by_name[name].table
     if table is not None:
         _show_table(table)
-    _show_options(by_name[name])
+    _show_options(by_name[name], several=len(files) > 1)
 
 
 def _show_table(table: Table) -> None:
@@ -220,25 +219,39 @@ def show_first_rows(table: Table) -> None:
     head.index = [f"row {number + 1}" for number in range(len(head))]
     head.loc["kind"] = [table.kinds[name] for name in head.columns]
     head.loc["missing"] = [f"{table.frame[name].isna().sum():,}" for name in head]
-    st.dataframe(head.iloc[[-2, -1, *range(len(head) - 2)]])
+    shell.dataframe(head.iloc[[-2, -1, *range(len(head) - 2)]])
     if table.frame.shape[1] > _PREVIEW_COLUMNS:
         st.caption(f"The first {_PREVIEW_COLUMNS} columns are shown.")
 
 
-def _show_options(file: ParsedFile) -> None:
+def _show_options(file: ParsedFile, *, several: bool) -> None:
+    """Draw the reader's options that can change how this file is read."""
+    table = file.table
     with upload_limit(most_upload_bytes()):
-        sheets = file.table.sheets if file.table else sheet_names(file.upload.data)
-    picked: dict[str, Sequence[str]] = {"sheet": sheets} if len(sheets) > 1 else {}
-    picked |= {k: v for k, v in PICKED.items() if not sheets or k not in ("separator", "encoding")}
+        sheets = table.sheets if table else sheet_names(file.upload.data)
+    typed = file.upload.name.lower().endswith((".parquet", ".arff"))
+    applies = {
+        "sheet": len(sheets) > 1,
+        "header": not typed,
+        "separator": not (typed or sheets),
+        "encoding": not (sheets or file.upload.name.lower().endswith(".parquet")),
+        "dates": table is None or "date" in table.forms.values(),
+        "names": table is None or not table.has_header,
+    }
+
+    def shown(option: str) -> bool:
+        return applies.get(option, True) or bool(chosen(file.key(option)))
+
+    picked = {"sheet": sheets, **PICKED}
     with st.container(horizontal=True):
-        for option, choices in picked.items():
+        for option in filter(shown, picked):
             title, key = CONTROL_TITLES[option], file.key(option)
-            _pick_one(title, key, choices, chosen(key), placeholder="Detect", width=150)
+            _pick_one(title, key, picked[option], chosen(key), placeholder="Detect", width=150)
     with st.container(horizontal=True):
-        for option, text in TYPED.items():
-            _type_in(CONTROL_TITLES[option], file.key(option), help=text, width=316)
-        if file.table is not None:
-            columns, key = list(file.table.frame), file.key("label")
+        for option in filter(shown, TYPED):
+            _type_in(CONTROL_TITLES[option], file.key(option), help=TYPED[option], width=316)
+        if table is not None and (several or chosen(file.key("label"))):
+            columns, key = list(table.frame), file.key("label")
             label = one_of(key, columns)
             _pick_one(
                 "Label of this file", key, columns, label, placeholder="As for all", width=200

@@ -8,7 +8,8 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import count
 from typing import Any, TypeVar
 
@@ -29,7 +30,8 @@ _PAGE_CHOICES = "uploads_page_choices"
 class Upload:
     """A file in memory. ``digest`` covers all its bytes; ``number`` is unique in its uploader.
 
-    ``name`` differs from ``original_name`` if another file already had that name.
+    ``name`` differs from ``original_name`` if another file is kept under that name.
+    ``earlier`` is the file of the same name that this one replaced.
     """
 
     name: str
@@ -37,6 +39,7 @@ class Upload:
     digest: str
     number: int
     original_name: str
+    earlier: Upload | None = None
 
 
 @dataclass
@@ -57,10 +60,16 @@ class _Held:
         value: Value = self.derived[name][1]
         return value
 
-    def add(self, name: str, data: bytes) -> None:
+    def add(self, name: str, data: bytes, replaceable: Sequence[Upload] = ()) -> None:
+        """Add a file, in the place of one of the same name if that is ``replaceable``."""
         digest = hashlib.sha256(data).hexdigest()
         if any((file.original_name, file.digest) == (name, digest) for file in self.files):
             st.toast(f"{shell.literal(name)} is here already.")
+            return
+        old = next((file for file in self.files if file.name == name), None)
+        if old is not None and old in replaceable:
+            earlier = replace(old, earlier=None)
+            self._swap(old, replace(old, data=data, digest=digest, earlier=earlier))
             return
         taken = {file.name for file in self.files}
         stem, dot, extension = name.partition(".")
@@ -69,6 +78,16 @@ class _Held:
         if free != name:
             st.toast(shell.literal(f"Another file is called {name}, so this one is {free}."))
         self.files = [*self.files, Upload(free, data, digest, next(self.numbers), name)]
+
+    def settle(self, file: Upload, *, keep_both: bool) -> None:
+        """Forget the file that this one replaced, or put it back and add this one anew."""
+        assert file.earlier is not None
+        self._swap(file, file.earlier if keep_both else replace(file, earlier=None))
+        if keep_both:
+            self.add(file.name, file.data)
+
+    def _swap(self, old: Upload, new: Upload) -> None:
+        self.files = [new if file is old else file for file in self.files]
 
 
 def held(key: str) -> _Held:
@@ -113,8 +132,9 @@ def uploader(
         arrived = st.session_state[widget] or []
         if arrived and not several:
             state.files = []
+        before = state.files  # files that arrive together are no corrections of each other
         for file in arrived if isinstance(arrived, list) else [arrived]:
-            state.add(file.name, file.getvalue())
+            state.add(file.name, file.getvalue(), before)
         state.generation += 1
         shell.free_uploaded_files()
 
@@ -139,6 +159,17 @@ def remove_buttons(key: str) -> None:
             )
         if len(files) > 1:
             st.button("Remove all", f"{key}_clear", type="tertiary", on_click=discard, args=(key,))
+
+
+def show_replacements(key: str) -> None:
+    """Say which files replaced one of their name, and offer to undo that."""
+    state = held(key)
+    for file in (file for file in state.files if file.earlier):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.info(shell.literal(f"The new {file.name} replaced the earlier one."))
+            for title, both in (("OK", False), ("Keep both", True)):
+                settle = partial(state.settle, file, keep_both=both)
+                st.button(title, f"{key}_both_{both}_{file.number}", on_click=settle)
 
 
 def single_file(

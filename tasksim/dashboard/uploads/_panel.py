@@ -16,7 +16,7 @@ from tasksim.dashboard.uploads._controls import (
     show_previews,
     show_tasks,
 )
-from tasksim.dashboard.uploads._files import TABLES, remove_buttons, uploader
+from tasksim.dashboard.uploads._files import TABLES, remove_buttons, show_replacements, uploader
 from tasksim.dashboard.uploads._setup import (
     ChoiceNeeded,
     Setup,
@@ -113,6 +113,7 @@ def _from_uploads(
                 show(shell.message(refusal))
     with top:
         if not presenting:
+            show_replacements(TABLES)
             _settings(setup, choice, unlabelled)
         elif choice is not None:
             st.caption(shell.literal(choice.description))
@@ -128,11 +129,16 @@ def _from_uploads(
 
 
 def _settings(setup: Setup | None, choice: ChosenTasks | None, unlabelled: bool) -> None:
-    """Draw the fold. It is open while a choice is needed, or the visitor holds it open."""
+    """Draw the fold. It is open while a choice is needed, or the visitor holds it open.
+
+    Choosing a numeric label holds it open too, since a cut may follow.
+    """
 
     def toggled() -> None:
         st.session_state[_OPENED_BY_VISITOR] = st.session_state[_FOLD]
 
+    if st.session_state.get(_FOLD) and "label" in choices_made() and setup and setup.quantitative:
+        st.session_state[_OPENED_BY_VISITOR] = True
     st.session_state[_FOLD] = choice is None or st.session_state.get(_OPENED_BY_VISITOR, False)
     title = "**Your files**" + ("" if choice is None else f": {shell.literal(choice.description)}")
     if choice is not None and setup is not None and setup.outcome_is_guessed:
@@ -155,7 +161,7 @@ def _settings(setup: Setup | None, choice: ChosenTasks | None, unlabelled: bool)
             elif section == "files":
                 show_previews(setup.files)
             else:
-                column_controls(setup)
+                column_controls(setup, choice)
                 if choice is not None:
                     show_tasks(choice, setup)
 

@@ -41,6 +41,7 @@ KEYWORDS = {
     "time": {"none": "none: order does not matter", "row": "row: the order of the rows"},
 }
 
+_COLUMN_CONTROLS = ("label", "by", "group", "time", "drop", "keep", "text")
 _SINGLE_COLUMN = Note(
     " has a single column, so it is not a table of features and a label. If it has more, set ",
     Option("separator"),
@@ -76,12 +77,13 @@ def some_of(key: str, choices: Sequence[str], suggestion: Sequence[str] = ()) ->
 
 _HEADERS |= {f"row {number}": number for number in range(1, 51)}
 _CODE_PAGES = (*range(1250, 1259), 874, 932, 949, 950, 850)
+ENCODINGS = ["utf-8", "utf-16", *(f"cp{page}" for page in _CODE_PAGES), "gb18030", "mac_roman"]
 
 #: The reader's options that are chosen from a list, and their choices.
 PICKED: dict[str, Sequence[str]] = {
     "header": list(_HEADERS),
     "separator": list(SEPARATORS),
-    "encoding": ["utf-8", "utf-16", *(f"cp{page}" for page in _CODE_PAGES), "gb18030", "mac-roman"],
+    "encoding": ENCODINGS,
     "decimal": ["point", "comma"],
     "dates": ["day-first", "month-first"],
 }
@@ -119,7 +121,26 @@ def _read(upload: Upload) -> ParsedFile:
                 return ParsedFile(upload, signature, None, Note(error))
         return ParsedFile(upload, signature, table)
 
-    return held(TABLES).derive(f"file {upload.number}", signature, read)
+    state, key = held(TABLES), f"file {upload.number}"
+    before: ParsedFile | None = state.derived[key][1] if key in state.derived else None
+    after = state.derive(key, signature, read)
+    if before and before.upload is upload and before.table and after.table:
+        _follow_names(list(before.table.forms), list(after.table.forms))
+    return after
+
+
+def _follow_names(old: list[str], new: list[str]) -> None:
+    """Keep the chosen columns chosen when an option such as Names gives them other names."""
+    if len(old) != len(new) or set(old) == set(new):
+        return
+    names, made = dict(zip(old, new, strict=True)), choices_made()
+    for key, value in list(made.items()):
+        control, _, label = key.partition(" of ")
+        if label in names:
+            made[f"{control} of {names[label]}"] = made.pop(key)
+        elif key.partition("_")[0] in _COLUMN_CONTROLS:
+            several = isinstance(value, list)
+            made[key] = [names.get(v, v) for v in value] if several else names.get(value, value)
 
 
 def _options(upload: Upload) -> dict[str, Any]:
@@ -169,6 +190,16 @@ class Setup:
     def outcome_is_guessed(self) -> bool:
         """Whether the visitor has yet to say how such a quantity is to be treated."""
         return self.quantitative and not (self.options["cut"] or self.options["outcome"])
+
+    def label_key(self, control: str) -> str:
+        """Return the key of a choice, such as the cut, that holds for the present label only."""
+        return f"{control} of {next(iter(self.labels), '')}"
+
+    @property
+    def labels(self) -> list[str]:
+        """The label columns of all the used files."""
+        pairs = zip(self.used, self.tables, strict=True)
+        return list(dict.fromkeys(name for pair in pairs for name in self.labels_of(*pair)))
 
     def labels_of(self, file: ParsedFile, table: Table) -> list[str]:
         """Return the label columns that one of the used files has."""
@@ -276,13 +307,11 @@ def _choose_label(setup: Setup) -> None:
     label = some_of("label", columns, _likely_labels(tables, columns, by))
     setup.offered |= {"label": columns, "by": columns}
     setup.options |= {"label": label, "by": by}
-    names = {n for pair in zip(setup.used, tables, strict=True) for n in setup.labels_of(*pair)}
-    setup.offered["outcome"] = sorted({o for name in names for o in outcome_choices(tables, name)})
-    cut = chosen("cut", "").strip() if setup.quantitative else ""
-    outcome = (
-        one_of("outcome", setup.offered["outcome"]) if setup.quantitative and not cut else None
-    )
-    if chosen("within") and can_cut_within(cut):
+    outcomes = sorted({each for name in setup.labels for each in outcome_choices(tables, name)})
+    setup.offered["outcome"] = outcomes
+    cut = chosen(setup.label_key("cut"), "").strip() if setup.quantitative else ""
+    outcome = None if cut else one_of(setup.label_key("outcome"), outcomes)
+    if chosen(setup.label_key("within")) and can_cut_within(cut):
         cut = WITHIN + cut
     setup.options |= {"cut": cut or None, "outcome": outcome}
 

@@ -125,9 +125,7 @@ def _describe(setup: Setup, tasks: Tasks) -> str:
     origin = listing(files, quoted=False) if len(files) <= 2 else count(len(files), "file")
     if options["by"]:
         origin += f", {count(len(tasks), 'task')} by {quote(options['by'])}"
-    pairs = zip(setup.used, setup.tables, strict=True)
-    labels = dict.fromkeys(name for pair in pairs for name in setup.labels_of(*pair))
-    label = f"label {listing(labels, 3)}" if labels else "no label"
+    label = f"label {listing(setup.labels, 3)}" if setup.labels else "no label"
     if options["cut"]:
         label += f", cut at {options['cut']}"
     elif any(task.outcome == "number" for task in tasks):

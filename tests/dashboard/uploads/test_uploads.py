@@ -84,10 +84,10 @@ def test_another_page_gets_the_latest_choice_or_the_reason_why_there_are_no_task
     app.multiselect("uploads_label").set_value(["weight"]).run()
     assert choice(app).tasks[0].outcome == "number"
     app.session_state["elsewhere"] = True
-    app.text_input("uploads_cut").set_value("70").run()  # the panel is not drawn again
+    app.text_input("uploads_cut of weight").set_value("70").run()  # the panel is not drawn again
     assert choice(app).tasks[0].classes.tolist() == ["<= 70", "> 70"]
     assert "cut at 70" in choice(app).description
-    app.session_state["uploads_chosen"]["cut"] = "heavy"
+    app.session_state["uploads_chosen"]["cut of weight"] = "heavy"
     assert (choice(app.run()), "Cannot cut at" in app.error[0].value) == (None, True)
     app.session_state["elsewhere"] = False
     assert app.run().session_state["single"].data == b"rows"
@@ -98,13 +98,13 @@ def test_the_outcome_the_cut_the_group_and_the_time_reach_the_tasks():
     app = upload(a=a, b=b.assign(weight=b["weight"] + 500))
     app.multiselect("uploads_label").set_value(["grade"]).run()
     assert len(choice(app).tasks[0].classes) == 5
-    app.button_group("uploads_outcome").set_value("number").run()
+    app.button_group("uploads_outcome of grade").set_value("number").run()
     assert choice(app).tasks[0].outcome == "number"
-    app.multiselect("uploads_label").set_value(["weight"])
-    app.text_input("uploads_cut").set_value("median").run()
+    app.multiselect("uploads_label").set_value(["weight"]).run()
+    app.text_input("uploads_cut of weight").set_value("median").run()
     app.selectbox("uploads_group").set_value("who")
     app.selectbox("uploads_time").set_value("visit")
-    app.checkbox("uploads_within").check().run()
+    app.checkbox("uploads_within of weight").check().run()
     for task in choice(app).tasks:
         assert np.bincount(task.codes).min() >= 28
         assert (len(set(task.groups)), task.times is None) == (20, False)
@@ -121,10 +121,27 @@ def test_a_stray_file_is_named_and_holds_up_no_other(stray):
     assert len(app.warning) == 1
 
 
-def test_a_file_again_adds_no_twin_and_another_of_its_name_is_told_apart():
-    app = upload(upload(upload(data=A), data=A), data=B)
-    assert choice(app).tasks.names == ["data", "data (2)"]
-    assert "['data.csv', 'data (2).csv']" in choice(app).code
+def test_a_corrected_file_replaces_its_namesake_unless_both_are_kept():
+    app = upload(upload(upload(data=A, b=B), data=A), data=A.head(40))
+    assert [(task.name, len(task)) for task in choice(app).tasks] == [("data", 40), ("b", 60)]
+    app.button("uploads_files_both_True_0").click().run()
+    assert choice(app).tasks.names == ["data", "b", "data (2)"]
+    assert [len(task) for task in choice(app).tasks] == [60, 60, 40]
+
+
+def test_a_cut_belongs_to_its_label_and_both_outlast_new_names():
+    rows = [as_csv(frame[["weight", "income", "change"]], header=False) for frame in (A, B)]
+    app = upload(a=rows[0], b=rows[1])
+    app.session_state["uploads_fold_by_visitor"] = False
+    app.session_state["uploads_fold"] = True  # AppTest does not send a fold back
+    app.multiselect("uploads_label").set_value(["column 1"]).run()
+    app.text_input("uploads_cut of column 1").set_value("70").run()
+    app.multiselect("uploads_label").set_value(["column 2"]).run()
+    assert choice(app).tasks[0].outcome == "number"
+    app.multiselect("uploads_label").set_value(["column 1"]).run()
+    open_settings(app, "How the files were read").text_input("uploads_names_0").set_value("w,i,c")
+    task = choice(app.run()).tasks[0]
+    assert (list(task.X), task.classes.tolist()) == (["i", "c"], ["<= 70", "> 70"])
 
 
 def test_removing_a_file_frees_its_tasks_and_their_results():
