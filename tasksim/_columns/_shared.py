@@ -15,7 +15,14 @@ from tasksim._columns._cells import EXACT_INTEGERS, as_text, read_column, trim
 from tasksim._columns._dates import days_from_numbers
 from tasksim._columns._frames import is_numeric, split_columns
 from tasksim._columns._kinds import why_unusable
-from tasksim._columns._numbers import FRACTION, PERCENT, are_fractions, typical_size, unit_key
+from tasksim._columns._numbers import (
+    FRACTION,
+    PERCENT,
+    are_fractions,
+    in_unit,
+    typical_size,
+    unit_key,
+)
 from tasksim._columns._parsed import CellFormat, Form, ParsedColumn, ambiguity_notes, stray_notes
 from tasksim._columns._spelling import FLAGS, flag_pair, match_names, match_values, value_key
 
@@ -343,6 +350,8 @@ def _concatenated(
 
 
 def _as_numbers(name: str, readings: list[ParsedColumn]) -> tuple[ParsedColumn, list[str]]:
+    unit = next((reading.unit for reading in readings if reading.unit), None)
+    readings = [in_unit(reading, unit or "") or reading for reading in readings]
     clash = unit_notes(name, readings)
     if clash:
         return _concatenated(readings, "number"), [_capitalised(clash[0])]
@@ -350,7 +359,7 @@ def _as_numbers(name: str, readings: list[ParsedColumn]) -> tuple[ParsedColumn, 
         readings = [replace(r, values=r.values / 100) if r.unit else r for r in readings]
         text = f"Column {quote(name)} has percentages and fractions; 47% was read as 0.47."
         return _concatenated(readings, "number", FRACTION), [Note(text, kind="converted")]
-    return _concatenated(readings, "number", next((r.unit for r in readings if r.unit), None)), []
+    return _concatenated(readings, "number", unit), []
 
 
 def unit_notes(name: str, readings: list[ParsedColumn]) -> list[str]:

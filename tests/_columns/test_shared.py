@@ -91,7 +91,7 @@ def test_letters_of_several_flags_are_categories():
     [
         (DAYS, SHARE, "other spellings"),
         (flag("low", "high"), flag(1, 2), "other spellings"),
-        ([f"{n} kg" for n in SHARE], [f"{n} lb" for n in SHARE], "other units"),
+        ([f"{n} kg" for n in SHARE], [f"{n} ml" for n in SHARE], "other units"),
     ],
 )
 def test_spellings_that_cannot_be_matched_are_noted(one, other, kind):
@@ -99,10 +99,11 @@ def test_spellings_that_cannot_be_matched_are_noted(one, other, kind):
     assert noted(read_tasks(files, "y").notes, kind, "'v'")
 
 
-def test_new_rows_in_another_unit_are_refused():
+def test_new_rows_in_another_unit_are_converted_or_refused():
     tasks = read_tasks(as_csv(pd.DataFrame({"v": [f"{n} kg" for n in SHARE], "y": FLAG})), "y")
-    with pytest.raises(InputError, match="in 'lb', but the tasks have it in 'kg'"):
-        tasks.read_rows(b"v\n150 lb\n")
+    assert tasks.read_rows(b"v\n100 lb\n").frame["v"][0] == pytest.approx(45.359237)
+    with pytest.raises(InputError, match="in 'ml', but the tasks have it in 'kg'"):
+        tasks.read_rows(b"v\n150 ml\n")
 
 
 def test_a_small_percentage_is_no_fraction():

@@ -50,6 +50,8 @@ def give_uploads(app, files, **choices):
     for name, data in files.items():
         held.add(name, data)
     app.session_state["uploads_held"] = {TABLES: held}
+    if "cut" in choices:
+        choices[f"cut of {choices['label'][0]}"] = choices.pop("cut")
     app.session_state["uploads_chosen"] = choices
     return app
 
