@@ -73,8 +73,8 @@ def test_the_handouts_sliders_move_offline(browser, tmp_path):
         page.goto(path.as_uri())
         page.locator("#waiting").wait_for(state="detached")
         before = page.evaluate(PICTURE)
-        page.get_by_label("Cells labelled:").press("End")
-        page.get_by_text("0.1917 + 0.1917 + 0.1917 + 0.1917 = 0.7668").wait_for()
+        page.get_by_label("Cells labelled:").press("ArrowLeft")
+        page.get_by_text("0.1917 + 0.1917 + 0.1917 = 0.5751").wait_for()
         assert page.evaluate(PICTURE) != before
         assert page.locator("svg li").count() == 0
         page.locator(".slider-rail-touch-rect").click()

@@ -10,14 +10,21 @@ const BUTTONS = {
 };
 const USES_ARROWS = "input[type=range], [role=slider], [role=radio], [role=application]";
 const OPEN_LIST = "[role=combobox][aria-expanded=true]";
+const CLICK_MILLISECONDS = 300;
 
 // A control that was reached by keyboard keeps its arrow keys. One that was clicked does not,
 // or the clicker would move it in place of the slide.
 let reachedByKeyboard = null;
+let lastPointed = -Infinity;
+
+function notePointer(event) {
+  reachedByKeyboard = null;
+  lastPointed = event.timeStamp;
+}
 
 function noteFocus(event) {
-  const [control] = event.composedPath();
-  reachedByKeyboard = control.matches(":focus-visible") ? control : null;
+  const followsClick = event.timeStamp - lastPointed < CLICK_MILLISECONDS;
+  reachedByKeyboard = followsClick ? null : event.composedPath()[0];
 }
 
 function turn(event) {
@@ -34,6 +41,8 @@ function turn(event) {
 export default function () {
   const listening = new AbortController();
   const options = { capture: true, signal: listening.signal };
+  addEventListener("pointerdown", notePointer, options);
+  addEventListener("pointerup", notePointer, options);
   addEventListener("focusin", noteFocus, options);
   addEventListener("keydown", turn, options);
   return () => listening.abort();
