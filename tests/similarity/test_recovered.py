@@ -254,3 +254,19 @@ def test_a_column_that_predicts_equally_well_makes_the_cells_unstable():
     source = Task(np.column_stack([x, x]), x > 0)
     result = recovered_similarity(Task(np.column_stack([u, v]), u > 0), source)
     assert "other columns" in result.reason
+
+
+def test_the_interval_allows_for_a_passage_too_thin_to_see():
+    """Left and right are one cell through a slit, so they say nothing of the target."""
+    X, Z = np.random.default_rng(0).uniform(-1, 1, (2, 2000, 2))
+    wedges = np.abs(X[:, 1]) > np.abs(X[:, 0]) + 0.005
+    source = Task(X, wedges * np.where(X[:, 1] > 0, 1, 2))
+    result = recovered_similarity(Task(Z, Z[:, 0] > 0), source)
+    assert result.reliable
+    assert result.ts_low <= 0.5 < result.ts
+
+
+def test_the_interval_allows_for_a_passage_beyond_the_rows():
+    family = known.mixture_family(np.random.default_rng(8))
+    result = recovered_similarity(draw(family[2], 2000), draw(family[1], 2000, seed=1))
+    assert result.ts_low <= known.truth(family[2], family[1])[0] < result.ts - 0.1

@@ -9,6 +9,7 @@ between them is shallow. That keeps XOR's quadrants apart at the origin.
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -34,6 +35,11 @@ _LINKS = 12
 _DEEP = 0.8
 #: How many such points are tried.
 _BRIDGE_ENDS = 120
+#: Points thin out where a neighbourhood is over this many times as wide as usual. Evenly spread
+#: points reach it only in the corner of a box.
+_THIN = 2
+#: A narrower neighbourhood holds equal points, which only jitter has parted.
+_LEAST_RADIUS = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,13 +47,37 @@ class Regions:
     """Points with their region numbers, largest region first.
 
     ``labels`` holds each region's label. Regions that would be one if narrow necks were real
-    have the same number in ``clusters``.
+    have the same number in ``necked``.
     """
 
     tree: KDTree
     numbers: Integers
     labels: Integers
-    clusters: Integers
+    necked: Integers
+
+    @cached_property
+    def clusters(self) -> Integers:
+        """One number for all regions that may be one cell, for all that the points show.
+
+        Two regions of one label may be joined by a passage too thin to see if they come within
+        one neighbourhood, or by one beyond the points if both thin out. But where two pairs of
+        regions cross, as XOR's quadrants do, they are taken to touch at a point.
+        """
+        distances, rows = query_neighbours(self.tree, self.tree.data, _DEEPEST)
+        own = np.eye(len(self.labels), dtype=np.float32)[self.numbers]  # (points, regions)
+        near = np.zeros_like(own)
+        np.put_along_axis(near, self.numbers[rows], 1, axis=1)
+        regions_of_label = near @ np.eye(self.labels.max() + 1)[self.labels]
+        crossing = (regions_of_label > 1).sum(axis=1) > 1
+        plain, crossed = (own[where].T @ near[where] for where in (~crossing, crossing))
+        plain, crossed = plain + plain.T, crossed + crossed.T
+
+        radius = distances[:, -1]
+        thin = own[radius > _THIN * max(np.median(radius), _LEAST_RADIUS)].any(axis=0)
+        passable = (plain > crossed) | (np.outer(thin, thin) & (crossed == 0))
+        links = passable & np.equal.outer(self.labels, self.labels)
+        links |= np.equal.outer(self.necked, self.necked)
+        return connected_components(sparse.csr_array(links), directed=False)[1]
 
     def locate(self, points: Floats) -> Integers:
         """Return, for each point, the regions of a few points near it, nearest first."""
@@ -79,7 +109,7 @@ def find_regions(points: Floats, labels: Integers) -> Regions:
         groups[np.append(ends, far)],
         np.append(np.minimum(depth[starts], depth[ends]), _necks(tree, labels, near, far, depth)),
     )
-    groups, clusters = (_join(peaks, *links, neck)[groups] for neck in (_NECK, _NARROW_NECK))
+    groups, necked = (_join(peaks, *links, neck)[groups] for neck in (_NECK, _NARROW_NECK))
 
     sizes = np.bincount(groups)
     kept = sizes[groups] >= min(_LEAST_POINTS, sizes.max())
@@ -87,7 +117,7 @@ def find_regions(points: Floats, labels: Integers) -> Regions:
     order = np.lexsort((first, -np.bincount(numbers)))
     examples = np.flatnonzero(kept)[first[order]]
     return Regions(
-        KDTree(points[kept]), np.argsort(order)[numbers], labels[examples], clusters[examples]
+        KDTree(points[kept]), np.argsort(order)[numbers], labels[examples], necked[examples]
     )
 
 

@@ -17,6 +17,8 @@ _TIE_ERRORS = 4.0
 _CLEAR_LEAD = 0.5
 #: The intervals reach this many standard errors beyond the answers that the rows leave open.
 _INTERVAL_ERRORS = 2.5
+#: A vote of k rows errs for about this share of k rows at once. Fitted to Gaussian mixtures.
+_CLUMP = 0.1
 #: A lead below this multiple of the tolerance for ties is narrow.
 _NARROW_LEAD = 1.5
 
@@ -85,7 +87,8 @@ def estimate_table(target: Partition, source: Partition, classes: Array) -> Tabl
 
     # The interval: sampling error, and every other answer that the rows leave open.
     counted, corrected = best.sum() / rows, sharp.max(axis=1).sum() / rows
-    sampling = (counted * (1 - counted) + 2 * unstable + 1 / rows) / rows
+    clumped = _CLUMP * (source.k * moved.mean() + target.k * relabelled.mean())
+    sampling = (counted * (1 - counted) + 2 * unstable + clumped + 1 / rows) / rows
     margin = _INTERVAL_ERRORS * math.sqrt(sampling)
     joined = _purity(source.regions.clusters[cells], labels)
     X = target.X[:some]
