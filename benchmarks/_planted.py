@@ -8,17 +8,21 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from scipy import special, stats
+from sklearn.linear_model import Ridge
 
 import tasksim
 from benchmarks._common import real_data
+from tasksim._base import logistic
 
 #: A planted region holds about this share of the rows.
 REGION = 0.2
+#: A strong effect has this standard deviation, in log odds or over that of a number's noise.
+STRONG = 1.0
 
 
 @dataclass(frozen=True)
 class Problem:
-    """Two tasks. ``column`` is the one that was shifted, and ``region`` marks changed rows."""
+    """Two tasks. ``column`` is the one that was changed, and ``region`` marks changed rows."""
 
     target: tasksim.Task
     source: tasksim.Task
@@ -40,6 +44,28 @@ def letters() -> dict[str, pd.DataFrame]:
     """Return a table of 26 classes."""
     path = real_data() / "letter_recognition" / "letter-recognition.data"
     return {"letters": pd.read_csv(path, names=["label", *(f"x{k}" for k in range(16))])}
+
+
+def linear_effects(table: pd.DataFrame, outcome: str) -> tuple[pd.DataFrame, float, float]:
+    """Fit a linear rule. Return each column's term in each row, the intercept and the noise.
+
+    For classes, the rule gives the log odds of the commonest.
+    """
+    parts = {
+        name: pd.get_dummies(values.to_frame(), dtype=float)
+        for name, values in table.drop(columns="label").items()
+    }
+    X = pd.concat(parts, axis=1)
+    X = ((X - X.mean()) / X.std()).fillna(0).clip(-4, 4)
+    if outcome == "number":
+        model = Ridge(len(X) / 100).fit(X.to_numpy(), table["label"])
+        noise = float(np.std(table["label"] - model.predict(X.to_numpy())))
+    else:
+        commonest = table["label"] == table["label"].mode()[0]
+        model, noise = logistic(len(X) / 500).fit(X.to_numpy(), commonest), 1.0
+    terms = X * model.coef_.ravel()
+    effects = pd.DataFrame({name: terms[name].sum(axis=1) for name in parts})
+    return effects, float(np.ravel(model.intercept_)[0]), noise
 
 
 @dataclass
@@ -101,6 +127,24 @@ class Planter:
             changed = target["label"].map(dict(zip(classes, np.roll(classes, 1), strict=True)))
         target["label"] = np.where(region, changed, target["label"])
         return self._problem(target, source, region=region)
+
+    def changed_effect(self, factor: float) -> Problem:
+        """Draw outcomes from a linear rule, and multiply one strong effect in the target.
+
+        The rule is fitted to the whole table. The column is one of the two that matter most, and
+        its effect is raised, if need be, to a standard deviation of ``STRONG``.
+        """
+        effects, intercept, noise = linear_effects(self.table, self.outcome)
+        column = str(self.rng.choice(effects.std().nlargest(2).index))
+        effects[column] *= max(1, STRONG * noise / effects[column].std())
+        target, source = self._draw()
+        for frame, own in ((target, factor), (source, 1)):
+            rule = (intercept + effects.sum(axis=1) + (own - 1) * effects[column])[frame.index]
+            if self.outcome == "number":
+                frame["label"] = rule + self.rng.normal(0, noise, len(frame))
+            else:
+                frame["label"] = rule + self.rng.logistic(0, noise, len(frame)) > 0
+        return self._problem(target, source, column)
 
     def inverted(self) -> Problem:
         """Swap two classes everywhere."""

@@ -1,38 +1,26 @@
-"""Ask the three questions in turn."""
+"""Ask the three questions in turn, and lay the answers out as tables."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from tasksim._base import (
-    InputError,
-    Note,
-    Option,
-    Progress,
-    as_note,
-    distinct_notes,
-    stages,
-)
-from tasksim._differences._conditions import Region
-from tasksim._differences._contrast import FEWEST_GROUPS, Contrast
-from tasksim._differences._finding import LEVEL, Finding, percent
-from tasksim._differences._headline import summarise
+from tasksim._base import InputError, Progress, distinct_notes, stages
 from tasksim._differences._inputs import InputShift
+from tasksim._differences._labels import LabelChange
 from tasksim._differences._outcomes import Outcomes, centred_outcome
-from tasksim._differences._overlap import CommonGround, no_overlap
-from tasksim._differences._regions import region_table, rule_finding
-from tasksim._differences._result import Differences
+from tasksim._differences._overlap import CommonGround
+from tasksim._differences._result import Differences, Finding
 from tasksim._differences._rows import PooledRows
-from tasksim._differences._rule import compare_rules
+from tasksim._differences._rule import RuleTest, compare_rules
+from tasksim._differences._score_tests import LEVEL, Measurement
 from tasksim._differences._shares import Shares, compare_levels, compare_shares
+from tasksim._differences._wording import Narrator
 from tasksim._tasks import RAISE_MAX_ROWS, Task, check_tasks, prepare
 from tasksim.similarity import Predictor
-
-#: The rule's answer says how much of the target it covers, if that is less than this.
-_NEARLY_ALL = 0.9
 
 
 def differences(
@@ -59,8 +47,8 @@ def differences(
     Returns
     -------
     Differences
-        A size, a test and a sentence for each question, the columns that have shifted, and the
-        regions where the rule differs.
+        A size, a test and a sentence for each question, the columns that have shifted, the
+        columns whose effect has changed, and the regions where the rule differs.
 
     References
     ----------
@@ -84,134 +72,170 @@ def differences(
     pair = prepare(
         given, seed, max_rows=max_rows, stratified=False, remark=RAISE_MAX_ROWS, respell=False
     ).within_memory(copies=4, stratified=False)
-    tasks, rows, seed = pair.tasks, PooledRows.pool(pair), pair.seed
+    rows = PooledRows.pool(pair)
     if not np.ptp(rows.X, axis=0).any():
         raise InputError(
             f"{target.name} and {source.name} have the same value in every column and row, so "
             "there is nothing to compare. Add columns that vary."
         )
-    advance = stages(progress, 2, 2, 1)
-    predictor = Predictor.prepare(rows.X)
-    inputs = InputShift.measure(rows, predictor, seed)
-    finding = inputs.finding()
-    advance[0](1, 1)
-    answers = _compare_outcomes(tasks, inputs, finding, predictor, seed, advance[1])
-    advance[2](1, 1)
-
-    if answers.follows_shares:
-        reason = " No difference was found within a class, so the class shares may explain this."
-        finding = replace(finding, sentence=finding.sentence + reason)
-    numeric = any(task.outcome == "number" and task.labelled for task in tasks)
-    regions = region_table(rows, answers.outcomes, answers.regions, numeric)
-    labels = answers.outcomes.labels if answers.outcomes else ()
-    headline, brief = summarise(
-        finding,
-        answers.shares,
-        answers.rule,
-        inputs.columns,
-        labels,
-        regions,
-        throughout=answers.throughout,
-        follows_shares=answers.follows_shares,
-        covered=answers.covered,
-    )
-    warnings = distinct_notes([*(change.sentence for change in labels), *rows.warnings])
-    told = [change.sentence for change in labels if change.kind == as_note(headline).kind][:1]
-    return Differences(
-        *rows.names,
-        len(tasks[0]),
-        len(tasks[1]),
-        "number" if numeric else "class",
-        headline,
-        brief,
-        finding,
-        answers.shares.finding,
-        answers.rule,
-        inputs.columns,
-        inputs.outside,
-        answers.shares.table,
-        answers.shares.explained,
-        regions,
-        labels,
-        warnings,
-        tuple(warning for warning in warnings if warning not in told),
-        tuple(note for note in (*rows.notes, *answers.notes) if note not in warnings),
-        rows.encoder,
-        tuple(answers.regions),
-    )
+    return _result(_answer(pair.tasks, rows, pair.seed, progress))
 
 
 @dataclass(frozen=True, eq=False)
-class _Answers:
-    """The answers to the two questions that need outcomes."""
+class Answers:
+    """All that was measured. What needs outcomes is None if they cannot be compared.
 
+    ``follows_shares`` says that the inputs differ only because the class shares do.
+    """
+
+    tasks: list[Task]
+    inputs: InputShift
     shares: Shares
-    rule: Finding
+    ground: CommonGround | None = None
     outcomes: Outcomes | None = None
-    notes: tuple[str, ...] = ()
+    rule: RuleTest | None = None
     follows_shares: bool = False
-    regions: dict[Region, float] = field(default_factory=dict)
-    throughout: bool = False
-    covered: float = 0.0
+
+    @property
+    def numeric(self) -> bool:
+        return any(task.outcome == "number" and task.labelled for task in self.tasks)
+
+    @property
+    def labels(self) -> tuple[LabelChange, ...]:
+        """The changes of labels, without a swap that a better account has replaced."""
+        stands = self.rule is None or self.rule.account in ("swap", "effect or swap")
+        changes = self.outcomes.labels if self.outcomes else ()
+        return tuple(change for change in changes if stands or change.kind != "swapped")
 
 
-def _compare_outcomes(
-    tasks: list[Task],
-    inputs: InputShift,
-    finding: Finding,
-    predictor: Predictor,
-    seed: int,
-    progress: Progress,
-) -> _Answers:
-    rows = inputs.rows
-    if (reason := _incomparable(tasks, rows)) is not None:
-        table = pd.DataFrame(columns=["target", "source"], dtype=float)
-        shares = Shares(Finding(Note("The outcomes were not compared, because ", reason)), table)
-        return _Answers(shares, Finding(Note("The rules were not compared, because ", reason)))
+def _answer(tasks: list[Task], rows: PooledRows, seed: int, progress: Progress | None) -> Answers:
+    advance = stages(progress, 2, 2, 1)
+    predictor = Predictor.prepare(rows.X)
+    inputs = InputShift.measure(rows, predictor, seed)
+    advance[0](1, 1)
+    if not all(task.labelled for task in tasks) or tasks[0].outcome != tasks[1].outcome:
+        advance[2](1, 1)
+        return Answers(
+            tasks, inputs, Shares(pd.DataFrame(columns=["target", "source"], dtype=float))
+        )
     numeric = tasks[0].outcome == "number"
     ground = CommonGround.find(inputs, predictor, centred_outcome(tasks), seed)
     outcomes = (Outcomes.of_numbers if numeric else Outcomes.of_classes)(tasks, rows, ground, seed)
-    progress(1, 1)
+    advance[1](1, 1)
     shares = (compare_levels if numeric else compare_shares)(rows, ground, outcomes)
-    follows = finding.differs and shares.finding.differs and not numeric
+    follows = inputs.measured.differs and bool(shares.shown) and not numeric
     follows = follows and inputs.p_value(outcomes.codes) >= LEVEL
-    if (contrast := Contrast.build(rows, ground, outcomes)) is None:
-        untested = Finding(_untested(inputs, ground))
-        return _Answers(shares, untested, outcomes, ground.notes, follows)
-    test = compare_rules(rows, contrast, ground.features, seed)
-    regions = {
-        tuple(condition.rounded(rows.values, rows.encoder.features) for condition in region): p
-        for region, p in test.regions.items()
-    }
-    rule = rule_finding(test, region_table(rows, outcomes, regions, numeric), outcomes)
-    if (covered := contrast.used[rows.in_target & rows.scored].mean()) < _NEARLY_ALL:
-        scope = f" This covers the {percent(covered)} of {rows.names[0]} that has similar rows in "
-        rule = replace(rule, sentence=f"{rule.sentence}{scope}{rows.names[1]}.")
-    return _Answers(
-        shares, rule, outcomes, ground.notes, follows, regions, test.throughout, covered
+    rule = compare_rules(rows, ground, outcomes, seed)
+    advance[2](1, 1)
+    return Answers(tasks, inputs, shares, ground, outcomes, rule, follows)
+
+
+def _result(answers: Answers) -> Differences:
+    rows, rule, words = answers.inputs.rows, answers.rule, Narrator(answers)
+    headline, brief = words.headline()
+    warnings = distinct_notes([*(change.sentence for change in answers.labels), *rows.warnings])
+    told = [change.sentence for change in answers.labels if change is words.label_change]
+    return Differences(
+        target=rows.names[0],
+        source=rows.names[1],
+        target_rows=len(answers.tasks[0]),
+        source_rows=len(answers.tasks[1]),
+        outcome="number" if answers.numeric else "class",
+        headline=headline,
+        brief=brief,
+        inputs=_finding(words.inputs(), answers.inputs.measured),
+        shares=_finding(words.shares(), answers.shares.measured),
+        rule=_finding(words.rule(), rule.measured if rule else None),
+        columns=_column_table(answers, words),
+        outside=answers.inputs.outside,
+        outcomes=answers.shares.table,
+        explained=answers.shares.explained,
+        effects=_effect_table(answers, words),
+        curves={effect.column: effect.curves for effect in rule.effects} if rule else {},
+        regions=_region_table(answers, words),
+        labels=answers.labels,
+        left_out={each.column: each.reason for each in rows.encoder.left_out},
+        figures=_figures(answers),
+        warnings=warnings,
+        further_warnings=tuple(warning for warning in warnings if warning not in told),
+        notes=tuple(note for note in (*rows.notes, *words.notes()) if note not in warnings),
+        _encoder=rows.encoder,
+        _decimals=rows.decimals,
+        _regions=tuple(counts.region for counts in rule.regions) if rule else (),
     )
 
 
-def _incomparable(tasks: list[Task], rows: PooledRows) -> str | None:
-    """Say why the outcomes cannot be compared at all, if so."""
-    if bare := [name for name, task in zip(rows.names, tasks, strict=True) if not task.labelled]:
-        return f"{bare[0]} has no labels." if len(bare) == 1 else "neither table has labels."
-    if tasks[0].outcome != tasks[1].outcome:
-        return Note(
-            "one outcome is a number and the other a class. Read both in one way with ",
-            Option("outcome"),
-            ".",
-        )
-    return None
+def _finding(sentence: str, measured: Measurement | None) -> Finding:
+    return Finding(sentence, **asdict(measured)) if measured else Finding(sentence)
 
 
-def _untested(inputs: InputShift, ground: CommonGround) -> str:
-    rows = inputs.rows
-    if rows.fewest_groups(rows.scored) < FEWEST_GROUPS:
-        return (
-            f"The rules cannot be compared, because that takes {FEWEST_GROUPS} distinct rows or "
-            "groups in each table."
+def _figures(answers: Answers) -> list[str]:
+    """Return the figures that show a difference, in the headline's order, and the shares."""
+    rule, kinds = answers.rule, []
+    if rule and rule.account in ("regions", "throughout"):
+        kinds += ["regions"] if rule.regions else []
+    elif rule and rule.effects and rule.effects[0].suspected:
+        kinds.append("effects")
+    if answers.follows_shares:
+        kinds.append("shares")
+    if answers.inputs.moved:
+        kinds.append("columns")
+    if len(answers.shares.table):
+        kinds.append("shares")
+    return list(dict.fromkeys(kinds)) or ["columns"]
+
+
+def _column_table(answers: Answers, words: Narrator) -> pd.DataFrame:
+    records = {}
+    for shift in answers.inputs.columns:
+        direction, sentence = words.shift(shift)
+        records[shift.feature.column] = {
+            "shift": shift.size,
+            "p_value": shift.p_value,
+            "differs": shift.differs,
+            "direction": direction,
+            "condition": words.condition(shift),
+            "target_share": shift.shares[0],
+            "source_share": shift.shares[1],
+            "sentence": sentence,
+        }
+    return pd.DataFrame.from_dict(records, orient="index").rename_axis("column")
+
+
+def _effect_table(answers: Answers, words: Narrator) -> pd.DataFrame:
+    names = ["column", "class", "start", "end", "target", "source", "change", "change_low"]
+    names += ["change_high", "p_value", "differs", "verdict", "direction", "sentence"]
+    records = []
+    for effect in answers.rule.effects if answers.rule else []:
+        change = effect.target - effect.source
+        records.append(
+            [
+                effect.column,
+                words.classes[effect.watched] if words.classes else None,
+                *effect.curves.index[effect.ends],
+                effect.target,
+                effect.source,
+                change,
+                change - effect.margin,
+                change + effect.margin,
+                effect.p_value,
+                effect.differs,
+                *words.verdict(effect),
+                words.effect(effect),
+            ]
         )
-    if rows.fewest_groups(ground.shared) < FEWEST_GROUPS:
-        return no_overlap(inputs)
-    return "The rules cannot be compared, because that takes two classes that both tables have."
+    return pd.DataFrame(records, columns=names).astype({"differs": bool}).set_index("column")
+
+
+def _region_table(answers: Answers, words: Narrator) -> pd.DataFrame:
+    measures = ("rows", "mean" if answers.numeric else "mix", "fit")
+    paired = [f"{side}_{measure}" for measure in measures for side in ("target", "source")]
+    records = []
+    for counts in answers.rule.regions if answers.rule else []:
+        means: list[Any] = counts.means[:, 0].tolist()
+        if not answers.numeric:
+            means = [dict(zip(words.classes, mix, strict=True)) for mix in counts.means.tolist()]
+        where, sentence = words.where(counts.region), words.region(counts)
+        records.append([where, *counts.rows, *means, *counts.fits, counts.p_value, sentence])
+    numbers = pd.RangeIndex(1, len(records) + 1, name="region")
+    return pd.DataFrame(records, numbers, ["conditions", *paired, "p_value", "sentence"])

@@ -12,9 +12,10 @@ from typing import Any, Literal
 import numpy as np
 from scipy import optimize, sparse
 
-from tasksim._base import Booleans, Floats, Integers, listing
+from tasksim._base import Booleans, Floats, Integers
 from tasksim._columns import match_values
 from tasksim._differences._rows import PooledRows
+from tasksim._differences._wording import label_sentence
 
 #: One class resembles another if that is this many standard errors clearer than the alternative.
 _CLEAR = 2.5
@@ -146,7 +147,7 @@ def match_classes(
 
     def change(kind: Any, ours: Sequence[int], theirs: Sequence[int]) -> LabelChange:
         first, second = (tuple(labels[k] for k in side) for side in (ours, theirs))
-        return LabelChange(kind, first, second, _sentence(kind, first, second, *rows.names))
+        return LabelChange(kind, first, second, label_sentence(kind, first, second, *rows.names))
 
     single = sorted((a[0], b[0]) for a, b in groups if len(a) == len(b) == 1)
     changes = [
@@ -256,17 +257,3 @@ def _join(
     if max(z, default=0) > _CLEAR:
         groups[int(np.argmax(z))][side].append(orphan)
     return max(z, default=0) > _CLEAR
-
-
-def _sentence(
-    kind: str, ours: Sequence[Any], theirs: Sequence[Any], target: str, source: str
-) -> str:
-    first, second = listing(ours), listing(theirs)
-    if kind == "unmatched":
-        sides = ((ours, first, target), (theirs, second, source))
-        only = [f"{name} has {text}" for labels, text, name in sides if labels]
-        return f"Only {', and only '.join(only)}."
-    look = "looks" if len(ours) == 1 else "look"
-    if kind in ("swapped", "renamed"):
-        return f"Labels seem {kind}: {first} in {target} {look} like {second} in {source}."
-    return f"Classes seem {kind}: {first} in {target} {look} like {second} in {source}."

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from tasksim._base import Booleans, Floats, Integers
-from tasksim._columns import winsorised
+from tasksim._columns import match_values, winsorised
 from tasksim._differences._labels import LabelChange, match_classes
 from tasksim._differences._overlap import CommonGround
 from tasksim._differences._rows import PooledRows
@@ -55,6 +55,18 @@ class Outcomes:
             return int(np.abs(gaps).argmax())
         shares = self.Y.mean(axis=0)
         return int(shares.argmin() if shares.min() < _RARER else gaps.argmax())
+
+    def unswapped(self, in_target: Booleans) -> Floats | None:
+        """Return ``Y`` with the target's swapped labels put back, or None if none seem swapped."""
+        for change in self.labels:
+            if change.kind == "swapped":
+                ours = [self.classes.index(label) for label in change.target]
+                places = match_values(change.source, self.classes)
+                theirs = [places[label] for label in change.source]
+                Y = self.Y.copy()
+                Y[np.ix_(in_target, theirs)] = self.Y[np.ix_(in_target, ours)]
+                return Y
+        return None
 
     @classmethod
     def of_numbers(

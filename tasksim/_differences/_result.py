@@ -12,9 +12,56 @@ from numpy.typing import ArrayLike
 from tasksim._base import Booleans, Result
 from tasksim._columns import Encoder
 from tasksim._differences._conditions import Region, inside, with_gaps
-from tasksim._differences._finding import Finding
 from tasksim._differences._labels import LabelChange
+from tasksim._differences._rows import rounded
+from tasksim._differences._score_tests import LEVEL
 from tasksim._tasks import Outcome
+
+
+@dataclass(frozen=True)
+class Finding:
+    """The answer to one of the three questions of :func:`tasksim.differences`.
+
+    Attributes
+    ----------
+    sentence : str
+        The answer in words, or why there is none.
+    p_value : float or None
+        The chance of evidence this strong if there were no difference, allowing for all the
+        columns and regions that were tried. None if the question could not be tested.
+    size : float or None
+        How large the difference is; :class:`Differences` defines it for each question.
+    detectable : float or None
+        The smallest difference that would be found four times in five. It is a difference of
+        shares, or for a numeric outcome a number of standard deviations.
+
+    Examples
+    --------
+    >>> Finding("The class shares differ.", p_value=0.001, size=0.2).differs
+    True
+    """
+
+    sentence: str
+    p_value: float | None = None
+    size: float | None = None
+    detectable: float | None = None
+
+    @property
+    def tested(self) -> bool:
+        """Whether the tables allowed a test."""
+        return self.p_value is not None
+
+    @property
+    def differs(self) -> bool:
+        """Whether a difference was found, which is when the p-value is below 0.03."""
+        return self.p_value is not None and bool(self.p_value < LEVEL)
+
+    @property
+    def verdict(self) -> str:
+        """One of "different", "no difference found" and "not tested"."""
+        if not self.tested:
+            return "not tested"
+        return "different" if self.differs else "no difference found"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -56,6 +103,17 @@ class Differences(Result):
         outcome, its mean, standard deviation and quantiles. Empty without labels.
     explained : float or None
         The part of a difference in shares or level that the inputs explain, from 0 to 1.
+    effects : DataFrame
+        A row for each column on which the rules were compared, the most changed effect first.
+        ``target`` and ``source`` are the effects of going from the value ``start`` to ``end``, in
+        log odds of the ``class`` or in the outcome's units. ``change`` is their difference, with
+        a 90% interval from ``change_low`` to ``change_high``. ``p_value`` and ``differs`` allow
+        for the number of columns. The ``verdict`` is "different", "no difference found", or
+        "uncertain" if another column would explain the change as well. There are also a
+        ``direction``, such as "reversed" or "weaker", and a ``sentence``. Text has no row.
+    curves : dict of str to DataFrame
+        For each of those columns, the mean outcome in the ``target`` and the ``source`` at each
+        of its values, with 90% bands such as ``target_low`` and ``target_high``.
     regions : DataFrame
         Where the rule differs: ``conditions``; ``target_rows`` and ``source_rows``;
         ``target_mix`` and ``source_mix``, each a dictionary of class shares, or ``target_mean``
@@ -63,6 +121,11 @@ class Differences(Result):
         of the larger table's rule; the ``p_value`` on the confirming half; and a ``sentence``.
     labels : tuple of LabelChange
         Labels that seem swapped, renamed, merged or split, or that only one table has.
+    left_out : dict of str to str
+        The columns that were not compared, and why: "absent" from one table, "empty", "constant",
+        "id" or "text".
+    figures : list of str
+        The kinds of figure that are worth drawing, the most telling first.
     warnings : tuple of str
         What looks like a fault in the data, to be shown beside the headline.
     further_warnings : tuple of str
@@ -72,8 +135,8 @@ class Differences(Result):
 
     Notes
     -----
-    ``plot(kind)`` draws ``"columns"``, ``"shares"`` or ``"regions"``; :attr:`figures` lists those
-    that this result has. By default it draws them all in one figure.
+    ``plot(kind)`` draws ``"effects"``, ``"regions"``, ``"columns"`` or ``"shares"``, and by
+    default all of ``figures`` in one. ``plot(column=...)`` draws the effect of any column.
 
     Examples
     --------
@@ -99,12 +162,17 @@ class Differences(Result):
     outside: float
     outcomes: pd.DataFrame
     explained: float | None
+    effects: pd.DataFrame
+    curves: dict[str, pd.DataFrame]
     regions: pd.DataFrame
     labels: tuple[LabelChange, ...]
+    left_out: dict[str, str]
+    figures: list[str]
     warnings: tuple[str, ...]
     further_warnings: tuple[str, ...]
     notes: tuple[str, ...]
     _encoder: Encoder
+    _decimals: dict[int, int]
     _regions: tuple[Region, ...]
 
     def __repr__(self) -> str:
@@ -114,12 +182,6 @@ class Differences(Result):
     def findings(self) -> dict[str, Finding]:
         """The three answers, under the names "inputs", "shares" and "rule"."""
         return {"inputs": self.inputs, "shares": self.shares, "rule": self.rule}
-
-    @property
-    def figures(self) -> list[str]:
-        """The kinds of figure that ``plot`` can draw for this result."""
-        tables = {"columns": self.columns, "shares": self.outcomes, "regions": self.regions}
-        return [kind for kind, table in tables.items() if len(table)]
 
     def in_regions(self, X: ArrayLike | pd.DataFrame) -> Booleans:
         """Say which rows lie in a region where the rule differs.
@@ -134,7 +196,8 @@ class Differences(Result):
         ndarray of bool
             One value a row; all False if there are no regions.
         """
-        values = with_gaps(self._encoder.transform(X), self._encoder.features)
+        encoded = rounded(self._encoder.transform(X), self._decimals)
+        values = with_gaps(encoded, self._encoder.features)
         found = np.zeros(len(values), dtype=bool)
         for region in self._regions:
             found |= inside(region, values)
@@ -148,7 +211,9 @@ class Differences(Result):
 
     def _fields(self) -> dict[str, Any]:
         simple = ("target", "source", "target_rows", "source_rows", "outcome", "headline", "brief")
-        tables = {"columns": self.columns, "outcomes": self.outcomes, "regions": self.regions}
+        tables = {
+            name: getattr(self, name) for name in ("columns", "outcomes", "effects", "regions")
+        }
         return {
             **{name: getattr(self, name) for name in simple},
             **{name: _plain(finding) for name, finding in self.findings.items()},
@@ -156,6 +221,7 @@ class Differences(Result):
             "explained": self.explained,
             **{name: table.reset_index().to_dict("records") for name, table in tables.items()},
             "labels": [asdict(change) for change in self.labels],
+            "left_out": self.left_out,
             "warnings": self.warnings,
         }
 

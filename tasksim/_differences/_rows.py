@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +15,13 @@ from tasksim._differences._conditions import with_gaps
 from tasksim._differences._score_tests import Clusters
 from tasksim._tasks import FOLDS, Holdout, PreparedTasks, Split, deal_folds
 
+#: Rounding is no difference if its step is at most this share of a column's spread.
+_FINE_STEP = 0.2
+#: A column's spread counts as at least this share of its size, far above float32's error.
+_LEAST_SPREAD = 1e-5
+#: Sums and products of float64 numbers are right to about this many digits.
+_DIGITS = 12
+
 
 @dataclass(frozen=True, eq=False)
 class PooledRows:
@@ -25,6 +33,10 @@ class PooledRows:
         The encoded rows, with gaps filled and with gaps as NaN.
     texts : dict of str to list of str
         The strings of each column of free text.
+    categories : dict of str to Series
+        The cells of each column of categories, with the rare ones too.
+    decimals : dict of int to int
+        The places to which each numeric feature was rounded, by its position.
     scored : ndarray of bool
         The rows that ``splits`` test: with times, all but the earliest of each table.
     order : ndarray or None
@@ -36,6 +48,8 @@ class PooledRows:
     X: Floats
     values: Floats
     texts: dict[str, list[str]]
+    categories: dict[str, pd.Series[str]]
+    decimals: dict[int, int]
     in_target: Booleans
     groups: Integers
     clusters: Clusters
@@ -51,6 +65,9 @@ class PooledRows:
         (target, source), encoder, found, seed = pair.tasks, pair.encoder, pair.groups, pair.seed
         X, groups = np.concatenate(pair.X), np.concatenate(found.numbers)
         in_target = np.arange(len(X)) < len(target)
+        numbers = [k for k, feature in enumerate(encoder.features) if feature.kind == "number"]
+        decimals = {k: _common_decimals(X[in_target, k], X[~in_target, k]) for k in numbers}
+        X = rounded(X, decimals)
         order, related = None, [groups]
         if any(map(_is_timed, pair.times)):
             rng = np.random.default_rng(seed)
@@ -71,6 +88,8 @@ class PooledRows:
             X,
             with_gaps(X, encoder.features),
             {name: own + theirs[name] for name, own in encoder.texts(target.X).items()},
+            encoder.categories([target.X, source.X]),
+            decimals,
             in_target,
             groups,
             Clusters(related),
@@ -85,6 +104,14 @@ class PooledRows:
     def tables(self) -> tuple[Booleans, Booleans]:
         """Which rows are the target's, and which the source's."""
         return self.in_target, ~self.in_target
+
+    @property
+    def positions(self) -> dict[str, list[int]]:
+        """Where each column's features are."""
+        found: dict[str, list[int]] = {}
+        for position, feature in enumerate(self.encoder.features):
+            found.setdefault(feature.column, []).append(position)
+        return found
 
     @property
     def larger(self) -> int:
@@ -104,6 +131,27 @@ class PooledRows:
         early = self.order <= np.median(self.order[self.scored])
         in_both = np.isin(self.groups, np.intersect1d(self.groups[early], self.groups[~early]))
         return early & (first | ~in_both), ~early & (~first | ~in_both)
+
+
+def rounded(X: Floats, decimals: dict[int, int]) -> Floats:
+    """Return a copy of encoded rows, with these features rounded to so many places."""
+    X = X.copy()
+    for feature, places in decimals.items():
+        X[:, feature] = X[:, feature].round(places)
+    return X
+
+
+def _common_decimals(target: Floats, source: Floats) -> int:
+    """Return the places of the coarser table, so that 0.33 equals 1/3 and float32 equals float64."""
+    distinct = np.unique(np.concatenate([target, source]))
+    size = np.median(np.abs(distinct)) or 1.0
+    spread = max(np.median(np.abs(distinct - np.median(distinct))), _LEAST_SPREAD * size)
+    fewest = int(np.clip(np.ceil(-np.log10(_FINE_STEP * spread)), 0, sys.float_info.max_10_exp / 2))
+    for places in range(fewest, fewest + _DIGITS):
+        for part in (target, source):
+            if np.all(np.abs(part.round(places) - part) <= (np.abs(part) + spread) / 10**_DIGITS):
+                return places
+    return fewest + _DIGITS
 
 
 def _is_timed(times: Floats | None) -> bool:

@@ -10,18 +10,22 @@ from scipy import special
 from tasksim._base import Booleans, Floats
 from tasksim._differences._conditions import Candidates, Region, inside
 from tasksim._differences._contrast import Contrast
-from tasksim._differences._finding import LEVEL, detectable
+from tasksim._differences._effects import EFFECTS_SHARE, Account, Effect, EffectSearch
+from tasksim._differences._outcomes import Outcomes
+from tasksim._differences._overlap import CommonGround
 from tasksim._differences._rows import PooledRows
-from tasksim._differences._score_tests import combined
+from tasksim._differences._score_tests import LEVEL, Measurement, combined, detectable
 from tasksim._differences._search import LEAST_MERIT, Search
 from tasksim._tasks import CROSS_VALIDATION_INFLATION
 
 MOST_REGIONS = 3
 #: "Could have been missed" speaks of a region that holds this share of the rows.
 REGION_SHARE = 0.2
-#: The level is shared by three tests: of the whole tables, of each single condition, and of the
-#: regions that one half finds and the other judges.
-_WHOLE_SHARE, _SCAN_SHARE, _HALVES_SHARE = 0.15, 0.6, 0.25
+#: The effects leave half of the level to three tests: of the whole tables, of each single
+#: condition, and of the regions that one half finds and the other judges.
+_WHOLE_SHARE = 0.15 * (1 - EFFECTS_SHARE)
+_SCAN_SHARE = 0.6 * (1 - EFFECTS_SHARE)
+_HALVES_SHARE = 0.25 * (1 - EFFECTS_SHARE)
 #: A region is confirmed if the half that did not find it gives less than this p-value.
 _CONFIRMED = 0.025
 _HALVINGS = 2
@@ -31,21 +35,99 @@ _MOST_CHECKED = 5
 
 
 @dataclass(frozen=True, eq=False)
-class RuleTest:
-    """The test's numbers, and the confirmed regions with their p-values on the other half.
+class RegionCounts:
+    """A region, counted on all its rows. Each pair is the target's and then the source's.
 
-    ``throughout`` is true if the difference is not confined to any region.
+    ``p_value`` is from the half that did not find it. ``means`` has shape (2, classes). ``fits``
+    is the accuracy there of the larger table's rule, or for a number its correlation.
     """
 
+    region: Region
     p_value: float
-    size: float
-    detectable: float
-    regions: dict[Region, float]
-    throughout: bool = False
+    rows: list[int]
+    means: Floats
+    fits: list[float]
 
 
-def compare_rules(rows: PooledRows, contrast: Contrast, usable: Booleans, seed: int) -> RuleTest:
-    """Test the rules, and if they differ find where. Regions use the ``usable`` features."""
+@dataclass(frozen=True, eq=False)
+class RuleTest:
+    """How the rules differ.
+
+    Attributes
+    ----------
+    covered : float
+        The share of the target on which they were compared.
+    account : str or None
+        The simplest description of the difference, or None if none was found or confirmed.
+    factor : float
+        For the account "factor", how many times as strong the target's whole rule is.
+    """
+
+    measured: Measurement
+    covered: float
+    effects: list[Effect]
+    regions: list[RegionCounts]
+    account: Account | None
+    factor: float
+
+
+def compare_rules(
+    rows: PooledRows, ground: CommonGround, outcomes: Outcomes, seed: int
+) -> RuleTest | None:
+    """Test the rules and find the simplest account; None if the tables have too little in common."""
+    contrast = Contrast.build(rows, ground, outcomes)
+    if contrast is None:
+        return None
+    search = EffectSearch.run(rows, ground.features, np.abs(contrast.test.surprise), outcomes)
+    effects = search.effects() if search else []
+    least = min((effect.p_value for effect in effects), default=1.0)
+    measured, regions, throughout = _test_regions(rows, contrast, ground.features, least, seed)
+
+    unswapped, factor = outcomes.unswapped(rows.in_target), 1.0
+    account: Account | None = "regions" if regions else None
+    if search and search.changed:
+        account, factor = search.simplest_account(list(regions), unswapped)
+    elif unswapped is not None:
+        account = "swap"
+    if throughout and account in ("regions", None):
+        account = "throughout"
+    if account not in ("regions", "throughout"):
+        # A region can then only illustrate a changed effect.
+        changed = search.changed if search and account == "effects" else []
+        features = rows.encoder.features
+        regions = {
+            region: p_value
+            for region, p_value in regions.items()
+            if all(features[condition.feature].column in changed for condition in region)
+        }
+    counts = [_count(rows, outcomes, *entry) for entry in regions.items()]
+    covered = float(contrast.used[rows.in_target & rows.scored].mean())
+    return RuleTest(measured, covered, effects, counts, account, factor)
+
+
+def _count(rows: PooledRows, outcomes: Outcomes, region: Region, p_value: float) -> RegionCounts:
+    region = tuple(condition.rounded(rows.values, rows.encoder.features) for condition in region)
+    parts = [inside(region, rows.values) & table for table in rows.tables]
+    means = np.array([outcomes.Y[part].mean(axis=0) for part in parts])
+    fits = [_fit(outcomes, outcomes.predicted[rows.larger], part & rows.scored) for part in parts]
+    return RegionCounts(region, p_value, [int(part.sum()) for part in parts], means, fits)
+
+
+def _fit(outcomes: Outcomes, predicted: Floats, part: Booleans) -> float:
+    """Return the accuracy of predictions on some rows, or for numbers their correlation."""
+    if outcomes.numbers is None:
+        return float(np.mean(predicted[part].argmax(axis=1) == outcomes.codes[part]))
+    pair = np.array([predicted[part, 0], outcomes.Y[part, 0]])
+    return float(np.corrcoef(pair)[0, 1]) if np.ptp(pair, axis=1).all() else 0.0
+
+
+def _test_regions(
+    rows: PooledRows, contrast: Contrast, usable: Booleans, effects_p_value: float, seed: int
+) -> tuple[Measurement, dict[Region, float], bool]:
+    """Test the rules, and if they differ find where. Regions use the ``usable`` features.
+
+    Return the test, the confirmed regions' p-values, and whether the difference is throughout.
+    """
     features = [int(k) for k in np.flatnonzero(usable) if rows.encoder.features[k].kind != "text"]
     most = max(2, _MOST_CONDITIONS // (2 * len(features) + 1))
 
@@ -62,6 +144,7 @@ def compare_rules(rows: PooledRows, contrast: Contrast, usable: Booleans, seed: 
     first = [_propose(full, contrast, *pair) for pair in pairs[:2]]
     whole = _whole_p_value(contrast, contrast.used)
     p_value = combined(
+        (effects_p_value, 1),  # It allows for its share already.
         (whole, _WHOLE_SHARE),
         (_scan_p_value(coarse, contrast), _SCAN_SHARE),
         (len(first) * min(p for _, p in first), _HALVES_SHARE),
@@ -70,12 +153,13 @@ def compare_rules(rows: PooledRows, contrast: Contrast, usable: Booleans, seed: 
     if p_value < LEVEL:
         proposed = first + [_propose(full, contrast, *pair) for pair in pairs[2:]]
         best = max((region for region, _ in proposed if region), key=full.merit, default=())
-        if throughout := bool(whole < LEVEL and _reaches_beyond(best, full, contrast)):
+        throughout = whole < LEVEL and _reaches_beyond(best, full, contrast)
+        if throughout:
             full = search(_SEARCH_PARTS, levels_only=True)
             proposed = [_propose(full, contrast, *pair) for pair in pairs]
         regions = _regions(full, contrast, pairs, proposed)
     missed = _detectable(contrast, len(coarse.candidates.conditions))
-    return RuleTest(p_value, _size(contrast, rows.values, regions), missed, regions, throughout)
+    return Measurement(p_value, _size(contrast, rows.values, regions), missed), regions, throughout
 
 
 def _reaches_beyond(region: Region, search: Search, contrast: Contrast) -> bool:
@@ -160,4 +244,5 @@ def _detectable(contrast: Contrast, tests: int) -> float:
     measured = test.clusters.variance(residuals * test.surprise[:, None])
     error = np.sqrt(np.max([test.weight @ np.square(residuals), measured])) / test.weight.sum()
     worst = error * np.sqrt(test.inflation / (REGION_SHARE * (1 - REGION_SHARE)))
-    return detectable(worst, max(tests, 1) / _SCAN_SHARE, contrast.directions.shape[1])
+    missed = detectable(worst, max(tests, 1) / _SCAN_SHARE, contrast.directions.shape[1])
+    return missed if residuals.shape[1] == 1 else min(missed, 1.0)

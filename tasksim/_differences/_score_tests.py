@@ -15,8 +15,25 @@ from scipy import sparse, special
 
 from tasksim._base import Array, Booleans, Floats, Integers
 
+#: A difference is reported below this p-value, which keeps false alarms safely under 5%.
+LEVEL = 0.03
+#: A difference "could have been missed" if it would be found less often than this.
+_POWER = 0.8
 #: A direction with less than this share of the greatest variance is rounding error.
 _NEGLIGIBLE = 1e-9
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """The numbers of a :class:`tasksim.Finding`."""
+
+    p_value: float
+    size: float
+    detectable: float
+
+    @property
+    def differs(self) -> bool:
+        return self.p_value < LEVEL
 
 
 class Clusters:
@@ -82,30 +99,36 @@ class ScoreTest:
     def estimates(self, quantities: Array) -> tuple[Floats, Floats]:
         """Return each column's mean in the target less that in the source, and its error."""
         left, total = self.residuals(quantities), max(self.weight.sum(), _NEGLIGIBLE)
-        terms = left * self.surprise[:, None]
-        variance = np.maximum(self.weight @ np.square(left), self.clusters.variance(terms))
         least = _NEGLIGIBLE * (self.weight @ np.square(quantities, dtype=float) + _NEGLIGIBLE)
-        return terms.sum(axis=0) / total, np.sqrt(
-            self.inflation * np.maximum(variance, least)
-        ) / total
+        error = np.sqrt(self.inflation * np.maximum(self.variance(left), least))
+        return self.surprise @ left / total, error / total
+
+    def variance(self, quantities: Floats) -> Floats:
+        """Return the variance of each column's score."""
+        measured = self.clusters.variance(quantities * self.surprise[:, None])
+        return np.asarray(np.maximum(self.weight @ np.square(quantities), measured))
 
     def z_scores(self, quantities: Array) -> Floats:
         """Test each column by itself. A score is positive where the target has more."""
         difference, error = self.estimates(quantities)
         return difference / error
 
-    def joint_p_value(self, quantities: Floats) -> float:
-        """Test all the columns together."""
+    def chi_squared(self, quantities: Floats) -> tuple[float, int]:
+        """Test all the columns together. Return the statistic and its degrees of freedom."""
         left = self.residuals(quantities)
         variances, axes = np.linalg.eigh(left.T * self.weight @ left)
         kept = variances > _NEGLIGIBLE * (self.weight @ np.square(quantities).sum(axis=1) + 1)
         if not kept.any():
-            return 1.0
+            return 0.0, 1
         terms = left @ (axes[:, kept] / np.sqrt(variances[kept])) * self.surprise[:, None]
         score = terms.sum(axis=0)
         measured = [score @ np.linalg.pinv(c.T @ c) @ score for c in self.clusters.totals(terms)]
-        statistic = max(min(score @ score, *measured), 0) / self.inflation
-        return float(special.chdtrc(kept.sum(), statistic))
+        return float(max(min(score @ score, *measured), 0) / self.inflation), int(kept.sum())
+
+    def joint_p_value(self, quantities: Floats) -> float:
+        """Return the p-value of :meth:`chi_squared`."""
+        statistic, freedom = self.chi_squared(quantities)
+        return float(special.chdtrc(freedom, statistic))
 
 
 def two_sided(z: Floats, tests: float = 1) -> Floats:
@@ -116,3 +139,9 @@ def two_sided(z: Floats, tests: float = 1) -> Floats:
 def combined(*tests: tuple[float, float]) -> float:
     """Join (p-value, share of the level) pairs into one p-value. The shares sum to 1."""
     return float(min(1.0, *(p_value / share for p_value, share in tests)))
+
+
+def detectable(standard_error: float, tests: float = 1, freedom: int = 1) -> float:
+    """Return the difference that one of so many chi-squared tests finds with the usual power."""
+    critical = np.sqrt(special.chdtri(freedom, LEVEL / tests))
+    return float(standard_error * (critical + special.ndtri(_POWER)))

@@ -7,19 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from tasksim._base import Floats, quote
-from tasksim._differences._finding import (
-    LEVEL,
-    Finding,
-    amounts,
-    detectable,
-    percent,
-    points,
-)
+from tasksim._base import Floats
 from tasksim._differences._outcomes import Outcomes
 from tasksim._differences._overlap import CommonGround
 from tasksim._differences._rows import PooledRows
-from tasksim._differences._score_tests import ScoreTest, two_sided
+from tasksim._differences._score_tests import LEVEL, Measurement, ScoreTest, detectable, two_sided
 
 #: What the inputs explain is estimated only if this share of the target has like source rows.
 _LEAST_SHARED = 0.5
@@ -28,55 +20,52 @@ _QUANTILES = {"10%": 0.1, "25%": 0.25, "median": 0.5, "75%": 0.75, "90%": 0.9}
 
 @dataclass(frozen=True, eq=False)
 class Shares:
-    """The answer, its table, the part that the inputs explain, and the difference as a clause.
+    """Each table's outcomes, and their test; none if the tables have no class in common.
 
-    ``measures`` has "level", "spread" or both, as far as a numeric outcome differs in them.
+    Attributes
+    ----------
+    shown : tuple of int
+        The rows of ``table`` to report: the most telling class, or the measures that differ.
+    explained : float or None
+        The part of the difference that the inputs explain.
+    rest_by_chance : bool
+        Whether the remaining part is within chance.
     """
 
-    finding: Finding
     table: pd.DataFrame
+    measured: Measurement | None = None
+    shown: tuple[int, ...] = ()
     explained: float | None = None
-    clause: str = ""
-    subject: str = "class shares"
-    measures: tuple[str, ...] = ()
+    rest_by_chance: bool = False
 
 
 def compare_shares(rows: PooledRows, ground: CommonGround, outcomes: Outcomes) -> Shares:
     """Compare the class shares."""
-    Y, (first, second) = outcomes.Y, rows.names
+    Y = outcomes.Y
     target, source = (Y[table].mean(axis=0) for table in rows.tables)
     index = pd.Index(outcomes.classes, name="class", dtype=object)
     table = pd.DataFrame({"target": target, "source": source}, index=index)
     if not (target * source).any():
-        words = "The class shares cannot be compared, because the tables have no class in common."
-        return Shares(Finding(words), table)
-    if expected := _Expected.estimate(rows, ground, outcomes):
+        return Shares(table)
+    expected = _Expected.estimate(rows, ground, outcomes)
+    if expected:
         table["expected"] = np.maximum(expected.mean, 0) / np.maximum(expected.mean, 0).sum()
     difference, error = ScoreTest.within(rows.in_target, rows.clusters).estimates(Y)
     tests = Y.shape[1] if Y.shape[1] > 2 else 1
     p_values = two_sided(difference / error, tests)
-    p_value, size = float(p_values.min()), float(np.abs(difference).sum() / 2)
     missed = min(1.0, detectable(error.max(), tests))
-    if p_value >= LEVEL:
-        words = "No difference was found in the class shares. " + (
-            f"One of up to {points(missed)} could have been missed."
-            if missed < 1
-            else "With so few rows, any could have been missed."
-        )
-        return Shares(Finding(words, p_value, size, missed), table)
-    shown = outcomes.telling_class(difference * (p_values < LEVEL))
-    clause = (
-        f"{quote(outcomes.classes[shown])} is {percent(target[shown])} of {first} against "
-        f"{percent(source[shown])} of {second}"
-    )
-    explained, explanation = _explain(target, source, expected, "that")
-    words = f"The class shares differ: {clause}.{explanation}"
-    return Shares(Finding(words, p_value, size, missed), table, explained, clause)
+    measured = Measurement(float(p_values.min()), float(np.abs(difference).sum() / 2), missed)
+    if not measured.differs:
+        return Shares(table, measured)
+    shown = (outcomes.telling_class(difference * (p_values < LEVEL)),)
+    if expected is None:
+        return Shares(table, measured, shown)
+    return Shares(table, measured, shown, expected.part(target, source), expected.suffices)
 
 
 def compare_levels(rows: PooledRows, ground: CommonGround, outcomes: Outcomes) -> Shares:
     """Compare the level and the spread of a numeric outcome, with extreme values capped."""
-    y, (first, second) = outcomes.Y[:, 0], rows.names
+    y = outcomes.Y[:, 0]
     parts = [y[table] for table in rows.tables]
     table = pd.DataFrame(
         {
@@ -90,35 +79,14 @@ def compare_levels(rows: PooledRows, ground: CommonGround, outcomes: Outcomes) -
     deviations = np.abs(y - np.where(rows.in_target, *table.to_numpy()[4]))
     quantities = np.column_stack([y - y.mean(), deviations]) / unit
     difference, error = ScoreTest.within(rows.in_target, rows.clusters).estimates(quantities)
-    p_values, missed = two_sided(difference / error, 2), detectable(error[0], 2)
-    p_value, size = float(p_values.min()), float(np.hypot(np.ptp(means), np.ptp(spreads)) / unit)
-    if p_value >= LEVEL:
-        words = (
-            "No difference was found in the outcome's level or spread. One of up to "
-            f"{amounts(missed * unit)[0]} in its mean could have been missed."
-        )
-        return Shares(
-            Finding(words, p_value, size, missed), table, subject="outcome's level and spread"
-        )
-    clauses: list[str] = []
-    subjects, explained = [], None
-    for subject, measure, pair, p in zip(
-        ("level", "spread"), table.index, (means, spreads), p_values, strict=False
-    ):
-        if p < LEVEL:
-            ours, theirs = amounts(*pair)
-            places = ("", "") if clauses else (f" in {first}", f" in {second}")
-            clauses.append(f"{measure} is {ours}{places[0]} against {theirs}{places[1]}")
-            subjects.append(subject)
-    clause, subject = "the outcome's " + ", and its ".join(clauses), " and ".join(subjects)
-    words = f"The {subject} {'differ' if len(subjects) > 1 else 'differs'}: {clause}."
-    if "level" in subjects:
-        expected = _Expected.estimate(rows, ground, outcomes)
-        explained, explanation = _explain(means[:1], means[1:], expected, "the change in level")
-        words += explanation
-    return Shares(
-        Finding(words, p_value, size, missed), table, explained, clause, subject, tuple(subjects)
-    )
+    p_values = two_sided(difference / error, 2)
+    size = float(np.hypot(np.ptp(means), np.ptp(spreads)) / unit)
+    measured = Measurement(float(p_values.min()), size, detectable(error[0], 2))
+    shown = tuple(np.flatnonzero(p_values < LEVEL).tolist())
+    expected = _Expected.estimate(rows, ground, outcomes) if 0 in shown else None
+    if expected is None:
+        return Shares(table, measured, shown)
+    return Shares(table, measured, shown, expected.part(means[:1], means[1:]), expected.suffices)
 
 
 @dataclass(frozen=True, eq=False)
@@ -149,18 +117,7 @@ class _Expected:
         suffices = two_sided(z, len(z) if len(z) > 2 else 1).min() >= LEVEL
         return cls(outcomes.Y[rows.in_target].mean(axis=0) - rest, bool(suffices))
 
-
-def _explain(
-    target: Floats, source: Floats, expected: _Expected | None, what: str
-) -> tuple[float | None, str]:
-    """Return the part of the difference between two means that the inputs explain, and words."""
-    if expected is None:
-        return None, f" The tables overlap too little to say how much of {what} the inputs explain."
-    gap = target - source
-    part = float(np.clip((expected.mean - source) @ gap / (gap @ gap), 0, 1))
-    if part < 0.1:
-        return part, f" The inputs explain little or none of {what}."
-    if part > 0.9:
-        return part, f" The inputs explain all or nearly all of {what}."
-    rest = ", and the rest may be chance" * expected.suffices
-    return part, f" The inputs explain about {round(part, 1):.0%} of {what}{rest}."
+    def part(self, target: Floats, source: Floats) -> float:
+        """Return the part of the difference between two means that the inputs explain."""
+        gap = target - source
+        return float(np.clip((self.mean - source) @ gap / (gap @ gap), 0, 1))
