@@ -74,9 +74,9 @@ class Basis:
         else:
             flags = [k for k, each in enumerate(features) if each.kind in ("level", "missing")]
             names = [features[k].level or "empty" for k in flags]
-            names.append(
-                "any other" if len(flags) > 1 else "empty" if features[0].level else "given"
-            )
+            # A lone flag is of a box that is ticked, or of a constant that is missing.
+            other = "empty" if features[0].level else "given"
+            names.append(other if len(flags) == 1 else "any other")
             members = np.column_stack([values[:, flags], ~values[:, flags].any(axis=1)])
             present = weights @ members > 0
             if present.sum() < 2:

@@ -18,7 +18,7 @@ from tasksim._differences._rows import PooledRows
 from tasksim._differences._rule import RuleTest, compare_rules
 from tasksim._differences._score_tests import LEVEL, Measurement
 from tasksim._differences._shares import Shares, compare_levels, compare_shares
-from tasksim._differences._wording import Narrator
+from tasksim._differences._wording import Narrator, cell_text
 from tasksim._tasks import RAISE_MAX_ROWS, Task, check_tasks, prepare
 from tasksim.similarity import Predictor
 
@@ -115,9 +115,8 @@ def _answer(tasks: list[Task], rows: PooledRows, seed: int, progress: Progress |
     advance[0](1, 1)
     if not all(task.labelled for task in tasks) or tasks[0].outcome != tasks[1].outcome:
         advance[2](1, 1)
-        return Answers(
-            tasks, inputs, Shares(pd.DataFrame(columns=["target", "source"], dtype=float))
-        )
+        empty = pd.DataFrame(columns=["target", "source"], dtype=float)
+        return Answers(tasks, inputs, Shares(empty))
     numeric = tasks[0].outcome == "number"
     ground = CommonGround.find(inputs, predictor, centred_outcome(tasks), seed)
     outcomes = (Outcomes.of_numbers if numeric else Outcomes.of_classes)(tasks, rows, ground, seed)
@@ -212,7 +211,7 @@ def _effect_table(answers: Answers, words: Narrator) -> pd.DataFrame:
             [
                 effect.column,
                 words.classes[effect.watched] if words.classes else None,
-                *effect.curves.index[effect.ends],
+                *map(cell_text, effect.curves.index[effect.ends]),
                 effect.target,
                 effect.source,
                 change,

@@ -211,15 +211,13 @@ class Differences(Result):
 
     def _fields(self) -> dict[str, Any]:
         simple = ("target", "source", "target_rows", "source_rows", "outcome", "headline", "brief")
-        tables = {
-            name: getattr(self, name) for name in ("columns", "outcomes", "effects", "regions")
-        }
+        tables = ("columns", "outcomes", "effects", "regions")
         return {
             **{name: getattr(self, name) for name in simple},
             **{name: _plain(finding) for name, finding in self.findings.items()},
             "outside": self.outside,
             "explained": self.explained,
-            **{name: table.reset_index().to_dict("records") for name, table in tables.items()},
+            **{name: getattr(self, name).reset_index().to_dict("records") for name in tables},
             "labels": [asdict(change) for change in self.labels],
             "left_out": self.left_out,
             "warnings": self.warnings,

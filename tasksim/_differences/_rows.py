@@ -142,7 +142,7 @@ def rounded(X: Floats, decimals: dict[int, int]) -> Floats:
 
 
 def _common_decimals(target: Floats, source: Floats) -> int:
-    """Return the places of the coarser table, so that 0.33 equals 1/3 and float32 equals float64."""
+    """Return the coarser table's places, so that 0.33 equals 1/3 and float32 equals float64."""
     distinct = np.unique(np.concatenate([target, source]))
     size = np.median(np.abs(distinct)) or 1.0
     spread = max(np.median(np.abs(distinct - np.median(distinct))), _LEAST_SPREAD * size)

@@ -74,7 +74,7 @@ class RuleTest:
 def compare_rules(
     rows: PooledRows, ground: CommonGround, outcomes: Outcomes, seed: int
 ) -> RuleTest | None:
-    """Test the rules and find the simplest account; None if the tables have too little in common."""
+    """Test the rules and find the simplest account; None if the tables have too little alike."""
     contrast = Contrast.build(rows, ground, outcomes)
     if contrast is None:
         return None

@@ -126,11 +126,10 @@ class Narrator:
     def _no_difference(self) -> str:
         answers, columns = self._answers, self._rows.encoder.columns
         compared = _names(columns) if len(columns) <= _MOST_NAMED else count(len(columns), "column")
+        outcome = "the outcome's level" if answers.numeric else "the class shares"
         tests = {
             f"the inputs ({compared})": answers.inputs.measured,
-            "the outcome's level"
-            if answers.numeric
-            else "the class shares": answers.shares.measured,
+            outcome: answers.shares.measured,
             "the rule": self._rule.measured if self._rule else None,
         }
         tested = [name for name, measured in tests.items() if measured]
@@ -188,12 +187,11 @@ class Narrator:
         for effect in changed:
             if effect.column in told:
                 continue
-            told |= {*effect.rivals}
-            kinds = {
-                each.kind for each in changed if each.column in (effect.column, *effect.rivals)
-            }
+            columns = [effect.column, *effect.rivals]
+            told.update(columns)
+            kinds = {each.kind for each in changed if each.column in columns}
             change = self._change(effect) if len(kinds) == 1 else "different"
-            subject = listing([effect.column, *effect.rivals], 3, quoted=False, conjunction="or")
+            subject = listing(columns, _MOST_NAMED, quoted=False, conjunction="or")
             if clauses:
                 clauses.append(f"that of {subject} is {change}")
             else:
@@ -225,16 +223,14 @@ class Narrator:
         headline = f"{opening}: {self.shift(moved[0])[1]}."
         brief = f"its inputs differ in {_names([shift.feature.column for shift in moved], 2)}"
         if shares.shown and (shares.explained or 0) < _WEAK:
-            return (
-                f"{headline} The {self._shares_differ} too.",
-                f"{brief}, and its {self._shares_differ}",
-            )
+            headline += f" The {self._shares_differ} too."
+            brief += f", and its {self._shares_differ}"
         return headline, brief
 
     def _shares_headline(self) -> tuple[str, str]:
-        opening = (
-            f"A different {self._measures}" if self._answers.numeric else "Different class shares"
-        )
+        opening = "Different class shares"
+        if self._answers.numeric:
+            opening = f"A different {self._measures}"
         return f"{opening}{self._same_rule}: {self._shares_clause()}.", f"its {self._shares_differ}"
 
     # The inputs
@@ -243,7 +239,7 @@ class Narrator:
         """Answer the first question."""
         inputs = self._answers.inputs
         if not inputs.measured.differs:
-            return f"No shift was found, {_missed(inputs.measured)} in a column could have been missed."
+            return _none_found(inputs.measured, " in a column")
         sentence = "The inputs differ in how their columns go together, not in any one column."
         if inputs.moved:
             extent = f"{len(inputs.moved):,} of {count(len(inputs.columns), 'column')}"
@@ -264,23 +260,19 @@ class Narrator:
         column, unseen = shift.feature.column, shift.unseen
         if unseen is not None:
             if len(unseen.values) == 1:
-                return f"{column} is {_value(unseen.values[0])}"
+                return f"{column} is {cell_text(unseen.values[0])}"
             return f"{column} is one of {len(unseen.values):,} values"
         if shift.feature.kind == "text":
             return f"{column} has {shift.word}" if shift.word else ""
         if not np.isfinite(shift.condition.cut):
             return ""
-        return self.where(
-            (shift.condition.rounded(self._rows.values, self._rows.encoder.features),)
-        )
+        condition = shift.condition.rounded(self._rows.values, self._rows.encoder.features)
+        return self.where((condition,))
 
     def shift(self, shift: ColumnShift) -> tuple[str, str]:
-        """Say how the target's column lies beside the source's, in a word or two and in a clause."""
-        feature, column, more = (
-            shift.feature,
-            shift.feature.column,
-            shift.shares[0] > shift.shares[1],
-        )
+        """Say how the target's column has shifted, in a word or two and in a clause."""
+        feature, column = shift.feature, shift.feature.column
+        more = shift.shares[0] > shift.shares[1]
         if shift.unseen is not None:
             return "lost values" if shift.unseen.side else "new values", self._unseen(shift)
         if not shift.size:
@@ -317,7 +309,7 @@ class Narrator:
         assert unseen is not None
         own, other = self._rows.names[unseen.side], self._rows.names[1 - unseen.side]
         where = f"in {count(unseen.rows, 'row')} of {own} ({_percents(unseen.share)[0]})"
-        values = [_value(value, quoted=True) for value in unseen.values]
+        values = [cell_text(value, quoted=True) for value in unseen.values]
         if len(values) <= 2:
             return f"{column} is {' or '.join(values)} {where}, and never in {other}"
         return f"{where}, {column} has a value that {other} never has, such as {values[0]}"
@@ -332,8 +324,7 @@ class Narrator:
         if shares.measured is None:
             return "The class shares cannot be compared, because the tables share no class."
         if not shares.shown:
-            missed = _missed(shares.measured, numeric=numeric)
-            return f"No change was found, {missed} could have been missed."
+            return _none_found(shares.measured, numeric=numeric)
         clause = "" if self._lead == "shares" else f": {self._shares_clause()}"
         sentence = f"The {self._shares_differ}{clause}."
         if numeric and 0 not in shares.shown:
@@ -387,10 +378,8 @@ class Narrator:
         if rule.measured.differs:
             sentence = self._evidence(rule)
         else:
-            missed = _missed(rule.measured, numeric=self._answers.numeric)
-            sentence = (
-                f"No change was found, {missed} in a fifth of the rows could have been missed."
-            )
+            where = " in a fifth of the rows"
+            sentence = _none_found(rule.measured, where, numeric=self._answers.numeric)
         if rule.covered < _NEARLY_ALL:
             sentence += f" Only {_percents(rule.covered)[0]} of {self._target} has similar rows in "
             sentence += f"{self._source} to compare with."
@@ -407,8 +396,8 @@ class Narrator:
         first = rule.regions[0]
         if rule.account == "throughout" or self._lead != "rule":
             return self.region(first)
-        ours, theirs = first.rows
-        return f"That region has {count(ours, 'row')} of {self._target} and {theirs:,} of {self._source}."
+        ours, theirs = (count(rows, "row") for rows in first.rows)
+        return f"That region has {ours} of {self._target} and {theirs} of {self._source}."
 
     def _untested(self) -> str:
         rows, ground, first = self._rows, self._answers.ground, self._answers.inputs.columns[0]
@@ -434,7 +423,7 @@ class Narrator:
     def effect(self, effect: Effect) -> str:
         """Say what one step in a column does to the outcome of each table."""
         ends = effect.curves.iloc[effect.ends]
-        start, end = (_value(value, quoted=True) for value in ends.index)
+        start, end = (cell_text(value, quoted=True) for value in ends.index)
         if self._answers.numeric:
             subject, write = "the mean outcome", _amounts
         else:
@@ -470,11 +459,10 @@ class Narrator:
             return f"Where {where}, the rule of {whose} {fit.format(texts[0], other, texts[1])}."
         write = _amounts if numeric else _percents
         ours, theirs = write(*means)
-        ours = (
-            f"the outcome averages {ours}"
-            if numeric
-            else f"{ours} are {quote(self.classes[shown])}"
-        )
+        if numeric:
+            ours = f"the outcome averages {ours}"
+        else:
+            ours = f"{ours} are {quote(self.classes[shown])}"
         sentence = f"Where {where}, {ours} in {self._target} against {theirs} in {self._source}."
         overall = [outcomes.Y[table, shown].mean() for table in rows.tables]
         if abs(overall[0] - overall[1]) > _TELLING_GAP * gap:
@@ -508,13 +496,14 @@ def _weak(measured: Measurement) -> bool:
     return measured.detectable > _WEAK
 
 
-def _missed(measured: Measurement, *, numeric: bool = False) -> str:
-    """Begin a clause on how large a change could have been missed."""
+def _none_found(measured: Measurement, where: str = "", *, numeric: bool = False) -> str:
+    """Say how large a change could have been missed."""
+    size = "any size"
     if numeric:
-        return f"though one of up to {max(measured.detectable, 0.1):.1f} standard deviations"
-    if measured.detectable >= 1:
-        return "though one of any size"
-    return f"though one of up to {count(max(1, round(100 * measured.detectable)), 'point')}"
+        size = f"up to {max(measured.detectable, 0.1):.1f} standard deviations"
+    elif measured.detectable < 1:
+        size = f"up to {count(max(1, round(100 * measured.detectable)), 'point')}"
+    return f"No change was found, though one of {size}{where} could have been missed."
 
 
 def _as_strong(ratio: float) -> str:
@@ -542,10 +531,11 @@ def _amounts(*values: float) -> list[str]:
         texts = [amount(value, digits) for value in values]
         if len(set(texts)) == len(set(values)):
             break
-    return texts
+    # Four digits may be a year, which takes no comma.
+    return [text.replace(",", "") for text in texts] if np.abs(values).max() < 10_000 else texts
 
 
-def _value(value: Any, *, quoted: bool = False) -> str:
+def cell_text(value: Any, *, quoted: bool = False) -> str:
     """Write a cell: a number, a date or a category."""
     if isinstance(value, pd.Timestamp):
         return str(value.date())

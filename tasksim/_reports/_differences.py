@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import pandas as pd
 
-from tasksim._differences import Differences
+from tasksim._differences import Differences, Finding
 from tasksim._reports import _wording as text
 from tasksim._reports._comparison import unless_refused
 from tasksim._reports._document import render_document
@@ -27,12 +27,6 @@ def differences_report(
     if plane is not None:
         figures["plane"] = plane.plot()
         notes += plane.notes
-    columns = found.columns.head(_MOST_COLUMNS)
-    table = {
-        "Shift": columns["shift"].map("{:.0%}".format),
-        "p-value": columns["p_value"].map(p_value_text),
-        "Finding": columns["sentence"].where(columns["differs"], "no difference found"),
-    }
     return render_document(
         "_differences.html",
         title=f"{found.target} against {found.source}",
@@ -41,14 +35,28 @@ def differences_report(
         code=code,
         found=found,
         plane=plane,
-        columns=pd.DataFrame(table).rename_axis("Column"),
+        columns=column_findings(found).head(_MOST_COLUMNS),
         seed=seed,
         text=text,
         caption=difference_caption,
-        p_value=p_value_text,
+        size_and_p_value=size_and_p_value,
     )
 
 
-def p_value_text(value: float) -> str:
-    """Write a p-value to three places."""
-    return f"below {_SMALLEST_P}" if value < _SMALLEST_P else f"{value:.3f}"
+def column_findings(found: Differences) -> pd.DataFrame:
+    """Return each column's shift and change of effect in words, the changed effects first."""
+    columns, effects = found.columns, found.effects
+    table = {"Values": columns["sentence"].where(columns["differs"], "no difference found")}
+    if len(effects):
+        changes = effects["verdict"].str.capitalize() + ". " + effects["sentence"]
+        table["Effect"] = changes.where(effects["direction"] != "", effects["verdict"])
+    order = dict.fromkeys([*effects.index[effects["direction"] != ""], *columns.index])
+    return pd.DataFrame(table, index=pd.Index(list(order), name="Column")).fillna("not tested")
+
+
+def size_and_p_value(finding: Finding) -> str:
+    """Give a finding's figures in a sentence, if it has any."""
+    if finding.p_value is None:
+        return ""
+    p_value = f"below {_SMALLEST_P}" if finding.p_value < _SMALLEST_P else f"{finding.p_value:.3f}"
+    return f"The size is {finding.size:.2f}, and the p-value is {p_value}."

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from tasksim._base import InputError, listing
@@ -26,7 +27,7 @@ _EXAMPLES = """examples:
   tasksim diff 2025.csv 2024.csv --label relapse --group patient --report changes.html
   tasksim diff clinics.csv --by clinic --target Leeds --source York --label outcome"""
 _NO_LABEL = "Only the inputs were compared. Name a column with --label to compare the outcomes too."
-_MOST_COLUMNS = 8
+_MOST_DETAILS = 8
 
 
 def register(commands: Commands) -> None:
@@ -35,8 +36,8 @@ def register(commands: Commands) -> None:
         "diff",
         help="say how two tables differ: in inputs, class shares and rule",
         description="Test whether two tables differ in their inputs, in their class shares and in\n"
-        "the rule from inputs to label, and say where. Without --label, or if the target\n"
-        "has no labels, only the inputs are compared.",
+        "the rule from inputs to label, and say which column's effect has changed, or where.\n"
+        "Without --label, or if the target has no labels, only the inputs are compared.",
         epilog=_EXAMPLES,
     )
     add = parser.add_argument
@@ -95,17 +96,10 @@ def _choose(args: argparse.Namespace, tasks: Tasks) -> tuple[Task, Task]:
 
 
 def _summary(found: Differences) -> str:
-    shifted = found.columns.loc[found.columns["differs"], "sentence"].tolist()
-    if len(shifted) > _MOST_COLUMNS:
-        shifted[_MOST_COLUMNS:] = [f"and {len(shifted) - _MOST_COLUMNS:,} more; --json has all"]
-    regions = found.regions["sentence"].tolist()
-    # The sentences on inputs and rule quote the first two columns and the first region.
-    if regions and not any(change.kind == "swapped" for change in found.labels):
-        first = found.regions.iloc[0]
-        regions[0] = (
-            f"{first['conditions']}: {first['target_rows']:,} rows of {found.target} and "
-            f"{first['source_rows']:,} of {found.source}"
-        )
+    shifted = found.columns.loc[found.columns["differs"], "sentence"]
+    changed = found.effects.loc[found.effects["direction"] != "", "sentence"]
+    # Regions beside changed effects, or effects beside regions, would tell one change twice.
+    evidence = changed if "effects" in found.figures else found.regions["sentence"]
     warnings = [wrapped("Warning: " + warning) for warning in found.further_warnings]
     shares = "Level and spread" if found.outcome == "number" else "Class shares"
     blocks = [
@@ -114,13 +108,17 @@ def _summary(found: Differences) -> str:
             f"Target: {found.target} ({found.target_rows:,} rows). "
             f"Source: {found.source} ({found.source_rows:,} rows)."
         ),
-        _answer("Inputs", found.inputs, shifted[2:]),
-        _answer(shares, found.shares, []),
-        _answer("Rule", found.rule, regions),
+        _answer(found, "Inputs", found.inputs, shifted),
+        _answer(found, shares, found.shares, []),
+        _answer(found, "Rule", found.rule, evidence),
     ]
     return "\n\n".join(blocks)
 
 
-def _answer(question: str, finding: Finding, details: list[str]) -> str:
-    items = (wrapped(detail, "  - ") for detail in details)
+def _answer(found: Differences, question: str, finding: Finding, details: Iterable[str]) -> str:
+    """Give a finding, and list the details that neither it nor the headline has."""
+    untold = [detail for detail in details if detail not in found.headline + finding.sentence]
+    if len(untold) > _MOST_DETAILS:
+        untold[_MOST_DETAILS:] = [f"and {len(untold) - _MOST_DETAILS:,} more; --json has all"]
+    items = (wrapped(detail, "  - ") for detail in untold)
     return "\n".join([f"{question}: {finding.verdict}", wrapped(finding.sentence, "  "), *items])

@@ -1,4 +1,4 @@
-"""What differs between two tables: their columns, their outcomes and the regions of their rules."""
+"""What differs between two tables: columns, outcomes, effects and the regions of their rules."""
 
 from __future__ import annotations
 
@@ -7,15 +7,17 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
-from tasksim._base import InputError, amount, check_choice, shorten
+from tasksim._base import InputError, amount, check_choice, quote, shorten
 from tasksim.plots._theme import (
     ACCENT,
     NEUTRAL,
     class_colour,
     class_slots,
+    name_ticks,
     new_figure,
     plain,
     translucent,
@@ -29,13 +31,19 @@ _MOST_COLUMNS = 8
 _MOST_CLASSES = 10
 _LONGEST_NAME = 22
 _LINE = 26
+_EFFECT_HEIGHT = 360
 _PERCENT_AXIS = {"range": [0, 1], "tickformat": ".0%", "fixedrange": True}
 
 
-def differences_figure(found: Differences, kind: str | None = None) -> go.Figure:
-    """Draw one of ``found.figures``, or all of them one above the other."""
+def differences_figure(
+    found: Differences, kind: str | None = None, column: str | None = None
+) -> go.Figure:
+    """Draw one kind of figure, one column's effect, or all of ``found.figures`` in a stack."""
+    if column is not None:
+        return _effect(found, check_choice("column", column, found.curves))
     if kind is not None:
-        if check_choice("kind", kind, _FIGURES) not in found.figures:
+        table = "outcomes" if check_choice("kind", kind, _FIGURES) == "shares" else kind
+        if not len(getattr(found, table)):
             raise InputError(f"This result has no {kind} to draw; choose from {found.figures}.")
         return _FIGURES[kind](found)
     figures = [_FIGURES[name](found) for name in found.figures]
@@ -44,7 +52,7 @@ def differences_figure(found: Differences, kind: str | None = None) -> go.Figure
         len(figures),
         figure=new_figure(sum(heights)).update_layout(margin_t=40, barmode="stack"),
         row_heights=[height - 100 for height in heights],
-        subplot_titles=[difference_title(found, name) for name in found.figures],
+        subplot_titles=[plain(difference_title(found, name)) for name in found.figures],
         vertical_spacing=100 / sum(heights),
     )
     named = {None}
@@ -60,18 +68,22 @@ def differences_figure(found: Differences, kind: str | None = None) -> go.Figure
 
 def difference_title(found: Differences, kind: str) -> str:
     """Return a heading for one of the figures."""
-    shares = "The outcome's level and spread" if found.outcome == "number" else "Class shares"
-    titles = {"columns": "The columns that differ most", "regions": "Where the rule differs"}
-    return titles.get(kind, shares)
+    if kind == "effects":
+        return f"The effect of {found.effects.index[0]}"
+    if kind == "columns":
+        return "The columns that differ" if found.columns["differs"].any() else "The columns"
+    if kind == "regions":
+        return "Where the rule differs"
+    return "The outcome's level and spread" if found.outcome == "number" else "Class shares"
 
 
 def difference_caption(found: Differences, kind: str) -> str:
     """Say how to read one of the figures."""
+    if kind == "effects":
+        return "The outcome at each value, with the other columns as they are, and a 90% interval."
     if kind == "columns":
-        return (
-            "Each line shows the condition on one column that most tells the tables apart, and the "
-            "share of each table's rows that meet it. Hollow marks differ by no more than chance."
-        )
+        caption = "Each line shows the rows that meet one column's most telling condition."
+        return caption if found.columns["differs"].any() else f"{caption} None clearly differs."
     if found.outcome == "number":
         if kind == "regions":
             return "Each line shows the mean outcome of both tables' rows in one region."
@@ -89,11 +101,53 @@ def difference_caption(found: Differences, kind: str) -> str:
     return caption
 
 
+def _effect(found: Differences, column: str | None = None) -> go.Figure:
+    """Draw two curves with bands, or paired points for categories; by default the most changed."""
+    column = found.effects.index[0] if column is None else column
+    curves, figure = found.curves[column], new_figure(_EFFECT_HEIGHT)
+    paired = len(curves) == 2 or pd.api.types.is_string_dtype(curves.index)
+    if paired:
+        span = curves.max(axis=1) - curves.min(axis=1) + 1e-12
+        clarity = (curves["target"] - curves["source"]).abs() / span
+        curves = curves[clarity.rank(method="first", ascending=False) <= _MOST_CLASSES]
+        figure.update_xaxes(name_ticks(curves.index.astype(str).str.removesuffix(".0")))
+    for side, name, colour, symbol in _looks(found):
+        mean, low, high = (curves[side + suffix].to_numpy() for suffix in ("", "_low", "_high"))
+        if paired:
+            figure.add_scatter(
+                x=np.arange(len(curves)) + (0.08 if side == "source" else -0.08),
+                y=mean,
+                error_y={"array": high - mean, "arrayminus": mean - low},
+                name=name,
+                mode="markers",
+                marker={"color": colour, "symbol": symbol, "size": 14},
+                hoverinfo="y",
+            )
+            continue
+        figure.add_scatter(
+            x=[*curves.index, *curves.index[::-1]],
+            y=[*low, *high[::-1]],
+            fill="toself",
+            fillcolor=translucent(colour, 0.2),
+            mode="none",
+            hoverinfo="skip",
+            showlegend=False,
+        )
+        line = {"color": colour, "width": 3, "dash": "dash" if side == "source" else "solid"}
+        figure.add_scatter(x=curves.index, y=mean, name=name, mode="lines", line=line)
+    figure.update_xaxes(title=plain(shorten(column, 60)), zeroline=False)
+    if found.outcome == "number":
+        return figure.update_yaxes(title="Mean outcome")
+    label = plain(quote(found.effects.loc[column, "class"]))
+    return figure.update_yaxes(title=f"Chance of {label}", tickformat=".0%", rangemode="tozero")
+
+
 def _columns(found: Differences) -> go.Figure:
-    table = found.columns.head(_MOST_COLUMNS)
+    differs = found.columns["differs"]
+    table = (found.columns[differs] if differs.any() else found.columns).head(_MOST_COLUMNS)
     names = [_wrapped(condition or name) for name, condition in table["condition"].items()]
     pairs = table[["target_share", "source_share"]].to_numpy()
-    figure = _dumbbells(found, names, pairs, table["differs"].tolist(), "{:.0%}".format)
+    figure = _dumbbells(found, names, pairs, "{:.0%}".format)
     axis = {"range": [-0.14, 1.14], "tickvals": [0, 0.5, 1], "title": "Share of rows"}
     return figure.update_xaxes(_PERCENT_AXIS | axis)
 
@@ -107,7 +161,7 @@ def _shares(found: Differences) -> go.Figure:
         return _mixes(found, table[sides].to_numpy().T, labels, list(range(len(sides))))
     figure = _figure(names, [0, 1], 50)
     parts = {"lowerfence": "10%", "q1": "25%", "q3": "75%", "upperfence": "90%"}
-    for place, (side, colour) in enumerate((("target", ACCENT), ("source", NEUTRAL))):
+    for place, (side, _, colour, _) in enumerate(_looks(found)):
         measures = parts | {"median": "median", "mean": "mean"}
         values = {name: [table[side][measure]] for name, measure in measures.items()}
         figure.add_box(
@@ -122,15 +176,13 @@ def _regions(found: Differences) -> go.Figure:
     if found.outcome == "number":
         pairs = table[["target_mean", "source_mean"]].to_numpy()
         reach = 0.3 * (np.ptp(pairs) or 1.0)
-        figure = _dumbbells(found, where, pairs, [True] * len(table), amount, 64)
+        figure = _dumbbells(found, where, pairs, amount, 64)
         return figure.update_xaxes(
             title="Mean outcome", range=[pairs.min() - reach, pairs.max() + reach]
         )
     mixes, labels, places = [], [], []
     for number, region in enumerate(table.to_dict("records")):
-        for offset, (side, name) in enumerate(
-            zip(("target", "source"), _names(found), strict=True)
-        ):
+        for offset, (side, name, _, _) in enumerate(_looks(found)):
             mixes.append(list(region[f"{side}_mix"].values()))
             labels.append(f"{name} ({region[f'{side}_rows']:,})")
             places.append(3.2 * number + offset + 1)
@@ -157,6 +209,12 @@ def _names(found: Differences) -> list[str]:
     return [plain(shorten(n, _LONGEST_NAME, keep_end=True)) for n in (found.target, found.source)]
 
 
+def _looks(found: Differences) -> list[tuple[str, str, str, str]]:
+    """Return the side, name, colour and symbol of the target and of the source."""
+    target, source = _names(found)
+    return [("target", target, ACCENT, "circle"), ("source", source, NEUTRAL, "diamond")]
+
+
 def _wrapped(text: object) -> str:
     return "<br>".join(map(plain, textwrap.wrap(str(text), _LINE, max_lines=3, placeholder="…")))
 
@@ -180,7 +238,6 @@ def _dumbbells(
     found: Differences,
     labels: list[str],
     pairs: Any,
-    clear: list[bool],
     form: Callable[[float], str],
     pixels: int = 38,
 ) -> go.Figure:
@@ -195,20 +252,14 @@ def _dumbbells(
         hoverinfo="skip",
         showlegend=False,
     )
-    looks = zip(_names(found), (ACCENT, NEUTRAL), ("circle", "diamond"), strict=True)
-    for side, (name, colour, symbol) in enumerate(looks):
+    for side, (_, name, colour, symbol) in enumerate(_looks(found)):
         on_right = (pairs[:, 0] >= pairs[:, 1]) != side
         figure.add_scatter(
             x=pairs[:, side],
             y=places,
             name=name,
             mode="markers+text",
-            marker={
-                "color": colour,
-                "size": 12,
-                "line": {"color": colour, "width": 2},
-                "symbol": [symbol if each else f"{symbol}-open" for each in clear],
-            },
+            marker={"color": colour, "size": 14, "symbol": symbol},
             text=[form(value) for value in pairs[:, side]],
             textposition=np.where(on_right, "middle right", "middle left"),
             cliponaxis=False,
@@ -249,6 +300,7 @@ def _mixes(found: Differences, mixes: Any, labels: list[str], places: Sequence[f
 
 _UNIFORM_TEXT = {"minsize": 11, "mode": "hide"}
 _FIGURES: dict[str, Callable[[Differences], go.Figure]] = {
+    "effects": _effect,
     "columns": _columns,
     "shares": _shares,
     "regions": _regions,
