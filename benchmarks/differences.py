@@ -1,6 +1,7 @@
 """Does ``differences`` find planted changes, and keep quiet where there are none?
 
-Beside it stands a drift test of each column and of the label, corrected for their number.
+Beside it stand a drift test of each column and of the label, and a regression with an interaction
+of each column with the table. Both are corrected for the number of columns.
 """
 
 from __future__ import annotations
@@ -12,10 +13,12 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+from sklearn.linear_model import Ridge
 
 import tasksim
 from benchmarks._common import report
 from benchmarks._planted import Planter, Problem, letters, site_tables
+from tasksim._base import logistic
 
 CASES = {
     "no change": Planter.unchanged,
@@ -25,36 +28,46 @@ CASES = {
     "changed rule, two columns": lambda planter: planter.changed_rule(2),
     "swapped labels": Planter.inverted,
     "parted inputs": Planter.parted_inputs,
+    "reversed effect": lambda planter: planter.changed_effect(-1),
+    "halved effect": lambda planter: planter.changed_effect(0.5),
+    "removed effect": lambda planter: planter.changed_effect(0),
 }
 #: The tables, the rows of the target and the source, the outcome, and the problems for each table.
 FAMILIES = {
-    "sites": (lambda: site_tables(numeric=False), (600, 1500), "class", 4),
+    "sites": (lambda: site_tables(numeric=False), (600, 600), "class", 4),
     "100 rows": (lambda: site_tables(numeric=False), (100, 100), "class", 2),
-    "26 classes": (letters, (600, 1500), "class", 4),
-    "numbers": (lambda: site_tables(numeric=True), (600, 1500), "number", 4),
+    "26 classes": (letters, (600, 600), "class", 4),
+    "numbers": (lambda: site_tables(numeric=True), (600, 600), "number", 4),
 }
 #: For each case, the figures to print, and the targets that hold for the sites family.
 RARE, NEARLY_ALWAYS = {"at_most": 0.05}, {"at_least": 0.95}
+NAMED = {"first": {"at_least": 0.75}, "named": {}, "blamed": {}, "interaction": {}}
 SHOWN = {
-    "no change": {"inputs": RARE, "shares": RARE, "rule": RARE, "labels": {}, "drift": {}},
+    "no change": {"any": {"at_most": 0.07}, "rule": RARE, "effect": RARE, "drift": {}},
     "shifted inputs": {
         "inputs": NEARLY_ALWAYS,
         "top two": {"at_least": 0.9},
         "rule": RARE,
-        "drift": {},
+        "effect": RARE,
+        "interaction alarm": {},
     },
-    "shifted shares": {"shares": NEARLY_ALWAYS, "rule": RARE, "drift": {}},
-    "changed rule": {
-        "rule": {"at_least": 0.9},
-        "IoU": {"at_least": 0.7},
-        "labels": {},
-        "drift": {},
-    },
+    "shifted shares": {"shares": NEARLY_ALWAYS, "rule": RARE, "effect": RARE, "drift": {}},
+    "changed rule": {"rule": NEARLY_ALWAYS, "IoU": {"at_least": 0.9}, "labels": {}, "drift": {}},
     "changed rule, two columns": {"rule": {}, "IoU": {}, "drift": {}},
     "swapped labels": {"labels": {}, "rule": {}, "drift": {}},
-    "parted inputs": {"inputs": {}, "rule": RARE, "labels": {}},
+    "parted inputs": {"inputs": {}, "rule": RARE, "effect": RARE, "interaction alarm": {}},
+    "reversed effect": NAMED | {"named": {"at_least": 0.9}, "labels": {}},
+    "halved effect": NAMED,
+    "removed effect": NAMED,
 }
 WORDS = {
+    "any": "anything reported",
+    "effect": "some effect reported",
+    "first": "the column is first",
+    "named": "the column is first, and in the headline",
+    "blamed": "another column is blamed with confidence",
+    "interaction": "interaction terms put the column first",
+    "interaction alarm": "interaction terms report some effect",
     "inputs": "inputs reported",
     "shares": "shares or level reported",
     "rule": "rule reported",
@@ -79,6 +92,35 @@ def drift_test(target: tasksim.Task, source: tasksim.Task) -> bool:
     return bool(min(p_values) * len(p_values) < 0.05)
 
 
+def interaction_test(problem: Problem) -> pd.Series:
+    """Return each column's p-value in a linear or logistic regression with all interactions.
+
+    Of several classes, the commonest is set against the rest.
+    """
+    tasks = (problem.target, problem.source)
+    frame = pd.concat([task.X for task in tasks], ignore_index=True)
+    parts = {name: pd.get_dummies(frame[[name]], drop_first=True, dtype=float) for name in frame}
+    X = pd.concat(parts, axis=1)
+    X = ((X - X.mean()) / X.std()).fillna(0)
+    side = np.repeat([0.5, -0.5], [len(task) for task in tasks])[:, None]
+    design = np.column_stack([np.ones(len(X)), side, X, side * X])
+    y = pd.Series(np.concatenate([task.y for task in tasks]))
+    if problem.target.outcome == "number":
+        model = Ridge(1e-3, fit_intercept=False).fit(design, y)
+        weights = 1 / np.var(y - model.predict(design))
+    else:
+        model = logistic(1e-3, fit_intercept=False, solver="newton-cholesky")
+        weights = model.fit(design, y == y.mode()[0]).predict_proba(design).prod(axis=1)
+    covariance = np.linalg.inv(design.T * weights @ design + 1e-3 * np.eye(design.shape[1]))
+    owners, p_values = X.columns.get_level_values(0), {}
+    for name in owners.unique():
+        terms = 2 + len(owners) + np.flatnonzero(owners == name)
+        change = model.coef_.ravel()[terms]
+        wald = change @ np.linalg.solve(covariance[np.ix_(terms, terms)], change)
+        p_values[name] = stats.chi2.sf(wald, len(terms)) * len(parts)
+    return pd.Series(p_values)
+
+
 def forest_seconds(problem: Problem) -> float:
     """Return the processor time of one forest of 100 trees on both tables' rows."""
     tasks = (problem.target, problem.source)
@@ -95,7 +137,16 @@ def measure(problem: Problem, seed: int, *, timed: bool) -> dict[str, float]:
     start = time.process_time()
     found = tasksim.differences(problem.target, problem.source, seed=seed)
     seconds = time.process_time() - start
+    effects, interactions = found.effects, interaction_test(problem)
+    first = problem.column in effects.index[:1]
     figures = {name: finding.differs for name, finding in found.findings.items()} | {
+        "any": any(finding.differs for finding in found.findings.values()),
+        "effect": (effects["verdict"] != "no difference found").any(),
+        "first": first,
+        "named": first and found.headline.startswith(f"The effect of {problem.column} "),
+        "blamed": effects["differs"].drop([problem.column], errors="ignore").any(),
+        "interaction": interactions.idxmin() == problem.column,
+        "interaction alarm": interactions.min() < 0.05,
         "labels": any(change.kind != "unmatched" for change in found.labels),
         "top two": problem.column in found.columns.index[:2],
         "drift": drift_test(problem.target, problem.source),
@@ -121,7 +172,7 @@ def run(family: str, cases: list[str], problems: int | None, seed: int) -> pd.Da
                     problem = CASES[case](Planter(table, sizes, outcome, rng))
                 except LookupError:
                     continue
-                timed = number == 1 and case in ("no change", "changed rule")
+                timed = number == 1 and case in ("no change", "changed rule", "reversed effect")
                 figures = measure(problem, int(rng.integers(2**31)), timed=timed)
                 records.append({"table": name, "case": case, **figures})
     return pd.DataFrame(records).set_index(["case", "table"]).astype(float)

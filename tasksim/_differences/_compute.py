@@ -70,7 +70,13 @@ def differences(
     given = check_tasks([target, source], one_class=True, numbers=True, unlabelled=True)
     # Class shares and labels are in question, so the sample and the spelling leave them alone.
     pair = prepare(
-        given, seed, max_rows=max_rows, stratified=False, remark=RAISE_MAX_ROWS, respell=False
+        given,
+        seed,
+        max_rows=max_rows,
+        stratified=False,
+        remark=RAISE_MAX_ROWS,
+        respell=False,
+        targets=2,
     ).within_memory(copies=4, stratified=False)
     rows = PooledRows.pool(pair)
     if not np.ptp(rows.X, axis=0).any():

@@ -138,10 +138,11 @@ class EffectSearch:
         plain = self._rescaled(1.0)._select()
         if not plain.changed:
             return plain
-        model = plain.models[0]
+        target, source = (self.Y[table].std() or 1.0 for table in self.rows.tables)
+        model = self._rescaled(target / source).models[0]
         squares = model.fit(self.columns).residuals ** 2 + 1e-12
         ours, theirs = (np.average(squares, weights=model.weights * t) for t in self.rows.tables)
-        noise = float(np.sqrt(ours / theirs))
+        noise = float(target / source * np.sqrt(ours / theirs))
         # The logarithm of that ratio has a standard error of about √(2 / rows).
         if abs(np.log(noise)) < _CLEAR_Z * np.sqrt(2 / model.weights.sum()):
             return plain

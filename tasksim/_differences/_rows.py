@@ -21,6 +21,8 @@ _FINE_STEP = 0.2
 _LEAST_SPREAD = 1e-5
 #: Sums and products of float64 numbers are right to about this many digits.
 _DIGITS = 12
+#: So many digits beyond the fine step are kept if a table holds float32 numbers.
+_SINGLE_DIGITS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -147,11 +149,13 @@ def _common_decimals(target: Floats, source: Floats) -> int:
     size = np.median(np.abs(distinct)) or 1.0
     spread = max(np.median(np.abs(distinct - np.median(distinct))), _LEAST_SPREAD * size)
     fewest = int(np.clip(np.ceil(-np.log10(_FINE_STEP * spread)), 0, sys.float_info.max_10_exp / 2))
-    for places in range(fewest, fewest + _DIGITS):
+    single = any(np.array_equal(part, part.astype(np.float32)) for part in (target, source))
+    most = fewest + (_SINGLE_DIGITS if single else _DIGITS)
+    for places in range(fewest, most):
         for part in (target, source):
             if np.all(np.abs(part.round(places) - part) <= (np.abs(part) + spread) / 10**_DIGITS):
                 return places
-    return fewest + _DIGITS
+    return most
 
 
 def _is_timed(times: Floats | None) -> bool:

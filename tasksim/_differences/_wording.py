@@ -33,6 +33,7 @@ _TELLING_FIT = 0.15
 #: The gap over all rows is mentioned if it is this share of a region's.
 _TELLING_GAP = 0.6
 _MOST_NAMED = 3
+_YEARS = range(1800, 2100)
 _MULTIPLES = {1 / 4: "a quarter", 1 / 3: "a third", 1 / 2: "half", 2 / 3: "two thirds"}
 _MULTIPLES |= {3 / 4: "three quarters", 1.5: "1.5 times", 2: "twice", 3: "three times"}
 _REASONS = {"id": "an identifier", "text": "free text"}
@@ -531,8 +532,8 @@ def _amounts(*values: float) -> list[str]:
         texts = [amount(value, digits) for value in values]
         if len(set(texts)) == len(set(values)):
             break
-    # Four digits may be a year, which takes no comma.
-    return [text.replace(",", "") for text in texts] if np.abs(values).max() < 10_000 else texts
+    are_years = all(value in _YEARS for value in values)
+    return [text.replace(",", "") for text in texts] if are_years else texts
 
 
 def cell_text(value: Any, *, quoted: bool = False) -> str:

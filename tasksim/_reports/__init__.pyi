@@ -3,8 +3,9 @@ from ._comparison import ReportParts as ReportParts
 from ._comparison import contrasts as contrasts
 from ._comparison import render_report as render_report
 from ._comparison import unless_refused as unless_refused
+from ._differences import column_findings as column_findings
 from ._differences import differences_report as differences_report
-from ._differences import p_value_text as p_value_text
+from ._differences import size_and_p_value as size_and_p_value
 from ._save import write_report as write_report
 from ._wording import CURVE as CURVE
 from ._wording import ETS_CAPTION as ETS_CAPTION
@@ -24,5 +25,4 @@ from ._wording import plane_cells as plane_cells
 from ._wording import ranking as ranking
 from ._wording import reach as reach
 from ._wording import similarity_caption as similarity_caption
-from ._wording import telling_figures as telling_figures
 from ._wording import yardstick_sentence as yardstick_sentence

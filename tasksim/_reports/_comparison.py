@@ -135,5 +135,5 @@ def _figures(result: Comparison, parts: ReportParts) -> Iterator[tuple[str, go.F
     if parts.explanation is not None:
         yield "cells", explanation_figure(parts.explanation)
     for number, found in enumerate(parts.differences.values(), 1):
-        for kind in text.telling_figures(found):
+        for kind in found.figures:
             yield f"{kind}{number}", found.plot(kind=kind)

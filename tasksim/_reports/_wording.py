@@ -202,13 +202,6 @@ def finding_title(found: Differences, question: str) -> str:
     return {"inputs": "Inputs", "shares": shares, "rule": "Rule"}[question]
 
 
-def telling_figures(found: Differences) -> list[str]:
-    """Return the kinds of figure that ``found`` has, with those that show a difference first."""
-    differs = {"regions": found.rule.differs, "columns": found.inputs.differs}
-    differs["shares"] = found.shares.differs
-    return sorted((kind for kind in differs if kind in found.figures), key=lambda k: not differs[k])
-
-
 def cells_caption(explanation: Explanation) -> str:
     """Say how to read the largest cells."""
     weighed = ", with all classes weighed equally" if explanation.balanced else ""

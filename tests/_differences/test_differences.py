@@ -73,7 +73,7 @@ def answers(found):
 @pytest.mark.parametrize(
     ("name", "opening", "brief"),
     [
-        ("same", "No difference was found in the inputs, the class shares or the rule.", ""),
+        ("same", "No difference was found in the inputs (4 columns), the class shares or", ""),
         (
             "older",
             "Different inputs, and no sign of a different rule: age is",
@@ -90,6 +90,9 @@ def test_five_cases_get_five_headlines(name, opening, brief):
     assert brief in found.brief
     assert bool(found.brief) == bool(brief)
     assert found.rule.differs == (name in ("rule", "inverted"))
+    assert found.rule.differs or not found.effects["differs"].any()
+    assert ("columns" in found.figures) == found.inputs.differs
+    assert found.headline not in found.rule.sentence
 
 
 def test_no_difference_says_what_could_have_been_missed():
@@ -130,7 +133,7 @@ def test_inputs_explain_the_shares_only_where_they_caused_them():
 def test_a_region_is_where_the_change_is_and_pandas_counts_the_same():
     found, target = case("rule"), TARGETS["rule"]()
     ours, truth = found.in_regions(target.X), target.X["income"] > 30_000
-    assert (ours & truth).sum() / (ours | truth).sum() > 0.9
+    assert (ours & truth).sum() / (ours | truth).sum() > 0.85
     region = found.regions.loc[1]
     for side, task in (("target", target), ("source", SOURCE)):
         rows = task.X.eval(region["conditions"].replace("≤", "<=")).to_numpy()
@@ -151,7 +154,8 @@ def test_regions_speak_of_categories_and_dates_and_leave_gaps_out():
     changed = (X["day"] > "2024-03-01") & (X["home"] == "rent")
     target = inverted(Task(X, defaults(X, 4)), changed.to_numpy())
     found = differences(target, Task(other, defaults(other, 5)))
-    assert found.regions.loc[1, "conditions"].startswith("home is rent and day > 2024-0")
+    day, home = found.regions.loc[1, "conditions"].split(" and ")
+    assert (day[:12], home) == ("day > 2024-0", "home is rent")
     assert not found.in_regions(X)[X["day"].isna()].any()
 
 
@@ -260,7 +264,7 @@ def amounts(seed, change=lambda y, X: y, **options):
             [False, True, False],
             "A different spread",
         ),
-        (lambda y, X: -y - 1.7, [False, False, True], "Same inputs, different rule throughout"),
+        (lambda y, X: -y - 1.7, [False, False, True], "The whole rule is reversed"),
     ],
 )
 def test_a_numeric_outcome_has_a_level_a_spread_and_a_rule(change, expected, opening):

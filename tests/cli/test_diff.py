@@ -80,5 +80,5 @@ def test_the_report_is_one_offline_file(diff, folder):
     head, body = (folder / "changes.html").read_text("utf-8").rsplit("<body>", 1)
     assert "default-src 'none'" in head
     assert "Where dose &gt; " in body
-    assert body.count("<figure>") == 4
+    assert body.count("<figure>") == 3
     assert "<i>age" not in body
