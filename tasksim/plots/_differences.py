@@ -83,7 +83,7 @@ def difference_caption(found: Differences, kind: str) -> str:
         return "The outcome at each value, with the other columns as they are, and a 90% interval."
     if kind == "columns":
         caption = "Each line shows the rows that meet one column's most telling condition."
-        return caption if found.columns["differs"].any() else f"{caption} No column clearly differs."
+        return caption if found.columns["differs"].any() else f"{caption} All may be chance."
     if found.outcome == "number":
         if kind == "regions":
             return "Each line shows the mean outcome of both tables' rows in one region."
