@@ -6,6 +6,8 @@ import base64
 import copy
 import io
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
@@ -13,6 +15,7 @@ import plotly.graph_objects as go
 import shapely
 from PIL import Image
 
+from tasksim import rules
 from tasksim._base import Array, Floats, Integers, check_integer
 from tasksim.plots._panels import (
     Dots,
@@ -36,8 +39,7 @@ from tasksim.plots._theme import (
 
 if TYPE_CHECKING:
     from tasksim._tasks import Task
-    from tasksim.distributions import Distribution
-    from tasksim.rules import Transformer
+    from tasksim.distributions import Cell, Distribution
     from tasksim.similarity import ExactSimilarity, RecoveredTask
 
 #: A square in view: (left, bottom, right, top).
@@ -48,11 +50,15 @@ MOST_DOTS = 750
 
 _TINT = 0.22
 _MOST_LABELS = 16
-#: Learned cells have no geometry, so they are traced on a grid: coarser where cells overlap,
-#: since each point then costs many look-ups.
+#: A tree of up to this many leaves is drawn box by box. Beyond it, most are too thin to see.
+_MOST_BOXES = 300
+#: Other learned cells are traced on a grid: coarser where cells overlap, since each point then
+#: costs many look-ups.
 _GRID = 160
 _COARSE_GRID = 80
 _HOTSPOT_GRID = 48
+#: How many distributions' shapes are kept, to be drawn again under another sample.
+_KEPT = 64
 _THUMBNAIL_PIXELS = 64
 _THUMBNAIL_ROWS = 1500
 _PALETTE = bytes.fromhex("".join(colour[1:] for colour in CLASS_COLOURS))
@@ -73,8 +79,20 @@ def true_panel(
 ) -> Panel:
     """Show a distribution's optimal cells, paler where it has no mass, under a sample."""
     bounds = bounds or distribution.bounds
+    return Panel(title, [*_true_layers(distribution, bounds), *_dots(task, bounds)])
+
+
+@lru_cache(_KEPT)
+def _cells(distribution: Distribution, bounds: Bounds) -> tuple[Sequence[Cell], Array, Paths]:
+    """Return the cells in view, their polygons in the unit square, and their outline."""
     cells = distribution.cells(bounds)
     polygons = _scaled([cell.polygon for cell in cells], bounds)
+    return cells, polygons, Paths(lines(polygons), width=1)
+
+
+@lru_cache(_KEPT)
+def _true_layers(distribution: Distribution, bounds: Bounds) -> Sequence[Paths]:
+    cells, polygons, outline = _cells(distribution, bounds)
     slots = dict(zip(distribution.classes.tolist(), class_slots(distribution.classes), strict=True))
     colours = np.array([slots[cell.label] for cell in cells])
     support = None if distribution.support is None else _scaled(distribution.support, bounds)
@@ -83,19 +101,37 @@ def true_panel(
     else:
         within = shapely.intersection(shapely.make_valid(polygons), shapely.make_valid(support))
         layers = _fills(polygons, colours, _TINT / 3) + _fills(within, colours, _TINT * 2 / 3)
-    return Panel(title, [*layers, Paths(lines(polygons), width=1), *_dots(task, bounds)])
+    return [*layers, outline]
 
 
-def learned_panel(title: str, transformer: Transformer, task: Task, bounds: Bounds) -> Panel:
+def learned_panel(title: str, transformer: rules.Transformer, task: Task, bounds: Bounds) -> Panel:
     """Show a rule's cells, coloured by the vote of ``task``'s rows.
 
     Where cells overlap, as in a forest, only the borders of the vote are drawn.
     """
     Z = transformer.transform(np.asarray(task.X, dtype=float))
     overlapping = Z.shape[1] > 1
+    voter = transformer.fit_voter(Z, task.codes, len(task.classes))
+    if (
+        isinstance(transformer, rules.Leaves)
+        and not overlapping
+        and transformer.n_leaves <= _MOST_BOXES
+    ):
+        leaves, rings = _leaf_rings(transformer, bounds)
+        codes = voter.decide(leaves[:, None])
+        regions = [list(rings[codes == code]) for code in range(len(task.classes))]
+        return _voted(title, regions, list(rings), task, bounds)
     on_grid = transformer.transform(_grid(_COARSE_GRID if overlapping else _GRID, bounds))
-    votes = transformer.fit_voter(Z, task.codes, len(task.classes)).decide(on_grid)
+    votes = voter.decide(on_grid)
     return _traced(title, votes if overlapping else on_grid[:, 0], votes, task, bounds)
+
+
+def _leaf_rings(tree: rules.Leaves, bounds: Bounds) -> tuple[Integers, Floats]:
+    """Return the leaves' numbers, and their boxes in the unit square, of shape (leaves, 5, 2)."""
+    boxes, whole = tree.boxes(), (-np.inf, np.inf)
+    limits = np.array([[box.get(0, whole), box.get(1, whole)] for box in boxes.values()])
+    rings = np.stack([limits[:, 0, [0, 1, 1, 0, 0]], limits[:, 1, [0, 0, 1, 1, 0]]], axis=-1)
+    return np.array(list(boxes)), _to_unit(rings, bounds).clip(0, 1)
 
 
 def recovered_panel(title: str, recovery: RecoveredTask, task: Task, bounds: Bounds) -> Panel:
@@ -118,33 +154,47 @@ def overlay_panel(
     ``chosen`` is a row of ``result.cells`` to outline; labels count cells from 1.
     """
     bounds = bounds or common_bounds(target, source)
-    table, cells = result.cells, source.cells(bounds)
-    polygons = _scaled([cell.polygon for cell in cells], bounds)
-    won = (table.winner >= 0) & ~table.tied
-    colours = np.array(class_slots(table.classes))[table.winner[won]]
-    beneath = _scaled([cell.polygon for cell in target.cells(bounds)], bounds)
+    _, polygons, outline = _cells(source, bounds)
     layers: list[Paths | Dots] = [
-        *_fills(polygons[won], colours, 0.36),
-        Paths(lines(polygons[table.tied]), fill=translucent(NEUTRAL, 0.1)),
-        Paths(hatching(polygons[table.tied]), stroke=translucent(NEUTRAL, 0.55), width=1),
-        Paths(lines(beneath), stroke=translucent(NEUTRAL, 0.4), width=1),
+        *_winner_layers(result, bounds),
+        replace(_cells(target, bounds)[2], stroke=translucent(NEUTRAL, 0.4)),
         *_dots(task, bounds),
-        Paths(lines(polygons), width=3 if len(cells) <= 40 else 1.5),
+        replace(outline, width=3 if len(polygons) <= 40 else 1.5),
     ]
     if chosen is not None:
         layers.append(Paths(lines(polygons[chosen]), stroke=CHOSEN, width=4))
+    centres, hotspots, numbers = _landmarks(source, bounds)
+    labels = [
+        (x, y, str(number + 1))
+        for number, (x, y) in centres.items()
+        if len(centres) <= _MOST_LABELS or number == chosen
+    ]
+    return Panel(title, layers, labels, hotspots, numbers)
 
+
+@lru_cache(_KEPT)
+def _winner_layers(result: ExactSimilarity, bounds: Bounds) -> Sequence[Paths]:
+    table, polygons = result.cells, _cells(result.source, bounds)[1]
+    won = (table.winner >= 0) & ~table.tied
+    colours = np.array(class_slots(table.classes))[table.winner[won]]
+    return [
+        *_fills(polygons[won], colours, 0.36),
+        Paths(lines(polygons[table.tied]), fill=translucent(NEUTRAL, 0.1)),
+        Paths(hatching(polygons[table.tied]), stroke=translucent(NEUTRAL, 0.55), width=1),
+    ]
+
+
+@lru_cache(_KEPT)
+def _landmarks(source: Distribution, bounds: Bounds) -> tuple[dict[int, Floats], Floats, Integers]:
+    """Return a point in each visible cell, then some points to click and the cell of each."""
+    cells, polygons, _ = _cells(source, bounds)
     seen = np.flatnonzero(~shapely.is_empty(polygons))
     centres = shapely.get_coordinates(shapely.point_on_surface(polygons[seen]))
     if len(seen) <= _MOST_LABELS:
         centres = _to_unit(np.array([cells[number].centre for number in seen]), bounds)
-    labels = [
-        (x, y, str(number + 1))
-        for number, (x, y) in zip(seen, centres, strict=True)
-        if len(seen) <= _MOST_LABELS or number == chosen
-    ]
     hotspots = np.concatenate([grid_points(_HOTSPOT_GRID), centres])
-    return Panel(title, layers, labels, hotspots, source.cell_index(_from_unit(hotspots, bounds)))
+    numbers = source.cell_index(_from_unit(hotspots, bounds))
+    return dict(zip(seen.tolist(), centres, strict=True)), hotspots, numbers
 
 
 def overlay_figure(
@@ -200,14 +250,18 @@ def _dots(task: Task | None, bounds: Bounds) -> Sequence[Dots]:
 
 def _traced(title: str, cells: Integers, codes: Integers, task: Task, bounds: Bounds) -> Panel:
     side = round(len(cells) ** 0.5)
+    regions = [trace_region(codes.reshape(side, side) == code) for code in range(len(task.classes))]
+    return _voted(title, regions, trace_borders(cells.reshape(side, side)), task, bounds)
+
+
+def _voted(
+    title: str, regions: Sequence[list[Floats]], borders: list[Floats], task: Task, bounds: Bounds
+) -> Panel:
+    """Show the rings of each class's region and the cells' borders, under the sample."""
     fills = [
-        Paths(
-            trace_region(codes.reshape(side, side) == code),
-            fill=translucent(class_colour(slot), _TINT),
-        )
-        for code, slot in enumerate(class_slots(task.classes))
+        Paths(rings, fill=translucent(class_colour(slot), _TINT))
+        for rings, slot in zip(regions, class_slots(task.classes), strict=True)
     ]
-    borders = trace_borders(cells.reshape(side, side))
     outline = Paths(borders, width=1 if len(borders) < 300 else 0.5)
     return Panel(title, [*fills, outline, *_dots(task, bounds)])
 

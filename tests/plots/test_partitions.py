@@ -55,9 +55,10 @@ def test_every_cell_can_be_clicked_however_small():
     assert set(panel.numbers) == {cell.number for cell in source.cells() if cell.centre}
 
 
-def test_learned_cells_are_drawn_where_the_rule_put_them():
+@pytest.mark.parametrize("rule", [rules.Tree(2), rules.Forest(None, 5)], ids=["boxes", "traced"])
+def test_learned_cells_are_drawn_where_the_rule_put_them(rule):
     task = d.painted(["07", "00"]).sample(2000)
-    panel = plots.learned_panel("", rules.Tree(2).fit(task.X, task.codes), task, SQUARE)
+    panel = plots.learned_panel("", rule.fit(task.X, task.codes), task, SQUARE)
     assert filled(panel, 7).symmetric_difference(shapely.box(0.5, 0.5, 1, 1)).area < 0.01
 
 

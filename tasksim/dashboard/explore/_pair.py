@@ -6,7 +6,7 @@ secret, so visitors share the caches.
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
@@ -20,7 +20,6 @@ from tasksim._tasks import Task
 from tasksim.dashboard import shell
 from tasksim.dashboard.toys import RECOVERY_COST, TOY_ROWS_A_SECOND
 from tasksim.distributions import Distribution
-from tasksim.rules import Transformer
 from tasksim.similarity import EmpiricalSimilarity, ExactSimilarity
 
 if TYPE_CHECKING:
@@ -104,8 +103,8 @@ class SamplePair:
             ("Source", source, empirical.source_transformer, found.source_fit if found else None),
         ):
             panels += [
-                _true_panel(f"<b>{role}</b>, true", sample, bounds),
-                _learned_panel(_Fit(sample, self.rule, seed, transformer), bounds),
+                plots.true_panel(f"<b>{role}</b>, true", sample.distribution, sample.task, bounds),
+                plots.learned_panel("learned", transformer, sample.task, bounds),
             ]
             if recovery is not None:
                 panels.append(plots.recovered_panel("recovered", recovery, sample.task, bounds))
@@ -153,26 +152,6 @@ def _draw(sample: Sample) -> Task:
 @lru_cache(_KEPT)
 def _exact(target: Distribution, source: Distribution) -> ExactSimilarity:
     return tasksim.exact_similarity(target, source)
-
-
-@lru_cache(_KEPT)
-def _true_panel(title: str, sample: Sample, bounds: plots.Bounds) -> plots.Panel:
-    return plots.true_panel(title, sample.distribution, sample.task, bounds)
-
-
-@dataclass(frozen=True)
-class _Fit:
-    """A transformer, known by what it was fitted from."""
-
-    sample: Sample
-    rule: str
-    seed: int
-    transformer: Transformer = field(compare=False)
-
-
-@lru_cache(_KEPT)
-def _learned_panel(fit: _Fit, bounds: plots.Bounds) -> plots.Panel:
-    return plots.learned_panel("learned", fit.transformer, fit.sample.task, bounds)
 
 
 @lru_cache(_KEPT)
