@@ -1,158 +1,145 @@
-"""Corrected similarity: is it 0 for shuffled numeric sources, does it cover, and is it cheap?"""
+"""The similarity of real tables against known truths, its families, and its time."""
 
 from __future__ import annotations
 
 import argparse
 import time
-import tracemalloc
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
-from scipy.stats import spearmanr
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.metrics import adjusted_rand_score
 
-from benchmarks._common import real_data, report
-from tasksim import Task, rules
-from tasksim._columns._encoder import Encoder
-from tasksim._tasks._task import Outcome
-from tasksim.similarity import corrected_similarity, pairwise_similarity, self_similarity
+from benchmarks._common import report
+from benchmarks._sites import site_files
+from benchmarks._turned import Table
+from tasksim import Task, similarity_matrix
+from tasksim import distributions as d
+from tasksim.similarity import rule_similarity
 
-RULE = rules.PrunedTree()
-TARGET_ROWS, SOURCE_ROWS = 60, 500
-
-
-def sites(name: str, outcome: Outcome) -> list[Task]:
-    table = pd.read_csv(real_data() / "sites" / f"{name}.csv")
-    return [
-        Task(rows.drop(columns=["site", "label"]), rows["label"], str(site), outcome=outcome)
-        for site, rows in table.groupby("site")
-    ]
-
-
-def draw(task: Task, rows: int, rng: np.random.Generator) -> Task:
-    return task.take(rng.permutation(len(task))[:rows])
-
-
-def problems(tasks: list[Task], n: int, rng: np.random.Generator) -> Iterator[tuple[Task, Task]]:
-    for _ in range(n):
-        target, source = rng.choice(len(tasks), 2, replace=False)
-        yield draw(tasks[target], TARGET_ROWS, rng), draw(tasks[source], SOURCE_ROWS, rng)
+#: The estimator's constants were chosen on these tables. The others are reported.
+CHOSE_CONSTANTS = [
+    "arrests",
+    "churn",
+    "heart",
+    "jobs",
+    "swings",
+    "wine",
+    "numeric_wages",
+    "numeric_wine",
+]
+SOURCE_ROWS = 600
+ANGLES = (0, 30, 45, 60, 90)
 
 
-def shuffled_sources(repeats: int, rng: np.random.Generator) -> None:
-    for path in sorted((real_data() / "sites").glob("numeric_*.csv")):
-        pairs = list(problems(sites(path.stem, "number"), repeats, rng))
-        real = [corrected_similarity(*pair, RULE, 0).similarity for pair in pairs[:10]]
-        noise = [
-            corrected_similarity(target, source.relabel(rng.permutation(source.y)), RULE, 0)
-            for target, source in pairs
-        ]
-        mean = np.mean([each.similarity for each in noise])
-        covered = np.mean([each.similarity_low <= 0 <= each.similarity_high for each in noise])
-        report(f"{path.stem}: mean similarity of a real source", float(np.mean(real)))
-        report(f"{path.stem}: of a shuffled source, distance from 0", abs(mean), at_most=0.05)
-        report(f"{path.stem}: its interval covers 0", covered, at_least=0.85)
+def pairs(table: Table, rows: int, rng: np.random.Generator) -> Iterator[tuple]:
+    """Yield the kind of pair, its true similarity, the target and the source."""
+    sizes = [rows, SOURCE_ROWS]
+    for kind, (a, b) in (
+        ("parts", table.parts(sizes, rng)),
+        ("shifted", table.shifted_parts(sizes, rng)),
+    ):
+        yield kind, 1, table.task(a, table.y[a], "target"), table.task(b, table.y[b], "source")
+    shuffled = table.task(a, rng.permutation(table.y[a]), "target")
+    yield "shuffled", 0, shuffled, table.task(b, table.y[b], "source")
+    for angle in ANGLES if table.can_turn else ():
+        a, b = table.parts(sizes, rng)
+        truth = abs(np.corrcoef(table.rule(0), table.rule(angle))[0, 1])
+        yield (
+            "turned",
+            truth,
+            table.turned(a, 0, "target", rng),
+            table.turned(b, angle, "source", rng),
+        )
 
 
-def coverage(repeats: int, rng: np.random.Generator) -> None:
-    """The truth is the mean similarity over many draws of both tasks."""
-    for name in ("numeric_wine", "numeric_prices", "numeric_wages"):
-        target, source = sites(name, "number")[:2]
-        found = [
-            corrected_similarity(
-                draw(target, TARGET_ROWS, rng), draw(source, SOURCE_ROWS, rng), RULE, 0
-            )
-            for _ in range(repeats)
-        ]
-        truth = np.mean([each.similarity for each in found])
-        covered = np.mean([each.similarity_low <= truth <= each.similarity_high for each in found])
-        report(f"{name}: the interval covers a real source's similarity", covered, at_least=0.85)
+def accuracy(tables: list[Table], repeats: int, rng: np.random.Generator) -> None:
+    records = []
+    for table in tables:
+        for rows in (150, 600) * repeats:
+            for kind, truth, target, source in pairs(table, rows, rng):
+                found = rule_similarity(target, source)
+                covered = round(found.low, 2) <= round(truth, 2) <= round(found.high, 2)
+                miss = abs(found.value - truth)
+                records.append((kind, rows, found.value, miss, covered, found.cannot_tell))
+    frame = pd.DataFrame(records, columns=["kind", "rows", "value", "miss", "covered", "unknown"])
+    means = frame.groupby(["kind", "rows"]).mean()
+    for rows, most in ((150, 0.13), (600, 0.09)):
+        value, miss = means.xs(rows, level="rows")["value"], means.loc[("turned", rows), "miss"]
+        report(f"Parts of one table, {rows} target rows", value["parts"], at_least=0.93)
+        report("  with shifted inputs", value["shifted"], at_least=0.93)
+        report("  with one part's labels shuffled", value["shuffled"], at_most=0.08)
+        report("  turned rules: mean miss", miss, at_most=most)
+    shuffled, real = frame[frame["kind"] == "shuffled"], frame[frame["kind"] != "shuffled"]
+    report("The 90% interval holds the truth", real["covered"].mean(), at_least=0.85)
+    report("  for turned rules alone", means.loc["turned", "covered"].mean(), at_least=0.85)
+    report("Shuffled labels that read 'cannot tell'", shuffled["unknown"].mean())
+    report("Real labels that read 'cannot tell'", real["unknown"].mean())
 
 
-def two_classes_as_numbers(repeats: int, rng: np.random.Generator) -> None:
-    """Order sources whose boundary is turned ever further from the target's."""
+def families(tables: list[Table], repeats: int, rng: np.random.Generator) -> None:
+    def found(table: Table, angles: list[int]) -> list[int]:
+        parts = zip(table.parts([250] * len(angles), rng), angles, strict=True)
+        sites = [table.turned(rows, angle, str(k), rng) for k, (rows, angle) in enumerate(parts)]
+        groups = similarity_matrix(sites).families
+        places = {name: k for k, group in enumerate(groups) for name in group}
+        return [places[site.name] for site in sites]
 
-    def task(angle: float, rows: int, outcome: Outcome, seed: int) -> Task:
-        X = np.random.default_rng(seed).normal(size=(rows, 3))
-        score = X @ [np.cos(angle), np.sin(angle), 0] + 0.3 * X[:, 2]
-        return Task(X[:, :2], (score > 0).astype(int), outcome=outcome)
-
-    def similarities(outcome: Outcome, seed: int) -> list[float]:
-        target = task(0, 200, outcome, seed)
-        sources = [task(k * np.pi / 14, SOURCE_ROWS, outcome, seed + 1 + k) for k in range(8)]
-        return [corrected_similarity(target, source, RULE, 0).similarity for source in sources]
-
-    orders = [
-        spearmanr(similarities("class", seed), similarities("number", seed)).statistic
-        for seed in rng.integers(2**30, size=max(repeats // 8, 1)).tolist()
-    ]
-    report("0/1 outcomes as numbers and as classes: Spearman", np.mean(orders), at_least=0.8)
+    planted, runs = [0, 60, 120] * 4, [table for table in tables if table.can_turn] * repeats
+    scores = [adjusted_rand_score(planted, found(table, planted)) for table in runs]
+    report("Three planted families: adjusted Rand index", np.mean(scores), at_least=0.85)
+    whole = [max(found(table, [0] * 12)) == 0 for table in runs]
+    report("Twelve sites of one rule make one family", np.mean(whole), at_least=0.9)
 
 
-def seconds(work: Callable[[], object]) -> float:
+def interactions(seed: int) -> None:
+    def value(source: d.Distribution) -> float:
+        return rule_similarity(
+            d.xor().sample(750, seed=seed), source.sample(750, seed=seed + 1)
+        ).value
+
+    report("XOR from XOR, 750 rows", value(d.xor()), at_least=0.9)
+    report("XOR from R-XOR", value(d.rotated_xor()), at_most=0.15)
+
+
+def seconds(n_tasks: int, rows: int, rng: np.random.Generator) -> tuple[float, float]:
+    """Return the processor time of all similarities and families, and of one forest a task."""
+    X = rng.normal(size=(n_tasks, rows, 10))
+    y = X[..., 0] + X[..., 1] * X[..., 2] > rng.logistic(size=(n_tasks, rows))
+    tasks = [Task(pd.DataFrame(X[k]).add_prefix("x"), y[k], str(k)) for k in range(n_tasks)]
     start = time.process_time()
-    work()
-    return time.process_time() - start
+    assert similarity_matrix(tasks).families
+    middle = time.process_time()
+    for k in range(n_tasks):
+        RandomForestClassifier(random_state=0).fit(X[k], y[k])
+    return middle - start, time.process_time() - middle
 
 
-def forest_seconds(tasks: list[Task]) -> float:
-    encoder = Encoder(tasks)
-    X = np.concatenate([encoder.transform(task.X) for task in tasks])
-    y = np.concatenate([task.codes for task in tasks])
-    return seconds(lambda: RandomForestClassifier(min_samples_leaf=5).fit(X, y))
-
-
-def speed(repeats: int, rng: np.random.Generator) -> None:
-    pairs = [
-        pair
-        for name in ("wine", "churn", "jobs")
-        for pair in problems(sites(name, "class"), 3, rng)
-    ]
-    corrected_similarity(*pairs[0], RULE, 0)
-    forest = sum(forest_seconds(list(pair)) for pair in pairs)
-    ours = seconds(lambda: [corrected_similarity(*pair, RULE, 0) for pair in pairs])
-    report("60 rows against 500: CPU time over a forest on both", ours / forest)
-    ours = seconds(lambda: [self_similarity(target, RULE, 0) for target, _ in pairs])
-    report("The target's yardstick, over the same", ours / forest)
-
-    def matrix(columns: list[np.ndarray]) -> float:
-        tasks = [Task(X, X[:, k] + X[:, k + 1] > 0) for k, X in enumerate(columns)]
-        return seconds(lambda: pairwise_similarity(tasks))
-
-    tables = list(rng.normal(size=(6, 1000, 10)))
-    ratio = matrix([tables[0]] * 6) / matrix(tables)
-    report("Six label columns of one table, over six tables", ratio, at_most=2)
-
-
-def limits(repeats: int, rng: np.random.Generator) -> None:
-    for rows, columns, classes in ((4000, 2000, 2), (4000, 20, 1000), (4000, 2000, 1000)):
-        y, centres = np.arange(rows) % classes, rng.normal(size=(classes, columns))
-        spread = 0.05 if classes == 2 else 1
-        pair = [Task(spread * centres[y] + rng.normal(size=(rows, columns)), y) for _ in "ab"]
-        tracemalloc.start()
-        start = time.process_time()
-        corrected_similarity(pair[0], pair[1], RULE, 0)
-        shape = f"{rows:,} rows, {columns:,} columns, {classes:,} classes"
-        report(f"{shape}: CPU seconds", time.process_time() - start, at_most=20)
-        report(f"{shape}: GB of arrays", tracemalloc.get_traced_memory()[1] / 1e9, at_most=0.5)
-        tracemalloc.stop()
-
-
-PARTS = {
-    part.__name__: part
-    for part in (shuffled_sources, coverage, two_classes_as_numbers, speed, limits)
-}
+def speed(rng: np.random.Generator) -> None:
+    for n_tasks, most in ((8, 3), (100, 6)):
+        ours, forests = seconds(n_tasks, 500, rng)
+        report(f"{n_tasks} tasks of 500 × 10, over one forest a task", ours / forests, at_most=most)
+    growth = seconds(4, 5000, rng)[0] / seconds(4, 500, rng)[0]
+    report("Time for 5,000 rows a task, over that for 500", growth, at_most=10)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
-    parser.add_argument("--repeats", type=int, default=40)
+    parser.add_argument("parts", nargs="*", default=["accuracy", "families", "speed"])
+    parser.add_argument("--tuning", action="store_true", help="use the tables that chose constants")
+    parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
-    for name in args.only:
-        PARTS[name](args.repeats, np.random.default_rng(args.seed))
+    names = site_files(numeric=False) + site_files(numeric=True)
+    tables = [Table.read(name) for name in names if (name in CHOSE_CONSTANTS) == args.tuning]
+    if "accuracy" in args.parts:
+        accuracy(tables, args.repeats, np.random.default_rng(args.seed))
+        interactions(args.seed)
+    if "families" in args.parts:
+        families(tables, args.repeats, np.random.default_rng(args.seed))
+    if "speed" in args.parts:
+        speed(np.random.default_rng(args.seed))
 
 
 if __name__ == "__main__":

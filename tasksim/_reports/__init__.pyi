@@ -17,9 +17,9 @@ from ._wording import cells_caption as cells_caption
 from ._wording import column_meanings as column_meanings
 from ._wording import curve_sources as curve_sources
 from ._wording import errors_caption as errors_caption
+from ._wording import family_table as family_table
 from ._wording import finding_title as finding_title
 from ._wording import largest_cells as largest_cells
-from ._wording import likeness as likeness
 from ._wording import other_scores as other_scores
 from ._wording import plane_cells as plane_cells
 from ._wording import ranking as ranking

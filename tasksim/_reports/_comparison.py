@@ -16,7 +16,7 @@ from tasksim._differences import Differences, differences
 from tasksim._reports import _wording as text
 from tasksim._reports._document import render_document
 from tasksim.plots import difference_caption, explanation_figure
-from tasksim.similarity import CellPlane, RecoveredSources, cell_plane
+from tasksim.similarity import CellPlane, RecoveredSources, RuleMatrix, cell_plane
 from tasksim.transfer import Comparison, Explanation, all_pairs
 
 Part = TypeVar("Part")
@@ -34,7 +34,7 @@ class ReportParts:
     """
 
     source: str
-    similarity: pd.DataFrame | None
+    similarity: RuleMatrix | None
     ets: pd.DataFrame | None
     plane: CellPlane | None
     differences: Mapping[str, Differences]
@@ -128,10 +128,11 @@ def _figures(result: Comparison, parts: ReportParts) -> Iterator[tuple[str, go.F
         yield "curve", plots.learning_curves(result, parts.curve, text.curve_sources(result))
     if parts.plane is not None:
         yield "plane", parts.plane.plot(height=460)
-    if parts.similarity is not None and len(parts.similarity) > 1:
-        yield "similarity", plots.clustered_heatmap(parts.similarity)
+    if parts.similarity is not None:
+        yield "similarity", plots.family_heatmap(parts.similarity)
         if parts.ets is not None:
-            yield "ets", plots.clustered_heatmap(parts.similarity, parts.ets)
+            order = parts.similarity.order
+            yield "ets", plots.heatmap(parts.ets.loc[order, order], "ETS")
     if parts.explanation is not None:
         yield "cells", explanation_figure(parts.explanation)
     for number, found in enumerate(parts.differences.values(), 1):

@@ -7,24 +7,19 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from tasksim._base import amount, count, listing, quote
+from tasksim._base import amount, count, quote
 from tasksim.plots import MOST_CELLS, MOST_SOURCES
+from tasksim.similarity import CELLS_OR_RULE, SIMILARITY_CAPTION
 from tasksim.transfer import BASELINES, TITLES
 
 if TYPE_CHECKING:
     from tasksim._differences import Differences
     from tasksim._tasks import Task
-    from tasksim.similarity import CellPlane
+    from tasksim.similarity import CellPlane, RuleMatrix
     from tasksim.transfer import Comparison, Explanation
 
-MATRIX_CAPTION = (
-    "How well each source's cells, over all columns, predict each target: 0 is no better than "
-    "random cells, and 1 is perfect."
-)
-ETS_CAPTION = (
-    "Empirical task similarity (ETS) is how far the source's cells agree with the target's own "
-    "rule. Chance alone can make it high, so trust the corrected similarity."
-)
+MATRIX_CAPTION = f"{SIMILARITY_CAPTION} Grey is “cannot tell”."
+ETS_CAPTION = f"{CELLS_OR_RULE} Chance alone can make ETS high."
 RECOVERED = (
     "Task similarity (TS) is the share of the target that the source's true cells can label "
     "rightly. Adjusted task similarity (ATS) leaves out the cells that are tied. Both are "
@@ -39,11 +34,6 @@ SCORES = (
     "Higher is better. They rank sources, but have no chance level."
 )
 
-#: Similarities up to this are called no better than chance.
-_CHANCE = 0.05
-#: Sources within this share of the best similarity are named together.
-_NEAR_BEST = 0.75
-_MOST_NAMED = 3
 _FEW_OUTSIDE = 0.03
 _NOT_MEASURED = "–"
 
@@ -58,33 +48,23 @@ def task_size(task: Task) -> str:
     return f"{count(len(task), 'row')}, {outcome if task.labelled else 'no labels'}"
 
 
-def likeness(similarity: pd.DataFrame, target: str) -> str:
-    """Say which sources are most and least like the target."""
-    if target not in similarity.index:
-        return f"{target} has too few labels to measure a similarity, so only the sources have one."
-    row = similarity.T[target].drop(target).sort_values(ascending=False, kind="stable")
-    best, worst = row.iloc[0], row.iloc[-1]
-    if best <= _CHANCE:
-        whose = row.index[0] if len(row) == 1 else "every source"
-        return (
-            f"The cells of {whose} predict {target} no better than chance, though a finer model "
-            "may do better."
-        )
-    if len(row) == 1:
-        return (
-            f"The similarity of {row.index[0]} to {target} is {best:.2f}, where 0 is chance and 1 "
-            "is perfect."
-        )
-    near = row[row >= _NEAR_BEST * best]
-    if len(near) == len(row):
-        return f"The sources are about equally similar to {target}, from {worst:.2f} to {best:.2f}."
-    named = listing(
-        (f"{name} ({value:.2f})" for name, value in near.items()), _MOST_NAMED, quoted=False
-    )
-    return (
-        f"{named} {'is' if len(near) == 1 else 'are'} most similar to {target}, and "
-        f"{row.index[-1]} ({worst:z.2f}) least."
-    )
+def family_table(found: RuleMatrix, target: str) -> pd.DataFrame:
+    """List each task's family, and its similarity as a source for the target."""
+
+    def similarity(source: str) -> str:
+        pair = found.pairs.get((target, source))
+        if pair is None:
+            return _NOT_MEASURED
+        if pair.cannot_tell:
+            return "cannot tell"
+        swapped = ", labels swapped" if pair.swapped else ""
+        return f"{pair.value:.2f} ({pair.low:.2f} to {pair.high:.2f}){swapped}"
+
+    rows = [
+        (name, title, similarity(name)) for title, own in found.sections.items() for name in own
+    ]
+    columns = ["Task", "Family", f"Similarity to {target} (90% interval)"]
+    return pd.DataFrame(rows, columns=columns).set_index("Task")
 
 
 def yardstick_sentence(self_similarity: float | None, target: str) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import permutations
 from typing import Any
 
 import numpy as np
@@ -11,8 +12,6 @@ import pandas as pd
 from scipy.cluster import hierarchy
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import squareform
-from sklearn.kernel_ridge import KernelRidge
-from sklearn.preprocessing import StandardScaler
 
 from tasksim._base import (
     Floats,
@@ -21,32 +20,21 @@ from tasksim._base import (
     Progress,
     Result,
     check_number,
-    listing,
 )
-from tasksim._columns import all_classes, matching_classes, winsorised
-from tasksim._tasks import PreparedTasks, Task, check_tasks, draw_rows, prepare
+from tasksim._columns import all_classes, matching_classes
+from tasksim._tasks import Task, check_tasks
 from tasksim.multitask._task_matrix import check_task_matrix, correlation, spectral
 from tasksim.multitask._wording import note
-from tasksim.similarity import SimilarityMatrix, pairwise_similarity, target_by_source
+from tasksim.similarity import ClassSimilarity, RuleMatrix, SimilarityMatrix, rule_matrix
 
 #: The identity's share of the prior. It keeps the matrix invertible.
 _SHRINKAGE = 0.1
-#: The mean similarity from which tasks form a group. Small tasks seldom reach much more.
-_GROUP_THRESHOLD = 0.25
+#: The mean similarity from which tasks form a group: one rule explains half of the other.
+GROUP_THRESHOLD = 0.7
 #: A repair that changes no entry by this much rounds to 0.00, and gets no note.
 _NOTED_CORRECTION = 0.005
-#: The penalty of the single-task models whose predictions give the signs.
-_RIDGE = 0.5
-# These four bound the time that measuring takes.
-_SHUFFLES = 9
-_MOST_ROWS = 3000
-_MOST_FITTED_ROWS = 600
-_MOST_SCORED_ROWS = 2000
-#: How much better two labels must correlate to be matched against their names.
+#: How much better two labels must agree to be matched against their names, if the best is 1.
 _NAME_BONUS = 0.1
-# A pair this similar whose predictions correlate this little has no meaningful sign.
-_SIMILAR = 0.5
-_UNCORRELATED = 0.15
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +44,7 @@ class SimilarityPrior(Result):
     Attributes
     ----------
     directed : DataFrame
-        Chance-corrected similarity from 0 to 1, targets in rows. Use it to choose sources.
+        The ``similarity`` of :func:`tasksim.similarity_matrix`, targets in rows.
     similarity : DataFrame
         Both directions averaged, and negative where two tasks' labels run opposite ways.
     matrix : DataFrame
@@ -112,7 +100,7 @@ class SimilarityPrior(Result):
     def _summary(self) -> str:
         return "Similarity between tasks. It is negative where their labels run opposite ways."
 
-    def groups(self, threshold: float = _GROUP_THRESHOLD) -> list[list[str]]:
+    def groups(self, threshold: float = GROUP_THRESHOLD) -> list[list[str]]:
         """Group the tasks by average linkage on their similarity, whatever its sign.
 
         Parameters
@@ -140,18 +128,18 @@ def similarity_prior(
     """Measure how alike ``tasks`` are, in the form that multi-task methods need.
 
     Similarity ignores the names of labels, but a model that shares predictions cannot. Signs
-    are therefore restored from the correlation of single-task predictions. With more than two
+    are therefore restored from the covariance of the tasks' fitted rules. With more than two
     classes the labels are matched instead, and all signs are positive.
 
     Parameters
     ----------
     tasks : iterable of Task
         Two or more tasks over the same columns, with classes or numbers. Give training rows
-        only. About 3,000 rows of a larger task are used.
+        only. About 5,000 rows of a larger task are used.
     rule : Rule, str, estimator or None
-        How cells are learned, as in :func:`tasksim.compare`.
+        Has no effect, since similarity does not depend on cells.
     seed : int
-        Seeds the rule and the splits.
+        Seeds the samples and the posterior draws.
     n_jobs : int or None
         The number of workers that measure similarity, or -1 for all cores.
     progress : callable or None
@@ -172,32 +160,22 @@ def similarity_prior(
     listed = check_tasks(tasks, one_class=True, numbers=True)
     if len(listed) < 2:
         raise InputError(f"A similarity prior needs at least two tasks; got {len(listed)}.")
-    prepared = prepare(listed, seed, max_rows=_MOST_ROWS, respell=False)
-    names = prepared.names
-    measured = pairwise_similarity(
-        prepared.tasks, rule=rule, shuffles=_SHUFFLES, seed=seed, n_jobs=n_jobs, progress=progress
-    )
-    directed = np.clip(measured.to_numpy(dtype=float), 0, 1)
+    found = rule_matrix(listed, seed, n_jobs, progress)
+    names, directed = found.names, found.frame("value")
     notes = [
         note("constant task", name, what="class" if task.outcome == "class" else "value")
         for name, task in zip(names, listed, strict=True)
         if np.all(task.y == task.y[0])
     ]
-    unsigned = (directed + directed.T) / 2
-    scores = _single_task_scores(prepared)
+    unsigned = (directed + directed.T).to_numpy() / 2
     if max(len(task.classes) for task in listed) > 2:
-        signed, columns = unsigned, _match_labels(listed, scores, unsigned)
+        signed, columns = unsigned, _match_labels(listed, found, unsigned)
     else:
-        agreement = np.array([score[:, -1] for score in scores])
-        agreement = agreement @ agreement.T
-        signed = np.where(agreement < 0, -unsigned, unsigned) + 0.0
+        agreement = np.zeros_like(unsigned)
+        for i, j in permutations(range(len(names)), 2):
+            agreement[i, j] = found.pairs[names[i], names[j]].covariance[-1, -1]
+        signed = np.where(agreement + agreement.T < 0, -unsigned, unsigned) + 0.0
         columns = [np.arange(len(task.classes)) for task in listed]
-        unclear = np.triu((unsigned >= _SIMILAR) & (np.abs(agreement) < _UNCORRELATED), 1)
-        if unclear.any():
-            pairs = (
-                f"{names[first]} with {names[second]}" for first, second in np.argwhere(unclear)
-            )
-            notes.append(note("uncorrelated pairs", pairs=listing(pairs, 2, quoted=False)))
     matrix, correction = make_prior(signed)
     if correction >= _NOTED_CORRECTION:
         notes.append(note("repaired matrix", change=correction))
@@ -206,7 +184,7 @@ def similarity_prior(
         return pd.DataFrame(values, pd.Index(names, name="task"), pd.Index(names, name="task"))
 
     return SimilarityPrior(
-        directed=target_by_source(directed, names),
+        directed=directed,
         similarity=frame(signed),
         matrix=frame(matrix),
         unsigned=frame(_non_negative_prior(unsigned)),
@@ -215,7 +193,7 @@ def similarity_prior(
             for name, task, own in zip(names, listed, columns, strict=True)
         },
         correction=correction,
-        notes=(*prepared.encoder.notes, *notes),
+        notes=(*found.notes, *notes),
     )
 
 
@@ -225,10 +203,10 @@ def check_affinity(name: str, similarity: Any, tasks: Sequence[Hashable]) -> Flo
     Signs are dropped, since tasks with swapped labels want the same columns and the same trunk.
     Entries are read one by one, so the matrix need not be positive semi-definite.
     """
-    if isinstance(similarity, SimilarityMatrix):
+    if isinstance(similarity, SimilarityMatrix | ClassSimilarity):
         raise InputError(
             f"{name} cannot be raw ETS, which is high even for unrelated tasks. Pass "
-            "multitask.similarity_prior(tasks), which corrects it for chance."
+            "multitask.similarity_prior(tasks)."
         )
     if isinstance(similarity, SimilarityPrior):
         similarity = similarity.similarity
@@ -249,7 +227,7 @@ def make_prior(similarity: Floats) -> tuple[Floats, float]:
     return matrix, float(np.abs(repaired - similarity).max())
 
 
-def group_tasks(similarity: Floats, threshold: float = _GROUP_THRESHOLD) -> Integers:
+def group_tasks(similarity: Floats, threshold: float = GROUP_THRESHOLD) -> Integers:
     """Label each task's group, by average linkage on the size of the similarities."""
     if len(similarity) < 2:
         return np.ones(len(similarity), dtype=int)
@@ -265,33 +243,10 @@ def _non_negative_prior(similarity: Floats) -> Floats:
     return correlation(matrix + shortfall * np.eye(len(matrix)))
 
 
-def _single_task_scores(prepared: PreparedTasks) -> list[Floats]:
-    """Return each task's predictions on one sample of all rows, centred and of unit length."""
-    chosen = [draw_rows(task.codes, _MOST_FITTED_ROWS, prepared.seed) for task in prepared.tasks]
-    encoded = [X[rows] for X, rows in zip(prepared.X, chosen, strict=True)]
-    pooled = np.random.default_rng(prepared.seed).permutation(np.concatenate(encoded))
-    scaler = StandardScaler().fit(pooled)
-    scored = scaler.transform(pooled[:_MOST_SCORED_ROWS])
-    scores = []
-    for task, rows, X in zip(prepared.tasks, chosen, encoded, strict=True):
-        if task.outcome == "number":
-            outputs = StandardScaler().fit_transform(winsorised(task.y[rows])[:, None])
-        else:
-            outputs = np.eye(len(task.classes))[task.codes[rows]]
-        model = KernelRidge(alpha=_RIDGE, kernel="rbf")
-        score = model.fit(scaler.transform(X), outputs - outputs.mean(0)).predict(scored)
-        score -= score.mean(axis=0)
-        scores.append(score / np.maximum(np.linalg.norm(score, axis=0), 1e-12))
-    return scores
-
-
-def _match_labels(
-    tasks: Sequence[Task], scores: Sequence[Floats], similarity: Floats
-) -> list[Integers]:
+def _match_labels(tasks: Sequence[Task], found: RuleMatrix, similarity: Floats) -> list[Integers]:
     """Give each label a column, matching each task to the most similar one already matched."""
     labels = all_classes(task.classes for task in tasks)
     columns = [matching_classes(task.classes, labels) for task in tasks]
-    scores = [own[:, : len(task.classes)] for own, task in zip(scores, tasks, strict=True)]
     done = [int(np.argmax([len(task.classes) for task in tasks]))]
     while len(done) < len(tasks):
         waiting = [task for task in range(len(tasks)) if task not in done]
@@ -299,7 +254,9 @@ def _match_labels(
         row, column = np.unravel_index(links.argmax(), links.shape)
         task, guide = waiting[row], done[column]
         gain = np.zeros((len(columns[task]), len(labels)))
-        gain[:, columns[guide]] = scores[task].T @ scores[guide]
+        covariance = found.pairs[found.names[task], found.names[guide]].covariance
+        covariance = covariance / (np.abs(covariance).max() or 1)
+        gain[:, columns[guide]] = covariance[: len(gain), : len(columns[guide])]
         gain[np.arange(len(gain)), columns[task]] += _NAME_BONUS
         columns[task] = linear_sum_assignment(gain, maximize=True)[1]
         done.append(task)

@@ -10,7 +10,6 @@ from ._classes import language_figure as language_figure
 from ._classes import share_heatmap as share_heatmap
 from ._comparison import MOST_CELLS as MOST_CELLS
 from ._comparison import MOST_SOURCES as MOST_SOURCES
-from ._comparison import clustered_heatmap as clustered_heatmap
 from ._comparison import comparison_figure as comparison_figure
 from ._comparison import explanation_figure as explanation_figure
 from ._comparison import learning_curves as learning_curves
@@ -28,6 +27,7 @@ from ._figure1 import samples_figure as samples_figure
 from ._gradients import aggregation_figure as aggregation_figure
 from ._gradients import arrows as arrows
 from ._gradients import paths as paths
+from ._heatmap import family_heatmap as family_heatmap
 from ._heatmap import heatmap as heatmap
 from ._heatmap import matrix_heatmap as matrix_heatmap
 from ._heatmap import task_heatmap as task_heatmap

@@ -6,14 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
-from scipy.cluster import hierarchy
-from scipy.spatial.distance import squareform
 
 from tasksim._base import InputError, check_choice, count, shorten
-from tasksim.plots._heatmap import heatmap
 from tasksim.plots._theme import (
     ACCENT,
     CLASS_COLOURS,
@@ -194,27 +190,6 @@ def _reference(figure: go.Figure, x: float, label: str, anchor: str) -> None:
 
 def _short(name: object) -> str:
     return shorten(name, _LONGEST_NAME, keep_end=True)
-
-
-def clustered_heatmap(
-    similarity: pd.DataFrame,
-    ets: pd.DataFrame | None = None,
-    marked: tuple[str, str] | None = None,
-) -> go.Figure:
-    """Draw the similarities, or else ``ets`` in their order, with alike tasks side by side.
-
-    ``marked`` outlines the entry of a target and a source, if both are there.
-    """
-    values = similarity.to_numpy().clip(0, 1)
-    distances = squareform(1 - (values + values.T) / 2, checks=False)
-    order = hierarchy.leaves_list(hierarchy.linkage(distances, "average", optimal_ordering=True))
-    names = similarity.index[order].tolist()
-    shown = similarity.mask(np.eye(len(values), dtype=bool)) if ets is None else ets
-    outlined = []
-    if marked is not None and set(marked) <= set(names):
-        outlined.append((names.index(marked[0]), names.index(marked[1])))
-    height = int(np.clip(130 + 34 * len(values), 340, 900))
-    return heatmap(shown.loc[names, names], marked=outlined, height=height)
 
 
 def learning_curves(result: Comparison, curve: pd.DataFrame, sources: Sequence[str]) -> go.Figure:

@@ -9,20 +9,26 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from tasksim._base import Booleans
+from tasksim._base import Booleans, check_choice
 from tasksim.plots._theme import (
+    CHOSEN,
     CLASS_COLOURS,
+    NEUTRAL,
     SIGNED_SCALE,
     SIMILARITY_SCALE,
     name_ticks,
     new_figure,
     plain,
+    translucent,
 )
 
 if TYPE_CHECKING:
-    from tasksim.similarity import SimilarityMatrix
+    from tasksim.similarity import RuleMatrix, SimilarityMatrix
 
 _MOST_PRINTED = 30
+#: Families are drawn with their values up to this many tasks, and with every name up to this many.
+_MOST_VALUED = 12
+_MOST_NAMED = 32
 #: Larger matrices print their values without the leading zero.
 _MOST_IN_FULL = 10
 #: Entries beyond these are dark enough for white text.
@@ -33,6 +39,7 @@ _WITH_NEGATIVES = (
     *(stop for stop in SIGNED_SCALE if stop[0] < 0.5),
     *(((1 + place) / 2, colour) for place, colour in SIMILARITY_SCALE),
 )
+_PAIR_HOVER = "%{hovertext}<br>%{z:.2f} (%{customdata[0]} to %{customdata[1]})<extra></extra>"
 _CLEAR = ((0, "rgba(0,0,0,0)"), (1, "rgba(0,0,0,0)"))
 
 
@@ -115,6 +122,64 @@ def task_heatmap(
     return figure.update_xaxes(title=None, tickangle=-40).update_yaxes(title=None)
 
 
-def matrix_heatmap(result: SimilarityMatrix) -> go.Figure:
-    """Draw ETS between all pairs of some tasks."""
-    return heatmap(result.ets, "ETS")
+def matrix_heatmap(result: SimilarityMatrix, kind: str = "ets") -> go.Figure:
+    """Draw ETS or similarity between all pairs of some tasks."""
+    if check_choice("kind", kind, ("ets", "similarity")) == "ets":
+        return heatmap(result.ets, "ETS")
+    return family_heatmap(result.measure_rules())
+
+
+def family_heatmap(
+    found: RuleMatrix, marked: tuple[str, str] | None = None, height: int | None = None
+) -> go.Figure:
+    """Draw the similarities family by family, with a frame around each. Grey is "cannot tell".
+
+    ``marked`` outlines the entry of a target and a source, if both are there.
+    """
+    names, size = found.order, len(found.order)
+    value, low, high = (found.frame(end).loc[names, names] for end in ("value", "low", "high"))
+    unknown = found.frame("cannot_tell", False).loc[names, names].to_numpy()
+    height = height or int(np.clip(200 + 30 * size, 380, 720))
+    figure = heatmap(value.mask(unknown), doubtful=unknown, height=height)
+    if size > _MOST_VALUED:
+        figure.data = figure.data[:1]
+    labels = np.array([plain(name) for name in names], dtype=object)
+    figure.data[0].update(
+        showscale=size > _MOST_VALUED,
+        colorbar={"thickness": 12, "title": {"text": "Similarity", "side": "right"}},
+        hovertext=np.add.outer(labels + " from ", labels),
+        customdata=np.dstack([low, high]).round(2),
+        hovertemplate=_PAIR_HOVER,
+        hoverongaps=False,
+        xgap=int(size <= _MOST_NAMED),
+        ygap=int(size <= _MOST_NAMED),
+    )
+    ends = np.cumsum([len(family) for family in found.families]) - 0.5
+    starts = np.append(-0.5, ends[:-1])
+    shapes = [_square(-0.5, -0.5, size, 0, NEUTRAL) | {"layer": "below"}]
+    shapes[0]["fillcolor"] = translucent(NEUTRAL, 0.45)
+    shapes += [
+        _square(start, start, end - start, 2.5, CLASS_COLOURS[1])
+        for start, end in zip(starts, ends, strict=True)
+        if end - start > 1
+    ]
+    if marked is not None and set(marked) <= set(names):
+        row, column = map(names.index, marked)
+        shapes.append(_square(column - 0.5, row - 0.5, 1, 3, CHOSEN))
+    figure.layout.shapes = shapes
+    if size > _MOST_NAMED:  # name the families that have room for it
+        roomy = {
+            title: own for title, own in found.sections.items() if len(own) >= size / _MOST_NAMED
+        }
+        middles = [names.index(own[len(own) // 2]) for own in roomy.values()]
+        texts = [f"{title} ({len(own)})" for title, own in roomy.items()]
+        figure.update_yaxes(tickvals=middles, ticktext=texts)
+        figure.update_xaxes(tickvals=[], ticktext=[])
+    elif size > _MOST_VALUED:
+        figure.update_xaxes(tickfont_size=11, tickangle=-90).update_yaxes(tickfont_size=11)
+    return figure
+
+
+def _square(x: float, y: float, side: float, width: float, colour: str) -> dict[str, object]:
+    line = {"color": colour, "width": width}
+    return {"type": "rect", "x0": x, "x1": x + side, "y0": y, "y1": y + side, "line": line}

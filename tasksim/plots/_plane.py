@@ -67,7 +67,12 @@ class _Palette:
 
 
 def plane_figure(
-    plane: CellPlane, cell: int | None = None, *, height: int = 520, type_size: int = 14
+    plane: CellPlane,
+    cell: int | None = None,
+    *,
+    height: int = 520,
+    type_size: int = 14,
+    numbered: bool = True,
 ) -> go.Figure:
     """Draw the cells, coloured by their vote and hatched if ambiguous, and outline one ``cell``."""
     drawing, numbers = plane.drawing, plane.cells.index.to_numpy()
@@ -98,7 +103,7 @@ def plane_figure(
     labels = [
         (*anchors[number], str(number))
         for number in anchors
-        if number == cell or (len(numbers) <= _MOST_LABELS and number in roomy)
+        if numbered and (number == cell or (len(numbers) <= _MOST_LABELS and number in roomy))
     ]
     lattice = grid_points(_HOTSPOT_GRID)
     column, row = (lattice * len(drawing.grid)).astype(np.intp).T
@@ -210,7 +215,7 @@ def _with_axes(figure: dict[str, Any], plane: CellPlane, palette: _Palette, size
         layout[name] |= {
             "visible": True,
             "range": [-0.005 * SIDE, 1.005 * SIDE],
-            "constrain": "domain",
+            "scaleanchor": False,  # two columns have no common unit, so the picture may be wide
             "title": {
                 "text": plain(shorten(axis.feature.column, _LONGEST_NAME)),
                 "standoff": size - 4,

@@ -45,6 +45,8 @@ from ._recovered._pair import recovered_similarity as recovered_similarity
 from ._recovered._sources import RecoveredSources as RecoveredSources
 from ._recovered._sources import recover_sources as recover_sources
 from ._regions import describe_box as describe_box
+from ._rule._families import RuleMatrix as RuleMatrix
+from ._rule._families import rule_matrix as rule_matrix
 from ._rule._pairs import RuleSimilarity as RuleSimilarity
 from ._rule._pairs import rule_similarity as rule_similarity
 from ._rule._wording import CELLS_OR_RULE as CELLS_OR_RULE

@@ -9,6 +9,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtri
+from sklearn.metrics import euclidean_distances
+from sklearn.preprocessing import StandardScaler
 
 from tasksim._base import (
     Floats,
@@ -16,6 +19,7 @@ from tasksim._base import (
     Integers,
     Note,
     Progress,
+    Result,
     check_integer,
     check_seed,
     child_seeds,
@@ -23,11 +27,10 @@ from tasksim._base import (
     listing,
     run_jobs,
 )
-from tasksim._tasks import Task, check_tasks, prepare, t_quantile
-from tasksim.rules import Rule, Tree, as_rule
+from tasksim._tasks import PreparedTasks, Task, check_tasks, prepare
+from tasksim.rules import Estimator, Rule, Tree, as_rule
 from tasksim.similarity._cells import target_by_source
 from tasksim.similarity._empirical import agreement, revote, rule_notes
-from tasksim.similarity._matrix import SimilarityMatrix
 
 #: The rule of Figure 3.
 DEFAULT_RULE = Tree(max_depth=6)
@@ -40,15 +43,19 @@ _FEW_ROWS = 50
 _MOST_LISTED = 12
 #: Values of ETS this close tie for the nearest neighbour.
 _TIE = 1e-9
-#: This many of the most alike pairs are tested, each against so many shuffles of the labels.
+#: This many of the closest pairs are tested.
 _PAIRS_TESTED = 3
-_SHUFFLES = 10
-#: With labels that mean nothing, some pair is called alike at most about this often.
+#: With classes that are equally far apart, some pair is called alike at most about this often.
 _FALSE_ALARMS = 0.05
+#: A pair is alike only if it is within this share of the usual distance, which scaling can move.
+_CLOSER = 0.85
+#: Distances are measured between about this many rows, with this many bootstrap draws.
+_DISTANCE_ROWS = 3_000
+_DRAWS = 200
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class ClassSimilarity(SimilarityMatrix):
+class ClassSimilarity(Result):
     """The result of :func:`class_similarity`.
 
     Attributes
@@ -58,9 +65,9 @@ class ClassSimilarity(SimilarityMatrix):
     notes : tuple of str
         What a reader should know before trusting the numbers.
     closest : DataFrame
-        The three most alike pairs: ``first``, ``second``, their mean ``ets`` both ways, the
-        ``chance`` level that shuffled labels give, and whether they are ``alike`` beyond chance,
-        allowing for the number of pairs.
+        The three pairs whose rows lie closest: ``first``, ``second``, their mean ``ets`` both ways,
+        the ``chance`` level that shuffled labels give it, their energy ``distance`` as a share of
+        the other pairs' median, and whether they are ``alike``: closer than that beyond noise.
 
     Notes
     -----
@@ -76,12 +83,25 @@ class ClassSimilarity(SimilarityMatrix):
     ((3, 3), (2, 4))
     """
 
+    ets: pd.DataFrame
+    notes: tuple[str, ...]
     closest: pd.DataFrame = field(default_factory=pd.DataFrame, kw_only=True)
 
     _figure = "class_figure"
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}(classes={len(self.ets)})"
+
+    @property
+    def headline(self) -> str:
+        """Which pairs are closer than the others, in words."""
+        alike = [row for row in self.closest.to_dict("records") if row["alike"]]
+        if not alike:
+            return "No pair is clearly more alike than the others."
+        pairs = "; ".join(f"{row['first']} and {row['second']}" for row in alike)
+        if len(alike) == 1:
+            return f"{pairs} are more alike than the typical pair."
+        return f"These are more alike than the typical pair: {pairs}."
 
     @property
     def nearest(self) -> pd.Series[Any]:
@@ -97,10 +117,19 @@ class ClassSimilarity(SimilarityMatrix):
         distances = (1 - (values + values.T) / 2)[np.triu_indices(len(values), 1)]
         return np.asarray(linkage(distances, "average", optimal_ordering=True))
 
+    def to_frame(self) -> pd.DataFrame:
+        """Return a copy of ``ets``."""
+        return self.ets.copy()
+
     def _fields(self) -> dict[str, Any]:
-        fields = {"nearest": self.nearest.to_dict(), "linkage": self.linkage}
-        tested = {"closest": self.closest.to_dict("records")} if len(self.closest) else {}
-        return super()._fields() | fields | tested
+        return {
+            "tasks": list(self.ets.index),
+            "headline": self.headline,
+            "ets": self.ets.to_numpy(),
+            "nearest": self.nearest.to_dict(),
+            "linkage": self.linkage,
+            "closest": self.closest.to_dict("records"),
+        }
 
 
 def class_similarity(
@@ -165,7 +194,7 @@ def class_similarity(
     repeats = check_integer("repeats", repeats, 1)
     names = distinct_names([str(label) for label in task.classes.tolist()])
     chosen, notes = _choose(task, names, classes)
-    prepared = prepare([task], seed).within_memory()
+    prepared = prepare([task], seed, as_given=isinstance(rule, Estimator)).within_memory()
     pairs = list(combinations(chosen, 2))
     shared = prepared.X[0], prepared.tasks[0].codes, rule, max_rows, repeats, seed
     scores = run_jobs(_measure_pair, pairs, *shared, n_jobs=n_jobs, progress=progress)
@@ -178,36 +207,71 @@ def class_similarity(
     notes += trivial_notes([names[code] for code in sorted(trivial)]) + tie_notes(frame)
     one_against_rest = prepared.X[0], (prepared.tasks[0].codes == chosen[0]).astype(int)
     notes = [*prepared.notes, *rule_notes(rule, one_against_rest, seed), *notes]
-    means = {pair: float(values.mean()) for pair, (values, _) in zip(pairs, scores, strict=True)}
-    closest = _test_closest(means, names, *shared)
-    if not closest["alike"].any():
-        remark = "No two classes are clearly more alike than shuffled labels would make them."
-        notes.append(Note(remark, kind="none alike"))
-    return ClassSimilarity(frame, tuple(notes), closest=closest)
+    shuffled = prepared.X[0], np.random.default_rng(seed).permutation(shared[1]), *shared[2:]
+    records = [
+        (
+            names[a],
+            names[b],
+            (ets[a, b] + ets[b, a]) / 2,
+            _measure_pair((a, b), *shuffled)[0].mean(),
+            *found,
+        )
+        for (a, b), found in _closest(prepared, pairs).items()
+    ]
+    columns = ["first", "second", "ets", "chance", "distance", "alike"]
+    return ClassSimilarity(frame, tuple(notes), closest=pd.DataFrame(records, columns=columns))
 
 
-def _test_closest(
-    means: dict[tuple[int, int], float],
-    names: list[str],
-    X: Floats,
-    codes: Integers,
-    rule: Rule,
-    max_rows: int,
-    repeats: int,
-    seed: int,
-) -> pd.DataFrame:
-    """Set the greatest mean ETS against a one-sided prediction bound from shuffled labels."""
-    rng, records = np.random.default_rng(seed), []
-    reach = t_quantile(_SHUFFLES - 1, 1 - 2 * _FALSE_ALARMS / len(means))
-    for pair in sorted(means, key=lambda pair: -means[pair])[:_PAIRS_TESTED]:
-        chance = [
-            _measure_pair(pair, X, rng.permutation(codes), rule, max_rows, repeats, child)[0].mean()
-            for child in child_seeds(rng, _SHUFFLES)
-        ]
-        bound = np.mean(chance) + reach * np.std(chance, ddof=1) * np.sqrt(1 + 1 / _SHUFFLES)
-        first, second = (names[code] for code in pair)
-        records.append((first, second, means[pair], np.mean(chance), means[pair] > bound + _TIE))
-    return pd.DataFrame(records, columns=["first", "second", "ets", "chance", "alike"])
+def _closest(
+    prepared: PreparedTasks, pairs: list[tuple[int, int]]
+) -> dict[tuple[int, int], tuple[float, bool]]:
+    """Return the closest pairs' relative distances, and whether they are small beyond noise.
+
+    ETS cannot say this: any two classes that are easy to tell from their pool score high.
+    """
+    counts = np.bincount(prepared.tasks[0].codes)
+    common = np.argsort(-counts, kind="stable")[: min(MOST_CLASSES, np.sum(counts >= FEWEST_ROWS))]
+    classes = np.union1d(common, pairs).tolist()
+    draws = _energy_distances(prepared, classes)
+    places = {pair: k for k, pair in enumerate(combinations(classes, 2))}
+    found = {}
+    for pair in sorted(pairs, key=lambda pair: draws[0, places[min(pair), max(pair)]])[
+        :_PAIRS_TESTED
+    ]:
+        place = places[min(pair), max(pair)]
+        others = np.delete(draws, place, axis=1) if len(places) > 1 else draws
+        own, usual = draws[:, place], np.quantile(others, 0.5, axis=1, method="lower")
+        lead = _CLOSER * usual - own
+        alike = lead[0] > -ndtri(_FALSE_ALARMS / len(pairs)) * np.std(usual - own)
+        found[pair] = (
+            float(np.clip(own[0] / usual[0], 0, None)) if usual[0] > 0 else 1.0,
+            bool(alike),
+        )
+    return found
+
+
+def _energy_distances(prepared: PreparedTasks, classes: list[int]) -> Floats:
+    """Return 2 E|a − b| − E|a − a′| − E|b − b′| for each pair of classes, on standardised columns.
+
+    The shape is (1 + draws, pairs): the estimates, and then a multiplier bootstrap of the groups.
+    """
+    rng, codes = np.random.default_rng(prepared.seed), prepared.tasks[0].codes
+    each = _DISTANCE_ROWS // len(classes)
+    members = [rng.permutation(np.flatnonzero(codes == code))[:each] for code in classes]
+    scaler = StandardScaler().fit(prepared.X[0][np.concatenate(members)])
+    X = [scaler.transform(prepared.X[0][rows]) for rows in members]
+    means = np.zeros((1 + _DRAWS, len(classes), len(classes)))
+    for a, rows in enumerate(members):
+        # Each row's mean distance to each class, leaving the row itself out of its own.
+        reach = np.array([euclidean_distances(X[a], other).mean(axis=1) for other in X]).T
+        reach[:, a] *= len(rows) / (len(rows) - 1)
+        groups = np.unique(prepared.groups.numbers[0][rows], return_inverse=True)[1]
+        multipliers = rng.standard_normal((_DRAWS, groups.max() + 1))[:, groups]
+        means[:, a] = reach.mean(axis=0) / 2
+        means[1:, a] += multipliers @ (reach - reach.mean(axis=0)) / len(rows)
+    means = means + means.transpose(0, 2, 1)
+    first, second = np.triu_indices(len(classes), 1)
+    return 2 * means[:, first, second] - means[:, first, first] - means[:, second, second]
 
 
 def _choose(

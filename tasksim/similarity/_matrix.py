@@ -1,9 +1,10 @@
-"""ETS between all pairs of some tasks."""
+"""ETS and similarity between all pairs of some tasks."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -20,48 +21,117 @@ from tasksim._base import (
     run_jobs,
 )
 from tasksim._tasks import Task, check_tasks, prepare
-from tasksim.rules import Rule, as_rule, is_numeric
+from tasksim.rules import Estimator, Rule, as_rule, is_numeric
 from tasksim.similarity._cells import target_by_source
 from tasksim.similarity._empirical import agreement, outcome_of, rule_notes, trivial_note
+from tasksim.similarity._rule._families import RuleMatrix, rule_matrix
 
 
 @dataclass(frozen=True, eq=False)
 class SimilarityMatrix(Result):
     """The result of :func:`similarity_matrix`.
 
+    Every frame has targets in rows and sources in columns. All but ``ets`` and ``notes`` is
+    computed on first use.
+
     Attributes
     ----------
     ets : DataFrame
-        Targets in rows, sources in columns.
+        The paper's ETS: whether a source's cells serve the target.
     notes : tuple of str
         What a reader should know before trusting the numbers.
 
     Notes
     -----
-    ``plot()`` draws the heatmap, and ``to_dict()`` is what ``tasksim matrix --json`` prints.
+    ``plot()`` draws ETS, and ``plot(kind="similarity")`` the similarities, family by family.
+    ``to_dict()`` is what ``tasksim matrix --json`` prints.
 
     Examples
     --------
     >>> from tasksim import distributions as d
-    >>> result = similarity_matrix([d.xor().sample(100), d.quads().sample(100)])
-    >>> result.to_dict()["tasks"]
-    ['XOR', 'Quads']
+    >>> shapes = [d.xor(), d.xor(), d.rotated_xor()]
+    >>> found = similarity_matrix(one.sample(200, seed=k) for k, one in enumerate(shapes))
+    >>> found.families
+    [['XOR', 'XOR (2)'], ['R-XOR']]
+    >>> found.headline
+    'These 3 tasks follow one rule, except R-XOR.'
     """
 
     ets: pd.DataFrame
     notes: tuple[str, ...]
+    _measure: Callable[[Progress | None], RuleMatrix] = field(repr=False)
+    _measured: list[RuleMatrix] = field(default_factory=list, repr=False)
 
     _figure = "matrix_heatmap"
+
+    def measure_rules(self, progress: Progress | None = None) -> RuleMatrix:
+        """Compute the similarities and families now, unless that has been done.
+
+        Parameters
+        ----------
+        progress : callable or None
+            Called with (pairs done, pairs in all).
+
+        Returns
+        -------
+        object
+            What the attributes are read from. Its own attributes may change.
+        """
+        if not self._measured:
+            self._measured.append(self._measure(progress))
+        return self._measured[0]
+
+    @property
+    def similarity(self) -> pd.DataFrame:
+        """The correlation between the target's rule and the best relabelling of the source's."""
+        return self.measure_rules().frame("value")
+
+    @property
+    def similarity_low(self) -> pd.DataFrame:
+        """The lower end of its 90% interval. The interval is 0 to 1 if a task shows no rule."""
+        return self.measure_rules().frame("low")
+
+    @property
+    def similarity_high(self) -> pd.DataFrame:
+        """The upper end of that interval."""
+        return self.measure_rules().frame("high")
+
+    @property
+    def swapped(self) -> pd.DataFrame:
+        """Whether a pair is alike only with the source's labels swapped."""
+        return self.measure_rules().frame("swapped", diagonal=False)
+
+    @property
+    def families(self) -> list[list[str]]:
+        """The names of the tasks that follow each rule. Every task is in exactly one list."""
+        return self.measure_rules().families
+
+    @property
+    def unplaced(self) -> list[str]:
+        """The tasks whose rows cannot tell their family. Each is alone in ``families``."""
+        return self.measure_rules().unplaced
+
+    @property
+    def headline(self) -> str:
+        """Which tasks follow one rule, in words."""
+        return self.measure_rules().headline
 
     def to_frame(self) -> pd.DataFrame:
         """Return a copy of ``ets``."""
         return self.ets.copy()
 
     def _fields(self) -> dict[str, Any]:
-        return {"tasks": list(self.ets.index), "ets": self.ets.to_numpy()}
+        frames = ("ets", "similarity", "similarity_low", "similarity_high", "swapped")
+        return {
+            "tasks": list(self.ets.index),
+            **{name: getattr(self, name) for name in ("headline", "families", "unplaced")},
+            **{name: getattr(self, name).to_numpy() for name in frames},
+        }
 
     def _summary(self) -> str:
-        return "Empirical task similarity, with targets in rows and sources in columns"
+        return (
+            "ETS, with targets in rows and sources in columns. See also .similarity and .headline."
+        )
 
 
 def similarity_matrix(
@@ -73,27 +143,28 @@ def similarity_matrix(
     seed: int = 0,
     progress: Progress | None = None,
 ) -> SimilarityMatrix:
-    """Compute ETS for every ordered pair of ``tasks``, fitting one transformer a task.
+    """Compute ETS and similarity for every ordered pair of ``tasks``, and find their families.
 
     Parameters
     ----------
     tasks : iterable of Task
         Two or more tasks over the same columns, with classes or numeric outcomes.
     rule : Rule, str, estimator or None
-        How cells are learned. None is ``rules.PrunedTree()``.
+        How the cells behind ETS are learned. None is ``rules.PrunedTree()``.
     n_jobs : int or None
         Workers, as in scikit-learn. The result does not depend on it.
     max_rows : int or None
-        A larger task is sampled down to about this many rows, with a note. None uses all rows.
+        For ETS, a larger task is sampled down to about this many rows, with a note. None uses all
+        rows. Similarity always uses about 5,000 at most, so that a pair has one value everywhere.
     seed : int
         Seeds the rule and the samples.
     progress : callable or None
-        Called with (tasks done, tasks in all).
+        Called with (tasks done, tasks in all) while ETS is computed.
 
     Returns
     -------
     SimilarityMatrix
-        Its ``ets`` has targets in rows and sources in columns.
+        Its ``ets`` costs one fit a task. Its ``similarity`` and ``families`` wait until used.
 
     References
     ----------
@@ -111,7 +182,9 @@ def similarity_matrix(
     listed = check_tasks(tasks, one_class=True, numbers=True)
     if len(listed) < 2:
         raise InputError(f"A similarity matrix needs at least two tasks; got {len(listed)}.")
-    rule, prepared = as_rule(rule), prepare(listed, seed, max_rows=max_rows).within_memory()
+    rule, measure = as_rule(rule), partial(rule_matrix, listed, seed, n_jobs)
+    as_given = isinstance(rule, Estimator)
+    prepared = prepare(listed, seed, max_rows=max_rows, as_given=as_given).within_memory()
     listed, names = prepared.tasks, prepared.names
     scaled_rule, X = rule.prepare(prepared.X)
     outcomes = [outcome_of(task) for task in listed]
@@ -130,7 +203,7 @@ def similarity_matrix(
         notes.append(Note(remark, kind="mixed outcomes"))
     for k, task in enumerate(listed):
         notes += trivial_note(task.name, task, votes[k][k])
-    return SimilarityMatrix(target_by_source(ets, names), tuple(notes))
+    return SimilarityMatrix(target_by_source(ets, names), tuple(notes), measure)
 
 
 def _revote_all(

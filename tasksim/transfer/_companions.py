@@ -7,21 +7,23 @@ from typing import Any
 import pandas as pd
 
 from tasksim._base import Progress, distinct_notes, stages
-from tasksim.similarity import RecoveredSources, recover_sources, similarity_matrix
+from tasksim.similarity import RecoveredSources, RuleMatrix, recover_sources, similarity_matrix
 from tasksim.transfer._result import Comparison
 
 
 def all_pairs(
     result: Comparison, *, n_jobs: int | None = None, progress: Progress | None = None
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Return chance-corrected similarity and ETS for all pairs of the tasks that have labels."""
-    first, second = stages(progress, 1, 1)
-    corrected = result.matrix(n_jobs=n_jobs, progress=first)
-    tasks = [task for task in result.tasks if task.name in corrected.index]
+) -> tuple[RuleMatrix, pd.DataFrame] | None:
+    """Return similarity and ETS for all pairs of the tasks that have labels, if two have."""
+    tasks = result.tasks if result.measured else result.tasks[1:]
     if len(tasks) < 2:
-        return corrected, corrected
-    raw = similarity_matrix(tasks, result.rule, n_jobs, seed=result.seed, progress=second)
-    return corrected, raw.ets
+        return None
+    first, second = stages(progress, 1, 1)
+    rows = result._study.max_rows
+    found = similarity_matrix(
+        tasks, result.rule, n_jobs, max_rows=rows, seed=result.seed, progress=first
+    )
+    return found.measure_rules(second), found.ets
 
 
 def recover_comparison(result: Comparison, progress: Progress | None = None) -> RecoveredSources:

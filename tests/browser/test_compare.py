@@ -25,11 +25,10 @@ def download(page, name):
 def test_from_uploads_to_a_cell_predictions_and_an_offline_report(visit, tmp_path):
     page = visit("/compare")
     upload(page, xor=as_csv(square("xor", 30, 0)), quads=as_csv(square("quads", 150, 1)))
-    page.get_by_text("The similarity of quads to xor").wait_for()
+    page.get_by_text("xor and quads follow").wait_for()
     settle(page)
-    for key in ("compare_cells", "compare_similarity"):
-        box = page.locator(f".st-key-{key} .nsewdrag").bounding_box()
-        assert box["y"] + box["height"] < 720
+    box = page.locator(".st-key-compare_cells .nsewdrag").bounding_box()
+    assert box["y"] + box["height"] < 720
     page.locator(".st-key-compare_cells .nsewdrag").click(position={"x": 50, "y": 50}, force=True)
     page.get_by_text("rows of xor: ").wait_for()
 

@@ -43,7 +43,17 @@ def test_labels_that_mean_nothing_make_no_pair_alike(seed):
     rng = np.random.default_rng(seed)
     result = class_similarity(Task(rng.normal(size=(200, 3)), rng.choice(4, 200)), seed=seed)
     assert not result.closest["alike"].any()
-    assert any(note.startswith("No two classes") for note in result.notes)
+
+
+@pytest.mark.parametrize("apart", [1, 3, 30])
+def test_equally_distant_classes_are_not_alike_however_easy(apart):
+    codes = np.arange(450) % 3
+    angles = 0.3 + 2 * np.pi * codes / 3
+    X = np.random.default_rng(apart).normal(size=(450, 4))
+    X[:, :2] += apart * np.column_stack([np.cos(angles), np.sin(angles)])
+    closest = class_similarity(Task(X, codes), repeats=1).closest
+    assert closest["distance"].tolist() == pytest.approx([1, 1, 1], abs=0.5 / apart + 0.05)
+    assert not closest["alike"].any()
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -58,6 +68,8 @@ def test_the_two_small_penguins_join_first(real_data):
     (task,) = read_tasks(real_data / "penguins" / "penguins.csv", "species")
     result = class_similarity(task)
     assert set(result.ets.index[result.linkage[0, :2].astype(int)]) == {"Adelie", "Chinstrap"}
+    named = result.closest.query("alike")
+    assert named[["first", "second"]].to_numpy().tolist() == [["Adelie", "Chinstrap"]]
 
 
 def test_chosen_classes_and_workers_change_no_value():

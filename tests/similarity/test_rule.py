@@ -7,7 +7,7 @@ import pytest
 from tasksim import Task
 from tasksim import distributions as d
 from tasksim.similarity import rule_similarity
-from tasksim.similarity._rule._pairs import TaskPairs
+from tasksim.similarity._rule._pairs import TaskPairs, reading
 from tests.transfer.tasks import measured, risk
 
 
@@ -125,4 +125,6 @@ def test_a_pair_has_one_value_in_any_company():
         pairs = TaskPairs.of(company, 3)
         for i, j in [(0, 2), (2, 1), (3, 0)]:
             alone = rule_similarity(company[i], company[j], seed=3)
-            assert numbers(pairs.measure((i, j))[0]) == pytest.approx(numbers(alone), abs=1e-6)
+            assert numbers(
+                reading(pairs.correlate((i, j))[0], company[i], company[j])
+            ) == pytest.approx(numbers(alone), abs=1e-6)

@@ -1,24 +1,30 @@
-"""How alike: one source's cells over the target's rows, and the similarity of every pair."""
+"""How alike: which tasks follow one rule, and one source's cells over the target's rows."""
 
 from __future__ import annotations
 
-import pandas as pd
 import streamlit as st
 
 from tasksim import _reports, plots
-from tasksim._base import InputError, as_note
+from tasksim._base import InputError
 from tasksim._columns import column_names
 from tasksim._tasks import Task
 from tasksim.dashboard import shell
 from tasksim.dashboard.compare._parts import headline, table, warn
 from tasksim.dashboard.compare._settings import Choices
 from tasksim.dashboard.compare._work import Work
-from tasksim.similarity import CellPlane, RecoveredSimilarity, RecoveredSources
+from tasksim.similarity import (
+    SIMILARITY_CAPTION,
+    CellPlane,
+    RecoveredSimilarity,
+    RecoveredSources,
+    RuleMatrix,
+)
 
-#: A heatmap of more tasks takes the whole width, under the cells.
-_MOST_SIDE_BY_SIDE = 9
-_PICTURE_HEIGHT = 340
+#: A heatmap of more tasks takes the whole width, above the cells.
+_MOST_SIDE_BY_SIDE = 7
+_PICTURE_HEIGHT = 350
 _SLIDE_HEIGHT = 420
+_CELL_LIST = "compare_cell_list"
 
 
 def show(work: Work, source: Task, choices: Choices) -> None:
@@ -27,28 +33,41 @@ def show(work: Work, source: Task, choices: Choices) -> None:
     if not learnable:
         st.info("Similarity needs labels. Without them, “What differs” compares the columns.")
         return
-    top = st.container(key="compare_headline")
-    crowded = len(learnable) > _MOST_SIDE_BY_SIDE
-    left, right = (st.container(), st.container()) if crowded else st.columns(2, gap="medium")
-    plane, similarity = None, None
-    with left, shell.guard():
+    top = st.container(key="compare_headline", gap=None)
+    if 2 < len(learnable) <= _MOST_SIDE_BY_SIDE:
+        pairs, cells = st.columns([4, 5], gap="medium")
+    else:
+        pairs, cells = st.container(), st.container()
+    plane, found = None, None
+    with cells, shell.guard():
         plane = _cells(work, source, choices)
     if len(learnable) > 1:
-        with right, shell.guard():
-            similarity = _heatmap(work, source)
-    with top:
-        if similarity is not None:
-            headline(_reports.likeness(similarity, work.target.name))
-            warn(work, similarity.attrs["warnings"])
-        elif plane is not None:
-            headline(plane.headline)
-    if similarity is not None and work.target in learnable:
-        with right, shell.guard():
-            yardstick = work.yardstick().run()
-            if yardstick is not None:
-                st.caption(shell.literal(_reports.yardstick_sentence(yardstick, work.target.name)))
+        with pairs, shell.guard():
+            found = work.similarity().run()
+            if found is not None and len(learnable) > 2:
+                _heatmap(work, source, found)
+    with top, shell.guard():
+        _sentences(work, source, found, plane)
     if not work.link.presenting:
-        _details(work, plane, similarity)
+        _details(work, plane, found)
+
+
+def _sentences(work: Work, source: Task, found: RuleMatrix | None, plane: CellPlane | None) -> None:
+    """Lead with the families if there are any to find, and then say how alike the pair is."""
+    sentences = [found.headline] if found is not None and len(found.names) > 2 else []
+    if work.target in work.chosen.learnable and source in work.chosen.learnable:
+        names = work.target.name, source.name
+        pair = work.pair_similarity(source).run() if found is None else found.pairs[names]
+        sentences += [] if pair is None else [pair.headline]
+    elif plane is not None:
+        sentences.append(plane.headline)
+    if sentences:
+        headline(sentences[0])
+    for sentence in sentences[1:]:
+        st.markdown(shell.literal(sentence))
+    if found is not None and len(found.names) == 2:
+        st.caption(SIMILARITY_CAPTION)
+    warn(work, () if found is None else found.warnings)
 
 
 def chosen_columns(work: Work, source: Task, choices: Choices) -> tuple[str, str] | None:
@@ -83,12 +102,12 @@ def _cells(work: Work, source: Task, choices: Choices) -> CellPlane | None:
             choices.set(cell=(computation.key, int(numbers[0])))
 
     title = "The source's cells over the target's rows"
-    st.markdown(f"**{title}**")
+    _column_pickers(plane, choices, chosen=columns is not None)
     clicked, cell = choices.get("cell") or (None, None)
     cell = cell if clicked == computation.key else None
-    height = _SLIDE_HEIGHT if work.link.presenting else _PICTURE_HEIGHT
+    size = {"height": _height(work), "type_size": shell.type_size(work.link) - 1}
     shell.chart(
-        plane.plot(cell=cell, height=height, type_size=shell.type_size(work.link) - 1),
+        plane.plot(cell=cell, numbered=bool(st.session_state.get(_CELL_LIST)), **size),
         "compare_cells",
         alt=f"{plane.headline} {plane.caption}",
         title=title,
@@ -98,9 +117,16 @@ def _cells(work: Work, source: Task, choices: Choices) -> CellPlane | None:
     )
     if cell is not None:
         st.markdown(shell.literal(plane.describe(cell)))
-    st.caption(shell.literal(f"{plane.headline} {plane.caption}") + " Click a cell to read it.")
-    _column_pickers(plane, choices, chosen=columns is not None)
+    st.caption(
+        shell.literal(f"The cells of {plane.source}, with a dot for each row of {plane.target}.")
+        + " Click a cell to read it.",
+        help=shell.literal(f"{plane.headline} {plane.caption}"),
+    )
     return plane
+
+
+def _height(work: Work) -> int:
+    return _SLIDE_HEIGHT if work.link.presenting else _PICTURE_HEIGHT
 
 
 def _column_pickers(plane: CellPlane, choices: Choices, *, chosen: bool) -> None:
@@ -113,10 +139,14 @@ def _column_pickers(plane: CellPlane, choices: Choices, *, chosen: bool) -> None
         choices.set(up=name, across=up if name == across else across)
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        st.selectbox(
-            "Across", plane.choices, **shell.controlled("compare_across", across, choose_across)
-        )
-        st.selectbox("Up", plane.choices, **shell.controlled("compare_up", up, choose_up))
+        for side, column, choose in (("Across", across, choose_across), ("Up", up, choose_up)):
+            st.selectbox(
+                side,
+                plane.choices,
+                format_func=f"{side}: {{}}".format,
+                label_visibility="collapsed",
+                **shell.controlled(f"compare_{side.lower()}", column, choose),
+            )
         if chosen:
             _reset_button(choices)
 
@@ -125,53 +155,44 @@ def _reset_button(choices: Choices) -> None:
     st.button("Best pair", "compare_best_pair", on_click=lambda: choices.set(across=None, up=None))
 
 
-def _heatmap(work: Work, source: Task) -> pd.DataFrame | None:
-    rows = work.first_look_rows
-    similarity = work.similarity(rows).run()
-    if similarity is None:
-        return None
-    st.markdown("**The similarity of every pair**")
-    figure = plots.clustered_heatmap(similarity, marked=(work.target.name, source.name))
-    if work.link.presenting:
+def _heatmap(work: Work, source: Task, found: RuleMatrix) -> None:
+    height = _height(work) + 50 if len(found.names) <= _MOST_SIDE_BY_SIDE else None
+    figure = plots.family_heatmap(found, (work.target.name, source.name), height)
+    if work.link.presenting and height is not None:
         size = shell.type_size(work.link)
         axis = {"tickfont_size": size - 2, "title_font_size": size - 2}
-        height = max(figure.layout.height, _SLIDE_HEIGHT)
-        figure.update_layout(height=height, font_size=size, xaxis=axis, yaxis=axis)
-    shell.chart(
-        figure,
-        "compare_similarity",
-        alt=f"A heatmap of similarities. {_reports.likeness(similarity, work.target.name)}",
-        title="Similarity, corrected for chance",
-    )
-    caption = _reports.MATRIX_CAPTION
-    if max(map(len, work.chosen.learnable)) > rows:
-        caption += f" It uses about {rows:,} rows of a larger task."
-    st.caption(caption)
-    return similarity
+        figure.update_layout(font_size=size, xaxis=axis, yaxis=axis)
+    alt = f"A heatmap of similarities. {found.headline}"
+    shell.chart(figure, "compare_similarity", alt=alt, title="Similarity")
+    st.caption(_reports.MATRIX_CAPTION)
 
 
-def _details(work: Work, plane: CellPlane | None, similarity: pd.DataFrame | None) -> None:
+def _details(work: Work, plane: CellPlane | None, found: RuleMatrix | None) -> None:
+    if found is not None and len(found.names) > 2:
+        title = "Every task's family, and its similarity with an interval"
+        pairs = st.expander(title, key="compare_pair_list", on_change="rerun")
+        if pairs.open:
+            with pairs:
+                table(_reports.family_table(found, work.target.name))
     if plane is not None:
-        cells = st.expander("The cells, in words", key="compare_cell_list", on_change="rerun")
+        cells = st.expander("The cells, in words", key=_CELL_LIST, on_change="rerun")
         if cells.open:
             with cells:
+                st.markdown(shell.literal(f"{plane.headline} {plane.caption}"))
                 table(_reports.plane_cells(plane))
-    if similarity is not None:
+    if found is not None:
         title = "The paper's measures: ETS, and recovered TS and ATS"
         paper = st.expander(title, key="compare_paper", on_change="rerun")
         if paper.open:
             with paper, shell.guard():
-                _paper_measures(work, similarity)
-    notes = list(plane.notes) if plane else []
-    if similarity is not None:  # its caption says that large tasks are sampled
-        notes += [note for note in similarity.attrs["notes"] if as_note(note).kind != "sampled"]
-    shell.notes(notes)
+                _paper_measures(work, found.order)
+    shell.notes([note for part in (plane, found) if part is not None for note in part.notes])
 
 
-def _paper_measures(work: Work, similarity: pd.DataFrame) -> None:
-    ets = work.ets(work.first_look_rows).run()
+def _paper_measures(work: Work, order: list[str]) -> None:
+    ets = work.ets().run()
     if ets is not None:
-        figure = plots.clustered_heatmap(similarity, ets)
+        figure = plots.heatmap(ets.loc[order, order], "ETS")
         shell.chart(figure, "compare_ets", alt="A heatmap of ETS for all pairs.", title="ETS")
         st.caption(_reports.ETS_CAPTION)
     if work.target in work.chosen.learnable:

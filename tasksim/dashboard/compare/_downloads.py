@@ -62,15 +62,11 @@ def _prepare(
         name: attempt(work.differences(work.chosen.tasks.named(name)).run_now)
         for name in contrasts(result, source.name)
     }
-    similarity = attempt(work.similarity(work.all_rows).run_now) if several else None
-    if similarity is not None and result.measured:  # as in Comparison.matrix
-        similarity = similarity.copy()
-        similarity.loc[work.target.name, result.table.index] = result.table["similarity"]
     recovered = work.recovered()
     return result, ReportParts(
         source.name,
-        similarity,
-        attempt(work.ets(work.all_rows).run_now) if several else None,
+        attempt(work.similarity().run_now) if several else None,
+        attempt(work.ets().run_now) if several else None,
         attempt(work.plane(source, columns).run_now),
         {name: part for name, part in found.items() if part is not None},
         work.explanation(result, source.name).run_now() if result.measured else None,

@@ -17,14 +17,18 @@ def script(work: Work, source: Task, choices: Choices) -> str:
     if tab == "alike":
         columns = chosen_columns(work, source, choices)
         across = f"columns={list(columns)!r}, " if columns else ""
-        rows = f"max_rows={work.first_look_rows}, "
+        rows = f"max_rows={work.all_rows}, "
         lines = [
             pair,
             f"cells = tasksim.similarity.cell_plane(target, source, {across}{rule}{seed})",
             "print(cells.to_frame().to_string())  # cells.plot() draws the picture",
-            f"matrix = tasksim.similarity.pairwise_similarity({_tasks(work)}, {rule}{rows}{seed})",
-            "print(matrix.round(2).to_string())",
         ]
+        if len(work.chosen.learnable) > 1:
+            lines += [
+                f"found = tasksim.similarity_matrix({_tasks(work)}, {rule}{rows}{seed})",
+                "print(found.headline)  # found.plot(kind='similarity') draws the heatmap",
+                "print(found.similarity.round(2).to_string())",
+            ]
     elif tab == "differs":
         lines = [
             pair,

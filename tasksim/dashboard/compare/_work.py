@@ -20,31 +20,26 @@ from tasksim.dashboard import shell
 from tasksim.dashboard.compare._settings import BALANCED, USUAL_RULE
 from tasksim.dashboard.shell import ON_REQUEST, Computation, Link
 from tasksim.dashboard.uploads import ChosenTasks
-from tasksim.rules import as_rule
 from tasksim.similarity import (
     CellPlane,
     RecoveredSources,
+    RuleMatrix,
+    RuleSimilarity,
     cell_plane,
-    pairwise_similarity,
     recover_sources,
-    self_similarity,
+    rule_matrix,
+    rule_similarity,
     similarity_matrix,
 )
 from tasksim.transfer import Comparison, Explanation, compare
 
 Value = TypeVar("Value")
 
-#: The first heatmap uses at most this many rows of a task, so that it needs no button.
-_FIRST_LOOK_ROWS = 1_000
-#: Many large tasks share ``_FIRST_LOOK_TOTAL`` rows equally, but each keeps at least this many.
-_FEWEST_ROWS = 500
-_FIRST_LOOK_TOTAL = 20_000
 _ALL_CORES = -1
 #: Each kind of work's rough seconds: for each task, and for a thousand rows of ten columns.
 _COSTS = {
     "plane": (0.1, 0.02),
-    "similarity": (0.05, 0.1),
-    "yardstick": (0.1, 0.1),
+    "similarity": (0.003, 0.004),
     "ets": (0.02, 0.03),
     "differences": (0.15, 0.15),
     "comparison": (0.3, 0.45),
@@ -53,8 +48,8 @@ _COSTS = {
     "explanation": (0.05, 0.05),
     "model": (0.25, 0.3),
 }
-#: Beyond this many rows of a task, the cells cost little more.
-_PLANE_ROWS = 5_000
+#: Beyond this many rows of a task, its cells and its similarities cost little more.
+_SAMPLED_ROWS = 5_000
 _MOST_CONTRASTED_ROWS = 10_000
 
 
@@ -77,14 +72,6 @@ class Work:
         return None if self.link["rule"] == USUAL_RULE else str(self.link["rule"])
 
     @property
-    def first_look_rows(self) -> int:
-        """How many rows of each task the first tab's similarities use."""
-        rows = min(_FIRST_LOOK_ROWS, self.all_rows)
-        if sum(map(len, self.chosen.tasks)) <= _FIRST_LOOK_TOTAL:
-            return rows
-        return min(rows, max(_FIRST_LOOK_TOTAL // len(self.chosen.tasks), _FEWEST_ROWS))
-
-    @property
     def all_rows(self) -> int:
         """How many rows of each task a comparison uses."""
         return min(int(self.link["max_rows"]), max(map(len, self.chosen.tasks)))
@@ -101,23 +88,33 @@ class Work:
             (pair[0].name, source.name, columns, rule),
             lambda _: cell_plane(*pair, columns, rule, seed),
             ("Cutting the cells", "Draw the cells"),
-            self._seconds("plane", pair, _PLANE_ROWS) * shell.rule_cost(self.link["rule"]) ** 0.5,
+            self._seconds("plane", pair, _SAMPLED_ROWS) * shell.rule_cost(self.link["rule"]) ** 0.5,
         )
 
-    def similarity(self, rows: int) -> Computation[pd.DataFrame]:
-        tasks, rule, seed = self.chosen.learnable, self.rule, self.link["seed"]
+    def similarity(self) -> Computation[RuleMatrix]:
+        tasks, seed = self.chosen.learnable, self.link["seed"]
+        # Each task meets every other, once for each direction that its classes can differ in.
+        meetings = sum(max(len(task.classes) - 1, 1) for task in tasks)
         return self._part(
             "similarity",
-            (rows, rule),
-            lambda progress: pairwise_similarity(
-                tasks, rule=rule, max_rows=rows, seed=seed, n_jobs=_ALL_CORES, progress=progress
-            ),
+            None,
+            lambda progress: rule_matrix(tasks, seed, progress=progress),
             ("Comparing all pairs", "Compare all pairs"),
-            self._seconds("similarity", tasks, rows) * shell.rule_cost(self.link["rule"]),
+            meetings * self._seconds("similarity", tasks, _SAMPLED_ROWS),
         )
 
-    def ets(self, rows: int) -> Computation[pd.DataFrame]:
-        tasks, rule, seed = self.chosen.learnable, self.rule, self.link["seed"]
+    def pair_similarity(self, source: Task) -> Computation[RuleSimilarity]:
+        pair, seed = (self.target, source), self.link["seed"]
+        return self._part(
+            "pair_similarity",
+            (pair[0].name, source.name),
+            lambda _: rule_similarity(*pair, seed),
+            ("Comparing the pair", "Compare the pair"),
+            self._seconds("similarity", pair, _SAMPLED_ROWS),
+        )
+
+    def ets(self) -> Computation[pd.DataFrame]:
+        tasks, rows, rule, seed = self.chosen.learnable, self.all_rows, self.rule, self.link["seed"]
         return self._part(
             "ets",
             (rows, rule),
@@ -128,16 +125,6 @@ class Work:
             ),
             ("Measuring ETS", "Measure ETS"),
             self._seconds("ets", tasks, rows) * shell.rule_cost(self.link["rule"]),
-        )
-
-    def yardstick(self) -> Computation[float]:
-        target, rows, rule, seed = self.target, self.first_look_rows, self.rule, self.link["seed"]
-        return self._part(
-            "yardstick",
-            (target.name, rows, rule),
-            lambda _: self_similarity(target, as_rule(rule), seed, max_rows=rows),
-            ("Comparing the target with itself", "Compare the target with itself"),
-            self._seconds("yardstick", [target], rows) * shell.rule_cost(self.link["rule"]),
         )
 
     def recovered(self) -> Computation[RecoveredSources]:
@@ -172,7 +159,7 @@ class Work:
         options = {"rule": self.rule, "balanced": BALANCED[link["balanced"]], "seed": link["seed"]}
         options |= {"max_rows": link["max_rows"], "n_jobs": _ALL_CORES}
         tasks = [target, *sources]
-        cells = self._seconds("similarity", tasks) * (shell.rule_cost(link["rule"]) - 1)
+        cells = self._seconds("ets", tasks) * (shell.rule_cost(link["rule"]) - 1)
         return self._part(
             "",
             self._compared,

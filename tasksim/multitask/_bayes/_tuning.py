@@ -32,8 +32,7 @@ from tasksim.multitask._estimator import scaling
 from tasksim.multitask._gains import gain_interval, hold_out
 from tasksim.multitask._prior import SimilarityPrior
 from tasksim.multitask._wording import gain_verdict, note, tuning_evidence
-from tasksim.rules import as_rule
-from tasksim.similarity import corrected_similarity
+from tasksim.similarity import rule_similarity
 
 #: The kernel is exp(−gamma d² / columns), on standardised columns.
 SPACE = {"C": Real(1e-2, 1e3, log=True), "gamma": Real(1e-3, 1e2, log=True)}
@@ -41,10 +40,9 @@ SPACE = {"C": Real(1e-2, 1e3, log=True), "gamma": Real(1e-3, 1e2, log=True)}
 EARLIER_EVALUATIONS = 16
 #: Beyond the helpers that are needed, this many more tasks are measured closely.
 _RUNNERS_UP = 3
-# These three keep a search short enough for a page to wait for.
+# These keep a search short enough for a page to wait for.
 _MOST_TASKS = {"warm_start": 3, "average": 8, "cost_aware": 2}
 _MOST_ROWS = 800
-_MOST_MEASURED_ROWS = 2000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -313,13 +311,10 @@ def _helpers(
     """Measure, with intervals, the tasks that the prior puts first, and use the best ``wanted``."""
     ranked = prior.directed.T[target].drop(target).sort_values(ascending=False, kind="stable")
     names = list(ranked.index[: wanted + _RUNNERS_UP])
-    tasks, rule = {task.name: task for task in train}, as_rule(None)
-    found = [
-        corrected_similarity(tasks[target], tasks[name], rule, seed, max_rows=_MOST_MEASURED_ROWS)
-        for name in tracked(names, progress)
-    ]
+    tasks = {task.name: task for task in train}
+    found = [rule_similarity(tasks[target], tasks[name], seed) for name in tracked(names, progress)]
     table = pd.DataFrame(
-        [(one.similarity, one.similarity_low, one.similarity_high) for one in found],
+        [(one.value, one.low, one.high) for one in found],
         pd.Index(names, name="task"),
         ["similarity", "low", "high"],
     ).sort_values("similarity", ascending=False, kind="stable")

@@ -29,7 +29,7 @@ from tasksim._base import (
 )
 from tasksim.multitask._estimator import MultiTaskMixin
 from tasksim.multitask._gradients._aggregate import AGGREGATORS, combine
-from tasksim.multitask._prior import check_affinity, group_tasks
+from tasksim.multitask._prior import GROUP_THRESHOLD, check_affinity, group_tasks
 
 
 class NetworkClassifier(MultiTaskMixin, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -102,7 +102,7 @@ class NetworkClassifier(MultiTaskMixin, ClassifierMixin, BaseEstimator):  # type
         *,
         structure: str = "shared",
         prior: Any = None,
-        threshold: float = 0.25,
+        threshold: float = GROUP_THRESHOLD,
         hidden_layer_sizes: int | Iterable[int] = (32,),
         alpha: float = 1.0,
         learning_rate: float = 0.03,

@@ -79,8 +79,8 @@ class CellPlane(Result):
 
     Notes
     -----
-    ``plot(cell)`` outlines one cell, and takes ``height`` and ``type_size``. A click on the figure
-    reports the cell's number as ``customdata``.
+    ``plot(cell)`` outlines one cell, and takes ``height``, ``type_size`` and ``numbered``. A click
+    on the figure reports the cell's number as ``customdata``.
 
     Examples
     --------

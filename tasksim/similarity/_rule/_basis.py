@@ -20,8 +20,10 @@ _MOST_COSINES = 4
 #: Columns get fewer cosines, and then give way to principal components, to stay within this.
 _MOST_FUNCTIONS = 120
 #: Products are sought among this many functions, and this many are kept.
-_MOST_FACTORS = 400
+_MOST_FACTORS = 250
 _MOST_PRODUCTS = 40
+#: They are sought for this many of a task's outputs: the last, which vary most.
+_MOST_OUTPUTS = 12
 #: With this few features, their products are factors too, so that three or four can interact.
 _FEW_FEATURES = 8
 #: With no interaction, some product joins the basis about this often.
@@ -73,7 +75,9 @@ def products(factors: list[Floats], residuals: list[Floats]) -> Floats:
     column that principal components have blurred.
     """
     outputs = [
-        (own, residual) for own, each in zip(factors, residuals, strict=True) for residual in each.T
+        (own, residual)
+        for own, each in zip(factors, residuals, strict=True)
+        for residual in each.T[-_MOST_OUTPUTS:]
     ]
     alone = sum(_squared_z(np.ones((len(own), 1)), own, residual)[0] for own, residual in outputs)
     chosen = np.sort(np.argsort(-np.asarray(alone), kind="stable")[:_MOST_FACTORS])

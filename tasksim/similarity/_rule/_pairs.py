@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -15,12 +15,13 @@ from tasksim._tasks import PreparedTasks, Task, check_tasks, prepare
 from tasksim.similarity._rule import _wording
 from tasksim.similarity._rule._posterior import Correlation, WeightedRows, correlations
 
-#: A larger task is sampled. No caller can change this, so that all give a pair the same value.
-MOST_ROWS = 5_000
+#: A larger task is sampled. No caller can change these, so that all give a pair the same value.
+_MOST_ROWS = 5_000
+_MOST_CELLS = 2_500_000
 #: The Bayes factors for a rule from which a value, and an interval, are given. Shuffled labels
 #: reach the first about 3 times in 100, and the second less than once.
 _EVIDENCE_FOR_VALUE = np.log(4)
-_EVIDENCE_FOR_INTERVAL = np.log(12)
+CLEAR_EVIDENCE = np.log(12)
 #: Labels are swapped if, taken by name, they keep less than this share of the rules' covariance.
 _KEPT_BY_NAME = 0.75
 
@@ -75,7 +76,8 @@ def rule_similarity(target: Task, source: Task, seed: int = 0) -> RuleSimilarity
     >>> round(rule_similarity(d.xor().sample(300), d.quads().sample(300, seed=1)).value, 1)
     1.0
     """
-    return TaskPairs.of([target, source], seed).measure((0, 1))[0]
+    pairs = TaskPairs.of([target, source], seed)
+    return reading(pairs.correlate((0, 1))[0], *pairs.prepared.tasks)
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,43 +106,44 @@ class TaskPairs:
     @classmethod
     def of(cls, tasks: Iterable[Task], seed: int) -> TaskPairs:
         listed = check_tasks(tasks, one_class=True, numbers=True)
-        prepared = prepare(listed, seed, max_rows=MOST_ROWS, respell=False, targets=len(listed))
+        caps = [min(_MOST_ROWS, _MOST_CELLS // task.X.shape[1]) for task in listed]
+        listed = [
+            prepare([t], seed, max_rows=cap).tasks[0] for t, cap in zip(listed, caps, strict=True)
+        ]
+        prepared = prepare(listed, seed, respell=False, targets=len(listed))
         features, columns = _features(prepared)
         ends = np.cumsum([len(task) for task in prepared.tasks])[:-1]
         patterns = np.split(pattern_numbers(np.concatenate(prepared.X)), ends)
         samples, plain, keys = [], [], []
         for k, task in enumerate(prepared.tasks):
             Y = _outcomes(task)
-            samples.append(WeightedRows(features[k], Y, _weights(Y, prepared.holdout(k).clusters)))
+            weights = _weights(Y, prepared.holdout(k).clusters)
+            samples.append(WeightedRows(features[k], Y, weights, np.full(len(Y), k)))
             plain.append(_is_plain(prepared, k))
             keys.append({*prepared.groups.numbers[k].tolist(), *(-1 - patterns[k]).tolist()})
         return cls(prepared, samples, columns, plain, keys)
 
-    def measure(self, positions: tuple[int, int]) -> tuple[RuleSimilarity, RuleSimilarity]:
-        """Return the similarity with the first as the target, and with the second."""
+    def correlate(self, positions: tuple[int, int]) -> tuple[Correlation, Correlation]:
+        """Return the posterior with the first as the target, and with the second."""
         i, j = positions
         first, second = self.prepared.tasks[i], self.prepared.tasks[j]
         if second.name < first.name:  # one order, so that shared rows are dealt in one way
-            return self.measure((j, i))[::-1]
-        samples, columns = [self.samples[i], self.samples[j]], self.columns
-        if not (self.plain[i] and self.plain[j] and self.keys[i].isdisjoint(self.keys[j])):
-            pair = prepare([first, second], self.prepared.seed, respell=False)
-            features, columns = _features(pair)
-            samples = [
-                WeightedRows(X[rows], own.Y[rows], own.weights[rows])
-                for X, own, rows in zip(
-                    features, samples, _unshared(*pair.groups.numbers), strict=True
-                )
-            ]
-        one, other = correlations(samples[0], samples[1], columns, self.prepared.seed)
-        return reading(one, first, second), reading(other, second, first)
+            return self.correlate((j, i))[::-1]
+        one, other, seed = self.samples[i], self.samples[j], self.prepared.seed
+        if self.plain[i] and self.plain[j] and self.keys[i].isdisjoint(self.keys[j]):
+            return correlations(one, other, self.columns, seed)
+        pair = prepare([first, second], seed, respell=False)
+        (X, other_X), columns = _features(pair)
+        rows, other_rows = unshared(*pair.groups.numbers)
+        one, other = replace(one, X=X).take(rows), replace(other, X=other_X).take(other_rows)
+        return correlations(one, other, columns, seed)
 
 
 def reading(found: Correlation, target: Task, source: Task) -> RuleSimilarity:
     """Return the posterior's quantiles, as far as both tasks are known to have a rule."""
     low, value, high = found.quantiles.tolist()
     tasks = zip((target, source), found.evidence, strict=True)
-    unlearned = tuple(task.name for task, evidence in tasks if evidence < _EVIDENCE_FOR_INTERVAL)
+    unlearned = tuple(task.name for task, evidence in tasks if evidence < CLEAR_EVIDENCE)
     if unlearned:
         low, high = 0.0, 1.0
     if min(found.evidence) < _EVIDENCE_FOR_VALUE:
@@ -164,7 +167,7 @@ def _are_swapped(covariance: Floats, target: Task, source: Task) -> bool:
 def _outcomes(task: Task) -> Floats:
     if task.outcome == "number":
         values = winsorised(task.y)
-        return np.asarray((values - values.mean()) / (np.ptp(values) or 1))[:, None]
+        return np.asarray((values - values.mean()) / (values.std() or 1))[:, None]
     return np.eye(len(task.classes))[task.codes]
 
 
@@ -206,7 +209,7 @@ def _weights(Y: Floats, clusters: Integers) -> Floats:
     return np.asarray(1 / (1 + (sizes[clusters] - 1) * intraclass))
 
 
-def _unshared(first: Integers, second: Integers) -> tuple[Booleans, Booleans]:
+def unshared(first: Integers, second: Integers) -> tuple[Booleans, Booleans]:
     """Deal the groups that both tasks have to one or the other, so that no noise is shared."""
     shared = np.intersect1d(first, second)
     return ~np.isin(first, shared[::2]), ~np.isin(second, shared[1::2])

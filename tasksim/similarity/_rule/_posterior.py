@@ -15,14 +15,15 @@ Bonilla, Chai and Williams (2008), "Multi-task Gaussian process prediction".
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 from scipy import special
 
-from tasksim._base import Floats, Integers
+from tasksim._base import Booleans, Floats, Integers
 from tasksim.similarity._rule._basis import Expansion, expand, products
+from tasksim.similarity._rule._wording import ALIKE
 
 #: The values of ρ are evenly spaced in angle. The ends get more prior weight, because tasks
 #: often have the very same rule.
@@ -36,11 +37,15 @@ _FEWEST_ROWS = 4
 _STEPS = 4
 #: Each column's variance is drawn toward the common one, as by this many coefficients.
 _POOLING = 1.0
-#: A target's directions are taken until they hold this share of its rule's variance.
+#: A target's directions are taken until they hold this share of its variance, or are this many.
 _COVERED = 0.95
+_MOST_DIRECTIONS = 25
 #: The squared z-statistic that a rule which can just be seen is expected to have.
 _EXPECTED_SQUARE = 12.0
-_QUANTILES = (0.05, 0.5, 0.95)
+#: A rule is not expected to correlate more than this with another task's outcomes.
+_STRONGEST_RULE = 0.7
+#: The places of the 5%, 50% and 95% quantiles among the sorted draws.
+_QUANTILES = [_DRAWS // 20 - 1, _DRAWS // 2, -_DRAWS // 20]
 _ROUNDING = 1e-9
 
 
@@ -49,12 +54,24 @@ class WeightedRows:
     """One task's rows: features ``X`` with NaN for gaps, outcomes ``Y`` and their ``weights``.
 
     ``Y`` has a column for each class, or one for a number. A weight under 1 says that the row is
-    worth less than an independent one.
+    worth less than an independent one. Rows that are pooled from several tasks have the number of
+    their task in ``sites``, and each site keeps its own mean.
     """
 
     X: Floats
     Y: Floats
     weights: Floats
+    sites: Integers
+
+    def take(self, rows: Booleans | slice) -> WeightedRows:
+        return WeightedRows(self.X[rows], self.Y[rows], self.weights[rows], self.sites[rows])
+
+    def centred(self, values: Floats) -> Floats:
+        """Subtract each site's weighted mean, and multiply the rows by their weights' roots."""
+        members = np.equal.outer(np.unique(self.sites), self.sites)
+        shares = members * self.weights
+        means = shares @ values / shares.sum(axis=1, keepdims=True)
+        return np.asarray((values - members.T @ means) * np.sqrt(self.weights)[:, None])
 
     @property
     def varies(self) -> bool:
@@ -62,21 +79,25 @@ class WeightedRows:
         if self.weights.sum() < _FEWEST_ROWS:
             return False
         spans = np.fmax.reduce(self.X) - np.fmin.reduce(self.X)
-        return bool(np.any(spans > 0) and np.ptp(self.Y, axis=0).any())
+        return bool(np.any(spans > 0) and np.abs(self.centred(self.Y)).max() > _ROUNDING)
 
 
 @dataclass(frozen=True, eq=False)
 class Correlation:
     """The posterior of the similarity, given that both tasks have a rule.
 
-    ``quantiles`` are those of 5%, 50% and 95%. ``covariance`` is between the fitted rules, and has
+    ``quantiles`` are those of 5%, 50% and 95%, and ``chance_alike`` is the probability of
+    reaching ``ALIKE``. ``covariance`` is between the fitted rules, and has
     the shape (target outcomes, source outcomes). ``evidence`` holds the log Bayes factors that
-    the target, and that the source, has a rule at all.
+    the target, and that the source, has a rule at all. ``fit`` is the log likelihood ratio of the
+    target's outcomes under the source's fitted rule, as strong as it is there, against no rule.
     """
 
     quantiles: Floats
+    chance_alike: float
     covariance: Floats
     evidence: Floats
+    fit: float = -np.inf
 
 
 def correlations(
@@ -89,9 +110,8 @@ def correlations(
         unknown = np.array([0.0, 0.0, 1.0])
         # Only the task that stands in the way is said to have no rule.
         blame = np.where([first.varies, second.varies], np.inf, -np.inf)
-        return Correlation(unknown, covariance, blame), Correlation(
-            unknown, covariance.T, blame[::-1]
-        )
+        forward = Correlation(unknown, 0, covariance, blame)
+        return forward, Correlation(unknown, 0, covariance.T, blame[::-1])
     basis, factors = expand(np.concatenate([first.X, second.X]), columns)
 
     def regressions(values: Floats) -> list[_RidgeFit]:
@@ -104,11 +124,12 @@ def correlations(
         basis = Expansion(np.hstack([basis.values, extra]), blocks)
         fits = regressions(basis.values)
     evidence = np.array([_evidence(fits[0], fits[1]), _evidence(fits[1], fits[0])])
-    one, other = regressions(basis.values * np.sqrt(_variances(fits, basis.blocks)))
+    deviations = np.sqrt(_variances(fits, basis.blocks))
+    one, other = (replace(fit, design=fit.design * deviations) for fit in fits)
     noise = np.random.default_rng(seed).standard_normal((len(basis.blocks), 4, _DRAWS))
     return (
-        Correlation(*_correlation(one, other, noise), evidence),
-        Correlation(*_correlation(other, one, noise), evidence[::-1]),
+        Correlation(*_correlation(one, other, noise), evidence, _fit(one, other)),
+        Correlation(*_correlation(other, one, noise), evidence[::-1], _fit(other, one)),
     )
 
 
@@ -128,7 +149,7 @@ class _RidgeFit:
     @classmethod
     def of(cls, values: Floats, sample: WeightedRows) -> _RidgeFit:
         weights, roots = sample.weights, np.sqrt(sample.weights)[:, None]
-        design, Y = (roots * (A - weights @ A / weights.sum()) for A in (values, sample.Y))
+        design, Y = sample.centred(values), sample.centred(sample.Y)
         variances, axes = np.linalg.eigh(Y.T @ Y / weights.sum())
         varying = variances > _ROUNDING * variances.max()
         deviations, axes = np.sqrt(variances[varying]), axes[:, varying]
@@ -178,6 +199,12 @@ class _RidgeFit:
         squares, vectors = self.spectrum
         return (vectors / (squares + 1 / self.whole.ratio)) @ (vectors.T @ self.moments)
 
+    @cached_property
+    def strongest(self) -> Floats:
+        """The coefficients of the mixture of outputs that is predicted best."""
+        mixture = np.linalg.eigh(self.coefficients.T @ self.moments)[1][:, -1]
+        return np.asarray(self.coefficients @ mixture)
+
     @property
     def weighted_residuals(self) -> Floats:
         return self.roots * (self.outputs - self.design @ self.coefficients)
@@ -202,9 +229,7 @@ def _evidence(own: _RidgeFit, other: _RidgeFit) -> float:
     The rule may be spread over the basis, lie in one function, or be the other task's. None of
     the three was fitted to this task's outcomes, so their mean is a Bayes factor too.
     """
-    rule = own.design @ other.coefficients
-    strongest = np.linalg.eigh(rule.T @ rule)[1][:, -1:]
-    functions = np.hstack([rule @ strongest, own.design])
+    functions = np.column_stack([own.design @ other.strongest, own.design])
     # z-statistics, with variances that hold for rare classes and for weighted rows.
     variances = (functions**2).T @ (own.outputs / own.roots) ** 2
     variances = np.maximum(variances, (functions**2).sum(axis=0)[:, None]) + _ROUNDING
@@ -212,6 +237,19 @@ def _evidence(own: _RidgeFit, other: _RidgeFit) -> float:
     gain = _EXPECTED_SQUARE / own.outputs.shape[1]
     logs = (squares * gain / (1 + gain) - own.outputs.shape[1] * np.log1p(gain)) / 2
     return _log_mean_exp(np.array([own.whole.evidence, _log_mean_exp(logs[1:]), logs[0]]))
+
+
+def _fit(own: _RidgeFit, other: _RidgeFit) -> float:
+    """Return log N(z; r f, 1 − r²) − log N(z; 0, 1), summed over a task's rows.
+
+    f is the other task's standardised rule, and r its correlation with the outcomes there.
+    """
+    rule = other.strongest
+    r = min(np.sqrt(rule @ other.gram @ rule / other.size), _STRONGEST_RULE)
+    here = np.linalg.norm(rule @ own.moments) / np.sqrt(
+        own.size * rule @ own.gram @ rule + _ROUNDING
+    )
+    return float(-own.size / 2 * (np.log1p(-(r**2)) + 2 * r * (r - here) / (1 - r**2)))
 
 
 def _variances(fits: list[_RidgeFit], blocks: Integers) -> Floats:
@@ -231,8 +269,10 @@ def _variances(fits: list[_RidgeFit], blocks: Integers) -> Floats:
     return variances
 
 
-def _correlation(target: _RidgeFit, source: _RidgeFit, noise: Floats) -> tuple[Floats, Floats]:
-    """Return the quantiles of the similarity, and the covariance between the fitted rules.
+def _correlation(
+    target: _RidgeFit, source: _RidgeFit, noise: Floats
+) -> tuple[Floats, float, Floats]:
+    """Return the first three fields of a :class:`Correlation`.
 
     Each principal direction of the target's rule is set against the mixture of the source's
     outputs that fits it best. The squared correlations are averaged by the directions' variances.
@@ -240,7 +280,7 @@ def _correlation(target: _RidgeFit, source: _RidgeFit, noise: Floats) -> tuple[F
     rule, lent = target.coefficients @ target.loadings, source.coefficients
     variances, directions = np.linalg.eigh(rule.T @ target.gram @ rule)
     shares = (variances[::-1] + _ROUNDING**2) / (variances + _ROUNDING**2).sum()
-    shares = shares[: np.searchsorted(np.cumsum(shares), _COVERED) + 1]
+    shares = shares[: np.searchsorted(np.cumsum(shares), _COVERED) + 1][:_MOST_DIRECTIONS]
     cross = lent.T @ target.gram @ rule
     # The source's posterior variance is the ridge that keeps noise out of the mixtures.
     squares, vectors = source.spectrum
@@ -248,14 +288,16 @@ def _correlation(target: _RidgeFit, source: _RidgeFit, noise: Floats) -> tuple[F
     ridge = (source.whole.noise * spread.sum() + _ROUNDING) * np.eye(lent.shape[1])
     mixtures = np.linalg.solve(lent.T @ target.gram @ lent + ridge, cross)
 
-    quantiles = []
+    quantiles, sizes = [], []
     for direction in directions.T[::-1][: len(shares)]:
         mine, theirs = target.loadings @ direction, mixtures @ direction
         draws = _draws(_observed(target, mine), _observed(source, theirs), target.gram, noise)
-        low, middle, high = np.quantile(draws, _QUANTILES)
+        low, middle, high = np.sort(draws)[_QUANTILES]
+        sizes.append(np.sort(np.abs(draws)))
         quantiles.append([max(low, -high, 0), abs(middle), max(high, -low)])
     pooled = np.sqrt(np.average(np.square(quantiles), axis=0, weights=shares))
-    return np.minimum(pooled, 1), cross.T @ source.loadings
+    alike = np.average(np.square(sizes), axis=0, weights=shares) >= ALIKE**2
+    return np.minimum(pooled, 1), float(alike.mean()), cross.T @ source.loadings
 
 
 def _observed(fit: _RidgeFit, mixture: Floats) -> tuple[Floats, Floats, Floats]:

@@ -43,7 +43,7 @@ def plain(app):
 def test_the_example_tells_its_story_with_no_button(open_app):
     app = open_app("compare")
     assert len(app.get("plotly_chart")) == 2
-    assert "most similar to Alder, and Maple" in plain(app)
+    assert "follow one rule, except Maple" in plain(app)
     app.selectbox("compare_source").set_value("Maple").run()
     app.selectbox("compare_up").set_value("smoker").run()
     again = open_app("compare", **query(app))
@@ -86,7 +86,7 @@ def test_a_reload_says_that_the_uploads_are_gone(open_with, open_app):
 @pytest.mark.slow
 def test_the_report_waits_for_its_button_and_reuses_what_the_tabs_computed(open_with, monkeypatch):
     calls = Counter()
-    for name in ("compare", "pairwise_similarity", "cell_plane", "differences", "recover_sources"):
+    for name in ("compare", "rule_matrix", "cell_plane", "differences", "recover_sources"):
         real = getattr(_work, name)
 
         def counted(*args, name=name, real=real, **options):
@@ -96,7 +96,7 @@ def test_the_report_waits_for_its_button_and_reuses_what_the_tabs_computed(open_
         monkeypatch.setattr(_work, name, counted)
 
     app = open_with({"xor": as_csv(XOR), "quads": as_csv(QUADS)}, seed="3", rule="tree:3")
-    assert calls == {"cell_plane": 1, "pairwise_similarity": 1}
+    assert calls == {"cell_plane": 1, "rule_matrix": 1}
     assert not app.get("download_button")
     app.button("compare_report_start").click().run()
     assert {button.proto.label for button in app.get("download_button")} == {
@@ -104,7 +104,7 @@ def test_the_report_waits_for_its_button_and_reuses_what_the_tabs_computed(open_
         "JSON",
     }
     assert run_python(go_to(app, "help"))["result"].headline in plain(app)
-    assert calls == {"cell_plane": 1, "pairwise_similarity": 1, "compare": 1, "differences": 1}
+    assert calls == {"cell_plane": 1, "rule_matrix": 1, "compare": 1, "differences": 1}
 
 
 TARGETS = {
