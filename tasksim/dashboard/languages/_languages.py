@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import streamlit as st
+from scipy.cluster.hierarchy import leaves_list
 
 from tasksim._base import listing, to_json
 from tasksim.dashboard import shell
@@ -89,7 +90,10 @@ def _show(result: LanguageSimilarity, share: float) -> None:
     st.markdown(finding)
     ets = result.by_share[share].rename(index=NAMES, columns=NAMES)
     nearest = "; ".join(f"{name}, {' or '.join(near)}" for name, near in all_nearest(ets).items())
-    figure = share_heatmap(ets, share, max(_HEIGHT, _PIXELS_A_LANGUAGE * len(ets)))
+    order = leaves_list(result.linkage).tolist()
+    figure = share_heatmap(
+        ets.iloc[order, order], share, max(_HEIGHT, _PIXELS_A_LANGUAGE * len(ets))
+    )
     alt = f"ETS between languages. The nearest to each: {nearest}."
     shell.chart(figure, "languages_ets", alt=alt, title=_TITLE)
     st.caption(
@@ -122,5 +126,5 @@ def _finding(result: LanguageSimilarity) -> str:
         for first, second, ets in zip(shown["first"], shown["second"], shown["ets"], strict=True)
     ]
     listed, typical = listing(pairs, _MOST_PAIRS, quoted=False), shown["chance"].mean()
-    opening = "**No pair stands out**, not even" if alike.empty else "These are alike:"
+    opening = "**No pair stands out**:" if alike.empty else "These are alike:"
     return f"{opening} {listed}, where a typical language gives an ETS of {typical:.2f}."

@@ -14,8 +14,8 @@ from tasksim.dashboard.learn_together._tasks import TaskSplit
 from tasksim.multitask import Gains
 from tasksim.plots import gains_figure, heatmap, task_heatmap
 
-#: A picture of this height ends within the first 720 pixels.
-HEIGHT = 330
+#: A picture of this height ends within the first 720 pixels, even below a warning.
+HEIGHT = 320
 BALANCED = "Your classes are uneven, so the score counts a rare class as much as a common one."
 
 _MOST_HEIGHT = 520
@@ -45,10 +45,13 @@ def name_tasks(split: TaskSplit) -> None:
 
 
 def headline(sentence: str, split: TaskSplit) -> None:
-    """Show the answer, and the first suspected leak, which would make its numbers too good."""
+    """Show the answer, and the first warning, such as of a leak that would flatter it."""
     st.markdown(sentence)
     if split.warnings:
-        st.warning(shell.message(split.warnings[0]))
+        first, *others = split.warnings
+        st.warning(
+            shell.message(first) + (f" The notes hold {len(others)} more." if others else "")
+        )
 
 
 def how_it_works(explain: Callable[[], None], *, expanded: bool = False) -> None:

@@ -106,7 +106,9 @@ def _arrows(method: str, angle: int, length: float) -> Code:
 
     name = AGGREGATORS[method]
     progress = {task: _percent(table[task][name]) for task in table}
-    shared = " and ".join(f"**{share}** for {task.lower()}" for task, share in progress.items())
+    shared = " and ".join(
+        f"**{share}** for {str(task).lower()}" for task, share in progress.items()
+    )
     sentence = f"Of the progress that a task would make alone, {name} keeps {shared}."
     if not directions[name].round(9).any():
         sentence = f"No step lowers both losses, so {name} stays put."

@@ -12,7 +12,7 @@ from typing import TypeVar
 
 import streamlit as st
 
-from tasksim._base import InputError, Note, Option, Progress, count, distinct_notes, listing
+from tasksim._base import InputError, Note, Option, Progress, distinct_notes, listing
 from tasksim._tasks import Task, check_tasks
 from tasksim.dashboard import shell
 from tasksim.dashboard.shell import Computation, Link
@@ -56,7 +56,7 @@ class TaskSplit:
     code: str
     #: Plain text that says which tasks these are, and where they came from.
     description: str
-    #: Suspected leaks, which belong beside any result.
+    #: Doubts about the tasks, which belong beside any result.
     warnings: tuple[str, ...] = ()
     #: The rows on which similarity is measured, if they are not ``train``.
     measured: tuple[Task, ...] = ()
@@ -143,10 +143,7 @@ def uploaded_split(uploads: ChosenTasks, seed: int) -> TaskSplit:
         train, test = split_tasks(tasks, seed=seed)
         code = f"{uploads.code}\ntrain, test = multitask.split_tasks(tasks, seed={seed})"
         held_out = sum(map(len, test)) / sum(map(len, tasks))
-        description = (
-            f"Your {count(len(tasks), 'task')}, from {uploads.description} · "
-            f"{held_out:.0%} of the rows held out."
-        )
+        description = f"Your tasks: {uploads.description} · {held_out:.0%} of the rows held out."
         parts = tuple(tasks), tuple(train), tuple(test)
         found = [*uploads.tasks.warnings, *(each for task in train for each in task.warnings)]
         return TaskSplit(*parts, False, seed, key, code, description, distinct_notes(found))

@@ -132,7 +132,7 @@ def kernel_gains(
             predicted.append([_predict(model, held, k, y[k]) for k in range(len(names))])
     score = _terms_of_r2 if numeric else np.equal
     scores_alone, scores_together = (list(map(score, own, y_test)) for own in predicted)
-    errors = {}
+    errors: dict[str, Any] = {}
     if numeric:
         for column, own in zip(("rmse_alone", "rmse_together"), predicted, strict=True):
             errors[column] = np.multiply(units, list(map(root_mean_squared_error, y_test, own)))
