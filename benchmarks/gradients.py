@@ -45,8 +45,8 @@ def _time_nash(matrices: np.ndarray) -> tuple[float, float]:
 def network(seed: int) -> None:
     hospitals = sorted((real_data() / "heart_disease").glob("processed.*.data"))
     families = {
-        "Toy family, 40 rows a task": (multitask.toy_family(440, seed=seed), 40),
-        "Heart disease, 70% training": (tasksim.read_tasks(hospitals, "last", cut=0.5), 0.7),
+        "Toy family, 40 rows a task, accuracy": (multitask.toy_family(440, seed=seed), 40),
+        "Heart, balanced accuracy": (tasksim.read_tasks(hospitals, "last", cut=0.5), 0.7),
     }
     variants = [("nash", "similarity"), *((method, "shared") for method in AGGREGATORS)]
     for family, (tasks, share) in families.items():
@@ -54,10 +54,8 @@ def network(seed: int) -> None:
         for method, structure in variants:
             options = {"method": method, "structure": structure, "seed": seed}
             table = pd.concat(multitask.network_gains(*split, **options).table for split in splits)
-            report(
-                f"{family}: accuracy, {AGGREGATORS[method]}, {structure}", table["together"].mean()
-            )
-        report(f"{family}: accuracy alone", table["alone"].mean())
+            report(f"{family}: {AGGREGATORS[method]}, {structure}", table["together"].mean())
+        report(f"{family}: alone", table["alone"].mean())
 
 
 def main() -> None:

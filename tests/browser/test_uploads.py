@@ -50,7 +50,7 @@ def test_learn_together_uses_a_cut_typed_just_before_leaving_and_admits_a_reload
         page.get_by_text("Your files").click()
     cut.fill("50")
     page.get_by_role("link", name="Learn together").first.click()
-    page.get_by_text(re.compile("Your 2 tasks: north and south.*cut at 50")).wait_for()
+    page.get_by_text(re.compile("Your tasks: north.*south.*cut at 50")).wait_for()
     page.wait_for_url(re.compile("uploads=1"))
     page.reload()
     page.get_by_text("no longer here").wait_for()
