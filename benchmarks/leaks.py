@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import argparse
 import warnings
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,19 +17,18 @@ from sklearn.metrics import accuracy_score, balanced_accuracy_score
 
 import tasksim
 from benchmarks._common import real_data, report, time_pair
-from tasksim._tasks import prepare
+from tasksim._tasks import Holdout, Outcome, prepare
 
 NEW_ROWS = 1000
 
 
 @dataclass(frozen=True)
 class Case:
-    """Tables with a ``label``, and a ``key`` that ``option`` would name. ``new`` is the truth."""
+    """Tables with a ``label``, and a ``key`` that is hidden from tasksim. ``new`` is the truth."""
 
     target: pd.DataFrame
     source: pd.DataFrame
     new: pd.DataFrame
-    option: str = "group"
 
 
 def _table(X: np.ndarray, y: np.ndarray, key: np.ndarray) -> pd.DataFrame:
@@ -76,11 +77,31 @@ def parkinsons(rng: np.random.Generator) -> Case:
     return Case(rows[part == 0], rows[part == 1], rows[part == 2])
 
 
-def time_ordered(rng: np.random.Generator) -> Case:
+def time_ordered(rng: np.random.Generator, *, dated: bool = False) -> Case:
     """Columns wander, and the label changes in spells that have nothing to do with them."""
     X, days = rng.normal(size=(1200, 5)).cumsum(axis=0), np.arange(1200)
     rows = _table(X, rng.integers(2, size=80).repeat(15), days)
-    return Case(rows[:600:2], rows[1:600:2], rows[600:], "time")
+    if not dated:
+        return Case(rows[:600:2], rows[1:600:2], rows[600:])
+    rows["date"] = pd.date_range("2022", periods=len(rows))
+    return Case(rows[:600:2].sample(frac=1, random_state=rng), rows[1:600:2], rows[600:])
+
+
+def weather(rng: np.random.Generator) -> Case:
+    """Rain in two cities, with the dates of their daily rows. The last third is the future."""
+    rows = pd.read_csv(real_data() / "sites" / "rain.csv")
+    cities = [rows[rows["site"] == name] for name in rng.permutation(rows["site"].unique())[:2]]
+    days = pd.date_range("2016", periods=len(cities[0]))
+    target, source = (city.drop(columns="site").assign(date=days, key=days) for city in cities)
+    return Case(target[:480], source[:480], target[480:])
+
+
+def jobs(rng: np.random.Generator) -> Case:
+    """Computing jobs in the order of the published file. The last third is the future."""
+    rows = pd.read_csv(real_data() / "sites" / "jobs.csv").assign(key=lambda rows: rows.index)
+    own = rows.pop("site") == rng.choice(["J", "M", "N", "O"])
+    past = rows["key"] < rows["key"][own].quantile(2 / 3)
+    return Case(rows[own & past], rows[~own & past][::3], rows[own & ~past])
 
 
 #: Each case, and whether its labels are random.
@@ -88,63 +109,79 @@ CASES: dict[str, tuple[Callable[[np.random.Generator], Case], bool]] = {
     "Same people": (same_people, True),
     "Shared pupils": (pupils, True),
     "Visits": (partial(visits, noise=0.1), True),
-    "Noisier visits": (partial(visits, noise=0.3), True),
+    "Noisy visits": (partial(visits, noise=0.3), True),
+    "Noisier visits": (partial(visits, noise=0.5), True),
     "Parkinson's": (parkinsons, False),
     "Time order": (time_ordered, True),
+    "Shuffled dates": (partial(time_ordered, dated=True), True),
+    "Weather": (weather, False),
+    "Jobs": (jobs, False),
 }
 
 
-def _run(case: Case, named: bool, seed: int) -> tuple[float, float, bool, bool]:
-    """Return the stated error, the true one, whether a warning stood, and whether it "helps"."""
+def _run(case: Case, seed: int, **options: Any) -> tuple[float, float, bool]:
+    """Return the stated error, the true one, and whether the source is said to help."""
     warnings.simplefilter("ignore", tasksim.NewRowsWarning)  # later rows do lie elsewhere
-    options = {case.option: "key"} if named else {"drop": "key"}
     files = {"target": case.target, "source": case.source}
-    target, source = tasksim.read_tasks(files, "label", **options)  # type: ignore[arg-type]
+    target, source = tasksim.read_tasks(files, "label", **options)
     result = tasksim.compare(target, [source], seed=seed)
     score = balanced_accuracy_score if result.balanced else accuracy_score
     true = 1 - score(case.new["label"], result.model().predict(case.new))
-    found = result.recommendation
-    return found.error, true, bool(result.warnings), found.verdict == "helps"
+    return result.recommendation.error, true, result.recommendation.verdict == "helps"
 
 
 def leaks(seeds: range) -> None:
     helped = []
     for name, (make, random) in CASES.items():
-        for named in (False, True):
-            runs = [_run(make(np.random.default_rng(seed)), named, seed) for seed in seeds]
-            stated, true, warned, helps = np.array(runs).T
-            title = f"{name}, {'with' if named else 'without'} the option"
-            print(f"{title}: stated {stated.mean():.0%}, true {true.mean():.0%}")
-            report(f"{title}: share of runs with a warning", warned.mean())
-            if len(misses := (true - stated)[warned == 0]):
-                report(f"{title}: mean miss with no warning", abs(misses.mean()), at_most=0.1)
-            helped += helps.tolist() * random
+        cases = {seed: make(np.random.default_rng(seed)) for seed in seeds}
+        runs = [_run(case, seed, drop="key") for seed, case in cases.items()]
+        stated, true, helps = np.array(runs).T
+        off = [_run(c, seed, drop="key", group="none", time="none") for seed, c in cases.items()]
+        print(
+            f"{name}: stated {stated.mean():.0%}, true {true.mean():.0%}; "
+            f"stated with detection off {np.mean(off, axis=0)[0]:.0%}"
+        )
+        report(f"{name}: mean miss", abs(np.mean(true - stated)), at_most=0.1)
+        helped += helps.tolist() * random
     report('Random labels: share of runs that say "helps"', float(np.mean(helped)), at_most=0.1)
 
 
-def _sites(seeds: range, rows: int) -> Iterator[list[tasksim.Task]]:
-    """Draw a target of ``rows`` random rows, and sources of up to 500, from each table."""
+def _sites() -> Iterator[tuple[pd.DataFrame, Outcome]]:
+    """Yield the rows of each site of each table, in the published order, and the kind of label."""
     for path in sorted((real_data() / "sites").glob("*.csv")):
-        numeric = path.stem.startswith("numeric")
-        sites = tasksim.read_tasks(path, "label", by="site", outcome="number" if numeric else None)
-        for seed in seeds:
-            rng = np.random.default_rng(seed)
-            target, *sources = (sites[k] for k in rng.permutation(len(sites)).tolist())
-            sized = [(target, rows), *((source, 500) for source in sources)]
-            yield [task.take(rng.permutation(len(task))[:most]) for task, most in sized]
+        for _, rows in pd.read_csv(path).groupby("site"):
+            if rows["label"].nunique() > 1:
+                yield rows.drop(columns="site"), "number" if "numeric" in path.stem else "class"
 
 
-def _warned(tasks: list[tasksim.Task]) -> bool:
-    """Look for leaks as ``compare`` does: in the target alone, and beside each source."""
-    prepared = prepare(tasks, seed=0)
-    teams = [[0], *([0, k] for k in range(1, len(tasks)))]
-    return any(prepared.select(*team).groups.warnings for team in teams)
+def _folds(task: tasksim.Task) -> Holdout:
+    return prepare([task], seed=0).holdout(0)
+
+
+def _is_changed(task: tasksim.Task) -> bool:
+    """Return whether a task's folds are other than with detection off."""
+    ordinary = tasksim.Task(task.X, task.y, groups="none", times="none", outcome=task.outcome)
+    found, usual = _folds(task), _folds(ordinary)
+    return found.times is not None or not np.array_equal(found.groups, usual.groups)
 
 
 def false_alarms(seeds: range) -> None:
-    for rows in (60, 400):
-        share = float(np.mean([_warned(tasks) for tasks in _sites(seeds, rows)]))
-        report(f"Sites, {rows} target rows: share with a leak warning", share, at_most=0.05)
+    rng, changed = np.random.default_rng(seeds[0]), defaultdict(list)
+    for rows, outcome in _sites():
+        drawn = rows.sample(min(len(rows), 400), random_state=rng)
+        days = pd.to_datetime(rng.integers(19_000, 20_000, len(drawn)), unit="D")
+        forms = {
+            "as published": rows,
+            "60 random rows": drawn[:60],
+            "400 random rows with a random date": drawn.assign(date=days),
+            "sorted by the label": drawn.sort_values("label"),
+            "sorted by a column": drawn.sort_values(rng.choice(rows.columns[1:])),
+        }
+        for form, table in forms.items():
+            task = tasksim.Task(table.drop(columns="label"), table["label"], outcome=outcome)
+            changed[form].append(_is_changed(task))
+    for form, shares in changed.items():
+        report(f"{len(shares)} sites, {form}: folds changed", float(np.mean(shares)), at_most=0.05)
 
 
 def speed(seeds: range) -> None:
@@ -152,7 +189,7 @@ def speed(seeds: range) -> None:
         X = np.random.default_rng(seeds[0]).normal(size=(rows, 12)).round(2)
         task = tasksim.Task(X, X[:, 0] > X[:, 1] * X[:, 2])
         forest = RandomForestClassifier(min_samples_leaf=5, random_state=0)
-        search = partial(_warned, [task])
+        search = partial(_folds, task)
         ours, theirs = time_pair(search, partial(forest.fit, X, task.y), repeats=1)
         report(
             f"Encoding and looking for groups in {rows:,} rows, over one forest's fit",

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 import numpy as np
+from scipy import special
 
 from tasksim._base import Booleans, Floats, Integers
 from tasksim._columns import Feature
@@ -28,6 +29,12 @@ _FEW_EQUAL = 0.05
 #: A task's rows are copies of another's if this much more of them is found there than by chance.
 _EXCESS_SHARE = 0.15
 _STANDARD_ERRORS = 3
+#: A measured column has no value in more than this share of the rows, and this many values.
+_COMMONEST_MEASUREMENT = 0.3
+_FEWEST_MEASUREMENTS = 12
+#: Closeness says little of whole rows unless this many columns, and this share, are measured.
+_FEWEST_MEASURED = 3
+_MEASURED_SHARE = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,6 +100,19 @@ class RowValues:
         """Return the share of rows that have each row's value."""
         counts = [np.bincount(levels)[levels] for levels in self.levels]
         return np.asarray(np.reshape(counts, self.levels.shape) / self.levels.shape[1])
+
+    def normal_scores(self, rng: np.random.Generator) -> Floats | None:
+        """Return the measured columns on a scale that tames outliers, or None if they are few."""
+        frequencies, size = self.frequencies(), self.levels.shape[1]
+        distinct = np.round((1 / frequencies).sum(axis=1) / size)
+        measured = self.ordered & (distinct >= _FEWEST_MEASUREMENTS)
+        measured &= frequencies.max(axis=1) <= _COMMONEST_MEASUREMENT
+        if measured.sum() < max(_FEWEST_MEASURED, _MEASURED_SHARE * len(measured)):
+            return None
+        # Ties are spread out, since a lattice has gaps of its own.
+        below = [(np.cumsum(np.bincount(own)) / size)[own] for own in self.levels[measured]]
+        shares = below - frequencies[measured] * rng.uniform(0.01, 0.99, np.shape(below))
+        return np.asarray(special.ndtri(shares))
 
 
 def are_coincidences(patterns: Integers, rows: RowValues, sizes: Sequence[int]) -> bool:

@@ -18,6 +18,10 @@ FEW_SHARED = 0.2
 _IMBALANCE = 1.5
 #: With times, this share of the rows, the earliest, is only learned from.
 _EARLIEST = 1 / 3
+#: Fewer earlier rows than this share teach too little to stand for the whole task's model.
+_SLIVER = 1 / 6
+#: A task can hardly be held out in parts if one group has more than this share of its rows.
+_GIANT = 0.5
 #: Caps the labels' autocorrelation, and so a stretch of time at about 65 rows.
 _MOST_AUTOCORRELATION = 0.97
 
@@ -92,25 +96,27 @@ class Holdout:
         rng = np.random.default_rng(seed)
         folds = np.array([deal_folds(FOLDS, rng, codes, groups=groups) for _ in range(REPEATS)])
         scored = _distinct_rows(codes, groups)[codes] > 1
-        if times is not None and np.ptp(times):
+        if times is not None:
             scored &= times >= period_starts(times)[0]
         return cls(codes, groups, folds, scored, times)
 
     def splits(self, repeat: int = 0) -> list[Split]:
         """Return splits that test each scored row once: by fold, or period by period.
 
-        Rows that all have one time cannot be put in order, and are split by fold.
+        Rows of one time cannot be put in order. With little before them, they are split by fold.
         """
         folds = self.folds[repeat]
-        if self.times is None or not np.ptp(self.times):
-            before = np.inf if self.times is None else float(self.times[0])
-            return [Split(folds != fold, folds == fold, before) for fold in np.unique(folds)]
+        if self.times is None:
+            return [Split(folds != fold, folds == fold) for fold in np.unique(folds)]
         starts, splits = period_starts(self.times), []
         period = np.searchsorted(starts, self.times, side="right") - 1
         for number, start in enumerate(starts):
             earlier, tests = self.times < start, [period == number]
+            if earlier.mean() < _SLIVER:
+                earlier = self.times <= start
+                tests = [tests[0] & (folds == fold) for fold in np.unique(folds)]
             # Where groups last through time, testing all at once would leave none to learn from.
-            if np.isin(self.groups[earlier], self.groups[tests[0]]).mean() > FEW_SHARED:
+            elif np.isin(self.groups[earlier], self.groups[tests[0]]).mean() > FEW_SHARED:
                 tests = [tests[0] & (folds % 2 == half) for half in (0, 1)]
             for test in filter(np.any, tests):
                 other_groups = ~np.isin(self.groups, self.groups[test])
@@ -157,12 +163,18 @@ def period_starts(times: Floats) -> Floats:
     """Return when each period that is tested begins. Rows of one time share a period."""
     starts = np.quantile(times, np.linspace(_EARLIEST, 1, FOLDS, endpoint=False), method="higher")
     second = np.unique(times)[1:2]
-    return np.unique(np.maximum(starts, second)) if len(second) else second
+    return np.unique(np.maximum(starts, second)) if len(second) else starts[:1]
 
 
 def _distinct_rows(codes: Integers, groups: Integers) -> Integers:
     n_classes = codes.max() + 1
     return np.bincount(np.unique(groups * n_classes + codes) % n_classes, minlength=n_classes)
+
+
+def too_coarse(groups: Integers) -> bool:
+    """Whether there are too few groups to fill the folds, or one of them has most of the rows."""
+    sizes = np.unique(groups, return_counts=True)[1]
+    return bool(sizes.max() > 1 and (len(sizes) < FOLDS or sizes.max() > _GIANT * len(groups)))
 
 
 def is_imbalanced(codes: Integers) -> bool:

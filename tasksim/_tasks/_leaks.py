@@ -1,116 +1,282 @@
-"""Signs that a model could remember rows instead of learning, though no groups were found.
+"""Find a date, an order of rows or hidden groups through which random folds flatter a model.
 
-These read the labels, so they only warn: rows that were grouped by their labels would be judged
-unfairly.
+Cheap tests of the labels propose a way to hold rows out. It is adopted only if a small forest
+then does clearly worse than on random folds. Most tables pass every test, and no forest is fitted.
 """
 
 from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
-from scipy import special, stats
+import pandas as pd
+from scipy import ndimage, special, stats
 
-from tasksim._base import Booleans, Floats, Integers, Note, Option, quote
-from tasksim._columns import name_words
+from tasksim._base import Array, Booleans, Floats, Integers
+from tasksim._columns import Feature, name_words
+from tasksim._tasks._clusters import are_classes, clusters
 from tasksim._tasks._copies import RowValues
-from tasksim._tasks._folds import period_starts
-from tasksim._tasks._task import Task, row_option
+from tasksim._tasks._folds import Holdout, Split, deal_folds, period_starts, too_coarse
+from tasksim._tasks._near_copies import merged
+from tasksim._tasks._task import Task
 
 _FEWEST_ROWS = 24
-_MOST_ROWS = 2000
+#: The tests read at most this many rows, in this many stretches.
+_MOST_ROWS = 1200
+_STRETCHES = 12
 _MOST_CLASSES = 10
 #: Chance passes each test about once in this many tables.
 _CHANCE = 1 / 2000
-#: The least correlation between neighbouring rows that matters: of their labels, of what a
-#: linear model leaves of those, and of some column.
-_LABEL_RUNS, _RESIDUAL_RUNS, _COLUMN_RUNS = 0.3, 0.2, 0.3
-#: Runs are long from this correlation. More than this many a class are not due to sorting.
-_LONG_RUNS, _MANY_RUNS = 0.7, 4
-#: Time is cut into this many periods. It matters if they hold this share of a variance.
-_PERIODS, _PERIOD_SHARE = 6, 0.1
-#: A column stands for individuals if it fixes these shares of the label's variance (as a number,
-#: or as a category) and of another column's, in a way that neighbouring values do not share.
-_NUMBER_SHARE, _CATEGORY_SHARE, _OTHER_SHARE = 0.3, 0.7, 0.2
+#: The least correlation that matters between neighbouring rows' labels, or their columns.
+_RUNS = 0.3
+#: The same, for what a linear model leaves of the labels.
+_RESIDUAL_RUNS = 0.2
+#: Runs are long from this correlation.
+_LONG_RUNS = 0.7
+#: More long runs than this for each class are not due to sorting.
+_MANY_RUNS = 4
+#: Time is cut into this many periods, and matters if they hold this share of a variance.
+_PERIODS = 6
+_PERIOD_SHARE = 0.1
+#: A column stands for individuals if it fixes this share of the label's variance, as a number or
+#: as a category, and of another column's, in a way that neighbouring values do not share.
+_NUMBER_SHARE = 0.3
+_CATEGORY_SHARE = 0.7
+_OTHER_SHARE = 0.2
 #: Its rows must be spread as widely as over this many equal values.
 _FEWEST_INDIVIDUALS = 6
-_TIME_NAME = re.compile(r"(^| )(date|datetime|timestamp)( |$)|^(day|week)$")
+#: Random folds flatter if the RMSE rises by this part of the label's standard deviation. With two
+#: equal classes, that is from an error of 20% to one of about 26%.
+_RISE = 0.1
+#: Near copies are evidence by themselves, so for them a smaller rise is enough.
+_SLIGHT_RISE = 0.02
+#: A trial has this many folds or periods, and forests of this many trees.
+_TRIAL_FOLDS = 3
+_TRIAL_TREES = 16
+#: A number under such a name is a time if it has more values than a month has days.
+_DATE_NAME = re.compile(r"(^| )(date|datetime|timestamp)( |$)|^(day|week)$")
+#: A number under such a name is a time if the rows are sorted by it.
+_CLOCK_NAME = re.compile(r"date|time|year|month|week|day|hour|period|season|(^| )(t|ts|step)$")
 _BIRTH_NAME = re.compile(r"birth|born|(^| )dob( |$)")
 
 
-def leak_warnings(task: Task, rows: RowValues, groups: Integers) -> list[str]:
-    """Warn if time, the order of the rows or a disguised id predicts the task's label."""
-    # One row stands for each group, since what a group's rows share is no longer a leak.
-    shuffled = np.random.default_rng(0).permutation(len(groups))
-    chosen = np.sort(shuffled[np.unique(groups[shuffled], return_index=True)[1]])
-    chosen = chosen[:: 1 + len(chosen) // _MOST_ROWS]
-    if len(chosen) < _FEWEST_ROWS or not rows.names or not np.ptp(task.codes[chosen]):
-        return []
-    rows, Y = rows.take(chosen), _label_columns(task, chosen)
-    X = _standardised(np.where(rows.ordered[:, None], rows.levels, rows.values).T)
-    hopeful = "so the error may be lower here than on"
-    if task.times is None and (date := _telling_date(rows, X, Y)):
-        return [
-            Note(
-                f"the date {quote(date)} helps to predict the label, {hopeful} later "
-                "rows. To judge each row by earlier ones only, name that column with ",
-                row_option(task, "time"),
-                ".",
-                kind="telling date",
-                subject=task.name,
-            )
-        ]
-    if not task.hints.independent and (column := _disguised_id(rows, X, Y)):
-        return [
-            Note(
-                f"the column {quote(column)} seems to identify "
-                f"individuals, each with a usual label, {hopeful} new ones. Name the column that "
-                "says whose each row is, or else this one, with ",
-                row_option(task, "group"),
-                ".",
-                kind="disguised id",
-                subject=task.name,
-            )
-        ]
-    if task.times is None and not _is_sorted(task) and _order_tells(X, Y):
-        in_order = Note(", as in ", Option("time", "row")) if task.hints.from_files else ""
-        return [
-            Note(
-                f"the order of the rows helps to predict the label, {hopeful} later "
-                "rows or new individuals. If the rows are in order of time, say so with ",
-                row_option(task, "time"),
-                in_order,
-                ". If neighbouring rows are one individual's, say whose with ",
-                row_option(task, "group"),
-                ".",
-                kind="telling order",
-                subject=task.name,
-            )
-        ]
-    return []
+@dataclass(frozen=True, eq=False)
+class Dependence:
+    """A time or a group for each row of a task, and the column that gives it.
+
+    With no ``column``, times are the order of the rows, and groups are clusters of close rows.
+    """
+
+    values: Floats
+    column: str | None = None
 
 
-def time_warnings(target: Task, sources: Sequence[Task]) -> list[str]:
-    """Warn of sources whose rows cannot be placed before the target's."""
-    if target.times is None:
-        return []
-    last = max(period_starts(target.times), default=target.times[0])
-    warnings: list[str] = []
-    for source in sources:
-        if source.times is None:
-            remark = (
-                f"it has no times, so all its rows count as earlier than those of {target.name}. "
-                "If some are later, its help may be overstated."
-            )
-            warnings.append(Note(remark, kind="undated source", subject=source.name))
-        elif source.times.min() >= last:
-            remark = (
-                f"it has no rows from before those of {target.name} that are judged, so its help "
-                "cannot be measured."
-            )
-            warnings.append(Note(remark, kind="later source", subject=source.name))
-    return warnings
+def find_dependence(
+    task: Task,
+    X: Floats,
+    features: Sequence[Feature],
+    rows: RowValues,
+    groups: Integers,
+    *,
+    timed: bool,
+) -> tuple[Dependence | None, Dependence | None]:
+    """Return the times and the groups by which to hold rows out, beyond the known ``groups``."""
+    if len(task) < _FEWEST_ROWS or not rows.names or not np.ptp(task.codes):
+        return None, None
+    trial = _Trial(task, rows, groups)
+    by_time = None if timed else _by_date(trial, X, features)
+    by_group = None
+    if task.groups is None:
+        by_group = _by_column(trial, X, features, by_time.column if by_time else None)
+    if not (timed or by_time or by_group):
+        by_time = _by_order(trial)
+        if task.groups is None and not by_time:
+            by_group = _by_clusters(trial)
+    # Declining what was found must not bring the next candidate in its place.
+    return (
+        None if task.hints.order == "none" else by_time,
+        None if task.hints.independent else by_group,
+    )
+
+
+def copies_matter(task: Task, rows: RowValues, groups: Integers, alike: Integers) -> bool:
+    """Return False if the labels show that near copies can as well be held out singly."""
+    if not np.ptp(task.codes) or too_coarse(merged(groups, alike)):
+        return True
+    return _Trial(task, rows, groups).rise_in_groups(alike) > _SLIGHT_RISE
+
+
+def column_values(X: Floats, features: Sequence[Feature], name: str) -> Floats:
+    """Return an encoded column as numbers, days since 1970 or numbered categories; NaN for gaps."""
+    values = np.full(len(X), np.nan)
+    for k, feature in enumerate(features):
+        if feature.column == name and feature.kind == "level":
+            values[X[:, k] == 1] = k
+        elif feature.column == name and feature.kind == "missing":
+            values[X[:, k] == 1] = np.nan
+        elif feature.column == name:
+            values = X[:, k] + feature.first_day
+    return values
+
+
+@dataclass(frozen=True, eq=False)
+class _Trial:
+    """A task's rows, on which ways of holding out are tried."""
+
+    task: Task
+    rows: RowValues
+    groups: Integers
+
+    def sample(self, keys: Floats | Integers, *, one_a_group: bool) -> Integers:
+        """Return rows in order of ``keys``. Of many, take stretches, which keep neighbours."""
+        chosen = np.random.default_rng(0).permutation(len(keys))
+        if one_a_group:
+            chosen = chosen[np.sort(np.unique(self.groups[chosen], return_index=True)[1])]
+        chosen = chosen[np.argsort(keys[chosen], kind="stable")]
+        stretches = np.array_split(chosen, _STRETCHES)
+        return np.concatenate([each[: _MOST_ROWS // _STRETCHES] for each in stretches])
+
+    def columns(self, chosen: Integers) -> tuple[Floats, Floats]:
+        """Return these rows' standardised inputs, with numbers as ranks, and their labels."""
+        rows = self.rows.take(chosen)
+        X = _standardised(np.where(rows.ordered[:, None], rows.levels, rows.values).T)
+        return X, _label_columns(self.task, chosen)
+
+    def rise_in_time(self, times: Floats) -> float:
+        """Return how much harder later rows are to predict, or 0 if they cannot be judged."""
+        if not Holdout.plan(self.task.codes, self.groups, 0, times).usable:
+            return 0
+        chosen = self.sample(times, one_a_group=False)
+        groups = pd.factorize(self.groups[chosen])[0]
+        holdout = Holdout.plan(self.task.codes[chosen], groups, 0, times[chosen])
+        # The latest periods say most about the rows that are still to come.
+        start = period_starts(times[chosen])[-_TRIAL_FOLDS:][0]
+        return self._rise(chosen, [split for split in holdout.splits() if split.before >= start])
+
+    def rise_in_groups(self, keys: Array) -> float:
+        """Return how much harder new groups are to predict, or 0 if they cannot be judged."""
+        groups = merged(self.groups, keys)
+        if too_coarse(groups) or not Holdout.plan(self.task.codes, groups, 0).usable:
+            return 0
+        chosen = self.sample(groups, one_a_group=False)
+        return self._rise(chosen, self._dealt(chosen, groups))
+
+    def _dealt(self, chosen: Integers, groups: Integers) -> list[Split]:
+        folds = deal_folds(_TRIAL_FOLDS, 0, self.task.codes[chosen], groups=groups[chosen])
+        return [Split(folds != fold, folds == fold) for fold in np.unique(folds)]
+
+    def _rise(self, chosen: Integers, splits: list[Split]) -> float:
+        """Return the RMSE on these splits less that on random folds, less its standard error."""
+        X, Y = self.columns(chosen)
+        errors = np.array([_errors(X, Y, s) for s in (splits, self._dealt(chosen, self.groups))])
+        tested = ~np.isnan(errors).any(axis=0)
+        strict, usual = errors[:, tested]
+        if not strict.any():
+            return 0
+        # √a − √b = (a − b) / (√a + √b). The rows of a known group count as one draw.
+        rises = (strict - usual) / (np.sqrt(strict.mean()) + np.sqrt(usual.mean()))
+        totals = np.bincount(self.groups[chosen][tested], rises - rises.mean())
+        return float(rises.mean() - np.linalg.norm(totals) / len(rises))
+
+
+def _errors(X: Floats, Y: Floats, splits: list[Split]) -> Floats:
+    """Return each row's squared error under a small forest, or NaN if no split tests it."""
+    from sklearn.ensemble import ExtraTreesRegressor
+
+    errors = np.full(len(X), np.nan)
+    for split in splits:
+        if split.train.any():
+            forest = ExtraTreesRegressor(_TRIAL_TREES, max_features=0.5, random_state=0)
+            forest.fit(X[split.train], Y[split.train] if Y.shape[1] > 1 else Y[split.train, 0])
+            predicted = forest.predict(X[split.test]).reshape(-1, Y.shape[1])
+            errors[split.test] = np.square(predicted - Y[split.test]).sum(axis=1)
+    return errors
+
+
+def _by_date(trial: _Trial, X: Floats, features: Sequence[Feature]) -> Dependence | None:
+    """Try the dates along which the label comes in runs, or drifts, or follows another rule."""
+    for feature in features:
+        words = name_words(feature.column)
+        named = feature.kind == "number" and _DATE_NAME.search(words)
+        if not (feature.kind == "date" or named) or _BIRTH_NAME.search(words):
+            continue
+        days = column_values(X, features, feature.column)
+        if np.isnan(days).mean() > 0.5 or (named and len(np.unique(days)) <= 31):
+            continue
+        days = np.where(np.isnan(days), np.nanmin(days), days)  # undated rows are never judged
+        inputs, Y = trial.columns(trial.sample(days, one_a_group=False))
+        telling = _runs(Y, _RUNS) or _drifts(Y) or _rule_drifts(inputs, Y)
+        if telling and trial.rise_in_time(days) > _RISE:
+            return Dependence(days, feature.column)
+    return None
+
+
+def _by_order(trial: _Trial) -> Dependence | None:
+    """Try the order of the rows, if it tells the label and does not come of sorting."""
+    positions = np.arange(len(trial.task), dtype=float)
+    chosen = trial.sample(positions, one_a_group=True)
+    if len(chosen) < _FEWEST_ROWS or _is_sorted(trial.task):
+        return None
+    X, Y = trial.columns(chosen)
+    if _is_sorted_by_a_column(trial.rows):
+        # Sorting makes slow trends of its own, so only runs about the trend are evidence.
+        Y = Y - ndimage.uniform_filter1d(Y, len(Y) // _PERIODS, axis=0)
+        telling = _runs(Y, _RUNS) and _order_tells(X, Y)
+    else:
+        telling = _order_tells(X, Y) or _rule_drifts(X, Y)
+    return Dependence(positions) if telling and trial.rise_in_time(positions) > _RISE else None
+
+
+def _is_sorted_by_a_column(rows: RowValues) -> bool:
+    """Return whether a column that is no time only rises, or falls, or has its values in blocks."""
+    for name, kind, levels in zip(rows.names, rows.kinds, rows.levels, strict=True):
+        if kind == "date" or _CLOCK_NAME.search(name_words(name)):
+            continue
+        steps = np.diff(levels)
+        fewer, more = sorted([np.sum(steps > 0), np.sum(steps < 0)])
+        # Gaps at the end take the median, and so make one step against the order.
+        if fewer <= 1 < more or fewer + more == levels.max() < len(levels) / 2:
+            return True
+    return False
+
+
+def _by_column(
+    trial: _Trial, encoded: Floats, features: Sequence[Feature], time: str | None
+) -> Dependence | None:
+    """Try the columns from each of whose values to the next the label and another column jump."""
+    lots = np.random.default_rng(0).random(len(trial.task))
+    chosen = trial.sample(lots, one_a_group=True)
+    if len(chosen) < _FEWEST_ROWS:
+        return None
+    (X, Y), rows = trial.columns(chosen), trial.rows.take(chosen)
+    for k, (name, kind) in enumerate(zip(rows.names, rows.kinds, strict=True)):
+        sizes = np.bincount(rows.levels[k])
+        spread = np.square(sizes).sum() <= len(X) ** 2 / _FEWEST_INDIVIDUALS
+        if name == time or kind == "text" or not spread or np.count_nonzero(sizes) > len(X) / 2:
+            continue
+        least = _CATEGORY_SHARE if kind == "level" else _NUMBER_SHARE
+        jagged, noise = _jaggedness(rows.levels[k], Y)
+        if not _matters(jagged.sum(keepdims=True), noise.sum(keepdims=True), least).any():
+            continue
+        if _matters(*_jaggedness(rows.levels[k], np.delete(X, k, axis=1)), _OTHER_SHARE).any():
+            values = column_values(encoded, features, name)
+            if trial.rise_in_groups(values) > _RISE:
+                return Dependence(values, name)
+    return None
+
+
+def _by_clusters(trial: _Trial) -> Dependence | None:
+    """Try small clusters of close rows, if the rows of each share a label."""
+    Y = _label_columns(trial.task, np.arange(len(trial.task)))
+    numbers = clusters(trial.rows, Y, trial.groups)
+    if numbers is None or are_classes(trial.task, numbers, trial.groups):
+        return None
+    # Where near copies were found, the clusters only complete them.
+    mostly_joined = np.mean(np.bincount(trial.groups)[trial.groups] > 1) > 0.5
+    least = _SLIGHT_RISE if mostly_joined else _RISE
+    return Dependence(numbers.astype(float)) if trial.rise_in_groups(numbers) > least else None
 
 
 def _label_columns(task: Task, chosen: Integers) -> Floats:
@@ -121,7 +287,7 @@ def _label_columns(task: Task, chosen: Integers) -> Floats:
         codes = task.codes[chosen]
         Y = codes[:, None] == np.argsort(-np.bincount(codes), kind="stable")[:_MOST_CLASSES]
     centred = Y - Y.mean(axis=0)
-    return np.asarray(centred / np.sqrt(np.square(centred).sum() / len(Y)))
+    return np.asarray(centred / (np.sqrt(np.square(centred).sum() / len(Y)) or 1))
 
 
 def _standardised(X: Floats) -> Floats:
@@ -168,24 +334,8 @@ def _rule_drifts(X: Floats, Y: Floats) -> bool:
     return _drifts((X[:, :, None] * residuals[:, None, :3]).reshape(len(X), -1))
 
 
-def _telling_date(rows: RowValues, X: Floats, Y: Floats) -> str | None:
-    for k, (name, kind) in enumerate(zip(rows.names, rows.kinds, strict=True)):
-        words = name_words(name)
-        named = kind == "number" and _TIME_NAME.search(words) and rows.levels[k].max() > 31
-        if (kind == "date" or named) and not _BIRTH_NAME.search(words):
-            ties = np.random.default_rng(0).random(len(X))
-            order = np.lexsort((ties, rows.levels[k]))
-            if (
-                _runs(Y[order], _LABEL_RUNS)
-                or _drifts(Y[order])
-                or _rule_drifts(X[order], Y[order])
-            ):
-                return name
-    return None
-
-
 def _order_tells(X: Floats, Y: Floats) -> bool:
-    """Return whether the rule changes along the rows, or columns and label move in runs.
+    """Return whether columns and label move in runs along the rows.
 
     Short of long runs of one class, runs are harmless if a linear model explains them, as in a
     file sorted by an informative column, or if no column tells where in the file a row is.
@@ -193,26 +343,11 @@ def _order_tells(X: Floats, Y: Floats) -> bool:
     long_runs = Y.shape[1] > 1 and _runs(Y, _LONG_RUNS)
     if long_runs and np.any(np.diff(Y, axis=0), axis=1).sum() > _MANY_RUNS * Y.shape[1]:
         return True
-    if long_runs or (_runs(Y, _LABEL_RUNS) and _runs(_residuals(Y, X), _RESIDUAL_RUNS)):
+    if long_runs or (_runs(Y, _RUNS) and _runs(_residuals(Y, X), _RESIDUAL_RUNS)):
         within = _residuals(X, Y)
-        if any(_runs(column[:, None], _COLUMN_RUNS, X.shape[1]) for column in within.T):
+        if any(_runs(column[:, None], _RUNS, X.shape[1]) for column in within.T):
             return True
-    return _rule_drifts(X, Y)
-
-
-def _disguised_id(rows: RowValues, X: Floats, Y: Floats) -> str | None:
-    for k, (name, kind) in enumerate(zip(rows.names, rows.kinds, strict=True)):
-        sizes = np.bincount(rows.levels[k])
-        spread = np.square(sizes).sum() <= len(X) ** 2 / _FEWEST_INDIVIDUALS
-        if kind == "text" or not spread or np.count_nonzero(sizes) > len(X) / 2:
-            continue
-        least = _CATEGORY_SHARE if kind == "level" else _NUMBER_SHARE
-        jagged, noise = _jaggedness(rows.levels[k], Y)
-        if not _matters(jagged.sum(keepdims=True), noise.sum(keepdims=True), least).any():
-            continue
-        if _matters(*_jaggedness(rows.levels[k], np.delete(X, k, axis=1)), _OTHER_SHARE).any():
-            return name
-    return None
+    return False
 
 
 def _matters(jagged: Floats, noise: Floats, least: float) -> Booleans:

@@ -13,7 +13,8 @@ from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
-from scipy import sparse, special
+import pandas as pd
+from scipy import sparse
 
 from tasksim._base import Array, Booleans, Floats, Integers
 from tasksim._tasks._copies import RowValues
@@ -42,11 +43,6 @@ _FEWEST_FOUND = 4
 _STANDARD_ERRORS = 5
 #: While the evidence reaches these parts of a finding, the columns are weighed again.
 _HINTS = (0.5, 0.7)
-#: A measured column has no value in more than this share of the rows, and this many values.
-_COMMONEST_MEASUREMENT = 0.3
-_FEWEST_MEASUREMENTS = 12
-#: Closeness says little of whole rows unless this share of the columns is measured.
-_MEASURED_SHARE = 0.25
 #: The chance that a second row of one individual repeats a cell, until that is estimated.
 _USUAL_REPEAT = 0.7
 #: Groups may be this many times larger than the probes' before they count as chained together.
@@ -208,13 +204,9 @@ def _measures(
     if np.mean(distinct < size) >= 0.5:
         levels = rows.levels.astype(np.min_scalar_type(rows.levels.max()))
         yield _Agreement(levels, frequencies, np.full(len(levels), _USUAL_REPEAT))
-    measured = rows.ordered & (distinct >= _FEWEST_MEASUREMENTS)
-    measured &= frequencies.max(axis=1) <= _COMMONEST_MEASUREMENT
-    if closeness and measured.sum() >= max(_FEWEST_COLUMNS, _MEASURED_SHARE * len(measured)):
-        # Normal scores tame outliers. Ties are spread out, since a lattice has gaps of its own.
-        below = [(np.cumsum(np.bincount(own)) / size)[own] for own in rows.levels[measured]]
-        shares = below - frequencies[measured] * generator.uniform(0.01, 0.99, np.shape(below))
-        yield _Closeness(special.ndtri(shares))
+    points = rows.normal_scores(generator) if closeness else None
+    if points is not None:
+        yield _Closeness(points)
 
 
 def _link(
@@ -239,7 +231,7 @@ def _link(
     pairs, score = np.concatenate(ends, axis=1), np.concatenate(scores)
     usual = np.median(matches.count[found]) + 1
     for threshold in np.linspace(lowest, np.quantile(score, 0.9) if len(score) else lowest, 20):
-        numbers = components(pairs[:, score >= threshold], size)
+        numbers = _components(pairs[:, score >= threshold], size)
         if np.bincount(numbers)[numbers].mean() <= _CHAINING * usual:
             break
     return numbers
@@ -255,7 +247,14 @@ def _blocks(rows: Integers, levels: Integers, generator: np.random.Generator) ->
         yield from _blocks(half, levels, generator)
 
 
-def components(pairs: Integers, size: int) -> Integers:
+def merged(groups: Integers, keys: Array) -> Integers:
+    """Number the groups afresh, once the rows that share a key other than NaN are joined too."""
+    size, numbers = len(groups), pd.factorize(keys)[0]
+    links = np.array([groups, size + numbers])[:, numbers >= 0]
+    return np.asarray(pd.factorize(_components(links, 2 * size)[groups])[0])
+
+
+def _components(pairs: Integers, size: int) -> Integers:
     """Number ``size`` items so that the two of each pair, a column of ``pairs``, share a number."""
     links = sparse.coo_array((np.ones(pairs.shape[1]), tuple(pairs)), shape=(size, size))
     return np.asarray(sparse.csgraph.connected_components(links, directed=False)[1], np.intp)

@@ -28,7 +28,7 @@ from tasksim._base import (
 )
 from tasksim._columns import Encoder, column_names, has_names, match_names, match_values
 from tasksim._tasks._folds import Holdout
-from tasksim._tasks._groups import RowGroups, given_groups, row_groups
+from tasksim._tasks._groups import RowGroups, given_groups, own_groups, shared_groups
 from tasksim._tasks._sampling import subsample
 from tasksim._tasks._task import Task
 
@@ -63,7 +63,7 @@ def prepare(
         Whether to give all tasks the first one's names for their classes, such as yes for 1.
         Pass False if the answer must use each task's own.
     targets : int
-        How many of the first tasks will be judged. Warnings of leaks are about them.
+        How many tasks will be judged: the first, or all. Times and groups are detected in them.
     as_given : bool
         As in :class:`Encoder`. Pass True if the encoded rows go to a user's own model.
     """
@@ -137,18 +137,22 @@ class PreparedTasks:
             except InputError:  # with no column to compare rows by, only given groups count
                 self._groups[key] = given_groups(self.tasks)
             else:
-                self._groups[key] = row_groups(self.tasks, self.X, encoder, self.targets)
+                if len(self.tasks) == 1:
+                    self._groups[key] = own_groups(self.tasks[0], self.X[0], encoder)
+                else:
+                    alone = [self.select(k).groups for k in range(self.targets)]
+                    self._groups[key] = shared_groups(self.tasks, self.X, encoder, alone)
         return self._groups[key]
 
     @property
     def times(self) -> list[Floats | None]:
-        """For each task, the times by which its rows are held out, if there are any."""
-        return [task.times for task in self.tasks]
+        """Each task's times, as given or detected, or None. Sources' are on the target's scale."""
+        return self.groups.times
 
     def holdout(self, position: int) -> Holdout:
         """Return a task's folds, which are the same in any company."""
-        groups = self.select(position).groups.numbers[0]
-        return Holdout.plan(self.tasks[position].codes, groups, self.seed, self.times[position])
+        own = self.select(position).groups
+        return Holdout.plan(self.tasks[position].codes, own.numbers[0], self.seed, own.times[0])
 
     def select(self, *positions: int) -> PreparedTasks:
         """Return some of the tasks, encoded and grouped as if there were no others."""

@@ -43,3 +43,10 @@ def test_labels_that_come_in_spells_count_as_fewer_draws():
 
     assert draws(rng.integers(2, size=300)) == 300
     assert 5 < draws(rng.integers(2, size=30).repeat(10)) < 30
+
+
+def test_rows_of_one_time_with_little_before_them_are_split_by_fold():
+    years = np.repeat([2023.0, 2024.0], [6, 294])
+    splits = Holdout.plan(np.arange(300) % 2, np.arange(300), 0, years).splits()
+    assert np.array_equal(sum(split.test for split in splits), years == 2024)
+    assert all(np.array_equal(split.train, ~split.test) for split in splits)

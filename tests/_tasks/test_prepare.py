@@ -46,8 +46,8 @@ def test_a_pair_uses_its_own_columns_and_widening_keeps_the_targets():
 
 
 def test_rows_are_grouped_only_on_request_and_once(monkeypatch):
-    calls, group = [], _prepare.row_groups
-    monkeypatch.setattr(_prepare, "row_groups", lambda *given: calls.append(1) or group(*given))
+    calls, group = [], _prepare.own_groups
+    monkeypatch.setattr(_prepare, "own_groups", lambda *given: calls.append(1) or group(*given))
     prepared = prepare([table(k, 40) for k in range(3)], seed=0)
     assert (len(prepared.X), len(prepared.notes), calls) == (3, 1, [])
     prepared.holdout(1)

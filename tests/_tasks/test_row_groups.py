@@ -1,4 +1,4 @@
-"""Which rows are held out together, and which leaks get a warning."""
+"""Which rows are held out together, and by which times."""
 
 import numpy as np
 import pandas as pd
@@ -19,6 +19,10 @@ def find(*tasks):
 
 def size(found):
     return len(np.unique(np.concatenate(found.numbers)))
+
+
+def kinds(found):
+    return [warning.kind for warning in found.warnings]
 
 
 def frame(X, **more):
@@ -113,7 +117,7 @@ def test_rows_that_match_in_most_columns_are_one_person():
         *(coins(frame(people(0), mark=own), n) for n, own in zip("ab", marks, strict=True))
     )
     assert [own.tolist() for own in found.numbers] == [list(range(80))] * 2
-    assert mentions(found.warnings, "a: many rows are far more like rows of b", "Task(groups=")
+    assert mentions(found.warnings, "a: rows are far more like rows of b", "Task(groups='none')")
 
 
 @pytest.mark.parametrize("rows", [200, 1500])
@@ -133,15 +137,32 @@ def test_noisy_visits_are_grouped_in_any_order(seed):
     found = find(Task(X.iloc[order], y[order]))
     assert (pd.Series(found.numbers[0]).groupby(WHO[order]).nunique() == 1).mean() > 0.85
     assert size(found) > 18
-    assert mentions(found.warnings, "same individuals")
+    assert kinds(found) == ["near copies"]
     assert find(Task(X.iloc[order], y[order], groups=WHO[order])).warnings == ()
 
 
-def test_visits_too_noisy_to_group_get_a_warning():
-    X, y = visits(0, 0.8)
-    assert mentions(find(Task(X, y)).warnings, "order of the rows")
-    ages = np.random.default_rng(0).permutation(50)[WHO]
-    assert mentions(find(Task(X.assign(age=ages), y)).warnings, "'age' seems to identify")
+def test_looser_visits_are_found_by_order_column_or_cluster():
+    X, y = visits(0, 0.5)
+    assert find(Task(X, y)).times[0].tolist() == list(range(len(X)))
+    order = np.random.default_rng(0).permutation(len(X))
+    X, y, who = X.iloc[order], y[order], WHO[order]
+    ages = np.random.default_rng(0).permutation(50)[who]
+    by_age = find(Task(visits(0, 0.9)[0].iloc[order].assign(age=ages), y)).numbers[0]
+    assert pd.crosstab(who, by_age).max(axis=1).tolist() == [8] * 30
+    found = find(Task(X, y))
+    assert (kinds(found), found.times) == (["detected groups"], [None])
+    assert pd.crosstab(who, found.numbers[0]).max(axis=1).mean() > 7
+    declined = find(Task(X.assign(age=ages), y, groups="none"))
+    assert (size(declined), declined.times, declined.warnings) == (len(X), [None], ())
+
+
+def test_a_source_with_no_ids_joins_the_groups_that_its_rows_lie_in():
+    X, y = visits(0, 0.4)
+    target = Task(X[::2], y[::2], groups=WHO[::2])
+    ours, theirs = find(target, Task(X[1::2], y[1::2], "b")).numbers
+    assert np.mean(ours == theirs) > 0.95
+    ours, strangers = find(target, Task(X[1::2] + 9, y[1::2], "b")).numbers
+    assert not np.isin(strangers, ours).any()
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -188,18 +209,61 @@ def test_giant_groups_are_never_silent():
     assert mentions(find(coins(people(0, 240), groups=WHO // 10)).warnings, "are 3 groups")
 
 
-@pytest.mark.parametrize("kind", ["spells", "reversal"])
-def test_time_that_predicts_the_label_points_to_the_option(kind):
+def drifting(kind):
     rng = np.random.default_rng(0)
     X = rng.normal(size=(300, 4))
-    rows = frame(X, label=(X[:, 0] > 0) ^ (np.arange(300) > 200))
     if kind == "spells":
-        rows = frame(X.cumsum(axis=0), label=rng.integers(2, size=20).repeat(15))
-    assert mentions(find(*read_tasks(rows, "label")).warnings, "order of the rows", "time='row'")
-    assert find(*read_tasks(rows, "label", time="row")).warnings == ()
+        return frame(X.cumsum(axis=0), label=rng.integers(2, size=20).repeat(15))
+    return frame(X, label=(X[:, 0] > 0) ^ (np.arange(300) > 200))
+
+
+@pytest.mark.parametrize("kind", ["spells", "reversal"])
+def test_time_that_flatters_decides_the_folds_unless_declined(kind):
+    rows = drifting(kind)
     dated = rows.assign(seen=pd.date_range("2024", periods=300)).sample(frac=1, random_state=0)
-    assert mentions(find(*read_tasks(dated, "label")).warnings, "the date 'seen'", "time=")
-    assert find(*read_tasks(dated, "label", time="seen")).warnings == ()
+    for table in (rows, dated):
+        prepared = prepare(read_tasks(table, "label"), 0)
+        assert kinds(prepared.groups) == ["detected time"]
+        for split in prepared.holdout(0).splits():
+            assert table.index[split.train].max() < table.index[split.test].min()
+    declined = find(*read_tasks(dated, "label", time="none"))
+    assert (declined.times, declined.warnings) == ([None], ())
+
+
+@pytest.mark.parametrize("dated", ["both", "target", "neither"])
+def test_a_sources_rows_take_their_place_in_the_targets_time(dated):
+    rows = drifting("spells").assign(seen=pd.to_datetime(np.arange(300), unit="D"))
+    target = rows[::2] if dated != "neither" else rows[::2].drop(columns="seen")
+    source = rows[1::2] if dated == "both" else rows[1::2].drop(columns="seen")
+    ours, theirs = find(*read_tasks([target, source.iloc[::-1]], "label")).times
+    assert np.median(np.abs(theirs[::-1] - ours)) <= 2
+    assert np.corrcoef(theirs[::-1], ours)[0, 1] > 0.95
+
+
+def test_the_order_that_is_named_is_the_targets_own():
+    rows = frame(people(0), label=[0, 1] * 40)
+    first, second = read_tasks([rows, rows[:50] * 2], "label", time="row")
+    assert find(second, first).times[0].tolist() == list(range(50))
+
+
+def test_tasks_that_are_all_judged_share_one_scale_of_time():
+    rows = drifting("reversal")
+    tasks = [
+        Task(rows.iloc[:, :4].assign(on=pd.date_range(year, periods=300)), rows["label"], year)
+        for year in ("2020", "2024")
+    ]
+    times = prepare(tasks, 0, targets=2).times
+    assert np.allclose(times, np.arange(1, 301) / 300)
+
+
+def test_independent_rows_keep_their_folds_though_dated_or_sorted():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(400, 4))
+    rows = frame(X, site=rng.choice(list("abcdef"), 400), label=X[:, 0] * X[:, 1] > 0)
+    tables = [rows.sort_values(key) for key in ("x0", "label", ["site", "x1"])]
+    for table in [*tables, rows.assign(seen=pd.date_range("2024", periods=400))]:
+        found = find(*read_tasks(table, "label"))
+        assert (size(found), found.times, found.warnings) == (400, [None], ())
 
 
 def test_sources_that_cannot_be_placed_before_the_target():
@@ -207,12 +271,14 @@ def test_sources_that_cannot_be_placed_before_the_target():
     sources = {"undated": None, "later": days + 100, "earlier": days - 100}
     tasks = [coins(people(k), name, times=own) for k, (name, own) in enumerate(sources.items())]
     warnings = find(coins(people(9), times=days), *tasks).warnings
-    kinds = [(warning.subject, warning.kind) for warning in warnings]
-    assert kinds == [("undated", "undated source"), ("later", "later source")]
+    about = [(warning.subject, warning.kind) for warning in warnings]
+    assert about == [("undated", "undated source"), ("later", "later source")]
 
 
 def test_parkinsons_patients(real_data):
     rows = pd.read_csv(real_data / "parkinsons" / "parkinsons.csv").sample(900, random_state=0)
     assert size(find(*read_tasks(rows, "total_UPDRS", cut="median"))) == 42
     hidden = read_tasks(rows, "total_UPDRS", cut="median", drop="subject")
-    assert mentions(find(*hidden).warnings, "'age' seems to identify")
+    assert (
+        pd.Series(find(*hidden).numbers[0]).groupby(rows["subject"].to_numpy()).nunique() == 1
+    ).all()
