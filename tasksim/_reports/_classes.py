@@ -12,6 +12,7 @@ def classes_report(result: ClassSimilarity, name: str) -> str:
         "_classes.html",
         title=f"Which classes of {name} are alike",
         figures={"matrix": matrix, "tree": tree},
+        headline=result.headline,
         notes=result.notes,
         reading=READING,
     )

@@ -12,10 +12,6 @@ _REMARKS = {
         "The similarities were not positive semi-definite; repairing them changed no entry by "
         "more than {change:.2f}."
     ),
-    "uncorrelated pairs": (
-        "These are similar, yet their predictions hardly correlate: {pairs}. They may label the "
-        "same cells differently. No task matrix captures that; transfer the cells with compare."
-    ),
     # Training and test rows
     "no times": "it has no times, so it is split at random and may teach from later rows.",
     "unused rows": (

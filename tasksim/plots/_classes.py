@@ -1,8 +1,8 @@
-"""ETS between classes: a heatmap with each one's nearest neighbour marked, and a tree."""
+"""ETS between classes: a heatmap with some pairs outlined, and a tree."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -21,37 +21,35 @@ if TYPE_CHECKING:
     from tasksim.experiments import LanguageSimilarity
 
 READING = (
-    "For each pair, both classes are set against all the others. ETS is how often cells learned to "
-    "spot the source reproduce the decisions learned for the target: near chance they are no help, "
-    "and at 1 they are all the help there is. Each target's greatest ETS is outlined."
+    "Pairs whose rows lie clearly closer than usual are alike, and are outlined. ETS is how often "
+    "what was learned to spot the source reproduces the decisions learned for the target. It is "
+    "also high for any two classes that are easy to spot."
 )
 
 
-def _neighbour_heatmap(
-    ets: pd.DataFrame,
-    title: str | None = None,
-    *,
-    order: list[int] | None = None,
-    height: int | None = None,
+def _outlined_heatmap(
+    ets: pd.DataFrame, title: str, pairs: Iterable[tuple[str, str]], height: int | None
 ) -> go.Figure:
-    """Outline the greatest entries off the diagonal in each row. ``order`` arranges both axes."""
-    shown = ets if order is None else ets.iloc[order, order]
-    marked = [
-        (row, list(shown).index(name))
-        for row, names in enumerate(all_nearest(shown))
-        for name in names
-    ]
-    figure = heatmap(shown, title, marked=marked, height=height)
+    """Outline the entries of these (target, source) pairs."""
+    names = list(ets.index)
+    marked = [(names.index(target), names.index(source)) for target, source in pairs]
+    figure = heatmap(ets, title, marked=marked, height=height)
     return figure.update_yaxes(scaleanchor=None)  # entries may be wide, to fill the page
 
 
 def class_figures(result: ClassSimilarity) -> tuple[go.Figure, go.Figure]:
     """Return the heatmap and the dendrogram, with the classes in the same order."""
     linkage, names = result.linkage, list(result.ets.index)
-    tree = dendrogram(linkage, names, "Alike classes join first")
+    tree = dendrogram(linkage, names, "Classes of greater ETS join first")
     height = min(max(400, 120 + 26 * len(names)), 900)
     order = leaves_list(linkage).tolist()
-    return _neighbour_heatmap(result.ets, "ETS between classes", order=order, height=height), tree
+    alike = [
+        (row["first"], row["second"]) for row in result.closest.to_dict("records") if row["alike"]
+    ]
+    pairs = alike + [(second, first) for first, second in alike]
+    return _outlined_heatmap(
+        result.ets.iloc[order, order], "ETS between classes", pairs, height
+    ), tree
 
 
 def class_figure(result: ClassSimilarity, kind: str = "heatmap") -> go.Figure:
@@ -73,8 +71,9 @@ def digits_figure(task: Task) -> go.Figure:
 
 
 def share_heatmap(ets: pd.DataFrame, share: float, height: int | None = None) -> go.Figure:
-    """Draw one matrix of Figure 3."""
-    return _neighbour_heatmap(ets, f"ETS with {100 * share:g}% of the target's rows", height=height)
+    """Draw one matrix of Figure 3, with each target's nearest sources outlined."""
+    pairs = [(str(name), source) for name, near in all_nearest(ets).items() for source in near]
+    return _outlined_heatmap(ets, f"ETS with {100 * share:g}% of the target's rows", pairs, height)
 
 
 def language_figure(

@@ -71,7 +71,7 @@ class ClassSimilarity(Result):
 
     Notes
     -----
-    ``plot()`` draws the heatmap with each nearest neighbour outlined, and
+    ``plot()`` draws the heatmap with the alike pairs outlined, and
     ``plot(kind="dendrogram")`` the tree of ``linkage``. ``to_dict()`` is what ``tasksim classes
     --json`` prints.
 

@@ -19,8 +19,8 @@ from tasksim.similarity import ClassSimilarity, class_similarity
 #: One pair of classes takes a tree about so long, and a second more for so many rows × columns.
 _SECONDS_A_PAIR = 0.02
 _CELLS_A_SECOND = 700_000
-#: Testing the closest pairs against shuffled labels costs as much as this many more pairs.
-_SHUFFLED_PAIRS = 30
+#: Testing the closest pairs costs as much as this many more pairs.
+_TESTED_PAIRS = 10
 _MOST_READ_OUT = 12
 #: Two classes are compared, and need a third to be set against.
 _FEWEST_CLASSES = 3
@@ -53,7 +53,7 @@ def show(link: Link) -> Code | None:
         return None
     task, rule = subject.task, link["classes.rule"]
     sample, seed = link["classes.sample"], link["seed"]
-    pairs = len(task.classes) * (len(task.classes) - 1) // 2 + _SHUFFLED_PAIRS
+    pairs = len(task.classes) * (len(task.classes) - 1) // 2 + _TESTED_PAIRS
     cells = min(sample, np.bincount(task.codes).max()) * task.X.shape[1]
     work = Computation(
         "classes",
@@ -131,36 +131,17 @@ def _digits() -> Task:
     return Task(images, digits, "digits")
 
 
-def _finding(result: ClassSimilarity, bold: str = "") -> str:
-    """Name the pairs that are alike beyond chance. With ``bold``, write Markdown."""
-    name = shell.literal if bold else str
-    alike, top = result.closest[result.closest["alike"]], result.closest.iloc[0]
-    if alike.empty:
-        return (
-            f"{bold}No two classes are clearly alike.{bold} The greatest mean ETS of a pair is "
-            f"{top['ets']:.2f}, and shuffled labels give about {top['chance']:.2f}."
-        )
-    pairs = [
-        f"{bold}{name(first)}{bold} and {bold}{name(second)}{bold} ({ets:.2f})"
-        for first, second, ets in zip(alike["first"], alike["second"], alike["ets"], strict=True)
-    ]
-    return (
-        f"Most alike, by the mean ETS of both directions: {'; '.join(pairs)}. Shuffled labels "
-        f"give about {alike['chance'].mean():.2f}."
-    )
-
-
 def _show(result: ClassSimilarity, name: str) -> None:
-    st.markdown(_finding(result, "**"))
+    st.markdown(f"**{shell.literal(result.headline)}**")
     (matrix, tree), title = class_figures(result), f"Which classes of {name} are alike"
-    alt = f"ETS between all classes. {_finding(result)}"
+    alt = f"ETS between all classes. {result.headline}"
     shell.chart(matrix, "classes_ets", alt=alt, title=title)
     st.caption(shell.spell_out(READING))
     fold = st.expander("The family tree", key="tree", on_change="rerun")
     if fold.open:
         with fold:
             names = listing(result.ets.index, _MOST_READ_OUT, quoted=False)
-            alt = f"A tree that joins the classes {names}, the most alike first."
+            alt = f"A tree that joins the classes {names}, by their ETS."
             shell.chart(tree, "classes_dendrogram", alt=alt, title=title)
     shell.notes(result.notes)
     shell.downloads(

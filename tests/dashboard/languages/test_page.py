@@ -57,10 +57,11 @@ def test_sentences_that_repeat_are_offered_for_embedding(open_app):
     frame = pd.DataFrame(corpora.sentences(), columns=["label", "words"])
     frame = pd.concat([frame.groupby("label").head(12).replace("aa1", "![a](b)")] * 10)
     app = with_table(open_app, frame)
-    assert "Most alike" not in text_of(app)
     app.button("uploads_embed").click().run()
-    assert "Most alike" in text_of(app)
     assert "![a](b)" not in text_of(app)
+    drawn = json.loads(app.get("plotly_chart")[0].proto.spec)["data"][0]["z"]
+    ets = np.frombuffer(base64.b64decode(drawn["bdata"]))
+    assert np.sum(ets > 0.95) >= 7 + 4  # the diagonal, and two pairs of twins both ways
 
 
 def test_a_label_of_two_classes_is_refused_beside_its_control(open_app):
@@ -76,4 +77,4 @@ def test_a_label_of_two_classes_is_refused_beside_its_control(open_app):
 def test_no_pair_is_named_at_chance(open_app):
     rng = np.random.default_rng(0)
     frame = pd.DataFrame({"x": rng.normal(size=200), "label": rng.choice(list("abcd"), 200)})
-    assert "No two classes are clearly alike" in text_of(with_table(open_app, frame))
+    assert "No pair is clearly more alike" in text_of(with_table(open_app, frame))
