@@ -14,7 +14,6 @@ from scipy import ndimage
 from tasksim._base import Array, Booleans, Floats, Integers, check_integer, shorten
 from tasksim.plots._panels import (
     SIDE,
-    Dots,
     Panel,
     Paths,
     grid_points,
@@ -39,8 +38,8 @@ _STEPS = 16
 _SCALE = ["rgb(94,79,190)", "rgb(42,140,190)", "rgb(53,183,121)", "rgb(240,190,30)"]
 #: Dots of a column with few values spread over this share of the step between two of them.
 _JITTER = 0.7
-#: The size of dots, up to each number of them. A panel enlarges 100 or fewer by itself.
-_DOT_SIZES = ((100, 1.2), (250, 1.9), (450, 1.5), (MOST_DOTS, 1.15))
+#: The width of a dot in pixels, up to each number of them.
+_DOT_SIZES = ((100, 8), (250, 7), (450, 6), (MOST_DOTS, 5))
 _LONGEST_NAME = 40
 #: Larger type is for a projector, where the key goes beside the picture to leave it the height.
 _USUAL_TYPE = 14
@@ -80,7 +79,7 @@ def plane_figure(
         cell = check_integer("cell", cell, 1, len(numbers))
     palette = _scale_palette(plane) if plane.outcome == "number" else _class_palette(plane)
     ambiguous = plane.cells["ambiguous"].to_numpy(bool)
-    layers: list[Paths | Dots] = []
+    layers: list[Paths] = []
     for place, colour in enumerate(palette.colours):
         for part, tint in ((~ambiguous, _TINT), (ambiguous, _AMBIGUOUS_TINT)):
             chosen = part & (palette.cells == place)
@@ -94,7 +93,7 @@ def plane_figure(
         borders = trace_borders(drawing.grid)
     else:
         borders = lines(shapely.box(*drawing.boxes.T))
-    layers += [Paths(borders, width=2 if len(numbers) <= 40 else 0.75), *_dots(plane, palette)]
+    layers.append(Paths(borders, width=2 if len(numbers) <= 40 else 0.75))
     if cell is not None:
         layers.append(Paths(_rings(plane, numbers == cell), stroke=CHOSEN, width=4))
 
@@ -111,6 +110,7 @@ def plane_figure(
     clicked = np.concatenate([drawing.grid[row, column], list(anchors)])
     panel = Panel("", layers, labels, hotspots, clicked)
     figure = partition_figure([panel], height=height, type_size=min(type_size, _USUAL_TYPE))
+    figure["data"] += _dots(plane, palette)
     return _with_axes(figure, plane, palette, type_size)
 
 
@@ -169,7 +169,7 @@ def _rings(plane: CellPlane, chosen: Booleans) -> list[Floats]:
     return [] if area.is_empty else lines([area])
 
 
-def _dots(plane: CellPlane, palette: _Palette) -> list[Dots]:
+def _dots(plane: CellPlane, palette: _Palette) -> list[dict[str, Any]]:
     rng = np.random.default_rng(0)
     rows = rng.permutation(len(palette.rows))[:MOST_DOTS]
     points, places = plane.drawing.points[rows], palette.rows[rows]
@@ -181,7 +181,15 @@ def _dots(plane: CellPlane, palette: _Palette) -> list[Dots]:
     size = next(size for most, size in _DOT_SIZES if len(rows) <= most)
     # The rarest colour is drawn last, so that it is not buried.
     return [
-        Dots(points[places == place], [*palette.colours, NEUTRAL][place], size)
+        {
+            "type": "scatter",
+            "x": (points[places == place, 0] * SIDE).round(),
+            "y": (points[places == place, 1] * SIDE).round(),
+            "mode": "markers",
+            "marker": {"color": [*palette.colours, NEUTRAL][place], "size": size},
+            "unselected": {"marker": {"opacity": 1}},
+            "hoverinfo": "skip",
+        }
         for place in present[np.argsort(-counts, kind="stable")]
     ]
 

@@ -22,8 +22,10 @@ from tasksim.similarity import (
 
 #: A heatmap of more tasks takes the whole width, above the cells.
 _MOST_SIDE_BY_SIDE = 7
-_PICTURE_HEIGHT = 350
-_SLIDE_HEIGHT = 420
+_PICTURE_HEIGHT = 388
+_SLIDE_HEIGHT = 470
+#: The row of pickers takes this much from a picture that has them above it.
+_PICKERS_HEIGHT = 50
 _CELL_LIST = "compare_cell_list"
 
 
@@ -34,13 +36,11 @@ def show(work: Work, source: Task, choices: Choices) -> None:
         st.info("Similarity needs labels. Without them, “What differs” compares the columns.")
         return
     top = st.container(key="compare_headline", gap=None)
-    if 2 < len(learnable) <= _MOST_SIDE_BY_SIDE:
-        pairs, cells = st.columns([4, 5], gap="medium")
-    else:
-        pairs, cells = st.container(), st.container()
+    narrow = 2 < len(learnable) <= _MOST_SIDE_BY_SIDE
+    pairs, cells = st.columns([4, 5], gap="medium") if narrow else (st.container(), st.container())
     plane, found = None, None
     with cells, shell.guard():
-        plane = _cells(work, source, choices)
+        plane = _cells(work, source, choices, narrow=narrow)
     if len(learnable) > 1:
         with pairs, shell.guard():
             found = work.similarity().run()
@@ -77,7 +77,7 @@ def chosen_columns(work: Work, source: Task, choices: Choices) -> tuple[str, str
     return (across, up) if across != up and {across, up} <= shared else None
 
 
-def _cells(work: Work, source: Task, choices: Choices) -> CellPlane | None:
+def _cells(work: Work, source: Task, choices: Choices, *, narrow: bool) -> CellPlane | None:
     if source not in work.chosen.learnable:
         st.info(
             f"{shell.literal(source.name)} has no labels to cut cells by. Swap makes it the target."
@@ -101,27 +101,35 @@ def _cells(work: Work, source: Task, choices: Choices) -> CellPlane | None:
         if numbers:
             choices.set(cell=(computation.key, int(numbers[0])))
 
-    title = "The source's cells over the target's rows"
-    _column_pickers(plane, choices, chosen=columns is not None)
+    if narrow:
+        controls, picture, words = st.container(horizontal=True), st.container(), st.container()
+    else:
+        picture, controls = st.columns([7, 3], gap="medium")
+        words = controls
+    with controls:
+        _column_pickers(plane, choices, chosen=columns is not None)
     clicked, cell = choices.get("cell") or (None, None)
     cell = cell if clicked == computation.key else None
-    size = {"height": _height(work), "type_size": shell.type_size(work.link) - 1}
-    shell.chart(
-        plane.plot(cell=cell, numbered=bool(st.session_state.get(_CELL_LIST)), **size),
-        "compare_cells",
-        alt=f"{plane.headline} {plane.caption}",
-        title=title,
-        tasks={"Target": plane.target, "Source": plane.source},
-        on_select=click,
-        selection_mode="points",
+    figure = plane.plot(
+        cell=cell,
+        numbered=bool(st.session_state.get(_CELL_LIST)),
+        height=_height(work) - (_PICKERS_HEIGHT if narrow else 0),
+        type_size=shell.type_size(work.link) - 1,
     )
+    with picture:
+        shell.chart(
+            figure,
+            "compare_cells",
+            alt=f"{plane.headline} {plane.caption}",
+            title="The source's cells over the target's rows",
+            tasks={"Target": plane.target, "Source": plane.source},
+            on_select=click,
+            selection_mode="points",
+        )
     if cell is not None:
-        st.markdown(shell.literal(plane.describe(cell)))
-    st.caption(
-        shell.literal(f"The cells of {plane.source}, with a dot for each row of {plane.target}.")
-        + " Click a cell to read it.",
-        help=shell.literal(f"{plane.headline} {plane.caption}"),
-    )
+        words.markdown(shell.literal(plane.describe(cell)))
+    reading = f"The cells of {plane.source}, with a dot for each row of {plane.target}."
+    words.caption(f"{shell.literal(reading)} Click a cell to read it.")
     return plane
 
 
@@ -138,17 +146,16 @@ def _column_pickers(plane: CellPlane, choices: Choices, *, chosen: bool) -> None
     def choose_up(name: str) -> None:
         choices.set(up=name, across=up if name == across else across)
 
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        for side, column, choose in (("Across", across, choose_across), ("Up", up, choose_up)):
-            st.selectbox(
-                side,
-                plane.choices,
-                format_func=f"{side}: {{}}".format,
-                label_visibility="collapsed",
-                **shell.controlled(f"compare_{side.lower()}", column, choose),
-            )
-        if chosen:
-            _reset_button(choices)
+    for side, column, choose in (("Across", across, choose_across), ("Up", up, choose_up)):
+        st.selectbox(
+            side,
+            plane.choices,
+            format_func=f"{side}: {{}}".format,
+            label_visibility="collapsed",
+            **shell.controlled(f"compare_{side.lower()}", column, choose),
+        )
+    if chosen:
+        _reset_button(choices)
 
 
 def _reset_button(choices: Choices) -> None:
@@ -156,7 +163,7 @@ def _reset_button(choices: Choices) -> None:
 
 
 def _heatmap(work: Work, source: Task, found: RuleMatrix) -> None:
-    height = _height(work) + 50 if len(found.names) <= _MOST_SIDE_BY_SIDE else None
+    height = _height(work) if len(found.names) <= _MOST_SIDE_BY_SIDE else None
     figure = plots.family_heatmap(found, (work.target.name, source.name), height)
     if work.link.presenting and height is not None:
         size = shell.type_size(work.link)
