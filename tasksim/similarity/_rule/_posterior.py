@@ -46,6 +46,9 @@ _EXPECTED_SQUARE = 12.0
 _STRONGEST_RULE = 0.7
 #: The places of the 5%, 50% and 95% quantiles among the sorted draws.
 _QUANTILES = [_DRAWS // 20 - 1, _DRAWS // 2, -_DRAWS // 20]
+_NORMAL_QUANTILES = special.ndtri((np.arange(_DRAWS) + 0.5) / _DRAWS)
+#: The error from what the basis misses. With it, intervals covered on every tuning table.
+_MISFIT = 0.1
 _ROUNDING = 1e-9
 
 
@@ -292,12 +295,25 @@ def _correlation(
     for direction in directions.T[::-1][: len(shares)]:
         mine, theirs = target.loadings @ direction, mixtures @ direction
         draws = _draws(_observed(target, mine), _observed(source, theirs), target.gram, noise)
-        low, middle, high = np.sort(draws)[_QUANTILES]
+        draws = _widened(draws, target.size)
+        low, middle, high = draws[_QUANTILES]
         sizes.append(np.sort(np.abs(draws)))
         quantiles.append([max(low, -high, 0), abs(middle), max(high, -low)])
     pooled = np.sqrt(np.average(np.square(quantiles), axis=0, weights=shares))
     alike = np.average(np.square(sizes), axis=0, weights=shares) >= ALIKE**2
     return np.minimum(pooled, 1), float(alike.mean()), cross.T @ source.loadings
+
+
+def _widened(draws: Floats, rows: float) -> Floats:
+    """Return the draws in order, with two more errors added in squares on Fisher's scale.
+
+    One is from judging over a sample of the target's inputs, and the other from the parts of the
+    rules that lie outside the basis.
+    """
+    z = np.arctanh(np.sort(draws) * (1 - _ROUNDING))
+    variance = 1 / rows + _MISFIT**2
+    spread = z.std()
+    return np.tanh(z + (np.sqrt(spread**2 + variance) - spread) * _NORMAL_QUANTILES)
 
 
 def _observed(fit: _RidgeFit, mixture: Floats) -> tuple[Floats, Floats, Floats]:
