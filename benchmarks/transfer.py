@@ -29,7 +29,7 @@ FAMILIES = {
 def knn_probe(result: Comparison, source: str) -> float:
     """Cross-validated accuracy of nearest neighbours among the source model's probabilities."""
     target, *sources = result.tasks
-    shares = result._study.validation.outputs([task.name for task in sources].index(source))
+    shares = result._study.validation.tested([task.name for task in sources].index(source)).outputs
     folds = StratifiedKFold(min(5, np.bincount(target.codes).min()), shuffle=True, random_state=0)
     probe = KNeighborsClassifier(5, weights="distance")
     return cross_val_score(

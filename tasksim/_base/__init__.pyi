@@ -7,6 +7,7 @@ from ._errors import import_extra as import_extra
 from ._jobs import as_progress as as_progress
 from ._jobs import iterate_jobs as iterate_jobs
 from ._jobs import run_jobs as run_jobs
+from ._jobs import single_threaded as single_threaded
 from ._jobs import stages as stages
 from ._jobs import tracked as tracked
 from ._notes import Note as Note

@@ -158,8 +158,14 @@ class _SharedLimit:
 _shared_limit = _SharedLimit()
 
 
-def _single_threaded(function: Callable[..., Output], *arguments: Any) -> Output:
-    """Run a job without BLAS or OpenMP threads, which would fight the workers for cores."""
+@contextmanager
+def single_threaded() -> Iterator[None]:
+    """Work without BLAS or OpenMP threads, which would fight other work for the cores."""
     # The second limit is for the pools that each thread has of its own, such as OpenMP's.
     with _shared_limit.held(), _thread_pools().limit(limits=1):
+        yield
+
+
+def _single_threaded(function: Callable[..., Output], *arguments: Any) -> Output:
+    with single_threaded():
         return function(*arguments)

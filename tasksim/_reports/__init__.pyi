@@ -10,11 +10,11 @@ from ._save import write_report as write_report
 from ._wording import CURVE as CURVE
 from ._wording import ETS_CAPTION as ETS_CAPTION
 from ._wording import MATRIX_CAPTION as MATRIX_CAPTION
+from ._wording import RANKING as RANKING
 from ._wording import SCORES as SCORES
 from ._wording import against_baselines as against_baselines
 from ._wording import baseline_table as baseline_table
 from ._wording import cells_caption as cells_caption
-from ._wording import column_meanings as column_meanings
 from ._wording import curve_sources as curve_sources
 from ._wording import errors_caption as errors_caption
 from ._wording import family_table as family_table
@@ -24,5 +24,3 @@ from ._wording import other_scores as other_scores
 from ._wording import plane_cells as plane_cells
 from ._wording import ranking as ranking
 from ._wording import reach as reach
-from ._wording import similarity_caption as similarity_caption
-from ._wording import yardstick_sentence as yardstick_sentence

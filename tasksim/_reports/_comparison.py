@@ -123,8 +123,6 @@ def render_report(result: Comparison, parts: ReportParts, code: str | None = Non
 def _figures(result: Comparison, parts: ReportParts) -> Iterator[tuple[str, go.Figure]]:
     yield "errors", plots.comparison_figure(result)
     if parts.curve is not None:
-        yield "baselines", plots.comparison_figure(result, "baselines")
-        yield "intervals", plots.comparison_figure(result, "similarity")
         yield "curve", plots.learning_curves(result, parts.curve, text.curve_sources(result))
     if parts.plane is not None:
         yield "plane", parts.plane.plot(height=460)

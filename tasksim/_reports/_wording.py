@@ -10,7 +10,7 @@ import pandas as pd
 from tasksim._base import amount, count, quote
 from tasksim.plots import MOST_CELLS, MOST_SOURCES
 from tasksim.similarity import CELLS_OR_RULE, SIMILARITY_CAPTION
-from tasksim.transfer import BASELINES, TITLES
+from tasksim.transfer import BASELINES, TITLES, source_figures
 
 if TYPE_CHECKING:
     from tasksim._differences import Differences
@@ -29,6 +29,7 @@ CURVE = (
     "The learning curve. The gap between the lines is what the sources are worth at each size of "
     "the target. With few rows to judge by, expect wobbles."
 )
+RANKING = "The figures are for each source by itself. Brackets hold 90% intervals."
 SCORES = (
     "Published transferability scores, from what each source's model says of the target's rows. "
     "Higher is better. They rank sources, but have no chance level."
@@ -67,22 +68,6 @@ def family_table(found: RuleMatrix, target: str) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=columns).set_index("Task")
 
 
-def yardstick_sentence(self_similarity: float | None, target: str) -> str:
-    """Say how similar the target is to itself."""
-    if self_similarity is None:
-        return ""
-    return (
-        f"As a yardstick, one half of {target} scores {self_similarity:z.2f} on the other half. A "
-        "similar source with more rows can score more."
-    )
-
-
-def similarity_caption(self_similarity: float | None, target: str) -> str:
-    """Say how to read the similarities with their intervals."""
-    yardstick = yardstick_sentence(self_similarity, target)
-    return f"Each source's similarity, with its 90% interval. {yardstick}"
-
-
 def errors_caption(result: Comparison) -> str:
     """Say how to read the comparison's main figure."""
     if result.measured:
@@ -90,8 +75,8 @@ def errors_caption(result: Comparison) -> str:
         text += " Each class counts equally." if result.balanced else ""
     else:
         text = "How much the model draws on each source."
-    if len(result.table) > MOST_SOURCES:
-        text += f" The first {MOST_SOURCES} of {len(result.table)} sources are drawn."
+    if len(result.details) > MOST_SOURCES:
+        text += f" The first {MOST_SOURCES} of {len(result.details)} sources are drawn."
     return text
 
 
@@ -99,74 +84,42 @@ def against_baselines(result: Comparison) -> str:
     """Say how the recommended model did beside the best plain one, whichever won."""
     errors = result.baselines["error"]
     plain = errors[[BASELINES[name][0] != "tasksim" for name in errors.index]]
-    ours, theirs = (
-        result.format_error(e, 1) for e in (errors["tasksim, recommended"], plain.min())
-    )
+    ours, theirs = map(result.format_error, (errors["tasksim, recommended"], plain.min()))
     kind, rows = BASELINES[str(plain.idxmin())]
     rival = f"{'' if kind.startswith('your') else 'a '}{kind} on "
     rival += "all rows pooled" if rows == "pooled" else "the target alone"
-    if ours == theirs:
-        return f"On the same held-out rows, {rival} ties with the recommended model at {ours}."
-    if plain.min() < errors["tasksim, recommended"]:
-        return f"On the same held-out rows, {rival} did better than ours: {theirs} against {ours}."
     return (
-        f"On the same held-out rows, ours measured {ours}. The best plain model, {rival}, "
-        f"measured {theirs}."
+        f"On the same held-out rows, the recommended model measured {ours}. The best plain model, "
+        f"{rival}, measured {theirs}."
     )
 
 
 def baseline_table(result: Comparison) -> pd.DataFrame:
-    """Return each model's error and score, in words."""
-    error, score = (column for _, column in result.baselines.items())
+    """Return each model's measured error and score in words, and the headline's errors too."""
+    found, (error, score) = result.recommendation, (c for _, c in result.baselines.items())
+    expected = {"tasksim, recommended": found.error, "tasksim, target alone": found.error_alone}
     columns = {
-        _capitalised(result.error_name): _written(error, lambda v: result.format_error(v, 1)),
-        result.score_name: _written(score, "{:z.3f}".format),
+        f"Measured {result.error_name}": _written(error, result.format_error),
+        result.score_name: _written(score, "{:z.2f}".format),
+        "Expected on new rows": _written(
+            pd.Series(expected, dtype=float).reindex(error.index), result.format_error
+        ),
     }
     return pd.DataFrame(columns).rename_axis("Model")
 
 
 def curve_sources(result: Comparison) -> list[str]:
     """Return the sources that the learning curve is drawn for: those recommended, or else all."""
-    return list(result.recommendation.sources or result.table.index)
+    return list(result.recommendation.sources or result.details.index)
 
 
 def ranking(result: Comparison) -> pd.DataFrame:
     """Return a row for each source, in words and rounded numbers."""
-    rows, found = result.to_frame(), result.recommendation
+    found = result.recommendation
     uses = {name: f"use ({share:.0%} of the evidence)" for name, share in found.weights.items()}
     uses |= {name: f"leave out: {why}" for name, why in found.left_out.items()}
-    columns: dict[str, Any] = {"Advice": [uses[name] for name in rows.index]}
-    if result.measured:
-        interval = rows[["similarity", "similarity_low", "similarity_high"]].to_numpy()
-        no_gain = rows["verdict"].eq("unclear") & rows["probability"].eq(0)
-        columns |= {
-            "By itself": rows["verdict"].mask(no_gain, "no gain"),
-            "Chance of a gain": _written(rows["probability"], _chance),
-            f"Measured {result.error_name}": _written(
-                rows["error_with"], lambda error: result.format_error(error, 1)
-            ),
-            result.score_name: _written(rows["score_with"], "{:z.2f}".format),
-            "Similarity": ["{:z.2f} ({:z.2f} to {:z.2f})".format(*row) for row in interval],
-        }
-    return pd.DataFrame(columns, index=rows.index).rename_axis("Source")
-
-
-def column_meanings(result: Comparison) -> dict[str, str]:
-    """Explain the columns of :func:`ranking`."""
-    meanings = {"Advice": "whether the recommended model uses the source, and how heavily."}
-    if not result.measured:
-        return meanings
-    scores = {
-        "AUC": "how well the model ranks rows by class; 0.5 is chance and 1 is perfect.",
-        "R²": "the share of the outcome's variance that the model explains.",
-    }
-    return meanings | {
-        "By itself, Chance of a gain": "whether this one source beats the target alone.",
-        f"Measured {result.error_name}": "cross-validated on the target, with this one source. On "
-        "few rows it is noisier than the expected figure in the picture, so the two can differ.",
-        result.score_name: scores[result.score_name],
-        "Similarity": "0 is no better than random cells and 1 is perfect; with its 90% interval.",
-    }
+    table = pd.DataFrame({"Advice": uses}).loc[result.details.index]
+    return (table.join(source_figures(result)) if result.measured else table).rename_axis("Source")
 
 
 def other_scores(result: Comparison) -> pd.DataFrame:
@@ -244,11 +197,3 @@ def _mixes(mix: pd.DataFrame) -> list[str]:
 
 def _written(values: pd.Series[Any], form: Callable[[float], str]) -> pd.Series[str]:
     return values.map(lambda value: _NOT_MEASURED if pd.isna(value) else form(value))
-
-
-def _chance(probability: float) -> str:
-    return "over 99%" if probability > 0.99 else f"{probability:.0%}"
-
-
-def _capitalised(text: str) -> str:
-    return text[:1].upper() + text[1:]

@@ -7,6 +7,7 @@ from ._folds import is_imbalanced as is_imbalanced
 from ._groups import number_groups as number_groups
 from ._intervals import CONFIDENCE as CONFIDENCE
 from ._intervals import CROSS_VALIDATION_INFLATION as CROSS_VALIDATION_INFLATION
+from ._intervals import WeightedMean as WeightedMean
 from ._intervals import paired_gain as paired_gain
 from ._intervals import row_weights as row_weights
 from ._intervals import sample_design as sample_design

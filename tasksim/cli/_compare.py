@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import argparse
 import sys
-from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from tasksim._base import InputError, Note, listing, printable
+from tasksim._base import InputError, Note, listing
 from tasksim.cli._options import (
     Commands,
     add_count,
@@ -19,7 +18,8 @@ from tasksim.cli._options import (
     checked_max_rows,
     several_tasks_from,
 )
-from tasksim.cli._output import print_csv, print_json, print_notes, progress_bar, wrapped
+from tasksim.cli._output import print_csv, print_json, print_notes, progress_bar
+from tasksim.cli._summary import comparison_summary
 
 if TYPE_CHECKING:
     from tasksim._tasks import Task
@@ -32,12 +32,6 @@ _EXAMPLES = """examples:
   tasksim compare mine.csv a.csv b.csv --label churn --predict new.csv --output predicted.csv"""
 #: Unless asked, the summary has baselines only up to this many rows, as they would take longest.
 _ROWS_FOR_BASELINES = 3_000
-
-_LEGEND = """\
-alone, with  cross-validated {error} without and with this one source
-gain         the fall to expect on new rows, which is steadier than their difference
-similarity   0 is random cells, 1 is perfect, and {target} scores {yardstick:z.2f} against itself
-ets, chance  the paper's ETS, and what shuffled source labels score"""
 
 
 def register(commands: Commands) -> None:
@@ -113,6 +107,8 @@ def run(args: argparse.Namespace) -> None:
             n_jobs=args.n_jobs,
             progress=advance,
         )
+    with progress_bar("Measuring similarity") as advance:
+        result.measure_similarities(n_jobs=args.n_jobs, progress=advance)
     notes, recovered = list(result.notes), None
     in_full = args.json or args.report is not None
     if args.recovered or (in_full and args.recovered is None):
@@ -142,7 +138,7 @@ def run(args: argparse.Namespace) -> None:
         fields = transfer.comparison_fields(result, recovered) | _prediction_fields(predicted)
         print_json(fields | {"notes": notes})
         return
-    blocks = [_summary(result, with_baselines), recovered.text() if recovered else ""]
+    blocks = [comparison_summary(result, with_baselines), recovered.text() if recovered else ""]
     summary = "\n\n".join(filter(None, [*blocks, predicted.score if predicted else ""]))
     if predicted is not None and args.output is None:
         print(summary, file=sys.stderr)
@@ -215,49 +211,3 @@ def _prediction_fields(found: Predictions | None) -> dict[str, Any]:
         "prediction_flags": found.frame[found.added[-1]].tolist(),
         "prediction_score": found.score or None,
     }
-
-
-def _summary(result: Comparison, baselines: bool) -> str:
-    """Return the answer, any warnings, the plain models if wanted, and each source by itself."""
-    lines = [wrapped("Warning: " + warning) for warning in result.warnings]
-    blocks = ["\n".join([printable(result.headline), *lines, wrapped(result.advice)])]
-    if result.measured:
-        blocks.append(_baselines(result) if baselines else "--baselines adds plain models' errors.")
-        blocks += _sources(result)
-    return "\n\n".join(blocks)
-
-
-def _baselines(result: Comparison) -> str:
-    rows = [
-        [str(name), result.format_error(error, 1), f"{score:z.2f}"]
-        for name, error, score in result.baselines.itertuples()
-    ]
-    return _aligned([["on the same folds", result.error_name, result.score_name], *rows])
-
-
-def _sources(result: Comparison) -> list[str]:
-    target, error = result.tasks[0], result.format_error
-    rows = [["source", "verdict", "alone", "with", "gain", "similarity", "ets", "chance"]]
-    for name, row in result.to_frame().iterrows():
-        interval = row[["similarity", "similarity_low", "similarity_high"]]
-        rows.append(
-            [
-                str(name),
-                row["verdict"],
-                *(error(row[key], 1) for key in ("error_alone", "error_with", "expected_gain")),
-                "{:z.2f} ({:z.2f} to {:z.2f})".format(*interval),
-                f"{row['ets']:.3f}",
-                f"{row['ets_chance']:.3f}",
-            ]
-        )
-    name = printable(target.name)
-    return [
-        f"Each source by itself, for {name} ({len(target):,} rows):\n{_aligned(rows)}",
-        _LEGEND.format(error=result.error_name, target=name, yardstick=result.self_similarity),
-    ]
-
-
-def _aligned(rows: Sequence[Sequence[str]]) -> str:
-    cells = [[printable(cell) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)

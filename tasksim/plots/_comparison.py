@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -13,7 +13,6 @@ from tasksim._base import InputError, check_choice, count, shorten
 from tasksim.plots._theme import (
     ACCENT,
     CLASS_COLOURS,
-    CONTRAST,
     NEUTRAL,
     class_colour,
     class_slots,
@@ -26,10 +25,9 @@ from tasksim.transfer import BASELINES
 if TYPE_CHECKING:
     from tasksim.transfer import Comparison, Explanation
 
-MOST_SOURCES = 15
+MOST_SOURCES = 8
 
 _LONGEST_NAME = 20
-_VERDICTS = {"helps": ACCENT, "unclear": NEUTRAL, "hurts": CONTRAST}
 MOST_CELLS = 8
 
 
@@ -61,49 +59,36 @@ def comparison_figure(result: Comparison, kind: str = "errors") -> go.Figure:
 
 
 def _errors(result: Comparison) -> go.Figure:
-    found, rows = result.recommendation, result.to_frame().head(MOST_SOURCES)
-    alone = float(rows["error_alone"].iloc[0])
-    finer = int(
-        bool(found.sources) and result.format_error(alone) == result.format_error(found.error)
-    )
+    found, rows = result.recommendation, result.expected_errors.head(1 + MOST_SOURCES)
+    (_, *alone), *singly = rows.itertuples(name=None)
+    same_digits = result.format_error(alone[0]) == result.format_error(found.error)
+    finer = int(same_digits and alone[0] != found.error)
 
-    def line(name: str, gains: Sequence[float | None], colour: str, bold: bool = False) -> _Line:
-        error, high, low = (max(alone - (gain or 0), 0) for gain in gains)
-        return _Line(name, error, low, high, result.format_error(error, finer), colour, bold)
+    def line(name: str, error: Sequence[Any], colour: str, bold: bool = False) -> _Line:
+        value, low, high = error
+        return _Line(name, value, low, high, result.format_error(value, finer), colour, bold)
 
-    lines = [
-        line("Target alone", (0, 0, 0), NEUTRAL if found.sources else ACCENT, not found.sources)
-    ]
+    lines = [line("Target alone", alone, NEUTRAL if found.sources else ACCENT, not found.sources)]
     if found.sources:
-        gains = found.gain, found.gain_low, found.gain_high
-        lines.append(line("Recommended", gains, ACCENT, bold=True))
-    if len(rows) > 1 or not found.sources:
-        for name, row in rows.iterrows():
-            colour = translucent(_VERDICTS[row["verdict"]], 0.75)
-            single = row[["expected_gain", "gain_low", "gain_high"]].tolist()
-            lines.append(line(f"With {_short(name)}", single, colour))
+        error = found.error, found.error_low, found.error_high
+        lines.append(line("Recommended", error, ACCENT, bold=True))
+    if len(singly) > 1 or not found.sources:
+        for name, *own in singly:
+            colour = translucent(ACCENT if name in found.sources else NEUTRAL, 0.6)
+            lines.append(line(f"With {_short(name)}", own, colour))
     figure = _intervals(lines)
-    figure.add_vline(alone, line={"color": NEUTRAL, "dash": "dot", "width": 1.5})
+    figure.add_vline(alone[0], line={"color": NEUTRAL, "dash": "dot", "width": 1.5})
     return figure.update_xaxes(title=f"Expected {result.error_name}", **_error_axis(result))
 
 
 def _similarities(result: Comparison) -> go.Figure:
-    rows = result.table.head(MOST_SOURCES)[["similarity", "similarity_low", "similarity_high"]]
-    figure = _intervals(
-        [
-            _Line(_short(name), value, low, high, f"{value:z.2f}", ACCENT if low > 0 else NEUTRAL)
-            for name, value, low, high in rows.itertuples()
-        ]
-    )
-    _reference(figure, 0, "chance", "right")
-    yardstick = result.self_similarity
-    if yardstick is not None and yardstick > 0:
-        _reference(
-            figure, yardstick, "the target with itself", "left" if yardstick < 0.4 else "center"
+    lines = []
+    for name, found in list(result.similarities.items())[:MOST_SOURCES]:
+        words, colour = (
+            ("cannot tell", NEUTRAL) if found.cannot_tell else (f"{found.value:.2f}", ACCENT)
         )
-    least = min(max(rows["similarity_low"].min(), -1), rows["similarity"].min(), 0)
-    figure.update_layout(margin_t=28)
-    return figure.update_xaxes(title="Similarity", range=[least - 0.2, 1.1])
+        lines.append(_Line(_short(name), found.value, found.low, found.high, words, colour))
+    return _intervals(lines).update_xaxes(title="Similarity", range=[-0.05, 1.05])
 
 
 def _baselines(result: Comparison) -> go.Figure:
@@ -120,7 +105,7 @@ def _baselines(result: Comparison) -> go.Figure:
 
 def _weights(result: Comparison) -> go.Figure:
     weights = result.recommendation.weights
-    names = result.table.index[:MOST_SOURCES].tolist()
+    names = result.details.index[:MOST_SOURCES].tolist()
     shares = [weights.get(name, 0.0) for name in names]
     words = [f"{weights[name]:.0%}" if name in weights else "left out" for name in names]
     figure = _bars(list(map(_short, names)), shares, words, [ACCENT] * len(names))
@@ -135,7 +120,7 @@ def _error_axis(result: Comparison) -> dict[str, object]:
 
 def _listed(names: Sequence[str], words: Sequence[str]) -> go.Figure:
     """Return a figure with a line for each name, and its words in a column clear of every mark."""
-    figure = new_figure(max(80 + 34 * len(names), 170))
+    figure = new_figure(min(max(100 + 40 * len(names), 260), 380))
     for row, text in enumerate(words):
         figure.add_annotation(
             x=1, xref="paper", xanchor="left", xshift=4, y=row, text=text, showarrow=False
@@ -178,13 +163,6 @@ def _bars(
     figure = _listed(list(map(plain, names)), words)
     return figure.add_bar(
         x=values, orientation="h", marker_color=colours, width=0.6, hoverinfo="skip"
-    )
-
-
-def _reference(figure: go.Figure, x: float, label: str, anchor: str) -> None:
-    figure.add_vline(x, line={"color": NEUTRAL, "dash": "dot", "width": 1.5})
-    figure.add_annotation(
-        x=x, y=1, yref="paper", xanchor=anchor, yanchor="bottom", text=label, showarrow=False
     )
 
 

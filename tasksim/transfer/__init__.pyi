@@ -3,7 +3,9 @@ from ._classifier import TransferClassifier as TransferClassifier
 from ._companions import all_pairs as all_pairs
 from ._companions import comparison_fields as comparison_fields
 from ._companions import comparison_script as comparison_script
+from ._companions import error_words as error_words
 from ._companions import recover_comparison as recover_comparison
+from ._companions import source_figures as source_figures
 from ._compare import MAX_ROWS as MAX_ROWS
 from ._compare import compare as compare
 from ._explain import Explanation as Explanation

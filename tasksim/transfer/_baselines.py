@@ -11,10 +11,10 @@ from sklearn import ensemble, linear_model
 from tasksim._base import Floats, Progress, run_jobs
 from tasksim._tasks import Split
 from tasksim.rules import seeded_clone
+from tasksim.transfer._estimates import measure
 from tasksim.transfer._features import Rows
-from tasksim.transfer._gain import mean_loss, quality
 from tasksim.transfer._learners import predictions
-from tasksim.transfer._outcomes import Classes, Numbers, Outcome, columns_by_name, pooled_outcome
+from tasksim.transfer._outcomes import Classes, Numbers, Outcome, columns_by_name, joined
 from tasksim.transfer._problem import Problem
 from tasksim.transfer._validation import Scores
 
@@ -41,7 +41,8 @@ def baseline_figures(
     poolable = [
         number
         for number, source in enumerate(problem.sources)
-        if np.any(columns_by_name(summary, source.outcome.summary) >= 0)
+        if summary.width == source.outcome.width == 1
+        or np.any(columns_by_name(summary, source.outcome.summary) >= 0)
     ]
     models = {f"{kind}, target alone": (kind, list[int]()) for kind in kinds}
     models |= {f"{kind}, pooled": (kind, poolable) for kind in kinds if poolable}
@@ -52,11 +53,7 @@ def baseline_figures(
         scores = np.zeros((len(problem.outcome), summary.width))
         for split in problem.splits:
             scores[split.test] = next(found)
-        held_out = Scores(scores, scores)
-        figures[name] = (
-            problem.outcome.error(mean_loss(problem, held_out)),
-            quality(problem, held_out),
-        )
+        figures[name] = measure(problem, Scores(scores, scores))
     return figures
 
 
@@ -75,7 +72,8 @@ def _held_out(job: tuple[str, list[int], int], problem: Problem) -> Floats:
     model = _unfitted(kind, problem).fit(_design(kind, Rows.concatenate(parts), flags), outcome.y)
     found = predictions(model, _design(kind, target[split.test], tested))
     if not isinstance(outcome, Classes):
-        return found.reshape(-1, 1)
+        means = found.reshape(-1, 1)
+        return np.log(np.maximum(means, _FLOOR)) if outcome.scale.amounts else means
     known = model.classes_ < problem.outcome.width  # the target's classes come first
     answers[:, model.classes_[known]] = found[:, known]
     return np.asarray(np.log(answers + _FLOOR))
@@ -84,9 +82,9 @@ def _held_out(job: tuple[str, list[int], int], problem: Problem) -> Floats:
 def _joined(outcomes: list[Outcome]) -> Outcome:
     """Pool outcomes as they stand: numbers stay in their own units, which are then the target's."""
     if isinstance(target := outcomes[0], Classes):
-        return pooled_outcome(outcomes)
+        return joined(outcomes)
     values = np.concatenate([each.values for each in outcomes if isinstance(each, Numbers)])
-    return Numbers((values - target.centre) / target.scale, values, target.centre, target.scale)
+    return Numbers((values - target.scale.centre) / target.scale.unit, values, target.scale)
 
 
 def _design(kind: str, rows: Rows, flags: Floats) -> Any:

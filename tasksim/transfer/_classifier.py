@@ -13,19 +13,18 @@ from sklearn.base import ClassifierMixin
 
 from tasksim._base import Array, Floats, InputError
 from tasksim._tasks import Task
-from tasksim.transfer._evidence import Evidence
 from tasksim.transfer._model import TransferModel
 from tasksim.transfer._outcomes import Classes
 from tasksim.transfer._problem import balances
-from tasksim.transfer._validation import Validation
+from tasksim.transfer._validation import Combination
 
 
 class TransferClassifier(ClassifierMixin, TransferModel):  # type: ignore[misc]
     """Classify a target's rows with the help of sources. ``Comparison.model`` returns one.
 
-    It adds up models of the target, of each source and of the sources that agree, with weights
-    learned from held-out target rows. A source whose labels differ from the target's is used by
-    letting target rows vote in its cells. One that does not bear on the target gets no weight.
+    It starts from models of the pooled rows, and moves its weights as far as held-out target rows
+    warrant. A source whose labels differ from the target's is used by letting target rows vote in
+    its cells. Every source is used, though one that does not bear on the target weighs little.
 
     Parameters
     ----------
@@ -45,9 +44,13 @@ class TransferClassifier(ClassifierMixin, TransferModel):  # type: ignore[misc]
     balanced_ : bool
         If true, ``predict`` and ``predict_proba`` answer as if all classes were equally common.
     weights_ : dict of str to float
-        Each used source's share of the evidence. The rest is the target's own.
+        Each source's share of the evidence. The rest is the target's own.
     strategies_ : dict of str to float
         Each strategy's share of the evidence, greatest first.
+    training_tasks_ : list of Task
+        Those whose labels it learned from.
+    caveats_ : tuple of str
+        What anyone who uses its predictions should know, such as that it only guesses.
 
     References
     ----------
@@ -144,8 +147,8 @@ class TransferClassifier(ClassifierMixin, TransferModel):  # type: ignore[misc]
         self.balanced_ = balances(self.balanced, task, self._sources())
         return self.balanced_
 
-    def _finish(self, task: Task, validation: Validation, evidence: Evidence) -> None:
-        outcome = validation.problem.outcome
+    def _finish(self, task: Task, model: Combination) -> None:
+        outcome = model.validation.problem.outcome
         assert isinstance(outcome, Classes)
         self._columns = np.flatnonzero(self._ensemble.stack.possible)
         self.classes_ = task.classes

@@ -9,13 +9,33 @@ import pandas as pd
 from tasksim._base import Progress, distinct_notes, stages
 from tasksim.similarity import RecoveredSources, RuleMatrix, recover_sources, similarity_matrix
 from tasksim.transfer._result import Comparison
+from tasksim.transfer._wording import chance
+
+
+def error_words(result: Comparison, error: float, low: float | None, high: float | None) -> str:
+    """Write an error with its interval, as the headline does."""
+    return result.format_error(error) + result._study.units.interval(low, high)
+
+
+def source_figures(result: Comparison) -> pd.DataFrame:
+    """Write each measured source's expected error, chance of a gain and similarity."""
+    rows, errors = {}, result.expected_errors.map(result.format_error)
+    for name, alike in result.similarities.items():
+        similarity = f"{alike.value:.2f} ({alike.low:.2f} to {alike.high:.2f})"
+        rows[name] = (
+            "{} ({} to {})".format(*errors.loc[name]),
+            chance(result.details["probability"][name]),
+            "cannot tell" if alike.cannot_tell else similarity,
+        )
+    columns = [f"Expected {result.error_name}", "Chance of a gain", "Similarity"]
+    return pd.DataFrame.from_dict(rows, orient="index", columns=columns)
 
 
 def all_pairs(
     result: Comparison, *, n_jobs: int | None = None, progress: Progress | None = None
 ) -> tuple[RuleMatrix, pd.DataFrame] | None:
     """Return similarity and ETS for all pairs of the tasks that have labels, if two have."""
-    tasks = result.tasks if result.measured else result.tasks[1:]
+    tasks = result.whole_tasks[0 if result.measured else 1 :]
     if len(tasks) < 2:
         return None
     first, second = stages(progress, 1, 1)
@@ -28,7 +48,7 @@ def all_pairs(
 
 def recover_comparison(result: Comparison, progress: Progress | None = None) -> RecoveredSources:
     """Return the recovered TS and ATS of each source, in the order of the ranking."""
-    names, tasks = result.table.index.tolist(), {task.name: task for task in result.tasks}
+    names, tasks = result.details.index.tolist(), {task.name: task for task in result.tasks}
     if not result.measured:
         return RecoveredSources({}, dict.fromkeys(names, "The target has too few labels."))
     sources = [tasks[name] for name in names]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Iterable
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,26 +13,22 @@ import pandas as pd
 from tasksim._base import (
     Floats,
     InputError,
-    Note,
     Progress,
     check_integer,
     check_seed,
-    listing,
     run_jobs,
-    solver_warnings_hidden,
     stages,
 )
 from tasksim._tasks import RAISE_MAX_ROWS, PreparedTasks, Task, check_tasks, prepare
-from tasksim.rules import Rule, as_rule
-from tasksim.similarity import pair_similarity, self_similarity
+from tasksim.rules import as_rule
 from tasksim.transfer import _wording
-from tasksim.transfer._gain import Judgement, judge_pools
-from tasksim.transfer._learners import Settings, check_estimator
+from tasksim.transfer._estimates import Judgement, estimate_error
+from tasksim.transfer._learners import Settings, check_estimator, fitting
 from tasksim.transfer._problem import Problem, balances, check_holdout, check_target
 from tasksim.transfer._ranking._scores import FEATURE_SCORES, PROBABILITY_SCORES, logme
-from tasksim.transfer._recommendation import recommend, recommend_unmeasured, why_unused
+from tasksim.transfer._recommendation import judge_quickly, recommend, recommend_unmeasured
 from tasksim.transfer._result import Comparison, Study
-from tasksim.transfer._validation import Scores, Validation
+from tasksim.transfer._validation import Validation
 
 MAX_ROWS = 20_000
 #: Tasks are sampled further if they have more than this many features, or classes.
@@ -68,8 +64,8 @@ def compare(
         A model of your own, which joins the built-in ones and the baselines. It is given the
         columns as an array of scaled numbers.
     rule : Rule, str, estimator or None
-        How the cells behind ``ets`` and ``similarity`` are learned. It does not affect the
-        errors or the model. None is ``rules.PrunedTree()``.
+        How the cells behind ``ets`` are learned. It does not affect ``similarity``, the errors
+        or the model. None is ``rules.PrunedTree()``.
     balanced : bool or None
         Whether errors weigh every class equally. None does so if the target's largest class
         has over 1.5 times the rows of its smallest.
@@ -104,20 +100,19 @@ def compare(
     balanced, rule = balances(balanced, target, sources), as_rule(rule)
     settings = Settings(check_seed(seed), check_estimator(estimator, target.outcome))
     prepared = _sampled([target, *sources], max_rows, seed)
-    validating, answering = stages(progress, 1, 1)
-    with solver_warnings_hidden():
+    validating, answering = stages(progress, 1, 3)
+    with fitting():
         problem = Problem.of(prepared, balanced, settings)
         if problem.measured:
             check_holdout(prepared.tasks[0], problem.holdout)
         validation = Validation.run(problem, n_jobs, validating)
-        study = Study(target, prepared.tasks, validation, rule, max_rows)
+        study = Study([target, *sources], prepared, validation, rule, max_rows)
         if problem.measured:
-            result = _measured(study, prepared, n_jobs, answering)
+            result = _measured(study, n_jobs, answering)
         else:
             result = _unmeasured(study, n_jobs, answering)
     answering(1, 1)
-    notes = [note for task in prepared.tasks for note in task.notes]
-    return replace(result, notes=(*result.warnings, *notes, *problem.notes, *result.notes))
+    return result
 
 
 def _checked(target: Task, sources: Task | Iterable[Task]) -> tuple[Task, list[Task]]:
@@ -149,44 +144,48 @@ def _sampled(tasks: list[Task], max_rows: int | None, seed: int) -> PreparedTask
     return prepare(tasks, seed, max_rows=max(int(max_rows / cost), _FEWEST_SAMPLED), remark=remark)
 
 
-def _measured(
-    study: Study, prepared: PreparedTasks, n_jobs: int | None, progress: Progress
-) -> Comparison:
+def _measured(study: Study, n_jobs: int | None, progress: Progress) -> Comparison:
     (target, *sources), validation = study.tasks, study.validation
-    problem, (first, second, third) = validation.problem, stages(progress, 4, 2, 1)
-    yardstick, *similarities = run_jobs(
-        _similarity, range(len(study.tasks)), prepared, study.rule, n_jobs=n_jobs, progress=first
-    )
-    alone = validation.scores(validation.evidence([]))
-    singly = run_jobs(
-        _judge_source,
-        range(len(sources)),
-        target,
-        validation,
-        alone,
-        n_jobs=n_jobs,
-        progress=second,
-    )
-    together = (
-        singly[0][0] if len(sources) == 1 else judge_pools(validation.pools, validation, alone)
-    )
-    recommendation = recommend(together, validation, study.tasks, n_jobs, third)
-
-    rows = [found | row for found, (_, row) in zip(similarities, singly, strict=True)]
+    problem, (first, second) = validation.problem, stages(progress, 3, 1)
+    found, together, links, causes = recommend(validation, n_jobs, first)
+    found = replace(found, left_out=_wording.left_out(causes, sources))
+    assert found.error_alone is not None
+    singly = [together]
+    if len(sources) > 1:
+        numbers = range(len(sources))
+        singly = run_jobs(_judge_source, numbers, validation, n_jobs=n_jobs, progress=second)
+    alone, rows = estimate_error(validation.alone), []
+    for number, (source, each) in enumerate(zip(sources, singly, strict=True)):
+        before, after = alone.measured, each.error.measured
+        error = each.error.around(found.error_alone - each.gain.value)
+        rows.append(
+            _published_scores(validation.tested(number).outputs, target)
+            | {
+                "error_alone": before,
+                "error_with": after,
+                "transfer_efficiency": after / before if before else np.inf if after else 1.0,
+                "verdict": each.verdict,
+                "reason": _wording.reason(each, found.left_out.get(source.name)),
+                "expected_gain": each.gain.value,
+                "gain_low": each.gain.low,
+                "gain_high": each.gain.high,
+                "probability": each.probability,
+                "score_with": each.error.score,
+                "expected_error": error.value,
+                "error_low": error.low,
+                "error_high": error.high,
+            }
+        )
     frame = pd.DataFrame(rows, pd.Index([source.name for source in sources], name="source"))
-    order = np.lexsort((-frame["skill"], -frame["expected_gain"]))
-    judgements = {source.name: found for source, (found, _) in zip(sources, singly, strict=True)}
-    leader = sources[order[0]].name
+    order = np.lexsort((-frame["logme"], -frame["expected_gain"]))
     return Comparison._of(
         frame.iloc[order],
-        recommendation=recommendation,
-        best=leader if judgements[leader].worthwhile else None,
-        self_similarity=yardstick,
+        recommendation=found,
+        best=sources[order[0]].name if singly[order[0]].worthwhile else None,
+        _alone=alone.around(found.error_alone),
         notes=(
             *_wording.holdout_notes(target, problem),
-            *_wording.class_notes(target, validation, together.stack, recommendation.sources),
-            *(note for found in similarities for note in found["notes"]),
-            *_wording.chance_notes(frame),
+            *_wording.class_notes(target, problem, links),
             *([_wording.NUMERIC_SCORES_NOTE] if target.outcome == "number" else []),
         ),
         study=study,
@@ -195,52 +194,23 @@ def _measured(
 
 def _unmeasured(study: Study, n_jobs: int | None, progress: Progress) -> Comparison:
     sources = study.tasks[1:]
-    recommendation, errors = recommend_unmeasured(study.validation, sources, n_jobs, progress)
-    names = pd.Index([*recommendation.sources, *recommendation.left_out], name="source")
-    reasons = [
-        recommendation.left_out.get(name, "the target has no labels to judge by") for name in names
-    ]
-    frame = pd.DataFrame({"verdict": "unclear", "reason": reasons}, names)
-    figures = (f"{study.units.error(error)} on {name}" for name, error in errors.items())
-    remark = f"Held out, the {study.units.error_name} is {listing(figures, quoted=False)}."
+    found, tried, causes = recommend_unmeasured(study.validation, sources, n_jobs, progress)
+    found = replace(found, left_out=_wording.left_out(causes, sources))
+    names = pd.Index([*found.sources, *found.left_out], name="source")
+    reasons = [found.left_out.get(name, _wording.NO_LABELS) for name in names]
+    errors = {name: each.error for name, each in tried.items()}
     return Comparison._of(
-        frame,
-        recommendation=recommendation,
+        pd.DataFrame({"verdict": "unclear", "reason": reasons}, names),
+        recommendation=found,
         best=None,
-        self_similarity=None,
-        notes=(Note(remark, kind="stand-in errors"),),
+        _alone=None,
+        notes=(_wording.stand_in_note(errors, study.units),),
         study=study,
     )
 
 
-def _similarity(position: int, prepared: PreparedTasks, rule: Rule) -> Any:
-    """Return a source's similarity columns or, for the target, its similarity to itself."""
-    if position == 0:
-        return self_similarity(prepared.tasks[0], rule, prepared.seed)
-    return asdict(pair_similarity(prepared.select(0, position), rule))
-
-
-def _judge_source(
-    number: int, target: Task, validation: Validation, alone: Scores
-) -> tuple[Judgement, dict[str, Any]]:
-    """Return how one source does by itself, and its row of errors, verdict and scores."""
-    pool = validation.singles[number]
-    found = judge_pools([pool], validation, alone)
-    before, after = found.error_alone, found.error_with
-    reason = _wording.reason(found, validation.problem)
-    return found, {
-        "error_alone": before,
-        "error_with": after,
-        "transfer_efficiency": after / before if before else np.inf if after else 1.0,
-        "verdict": found.verdict,
-        "reason": reason if found.stack.used else why_unused(pool, validation, found.stack, False),
-        "expected_gain": found.gain,
-        "gain_low": found.low,
-        "gain_high": found.high,
-        "probability": found.probability,
-        "score_with": found.score_with,
-        "skill": found.stack.links[pool.members].skill,
-    } | _published_scores(validation.outputs(number), target)
+def _judge_source(number: int, validation: Validation) -> Judgement:
+    return judge_quickly(validation, [number])
 
 
 def _published_scores(outputs: Floats, target: Task) -> dict[str, float]:

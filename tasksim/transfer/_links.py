@@ -1,94 +1,206 @@
-"""Whether a pool of sources bears on the target, and whether its labels correspond."""
+"""Which sources are pooled, and how each pool's labels are read for the target.
+
+Both questions start from the answer that an analyst would assume, that all tasks share one rule,
+and leave it only on evidence. A *skill* is a correlation between a model's held-out evidence and
+the outcome. On n rows its standard error is about 1 / √n, and by chance it is 0.
+"""
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 from scipy import optimize, special
+from scipy.cluster import hierarchy
+from scipy.spatial.distance import squareform
 
-from tasksim._base import Floats, Integers
-from tasksim.transfer._outcomes import Classes, ClassSummary, Outcome, columns_by_name, take_columns
-from tasksim.transfer._pools import Pool
+from tasksim._base import Booleans, Floats, Integers
+from tasksim.transfer._outcomes import (
+    Classes,
+    ClassSummary,
+    Outcome,
+    Summary,
+    columns_by_name,
+    joined,
+    take_columns,
+)
+from tasksim.transfer._problem import Problem, Source
 
-Kind = Literal["named", "matched", "revoted"]
+Reading = Literal["named", "matched", "revoted"]
 
-#: A pool is used if it bears on the target with at least this probability.
-RELATED = 0.5
-#: The log odds that a pool bears on the target in each way, before any target row is seen:
-#: with labels as they are named, with classes matched one to one, or through re-voting.
-_PRIOR_LOG_ODDS: dict[Kind, float] = {"named": 1.5, "matched": 0.0, "revoted": -1.5}
-#: What is added to those if the names say otherwise, or if the pool's labels look like noise.
-_AGAINST_NAMES = -1.0
-_UNLEARNABLE = -5.5
-#: A related pool is as likely to keep any of these shares of its own skill on the target.
+#: Two sources disagree if they predict each other with under this share of their own skill, by
+#: more than this many standard errors.
+_AGREEMENT = 0.5
+_STANDARD_ERRORS = 1.5
+#: Sources are pooled only if they have this share of the target's columns, and of their classes.
+_LEAST_SHARED = 0.6
+#: The prior log odds that a pool is related to the target with its labels as they are named, with
+#: its classes matched one to one (shared among all matchings), or through re-voting.
+_PRIOR_LOG_ODDS: dict[Reading, float] = {"named": 2.0, "matched": 0.0, "revoted": -2.5}
+#: A related pool is equally likely to keep each of these shares of the skill expected of it.
 _KEPT_SKILL = np.array([0.25, 0.5, 0.75, 1.0])
-_SKILL_RANGE = (0.2, 1.0)
-#: Labels are taken as they are if that keeps this share of the skill that re-voting reaches.
-_NEARLY_AS_GOOD = 0.75
+_LEAST_EXPECTED_SKILL = 0.2
+#: A pool shows a rule of its own above this z-score, which noise reaches once in fifty.
+_CLEAR_Z = 2.0
+#: Readings and pools compete by their likelihood on at most this many of the target's rows.
+_ROWS_IN_COMPETITION = 30
 #: Names correspond only if the pool puts at most this share of the target in further classes.
 _MOST_IN_FURTHER_CLASSES = 0.3
-#: Re-voted evidence is itself fitted, so its skill on noise varies this much more.
-_REVOTING_NOISE = 1.2
 
 
 @dataclass(frozen=True, eq=False)
-class SourceLink:
-    """How a pool bears on the target.
+class Pool:
+    """One source, or several that do not disagree.
+
+    Attributes
+    ----------
+    sizes : dict of int to int
+        Each member's rows, by its position among the sources.
+    outcome : ClassSummary or NumberSummary
+        Of the members' rows together.
+    skill, z : float
+        The mean skill of the members' models on the members' rows, and its z-score.
+    coverage : float
+        The members' mean share of the target's columns.
+    available : bool
+        False if groups or times forbid every split to learn from it.
+    """
+
+    sizes: dict[int, int]
+    outcome: Summary
+    skill: float
+    z: float
+    coverage: float
+    available: bool
+
+    @property
+    def rows(self) -> int:
+        return sum(self.sizes.values())
+
+    @property
+    def shows_rule(self) -> bool:
+        """Whether its labels can clearly be predicted from its columns."""
+        return self.z > _CLEAR_Z
+
+
+def pool_of(members: Sequence[int], sources: Sequence[Source], skills: Floats) -> Pool:
+    """Join sources. ``skills[i, j]`` is that of source ``i``'s model on source ``j``'s rows."""
+    sizes = {member: len(sources[member].rows) for member in members}
+    within, n = skills[np.ix_(members, members)], len(members)
+    # By chance each term is standard normal, and (i, j) is at worst a copy of (j, i).
+    z = np.sum(within * np.sqrt(list(sizes.values()))) / np.sqrt(2 * n**2 - n)
+    outcome = joined([sources[member].outcome for member in members]).summary
+    coverage = float(np.mean([sources[member].coverage for member in members]))
+    available = any(np.any(sources[member].allowed) for member in members)
+    return Pool(sizes, outcome, float(within.mean()), float(z), coverage, available)
+
+
+def find_pools(sources: Sequence[Source], skills: Floats) -> list[Pool]:
+    """Cluster the sources by average linkage, keeping apart those that clearly disagree."""
+    labels = np.zeros(len(sources), dtype=int)
+    if len(sources) > 1:
+        own, sizes = np.maximum(np.diag(skills), 0), np.array([len(s.rows) for s in sources])
+        standard_error = np.sqrt(np.add.outer(1 / sizes, 1 / sizes)) / 2
+        least = _AGREEMENT * np.add.outer(own, own) / 2 - _STANDARD_ERRORS * standard_error
+        shortfall = least - (skills + skills.T) / 2
+        poolable = [s.coverage >= _LEAST_SHARED and np.any(s.allowed) for s in sources]
+        alike = np.array([[_alike(a.outcome, b.outcome) for b in sources] for a in sources])
+        allowed = np.outer(poolable, poolable) & alike & alike.T
+        # Distances below 1 are agreement. One forbidden pair must outweigh all the others.
+        distances = np.where(allowed, np.exp(shortfall), 10.0 * len(sources) ** 2)
+        tree = hierarchy.linkage(squareform(distances, checks=False), "average")
+        labels = hierarchy.fcluster(tree, 1, "distance")
+    groups = [np.flatnonzero(labels == label).tolist() for label in dict.fromkeys(labels)]
+    return [pool_of(group, sources, skills) for group in groups]
+
+
+def _alike(one: Outcome, other: Outcome) -> bool:
+    return bool(np.mean(columns_by_name(one.summary, other.summary) >= 0) >= _LEAST_SHARED)
+
+
+@dataclass(frozen=True, eq=False)
+class Link:
+    """One way to read a pool for the target.
 
     Attributes
     ----------
     columns : ndarray of int or None
         The pool's column for each of the target's, or -1. None if the pool is re-voted.
-    skill : float
-        How well it then predicts the target's rows; 0 is chance.
-    probability : float
-        That the pool bears on the target at all.
+    evidence : ndarray of shape (target's rows, target's width)
+        What the members' models then say of the target's rows, held out.
+    log_odds : float
+        That the pool is related in this way, before the target's rows are tried.
+    expected : float
+        The skill that it would have if it shared the target's rule in full.
     """
 
-    kind: Kind
+    pool: Pool
+    reading: Reading
     columns: Integers | None
-    skill: float
-    probability: float
+    evidence: Floats
+    log_odds: float
+    expected: float
+
+    def probability(self, problem: Problem, rows: Booleans) -> float:
+        """Return the posterior probability that the pool is related, given these target rows."""
+        skill, draws = problem.outcome[rows].skill(self.evidence[rows]), problem.draws(rows)
+        factor = _log_bayes_factor(skill * np.sqrt(draws), self.expected * np.sqrt(draws))
+        return float(special.expit(self.log_odds + factor)) * self.pool.available
+
+    def log_likelihood(self, problem: Problem, rows: Booleans) -> float:
+        """Return how well it fits these target rows, n · skill² / 2, with the skill's sign."""
+        skill = problem.outcome[rows].skill(self.evidence[rows])
+        return min(problem.draws(rows), _ROWS_IN_COMPETITION) * skill * abs(skill) / 2
 
 
 def find_link(
-    pool: Pool, direct: Floats, revoted: Floats, outcome: Outcome, draws: int
-) -> SourceLink:
-    """Weigh the ways to use a pool, on target rows that amount to ``draws`` independent ones.
+    pool: Pool,
+    direct: Floats,
+    revoted: Floats,
+    target_skill: float,
+    problem: Problem,
+    rows: Booleans,
+) -> Link:
+    """Return the reading of a pool that these target rows support best.
 
-    ``direct`` is the pool's evidence on its own outcome. ``revoted`` is that of its cells and of
-    its outputs on the target's.
+    ``direct`` is the pool's evidence on its own outcome, and ``revoted`` that on the target's.
     """
+    outcome, expected = problem.outcome[rows], max(pool.skill, target_skill, _LEAST_EXPECTED_SKILL)
+    # It counts against a pool if it has rows enough to show a rule, and shows none.
+    signal = min(_log_bayes_factor(pool.z, expected * np.sqrt(pool.rows)), 0.0)
 
-    def link(kind: Kind, columns: Integers | None, log_odds: float = 0.0) -> SourceLink:
-        evidence = revoted.mean(axis=-1) if columns is None else take_columns(direct, columns)
-        skill = outcome.association(evidence)
-        root = np.sqrt(draws) / (_REVOTING_NOISE if columns is None else 1)
-        expected = _KEPT_SKILL * np.clip(pool.skill, *_SKILL_RANGE) * root
-        log_odds += _PRIOR_LOG_ODDS[kind] + (0 if pool.learnable else _UNLEARNABLE)
-        log_odds += np.logaddexp.reduce(expected * (skill * root - expected / 2))
-        return SourceLink(
-            kind, columns, skill, float(special.expit(log_odds - np.log(len(expected))))
-        )
+    def link(reading: Reading, columns: Integers | None, log_choices: float = 0.0) -> Link:
+        evidence = revoted if columns is None else take_columns(direct, columns)
+        log_odds = _PRIOR_LOG_ODDS[reading] - log_choices + signal
+        if reading != "named" and not pool.shows_rule:  # only names earn the benefit of the doubt
+            log_odds = -np.inf
+        return Link(pool, reading, columns, evidence, log_odds, expected)
 
-    candidates = []
-    if (named := _named_columns(pool, direct, outcome)) is not None:
-        candidates.append(link("named", named))
-    matched = _matched_columns(pool, direct, outcome)
+    links = [link("revoted", None)]
+    named = _named_columns(pool, direct[rows], outcome)
+    if named is not None:
+        links.append(link("named", named))
+    matched = _matched_columns(pool, direct[rows], outcome)
     if matched is not None and (named is None or np.any((matched >= 0) & (matched != named))):
-        matchings = special.gammaln(pool.outcome.width + 1)
-        candidates.append(link("matched", matched, _AGAINST_NAMES * len(candidates) - matchings))
-    revoting = link("revoted", None)
-    if not candidates:
-        return revoting
-    best = max(candidates, key=lambda each: (each.probability, each.skill))
-    # With many target rows any fine cells predict well, so only outputs can overrule names.
-    mapped = outcome.association(revoted[..., 1])
-    beaten = best.skill < _NEARLY_AS_GOOD * mapped - 1 / np.sqrt(max(draws, 1))
-    likelier = revoting.probability >= best.probability - 0.01
-    return revoting if likelier and (beaten or best.probability < RELATED) else best
+        links.append(link("matched", matched, special.gammaln(pool.outcome.width + 1)))
+    related = [each for each in links if each.probability(problem, rows) >= 0.5]
+    return max(
+        related or links, key=lambda each: each.log_odds + each.log_likelihood(problem, rows)
+    )
+
+
+def mean_over(sizes: Mapping[int, int], evidence: Sequence[Floats]) -> Floats:
+    """Average the evidence of a pool's members, each weighted by the root of its rows."""
+    weights = np.sqrt(list(sizes.values()))
+    return np.asarray(np.average(evidence, axis=0, weights=weights), dtype=np.float32)
+
+
+def _log_bayes_factor(z: float, expected_z: float) -> float:
+    """Weigh z ~ N(k · expected_z, 1), for a random kept share k, against z ~ N(0, 1)."""
+    means = _KEPT_SKILL * expected_z
+    return float(np.logaddexp.reduce(means * (z - means / 2)) - np.log(len(means)))
 
 
 def _named_columns(pool: Pool, direct: Floats, outcome: Outcome) -> Integers | None:
@@ -98,7 +210,7 @@ def _named_columns(pool: Pool, direct: Floats, outcome: Outcome) -> Integers | N
     shared = columns[(outcome.sizes > 0) & (columns >= 0)]
     if len(shared) < min(2, int(np.count_nonzero(outcome.sizes))):
         return None
-    placed = special.softmax(direct + pool.outcome.intercept, axis=1).mean(axis=0)
+    placed = special.softmax(direct + pool.outcome.link(pool.outcome.base), axis=1).mean(axis=0)
     return columns if 1 - placed[shared].sum() <= _MOST_IN_FURTHER_CLASSES else None
 
 

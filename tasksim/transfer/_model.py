@@ -1,9 +1,10 @@
-"""What the transfer classifier and the transfer regressor have in common."""
+"""The model that is handed over, as the transfer classifier and the regressor share it."""
 
 from __future__ import annotations
 
 import copy
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from numbers import Integral
 from typing import Any, ClassVar, Self
 
@@ -23,16 +24,57 @@ from tasksim._base import (
     check_seed,
     clear_tree_padding,
     distinct_names,
-    solver_warnings_hidden,
+    single_threaded,
     stages,
+    tracked,
 )
 from tasksim._columns import as_rows, column_names, has_names
 from tasksim._tasks import Outcome, Task, check_tasks, prepare
-from tasksim.transfer._ensemble import Ensemble
-from tasksim.transfer._evidence import Evidence
-from tasksim.transfer._learners import Settings, check_estimator
+from tasksim.transfer import _wording
+from tasksim.transfer._estimates import is_guessing, measure
+from tasksim.transfer._learners import Settings, check_estimator, fitting
+from tasksim.transfer._members import Answers, Inputs, Training, fit_source
 from tasksim.transfer._problem import Problem, check_target
-from tasksim.transfer._validation import Validation
+from tasksim.transfer._validation import Combination, Validation
+
+#: Rows are predicted in batches of about this many rows × (features + classes).
+_BATCH = 1_000_000
+
+
+class Ensemble:
+    """The base models fitted to all rows, with the weights that validation found.
+
+    It holds models and summaries, and none of the rows that it learned from.
+    """
+
+    def __init__(self, model: Combination, progress: Progress | None) -> None:
+        validation, problem = model.validation, model.validation.problem
+        self.outcome, self.stack = problem.outcome.summary, model.stack
+        self.own_features, self.shared_features = problem.own_features, problem.shared_features
+        self._sources, answers = {}, {}
+        for number, source in enumerate(problem.sources):
+            committee = self._sources[number] = fit_source(number, source.usable(None), problem)
+            committee.pop_out_of_bag(len(source.rows))
+            # Rows that are also the source's vote by the answers of models that had not seen them.
+            cells = committee.cells(problem.shared_rows)
+            answers[number] = replace(validation.tested(number), cells=cells)
+        inputs = Inputs(problem.own_rows, problem.shared_rows, answers)[validation.rows]
+        training = Training(problem, validation.rows, inputs, None)
+        parts = tracked([each.part for each in model.parts], progress)
+        self._members = [part.kind(training, part.links) for part in parts]
+
+    def batches(self, X: Any) -> Iterator[tuple[Floats, Floats]]:
+        """Yield the encoded columns and the scores of raw rows, a batch at a time."""
+        width = len(self.shared_features.encoder.features) + self.outcome.width
+        step, rows = max(_BATCH // width, 1), getattr(X, "iloc", X)
+        for start in range(0, len(X), step):
+            batch = rows[start : start + step]
+            own = self.own_features.transform(batch)
+            shared = self.shared_features.transform(batch) if self._sources else own
+            with single_threaded():
+                answers = {n: Answers.of(models, shared) for n, models in self._sources.items()}
+                evidence = [each.evidence(Inputs(own, shared, answers)) for each in self._members]
+            yield shared.X, self.stack.scores(np.concatenate(evidence, axis=-1))
 
 
 class TransferModel(BaseEstimator):  # type: ignore[misc]
@@ -93,6 +135,8 @@ class TransferModel(BaseEstimator):  # type: ignore[misc]
         lean = copy.copy(self)
         lean.source, lean.training_tasks_ = None, []
         copies: dict[int, Any] = {}
+        lean.caveats_ = tuple(note for note in self.caveats_ if note not in self._warnings)
+        lean._warnings = ()  # these may quote cells
         lean = copy.deepcopy(lean, copies)
         for part in copies.values():
             clear_tree_padding(part)
@@ -106,7 +150,7 @@ class TransferModel(BaseEstimator):  # type: ignore[misc]
     def _balances(self, task: Task) -> bool:
         return False
 
-    def _finish(self, task: Task, validation: Validation, evidence: Evidence) -> None:
+    def _finish(self, task: Task, model: Combination) -> None:
         """Set the attributes that only this kind of model has."""
 
     def _sources(self) -> list[Task]:
@@ -118,23 +162,24 @@ class TransferModel(BaseEstimator):  # type: ignore[misc]
         if not isinstance(seed, Integral):
             seed = int(check_random_state(seed).randint(SEED_LIMIT, dtype=np.int64))
         settings = Settings(check_seed(seed), check_estimator(self.estimator, task.outcome))
-        validating, fitting = stages(progress, 3, 2)
-        with solver_warnings_hidden():
-            problem = Problem.of(
-                prepare([task, *sources], settings.seed), self._balances(task), settings
-            )
-            validation = Validation.run(problem, n_jobs, validating)
-            evidence = validation.evidence(validation.pools)
-            self._ensemble = Ensemble(validation, evidence, fitting)
-            self._finish(task, validation, evidence)
-        fitting(1, 1)
+        first, second, third = stages(progress, 1, 2, 2)
+        with fitting():
+            prepared = prepare([task, *sources], settings.seed)
+            problem = Problem.of(prepared, self._balances(task), settings)
+            validation = Validation.run(problem, n_jobs, first)
+            links = validation.links(range(len(sources)))
+            model = validation.combine(links, n_jobs=n_jobs, progress=second)
+            self._ensemble = Ensemble(model, third)
+            self._finish(task, model)
+            judged = problem.measured and problem.holdout.scored.any()
+            guessing = judged and is_guessing(measure(problem, model.scores)[1], problem)
         names = distinct_names([source.name for source in sources])
-        self.weights_ = {names[number]: share for number, share in self._ensemble.sources.items()}
-        features = problem.shared_features if self.weights_ else problem.own_features
-        self.strategies_, self.encoder_ = self._ensemble.strategies, features.encoder
-        used = [sources[number] for number in sorted(self._ensemble.sources)]
-        self.training_tasks_ = [task, *used] if problem.measured else used
-        self.caveats_: tuple[str, ...] = problem.warnings
+        self.strategies_, shares = model.influence()
+        self.weights_ = {names[number]: share for number, share in shares.items()}
+        self.encoder_ = problem.shared_features.encoder
+        self.training_tasks_ = [task, *sources] if problem.measured else sources
+        self._warnings = problem.warnings
+        self.caveats_ = _wording.caveats(problem, task.name, bool(guessing))
         self.n_features_in_ = task.X.shape[1]
         if has_names(task.X):
             self.feature_names_in_ = np.array(column_names(task.X), dtype=object)
@@ -143,6 +188,10 @@ class TransferModel(BaseEstimator):  # type: ignore[misc]
         return self
 
     def _scores(self, X: Any) -> Floats:
+        parts = [scores for _, scores in self._batches(X)]
+        return np.concatenate([np.empty((0, self._ensemble.outcome.width)), *parts])
+
+    def _batches(self, X: Any) -> Iterator[tuple[Floats, Floats]]:
         check_is_fitted(self)
         rows = _checked_rows(X, self, empty=True)
         if not isinstance(rows, pd.DataFrame) and rows.shape[1] not in (
@@ -153,8 +202,8 @@ class TransferModel(BaseEstimator):  # type: ignore[misc]
                 f"X has {rows.shape[1]} features, but {type(self).__name__} is expecting "
                 f"{self.n_features_in_} features as input. Give the target's columns, in order."
             )
-        self.encoder_.check_rows(rows).warn(stacklevel=3)
-        return self._ensemble.scores(rows)
+        self.encoder_.check_rows(rows).warn(stacklevel=4)
+        return self._ensemble.batches(rows)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

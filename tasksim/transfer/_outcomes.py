@@ -1,8 +1,8 @@
-"""The two kinds of outcome, behind one interface.
+"""Classes and numbers behind one interface, as in a generalised linear model.
 
 Models answer with *scores* of shape (rows, width): a logit for each class, or one standardised
-number. *Evidence* is the part of a score that depends on the row, so it is 0 where a model knows
-nothing. Everything else in this package works on these arrays, whatever the outcome.
+number, which for skewed amounts is the logarithm of the mean. *Evidence* is a score less that of
+a model that ignores the columns, so it is 0 where a model knows nothing.
 """
 
 from __future__ import annotations
@@ -19,10 +19,16 @@ from tasksim._base import Array, Floats, Integers
 from tasksim._columns import all_classes, matching_classes, winsorised
 from tasksim._tasks import Task
 
-#: Added to each probability, so that no single model can veto a class.
+#: Added to each probability or relative amount, so that no model's logarithm is infinite.
 _SMOOTHING = 0.02
 #: The least share of an outcome's variance that is taken for noise.
 _LEAST_NOISE = 1e-3
+#: Outcomes that are never negative are amounts, with a log link, above this skewness.
+_SKEWED = 0.5
+#: A source is in other units if its spread, or its level in spreads, is off by more than this.
+_OTHER_UNITS = 2.0
+#: The score of a class that nothing can predict.
+IMPOSSIBLE = -50.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,9 +43,12 @@ class ClassSummary:
         return len(self.names)
 
     @property
-    def intercept(self) -> Floats:
-        """The scores of a model that ignores the columns, with half a row added to each class."""
-        return np.asarray(np.log((self.sizes + 0.5) / (self.sizes.sum() + 0.5 * self.width)))
+    def base(self) -> Floats:
+        """The classes' shares."""
+        return np.asarray(self.sizes / max(self.sizes.sum(), 1))
+
+    def link(self, shares: Floats) -> Floats:
+        return np.asarray(np.log(np.maximum(shares, np.exp(IMPOSSIBLE))))
 
     def evidence(self, probabilities: Floats) -> Floats:
         """Convert a fitted model's probabilities of the classes that have rows."""
@@ -57,32 +66,71 @@ class ClassSummary:
 
 
 @dataclass(frozen=True)
+class Scale:
+    """How an outcome is standardised: y = (value − centre) / unit.
+
+    ``amounts`` have a log link, a centre of 0 and their mean as the unit. No prediction is below
+    ``floor``.
+    """
+
+    centre: float = 0.0
+    unit: float = 1.0
+    amounts: bool = False
+    floor: float = -np.inf
+
+    @classmethod
+    def of(cls, values: Floats, amounts: bool) -> Scale:
+        floor = 0.0 if values.min() >= 0 else -np.inf
+        amounts = amounts and floor == 0
+        capped = _capped(values, amounts)
+        if amounts:
+            return cls(0.0, float(capped.mean()) or 1.0, True, floor)
+        return cls(float(capped.mean()), float(capped.std()) or 1.0, False, floor)
+
+    def suits(self, other: Scale) -> bool:
+        """Return whether both outcomes seem to be in the same units."""
+        return (
+            self.amounts == other.amounts
+            and 1 / _OTHER_UNITS < other.unit / self.unit < _OTHER_UNITS
+            and abs(other.centre - self.centre) < _OTHER_UNITS * self.unit
+        )
+
+
+@dataclass(frozen=True)
 class NumberSummary:
-    """What a fitted model remembers of its outcome: its standardised range, and its units."""
+    """What a fitted model remembers of its outcome: the mean and range of y, and its scale."""
 
     mean: float
     low: float
     high: float
-    centre: float
-    scale: float
+    scale: Scale
     width = 1
 
     @property
-    def intercept(self) -> Floats:
+    def base(self) -> Floats:
         return np.array([self.mean])
+
+    def link(self, means: Floats) -> Floats:
+        return np.log(np.maximum(means, 0) + _SMOOTHING) if self.scale.amounts else means
 
     def evidence(self, predictions: Floats) -> Floats:
         """Convert a fitted model's predictions, held near the range that it learned from."""
         margin = (self.high - self.low) / 2
         held = np.clip(predictions.ravel(), self.low - margin, self.high + margin)
-        return np.asarray(held[:, None] - self.mean, dtype=np.float32)
+        return np.asarray(self.link(held[:, None]) - self.link(self.base), dtype=np.float32)
 
     def outputs(self, evidence: Floats) -> Floats:
         return evidence
 
+    def means(self, scores: Floats) -> Floats:
+        """Return the expected y of each row."""
+        column = scores[:, 0].astype(float)
+        return np.exp(column) if self.scale.amounts else column
+
     def predictions(self, scores: Floats) -> Floats:
         """Return scores in the outcome's own units."""
-        return np.asarray(self.centre + self.scale * scores[:, 0].astype(float))
+        scale = self.scale
+        return np.asarray(np.maximum(scale.centre + scale.unit * self.means(scores), scale.floor))
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,7 +163,12 @@ class Classes:
     def summary(self) -> ClassSummary:
         return ClassSummary(self.names, self.sizes)
 
-    def noise(self, scores: Floats) -> float:
+    @property
+    def spread(self) -> float:
+        """The size of a usual difference between scores."""
+        return 1.0
+
+    def dispersion(self, scores: Floats) -> float:
         return 1.0
 
     def loss(self, scores: Floats) -> tuple[float, Floats]:
@@ -127,7 +180,7 @@ class Classes:
         gradient[truth] -= 1
         return float(np.log(totals).sum() - shifted[truth].sum()), gradient
 
-    def association(self, evidence: Floats) -> float:
+    def skill(self, evidence: Floats) -> float:
         """Return how well evidence follows the outcome: its permutation z-score over √rows."""
         if not len(self):
             return 0.0
@@ -159,17 +212,12 @@ class Numbers:
 
     y: Floats
     values: Floats
-    centre: float
-    scale: float
+    scale: Scale
     width = 1
 
     @classmethod
-    def of(cls, values: Floats, reference: Floats | None = None) -> Numbers:
-        """Standardise ``values`` by their own level and spread, or by those of ``reference``."""
-        capped = winsorised(values if reference is None else reference)
-        centre, scale = float(capped.mean()), float(capped.std()) or 1.0
-        y = (np.clip(values, capped.min(), capped.max()) - centre) / scale
-        return cls(y, values, centre, scale)
+    def of(cls, values: Floats, scale: Scale) -> Numbers:
+        return cls((_capped(values, scale.amounts) - scale.centre) / scale.unit, values, scale)
 
     def __len__(self) -> int:
         return len(self.y)
@@ -179,18 +227,29 @@ class Numbers:
 
     @property
     def summary(self) -> NumberSummary:
-        y = self.y if len(self) else np.zeros(1)
-        return NumberSummary(y.mean(), y.min(), y.max(), self.centre, self.scale)
+        y = self.y if len(self) else np.full(1, float(self.scale.amounts))
+        return NumberSummary(y.mean(), y.min(), y.max(), self.scale)
 
-    def noise(self, scores: Floats) -> float:
-        """Return the variance that the scores leave unexplained."""
-        return max(float(np.var(self.y - scores[:, 0])), _LEAST_NOISE)
+    @property
+    def spread(self) -> float:
+        return float(self.y.std()) or 1.0
+
+    def dispersion(self, scores: Floats) -> float:
+        """Return the residual variance or, for amounts, its ratio to the mean."""
+        means = self.summary.means(scores)
+        if self.scale.amounts:
+            means *= (self.y.mean() or 1) / means.mean()
+        variance = np.var(self.y - means) / (means.mean() if self.scale.amounts else 1)
+        return max(float(variance), _LEAST_NOISE * self.spread**2)
 
     def loss(self, scores: Floats) -> tuple[float, Floats]:
-        residuals = scores - self.y[:, None]
-        return float(np.sum(residuals**2) / 2), residuals
+        """Return the normal or Poisson negative log-likelihood and its gradient in the scores."""
+        means = self.summary.means(scores)
+        residuals = means - self.y
+        terms = means - self.y * scores[:, 0] if self.scale.amounts else residuals**2 / 2
+        return float(terms.sum()), residuals[:, None]
 
-    def association(self, evidence: Floats) -> float:
+    def skill(self, evidence: Floats) -> float:
         """Return the correlation of the evidence with the outcome."""
         if not len(self):
             return 0.0
@@ -214,17 +273,27 @@ Outcome: TypeAlias = Classes | Numbers
 Summary: TypeAlias = ClassSummary | NumberSummary
 
 
-def outcome_of(task: Task) -> Outcome:
-    """Return a labelled task's outcome."""
-    return Numbers.of(task.y) if task.outcome == "number" else Classes(task.classes, task.codes)
+def are_amounts(outcomes: Sequence[Floats]) -> bool:
+    """Return whether the outcomes that are never negative are skewed, on average over rows."""
+    capped = [winsorised(values) for values in outcomes if values.min() >= 0]
+    cubes = [((y - y.mean()) / y.std()) ** 3 for y in capped if np.ptp(y)]
+    return bool(cubes) and bool(np.concatenate(cubes).mean() > _SKEWED)
 
 
-def pooled_outcome(outcomes: Sequence[Outcome]) -> Outcome:
-    """Join outcomes of one kind: classes by name, and numbers each in its own standard units."""
-    classes = [outcome for outcome in outcomes if isinstance(outcome, Classes)]
-    if not classes:
+def outcome_of(task: Task, scale: Scale) -> Outcome:
+    """Return a labelled task's outcome. Numbers take ``scale`` unless they are in other units."""
+    if task.outcome == "class":
+        return Classes(task.classes, task.codes)
+    own = Scale.of(task.y, scale.amounts)
+    return Numbers.of(task.y, scale if scale.suits(own) else own)
+
+
+def joined(outcomes: Sequence[Outcome]) -> Outcome:
+    """Lay outcomes of one kind end to end: classes by name, and numbers as standardised."""
+    if isinstance(outcomes[0], Numbers):
         y = np.concatenate([outcome.y for outcome in outcomes])
-        return Numbers(y, y, 0.0, 1.0)
+        return Numbers(y, y, Scale(amounts=outcomes[0].scale.amounts))
+    classes = [outcome for outcome in outcomes if isinstance(outcome, Classes)]
     names = np.array(all_classes(each.names.tolist() for each in classes), dtype=object)
     codes = [matching_classes(each.names.tolist(), names)[each.codes] for each in classes]
     return Classes(names, np.concatenate(codes))
@@ -234,7 +303,9 @@ def columns_by_name(wanted: Summary, given: Summary) -> Integers:
     """Return the column of ``given``'s evidence for each of ``wanted``'s, or -1 if it has none."""
     if isinstance(wanted, ClassSummary) and isinstance(given, ClassSummary):
         return matching_classes(wanted.names.tolist(), given.names.tolist())
-    return np.full(wanted.width, 0 if type(wanted) is type(given) else -1)
+    if isinstance(wanted, NumberSummary) and isinstance(given, NumberSummary):
+        return np.array([0 if wanted.scale.amounts == given.scale.amounts else -1])
+    return np.full(wanted.width, -1)
 
 
 def take_columns(evidence: Floats, columns: Integers) -> Floats:
@@ -242,6 +313,11 @@ def take_columns(evidence: Floats, columns: Integers) -> Floats:
     taken = evidence[:, columns]
     taken[:, columns < 0] = 0
     return taken
+
+
+def _capped(values: Floats, amounts: bool) -> Floats:
+    """Cap extreme values. Amounts have long tails by nature, so their roots are judged."""
+    return winsorised(np.sqrt(values)) ** 2 if amounts else winsorised(values)
 
 
 def _ratio(covariance: float, variance: float) -> float:

@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tasksim._base import Booleans, InputError, Note, listing
+from tasksim._base import Booleans, InputError, Note, distinct_notes, listing
 from tasksim._columns import all_classes, matching_classes, winsorised
 from tasksim._tasks import Holdout, PreparedTasks, Split, Task, check_tasks, is_imbalanced
 from tasksim.transfer._features import Features, Rows
 from tasksim.transfer._learners import Settings
-from tasksim.transfer._outcomes import Classes, Numbers, Outcome, outcome_of
+from tasksim.transfer._outcomes import Classes, Numbers, Outcome, Scale, are_amounts, outcome_of
 
 #: A source's further classes can be predicted if it has this share of the target's by name.
 _NAMED_CLASSES = 0.75
@@ -41,6 +41,10 @@ class Source:
     coverage: float
     allowed: list[Booleans]
     overlap: int
+
+    def usable(self, split: int | None) -> Booleans:
+        """Return the rows that a split may learn from. The final model, None, may use all."""
+        return np.ones(len(self.rows), dtype=bool) if split is None else self.allowed[split]
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,15 +98,24 @@ class Problem:
         notes = list(prepared.select(*complete).encoder.notes)
         groups, scaled_sources = [alone.groups], []
         for k, (task, own_outcome) in enumerate(zip(sources, outcomes, strict=True), 1):
-            pair, coverage = prepared.select(0, k), 1.0
+            # One search for shared rows serves all the sources that have every column.
+            company = complete if k in complete else [0, k]
+            found, place, coverage = prepared.select(*company), company.index(k), 1.0
             if k not in complete:
-                notes += pair.encoder.notes
-                coverage = len(pair.encoder.columns) / len(wide.encoder.columns)
-            groups.append(pair.groups)
-            rows = shared.transform(wide.tasks[k].X, wide.X[k])
-            allowed = _allowed(holdout, splits, pair) if measured else [np.ones(len(task), bool)]
-            overlap = int(np.isin(pair.groups.numbers[0], pair.groups.numbers[1]).sum())
-            scaled_sources.append(Source(task.name, rows, own_outcome, coverage, allowed, overlap))
+                notes += found.encoder.notes
+                coverage = len(found.encoder.columns) / len(wide.encoder.columns)
+            groups.append(found.groups)
+            ours, theirs = found.groups.numbers[0], found.groups.numbers[place]
+            allowed, paired = [np.ones(len(task), dtype=bool)], replace(holdout, groups=ours)
+            if measured:
+                allowed = [paired.allowed(split, theirs, found.times[place]) for split in splits]
+            rows, overlap = (
+                shared.transform(wide.tasks[k].X, wide.X[k]),
+                np.isin(ours, theirs).sum(),
+            )
+            scaled_sources.append(
+                Source(task.name, rows, own_outcome, coverage, allowed, int(overlap))
+            )
         return cls(
             own,
             own_rows,
@@ -116,9 +129,15 @@ class Problem:
             scaled_sources,
             settings,
             (*notes, *(note for found in groups for note in found.notes)),
-            (*(w for found in groups for w in found.warnings), *_outlier_warning(target)),
+            distinct_notes(
+                [*(w for found in groups for w in found.warnings), *_outlier_warning(target)]
+            ),
             any(found.leaking for found in groups),
         )
+
+    def draws(self, rows: Booleans) -> int:
+        """Return how many independent draws these target rows amount to."""
+        return len(np.unique(self.holdout.clusters[rows]))
 
 
 def check_target(target: Task, sources: list[Task]) -> None:
@@ -194,23 +213,17 @@ def _outlier_warning(target: Task) -> list[str]:
     return [Note(remark, kind="extreme outcomes", subject=target.name)]
 
 
-def _allowed(holdout: Holdout, splits: list[Split], pair: PreparedTasks) -> list[Booleans]:
-    target_groups, source_groups = pair.groups.numbers
-    paired = replace(holdout, groups=target_groups)
-    return [paired.allowed(split, source_groups, pair.times[1]) for split in splits]
-
-
 def _outcomes(
     target: Task, sources: Sequence[Task], measured: bool
 ) -> tuple[Outcome, list[Outcome]]:
     """Return the target's outcome, with room for classes that only sources have, and theirs."""
     if target.outcome == "number":
-        if measured:
-            return outcome_of(target), [outcome_of(source) for source in sources]
-        # With no labels to show the target's level, it is taken to be the sources' common one.
-        every = np.concatenate([source.y for source in sources])
-        unknown = Numbers.of(np.zeros(len(target)), every)
-        return unknown, [Numbers.of(source.y, every) for source in sources]
+        numbers = [source.y for source in sources if source.outcome == "number"]
+        # With no labels to show the target's units, they are taken to be the sources'.
+        values = target.y if measured else np.concatenate(numbers)
+        scale = Scale.of(values, are_amounts([values, *numbers] if measured else numbers))
+        outcome = Numbers.of(target.y if measured else np.full(len(target), values.mean()), scale)
+        return outcome, [outcome_of(source, scale) for source in sources]
     names = target.classes.tolist()
     further = [
         source.classes.tolist()
@@ -220,4 +233,4 @@ def _outcomes(
         and (not measured or len(source.classes) <= len(names) + _MOST_FURTHER_CLASSES)
     ]
     every_name = np.array(all_classes([names, *further]), dtype=object)
-    return Classes(every_name, target.codes), [outcome_of(source) for source in sources]
+    return Classes(every_name, target.codes), [outcome_of(source, Scale()) for source in sources]

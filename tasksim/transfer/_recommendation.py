@@ -1,43 +1,40 @@
-"""Which sources to learn from together, and what to expect of them."""
+"""Which sources to learn from together, and what to expect of them at each size of the target."""
 
 from __future__ import annotations
 
-from contextlib import suppress
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal
 
-from tasksim._base import InputError, Note, Progress, as_note
-from tasksim._differences import differences
-from tasksim._tasks import Task
-from tasksim.transfer._curve import largest_helped_size
-from tasksim.transfer._gain import Judgement
-from tasksim.transfer._links import RELATED
-from tasksim.transfer._pools import Pool
-from tasksim.transfer._stack import Stack
-from tasksim.transfer._stand_ins import stand_in_results
+import numpy as np
+import pandas as pd
+
+from tasksim._base import Progress, run_jobs
+from tasksim._tasks import Task, draw_rows, t_quantile
+from tasksim.transfer._estimates import Judgement, judge, measure
+from tasksim.transfer._links import Link
+from tasksim.transfer._stand_ins import StandIn, stand_ins
 from tasksim.transfer._validation import Validation
 
-#: A pool whose share of the evidence is below this is left out.
-_LEAST_WEIGHT = 0.02
-_MOST_EXAMINED = 2
-_ROWS_EXAMINED = 1_000
+Cause = Literal["unavailable", "noise", "unrelated", "outdone", "not needed", "minority"]
 
-NOISE = Note("its labels cannot be predicted from its columns", kind="noise")
-UNAVAILABLE = Note(
-    "all its rows are later than the target's, or in the same groups", kind="unavailable"
-)
-UNRELATED = Note("what it teaches does not hold in the target", kind="unrelated")
-OUTDONE = Note("it disagrees with sources that fit the target better", kind="outdone")
-NOT_NEEDED = Note("it adds nothing to the target's own rows", kind="not needed")
-MINORITY = Note("it disagrees with the larger sources", kind="minority")
+#: A pool is left out if its log-likelihood on the target is this far below the leading pool's.
+_MOST_BEHIND = 2.0
+#: The learning curve has this many points below the target's own size.
+_POINTS = 4
+_FEWEST_ROWS = 10
+_LEAST_OF_A_CLASS = 3
+#: Whether sources help a smaller target is tried at those of these sizes that are up to a quarter.
+_TRIED_SIZES = (1_000, 300, 100, 30)
 
 
 @dataclass(frozen=True)
 class Recommendation:
-    """What to do, and what it should gain on new rows. It is ``Comparison.recommendation``.
+    """What to do, and what to expect on new rows. It is ``Comparison.recommendation``.
 
     Errors are shares of rows, balanced if the comparison is, or an RMSE in the outcome's units.
-    If the target has no labels to measure by, ``error`` and ``score`` come from leaving one source
-    out at a time, and the other figures are None.
+    If the target has no labels to measure by, ``error``, its interval and ``score`` come from
+    leaving one source out at a time, and the other figures are None.
 
     Attributes
     ----------
@@ -45,18 +42,20 @@ class Recommendation:
         The sources to learn from together, the weightiest first. It is empty if none is worth it.
     weights : dict of str to float
         Each one's share of the model's evidence. The rest is the target's own.
+    error, error_low, error_high : float
+        The error to expect of the recommended model, and its 90% interval. A target without
+        labels has no interval unless two sources are used.
     error_alone : float
-        The cross-validated error of the target alone.
-    error : float
-        The error to expect: ``error_alone`` less ``gain``.
+        The error to expect of the target alone: ``error`` plus ``gain``.
     gain, gain_low, gain_high : float
         The expected fall in error, and its 90% interval.
     probability : float
         That the error falls at all.
     verdict : str
         "helps" if that is at least 0.8, and otherwise "unclear".
-    measured_error : float
-        The cross-validated error with these sources. On few rows it is noisier than ``error``.
+    measured_error, measured_error_alone : float
+        The cross-validated errors with and without these sources. On few rows they are noisier
+        than the expected ones, which also draw on the sources.
     score_alone, score : float
         The cross-validated AUC without and with them, or R² for a numeric outcome.
     left_out : dict of str to str
@@ -69,8 +68,8 @@ class Recommendation:
     >>> import tasksim
     >>> from tasksim import distributions as d
     >>> found = tasksim.compare(d.xor().sample(30), d.quads().sample(400, seed=1)).recommendation
-    >>> found.sources, found.verdict
-    (('Quads',), 'helps')
+    >>> found.sources, found.verdict, found.error_low <= found.error <= found.error_high
+    (('Quads',), 'helps', True)
     """
 
     sources: tuple[str, ...]
@@ -87,104 +86,149 @@ class Recommendation:
     score_alone: float | None = None
     left_out: dict[str, str] = field(default_factory=dict)
     helped_up_to: int | None = None
+    error_low: float | None = None
+    error_high: float | None = None
+    measured_error_alone: float | None = None
+
+
+def choose_links(
+    validation: Validation, sources: Sequence[int]
+) -> tuple[list[Link], dict[int, Cause]]:
+    """Return the links of these sources that bear on the target, and why the others do not."""
+    problem, rows = validation.problem, validation.rows
+    kept: list[Link] = []
+    causes: dict[int, Cause] = {}
+    for link in validation.links(sources):
+        cause: Cause | None = None
+        if not link.pool.available:
+            cause = "unavailable"
+        elif link.probability(problem, rows) < 0.5:
+            cause = "unrelated" if link.pool.shows_rule else "noise"
+        elif kept and not link.pool.shows_rule:  # it stands apart from the leader, for no gain
+            cause = "noise"
+        elif kept and not problem.measured:
+            cause = "minority"
+        # Re-voted pools may each know something else, so they do not compete with each other.
+        elif kept and {kept[0].reading, link.reading} != {"revoted"}:
+            behind = kept[0].log_likelihood(problem, rows) - link.log_likelihood(problem, rows)
+            cause = "outdone" if behind > _MOST_BEHIND else None
+        if cause is None:
+            kept.append(link)
+        else:
+            causes |= dict.fromkeys(link.pool.sizes, cause)
+    return kept, causes
 
 
 def recommend(
-    found: Judgement,
-    validation: Validation,
-    tasks: list[Task],
-    n_jobs: int | None,
-    progress: Progress | None,
-) -> Recommendation:
-    """Say what to do, given the judgement of all the sources together against the target alone."""
-    stack = found.stack
-    weights = _weights(validation, found.weights) if found.worthwhile else {}
-    helped_up_to = None
-    if stack.used and found.verdict != "helps":
-        helped_up_to = largest_helped_size(validation, validation.pools, n_jobs, progress)
-    gain, low, high = (found.gain, found.low, found.high) if weights else (0.0, 0.0, 0.0)
-    return Recommendation(
+    validation: Validation, n_jobs: int | None, progress: Progress | None
+) -> tuple[Recommendation, Judgement, list[Link], dict[int, Cause]]:
+    """Judge the related sources together. ``left_out`` is for the wording to fill in."""
+    sources = validation.problem.sources
+    links, causes = choose_links(validation, range(len(sources)))
+    model = validation.combine(links, n_jobs=n_jobs, progress=progress)
+    together = found = judge(model)
+    related = [number for link in links for number in link.pool.sizes]
+    if not found.worthwhile:
+        causes |= dict.fromkeys(related, "not needed")
+        model, found = validation.alone, judge(validation.alone)
+    weights = {sources[number].name: share for number, share in model.influence()[1].items()}
+    error = found.error.around(found.error.expected)
+    measured_alone, score_alone = measure(validation.problem, validation.alone.scores)
+    recommendation = Recommendation(
         sources=tuple(weights),
         weights=weights,
-        error=found.error_alone - gain,
-        score=found.score_with if weights else found.score_alone,
-        error_alone=found.error_alone,
-        gain=gain,
-        gain_low=low,
-        gain_high=high,
-        probability=found.probability if weights else 0.0,
-        verdict="helps" if weights and found.verdict == "helps" else "unclear",
-        measured_error=found.error_with if weights else found.error_alone,
-        score_alone=found.score_alone,
-        left_out=_with_differences(_left_out(validation, stack, weights), tasks, validation),
-        helped_up_to=helped_up_to,
+        error=error.value,
+        error_low=error.low,
+        error_high=error.high,
+        error_alone=error.value + found.gain.value,
+        gain=found.gain.value,
+        gain_low=found.gain.low,
+        gain_high=found.gain.high,
+        probability=found.probability,
+        verdict="helps" if found.verdict == "helps" else "unclear",
+        measured_error=found.error.measured,
+        measured_error_alone=measured_alone,
+        score=found.error.score,
+        score_alone=score_alone,
+        helped_up_to=None if found.verdict == "helps" else _helped_size(validation, related),
     )
+    return recommendation, together, list(model.links), causes
 
 
 def recommend_unmeasured(
-    validation: Validation, sources: list[Task], n_jobs: int | None, progress: Progress | None
-) -> tuple[Recommendation, dict[str, float]]:
-    """Take the largest group of sources that agree. Also return the error on each stand-in."""
-    problem, evidence = validation.problem, validation.evidence(validation.pools)
-    stack = validation.stack(evidence)
-    weights = _weights(validation, stack.influence(evidence)[1])
-    used = [source for source in sources if source.name in weights] or sources
-    results = stand_in_results(used, problem.balanced, problem.settings, n_jobs, progress)
-    return Recommendation(
-        sources=tuple(weights),
-        weights=weights,
-        error=sum(result.error for result in results) / len(results),
-        score=sum(result.score for result in results) / len(results),
-        left_out=_left_out(validation, stack, weights),
-    ), {result.name: result.error for result in results}
+    validation: Validation, tasks: Sequence[Task], n_jobs: int | None, progress: Progress | None
+) -> tuple[Recommendation, dict[str, StandIn], dict[int, Cause]]:
+    """Take the largest pool of the source ``tasks``, and leave each of them out in turn."""
+    problem = validation.problem
+    links, causes = choose_links(validation, range(len(tasks)))
+    sizes = {tasks[n].name: rows for link in links for n, rows in link.pool.sizes.items()}
+    used = [task for task in tasks if task.name in sizes] or tasks
+    found = stand_ins(used, problem.balanced, problem.settings, n_jobs, progress)
+    errors, low, high = np.array([each.error for each in found]), None, None
+    if len(errors) > 1:  # a prediction interval for one more site
+        reach = t_quantile(len(errors) - 1) * errors.std(ddof=1) * np.sqrt(1 + 1 / len(errors))
+        most = np.inf if used[0].outcome == "number" else 1.0
+        low, high = np.clip(errors.mean() + reach * np.array([-1, 1]), 0, most).tolist()
+    names = sorted(sizes, key=lambda name: -sizes[name])
+    recommendation = Recommendation(
+        sources=tuple(names),
+        weights={name: sizes[name] / sum(sizes.values()) for name in names},
+        error=float(errors.mean()),
+        error_low=low,
+        error_high=high,
+        score=float(np.mean([each.score for each in found])),
+    )
+    return recommendation, {used[each.position].name: each for each in found}, causes
 
 
-def _weights(validation: Validation, shares: dict[int, float]) -> dict[str, float]:
-    kept = [
-        member
-        for pool in validation.pools
-        if sum(shares.get(member, 0) for member in pool.members) >= _LEAST_WEIGHT
-        for member in pool.members
-    ]
-    ranked = sorted(kept, key=lambda member: -shares[member])
-    return {validation.problem.sources[member].name: shares[member] for member in ranked}
+def learning_curve(
+    validation: Validation, sources: Sequence[int], n_jobs: int | None, progress: Progress | None
+) -> pd.DataFrame:
+    """Repeat the cross-validation with fewer rows to learn from; every row is still judged."""
+    codes = validation.problem.holdout.codes
+    fewest = min(
+        max(_FEWEST_ROWS, len(codes) // 64, _LEAST_OF_A_CLASS * (codes.max() + 1)), len(codes)
+    )
+    drawn = [_limited(validation, n) for n in np.geomspace(fewest, len(codes), _POINTS + 1)[:-1]]
+    drawn = [each for each in drawn if each.rows.mean() < 0.9] + [validation]
+    found = run_jobs(_errors, drawn, sources, n_jobs=n_jobs, progress=progress)
+    sizes = [round(np.mean([split.train.sum() for split in each.splits])) for each in drawn]
+    errors = dict(zip(sizes, found, strict=True))
+    curve = pd.DataFrame.from_dict(errors, orient="index", columns=["error_alone", "error_with"])
+    return curve.rename_axis("target_rows")
 
 
-def _left_out(validation: Validation, stack: Stack, used: dict[str, float]) -> dict[str, str]:
-    sources = validation.problem.sources
-    pool_of = {member: pool for pool in validation.pools for member in pool.members}
-    return {
-        source.name: why_unused(pool_of[member], validation, stack, bool(used))
-        for member, source in enumerate(sources)
-        if source.name not in used
-    }
+def judge_quickly(validation: Validation, sources: Sequence[int]) -> Judgement:
+    """Judge sources by their own models, sparing the pooled ones unless there is one source."""
+    links = choose_links(validation, sources)[0]
+    if not links:
+        return judge(validation.alone)
+    return judge(validation.combine(links, pooled=len(validation.problem.sources) == 1))
 
 
-def _with_differences(
-    reasons: dict[str, str], tasks: list[Task], validation: Validation
-) -> dict[str, str]:
-    """Say where the first few sources that do not fit differ from the target, if that shows."""
-    target, seed = tasks[0], validation.problem.settings.seed
-    misfits = UNRELATED.kind, OUTDONE.kind
-    unfit = [t for t in tasks[1:] if as_note(reasons.get(t.name, "")).kind in misfits]
-    for source in [task for task in unfit if task.outcome == target.outcome][:_MOST_EXAMINED]:
-        with suppress(InputError):  # too few rows to examine; the general reason stands
-            found = differences(target, source, max_rows=_ROWS_EXAMINED, seed=seed)
-            if found.brief:
-                reasons[source.name] += f"; {found.brief}"
-    return reasons
+def _errors(validation: Validation, sources: Sequence[int]) -> tuple[float, float]:
+    problem = validation.problem
+    if len(sources) == 1:  # as in the table
+        helped = judge_quickly(validation, sources).error.measured
+    else:
+        helped = measure(problem, validation.combine(choose_links(validation, sources)[0]).scores)[
+            0
+        ]
+    return measure(problem, validation.alone.scores)[0], helped
 
 
-def why_unused(pool: Pool, validation: Validation, stack: Stack, others_used: bool) -> str:
-    """Say in a clause why a pool gets no weight."""
-    masks = [m for member in pool.members for m in validation.problem.sources[member].allowed]
-    if not any(mask.any() for mask in masks):
-        return UNAVAILABLE
-    related = stack.links[pool.members].probability >= RELATED
-    if not related and not pool.learnable:
-        return NOISE
-    if not validation.problem.measured:
-        return MINORITY
-    if not related:
-        return UNRELATED
-    return OUTDONE if others_used and pool.members not in stack.used else NOT_NEEDED
+def _helped_size(validation: Validation, sources: Sequence[int]) -> int | None:
+    """Return the largest of some smaller targets that the sources help, or None."""
+    for size in _TRIED_SIZES if sources else ():
+        if 4 * size <= len(validation.rows):
+            limited = _limited(validation, size)
+            model = limited.combine(choose_links(limited, sources)[0], pooled=False)
+            if judge(model).verdict == "helps":
+                return size
+    return None
+
+
+def _limited(validation: Validation, size: float) -> Validation:
+    codes, seed = validation.problem.holdout.codes, validation.problem.settings.seed
+    drawn = draw_rows(codes, int(size), seed, least=_LEAST_OF_A_CLASS)
+    return replace(validation, rows=np.isin(np.arange(len(codes)), drawn))

@@ -12,21 +12,19 @@ from sklearn.base import RegressorMixin
 
 from tasksim._base import Floats, check_number
 from tasksim._tasks import CONFIDENCE, Task
-from tasksim.transfer._evidence import Evidence
 from tasksim.transfer._model import TransferModel
 from tasksim.transfer._outcomes import NumberSummary
-from tasksim.transfer._stand_ins import stand_in_results
-from tasksim.transfer._validation import Validation
-
-#: The held-out errors are kept as this many quantiles, not one for each row.
-_LEVELS = np.linspace(0, 1, 201)
+from tasksim.transfer._spread import Spread
+from tasksim.transfer._stand_ins import stand_ins
+from tasksim.transfer._validation import Combination
 
 
 class TransferRegressor(RegressorMixin, TransferModel):  # type: ignore[misc]
     """Predict a number with the help of sources. ``Comparison.model`` returns one.
 
-    It works as :class:`TransferClassifier` does. Each source's outcome is standardised, so
-    sources may differ from the target in level, scale and sign, or have classes.
+    It works as :class:`TransferClassifier` does. Sources may differ from the target in level,
+    scale and sign, or have classes. Counts and skewed amounts get a log link, and an outcome that
+    is never negative gets no negative prediction or bound.
 
     Parameters
     ----------
@@ -40,9 +38,11 @@ class TransferRegressor(RegressorMixin, TransferModel):  # type: ignore[misc]
     Attributes
     ----------
     weights_ : dict of str to float
-        Each used source's share of the evidence. The rest is the target's own.
+        Each source's share of the evidence. The rest is the target's own.
     strategies_ : dict of str to float
         Each strategy's share of the evidence, greatest first.
+    training_tasks_, caveats_
+        As in :class:`TransferClassifier`.
 
     References
     ----------
@@ -85,14 +85,15 @@ class TransferRegressor(RegressorMixin, TransferModel):  # type: ignore[misc]
         ndarray of shape (rows,)
             Numbers in the target's units.
         """
-        return self._in_units(self._scores(X))
+        scores = self._scores(X)
+        return self._summary.predictions(scores)
 
     def predict_interval(
         self, X: ArrayLike | pd.DataFrame, confidence: float = CONFIDENCE
     ) -> pd.DataFrame:
         """Return an interval for each row's outcome, from the size of the held-out errors.
 
-        The intervals are equally wide, and hold on average over rows like the target's.
+        The intervals are wider where the outcome varies more. With groups, they are for new ones.
 
         Parameters
         ----------
@@ -106,23 +107,22 @@ class TransferRegressor(RegressorMixin, TransferModel):  # type: ignore[misc]
         DataFrame
             The columns ``low`` and ``high``, and the index of ``X`` if it has one.
         """
-        centres = self._in_units(self._scores(X))
-        level = check_number("confidence", confidence, 0, 1) * (1 + 1 / self._n_errors)
-        reach = np.interp(level, _LEVELS, self._errors)
+        batches, level = self._batches(X), check_number("confidence", confidence, 0, 1)
+        summary, bounds = self._summary, [np.empty((0, 2))]
+        for columns, scores in batches:
+            reach = self._spread.reach(columns, summary.means(scores), level)
+            bounds.append(summary.predictions(scores)[:, None] + np.outer(reach, [-1, 1]))
         index = X.index if isinstance(X, pd.DataFrame) else None
-        return pd.DataFrame({"low": centres - reach, "high": centres + reach}, index)
+        return pd.DataFrame(
+            np.maximum(np.concatenate(bounds), summary.scale.floor), index, ["low", "high"]
+        )
 
-    def _in_units(self, scores: Floats) -> Floats:
+    @property
+    def _summary(self) -> NumberSummary:
         assert isinstance(self._ensemble.outcome, NumberSummary)
-        return self._ensemble.outcome.predictions(scores)
+        return self._ensemble.outcome
 
-    def _finish(self, task: Task, validation: Validation, evidence: Evidence) -> None:
-        problem = validation.problem
-        if problem.measured:
-            losses = problem.outcome.losses(validation.scores(evidence).natural)
-            losses = losses[problem.holdout.scored] if problem.holdout.scored.any() else losses
-        else:
-            used = [self._sources()[number] for number in sorted(self._ensemble.sources)]
-            results = stand_in_results(used or self._sources(), False, problem.settings)
-            losses = np.concatenate([result.losses for result in results])
-        self._errors, self._n_errors = np.quantile(np.sqrt(losses), _LEVELS), len(losses)
+    def _finish(self, task: Task, model: Combination) -> None:
+        problem = model.validation.problem
+        others = [] if problem.measured else stand_ins(self._sources(), False, problem.settings)
+        self._spread = Spread(model, others)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, astuple, dataclass, field
 from typing import Any, ClassVar
 
 import pandas as pd
@@ -14,18 +14,19 @@ from tasksim._base import (
     Result,
     check_choice,
     distinct_notes,
-    solver_warnings_hidden,
+    run_jobs,
 )
-from tasksim._tasks import Task, prepare
+from tasksim._tasks import PreparedTasks, Task, prepare
 from tasksim.rules import Rule
-from tasksim.similarity import pairwise_similarity
+from tasksim.similarity import RuleSimilarity, ets_with_chance, rule_matrix, rule_similarity
 from tasksim.transfer import _wording
 from tasksim.transfer._baselines import baseline_figures
 from tasksim.transfer._classifier import TransferClassifier
-from tasksim.transfer._curve import learning_curve
+from tasksim.transfer._estimates import Interval, is_guessing
 from tasksim.transfer._explain import Explanation, explain
+from tasksim.transfer._learners import fitting
 from tasksim.transfer._ranking._scores import TITLES
-from tasksim.transfer._recommendation import Recommendation
+from tasksim.transfer._recommendation import Recommendation, learning_curve
 from tasksim.transfer._regressor import TransferRegressor
 from tasksim.transfer._validation import Validation
 
@@ -40,19 +41,35 @@ COLUMNS = (
     "transfer_efficiency",
     "verdict",
 )
-DETAILS = ("reason", "expected_gain", "gain_low", "gain_high", "probability", "score_with", "used")
+DETAILS = (
+    "reason",
+    "expected_gain",
+    "gain_low",
+    "gain_high",
+    "probability",
+    "score_with",
+    "used",
+    "expected_error",
+    "error_low",
+    "error_high",
+)
 
 
 @dataclass(frozen=True, eq=False)
 class Study:
-    """The rows, settings and held-out answers of a comparison. ``tasks`` are as sampled."""
+    """The rows, settings and held-out answers of a comparison, and what is measured later."""
 
-    whole_target: Task
-    tasks: list[Task]
+    whole_tasks: list[Task]
+    prepared: PreparedTasks
     validation: Validation
     rule: Rule
     max_rows: int | None
     baselines: dict[str, tuple[float, float]] = field(default_factory=dict)
+    likeness: dict[str, dict[str, Any]] = field(default_factory=dict)
+
+    @property
+    def tasks(self) -> list[Task]:
+        return self.prepared.tasks
 
     @property
     def seed(self) -> int:
@@ -74,14 +91,11 @@ class Comparison(Result):
     ----------
     recommendation : Recommendation
         Which sources to learn from together, and what to expect.
-    table : DataFrame
-        ``ets`` and its level under shuffled labels, ``ets_chance``; the chance-corrected
-        ``similarity`` with its 90% interval; cross-validated ``error_alone``, ``error_with``
-        and their ratio, ``transfer_efficiency`` (lower is better); and the ``verdict``.
     details : DataFrame
-        The ``reason`` for the verdict; ``expected_gain`` with its 90% interval, ``gain_low`` to
-        ``gain_high``; the ``probability`` of any gain; the AUC or R², ``score_with``; and whether
-        the source is ``used`` by the recommendation.
+        The ``reason`` for the verdict, or for leaving the source out; ``expected_gain`` and
+        ``expected_error`` with their 90% intervals, ``gain_low`` to ``gain_high`` and
+        ``error_low`` to ``error_high``; the ``probability`` of any gain; the AUC or R²,
+        ``score_with``; and whether the source is ``used`` by the recommendation.
     scores : DataFrame
         LEEP, NCE, LogME, both H-scores and TransRate, of the source model's probabilities. A
         numeric target has LogME only.
@@ -89,12 +103,8 @@ class Comparison(Result):
         The first source's name, even if its verdict is unclear; None if no gain is expected.
     balanced : bool
         Whether the errors weigh every class equally.
-    self_similarity : float or None
-        The similarity of one half of the target to the other: a yardstick for the sources'.
     warnings : tuple of str
         Doubts that belong beside the headline, such as a suspected leak.
-    notes : tuple of str
-        All that a reader should know before trusting the numbers, the warnings first.
 
     Examples
     --------
@@ -107,51 +117,127 @@ class Comparison(Result):
 
     _figure: ClassVar[str] = "comparison_figure"
 
-    table: pd.DataFrame
     details: pd.DataFrame
     scores: pd.DataFrame
     best: str | None
     balanced: bool
-    notes: tuple[str, ...]
     recommendation: Recommendation
-    self_similarity: float | None
     warnings: tuple[str, ...]
+    _errors: pd.DataFrame = field(repr=False)
+    _notes: tuple[str, ...] = field(repr=False)
+    _alone: Interval | None = field(repr=False)
     _study: Study = field(repr=False)
 
     @classmethod
-    def _of(cls, frame: pd.DataFrame, *, study: Study, **fields: Any) -> Comparison:
+    def _of(
+        cls, frame: pd.DataFrame, *, study: Study, notes: Iterable[str], **fields: Any
+    ) -> Comparison:
         """Split a frame of every column. What was not measured is missing."""
         frame = frame.assign(used=frame.index.isin(fields["recommendation"].sources))
         frame = frame.reindex(columns=list(dict.fromkeys([*frame, *COLUMNS, *DETAILS])))
         problem = study.validation.problem
         return cls(
-            table=frame[list(COLUMNS)],
+            _errors=frame[list(COLUMNS)],
+            _notes=(*(n for task in study.tasks for n in task.notes), *problem.notes, *notes),
             details=frame[list(DETAILS)],
             scores=frame[[name for name in TITLES if name in frame]],
             balanced=problem.balanced,
-            warnings=distinct_notes(problem.warnings),
+            warnings=problem.warnings,
             _study=study,
             **fields,
         )
 
     def __repr__(self) -> str:
-        return f"Comparison({self.headline!r}, best={self.best!r}, sources={len(self.table)})"
+        return f"Comparison({self.headline!r}, best={self.best!r}, sources={len(self.details)})"
 
     @property
     def headline(self) -> str:
-        """What to do, and what it gains."""
-        return _wording.headline(self.recommendation, self.tasks[0].name, self._study.units)
+        """What to do, and the error to expect with its interval."""
+        found, units = self.recommendation, self._study.units
+        return _wording.headline(found, self.tasks[0].name, units, self._guessing)
 
     @property
     def advice(self) -> str:
-        """How sure the answer is, what would settle it, and why sources are left out."""
+        """How sure the gain is, how the error was estimated, and why sources are left out."""
         problem, units = self._study.validation.problem, self._study.units
         return _wording.advice(self.recommendation, problem, self.tasks[0].name, units)
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """The result of :meth:`measure_similarities`, which is computed on first use."""
+        return self.measure_similarities()
+
+    def measure_similarities(
+        self, *, n_jobs: int | None = None, progress: Progress | None = None
+    ) -> pd.DataFrame:
+        """Measure how alike the target and each source are, which the errors do not need.
+
+        Parameters
+        ----------
+        n_jobs, progress
+            As in :func:`tasksim.compare`. The work is done once.
+
+        Returns
+        -------
+        DataFrame
+            ``ets`` and its level under shuffled labels, ``ets_chance``; the ``similarity`` of the
+            rules with its 90% interval; cross-validated ``error_alone``, ``error_with`` and their
+            ratio, ``transfer_efficiency`` (lower is better); and the ``verdict``.
+        """
+        study, table = self._study, self._errors.copy()
+        if self.measured and not study.likeness:
+            with fitting():
+                positions = range(1, len(study.tasks))
+                found = run_jobs(_likeness, positions, study, n_jobs=n_jobs, progress=progress)
+            study.likeness.update(zip(study.prepared.names[1:], found, strict=True))
+        for column in COLUMNS[:5] if self.measured else ():
+            table[column] = [study.likeness[name][column] for name in table.index]
+        return table
+
+    @property
+    def similarities(self) -> dict[str, RuleSimilarity]:
+        """Each source's ``similarity`` in full, with its sentence, in the order of the table."""
+        names = self.table.index if self.measured else []
+        return {name: self._study.likeness[name]["alike"] for name in names}
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """All that a reader should know before trusting the numbers, the warnings first."""
+        of_ets = _wording.chance_notes(self.table)
+        of_rule = [note for found in self._study.likeness.values() for note in found["notes"]]
+        return distinct_notes([*self.warnings, *self._notes, *of_rule, *of_ets])
+
+    @property
+    def expected_errors(self) -> pd.DataFrame:
+        """The ``error`` to expect, from ``low`` to ``high``, of the target and of each source.
+
+        The row with the target's name is the target alone. It has no rows unless ``measured``.
+        """
+        columns = ["error", "low", "high"]
+        if self._alone is None:
+            return pd.DataFrame(columns=columns, dtype=float)
+        alone = pd.DataFrame([astuple(self._alone)], [self.tasks[0].name], columns)
+        singly = self.details[["expected_error", "error_low", "error_high"]]
+        return pd.concat([alone, singly.set_axis(columns, axis=1)])
+
+    @property
+    def self_similarity(self) -> float | None:
+        """The target's similarity to itself, which is 1, or None unless ``measured``."""
+        return 1.0 if self.measured else None
+
+    @property
+    def _guessing(self) -> bool:
+        return is_guessing(self.recommendation.score, self._study.validation.problem)
 
     @property
     def tasks(self) -> list[Task]:
         """The target and then the sources, with the rows that were used."""
         return self._study.tasks
+
+    @property
+    def whole_tasks(self) -> list[Task]:
+        """The same tasks as they were given, before any sampling."""
+        return self._study.whole_tasks
 
     @property
     def outcome(self) -> str:
@@ -165,7 +251,7 @@ class Comparison(Result):
 
     @property
     def rule(self) -> Rule:
-        """The rule behind the similarities."""
+        """The rule behind ETS."""
         return self._study.rule
 
     @property
@@ -224,13 +310,13 @@ class Comparison(Result):
         study, found, figures = self._study, self.recommendation, {}
         if self.measured:
             if not study.baselines:
-                with solver_warnings_hidden():
+                with fitting():
                     study.baselines.update(
                         baseline_figures(study.validation.problem, n_jobs, progress)
                     )
             figures = {
                 "tasksim, recommended": (found.measured_error, found.score),
-                "tasksim, target alone": (found.error_alone, found.score_alone),
+                "tasksim, target alone": (found.measured_error_alone, found.score_alone),
                 **study.baselines,
             }
         columns = ["error", "r2" if self.outcome == "number" else "auc"]
@@ -249,8 +335,8 @@ class Comparison(Result):
         Parameters
         ----------
         source : str, list of str or None
-            The sources to learn from; by default the recommended ones. An empty list, or the
-            target's own name, gives the target alone.
+            The sources to learn from, all of which are used; by default the recommended ones. An
+            empty list, or the target's own name, gives the target alone.
         n_jobs, progress
             As in :func:`tasksim.compare`.
 
@@ -259,18 +345,26 @@ class Comparison(Result):
         TransferClassifier or TransferRegressor
             Fitted to the rows that the comparison used.
         """
-        target, whole = self.tasks[0], self._study.whole_target
+        target, whole = self.tasks[0], self._study.whole_tasks[0]
         tasks = [self.tasks[1 + number] for number in self._numbers(source)]
         options = {
             "source": tasks if len(tasks) > 1 else next(iter(tasks), None),
             "estimator": self._study.validation.problem.settings.estimator,
             "random_state": self.seed,
         }
+        model: TransferClassifier | TransferRegressor
         if self.outcome == "number":
-            return TransferRegressor(**options)._fit(target, progress, n_jobs)
-        model = TransferClassifier(**options, balanced=self.balanced)._fit(target, progress, n_jobs)
-        if len(target) < len(whole) and self.measured:
-            model._undo_sampling(whole, target)
+            model = TransferRegressor(**options)._fit(target, progress, n_jobs)
+        else:
+            model = TransferClassifier(**options, balanced=self.balanced)
+            model._fit(target, progress, n_jobs)
+            if len(target) < len(whole) and self.measured:
+                model._undo_sampling(whole, target)
+        if {task.name for task in tasks} == set(self.recommendation.sources):
+            # The model's own folds may differ a little, but it must not contradict the headline.
+            problem = self._study.validation.problem
+            model._warnings = problem.warnings
+            model.caveats_ = _wording.caveats(problem, target.name, self._guessing)
         return model
 
     def explain(self, source: str | None = None) -> Explanation:
@@ -287,7 +381,7 @@ class Comparison(Result):
             The cells in words, and how far the source's rows reach.
         """
         self._require_labels("An explanation")
-        name = check_choice("source", source or self.table.index[0], self.table.index.tolist())
+        name = check_choice("source", source or self.details.index[0], self.details.index.tolist())
         task = self.tasks[1 + self._numbers(name)[0]]
         return explain(prepare([self.tasks[0], task], self.seed), self.rule, self.balanced)
 
@@ -314,8 +408,8 @@ class Comparison(Result):
             last row is the table's.
         """
         self._require_labels("A learning curve")
-        numbers = self._numbers(self.table.index[0] if source is None else source)
-        with solver_warnings_hidden():
+        numbers = self._numbers(self.details.index[0] if source is None else source)
+        with fitting():
             return learning_curve(self._study.validation, numbers, n_jobs, progress)
 
     def matrix(
@@ -333,13 +427,9 @@ class Comparison(Result):
         DataFrame
             Targets in rows, and 1 on the diagonal. The target's row is the table's.
         """
-        tasks = self.tasks if self.measured else self.tasks[1:]
-        matrix = pairwise_similarity(
-            tasks, rule=self.rule, seed=self.seed, n_jobs=n_jobs, progress=progress
-        )
-        if self.measured:
-            matrix.loc[self.tasks[0].name, self.table.index] = self.table["similarity"]
-        return matrix
+        tasks = self.whole_tasks[0 if self.measured else 1 :]
+
+        return rule_matrix(tasks, self.seed, n_jobs, progress).frame("value")
 
     def to_frame(self) -> pd.DataFrame:
         """Return ``table``, ``details`` and ``scores`` side by side."""
@@ -368,7 +458,7 @@ class Comparison(Result):
         """Return the positions of the named sources, or else of the recommended ones."""
         chosen = self.recommendation.sources if source is None else source
         given = chosen if isinstance(chosen, Iterable) and not isinstance(chosen, str) else [chosen]
-        ranked, (target, *names) = self.table.index.tolist(), [task.name for task in self.tasks]
+        ranked, (target, *names) = self.details.index.tolist(), [task.name for task in self.tasks]
         return sorted(
             {names.index(check_choice("source", n, ranked)) for n in given if n != target}
         )
@@ -379,3 +469,10 @@ class Comparison(Result):
                 f"{what} needs labels of at least two classes in {self.tasks[0].name}. Label "
                 "some of its rows."
             )
+
+
+def _likeness(position: int, study: Study) -> dict[str, Any]:
+    alike = rule_similarity(study.whole_tasks[0], study.whole_tasks[position], study.seed)
+    ets, chance, notes = ets_with_chance(study.prepared.select(0, position), study.rule)
+    figures = ets, chance, alike.value, alike.low, alike.high
+    return dict(zip(COLUMNS, figures, strict=False)) | {"notes": notes, "alike": alike}

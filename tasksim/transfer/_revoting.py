@@ -46,7 +46,7 @@ class Revote:
             self._prior = np.bincount(codes)
         else:
             weights, votes = np.ones(len(cells)), sparse.csr_array(outcome.y[:, None])
-            self._neutral, self._prior = outcome.summary.intercept, np.ones(1, dtype=int)
+            self._neutral, self._prior = outcome.summary.base, np.ones(1, dtype=int)
         members = self._membership(cells).T
         mass = members @ weights
         self._occupied = (mass > 0).astype(float)

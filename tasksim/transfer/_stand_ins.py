@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tasksim._base import Floats, Progress, check_seed, run_jobs
+from tasksim._base import Floats, Progress, run_jobs
 from tasksim._columns import matching_classes
 from tasksim._tasks import Task, prepare
 from tasksim.transfer._learners import Settings
@@ -19,46 +19,45 @@ _MOST_STAND_INS = 6
 
 
 @dataclass(frozen=True, eq=False)
-class StandInResult:
-    """How a model of the other sources did on one source: each row's loss, the error, the AUC."""
+class StandIn:
+    """How a model of the other sources did on one: each row's loss, the error, the AUC or R²."""
 
-    name: str
+    position: int
     losses: Floats
     error: float
     score: float
 
 
-def stand_in_results(
+def stand_ins(
     sources: Sequence[Task],
     balanced: bool,
     settings: Settings,
     n_jobs: int | None = None,
     progress: Progress | None = None,
-) -> list[StandInResult]:
+) -> list[StandIn]:
     """Leave each source out in turn, up to six. A lone source is cross-validated instead."""
-    generator = np.random.default_rng(check_seed(settings.seed))
+    generator = np.random.default_rng(settings.seed)
     chosen = sorted(generator.permutation(len(sources))[:_MOST_STAND_INS].tolist())
     return run_jobs(
         _stand_in, chosen, sources, balanced, settings, n_jobs=n_jobs, progress=progress
     )
 
 
-def _stand_in(
-    number: int, sources: Sequence[Task], balanced: bool, settings: Settings
-) -> StandInResult:
+def _stand_in(number: int, sources: Sequence[Task], balanced: bool, settings: Settings) -> StandIn:
     task, others = sources[number], [s for k, s in enumerate(sources) if k != number]
     tasks = [task.relabel(None) if others else task, *others]
     problem = Problem.of(prepare(tasks, settings.seed, respell=False), balanced, settings)
     validation = Validation.run(problem)
-    scores = validation.scores(validation.evidence(validation.pools))
+    scores, known = validation.combine(validation.links(range(len(others)))).scores, problem.outcome
+    rows = problem.holdout.scored if problem.measured else np.ones(len(task), dtype=bool)
     truth: Outcome
-    if isinstance(known := problem.outcome, Classes):
+    if isinstance(known, Classes):
         codes = matching_classes(task.classes.tolist(), known.names.tolist())[task.codes]
-        truth, rows = Classes(known.names, codes), codes >= 0  # the others are always wrong
+        truth, ranked = Classes(known.names, codes), rows & (codes >= 0)  # others are always wrong
     else:
-        truth, rows = Numbers(known.y, task.y, known.centre, known.scale), np.isfinite(task.y)
-    losses = truth.losses(scores.deciding)
-    weights = 1 / np.bincount(task.codes)[task.codes] if balanced else None
-    error = truth.error(float(np.average(losses, weights=weights)))
-    score = truth[rows].quality(scores.natural[rows]) if rows.any() else 0.5
-    return StandInResult(task.name, losses, error, score)
+        truth, ranked = Numbers(known.y, task.y, known.scale), rows
+    losses = np.where(rows, truth.losses(scores.deciding), np.nan)
+    weights = 1 / np.bincount(task.codes[rows])[task.codes[rows]] if balanced else None
+    error = truth.error(float(np.average(losses[rows], weights=weights))) if rows.any() else 0.5
+    score = truth[ranked].quality(scores.natural[ranked]) if ranked.any() else 0.5
+    return StandIn(number, losses, error, score)

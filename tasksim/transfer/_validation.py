@@ -1,47 +1,71 @@
-"""Cross-validate a target alone and with sources.
+"""Cross-validate a target with any choice of sources.
 
-Every model answers for a row only when fitted without it, its group and, with times, anything
-later. A source is fitted once unless those rows differ between the splits. The weights that
-judge a split are then learned from the answers for its training rows.
+Every base model answers for a row only when fitted without it, its group and, with times, anything
+later. The weights that judge a split are then learned from the answers for its training rows.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
-from typing import Any, TypeVar
+from functools import cached_property
 
 import numpy as np
 
-from tasksim._base import Booleans, Floats, Integers, Progress, run_jobs, stages
+from tasksim._base import Booleans, Floats, Progress, run_jobs
 from tasksim._tasks import Split
-from tasksim.transfer._evidence import Block, Evidence
 from tasksim.transfer._features import Rows
-from tasksim.transfer._joint import Joint, JointInputs, JointRevote, PooledText
-from tasksim.transfer._learners import OWN, POOLED, SOURCE, Committee, committee_weights
-from tasksim.transfer._links import RELATED
-from tasksim.transfer._outcomes import pooled_outcome
-from tasksim.transfer._pools import Pool, Samples, find_pools
+from tasksim.transfer._links import Link, Pool, find_link, find_pools, mean_over, pool_of
+from tasksim.transfer._members import (
+    Answers,
+    AsItIs,
+    Inputs,
+    JointRevote,
+    Member,
+    Own,
+    Pooled,
+    PooledSources,
+    Revoted,
+    Training,
+    fit_source,
+)
+from tasksim.transfer._outcomes import NumberSummary, Outcome, columns_by_name, take_columns
 from tasksim.transfer._problem import Problem
 from tasksim.transfer._revoting import Revote
-from tasksim.transfer._stack import Stack
+from tasksim.transfer._stacking import Stack, link_shares, prior_level
 
-Fitted = TypeVar("Fitted")
-
-TREES = 30
-#: The sources share about this many trees, but each has at least ``TREES``.
-_SOURCE_TREES = 120
-_MOST_POOLED_ROWS = 20_000
+#: How the leading link's prior weight is shared, if it is pooled and if it is re-voted.
+_POOLED_SHARES: dict[type[Member], float] = {Pooled: 0.5, PooledSources: 0.35, AsItIs: 0.15}
+_REVOTED_SHARES: dict[type[Member], float] = {JointRevote: 0.65, Revoted: 0.35}
+#: Sources' models are tried on about this many rows of all the sources together.
+_ROWS_FOR_SKILLS = 3_000
+_FEWEST_FOR_A_SKILL = 50
 
 
 @dataclass(frozen=True, eq=False)
-class SourceAnswers:
-    """For each split, one source's evidence, outputs and cells for all the target's rows."""
+class Part:
+    """A kind of base model, the links that it learns from, and its share of one link's weight.
 
-    direct: list[Floats]
-    outputs: list[Floats]
-    cells: list[Integers]
+    ``owner`` is that link's position, or None for the target's own weight.
+    """
+
+    kind: type[Member]
+    links: Sequence[Link] = ()
+    owner: int | None = None
+    share: float = 1.0
+
+    @property
+    def sizes(self) -> dict[int, int]:
+        return {number: n for link in self.links for number, n in link.pool.sizes.items()}
+
+
+@dataclass(frozen=True, eq=False)
+class HeldOut:
+    """A part's evidence for all the target's rows, with each column's strategy and weight."""
+
+    part: Part
+    evidence: Floats
+    weights: Sequence[tuple[str, float]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,235 +78,226 @@ class Scores:
 
 @dataclass(frozen=True, eq=False)
 class Validation:
-    """The held-out answers of all models, from which any choice of sources is judged.
+    """The sources' models' answers for the target, from which any choice of them is judged.
 
     Attributes
     ----------
-    splits : list of Split
-        The problem's, less any rows that are not among ``learnable_rows``.
-    singles, pools : list of Pool
-        Each source by itself, and the sources that agree.
-    pooled : dict
-        For the members of each pool that has models of its own, their evidence.
+    rows : ndarray of bool
+        The target rows that may be learned from. All are tested.
+    answers : list of list of Answers
+        For each source and split, on all the target's rows.
+    skills : ndarray of shape (sources, sources)
+        Of each source's model on each source's rows; on the diagonal, out of bag.
+    out_of_bag : list of ndarray
+        For each numeric source, its forest's held-out prediction of each row, or NaN.
     """
 
     problem: Problem
-    splits: list[Split]
-    learnable_rows: Booleans
-    own: Floats
-    answers: list[SourceAnswers]
-    revoted: list[Floats]
-    singles: list[Pool]
-    pools: list[Pool]
-    pooled: dict[tuple[int, ...], Floats]
+    rows: Booleans
+    answers: list[list[Answers]]
+    skills: Floats
+    out_of_bag: list[Floats]
 
     @classmethod
     def run(
         cls, problem: Problem, n_jobs: int | None = None, progress: Progress | None = None
     ) -> Validation:
-        """Fit every model."""
-        sources, splits = problem.sources, problem.splits
-        first, second = stages(progress, 3, 1)
-        samples = Samples.of(sources) if len(sources) > 1 else None
-        jobs: list[Any] = [partial(_source_answers, number) for number in range(len(sources))]
-        jobs += [partial(_own_evidence, split, TREES) for split in splits]
-        done = run_jobs(_call, jobs, problem, samples, n_jobs=n_jobs, progress=first)
-        fitted, own = done[: len(sources)], _assemble(splits, done[len(sources) :])
-        skills = np.reshape([row for *_, row in fitted], (len(sources), len(sources)))
-        singles, pools = find_pools(sources, skills)
-        large = [p for p in pools if p.learnable and (len(p.members) > 1 or len(sources) == 1)]
-        pooled = run_jobs(_pooled_evidence, large, problem, n_jobs=n_jobs, progress=second)
-        second(1, 1)
-        return cls(
-            problem,
-            splits,
-            np.full(len(problem.outcome), problem.measured),
-            own,
-            [answers for answers, *_ in fitted],
-            [revoted for _, revoted, _ in fitted],
-            singles,
-            pools,
-            {pool.members: found for pool, found in zip(large, pooled, strict=True)},
-        )
+        """Fit each source's own models."""
+        n = len(problem.sources)
+        most = max(_ROWS_FOR_SKILLS // max(n, 1), _FEWEST_FOR_A_SKILL)
+        samples = []
+        for source in problem.sources:
+            spaced = np.linspace(0, len(source.rows) - 1, min(most, len(source.rows))).astype(int)
+            samples.append((source.rows[spaced], source.outcome[spaced]))
+        done = run_jobs(_fit_source, range(n), problem, samples, n_jobs=n_jobs, progress=progress)
+        skills = np.reshape([row for _, row, _ in done], (n, n))
+        rows = np.full(len(problem.outcome), problem.measured)
+        return cls(problem, rows, [each[0] for each in done], skills, [each[2] for each in done])
 
-    def limited_to(self, rows: Booleans, trees: int = TREES) -> Validation:
-        """Learn from these target rows only. All rows are still tested."""
-        problem = self.problem
-        splits = [replace(split, train=split.train & rows) for split in self.splits]
-        own = _assemble(splits, [_own_evidence(split, trees, problem, None) for split in splits])
-        revoted = [_revoted(found, splits, problem) for found in self.answers]
-        return replace(self, splits=splits, learnable_rows=rows, own=own, revoted=revoted)
+    @cached_property
+    def splits(self) -> list[Split]:
+        return [replace(split, train=split.train & self.rows) for split in self.problem.splits]
 
-    def evidence(self, pools: Sequence[Pool]) -> Evidence:
-        """Return the held-out evidence of the target's own models and of these pools."""
-        problem = self.problem
-        weights = committee_weights(
-            OWN, problem.own_rows, problem.outcome.summary, problem.settings
-        )
-        evidence = Evidence(self.own, np.array([*weights.values()]), [*map(self._block, pools)])
-        sources, by_name = self.joint_sources(evidence)
-        if not sources:
-            return evidence
-        inputs, parts = self._inputs(sources), []
-        for number, split in enumerate(self.splits):
-            joint = self.fit_joint(sources, by_name, number, TREES)
-            parts.append(joint.evidence(inputs[split.test]))
-        return replace(evidence, joint=_assemble(self.splits, parts), joint_shares=joint.shares)
+    @cached_property
+    def own(self) -> HeldOut:
+        return _held_out(Part(Own), self)
 
-    def joint_sources(self, evidence: Evidence) -> tuple[list[int], bool]:
-        """Return the sources that need a joint model, and whether their labels correspond by name.
+    @cached_property
+    def alone(self) -> Combination:
+        """The model of the target alone."""
+        return self.combine([])
 
-        If some do, only they count, and they need one only for text.
-        """
-        rows = self.learnable_rows
-        related: dict[int, bool] = {}
-        for block in evidence.blocks if self.problem.measured else ():
-            link = block[rows].link(self.problem.outcome[rows], self.draws(rows))
-            if link.probability >= RELATED:
-                related |= dict.fromkeys(block.pool.members, link.kind == "named")
-        if named := [member for member, by_name in related.items() if by_name]:
-            return [] if self.problem.shared_rows.words is None else named, True
-        return list(related), False
-
-    def fit_joint(self, sources: list[int], by_name: bool, split: int | None, trees: int) -> Joint:
-        """Fit the joint model for a split, by its position, or for None to all rows."""
-        train = self.learnable_rows if split is None else self.splits[split].train
-        if not by_name:
-            return JointRevote(self._inputs(sources), train, self.problem, trees)
-        masks = {number: self.problem.sources[number].allowed for number in sources}
-        allowed = {n: np.ones_like(m[0]) if split is None else m[split] for n, m in masks.items()}
-        return PooledText(train, allowed, self.problem)
-
-    def stack(self, evidence: Evidence, rows: Booleans | None = None) -> Stack:
-        """Learn weights from these rows, by default from all."""
-        rows = self.learnable_rows if rows is None else rows
-        return Stack(evidence[rows], self.problem.outcome[rows], self.draws(rows))
-
-    def scores(self, evidence: Evidence) -> Scores:
-        """Score each split's test rows with weights learned from its training rows."""
-        natural, deciding = [], []
-        for split in self.splits:
-            stack = self.stack(evidence, split.train)
-            natural.append(stack.scores(evidence[split.test]))
-            deciding.append(stack.balanced(natural[-1]) if self.problem.balanced else natural[-1])
-        return Scores(_assemble(self.splits, natural), _assemble(self.splits, deciding))
-
-    def outputs(self, source: int) -> Floats:
-        """Return a source's probabilities, or its number, for the target's rows."""
-        return _held_out(self.splits, self.answers[source].outputs)
-
-    def draws(self, rows: Booleans) -> int:
-        """Return how many independent draws these rows amount to."""
-        return len(np.unique(self.problem.holdout.clusters[rows]))
-
-    def _inputs(self, sources: list[int]) -> JointInputs:
-        problem = self.problem
-        return JointInputs(problem.own_rows, problem.shared_rows, [*map(self.outputs, sources)])
-
-    def _direct(self, source: int) -> Floats:
-        return _held_out(self.splits, self.answers[source].direct)
-
-    def _block(self, pool: Pool) -> Block:
-        problem, pooled = self.problem, None
-        if pool.members in self.pooled:
-            weights = committee_weights(POOLED, problem.shared_rows, pool.outcome, problem.settings)
-            pooled = weights, self.pooled[pool.members]
-        singles = [
-            (problem.sources[m].outcome.summary, self._direct(m), self.revoted[m])
-            for m in pool.members
+    def links(self, sources: Sequence[int]) -> list[Link]:
+        """Pool these sources as far as they agree, and read each pool. The best link is first."""
+        problem, chosen = self.problem, set(sources)
+        groups = [[n for n in pool.sizes if n in chosen] for pool in self._pools]
+        links = [
+            self._link(pool_of(group, problem.sources, self.skills)) for group in groups if group
         ]
-        return Block.of(pool, singles, pooled)
+        shares = link_shares(links, problem, self.rows)
+        return [links[k] for k in np.argsort(-shares, kind="stable")]
+
+    def combine(
+        self,
+        links: Sequence[Link],
+        *,
+        pooled: bool = True,
+        n_jobs: int | None = None,
+        progress: Progress | None = None,
+    ) -> Combination:
+        """Cross-validate the base models of these links. ``pooled=False`` spares the slow ones."""
+        parts = []
+        for owner, link in enumerate(links):
+            shares: dict[type[Member], float] = {Revoted if link.columns is None else AsItIs: 1.0}
+            if owner == 0 and link.columns is None:
+                shares = _REVOTED_SHARES
+            elif owner == 0 and pooled:
+                shares = _POOLED_SHARES
+            for kind, share in shares.items():
+                parts.append(Part(kind, links if kind is JointRevote else [link], owner, share))
+        found = run_jobs(_held_out, parts, self, n_jobs=n_jobs, progress=progress) if parts else []
+        return Combination(self, links, [self.own, *found])
+
+    def inputs(self, split: int | None, sources: Sequence[int]) -> Inputs:
+        """Return all the target's rows as a split sees them or, for None, as each is tested."""
+        problem = self.problem
+        answers = {n: self.tested(n) if split is None else self.answers[n][split] for n in sources}
+        return Inputs(problem.own_rows, problem.shared_rows, answers)
+
+    def tested(self, source: int) -> Answers:
+        """Return a source's answer for each row, from the split that tests it or else the first."""
+        found = self.answers[source]
+        evidence, outputs = found[0].evidence.copy(), found[0].outputs.copy()
+        for split, each in zip(self.splits, found, strict=True):
+            evidence[split.test] = each.evidence[split.test]
+            outputs[split.test] = each.outputs[split.test]
+        return Answers(evidence, outputs, found[0].cells)
+
+    def assemble(self, parts: Sequence[Floats]) -> Floats:
+        """Put each split's answers for its test rows in one array. Untested rows get 0."""
+        whole = np.zeros((len(self.rows), *parts[0].shape[1:]), dtype=parts[0].dtype)
+        for split, part in zip(self.splits, parts, strict=True):
+            whole[split.test] = part
+        return whole
+
+    @cached_property
+    def _pools(self) -> list[Pool]:
+        return find_pools(self.problem.sources, self.skills)
+
+    @cached_property
+    def _revoted(self) -> list[Floats]:
+        """Each source's held-out evidence when the target's rows vote in its cells."""
+        found = []
+        for answers in self.answers:
+            parts = []
+            for split, each in zip(self.splits, answers, strict=True):
+                train, test = each[split.train], each[split.test]
+                votes = Revote(train.cells, train.outputs, self.problem.outcome[split.train])
+                parts.append(votes.evidence(test.cells, test.outputs).mean(axis=-1))
+            found.append(self.assemble(parts))
+        return found
+
+    def _link(self, pool: Pool) -> Link:
+        problem, rows = self.problem, self.rows
+        direct = [
+            take_columns(
+                self.tested(number).evidence,
+                columns_by_name(pool.outcome, problem.sources[number].outcome.summary),
+            )
+            for number in pool.sizes
+        ]
+        revoted = mean_over(pool.sizes, [self._revoted[number] for number in pool.sizes])
+        own = self.own.evidence[rows] @ np.array([weight for _, weight in self.own.weights])
+        skill = problem.outcome[rows].skill(own)
+        return find_link(pool, mean_over(pool.sizes, direct), revoted, skill, problem, rows)
 
 
-def fit_own(rows: Booleans, problem: Problem, trees: int) -> Committee:
-    """Fit the target's own models to some of its rows."""
-    return Committee(
-        OWN, problem.own_rows[rows], problem.outcome[rows], problem.settings, trees=trees
-    )
+@dataclass(frozen=True, eq=False)
+class Combination:
+    """The held-out evidence of the target's own models and of some links' models."""
+
+    validation: Validation
+    links: Sequence[Link]
+    parts: Sequence[HeldOut]
+
+    @cached_property
+    def stack(self) -> Stack:
+        """The weights that all the rows give, which are the final model's."""
+        return self._stack(self.validation.rows)
+
+    @cached_property
+    def scores(self) -> Scores:
+        """Each split's test rows, scored with weights learned from its training rows."""
+        validation, natural, deciding = self.validation, [], []
+        for split in validation.splits:
+            stack = self._stack(split.train)
+            scores = stack.scores(self._evidence[split.test])
+            natural.append(scores)
+            deciding.append(stack.balanced(scores) if validation.problem.balanced else scores)
+        return Scores(validation.assemble(natural), validation.assemble(deciding))
+
+    def influence(self) -> tuple[dict[str, float], dict[int, float]]:
+        """Return the share of the evidence from each strategy and each source, greatest first."""
+        strategies: dict[str, float] = {}
+        sources: dict[int, float] = {}
+        columns = [(each.part, strategy) for each in self.parts for strategy, _ in each.weights]
+        for (part, strategy), share in zip(columns, self.stack.influence.tolist(), strict=True):
+            strategies[strategy] = strategies.get(strategy, 0) + share
+            sizes = part.sizes
+            for number, rows in sizes.items():
+                sources[number] = sources.get(number, 0) + share * rows / sum(sizes.values())
+        return (
+            dict(sorted(strategies.items(), key=lambda item: -item[1])),
+            dict(sorted(sources.items(), key=lambda item: -item[1])),
+        )
+
+    @cached_property
+    def _evidence(self) -> Floats:
+        return np.concatenate([each.evidence for each in self.parts], axis=-1)
+
+    def _stack(self, rows: Booleans) -> Stack:
+        problem = self.validation.problem
+        shares, outcome = link_shares(self.links, problem, rows), problem.outcome[rows]
+        weights = []
+        for each in self.parts:
+            owned = max(1 - shares.sum(), 0) if each.part.owner is None else shares[each.part.owner]
+            weights += [owned * each.part.share * weight for _, weight in each.weights]
+        level = prior_level(self.links, shares, outcome)
+        return Stack(self._evidence[rows], outcome, problem.draws(rows), np.array(weights), level)
 
 
-def fit_source(number: int, rows: Booleans, problem: Problem) -> Committee:
-    """Fit a source's models to some of its rows."""
-    trees = max(TREES, _SOURCE_TREES // max(len(problem.sources), 2))
-    data = problem.sources[number].rows[rows], problem.sources[number].outcome[rows]
-    return Committee(SOURCE, *data, problem.settings, trees=trees, bagged=True)
+def _held_out(part: Part, validation: Validation) -> HeldOut:
+    problem, sources, found = validation.problem, list(part.sizes), []
+    fitted: dict[bytes, Member] = {}  # by the rows that it learns from
+    for number, split in enumerate(validation.splits):
+        inputs = validation.inputs(number, sources)
+        masks = [problem.sources[source].usable(number) for source in sources]
+        key = np.concatenate([split.train & part.kind.learns_from_target, *masks]).tobytes()
+        if key not in fitted:
+            training = Training(problem, split.train, inputs[split.train], number)
+            fitted = {key: part.kind(training, part.links)}
+        found.append(fitted[key].evidence(inputs[split.test]))
+    return HeldOut(part, validation.assemble(found), fitted[key].weights)
 
 
-def fit_pooled(pool: Pool, rows: Booleans, problem: Problem) -> Committee:
-    """Fit models to some of the rows of a pool's sources, laid end to end."""
-    chosen = np.flatnonzero(rows)
-    if len(chosen) > _MOST_POOLED_ROWS:
-        generator = np.random.default_rng(problem.settings.seed)
-        chosen = generator.choice(chosen, _MOST_POOLED_ROWS, replace=False)
-    every = Rows.concatenate([problem.sources[member].rows for member in pool.members])
-    outcome = pooled_outcome([problem.sources[member].outcome for member in pool.members])
-    sites = np.repeat(np.arange(len(pool.sizes)), pool.sizes)[chosen]
-    return Committee(
-        POOLED, every[chosen], outcome[chosen], problem.settings, trees=TREES, sites=sites
-    )
-
-
-def _call(job: Callable[..., Fitted], *shared: Any) -> Fitted:
-    return job(*shared)
-
-
-def _own_evidence(split: Split, trees: int, problem: Problem, _: object) -> Floats:
-    return fit_own(split.train, problem, trees).evidence(problem.own_rows[split.test])
-
-
-def _source_answers(
-    number: int, problem: Problem, samples: Samples | None
-) -> tuple[SourceAnswers, Floats, Floats]:
-    """Return a source's answers, its re-voted evidence and its skill on every source."""
-    source, rows = problem.sources[number], problem.shared_rows
-    widest, skills = max(source.allowed, key=np.count_nonzero), np.zeros(len(problem.sources))
-
-    def answer(allowed: Booleans) -> tuple[Floats, Floats, Integers]:
-        committee = fit_source(number, allowed, problem)
-        if np.array_equal(allowed, widest):
-            skills[:] = 0 if samples is None else samples.skills(committee, source.outcome.summary)
-            skills[number] = committee.out_of_bag_skill(source.outcome[allowed])
-        direct, flexible = committee.answers(rows)
-        return direct, source.outcome.summary.outputs(flexible), committee.cells(rows)
-
-    answers = SourceAnswers(*map(list, zip(*_once_each(answer, source.allowed), strict=True)))
-    return answers, _revoted(answers, problem.splits, problem), skills
-
-
-def _revoted(answers: SourceAnswers, splits: list[Split], problem: Problem) -> Floats:
-    parts = []
-    for split, outputs, cells in zip(splits, answers.outputs, answers.cells, strict=True):
-        revote = Revote(cells[split.train], outputs[split.train], problem.outcome[split.train])
-        parts.append(revote.evidence(cells[split.test], outputs[split.test]))
-    return _assemble(splits, parts)
-
-
-def _pooled_evidence(pool: Pool, problem: Problem) -> Floats:
-    allowed = zip(*(problem.sources[member].allowed for member in pool.members), strict=True)
-    found = _once_each(
-        lambda rows: fit_pooled(pool, rows, problem).evidence(problem.shared_rows),
-        [np.concatenate(masks) for masks in allowed],
-    )
-    return _held_out(problem.splits, found)
-
-
-def _once_each(function: Callable[[Booleans], Fitted], masks: list[Booleans]) -> list[Fitted]:
-    """Apply a function to each mask, without repeating the work for equal ones."""
-    done = {key: function(mask) for key, mask in {m.tobytes(): m for m in masks}.items()}
-    return [done[mask.tobytes()] for mask in masks]
-
-
-def _assemble(splits: Sequence[Split], parts: Sequence[Floats]) -> Floats:
-    """Put each split's answers for its test rows in one array. Untested rows get 0."""
-    whole = np.zeros((len(splits[0].test), *parts[0].shape[1:]), dtype=parts[0].dtype)
-    for split, part in zip(splits, parts, strict=True):
-        whole[split.test] = part
-    return whole
-
-
-def _held_out(splits: Sequence[Split], answers: Sequence[Floats]) -> Floats:
-    """Take each row's answer from the split that tests it, or else from the first."""
-    whole = answers[0].copy()
-    for split, found in zip(splits, answers, strict=True):
-        whole[split.test] = found[split.test]
-    return whole
+def _fit_source(
+    number: int, problem: Problem, samples: Sequence[tuple[Rows, Outcome]]
+) -> tuple[list[Answers], Floats, Floats]:
+    """Return a source's answers for each split, its skills and its out-of-bag predictions."""
+    source, skills = problem.sources[number], np.zeros(len(samples))
+    masks = {mask.tobytes(): mask for mask in source.allowed}
+    answers = {}
+    for key in sorted(masks, key=lambda key: masks[key].sum()):  # the last fit has the most rows
+        committee, outcome = fit_source(number, masks[key], problem), source.outcome[masks[key]]
+        answers[key] = Answers.of(committee, problem.shared_rows)
+    if len(samples) > 1:
+        evidence = committee.answers(Rows.concatenate([rows for rows, _ in samples]))[0]
+        parts = np.split(evidence, np.cumsum([len(rows) for rows, _ in samples])[:-1])
+        for other, ((_, theirs), part) in enumerate(zip(samples, parts, strict=True)):
+            columns = columns_by_name(theirs.summary, outcome.summary)
+            skills[other] = theirs.skill(take_columns(part, columns))
+    evidence, summary = committee.pop_out_of_bag(len(outcome)), outcome.summary
+    skills[number], means = outcome.skill(evidence), np.full(len(source.rows), np.nan)
+    if isinstance(summary, NumberSummary):
+        means[masks[key]] = summary.means(evidence + summary.link(summary.base))
+    return [answers[mask.tobytes()] for mask in source.allowed], skills, means

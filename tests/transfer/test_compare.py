@@ -9,7 +9,7 @@ from sklearn.base import clone
 import tasksim
 from tasksim import InputError, Task, rules
 from tasksim._base import as_note, to_json
-from tasksim.transfer._recommendation import NOISE
+from tasksim.similarity import rule_similarity
 from tests.transfer.tasks import square
 
 COLUMNS = (
@@ -42,8 +42,8 @@ def test_quads_help_xor_and_noise_does_not(result, tasks):
     assert table["verdict"].to_dict() == {"quads": "helps", "noise": "unclear"}
     assert result.best == table.index[0] == "quads"
     assert result.headline.startswith("Learn from quads: error falls from about ")
-    assert table.loc["quads", "similarity"] > 0.9
-    assert table.loc["noise", "similarity_low"] < 0 < table.loc["noise", "similarity_high"]
+    assert table.loc["quads", "similarity"] == rule_similarity(tasks[0], tasks[2]).value
+    assert result.similarities["noise"].cannot_tell
     assert np.allclose(table["transfer_efficiency"], table["error_with"] / table["error_alone"])
     for source in tasks[1:]:
         assert table.loc[source.name, "ets"] == tasksim.empirical_similarity(tasks[0], source).ets
@@ -98,7 +98,7 @@ def test_copies_within_the_target_and_in_a_source_do_not_leak():
     row = result.table.iloc[0]
     assert row["ets"] == 1
     assert min(row["error_alone"], row["error_with"]) > 0.35
-    assert row["similarity_low"] < 0
+    assert row["similarity_low"] == 0
     assert row["verdict"] != "helps"
     assert "220" in noted(result, "repeated rows")[0]
     assert "noise (2) (330)" in noted(result, "shared rows")[0]
@@ -111,7 +111,7 @@ def test_rare_classes_balance_the_error():
     assert result.balanced
     assert result.table["error_alone"].iloc[0] > 0.25
     assert np.isfinite(result.to_frame().select_dtypes("number")).all(axis=None)
-    assert result.details["reason"].iloc[0] == NOISE
+    assert result.recommendation.verdict == "unclear"
     assert "'lone'" in noted(result, "classes not judged")[0]
 
 
@@ -129,7 +129,7 @@ def test_a_perfect_target_needs_no_source():
     assert result.table.iloc[0][["error_alone", "transfer_efficiency"]].tolist() == [0, 1]
     assert result.best is None
     assert result.model().source is None
-    assert "makes no errors" in result.headline
+    assert result.recommendation.error_low == 0 < result.recommendation.error_high
 
 
 @pytest.mark.parametrize(
@@ -154,7 +154,5 @@ def test_the_swiss_hospital_gets_a_usable_answer(real_data):
     result = tasksim.compare(target, sources)
     assert result.balanced
     assert np.isfinite(result.to_frame().select_dtypes("number")).all(axis=None)
-    assert result.headline.startswith("Learn from ")
-    found = result.recommendation
-    assert (found.measured_error > found.error_alone) == ("although it measured" in result.headline)
+    assert result.recommendation.error_high - result.recommendation.error_low > 0.2
     assert noted(result, "ETS at chance")

@@ -11,15 +11,15 @@ from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import check_estimator
 
 from tasksim import InputError, NewRowsWarning, Task
-from tasksim.transfer import TransferClassifier, TransferRegressor, _ensemble, _validation
+from tasksim.transfer import TransferClassifier, TransferRegressor, _members
 from tests.transfer.tasks import measured, risk, square
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("estimator", [TransferClassifier(), TransferRegressor()])
 def test_scikit_learn_checks(estimator, monkeypatch):
-    monkeypatch.setattr(_validation, "TREES", 2)
-    monkeypatch.setattr(_ensemble, "_TREES", 4)
+    monkeypatch.setattr(_members, "_FOLD_TREES", 2)
+    monkeypatch.setattr(_members, "_FINAL_TREES", 4)
     check_estimator(estimator, on_skip=None)
 
 
@@ -62,6 +62,50 @@ def test_the_regressor_borrows_across_units_and_its_interval_holds(level, scale)
     assert model.score(new.X, new.y) > alone.score(new.X, new.y) + 0.05
     low, high = model.predict_interval(new.X).to_numpy().T
     assert np.mean((low <= new.y) & (new.y <= high)) == pytest.approx(0.9, abs=0.07)
+
+
+@pytest.mark.parametrize("zeros", [0, 0.7])
+def test_amounts_are_never_negative_and_their_intervals_hold_at_every_size(zeros):
+    def costs(rows, seed):
+        rng = np.random.default_rng(seed)
+        X = rng.normal(size=(rows, 3))
+        y = np.exp(X[:, 0] + rng.normal(0, 0.4, rows)) * (rng.random(rows) > zeros)
+        return Task(X, y, outcome="number")
+
+    target, new = costs(120, 0), costs(2000, 1)
+    model = TransferRegressor(costs(500, 2)).fit(target.X, target.y)
+    predicted, (low, high) = model.predict(new.X), model.predict_interval(new.X).to_numpy().T
+    assert predicted.min() > 0 <= low.min()
+    held = ((low <= new.y) & (new.y <= high))[np.argsort(predicted)].reshape(5, -1).mean(axis=1)
+    assert held.min() > 0.8
+
+
+def test_intervals_widen_where_the_noise_does_though_the_mean_is_level():
+    def noisy(rows, seed):
+        rng = np.random.default_rng(seed)
+        X = rng.normal(size=(rows, 2))
+        return Task(X, X[:, 0] + rng.normal(0, np.where(X[:, 1] > 0, 1, 0.2)), outcome="number")
+
+    target = noisy(80, 0)
+    model = TransferRegressor(noisy(500, 1)).fit(target.X, target.y)
+    low, high = model.predict_interval([[0, -1], [0, 1]]).to_numpy().T
+    assert high - low == pytest.approx(3.29 * np.array([0.2, 1]), rel=0.3, abs=0.4)
+
+
+def test_every_source_that_is_given_is_used_and_noise_does_no_harm():
+    target, new, noise = risk(80, 0), risk(2000, 1), risk(400, 2)
+    noise = noise.relabel(np.random.default_rng(0).permutation(noise.y), "noise")
+    model = TransferClassifier(noise).fit(target.X, target.y)
+    alone = TransferClassifier().fit(target.X, target.y)
+    assert 0 < model.weights_["noise"] < 0.2
+    assert model.score(new.X, new.y) > alone.score(new.X, new.y) - 0.02
+
+
+def test_a_model_that_only_guesses_says_so():
+    noise = square("noise", 300, 0)
+    assert [note.kind for note in TransferClassifier().fit(noise.X, noise.y).caveats_] == [
+        "guessing"
+    ]
 
 
 def test_one_wild_outcome_does_not_spoil_the_other_predictions():

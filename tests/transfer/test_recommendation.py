@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
+from sklearn.metrics import accuracy_score, balanced_accuracy_score
 from sklearn.naive_bayes import GaussianNB
 
 import tasksim
@@ -12,7 +13,7 @@ from tasksim import InputError, Task
 from tasksim._base._output import to_json
 from tasksim._tasks import prepare
 from tasksim.transfer import Recommendation, _wording
-from tasksim.transfer._gain import _interval
+from tasksim.transfer._estimates import gain_interval
 from tasksim.transfer._problem import _outlier_warning
 from tests.transfer.tasks import measured, risk, square
 
@@ -43,16 +44,30 @@ def test_like_sources_are_used_together_and_the_others_are_left_out(clinics):
     model, alone = clinics.model(), clinics.model([])
     assert set(model.weights_) == {"Leeds", "York"}
     assert 0 < model.score(new.X, new.y) - alone.score(new.X, new.y) < found.gain_high
+    score = balanced_accuracy_score if clinics.balanced else accuracy_score
+    wrong = 1 - score(new.y, model.predict(new.X))
+    assert found.error_low < wrong < found.error_high < found.error_low + 0.25
 
 
-@pytest.mark.parametrize("doubt", [0, 0.4])
 @pytest.mark.parametrize("z", [-3, -1, 0.5, 1.5, 1.8, 4])
-def test_a_gains_interval_excludes_zero_when_its_chance_does(z, doubt):
-    low, high = _interval(0.02 * z, 0.02, doubt, stats.norm.cdf(z))
+def test_a_gains_interval_excludes_zero_when_its_chance_does(z):
+    low, high = gain_interval(0.02 * z, 0.02, stats.norm.cdf(z))
     assert (low > 0, high < 0) == (z > 1.645, z < -1.645)
-    assert _interval(0.02 * z, 0.02, doubt, 0.8 * stats.norm.cdf(z))[0] <= 0
-    if not doubt:
-        assert (low, high) == pytest.approx(stats.norm.interval(0.9, 0.02 * z, 0.02), abs=1e-3)
+    assert gain_interval(0.02 * z, 0.02, 0.8 * stats.norm.cdf(z))[0] <= 0
+
+
+def test_the_chart_draws_the_headlines_errors_with_their_own_intervals(clinics):
+    found, (alone, recommended, *singly) = clinics.recommendation, clinics.plot().data
+    assert recommended.x == (found.error_low, found.error, found.error_high)
+    assert alone.x[0] < alone.x[1] == found.error_alone < alone.x[2]
+    assert [line.x[1] for line in singly] == clinics.details["expected_error"].tolist()
+    assert clinics.details["reason"][list(found.left_out)].to_dict() == found.left_out
+
+
+def test_many_sites_too_small_to_learn_from_are_pooled():
+    result, new = tasksim.compare(risk(25, 0), [risk(20, n) for n in range(1, 16)]), risk(2000, 99)
+    assert len(result.recommendation.sources) == 15
+    assert result.model().score(new.X, new.y) > 0.75
 
 
 def test_baselines_are_on_the_same_folds_and_in_the_json(clinics):
@@ -78,8 +93,8 @@ def test_swapped_labels_are_matched_and_reported():
 def test_a_narrow_source_changes_nothing_for_the_target_alone(clinics):
     narrow = risk(200, 1)
     result = tasksim.compare(risk(50, 0), Task(narrow.X[["a", "b"]], narrow.y, "narrow"))
-    assert result.recommendation.error_alone == clinics.recommendation.error_alone
-    assert result.recommendation.sources == ("narrow",)
+    assert result.recommendation.measured_error_alone == clinics.recommendation.measured_error_alone
+    assert result.details["score_with"]["narrow"] > 0.8
 
 
 def test_a_target_with_rows_enough_is_told_what_size_would_have_gained():
@@ -101,7 +116,7 @@ def test_a_target_without_two_classes_gets_the_sources_model_and_a_caveat(y):
     assert set(result.recommendation.sources) == {"site 1", "site 2"}
     error = 1 - result.model().score(new.X, new.y)
     assert result.recommendation.error == pytest.approx(error, abs=0.06)
-    assert "Nothing here has been checked on new" in result.advice
+    assert result.recommendation.error_low < error < result.recommendation.error_high
     assert "NaN" not in to_json(result.to_dict())
     with pytest.raises(InputError, match="needs labels"):
         result.learning_curve()
@@ -174,22 +189,13 @@ def test_an_outlier_that_decides_the_rmse_is_warned_of():
     assert warning.kind == "extreme outcomes"
 
 
-def test_a_target_that_cannot_be_predicted_is_not_said_to_have_rows_enough():
-    units = _wording.Units(numeric=True, balanced=False)
-    found = Recommendation((), {}, 20_691, 0.3, 20_691, measured_error=20_691, helped_up_to=30)
-    assert _wording.headline(found, "T", units).endswith("enough, and its RMSE is about 20,700.")
-    assert "enough" not in _wording.headline(replace(found, score=-0.1), "T", units)
-
-
-def test_the_headline_is_as_bold_as_the_evidence_and_owns_up_to_a_worse_measurement():
+def test_the_headline_has_the_interval_and_is_no_bolder_than_the_evidence():
     units = _wording.Units(numeric=False, balanced=False)
-    found = Recommendation(("A",), {"A": 1}, 0.28, 0.7, 0.31, measured_error=0.25, verdict="helps")
-    assert (
-        _wording.headline(found, "T", units) == "Learn from A: error falls from about 31% to 28%."
-    )
-    doubtful = replace(found, verdict="unclear", measured_error=0.35)
-    sentence = _wording.headline(doubtful, "T", units)
-    assert "probably falls from about 31% to 28%, although it measured 35%, because" in sentence
+    found = Recommendation(("A",), {"A": 1}, 0.28, 0.7, 0.31, error_low=0.2, error_high=0.37)
+    unclear = _wording.headline(found, "T", units, guessing=False)
+    helps = _wording.headline(replace(found, verdict="helps"), "T", units, guessing=False)
+    assert all("28% (90% interval 20% to 37%)" in sentence for sentence in (unclear, helps))
+    assert ("falls" in helps, "falls" in unclear) == (True, False)
 
 
 def test_no_source_is_said_to_help_while_a_leak_is_suspected():

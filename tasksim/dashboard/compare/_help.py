@@ -1,6 +1,8 @@
-"""Will it help: the recommendation, beside plain models, with its reasons."""
+"""Will it help: the recommendation and the errors to expect. Its reasons are one click away."""
 
 from __future__ import annotations
+
+from collections.abc import Callable
 
 import streamlit as st
 
@@ -29,48 +31,53 @@ def compared(work: Work) -> Comparison | None:
 
 
 def show(work: Work, source: Task, choices: Choices) -> None:
-    """Draw the tab. All that the comparison holds comes first, and further work fills in after."""
+    """Draw the tab. A fold computes nothing until it is opened."""
     result = compared(work)
     if result is None:
         return
     headline(result.headline)
     warn(work, result.warnings)
-    st.markdown(shell.literal(result.advice))
-    errors, baselines = st.columns(2, gap="medium")
-    with errors:
-        _figure(result, "errors", result.headline, "The error to expect")
-        st.caption(_reports.errors_caption(result))
-    st.markdown("##### Each source", anchors=False)
-    table(_reports.ranking(result))
-    if not result.measured:
-        shell.notes(result.notes)
+    shell.chart(
+        result.plot(),
+        "compare_help_errors",
+        alt=result.headline,
+        title="The error to expect",
+        tasks={"Target": work.target.name},
+    )
+    st.caption(_reports.errors_caption(result))
+    if work.link.presenting:
         return
-
-    curve, similarity = st.columns(2, gap="medium")
-    with similarity:
-        caption = _reports.similarity_caption(result.self_similarity, work.target.name)
-        _figure(result, "similarity", caption, "Similarity, corrected for chance")
-        st.caption(shell.literal(caption))
-    why, folds = st.container(), st.container()
-    with baselines, shell.guard():
-        measured = work.with_baselines(result).run()
-        if measured is not None:
-            sentence = _reports.against_baselines(measured)
-            _figure(measured, "baselines", sentence, "Beside plain models")
-            st.caption(shell.literal(sentence))
-    if not work.link.presenting:
-        with folds:
-            _details(result, measured)
-    with curve, shell.guard():
-        _curve(work, result)
-    if source in work.sources:
-        with why, shell.guard():
-            _explain(work, result, source.name)
+    _fold("How sure this is, and each source", "sources", lambda: _sources(result))
+    if result.measured:
+        _fold("Beside plain models", "baselines", lambda: _baselines(work, result))
+        _fold("With fewer target rows", "curve", lambda: _curve(work, result))
+        if source in work.sources:
+            title = f"{work.target.name} in the cells of {source.name}"
+            _fold(title, "cells", lambda: _explain(work, result, source.name, title))
+    shell.notes(result.notes)
 
 
-def _figure(result: Comparison, kind: str, alt: str, title: str) -> None:
-    figure, tasks = result.plot(kind=kind), {"Target": result.tasks[0].name}
-    shell.chart(figure, f"compare_help_{kind}", alt=alt, title=title, tasks=tasks)
+def _fold(title: str, key: str, draw: Callable[[], None]) -> None:
+    fold = st.expander(shell.literal(title), key=f"compare_fold_{key}", on_change="rerun")
+    if fold.open:
+        with fold, shell.guard():
+            draw()
+
+
+def _sources(result: Comparison) -> None:
+    st.markdown(shell.literal(result.advice))
+    table(_reports.ranking(result))
+    if result.measured:
+        st.caption(f"{_reports.RANKING} {_reports.SCORES}")
+        table(_reports.other_scores(result))
+    shell.downloads({"All numbers (CSV)": ("comparison.csv", lambda: to_csv(result.to_frame()))})
+
+
+def _baselines(work: Work, result: Comparison) -> None:
+    measured = work.with_baselines(result).run()
+    if measured is not None:
+        st.markdown(shell.literal(_reports.against_baselines(measured)))
+        table(_reports.baseline_table(measured))
 
 
 def _curve(work: Work, result: Comparison) -> None:
@@ -90,9 +97,7 @@ def _curve(work: Work, result: Comparison) -> None:
     st.caption(_reports.CURVE)
 
 
-def _explain(work: Work, result: Comparison, source: str) -> None:
-    title = f"Why: {work.target.name} in the cells of {source}, over all columns"
-    st.markdown(f"##### {shell.literal(title)}", anchors=False)
+def _explain(work: Work, result: Comparison, source: str, title: str) -> None:
     explanation = work.explanation(result, source).run()
     if explanation is None:
         return
@@ -105,20 +110,3 @@ def _explain(work: Work, result: Comparison, source: str) -> None:
     with picture:
         alt = "The target's rows in each of the cells that the table beside it lists."
         shell.chart(explanation.plot(), "compare_why", alt=alt, title=title)
-
-
-def _details(result: Comparison, measured: Comparison | None) -> None:
-    title = "What the columns mean, and more scores"
-    fold = st.expander(title, key="compare_scores", on_change="rerun")
-    if fold.open:
-        with fold:
-            meanings = _reports.column_meanings(result).items()
-            st.markdown("\n".join(f"- **{name}**: {meaning}" for name, meaning in meanings))
-            if measured is not None:
-                table(_reports.baseline_table(measured))
-            st.caption(f"{_reports.SCORES} {_reports.ETS_CAPTION}")
-            table(_reports.other_scores(result))
-            shell.downloads(
-                {"All numbers (CSV)": ("comparison.csv", lambda: to_csv(result.to_frame()))}
-            )
-    shell.notes(result.notes)

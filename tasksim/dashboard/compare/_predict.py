@@ -25,7 +25,7 @@ from tasksim.data import (
     predictions,
     upload_limit,
 )
-from tasksim.transfer import Comparison
+from tasksim.transfer import Comparison, error_words
 
 _PREVIEW_ROWS = 200
 _PREVIEW_COLUMNS = 200
@@ -61,6 +61,8 @@ def show(work: Work, source: Task, choices: Choices) -> None:
     model = fitting.run()
     if model is None:
         return
+    with top:
+        warn(work, [caveat for caveat in model.caveats_ if caveat not in result.warnings])
     row = st.container()
     files: dict[str, tuple[str, Callable[[], str | bytes]]] = {
         "The model (joblib)": ("model.joblib", lambda: model_file(model))
@@ -79,7 +81,7 @@ def show(work: Work, source: Task, choices: Choices) -> None:
             if found is not None:
                 if new[2] is None:
                     st.caption("Until you upload rows, these are new rows of the example.")
-                _show_predictions(found, result.warnings)
+                _show_predictions(found, [*result.warnings, *model.caveats_])
                 label = f"{count(len(found.frame), 'prediction')} (CSV)"
                 files = {label: ("predictions.csv", lambda: found.csv), **files}
         kinds = [as_note(note).kind for note in found.notes] if found else []
@@ -99,7 +101,7 @@ def _pick_sources(work: Work, result: Comparison, choices: Choices) -> list[str]
 
     st.multiselect(
         "Learn from the target and",
-        result.table.index.tolist(),
+        result.details.index.tolist(),
         placeholder="No source",
         **shell.controlled("compare_learn_from", names, choose),
     )
@@ -111,20 +113,17 @@ def _describe_model(result: Comparison, names: Sequence[str]) -> str:
     found, target = result.recommendation, result.tasks[0].name
     if not names and not result.measured:
         return f"{target} has too few labels to learn from alone. Choose a source."
-    error: float | None
     if set(names) == set(found.sources):
-        subject, error = "The recommended model", found.error
-    elif not names:
-        subject, error = f"The model of {target} alone", found.error_alone
-    elif len(names) == 1 and result.measured:
-        subject = f"The model with {names[0]}"
-        error = found.error_alone - result.details["expected_gain"][names[0]]
+        subject, error = "The recommended model", [found.error, found.error_low, found.error_high]
+    elif len(names) > 1 or not result.measured:
+        return f"The model with {listing(names, quoted=False)} has not been cross-validated."
     else:
-        subject, error = f"The model with {listing(names, quoted=False)}", None
-    if error is None:
-        return f"{subject} has not been cross-validated."
+        subject = f"The model with {names[0]}" if names else f"The model of {target} alone"
+        error = result.expected_errors.loc[names[0] if names else target].tolist()
     caveat = "" if result.measured else f", if {target} is like its sources"
-    return f"{subject} has an expected {result.error_name} of {result.format_error(error)}{caveat}."
+    return (
+        f"{subject} has an expected {result.error_name} of {error_words(result, *error)}{caveat}."
+    )
 
 
 def _new_rows(work: Work) -> tuple[str, bytes, str | None] | None:

@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 import pandas as pd
 
 from tasksim import _reports
-from tasksim._base import InputError, Progress
+from tasksim._base import InputError, Progress, stages
 from tasksim._differences import Differences, differences
 from tasksim._tasks import Task
 from tasksim.dashboard import shell
@@ -160,10 +160,17 @@ class Work:
         options |= {"max_rows": link["max_rows"], "n_jobs": _ALL_CORES}
         tasks = [target, *sources]
         cells = self._seconds("ets", tasks) * (shell.rule_cost(link["rule"]) - 1)
+
+        def work(progress: Progress) -> Comparison:
+            first, second = stages(progress, 2, 1)
+            result = compare(target, sources, **options, progress=first)
+            result.measure_similarities(n_jobs=_ALL_CORES, progress=second)
+            return result
+
         return self._part(
             "",
             self._compared,
-            lambda progress: compare(target, sources, **options, progress=progress),
+            work,
             ("Learning with and without each source", "Find out"),
             self._seconds("comparison", tasks) + cells,
             keep=3,
