@@ -14,9 +14,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import optimize, special
 
 from tasksim._base import Booleans, Floats
@@ -65,8 +66,10 @@ class Basis:
         """Expand one column's features. Return None if it is constant in the weighted rows."""
         first, known = values[:, 0], (weights > 0) & ~np.isnan(values[:, 0])
         if features[0].kind != "level" and len(np.unique(first[known])) > 1:
-            points = np.unique(np.quantile(first[known], _DRAWN, method="inverted_cdf"))
-            points = points if len(points) > 1 else np.unique(first[known])[[0, -1]]
+            distinct, codes = np.unique(first[known], return_inverse=True)
+            below = np.cumsum(np.bincount(codes, weights[known])) / weights[known].sum()
+            points = np.unique(distinct[np.searchsorted(below, _DRAWN)])
+            points = points if len(points) > 1 else distinct[[0, -1]]
             terms, at_points = (_curve_terms(at, first[known]) for at in (first, points))
             terms = np.column_stack([terms, _SLOPE_SD * values[:, 1:]])
             at_points = np.pad(at_points, ((0, 0), (0, values.shape[1] - 1)))
@@ -132,10 +135,16 @@ class AdditiveModel:
         ends = np.cumsum([2, *(basis.terms.shape[1] for basis in self.bases.values())])
         return dict(zip(self.bases, map(slice, ends[:-1], ends[1:]), strict=True))
 
+    @cached_property
+    def pooled(self) -> Fit:
+        """The fit in which no effect has changed."""
+        return self._solve(np.column_stack([self.levels, self.shared]))
+
     def fit(self, changed: Sequence[str] = ()) -> Fit:
         """Fit the model with a d_j for each of these columns, whose coefficients come last."""
         changes = [self.side * self.bases[column].terms for column in changed]
-        return self._solve(np.column_stack([self.levels, self.shared, *changes]))
+        design = np.column_stack([self.pooled.design, *changes])
+        return self._solve(design, self.pooled.coefficients)
 
     def fit_regions(self, regions: Sequence[Booleans]) -> tuple[Fit, float]:
         """Let the rule have another level in each region, and a factor in the first.
@@ -144,19 +153,22 @@ class AdditiveModel:
         """
         levels = np.column_stack([self.levels, *(_LEVEL_SD * region for region in regions)])
 
+        @cache
         def fit(factor: float) -> Fit:
             scaled = self.shared * np.where(regions[0], factor, 1)[:, None]
             return self._solve(np.column_stack([levels, scaled]))
 
+        # A number with little noise can show a far smaller change of factor than classes can.
+        options = {"xatol": 0.005 if self.numeric else 0.15}
         best = optimize.minimize_scalar(
-            lambda factor: fit(factor).deviance, bounds=_FACTORS, options={"xatol": 0.005}
+            lambda factor: fit(factor).deviance, bounds=_FACTORS, options=options
         )
         return fit(best.x), float(best.x)
 
-    def _solve(self, design: Floats) -> Fit:
-        """Maximise the posterior by iteratively reweighted least squares."""
+    def _solve(self, design: Floats, start: ArrayLike = ()) -> Fit:
+        """Maximise the posterior by Newton's method, from ``start`` and then zeros."""
         y, weights, identity = self.y, self.weights, np.eye(design.shape[1])
-        coefficients, noise = np.zeros(design.shape[1]), 1.0
+        coefficients = np.pad(start, (0, design.shape[1] - np.size(start)))
         for _ in range(_MOST_STEPS):
             linear = design @ coefficients
             if self.numeric:
@@ -165,7 +177,8 @@ class AdditiveModel:
             else:
                 chance = special.expit(linear)
                 residuals, variance = y - chance, chance * (1 - chance)
-            hessian = design.T * (weights * variance) @ design + identity
+            weighted = design * np.sqrt(weights * variance)[:, None]
+            hessian = weighted.T @ weighted + identity
             gradient = design.T @ (weights * residuals) - coefficients
             step = np.linalg.solve(hessian, gradient)
             if step @ gradient < _CONVERGED:

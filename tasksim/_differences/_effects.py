@@ -26,7 +26,8 @@ from tasksim._differences._score_tests import LEVEL
 
 #: The effects' share of the level at which the rule is tested.
 EFFECTS_SHARE = 0.5
-#: Time grows with the square of the columns modelled, and in proportion to the other two.
+#: Time grows with the square of the terms modelled, and in proportion to the others.
+_MOST_TERMS = 250
 _MOST_COLUMNS = 40
 _MOST_WATCHED = 5
 _MOST_CHANGED = 6
@@ -111,7 +112,6 @@ class EffectSearch:
     tested: int
     units: tuple[float, float] = (1.0, 1.0)
     changed: list[str] = field(default_factory=list)
-    _fits: dict[tuple[str, ...], dict[int, Fit]] = field(default_factory=dict)
     _tests: dict[tuple[str, ...], dict[str, _Evidence]] = field(default_factory=dict)
 
     @classmethod
@@ -163,20 +163,17 @@ class EffectSearch:
 
     def fits(self, changed: Sequence[str]) -> dict[int, Fit]:
         """Return each watched class's fit in which these columns have changed."""
-        key = tuple(changed)
-        if key not in self._fits:
-            self._fits[key] = {k: model.fit(changed) for k, model in self.models.items()}
-        return self._fits[key]
+        return {k: model.fit(changed) for k, model in self.models.items()}
 
     def _evidence(self, changed: Sequence[str]) -> dict[str, _Evidence]:
         """Test each further column, allowing for the columns, classes and shapes tried."""
         key = tuple(changed)
         if key not in self._tests:
-            self._tests[key] = {}
+            self._tests[key], fits = {}, self.fits(changed)
             for column in (name for name in self.columns if name not in changed):
                 tests = [
                     (statistic - _PARAMETER * freedom, special.chdtrc(freedom, statistic), k)
-                    for k, fit in self.fits(changed).items()
+                    for k, fit in fits.items()
                     for statistic, freedom in fit.test_change(column)
                 ]
                 gain, _, watched = max(tests)
@@ -192,9 +189,9 @@ class EffectSearch:
 
         A strong effect has more room to change, and under no change it is independent of its test.
         """
+        fits = [model.pooled for model in self.models.values()]
         strengths = {
-            column: sum(fit.strength(column) for fit in self.fits([]).values()) + 1e-12
-            for column in self.columns
+            column: sum(fit.strength(column) for fit in fits) + 1e-12 for column in self.columns
         }
         total = sum(strengths.values()) * self.tested / len(strengths)
         return {name: (1 / self.tested + own / total) / 2 for name, own in strengths.items()}
@@ -247,20 +244,22 @@ class EffectSearch:
         """Read a column's effect from a fit whose last coefficients are its change."""
         basis, place = fit.model.bases[column], fit.model.places[column]
         # Each of these turns the coefficients into a curve: (points, coefficients).
+        width = basis.terms.shape[1]
         shared, change = np.zeros((2, len(basis.points), len(fit.coefficients)))
-        shared[:, place], change[:, -basis.terms.shape[1] :] = basis.at_points, basis.at_points
+        shared[:, place], change[:, -width:] = basis.at_points, basis.at_points
         sides = shared + change / 2, shared - change / 2
         values = [side @ fit.coefficients for side in sides]
-        errors = [fit.errors(side) for side in sides]
 
         curves = {}
         for k, name in enumerate(("target", "source")):
-            own = fit.coefficients[place] + (0.5 - k) * fit.coefficients[-basis.terms.shape[1] :]
-            for suffix, z in (("", 0), ("_low", -_INTERVAL), ("_high", _INTERVAL)):
-                curves[name + suffix] = self._mean_outcome(
-                    fit, evidence.watched, k, basis.terms @ own, values[k] + z * errors[k]
-                )
-        suspected = column in self.changed or bool(rivals)
+            own = fit.coefficients[place] + (0.5 - k) * fit.coefficients[-width:]
+            with_level = sides[k].copy()
+            with_level[:, :2] = fit.model.levels[self.rows.tables[k].argmax()]
+            margin = _INTERVAL * fit.errors(with_level)
+            bands = np.array([values[k], values[k] - margin, values[k] + margin])
+            means = self._mean_outcome(fit, evidence.watched, k, basis.terms @ own, bands)
+            curves.update(zip((name, f"{name}_low", f"{name}_high"), means, strict=True))
+        suspected = column in self.changed or bool(rivals) or evidence.p_value < LEVEL
         first, last = _ends(fit, basis, change if suspected else shared)
         steps = [self.units[1] * (side[last] - side[first]) for side in sides]
         points = basis.points
@@ -277,7 +276,7 @@ class EffectSearch:
             float(steps[0] @ fit.coefficients),
             float(steps[1] @ fit.coefficients),
             float(_INTERVAL * fit.errors((steps[0] - steps[1])[None])[0]),
-            *_kind(values, errors),
+            *_kind(values, [fit.errors(side) for side in sides]),
         )
 
     def _mean_outcome(
@@ -292,7 +291,7 @@ class EffectSearch:
         shares = y[table].mean(), np.average(y[table], weights=fit.model.weights[table])
         actual, weighted = special.logit(np.clip(shares, 1e-6, 1 - 1e-6))
         rest = (fit.design @ fit.coefficients - own)[table] + actual - weighted
-        return np.asarray(special.expit(rest[:, None] + curve).mean(axis=0))
+        return np.asarray(special.expit(np.add.outer(rest, curve)).mean(axis=0))
 
     def simplest_account(
         self, regions: Sequence[Region], unswapped: Floats | None
@@ -364,7 +363,9 @@ def _bases(
         scores = [terms[t].T @ (Y[t] - Y[t].mean(axis=0)) for t in rows.tables]
         return float(np.square(scores).sum() / np.square(terms).sum())
 
-    kept = sorted(bases, key=association, reverse=True)[:_MOST_COLUMNS]
+    ranked = sorted(bases, key=association, reverse=True)[:_MOST_COLUMNS]
+    terms = np.cumsum([bases[column].terms.shape[1] for column in ranked])
+    kept = ranked[: np.sum(terms <= _MOST_TERMS)]
     return {column: basis for column, basis in bases.items() if column in kept}, len(bases)
 
 

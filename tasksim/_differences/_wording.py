@@ -36,7 +36,7 @@ _MOST_NAMED = 3
 _YEARS = range(1800, 2100)
 _MULTIPLES = {1 / 4: "a quarter", 1 / 3: "a third", 1 / 2: "half", 2 / 3: "two thirds"}
 _MULTIPLES |= {3 / 4: "three quarters", 1.5: "1.5 times", 2: "twice", 3: "three times"}
-_REASONS = {"id": "an identifier", "text": "free text"}
+_HIDING = {"id": "identifying rows", "text": "free text"}
 
 
 class Narrator:
@@ -113,14 +113,15 @@ class Narrator:
 
     def _unread(self) -> str:
         """Name the columns that both tables have, and that some test could not use."""
-        columns = [
-            f"{each.column} ({_REASONS.get(each.reason, each.reason)})"
-            for each in self._rows.encoder.left_out
-            if each.task is None
-        ]
+        # An empty or constant column hides nothing, so it is named only if nothing else is.
+        reasons = _HIDING if self._lead else _HIDING | {"empty": "empty", "constant": "constant"}
+        parts = []
+        for reason, words in reasons.items():
+            columns = [each.column for each in self._rows.encoder.left_out if each.reason == reason]
+            parts += [f"{_names(columns)} ({words})"] if columns else []
         aside = self._answers.ground.aside if self._answers.ground and self._rule else []
         return _joined(
-            f"Not compared: {_names(columns)}." if columns else "",
+            f"Not compared: {'; '.join(parts)}." if parts else "",
             f"The rules were compared without {_names(aside)}." if aside else "",
         )
 

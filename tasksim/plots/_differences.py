@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
-from plotly.subplots import make_subplots
 
 from tasksim._base import InputError, amount, check_choice, quote, shorten
 from tasksim.plots._theme import (
@@ -17,6 +16,7 @@ from tasksim.plots._theme import (
     NEUTRAL,
     class_colour,
     class_slots,
+    combined,
     name_ticks,
     new_figure,
     plain,
@@ -31,14 +31,14 @@ _MOST_COLUMNS = 8
 _MOST_CLASSES = 10
 _LONGEST_NAME = 22
 _LINE = 26
-_EFFECT_HEIGHT = 360
+_HEIGHT = 360
 _PERCENT_AXIS = {"range": [0, 1], "tickformat": ".0%", "fixedrange": True}
 
 
 def differences_figure(
     found: Differences, kind: str | None = None, column: str | None = None
 ) -> go.Figure:
-    """Draw one kind of figure, one column's effect, or all of ``found.figures`` in a stack."""
+    """Draw one kind of figure, one column's effect, or all of ``found.figures`` together."""
     if column is not None:
         return _effect(found, check_choice("column", column, found.curves))
     if kind is not None:
@@ -46,24 +46,13 @@ def differences_figure(
         if not len(getattr(found, table)):
             raise InputError(f"This result has no {kind} to draw; choose from {found.figures}.")
         return _FIGURES[kind](found)
-    figures = [_FIGURES[name](found) for name in found.figures]
-    heights = [figure.layout.height for figure in figures]
-    whole = make_subplots(
-        len(figures),
-        figure=new_figure(sum(heights)).update_layout(margin_t=40, barmode="stack"),
-        row_heights=[height - 100 for height in heights],
-        subplot_titles=[plain(difference_title(found, name)) for name in found.figures],
-        vertical_spacing=100 / sum(heights),
-    )
-    named = {None}
-    for row, figure in enumerate(figures, 1):
-        for trace in figure.data:
-            listed = trace.showlegend is not False and trace.name not in named
-            whole.add_trace(trace.update(showlegend=listed), row=row, col=1)
-            named |= {trace.name} if listed else set()
-        whole.update_xaxes(figure.layout.xaxis, row=row)
-        whole.update_yaxes(figure.layout.yaxis, row=row)
-    return whole.update_layout(legend=figures[0].layout.legend, uniformtext=_UNIFORM_TEXT)
+    figures = [
+        _FIGURES[name](found).update_layout(
+            title_text=plain(difference_title(found, name)), height=_HEIGHT, margin_t=40
+        )
+        for name in found.figures
+    ]
+    return combined(figures).update_layout(barmode="stack", uniformtext=_UNIFORM_TEXT)
 
 
 def difference_title(found: Differences, kind: str) -> str:
@@ -104,7 +93,7 @@ def difference_caption(found: Differences, kind: str) -> str:
 def _effect(found: Differences, column: str | None = None) -> go.Figure:
     """Draw two curves with bands, or paired points for categories; by default the most changed."""
     column = found.effects.index[0] if column is None else column
-    curves, figure = found.curves[column], new_figure(_EFFECT_HEIGHT)
+    curves, figure = found.curves[column], new_figure(_HEIGHT)
     paired = len(curves) == 2 or pd.api.types.is_string_dtype(curves.index)
     if paired:
         span = curves.max(axis=1) - curves.min(axis=1) + 1e-12
