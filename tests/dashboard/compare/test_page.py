@@ -53,7 +53,9 @@ def test_the_example_tells_its_story_with_no_button(open_app):
     ]
     assert run_python(again)["cells"].columns[1] == "smoker"
     assert "Same inputs, different rule" in plain(go_to(app, "differs"))
-    assert "age" in app.table[0].value.set_index("Source").loc["Elm"].item()
+    app.session_state["compare_every_fold"] = app.session_state["compare_tests"] = True
+    assert "dose" in app.run().table[0].value["Column"].tolist()
+    assert "age" in app.table[1].value.set_index("Source").loc["Elm"].item()
     assert "Leave out Maple" in plain(go_to(app, "help"))
 
 
