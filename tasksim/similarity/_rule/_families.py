@@ -19,12 +19,12 @@ from scipy.special import comb, logit, softmax
 from tasksim._base import Floats, Integers, Progress, distinct_notes, run_jobs
 from tasksim._tasks import Task
 from tasksim.similarity._cells import target_by_source
+from tasksim.similarity._rule._dependence import deal
 from tasksim.similarity._rule._pairs import (
     CLEAR_EVIDENCE,
     RuleSimilarity,
     TaskPairs,
     reading,
-    unshared,
 )
 from tasksim.similarity._rule._posterior import Correlation, WeightedRows, correlations
 from tasksim.similarity._rule._wording import ALIKE, families_headline
@@ -186,7 +186,7 @@ class _Pools:
     def correlate(self, target: Members, source: Members) -> Correlation:
         if (target, source) not in self.known:
             (one, groups), (other, other_groups) = self._pool(target), self._pool(source)
-            rows, other_rows = unshared(groups, other_groups)
+            rows, other_rows = deal(groups, other_groups, np.intersect1d(groups, other_groups))
             self.known[target, source] = correlations(
                 one.take(rows), other.take(other_rows), self.study.columns, self.study.prepared.seed
             )[0]

@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import linear_sum_assignment
 
-from tasksim._base import Booleans, Floats, InputError, Integers, as_note
-from tasksim._columns import match_values, name_key, pattern_numbers, value_key, winsorised
+from tasksim._base import Floats, InputError, Integers, as_note
+from tasksim._columns import match_values, name_key, value_key, winsorised
 from tasksim._tasks import PreparedTasks, Task, check_tasks, prepare
 from tasksim.similarity._rule import _wording
+from tasksim.similarity._rule._dependence import RowIdentities, cluster_weights, deal
 from tasksim.similarity._rule._posterior import Correlation, WeightedRows, correlations
 
 #: A larger task is sampled. No caller can change these, so that all give a pair the same value.
@@ -85,7 +86,7 @@ class TaskPairs:
     """Tasks of which any two can be measured as if there were no others.
 
     Encoding each pair afresh would take longer than measuring it. So ``samples`` are encoded
-    together, and serve every pair of ``plain`` tasks that have none of their ``keys`` in common.
+    together, and serve every pair of ``plain`` tasks that cannot have rows in common.
 
     Attributes
     ----------
@@ -93,50 +94,47 @@ class TaskPairs:
         The raw column of each feature.
     plain : list of bool
         Whether a task has the same features in this company as it has alone.
-    keys : list of set
-        A number for each of a task's groups, and for each of its distinct rows.
+    identities : list of RowIdentities
+        Which rows are equal or of one group, numbered over all the tasks.
     """
 
     prepared: PreparedTasks
     samples: list[WeightedRows]
     columns: Integers
     plain: list[bool]
-    keys: list[set[int]]
+    identities: list[RowIdentities]
 
     @classmethod
     def of(cls, tasks: Iterable[Task], seed: int) -> TaskPairs:
-        listed = check_tasks(tasks, one_class=True, numbers=True)
-        caps = [min(_MOST_ROWS, _MOST_CELLS // task.X.shape[1]) for task in listed]
-        listed = [
-            prepare([t], seed, max_rows=cap).tasks[0] for t, cap in zip(listed, caps, strict=True)
-        ]
+        listed = [_capped(task, seed) for task in check_tasks(tasks, one_class=True, numbers=True)]
         prepared = prepare(listed, seed, respell=False, targets=len(listed))
         features, columns = _features(prepared)
-        ends = np.cumsum([len(task) for task in prepared.tasks])[:-1]
-        patterns = np.split(pattern_numbers(np.concatenate(prepared.X)), ends)
-        samples, plain, keys = [], [], []
+        samples = []
         for k, task in enumerate(prepared.tasks):
             Y = _outcomes(task)
-            weights = _weights(Y, prepared.holdout(k).clusters)
+            weights = cluster_weights(Y, prepared.holdout(k).clusters)
             samples.append(WeightedRows(features[k], Y, weights, np.full(len(Y), k)))
-            plain.append(_is_plain(prepared, k))
-            keys.append({*prepared.groups.numbers[k].tolist(), *(-1 - patterns[k]).tolist()})
-        return cls(prepared, samples, columns, plain, keys)
+        plain = [_is_plain(prepared, k) for k in range(len(listed))]
+        return cls(prepared, samples, columns, plain, RowIdentities.of(prepared))
 
     def correlate(self, positions: tuple[int, int]) -> tuple[Correlation, Correlation]:
         """Return the posterior with the first as the target, and with the second."""
         i, j = positions
-        first, second = self.prepared.tasks[i], self.prepared.tasks[j]
-        if second.name < first.name:  # one order, so that shared rows are dealt in one way
+        if self.prepared.names[j] < self.prepared.names[i]:  # shared rows are dealt in one order
             return self.correlate((j, i))[::-1]
         one, other, seed = self.samples[i], self.samples[j], self.prepared.seed
-        if self.plain[i] and self.plain[j] and self.keys[i].isdisjoint(self.keys[j]):
+        if self.plain[i] and self.plain[j] and not self.identities[i].may_share(self.identities[j]):
             return correlations(one, other, self.columns, seed)
-        pair = prepare([first, second], seed, respell=False)
+        pair = replace(self.prepared.select(i, j), targets=2)
         (X, other_X), columns = _features(pair)
-        rows, other_rows = unshared(*pair.groups.numbers)
+        first, second = RowIdentities.of(pair)
+        rows, other_rows = deal(first.groups, second.groups, first.shared_groups(second))
         one, other = replace(one, X=X).take(rows), replace(other, X=other_X).take(other_rows)
         return correlations(one, other, columns, seed)
+
+
+def _capped(task: Task, seed: int) -> Task:
+    return prepare([task], seed, max_rows=min(_MOST_ROWS, _MOST_CELLS // task.X.shape[1])).tasks[0]
 
 
 def reading(found: Correlation, target: Task, source: Task) -> RuleSimilarity:
@@ -196,20 +194,3 @@ def _is_plain(prepared: PreparedTasks, position: int) -> bool:
     every = {name_key(name) for name in prepared.encoder.columns}
     own = {name_key(name) for name in alone.columns}
     return not lumped and used <= own <= every
-
-
-def _weights(Y: Floats, clusters: Integers) -> Floats:
-    """Return 1 / (1 + (m − 1) ρ) for a row in a cluster of m, with the outcomes' intraclass ρ."""
-    sizes, centred = np.bincount(clusters), Y - Y.mean(axis=0)
-    total, pairs = np.sum(centred**2), sizes @ (sizes - 1)
-    if not total or not pairs:
-        return np.ones(len(Y))
-    sums = np.array([np.bincount(clusters, column) for column in centred.T])
-    intraclass = np.clip((np.sum(sums**2) - total) / pairs / (total / len(Y)), 0, 1)
-    return np.asarray(1 / (1 + (sizes[clusters] - 1) * intraclass))
-
-
-def unshared(first: Integers, second: Integers) -> tuple[Booleans, Booleans]:
-    """Deal the groups that both tasks have to one or the other, so that no noise is shared."""
-    shared = np.intersect1d(first, second)
-    return ~np.isin(first, shared[::2]), ~np.isin(second, shared[1::2])
