@@ -1,4 +1,3 @@
-from ._folds import FEW_SHARED as FEW_SHARED
 from ._folds import FOLDS as FOLDS
 from ._folds import Holdout as Holdout
 from ._folds import Split as Split

@@ -17,6 +17,5 @@ from ._trees import Forest as Forest
 from ._trees import Leaves as Leaves
 from ._trees import PrunedTree as PrunedTree
 from ._trees import Tree as Tree
-from ._voters import DENSE_LIMIT as DENSE_LIMIT
 from ._voters import CellVoter as CellVoter
 from ._voters import NeighbourVoter as NeighbourVoter

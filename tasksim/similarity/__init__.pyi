@@ -11,10 +11,6 @@ from ._classes import class_similarity as class_similarity
 from ._classes import nearest as nearest
 from ._classes import tie_notes as tie_notes
 from ._classes import trivial_notes as trivial_notes
-from ._corrected import corrected_similarity as corrected_similarity
-from ._corrected import pair_similarity as pair_similarity
-from ._corrected import pairwise_similarity as pairwise_similarity
-from ._corrected import self_similarity as self_similarity
 from ._differences import Differences as Differences
 from ._differences import Finding as Finding
 from ._differences import LabelChange as LabelChange
@@ -27,7 +23,7 @@ from ._empirical import outcome_of as outcome_of
 from ._empirical import revote as revote
 from ._empirical import rule_notes as rule_notes
 from ._empirical import trivial_note as trivial_note
-from ._ets_chance import ets_with_chance as ets_with_chance
+from ._chance import ets_with_chance as ets_with_chance
 from ._exact import ExactSimilarity as ExactSimilarity
 from ._exact import exact_similarity as exact_similarity
 from ._matrix import SimilarityMatrix as SimilarityMatrix

@@ -262,10 +262,11 @@ def _energy_distances(prepared: PreparedTasks, classes: list[int]) -> Floats:
     X = [scaler.transform(prepared.X[0][rows]) for rows in members]
     means = np.zeros((1 + _DRAWS, len(classes), len(classes)))
     for a, rows in enumerate(members):
-        # Each row's mean distance to each class, leaving the row itself out of its own.
-        reach = np.array([euclidean_distances(X[a], other).mean(axis=1) for other in X]).T
-        reach[:, a] *= len(rows) / (len(rows) - 1)
+        # Each row's mean distance to each class, leaving the row's group out of its own class.
         groups = np.unique(prepared.groups.numbers[0][rows], return_inverse=True)[1]
+        reach = np.array([euclidean_distances(X[a], other).mean(axis=1) for other in X]).T
+        apart = np.not_equal.outer(groups, groups)
+        reach[:, a] = np.sum(euclidean_distances(X[a]) * apart, axis=1) / apart.sum(axis=1).clip(1)
         multipliers = rng.standard_normal((_DRAWS, groups.max() + 1))[:, groups]
         means[:, a] = reach.mean(axis=0) / 2
         means[1:, a] += multipliers @ (reach - reach.mean(axis=0)) / len(rows)

@@ -1,9 +1,10 @@
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tasksim._tasks._folds import Holdout, deal_folds
+from tasksim._tasks._folds import FOLDS, Holdout, deal_folds
 from tasksim._tasks._intervals import row_weights
 
 
@@ -50,3 +51,17 @@ def test_rows_of_one_time_with_little_before_them_are_split_by_fold():
     splits = Holdout.plan(np.arange(300) % 2, np.arange(300), 0, years).splits()
     assert np.array_equal(sum(split.test for split in splits), years == 2024)
     assert all(np.array_equal(split.train, ~split.test) for split in splits)
+
+
+def plain(codes):
+    return Holdout.plan(np.asarray(codes), np.arange(len(codes)), 0)
+
+
+@given(st.lists(st.tuples(st.integers(0, 15), st.integers(0, 3)), min_size=2, max_size=60))
+def test_copies_share_a_fold_whatever_the_labels_are_called(rows):
+    groups, codes = (np.unique(column, return_inverse=True)[1] for column in np.transpose(rows))
+    for folds in Holdout.plan(codes, groups, 0).folds:
+        assert pd.Series(folds).groupby(groups).nunique().max() == 1
+    assert np.array_equal(plain(codes).folds, plain(codes.max() - codes).folds)
+    for code in np.unique(codes):
+        assert np.ptp(np.bincount(plain(codes).folds[0, codes == code], minlength=FOLDS)) <= 1

@@ -17,7 +17,7 @@ from tasksim import Task, class_similarity, empirical_similarity, rules, similar
 from tasksim._base import as_note
 from tasksim._columns._encoder import Encoder
 from tasksim.rules import as_rule
-from tasksim.similarity import corrected_similarity, describe_box
+from tasksim.similarity import describe_box, empirical_similarity
 
 CASES = Path(__file__).parent.parent / "cases"
 TREES = {
@@ -60,11 +60,11 @@ def test_cells_are_the_same_in_any_units(name, power, shift, numeric):
 
 def test_molar_gives_what_nanomolar_gives():
     molar, nanomolar = (
-        corrected_similarity(load(f"{unit}_target"), load(f"{unit}_source"), as_rule(None), 0)
+        empirical_similarity(load(f"{unit}_target"), load(f"{unit}_source")).ets
         for unit in ("molar", "nanomolar")
     )
     assert molar == nanomolar
-    assert molar.similarity == pytest.approx(0.77, abs=0.01)
+    assert 0.8 < molar < 1
 
 
 @pytest.mark.parametrize("name", TREES)

@@ -11,7 +11,6 @@ from hypothesis import strategies as st
 from sklearn.cluster import KMeans
 from sklearn.decomposition import PCA
 from sklearn.linear_model import LinearRegression, LogisticRegression
-from sklearn.metrics import r2_score
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from tasksim import (
@@ -22,19 +21,10 @@ from tasksim import (
     rules,
     similarity_matrix,
 )
-from tasksim._tasks._folds import Holdout
-from tasksim.rules import as_rule, standard_outcome
-from tasksim.similarity import (
-    agreement,
-    corrected_similarity,
-    pairwise_similarity,
-    recover_sources,
-    self_similarity,
-)
-from tasksim.similarity._votes import HeldOutVotes
+from tasksim.rules import as_rule
+from tasksim.similarity import agreement, recover_sources, rule_similarity
 from tasksim.transfer import logme
 
-DEFAULT = rules.PrunedTree()
 RULES = [
     *("pruned", "tree:3", rules.Forest(n_trees=3), "knn:5", "histogram", "network:3"),
     *(DecisionTreeRegressor(max_depth=3), DecisionTreeClassifier(max_depth=3)),
@@ -67,28 +57,12 @@ def test_every_rule_fits_numbers_whatever_their_level_units_and_sign(rule):
 @given(st.floats(-12, 12), st.floats(-100, 100), st.sampled_from([1, -1]), st.sampled_from([1, -1]))
 def test_similarity_is_unchanged_by_moving_either_outcome(power, shift, first, second):
     target, source = (task.relabel(np.round(5 * task.y)) for task in (slope(0, rows=40), slope(1)))
-    before = corrected_similarity(target, source, DEFAULT, 0)
+    before = rule_similarity(target, source)
     target = target.relabel(first * 10**power * (target.y + shift))
     source = source.relabel(second * 10**-power * (source.y - shift))
-    assert astuple(corrected_similarity(target, source, DEFAULT, 0))[:5] == pytest.approx(
-        astuple(before)[:5]
-    )
-
-
-def test_credit_is_the_held_out_r2_of_cell_means():
-    task = slope(0, rows=30)
-    y, holdout = standard_outcome(task.y), Holdout.plan(task.codes, np.arange(30), 0)
-    leaves = rules.Tree(4).fit(slope(1).X, slope(1).y)
-    cells, scores = pd.Series(leaves.transform(task.X)[:, 0]), []
-    for folds in holdout.folds:
-        predicted = np.zeros(30)
-        for held in (folds == fold for fold in range(5)):
-            means = pd.Series(y[~held]).groupby(cells[~held].to_numpy()).mean()
-            predicted[held] = cells[held].map(means).fillna(y[~held].mean())
-        scores.append(r2_score(y, predicted))
-    voting = HeldOutVotes(task.X, [holdout], [y])
-    assert voting.credit(leaves).mean() == pytest.approx(np.mean(scores), abs=1e-5)
-    assert voting.credit(leaves) == pytest.approx(voting._vote(leaves, leaves.transform(task.X)))
+    after = rule_similarity(target, source)
+    assert astuple(after)[2:5] == pytest.approx(astuple(before)[2:5])
+    assert after.swapped == (first != second)
 
 
 def test_ets_is_lins_concordance():
@@ -99,27 +73,21 @@ def test_ets_is_lins_concordance():
 
 def test_classes_and_numbers_lend_cells_to_each_other():
     tasks = [slope(0), as_classes(slope(1)), slope(2, column=1), as_classes(slope(3, column=1))]
-    matrix, ets = pairwise_similarity(tasks).to_numpy(), similarity_matrix(tasks)
+    found = similarity_matrix(tasks)
     for target, alike, unlike in ((0, 1, 3), (1, 0, 2), (2, 3, 0), (3, 2, 1)):
-        found = corrected_similarity(tasks[target], tasks[alike], DEFAULT, 0)
-        assert 0 < found.similarity_low < found.similarity < found.similarity_high <= 1
-        assert matrix[target, alike] == pytest.approx(found.similarity)
-        assert matrix[target, unlike] < 0.2
-        assert ets.ets.iloc[target, alike] == pytest.approx(found.ets)
-    assert any("only within a row" in note for note in ets.notes)
+        assert found.similarity.iloc[target, alike] > 0.8 > 0.3 > found.similarity.iloc[target, unlike]
+    assert "mixed outcomes" in [note.kind for note in found.notes]
 
 
 def test_one_huge_outcome_does_not_decide_the_similarity():
     target, source = (t.relabel(np.append(1e15, t.y[1:])) for t in (slope(0, rows=400), slope(1)))
-    assert corrected_similarity(target, source, DEFAULT, 0).similarity > 0.3
+    assert rule_similarity(target, source).value > 0.8
 
 
 def test_a_constant_outcome_is_said_to_show_nothing():
     flat = slope(0).relabel(np.full(150, 0.1), "flat")
-    found = corrected_similarity(flat, slope(1), DEFAULT, 0)
-    assert astuple(found)[2:5] == (0, -1, 1)
-    assert [note[:4] for note in found.notes] == ["flat", "flat"]
-    assert corrected_similarity(slope(1), flat, DEFAULT, 0).similarity == pytest.approx(0)
+    for pair in ((flat, slope(1)), (slope(1), flat)):
+        assert astuple(rule_similarity(*pair))[2:6] == (0, 0, 1, ("flat",))
     assert empirical_similarity(flat, slope(1)).cells.explained == 1
 
 
@@ -127,11 +95,9 @@ def test_a_constant_outcome_is_said_to_show_nothing():
 @pytest.mark.parametrize("outcome", ["class", "number"])
 def test_very_few_rows_give_finite_numbers(rows, outcome):
     target = Task(slope(0, rows=rows).X, np.arange(rows) % 2, outcome=outcome)
-    found = corrected_similarity(target, slope(1), DEFAULT, 0)
-    assert found.similarity_low <= found.similarity <= found.similarity_high <= 1
-    assert found.similarity_high - found.similarity_low > 0.3
-    assert np.isfinite([*astuple(found)[:5], self_similarity(target, DEFAULT, 0)]).all()
-    assert np.isfinite(pairwise_similarity([target, slope(1)], shuffles=2)).all(axis=None)
+    found = similarity_matrix([target, slope(1), slope(2)])
+    assert (found.similarity_low.iloc[0, 1], found.similarity_high.iloc[0, 1]) == (0, 1)
+    assert np.isfinite(found.similarity).all(axis=None)
 
 
 def test_recovered_similarity_is_left_out_and_says_why():

@@ -128,3 +128,21 @@ def test_a_pair_has_one_value_in_any_company():
             assert numbers(
                 reading(pairs.correlate((i, j))[0], company[i], company[j])
             ) == pytest.approx(numbers(alone), abs=1e-6)
+
+
+def test_rows_that_are_equal_by_coincidence_are_not_shared_but_copies_are():
+    rng = np.random.default_rng(0)
+    X = rng.integers(4, size=(2, 300, 5))
+    first, second = (Task(own, rng.random(300) < 0.5) for own in X)
+    own, other, copied = TaskPairs.of([first, second, first], 0).identities
+    assert (own.may_share(other), own.may_share(copied)) == (False, True)
+
+
+def test_a_spell_of_one_label_counts_as_few_rows():
+    rng = np.random.default_rng(0)
+
+    def drifting():
+        X = np.cumsum(rng.normal(size=(400, 3)), axis=0)
+        return Task(X, np.repeat(rng.permutation(8) % 2, 50), times=np.arange(400))
+
+    assert all(rule_similarity(drifting(), drifting()).cannot_tell for _ in range(4))
