@@ -2,6 +2,7 @@ from ._cells import CellMeans as CellMeans
 from ._cells import CellTable as CellTable
 from ._cells import stack_matrices as stack_matrices
 from ._cells import target_by_source as target_by_source
+from ._chance import ets_with_chance as ets_with_chance
 from ._classes import DEFAULT_RULE as DEFAULT_RULE
 from ._classes import FEWEST_ROWS as FEWEST_ROWS
 from ._classes import ClassSimilarity as ClassSimilarity
@@ -23,7 +24,6 @@ from ._empirical import outcome_of as outcome_of
 from ._empirical import revote as revote
 from ._empirical import rule_notes as rule_notes
 from ._empirical import trivial_note as trivial_note
-from ._chance import ets_with_chance as ets_with_chance
 from ._exact import ExactSimilarity as ExactSimilarity
 from ._exact import exact_similarity as exact_similarity
 from ._matrix import SimilarityMatrix as SimilarityMatrix

@@ -17,7 +17,7 @@ from tasksim import Task, class_similarity, empirical_similarity, rules, similar
 from tasksim._base import as_note
 from tasksim._columns._encoder import Encoder
 from tasksim.rules import as_rule
-from tasksim.similarity import describe_box, empirical_similarity
+from tasksim.similarity import describe_box
 
 CASES = Path(__file__).parent.parent / "cases"
 TREES = {

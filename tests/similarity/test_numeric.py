@@ -75,7 +75,9 @@ def test_classes_and_numbers_lend_cells_to_each_other():
     tasks = [slope(0), as_classes(slope(1)), slope(2, column=1), as_classes(slope(3, column=1))]
     found = similarity_matrix(tasks)
     for target, alike, unlike in ((0, 1, 3), (1, 0, 2), (2, 3, 0), (3, 2, 1)):
-        assert found.similarity.iloc[target, alike] > 0.8 > 0.3 > found.similarity.iloc[target, unlike]
+        assert (
+            found.similarity.iloc[target, alike] > 0.8 > 0.3 > found.similarity.iloc[target, unlike]
+        )
     assert "mixed outcomes" in [note.kind for note in found.notes]
 
 
@@ -133,4 +135,4 @@ def test_the_matrix_command_takes_numbers(command, tmp_path):
     arguments = "matrix", *paths, "--label", "y", "--outcome", "number"
     expected = similarity_matrix([slope(0), slope(1)], as_rule(None)).ets.to_numpy()
     assert json.loads(command(*arguments, "--json")[1])["ets"] == pytest.approx(expected)
-    assert "the target's means" in command(*arguments)[1]
+    assert "follow the same rule" in command(*arguments)[1]

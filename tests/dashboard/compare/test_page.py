@@ -1,12 +1,14 @@
+import json
 from collections import Counter
 
 import pytest
 from streamlit.testing.v1 import AppTest
 
+import tasksim
 from tasksim.dashboard.compare import _work
 from tasksim.dashboard.compare._settings import TABS
 from tests.dashboard.helpers import give_uploads, query, run_python, text
-from tests.transfer.tasks import as_csv, measured, square
+from tests.transfer.tasks import as_csv, measured, risk, square
 
 XOR, QUADS, NOISE = square("xor", 30, 0), square("quads", 80, 1), square("noise", 40, 2)
 
@@ -78,6 +80,29 @@ def test_choices_survive_tabs_and_files_and_the_link_holds_no_upload(open_with):
     go_to(app, "alike").button("uploads_files_clear").click().run()
     assert not app.session_state["uploads_held"]["compare_new_rows"].files
     assert (query(app)["uploads"], len(app.info)) == ("0", 0)
+
+
+def test_a_pair_has_one_similarity_wherever_it_is_asked_for(open_with, command):
+    tasks = {"a": risk(70, 1), "b": risk(90, 2), "c": risk(80, 3)}
+    tasks["b"].X["a"] *= -1
+    tasks["c"].X = tasks["c"].X.drop(columns="f")
+    app = open_with({name: as_csv(task) for name, task in tasks.items()}, seed="3")
+    options = "a.csv", "b.csv", "c.csv", "--label", "label", "--seed", 3, "--json", "--n-jobs", 1
+    matrix = json.loads(command("matrix", *options)[1])
+    ends = ["similarity", "similarity_low", "similarity_high"]
+    value, low, high = expected = [matrix[end][0][1] for end in ends]
+    assert 0 < value < high < 1
+
+    a, b = tasksim.read_tasks(["a.csv", "b.csv"], "label")
+    printed = json.loads(command("compare", *options)[1])["sources"]
+    matrices = tasksim.similarity_matrix([b, a], seed=3), run_python(app)["found"]
+    for found in (
+        *({end: getattr(each, end).loc["a", "b"] for end in ends} for each in matrices),
+        tasksim.compare(a, b, max_rows=40, seed=3).table.loc["b"],
+        next(source for source in printed if source["name"] == "b"),
+    ):
+        assert [found[end] for end in ends] == pytest.approx(expected)
+    assert f"{value:.2f} (90% interval {low:.2f} to {high:.2f})" in plain(app)
 
 
 def test_a_reload_says_that_the_uploads_are_gone(open_with, open_app):
