@@ -194,7 +194,7 @@ class TrainingSummary:
             text = f"every column that the model uses is blank in {_share(blank)}."
             yield ColumnFault("", Note(text, kind="nothing to predict from"))
         yield ColumnFault("", "", _BLANK, blank)
-        yield ColumnFault("", "", f"mostly {_BLANK}", ~blank & (shares > (2 + usual.mean()) / 3))
+        yield ColumnFault("", "", f"mostly {_BLANK}", ~blank & (shares > (1 + usual.mean()) / 2))
         rest = gaps[~blank]
         if len(rest) < 2:
             return
