@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from dataclasses import replace
 from decimal import Decimal
@@ -22,6 +23,8 @@ from tasksim._columns._spelling import FLAGS, MISSING, PLACEHOLDERS, value_key
 _PADDING = " \t\r\n\x00\x0b\x0c\xa0\u200b\u202f\u3000\ufeff"
 #: A whole number, or one such as 1.234 whose point may mark thousands.
 _NO_SURE_POINT = r"^[+-]?(?:[0-9]+|[1-9][0-9]{0,2}\.[0-9]{3})$"
+#: Bands such as 10-24 and 55+ are words, which spares them the slow parsers.
+_BAND = re.compile(r"\d{1,3}(?: ?[-–] ?\d+|\+)\D*")
 #: The first cells of a column rule out most readings, at no cost.
 _SAMPLE = 200
 #: Up to this many distinct cells may be categories, though they are numbers.
@@ -130,7 +133,7 @@ def _detect(cells: pd.Series[str], counts: Integers, style: CellFormat) -> Parse
     if truth.any() and truth[present].all():
         return ParsedColumn("boolean", lower.map(BOOLEANS).astype(float))
     sample = cells[present].iloc[:_SAMPLE]
-    with_digits = sum(any(map(str.isdecimal, cell)) for cell in sample)
+    with_digits = sum(any(map(str.isdecimal, c)) and not _BAND.fullmatch(c) for c in sample)
     if truth.any() or 2 * with_digits >= max(len(sample), 1):
         numbers = parse_numbers(cells, style)
         if _mostly_parsed(numbers.values[present], counts[present]):

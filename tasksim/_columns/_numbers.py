@@ -32,7 +32,7 @@ SYMBOL = (
     r"(?:[kmμun]?g|[kcmμun]?m[23]?|[mdμu]?[lL]|lbs?|oz|ft|in|mi|mph|km/h|m/s|[mμn]?s|sec|min"
     r"|h|hrs?|yrs?|°[CF]?|[kMG]?Hz|[kKMGT]B|[kM]?Wh?|mAh|mV|kcal|kJ|[hkM]?Pa|mmHg|bpm|ppm|px|cc)"
 )
-_WORD = r"[\pL°][\pL°/.]{0,19}[23]?"
+_WORD = r"[\pL°][\pL°/.]*[23]?"
 _UNIT = rf"{SYMBOL}|[a-z]{{3,12}}|(?: {_WORD}){{1,3}}| ?/ ?(?:5|10|20|100)"
 _WITH_UNIT = rf"^(?P<number>[^\pL/]*[0-9])(?P<unit>{_UNIT})$"
 #: Words that make the number before them a date or a time.

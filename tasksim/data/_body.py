@@ -101,7 +101,7 @@ def find_body(
     keep = ~blank
     keep[:start] = False
 
-    foot = _foot(grid, np.flatnonzero(keep), body, cautious=every_row)
+    foot = _foot(grid, np.flatnonzero(keep), body)
     keep[[row.position for row in foot]] = False
     inner = _interruptions(grid, keep, top.header, body, name)
     keep[[row.position for rows in inner.values() for row in rows]] = False
@@ -128,7 +128,7 @@ def find_body(
         notes.append(Note(f"left out {count(gaps, 'blank row')}.", kind="blank rows"))
     whole = len(kept) == kept[-1] - kept[0] + 1
     cells = grid.cells.iloc[kept[0] : kept[-1] + 1] if whole else grid.cells.iloc[kept]
-    columns = _name_columns(grid, cells, top, name, notes)
+    columns = _name_columns(grid, cells, top, name, notes, every_row)
     shown, odd_rows = kept, [row.position for row in odd]
     if every_row:
         shown = _with_blank_rows(grid, np.union1d(kept, odd_rows).astype(int), blank, len(columns))
@@ -184,11 +184,8 @@ def _header_at(number: int, grid: RawTable, filled: Integers, name: str) -> Head
     return HeaderRows(above, rows[0], units_below(rows[0], rows, TypicalRow(rows)))
 
 
-def _foot(grid: RawTable, positions: Integers, body: TypicalRow, *, cautious: bool) -> list[RawRow]:
-    """Return the totals and footnotes that end the file.
-
-    ``cautious`` spares a lone cell that may be the name on a row to predict.
-    """
+def _foot(grid: RawTable, positions: Integers, body: TypicalRow) -> list[RawRow]:
+    """Return the totals and footnotes that end the file."""
     rows = _rows(grid, positions[-_TAIL_ROWS - 1 :])
 
     def is_unique(row: RawRow) -> bool:
@@ -206,7 +203,7 @@ def _foot(grid: RawTable, positions: Integers, body: TypicalRow, *, cautious: bo
             return len(row.filled) < body.usual and (prose or text.endswith(":"))
         short = grid.lengths is not None and grid.lengths[row.position] == 1
         misplaced = row.cells.index(text) in body.typed
-        return set_apart or short or misplaced or (body.usual > 2 and " " in text and not cautious)
+        return set_apart or short or misplaced or (body.usual > 2 and " " in text)
 
     def is_total(row: RawRow) -> bool:
         if not _SUMMARY.fullmatch(row.filled[0]) or not is_unique(row):
@@ -288,7 +285,12 @@ def _titles_above(header: RawRow, grid: RawTable, keep: Booleans, body: TypicalR
 
 
 def _name_columns(
-    grid: RawTable, cells: pd.DataFrame, top: HeaderRows, name: str, notes: list[str]
+    grid: RawTable,
+    cells: pd.DataFrame,
+    top: HeaderRows,
+    name: str,
+    notes: list[str],
+    every_row: bool,
 ) -> dict[str, pd.Series[str]]:
     columns = [column.reset_index(drop=True) for _, column in cells.items()]
     titles = [" ".join(cell.split()) for cell in top.header.cells] if top.header else []
@@ -315,7 +317,9 @@ def _name_columns(
         first = next(k for k in range(end) if grid.separator in (",", ";") or not is_void(k))
         text = "found no header, so columns go by position. If the first row names them, set "
         notes.append(Note(text, Option("header", True), ".", kind="no header"))
-        return {position_name(k): column for k, column in enumerate(columns[first:end])}
+        # In a few rows to predict, the last columns may be empty by chance.
+        shown = columns[first:] if every_row else columns[first:end]
+        return {position_name(k): column for k, column in enumerate(shown)}
     if top.doubtful:
         row = quote(" ".join(top.header.filled))
         text = f"took the row {row} as the header, though it holds numbers. If it is data, set "

@@ -28,43 +28,52 @@ _COUNTING_ROWS = 5
 
 
 def named_by_position(
-    table: Table, layouts: Sequence[list[str]], known: pd.DataFrame, used: Collection[str]
+    table: Table,
+    layouts: Sequence[list[str]],
+    known: pd.DataFrame,
+    features: Collection[str],
+    label: str | None,
 ) -> Table:
-    """Name the columns by one of ``layouts``, with or without an id.
-
-    ``known`` has rows of the training file, and ``used`` names its features and its label.
-    """
-    width = len(table._names)
+    """Name the columns by one of ``layouts``, with or without an id, given ``known`` rows."""
+    columns = [cells.dropna() for _, cells in table.frame.items()]
+    filled = [k for k, cells in enumerate(columns) if len(cells)]
+    extra = distinct_names([*known.columns, "id"])[-1]
 
     @cache
     def cost(position: int, name: str) -> float:
-        cells = table.frame.iloc[:, position].dropna()
-        as_id = _ID_COST + _misfit_as_id(cells)
-        if name not in known:
-            return as_id
-        misfit = _misfit(cells, known[name].dropna())
-        return misfit if name in used else min(misfit, as_id - _ID_COST)
+        as_id = _misfit_as_id(columns[position])
+        if name == extra:
+            return _ID_COST + as_id
+        misfit = _misfit(columns[position], known[name].dropna())
+        return misfit if name in features or name == label else min(misfit, as_id)
 
     def total(layout: list[str]) -> float:
         return sum(cost(position, name) for position, name in enumerate(layout))
 
-    def places(layout: list[str]) -> list[str]:
-        return [name if name in used else "" for name in layout]
+    def places(layout: list[str]) -> dict[str, int]:
+        return {name: k for k, name in enumerate(layout) if name in features}
 
-    candidates = [layout for layout in layouts if len(layout) == width]
-    for layout in (layout for layout in layouts if len(layout) == width - 1):
-        extra = distinct_names([*known.columns, "id"])[-1]
-        candidates += [[*layout[:k], extra, *layout[k:]] for k in range(width)]
+    widths = range(max(filled, default=0) + 1, len(columns) + 1)  # empty columns may trail
+    candidates = [layout for layout in layouts if len(layout) in widths]
+    for layout in (layout for layout in layouts if len(layout) + 1 in widths):
+        candidates += [[*layout[:k], extra, *layout[k:]] for k in range(len(layout) + 1)]
     best, *others = sorted(candidates, key=total) or [[]]
     rivals = [other for other in others if total(other) < total(best) + _CLEAR_LEAD]
     if not best or any(places(rival) != places(best) for rival in rivals):
         raise InputError(
-            f"{table.name} has no header, and its {count(width, 'column')} cannot be matched "
-            f"with the tasks' by their values. Add a first row that names them, with names from "
-            f"{listing(known.columns, 12)}."
+            f"{table.name} has no header, and its {count(len(columns), 'column')} cannot be "
+            "matched with the tasks' by their values. Add a first row that names them, with names "
+            f"from {listing(known.columns, 12)}."
         )
+    if label in best and extra not in best:
+        # Distinct whole numbers may be ids, and a score against ids would mislead.
+        cells = columns[best.index(label)]
+        if len(cells) > 1 and cells.dtype.kind in "iuf" and not _misfit_as_id(cells):
+            best = [extra if name == label else name for name in best]
     text = f"found no header, so its columns were taken for {listing(best, 12)}."
-    return table._renamed(best)._noted(Note(text, kind="by position"))
+    return table._renamed([*best, *table._names[len(best) :]])._noted(
+        Note(text, kind="by position")
+    )
 
 
 def _misfit(cells: pd.Series[Any], known: pd.Series[Any]) -> float:
@@ -87,10 +96,10 @@ def _misfit(cells: pd.Series[Any], known: pd.Series[Any]) -> float:
 
 
 def _misfit_as_id(cells: pd.Series[Any]) -> float:
-    """Ids are never fractions, and seldom repeat."""
-    if cells.dtype.kind == "f" and not is_whole(cells.to_numpy(float)):
+    """Ids are never absent or fractions, and seldom repeat."""
+    if cells.empty or (cells.dtype.kind == "f" and not is_whole(cells.to_numpy(float))):
         return 1
-    return float(cells.duplicated().sum() / max(len(cells), 1))
+    return float(cells.duplicated().mean())
 
 
 def _counts(cells: pd.Series[Any]) -> bool:

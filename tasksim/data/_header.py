@@ -229,7 +229,9 @@ def _is_title(row: RawRow, rows: list[RawRow], body: TypicalRow) -> bool:
 
 def _is_header(row: RawRow, body: TypicalRow, names: Sequence[str]) -> tuple[bool, bool]:
     """Judge a first row that has no plain words above values. Returns (header, doubtful)."""
-    if names and {name_key(name) for name in names} & {name_key(cell) for cell in row.filled}:
+    # One name may be there by chance, as "airbag" is in a column of that name.
+    shared = {name_key(name) for name in names} & {name_key(cell) for cell in row.filled}
+    if names and len(shared) >= min(2, len(names)):
         return True, False
     words, values = body.tally(row)
     recurring = body.recurring(row)

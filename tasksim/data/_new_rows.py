@@ -80,8 +80,9 @@ class WrittenCells:
         used = np.array([trim(column.iloc[body.rows]).any() for _, column in grid.cells.items()])
         titles = [""] * len(used) if header is None else _titles(grid, header, body.data)
         used |= np.array(titles) != ""
-        first = 0 if header is None and grid.separator in (",", ";") else used.argmax()
-        columns = np.arange(first, np.flatnonzero(used)[-1] + 1)
+        if header is None:
+            used[-len(body.columns) :] = True
+        columns = np.arange(used.argmax(), np.flatnonzero(used)[-1] + 1)
         written = grid.cells if grid.as_written is None else grid.as_written()
         cells = written.iloc[body.rows, columns].reset_index(drop=True)
         odd = np.isin(body.rows, body.odd)
@@ -89,8 +90,8 @@ class WrittenCells:
         return cls(cells.set_axis([titles[k] for k in columns], axis=1), remarks, odd)
 
     def titled(self, names: list[str]) -> WrittenCells:
-        """Give the first columns these titles."""
-        titles = [*names, *self.cells.columns[len(names) :]]
+        """Give the last columns these titles."""
+        titles = [*self.cells.columns[: -len(names)], *names]
         return replace(self, cells=self.cells.set_axis(titles, axis=1))
 
     def places(self, names: list[str]) -> list[int | None]:
@@ -133,11 +134,10 @@ class TaskFile:
         """Name rows without a header, which have this file's columns or only the used ones."""
         columns = list(self.sample.columns)
         features = {columns[k] for k in match_names(needed, columns).values()}
-        used = features | {self.label or ""}
         absent = [set(), set(self.labels), {*self.labels, self.by}]
-        absent += [set(columns) - used, set(columns) - features]
+        absent += [set(columns) - features - {self.label}, set(columns) - features]
         layouts = [[name for name in columns if name not in some] for some in absent]
-        return named_by_position(table, layouts, self.sample, used)
+        return named_by_position(table, layouts, self.sample, features, self.label)
 
 
 @dataclass(frozen=True)

@@ -110,9 +110,9 @@ def test_typed_cells_keep_their_values(tasks, kind):
     assert cells(predict(tasks, file.getvalue()))[1:] == expected
 
 
-def test_a_last_row_with_only_a_name_is_no_footnote(tasks):
+def test_a_last_row_with_only_a_name_comes_back(tasks):
     rows = b"item,price,size,pack\ngreen tea,12,300,loose\nrice,18,310,loose\nrye flour,,,\n"
-    assert predict(tasks, rows).frame["flag"].tolist() == ["", "", "blank"]
+    assert predict(tasks, rows).frame["flag"].ne("").tolist() == [False, False, True]
 
 
 def test_every_row_below_the_header_comes_back(tasks):
@@ -155,6 +155,18 @@ def test_the_id_of_rows_without_a_header_is_found(tasks, ids, place, labelled):
     found = predict(tasks, as_csv(rows, header=False))
     assert found.csv == predict(tasks, as_csv(rows)).csv
     assert bool(found.score) == labelled
+
+
+def test_rows_without_a_header_may_end_in_gaps_or_hold_the_name_of_a_column(tasks):
+    for rows, pack in ((b"12.5,300.1,\n20.5,310.3,\n", 0), (b"12.5,300.1,pack\n20.5,310.3,\n", 1)):
+        frame = tasks.read_rows(rows).frame
+        assert (frame["price"].tolist(), frame["pack"].count()) == ([12.5, 20.5], pack)
+
+
+def test_ids_in_the_place_of_a_numeric_label_give_no_score():
+    rows = shop().assign(sold=np.arange(60) ** 2 % 997)
+    tasks = tasksim.read_tasks(as_csv(rows), "sold")
+    assert tasks.read_rows(as_csv(NEW[:3].assign(id=[17, 512, 88]), header=False))._truth is None
 
 
 def test_rows_are_checked_against_the_tasks_with_labels():

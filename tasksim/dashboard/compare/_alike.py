@@ -222,7 +222,7 @@ def show_recovered(found: RecoveredSources) -> None:
         alt = f"Recovered similarity of each source, with intervals. {' '.join(values)}"
         shell.chart(plots.interval_figure(found.reliable), "recovered-similarity", alt=alt)
         st.markdown(_recovered_sentence(name, found.reliable[name]))
-        st.dataframe(found.frame())
+        shell.dataframe(found.frame())
     if found.withheld:
         reasons = "\n".join(f"- None for {shell.message(reason)}" for reason in found.reasons)
         st.info(

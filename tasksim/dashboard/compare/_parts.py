@@ -33,7 +33,7 @@ def table(frame: pd.DataFrame) -> None:
     """Show a frame of users' text."""
     flat = frame.reset_index()
     if len(flat) > _MOST_WRITTEN_ROWS:
-        st.dataframe(flat, hide_index=True)
+        shell.dataframe(flat, hide_index=True)
     else:
         st.table(
             flat.map(shell.literal).rename(columns=shell.literal),
