@@ -69,6 +69,9 @@ class Note(str):
         What happened, such as ``"blank rows"``.
     subject : str
         The file or task that it happened to. The note then reads "subject: remark".
+    topic : str
+        What it is about, such as a column, if its figures depend on which rows were looked at.
+        Of notes with one kind, subject and topic, :func:`distinct_notes` keeps the first.
 
     Examples
     --------
@@ -82,18 +85,20 @@ class Note(str):
     parts: tuple[str | Option, ...]
     kind: str
     subject: str
+    topic: str
 
-    def __new__(cls, *parts: object, kind: str = "", subject: str = "") -> Self:
+    def __new__(cls, *parts: object, kind: str = "", subject: str = "", topic: str = "") -> Self:
         flat = tuple(piece for part in parts for piece in _pieces(part))
         note = super().__new__(cls, _join((*_prefix(subject), *flat), as_argument))
-        note.parts, note.kind, note.subject = flat, kind, subject
+        note.parts, note.kind, note.subject, note.topic = flat, kind, subject, topic
         return note
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return partial(type(self), kind=self.kind, subject=self.subject), self.parts
+        build = partial(type(self), kind=self.kind, subject=self.subject, topic=self.topic)
+        return build, self.parts
 
     def __add__(self, other: str) -> Note:
-        return Note(*self.parts, other, kind=self.kind, subject=self.subject)
+        return Note(*self.parts, other, kind=self.kind, subject=self.subject, topic=self.topic)
 
     def __radd__(self, other: str) -> Note:
         return Note(other, self, kind=self.kind)
@@ -142,4 +147,8 @@ def worded(message: object, wording: Wording) -> str:
 
 def distinct_notes(notes: Iterable[str]) -> tuple[str, ...]:
     """Return each note once, in order, without the empty ones."""
-    return tuple(dict.fromkeys(filter(None, notes)))
+    first: dict[object, str] = {}
+    for note in filter(None, notes):
+        known = as_note(note)
+        first.setdefault((known.kind, known.subject, known.topic) if known.topic else note, note)
+    return tuple(dict.fromkeys(first.values()))

@@ -206,7 +206,7 @@ class Encoder:
         gaps = [codec.column for codec in numeric.values() if codec.flagged]
         if gaps:
             text = f"Gaps in {listing(gaps)} were filled with the median over all tasks"
-            self.notes.append(Note(text, ", and flagged.", kind="filled gaps"))
+            self.notes.append(Note(text, ", and flagged.", kind="filled gaps", topic="all"))
         starts = np.cumsum([len(task.X) for task in tasks])[:-1]
         parts = np.split(raw, starts)  # views, which see the change to the text below
         self._summary = self._summarise(tasks, parts)

@@ -277,7 +277,7 @@ def crowded_notes(codecs: Sequence[Codec]) -> list[str]:
     names = listing(codec.column for codec in crowded)
     opening = f"Column {names} has" if len(crowded) == 1 else f"Columns {names} have up to"
     text = f"{opening} {most:,} categories; all but the {_MOST_LEVELS} commonest count as one."
-    return [Note(text, kind="rare categories")]
+    return [Note(text, kind="rare categories", topic=names)]
 
 
 def _flag(column: str, wanted: bool) -> list[Feature]:

@@ -145,8 +145,9 @@ def survey(
             notes.append(Note(text, _REMEDIES.get(reason, ""), kind="set aside"))
     readings = {name: reading for name, reading in readings.items() if name not in aside}
     for name, reading in readings.items():
-        notes += map(_capitalised, stray_notes(name, reading.form, reading.strays(style)))
-        notes += map(_capitalised, ambiguity_notes(name, reading, "read_tasks"))
+        remarks = stray_notes(name, reading.form, reading.strays(style))
+        remarks += ambiguity_notes(name, reading, "read_tasks")
+        notes += [_about_column(name, remark) for remark in remarks]
     return SharedColumns(readings, positions, aside, notes)
 
 
@@ -196,9 +197,11 @@ def _common_names(
     return names
 
 
-def _capitalised(note: str) -> Note:
+def _about_column(name: str, note: str) -> Note:
     opening, *rest = as_note(note).parts
-    return Note(str(opening)[0].upper(), str(opening)[1:], *rest, kind=as_note(note).kind)
+    return Note(
+        str(opening)[0].upper(), str(opening)[1:], *rest, kind=as_note(note).kind, topic=name
+    )
 
 
 def _unshared_notes(
@@ -354,7 +357,7 @@ def _as_numbers(name: str, readings: list[ParsedColumn]) -> tuple[ParsedColumn, 
     readings = [in_unit(reading, unit or "") or reading for reading in readings]
     clash = unit_notes(name, readings)
     if clash:
-        return _concatenated(readings, "number"), [_capitalised(clash[0])]
+        return _concatenated(readings, "number"), [_about_column(name, clash[0])]
     if fraction_tables(readings):
         readings = [replace(r, values=r.values / 100) if r.unit else r for r in readings]
         text = f"Column {quote(name)} has percentages and fractions; 47% was read as 0.47."

@@ -102,7 +102,7 @@ def mismatch_notes(
             notes += _unit_note(varying, names[column], column, bool(apart[column]))
     for column in categories:
         notes += _level_note(list(compress(tasks, ~constant[:, column])), names[column], column)
-    return _capped(notes, "differ oddly between tasks")
+    return _capped(notes, "columns differ oddly between tasks")
 
 
 def _constant_note(
@@ -121,7 +121,7 @@ def _constant_note(
     shown = "" if category or len(flat) > 1 else f" (all {value:g})"
     text = (
         f"{column_title(name)} is constant in {listing((t.name for t in flat), quoted=False)}"
-        f"{shown} but varies elsewhere. If that stands for “not measured”, consider "
+        f"{shown} but varies elsewhere. If it was not measured there, leave it out with "
     )
     return [Note(text, _DROP, ".", kind="constant in a task")]
 
@@ -142,7 +142,7 @@ def _unit_note(tasks: Sequence[TaskColumns], name: str, column: int, apart: bool
         f"{column_title(name)} is typically {amount(typical[low], 4)} in {low} but "
         f"{amount(typical[high], 4)} in {high}. Check that both use the same units."
     )
-    return [Note(text, kind="other units")]
+    return [Note(text, kind="other units", topic=name)]
 
 
 def _level_note(tasks: Sequence[TaskColumns], name: str, column: int) -> list[str]:
@@ -161,14 +161,14 @@ def missing_notes(tasks: Sequence[TaskColumns], names: Sequence[str]) -> list[st
     """Name columns that are mostly missing in some tasks and mostly present in others."""
     shares = np.array([np.isnan(task.X).mean(axis=0) for task in tasks])  # (tasks, columns)
     mostly = shares > 0.5
-    uneven = mostly.any(axis=0) & ~mostly.all(axis=0) & (np.ptp(shares, axis=0) > _GAP_DIFFERENCE)
+    uneven = mostly & ~mostly.all(axis=0) & (np.ptp(shares, axis=0) > _GAP_DIFFERENCE)
     notes: list[str] = []
-    for column in np.flatnonzero(uneven).tolist():
-        rows = np.flatnonzero(mostly[:, column]).tolist()
-        where = listing((f"{tasks[k].name} ({shares[k, column]:.0%})" for k in rows), quoted=False)
-        text = f"{column_title(names[column])} is mostly missing in {where} but not elsewhere."
-        notes.append(Note(text, kind="mostly missing"))
-    return _capped(notes, "are mostly missing in some tasks")
+    for task, own in zip(tasks, uneven, strict=True):
+        if own.any():
+            verb = "is" if own.sum() == 1 else "are"
+            text = f"{listing(compress(names, own))} {verb} mostly missing, unlike in other tasks."
+            notes.append(Note(text, kind="mostly missing", subject=task.name, topic="columns"))
+    return _capped(notes, "tasks have columns that are mostly missing")
 
 
 def leak_notes(tasks: Sequence[TaskColumns], names: Sequence[str]) -> list[str]:
@@ -196,7 +196,7 @@ def leak_notes(tasks: Sequence[TaskColumns], names: Sequence[str]) -> list[str]:
             "predicts it almost perfectly alone. If it is derived from the label, leave it "
         )
         notes.append(Note(text, "out with ", _DROP, ".", kind="label leak"))
-    return _capped(notes, "give the label away")
+    return _capped(notes, "columns give the label away")
 
 
 def _sorts_labels(X: Array, codes: Integers) -> Booleans:
@@ -214,5 +214,5 @@ def _sorts_labels(X: Array, codes: Integers) -> Booleans:
 def _capped(notes: list[str], trouble: str) -> list[str]:
     if len(notes) <= MOST_NOTES + 1:
         return notes
-    rest = Note(f"{len(notes) - MOST_NOTES:,} more columns {trouble}.", kind="more columns")
+    rest = Note(f"{len(notes) - MOST_NOTES:,} more {trouble}.", kind="more columns", topic=trouble)
     return [*notes[:MOST_NOTES], rest]

@@ -358,4 +358,4 @@ def _few_groups_warning(task: Task, numbers: Integers) -> list[str]:
         "of them. Each is held out whole, so little is left to learn from and the numbers are "
         "rough."
     )
-    return [Note(remark, kind="few groups", subject=task.name)]
+    return [Note(remark, kind="few groups", subject=task.name, topic="rows")]

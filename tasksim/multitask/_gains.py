@@ -184,6 +184,7 @@ def hold_out(
     *,
     one_class: bool,
     numbers: bool = False,
+    as_given: bool = False,
 ) -> HeldOut:
     """Return two or more tasks' training and test rows. Without ``test``, hold out 30%."""
     train = check_tasks(tasks, one_class=one_class, numbers=numbers)
@@ -206,7 +207,7 @@ def hold_out(
                 Option("outcome", function="read_tasks"),
                 ".",
             )
-    prepared = prepare(train, seed, respell=False)
+    prepared = prepare(train, seed, respell=False, as_given=as_given)
     X_test = [prepared.encoder.transform(task.X) for task in held]
     both, size = prepare([*train, *held], seed, respell=False), len(train)
     groups, test_groups = both.groups.numbers[:size], both.groups.numbers[size:]

@@ -136,7 +136,8 @@ def empirical_similarity(
     True
     """
     tasks = check_tasks([target, source], one_class=True, numbers=True)
-    rule, prepared = as_rule(rule), prepare(tasks, seed).within_memory()
+    rule = as_rule(rule)
+    prepared = prepare(tasks, seed, as_given=isinstance(rule, Estimator)).within_memory()
     samples = list(zip(prepared.X, map(outcome_of, prepared.tasks), strict=True))
     own, borrowed = run_jobs(
         fit_cells, samples, rule, prepared.seed, n_jobs=n_jobs, progress=progress

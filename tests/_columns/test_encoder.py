@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from tasksim import InputError, Task, read_tasks
+from tasksim._base import distinct_notes
 from tasksim._columns._encoder import Encoder
 from tests.data.clean import as_csv, clean_frame, mentions, noted
 
@@ -201,7 +202,7 @@ def test_years_small_integers_and_tick_boxes_are_features(column):
         (B.assign(weight=B["weight"] * 1000), ["'weight'", "units"]),
         (B.assign(change=B["change"] + 273), ["'change'", "units"]),
         (B.assign(weight=0), ["'weight'", "constant in B (all 0)"]),
-        (B.assign(weight=B["weight"].head(12)), ["'weight'", "mostly missing in B (80%)"]),
+        (B.assign(weight=B["weight"].head(12)), ["B: 'weight' is mostly missing"]),
         (B.assign(town=B["town"].str[:2]), ["'town'", "no value in common"]),
         (
             B.assign(change=B["change"].abs() * (B["outcome"] == "ill") - 1),
@@ -215,6 +216,15 @@ def test_years_small_integers_and_tick_boxes_are_features(column):
 )
 def test_warnings(other, words):
     assert mentions(encoder(A, other).warnings, *words)
+
+
+def test_a_note_is_not_repeated_with_the_figures_of_a_sample():
+    other = B.assign(weight=B["weight"].head(12), change=B["change"] + 273)
+    whole, part = encoder(A, other), encoder(A[:40], other[:40])
+    assert set(whole.notes) != set(part.notes)
+    assert distinct_notes([*whole.notes, *pickle.loads(pickle.dumps(part.notes))]) == (
+        *whole.notes,
+    )
 
 
 def test_sound_tasks_get_no_notes_even_if_sorted_by_label():

@@ -152,7 +152,7 @@ def select_features(
     0°    True  True   False
     4°    True  True   False
     """
-    held = hold_out(tasks, test, check_seed(seed), one_class=False)
+    held = hold_out(tasks, test, check_seed(seed), one_class=False, as_given=estimator is not None)
     train, names, features = held.train.tasks, held.train.names, held.train.encoder.features
     check_choice("method", method, EVOLUTION_METHODS)
     check_number("penalty", penalty, 0)
@@ -209,8 +209,8 @@ def select_features(
         **measure_gains(
             held, right(alone), right(together), searched=True, all_columns=all_columns
         ),
-        selected=pd.DataFrame(together, index, columns),
-        selected_alone=pd.DataFrame(alone, index, columns),
+        selected=pd.DataFrame(together, index, columns)[held.train.encoder.columns],
+        selected_alone=pd.DataFrame(alone, index, columns)[held.train.encoder.columns],
         search=search,
         notes=(*notes, *search.notes),
     )
