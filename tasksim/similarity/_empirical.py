@@ -137,7 +137,7 @@ def empirical_similarity(
     """
     tasks = check_tasks([target, source], one_class=True, numbers=True)
     rule = as_rule(rule)
-    prepared = prepare(tasks, seed, as_given=isinstance(rule, Estimator)).within_memory()
+    prepared = prepare(tasks, seed, as_given=isinstance(rule, Estimator | OwnRule)).within_memory()
     samples = list(zip(prepared.X, map(outcome_of, prepared.tasks), strict=True))
     own, borrowed = run_jobs(
         fit_cells, samples, rule, prepared.seed, n_jobs=n_jobs, progress=progress
