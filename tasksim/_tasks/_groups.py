@@ -14,7 +14,7 @@ from tasksim._columns import Encoder, column_names, find_ids, has_names, id_colu
 from tasksim._tasks._clusters import are_classes, counterparts
 from tasksim._tasks._copies import RowValues, are_coincidences
 from tasksim._tasks._folds import period_starts, too_coarse
-from tasksim._tasks._leaks import Dependence, column_values, copies_matter, find_dependence
+from tasksim._tasks._leaks import Dependence, Trial, column_values, find_dependence
 from tasksim._tasks._near_copies import alike_rows, merged
 from tasksim._tasks._task import Task, row_option
 
@@ -60,28 +60,17 @@ def own_groups(task: Task, X: Floats, encoder: Encoder) -> RowGroups:
     """Return a task's groups and times: those that it has, and those that its labels call for."""
     rows = RowValues.of(X, encoder.features)
     found, alike = _known_groups([task], X, rows, encoder, targets=1)
-    held, remarks = True, []
-    if alike is not None and copies_matter(task, rows, found.numbers, alike):
-        many = np.mean(np.bincount(alike)[alike] > 1) >= _MANY_ALIKE
-        held = found.join(alike)
-        remarks = found.warnings if many or not held else found.notes
-        remarks.append(_alike_remark(task, "others of its rows", held=held))
     times = task.times
     if times is None and task.hints.order == "row":
         times = np.arange(len(task), dtype=float)
-    by_time, by_group = find_dependence(
-        task, X, encoder.features, rows, found.numbers, timed=times is not None
-    )
-    if by_group and not found.join(by_group.values):
-        by_group = None
+    trial, timed = Trial(task, rows, found.numbers), times is not None
+    by_time, by_group = find_dependence(trial, X, encoder.features, alike, timed=timed)
     if by_time:
         times = by_time.values
-    if remarks and (by_group or (by_time and not held)):  # these take in the near copies
-        held = True
-        remarks.pop()
+    if by_group:
+        found.join(by_group.values)
     found.warnings += _dependence_warnings(task, by_time, by_group)
     found.warnings += _few_groups_warning(task, found.numbers)
-    found.leaking |= not held
     return replace(found.result([times]), by_time=by_time, by_group=by_group)
 
 
@@ -270,13 +259,7 @@ class _Joined:
         if self.numbers.max() + 1 == len(self.numbers):
             self.numbers = patterns
         elif not self.join(patterns):
-            self.leaking = True
-            remark = (
-                "identical rows occur in so many groups that they cannot be held out together, so "
-                "the error may be too low."
-            )
-            name = self.tasks[0].name
-            self.warnings.append(Note(remark, kind="copies across groups", subject=name))
+            self.leak(self.tasks[0], "identical rows occur in different groups")
 
     def join_across(self, alike: Integers) -> None:
         """Join near copies, and say so if a target has some in another task."""
@@ -285,26 +268,23 @@ class _Joined:
         for task, own in every[: self.targets]:
             found = alike[own][grown[own]]
             others = [t.name for t, at in every if at != own and np.isin(found, alike[at]).any()]
-            if others:
-                many = grown[own].mean() >= _MANY_ALIKE
-                where = f"rows of {listing(others, quoted=False)}"
-                remarks = self.warnings if many or not held else self.notes
-                remarks.append(_alike_remark(task, where, held=held))
-                self.leaking |= not held
+            words = (
+                f"rows are far more like rows of {listing(others, quoted=False)} than chance allows"
+            )
+            if others and held:
+                remarks = self.warnings if grown[own].mean() >= _MANY_ALIKE else self.notes
+                words += ", so they are held out together"
+                remarks.append(_adopted(task, words, "group", "near copies"))
+            elif others:
+                self.leak(task, words)
 
-
-def _alike_remark(task: Task, where: str, *, held: bool) -> str:
-    opening = f"rows are far more like {where} than chance allows"
-    if held:
-        return _adopted(task, f"{opening}, so they are held out together", "group", "near copies")
-    return Note(
-        f"{opening}, but are too entangled to be held out together. The error may be too low "
-        "unless you say whose each row is, with ",
-        row_option(task, "group"),
-        ".",
-        kind="near copies",
-        subject=task.name,
-    )
+    def leak(self, task: Task, words: str) -> None:
+        """Record that alike rows stay apart, since joining them would leave too few groups."""
+        self.leaking = True
+        remark = (
+            f"{words}. Too many are linked to be held out together, so the error may be too low."
+        )
+        self.warnings.append(Note(remark, kind="open leak", subject=task.name))
 
 
 def _adopted(task: Task, words: str, option: str, kind: str) -> str:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -74,38 +74,26 @@ class Dependence:
 
 
 def find_dependence(
-    task: Task,
-    X: Floats,
-    features: Sequence[Feature],
-    rows: RowValues,
-    groups: Integers,
-    *,
-    timed: bool,
+    trial: Trial, X: Floats, features: Sequence[Feature], alike: Integers | None, *, timed: bool
 ) -> tuple[Dependence | None, Dependence | None]:
-    """Return the times and the groups by which to hold rows out, beyond the known ``groups``."""
-    if len(task) < _FEWEST_ROWS or not rows.names or not np.ptp(task.codes):
+    """Return the times and the groups by which to hold rows out. ``alike`` numbers near copies."""
+    task = trial.task
+    if len(task) < _FEWEST_ROWS or not trial.rows.names or not np.ptp(task.codes):
         return None, None
-    trial = _Trial(task, rows, groups)
-    by_time = None if timed else _by_date(trial, X, features)
-    by_group = None
-    if task.groups is None:
-        by_group = _by_column(trial, X, features, by_time.column if by_time else None)
-    if not (timed or by_time or by_group):
-        by_time = _by_order(trial)
-        if task.groups is None and not by_time:
-            by_group = _by_clusters(trial)
+    by_group = _by_column(trial, X, features) if task.groups is None else None
+    if alike is not None and not by_group:
+        by_group = _by_closeness(trial, alike)
+    if by_group:
+        trial = replace(trial, groups=merged(trial.groups, by_group.values))
+    by_time = None if timed else _by_date(trial, X, features) or _by_order(trial)
+    # Columns that wander in time also make loose clusters, so those come last.
+    if task.groups is None and alike is None and not (timed or by_time or by_group):
+        by_group = _by_closeness(trial, None)
     # Declining what was found must not bring the next candidate in its place.
     return (
         None if task.hints.order == "none" else by_time,
         None if task.hints.independent else by_group,
     )
-
-
-def copies_matter(task: Task, rows: RowValues, groups: Integers, alike: Integers) -> bool:
-    """Return False if the labels show that near copies can as well be held out singly."""
-    if not np.ptp(task.codes) or too_coarse(merged(groups, alike)):
-        return True
-    return _Trial(task, rows, groups).rise_in_groups(alike) > _SLIGHT_RISE
 
 
 def column_values(X: Floats, features: Sequence[Feature], name: str) -> Floats:
@@ -122,8 +110,8 @@ def column_values(X: Floats, features: Sequence[Feature], name: str) -> Floats:
 
 
 @dataclass(frozen=True, eq=False)
-class _Trial:
-    """A task's rows, on which ways of holding out are tried."""
+class Trial:
+    """A task's rows and their known groups, on which ways of holding out are tried."""
 
     task: Task
     rows: RowValues
@@ -195,7 +183,7 @@ def _errors(X: Floats, Y: Floats, splits: list[Split]) -> Floats:
     return errors
 
 
-def _by_date(trial: _Trial, X: Floats, features: Sequence[Feature]) -> Dependence | None:
+def _by_date(trial: Trial, X: Floats, features: Sequence[Feature]) -> Dependence | None:
     """Try the dates along which the label comes in runs, or drifts, or follows another rule."""
     for feature in features:
         words = name_words(feature.column)
@@ -213,7 +201,7 @@ def _by_date(trial: _Trial, X: Floats, features: Sequence[Feature]) -> Dependenc
     return None
 
 
-def _by_order(trial: _Trial) -> Dependence | None:
+def _by_order(trial: Trial) -> Dependence | None:
     """Try the order of the rows, if it tells the label and does not come of sorting."""
     positions = np.arange(len(trial.task), dtype=float)
     chosen = trial.sample(positions, one_a_group=True)
@@ -242,9 +230,7 @@ def _is_sorted_by_a_column(rows: RowValues) -> bool:
     return False
 
 
-def _by_column(
-    trial: _Trial, encoded: Floats, features: Sequence[Feature], time: str | None
-) -> Dependence | None:
+def _by_column(trial: Trial, encoded: Floats, features: Sequence[Feature]) -> Dependence | None:
     """Try the columns from each of whose values to the next the label and another column jump."""
     lots = np.random.default_rng(0).random(len(trial.task))
     chosen = trial.sample(lots, one_a_group=True)
@@ -254,7 +240,7 @@ def _by_column(
     for k, (name, kind) in enumerate(zip(rows.names, rows.kinds, strict=True)):
         sizes = np.bincount(rows.levels[k])
         spread = np.square(sizes).sum() <= len(X) ** 2 / _FEWEST_INDIVIDUALS
-        if name == time or kind == "text" or not spread or np.count_nonzero(sizes) > len(X) / 2:
+        if kind in ("text", "date") or not spread or np.count_nonzero(sizes) > len(X) / 2:
             continue
         least = _CATEGORY_SHARE if kind == "level" else _NUMBER_SHARE
         jagged, noise = _jaggedness(rows.levels[k], Y)
@@ -267,16 +253,18 @@ def _by_column(
     return None
 
 
-def _by_clusters(trial: _Trial) -> Dependence | None:
-    """Try small clusters of close rows, if the rows of each share a label."""
+def _by_closeness(trial: Trial, alike: Integers | None) -> Dependence | None:
+    """Try small clusters of rows that share a label, together with any near copies."""
     Y = _label_columns(trial.task, np.arange(len(trial.task)))
-    numbers = clusters(trial.rows, Y, trial.groups)
-    if numbers is None or are_classes(trial.task, numbers, trial.groups):
+    groups = trial.groups
+    for found in (alike, clusters(trial.rows, Y, trial.groups)):
+        joined = groups if found is None else merged(groups, found)
+        if not (too_coarse(joined) or are_classes(trial.task, joined, groups)):
+            groups = joined
+    least = _RISE if alike is None else _SLIGHT_RISE
+    if groups is trial.groups or trial.rise_in_groups(groups) <= least:
         return None
-    # Where near copies were found, the clusters only complete them.
-    mostly_joined = np.mean(np.bincount(trial.groups)[trial.groups] > 1) > 0.5
-    least = _SLIGHT_RISE if mostly_joined else _RISE
-    return Dependence(numbers.astype(float)) if trial.rise_in_groups(numbers) > least else None
+    return Dependence(groups.astype(float))
 
 
 def _label_columns(task: Task, chosen: Integers) -> Floats:

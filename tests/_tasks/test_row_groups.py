@@ -137,7 +137,7 @@ def test_noisy_visits_are_grouped_in_any_order(seed):
     found = find(Task(X.iloc[order], y[order]))
     assert (pd.Series(found.numbers[0]).groupby(WHO[order]).nunique() == 1).mean() > 0.85
     assert size(found) > 18
-    assert kinds(found) == ["near copies"]
+    assert kinds(found) == ["detected groups"]
     assert find(Task(X.iloc[order], y[order], groups=WHO[order])).warnings == ()
 
 
@@ -205,7 +205,7 @@ def test_giant_groups_are_never_silent():
     X[::8] = 0  # every patient's first visit is blank, which would chain them all together
     found = find(coins(X, groups=WHO))
     assert found.numbers[0].tolist() == WHO.tolist()
-    assert mentions(found.warnings, "identical rows occur in so many")
+    assert (kinds(found), found.leaking) == (["open leak"], True)
     assert mentions(find(coins(people(0, 240), groups=WHO // 10)).warnings, "are 3 groups")
 
 
