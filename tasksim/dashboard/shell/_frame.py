@@ -65,7 +65,7 @@ def frame(
     forget_offers()
     with st.container(gap="xsmall"):
         if link.presenting:
-            watch_window()
+            watch_window(on_change=link.hold)
         else:
             with st.sidebar, guard():
                 controls(link)

@@ -265,6 +265,10 @@ class Link:
         """Change settings. Call it from a widget's callback, which runs before the page."""
         self._state.values.update(values)
         self._state.faults = []
+        self.hold()
+
+    def hold(self) -> None:
+        """From a callback, keep the settings through this run, whatever address came with it."""
         self._state.edited = True
 
     def bind(self, name: str) -> dict[str, Any]:

@@ -48,10 +48,11 @@ def slide_type() -> int:
     return int(st.session_state.get(_SLIDE_TYPE, _USUAL_SLIDE_TYPE))
 
 
-def watch_window() -> None:
+def watch_window(on_change: Callable[[], None]) -> None:
     """Have the page drawn again when its window calls for another size of type in figures."""
 
     def receive() -> None:
+        on_change()
         size = st.session_state.get("window_script", {}).get("size")
         if size in _SLIDE_TYPES:
             st.session_state[_SLIDE_TYPE] = size
