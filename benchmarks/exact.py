@@ -1,4 +1,4 @@
-"""How the cost of exact similarity grows with the cells, and its error on curved borders."""
+"""How the cost of exact similarity grows with the cells, and its errors."""
 
 from __future__ import annotations
 
@@ -50,6 +50,23 @@ def main() -> None:
     report("A pair of families after a turn, median CPU seconds", float(np.median(seconds)))
     report("A pair of families after a turn, most CPU seconds", max(seconds))
     report("Greatest stated error over those pairs, thousandths", 1000 * max(errors), at_most=1)
+
+    # Some of the same pairs, with the source seen only through its functions.
+    def as_custom(source: d.Distribution) -> d.Distribution:
+        return d.custom(
+            lambda n, random: random.uniform(-1, 1, (n, 2)), source.bayes_label, source.cell_index
+        )
+
+    misses = []
+    for target, source in itertools.permutations(families[::2], 2):
+        truth = exact_similarity(target, source).ts
+        misses.append(abs(exact_similarity(target, as_custom(source)).ts - truth))
+    report("Monte Carlo: greatest TS error of 30 pairs, thousandths", 1000 * max(misses), at_most=5)
+    tied = exact_similarity(d.checkerboard(64), as_custom(d.checkerboard(32)))
+    report(
+        "Monte Carlo, 1,024 tied cells: TS error, thousandths", 1000 * (tied.ts - 0.5), at_most=5
+    )
+    report("The same for a plain tally of those points", 1000 * (tied.cells.ts - 0.5))
 
 
 if __name__ == "__main__":

@@ -71,12 +71,12 @@ def draw(function: str, *arguments: Any, **options: Any) -> Figure:
     return getattr(import_module("tasksim.plots"), function)(*arguments, **options)
 
 
-def notebook_view(summary: str, frame: pd.DataFrame, notes: Iterable[str]) -> str:
+def notebook_view(summary: str, frame: pd.DataFrame, notes: Iterable[str], digits: int = 3) -> str:
     """Return the HTML of a heading, a short table and notes."""
     table = frame.to_html(
         max_rows=_MOST_SHOWN,
         max_cols=_MOST_SHOWN,
-        float_format=lambda value: f"{value:.3g}" if abs(value) < 100 else f"{value:.0f}",
+        float_format=lambda value: f"{value:.{digits}g}",
         na_rep="–",
         border=0,
     )

@@ -9,7 +9,7 @@ from typing import ClassVar, Self
 import pandas as pd
 import plotly.graph_objects as go
 
-from tasksim._base import Progress, stages
+from tasksim._base import Progress
 from tasksim._lessons._lesson import Lesson, Size
 from tasksim.distributions import Distribution
 from tasksim.experiments import sweep_rules
@@ -41,22 +41,19 @@ class Sweep:
         return _SECONDS_A_DRAW * self.draws * len(self.rows) * len(self.rules)
 
     def run(self, progress: Progress) -> pd.DataFrame:
-        """Return the tables of ``sweep_rules`` together, with a column ``rows`` of target rows."""
-        tables: list[pd.DataFrame] = []
-        parts = stages(progress, *[1] * len(self.rows))
-        for (target_rows, source_rows), part in zip(self.rows, parts, strict=True):
-            table = sweep_rules(
-                self.target,
-                self.source,
-                self.rules,
-                target_rows=target_rows,
-                source_rows=source_rows,
-                draws=self.draws,
-                seed=self.seed,
-                progress=part,
-            )
-            tables.append(table.assign(rows=target_rows))
-        return pd.concat(tables, ignore_index=True)
+        """Return the table of ``sweep_rules``, with a column ``rows`` of target rows."""
+        target_rows, source_rows = zip(*self.rows, strict=True)
+        table = sweep_rules(
+            self.target,
+            self.source,
+            self.rules,
+            target_rows=target_rows,
+            source_rows=source_rows,
+            draws=self.draws,
+            seed=self.seed,
+            progress=progress,
+        )
+        return table.reset_index(drop=True).rename(columns={"target_rows": "rows"})
 
     def call(self, rules: str, target_rows: object, source_rows: object) -> str:
         """Return the Python of one call, given the expressions for its rules and rows."""

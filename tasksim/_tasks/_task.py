@@ -205,7 +205,8 @@ class Task:
         sizes = [count(len(self), "row"), count(self.X.shape[1], "column")]
         if len(self.classes):
             sizes.append(count(len(self.classes), "class", "classes"))
-        return notebook_view(f"{self.name}: {', '.join(sizes)}", self.to_frame().head(), self.notes)
+        summary = f"{self.name}: {', '.join(sizes)}"
+        return notebook_view(summary, self.to_frame().head(), self.notes, digits=6)
 
     def to_frame(self) -> pd.DataFrame:
         """Return the rows as a DataFrame, with the outcome, if any, in a last column ``label``."""

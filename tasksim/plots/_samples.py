@@ -68,7 +68,7 @@ def distribution_figure(distribution: Distribution, sample: Task, columns: Any) 
     """Draw a sample. In the plane, the Bayes labels and the cells' borders lie under it."""
     figure = task_figure(sample, columns)
     order = _chosen(["x0", "x1"], columns) if distribution.dimension == 2 else []
-    if len(order) < 2:
+    if len(order) < 2 or not np.ptp(np.asarray(sample.X), axis=0).all():
         return figure
     X = sample.to_frame()[order].to_numpy()
     low, span = X.min(axis=0), np.ptp(X, axis=0)

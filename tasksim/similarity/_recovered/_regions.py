@@ -73,7 +73,7 @@ class Regions:
         plain, crossed = plain + plain.T, crossed + crossed.T
 
         radius = distances[:, -1]
-        thin = own[radius > _THIN * max(np.median(radius), _LEAST_RADIUS)].any(axis=0)
+        thin = own[radius > _THIN * max(float(np.median(radius)), _LEAST_RADIUS)].any(axis=0)
         passable = (plain > crossed) | (np.outer(thin, thin) & (crossed == 0))
         links = passable & np.equal.outer(self.labels, self.labels)
         links |= np.equal.outer(self.necked, self.necked)
