@@ -5,7 +5,6 @@ from ._classes import READING as READING
 from ._classes import class_figure as class_figure
 from ._classes import class_figures as class_figures
 from ._classes import dendrogram as dendrogram
-from ._classes import digits_figure as digits_figure
 from ._classes import language_figure as language_figure
 from ._classes import share_heatmap as share_heatmap
 from ._comparison import MOST_CELLS as MOST_CELLS
@@ -65,7 +64,6 @@ from ._theme import Figure as Figure
 from ._theme import class_colour as class_colour
 from ._theme import class_slots as class_slots
 from ._together import gains_figure as gains_figure
-from ._together import helpers_figure as helpers_figure
 from ._together import optimiser_figure as optimiser_figure
 from ._together import posterior_figure as posterior_figure
 from ._together import prior_figure as prior_figure

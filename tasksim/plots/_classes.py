@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
-import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 from scipy.cluster import hierarchy
@@ -13,11 +12,10 @@ from scipy.cluster.hierarchy import leaves_list
 
 from tasksim._base import Floats, InputError, check_choice
 from tasksim.plots._heatmap import heatmap
-from tasksim.plots._theme import CLASS_COLOURS, SIMILARITY_SCALE, name_ticks, new_figure
+from tasksim.plots._theme import CLASS_COLOURS, name_ticks, new_figure
 from tasksim.similarity import ClassSimilarity, all_nearest
 
 if TYPE_CHECKING:
-    from tasksim._tasks import Task
     from tasksim.experiments import LanguageSimilarity
 
 READING = (
@@ -56,18 +54,6 @@ def class_figure(result: ClassSimilarity, kind: str = "heatmap") -> go.Figure:
     """Return the heatmap or the dendrogram."""
     kinds = ("heatmap", "dendrogram")
     return class_figures(result)[kinds.index(check_choice("kind", kind, kinds))]
-
-
-def digits_figure(task: Task) -> go.Figure:
-    """Draw the mean image of each class of a task whose rows are square images, side by side."""
-    X = np.asarray(task.X)
-    side = round(X.shape[1] ** 0.5)
-    means = [X[task.codes == code].mean(axis=0) for code in range(len(task.classes))]
-    strip = np.hstack([mean.reshape(side, side) for mean in means])
-    figure = new_figure(140)
-    figure.add_heatmap(z=strip, colorscale=SIMILARITY_SCALE, showscale=False, hoverinfo="skip")
-    figure.update_yaxes(visible=False, autorange="reversed", scaleanchor="x")
-    return figure.update_xaxes(visible=False)
 
 
 def share_heatmap(ets: pd.DataFrame, share: float, height: int | None = None) -> go.Figure:

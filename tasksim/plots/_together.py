@@ -74,31 +74,6 @@ def tuning_figure(result: Tuning, unit: str = "Cost", height: int = _HEIGHT) -> 
     return figure.update_yaxes(title=f"{error} on held-out rows", tickformat=".1~%")
 
 
-def helpers_figure(result: Tuning, height: int = _HEIGHT) -> go.Figure:
-    """Draw each candidate helper's similarity to the target, with its interval."""
-    table = result.helpers.assign(row=range(len(result.helpers)))
-    figure = new_figure(height, "Similarity to the target")
-    for used, name, colour in ((True, "Used", ACCENT), (False, "Not used", NEUTRAL)):
-        part = table[table["used"] == used]
-        figure.add_scatter(
-            x=part["similarity"],
-            y=part["row"],
-            error_x={
-                "array": part["high"] - part["similarity"],
-                "arrayminus": part["similarity"] - part["low"],
-            },
-            name=name,
-            mode="markers+text",
-            texttemplate="%{x:.2f}",
-            textposition="top center",
-            marker={"color": colour, "size": 11, "symbol": "circle" if used else "diamond"},
-            hoverinfo="skip",
-        )
-    figure.add_vline(0, line={"color": NEUTRAL, "width": 1})
-    figure.update_yaxes(**name_ticks(table.index), range=[len(table) - 0.5, -0.8], zeroline=False)
-    return figure.update_xaxes(title="Similarity, with its 90% interval")
-
-
 def optimiser_figure(optimiser: BayesianOptimiser, height: int = _HEIGHT) -> go.Figure:
     """Draw each task's best value so far against the number of evaluations of that task."""
     history, figure = optimiser.history, new_figure(height, "Best so far")

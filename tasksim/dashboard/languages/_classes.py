@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
-from dataclasses import dataclass
 
 import numpy as np
 import streamlit as st
@@ -13,7 +12,7 @@ from tasksim._tasks import Task
 from tasksim.dashboard import shell
 from tasksim.dashboard.shell import Code, Computation, Link
 from tasksim.dashboard.uploads import ChosenTasks, choose_tasks, has_uploads
-from tasksim.plots import READING, class_figures, digits_figure
+from tasksim.plots import READING, class_figures
 from tasksim.similarity import ClassSimilarity, class_similarity
 
 #: One pair of classes takes a tree about so long, and a second more for so many rows × columns.
@@ -29,15 +28,6 @@ _DIGITS = (
 )
 
 
-@dataclass(frozen=True, eq=False)
-class _Subject:
-    """A task, what identifies it (None for the example), and the Python that makes it."""
-
-    task: Task
-    identity: Hashable
-    code: str
-
-
 def controls(link: Link) -> None:
     """Show the rule and the number of rows."""
     shell.pick_rule(link, "classes.rule", hint="how cells are learned")
@@ -51,41 +41,36 @@ def show(link: Link) -> Code | None:
     subject = _choose(link)
     if subject is None:
         return None
-    task, rule = subject.task, link["classes.rule"]
+    task, identity, code = subject
+    rule = link["classes.rule"]
     sample, seed = link["classes.sample"], link["seed"]
     pairs = len(task.classes) * (len(task.classes) - 1) // 2 + _TESTED_PAIRS
     cells = min(sample, np.bincount(task.codes).max()) * task.X.shape[1]
     work = Computation(
         "classes",
-        (subject.identity, rule, sample, seed),
+        (identity, rule, sample, seed),
         lambda progress: class_similarity(
             task, rule, max_rows=sample, seed=seed, progress=progress
         ),
         label="Comparing pairs of classes",
         seconds=pairs * shell.rule_cost(rule) * (_SECONDS_A_PAIR + cells / _CELLS_A_SECOND),
-        shared=subject.identity is None,
+        shared=identity is None,
     )
-    meanwhile = st.empty()
-    if subject.identity is None and not work.ready:
-        with meanwhile.container():
-            alt = "The mean image of each digit from 0 to 9."
-            shell.chart(digits_figure(task), "digits", alt=alt, title="The example's classes")
     result = work.run()
     if result is None:
         return None
-    meanwhile.empty()
     _show(result, task.name)
     call = f"result = tasksim.class_similarity(task, {rule!r}, max_rows={sample}, seed={seed})"
-    return f"import tasksim\n{subject.code}\n{call}\nprint(result.closest)"
+    return f"import tasksim\n{code}\n{call}\nprint(result.closest)"
 
 
-def _choose(link: Link) -> _Subject | None:
-    """Draw the upload panel, and return the task to look into, if there is one yet."""
+def _choose(link: Link) -> tuple[Task, Hashable, str] | None:
+    """Draw the upload panel, and return a task, its key (None for the example) and its Python."""
     chosen = choose_tasks(
         None, fewest=1, check=_check, presenting=link.presenting, beside=_introduce_example
     )
     if not has_uploads():
-        return _Subject(_digits(), None, _DIGITS)
+        return _digits(), None, _DIGITS
     if chosen is None:
         return None
     names = [task.name for task in chosen.tasks if _has_classes(task)]
@@ -93,7 +78,7 @@ def _choose(link: Link) -> _Subject | None:
         shell.pick_task(link, "classes.task", "Look into the classes of", names, width=330)
     position = chosen.tasks.names.index(shell.task_at(link, "classes.task", names))
     task = chosen.tasks[position]
-    return _Subject(task, (chosen.digest, position), f"\n{chosen.code}\ntask = tasks[{position}]")
+    return task, (chosen.digest, position), f"\n{chosen.code}\ntask = tasks[{position}]"
 
 
 def _has_classes(task: Task) -> bool:

@@ -2,19 +2,15 @@
 
 from __future__ import annotations
 
-from functools import lru_cache, partial
+from functools import partial
 
 import streamlit as st
 
 from tasksim._base import listing, to_csv, to_json
 from tasksim.dashboard import shell
 from tasksim.dashboard.learn_together import _gains as gains
-from tasksim.dashboard.learn_together._tasks import (
-    TaskSplit,
-    pick_tasks,
-    usable_split,
-    view_setting,
-)
+from tasksim.dashboard.learn_together import _tasks as tasks
+from tasksim.dashboard.learn_together._tasks import TaskSplit
 from tasksim.dashboard.shell import Code, Computation, Link
 from tasksim.multitask import (
     EVOLUTION_METHODS,
@@ -24,7 +20,6 @@ from tasksim.multitask import (
     benchmark_pair,
     evolve,
     select_features,
-    toy_family,
 )
 from tasksim.plots import chosen_columns, convergence, rate_curve
 
@@ -36,7 +31,6 @@ _SECONDS_A_TASK = 0.15
 _CELLS_A_SECOND = 30_000
 _SELECTION = "Selecting columns by evolution, together and alone"
 _ROWS = 100
-_TEST_ROWS = 300
 _NOISE = 30
 _RATES = {
     "mfea2": "This method, MFEA-II, learns how often two tasks should interbreed, from how much "
@@ -57,27 +51,27 @@ _PAIRS = {name: f"{_OPTIMA[name[:2]]}, {_SHAPES[name[3:]]} in shape" for name in
 
 def main_control(link: Link) -> None:
     """Show the choice of search and method."""
-    shell.pick_option(link, view_setting(link), "Search for", _VIEWS)
-    if link[view_setting(link)] == "pair":
+    shell.pick_option(link, tasks.view_setting(link), "Search for", _VIEWS)
+    if link[tasks.view_setting(link)] == "pair":
         shell.pick_option(link, "evolution.pair", "Functions", _PAIRS)
     shell.pick_option(link, "evolution.method", "Share candidates", _METHODS, width=200)
 
 
 def controls(link: Link) -> None:
     """Show the search's settings."""
-    if link[view_setting(link)] == "pair":
+    if link[tasks.view_setting(link)] == "pair":
         shell.pick_option(link, "evolution.evaluations", "Evaluations")
         shell.pick_seed(link)
     else:
-        pick_tasks(link)
+        tasks.pick_tasks(link)
         st.toggle("Start from the similarity", **link.bind("evolution.similarity"))
 
 
 def show(link: Link) -> Code | None:
     """Search several objectives with one population, beside a search for each alone."""
-    if link[view_setting(link)] == "pair":
+    if link[tasks.view_setting(link)] == "pair":
         return _pair(link)
-    split = usable_split(link)
+    split = tasks.usable_split(link, rows=_ROWS, noise=_NOISE)
     return None if split is None else _selection(split, link)
 
 
@@ -144,8 +138,6 @@ def _explain_pair(result: Evolution, name: str, title: str) -> None:
 
 def _selection(split: TaskSplit, link: Link) -> Code | None:
     method, informed = link["evolution.method"], link["evolution.similarity"]
-    split = _noisy_split(split.seed) if split.toy else split
-    gains.name_tasks(split)
     prior = split.prior()
     if prior is None:
         return None
@@ -197,22 +189,6 @@ def _explain_selection(result: FeatureSelection, split: TaskSplit) -> None:
     with right:
         rates = result.search.transfer_rates
         gains.matrix_chart(rates, "Mean transfer rate", "rates", split, _SELECTION, directed=True)
-
-
-@lru_cache(maxsize=8)
-def _noisy_split(seed: int) -> TaskSplit:
-    train = tuple(toy_family(_ROWS, noise_columns=_NOISE, seed=seed))
-    test = tuple(toy_family(_TEST_ROWS, noise_columns=_NOISE, seed=seed + 1))
-    code = (
-        f"train = multitask.toy_family({_ROWS}, noise_columns={_NOISE}, seed={seed})\n"
-        f"test = multitask.toy_family({_TEST_ROWS}, noise_columns={_NOISE}, seed={seed + 1})"
-    )
-    description = (
-        f"The toy family: six turned XOR patterns of {_ROWS} rows each, whose two columns hide "
-        f"among {_NOISE} of noise."
-    )
-    key, plain = f"noisy-{seed}", tuple(toy_family(_ROWS, seed=seed))
-    return TaskSplit(train, train, test, True, seed, key, code, description, measured=plain)
 
 
 def _number(value: float) -> str:

@@ -18,8 +18,6 @@ from tasksim.plots import gains_figure, heatmap, task_heatmap
 HEIGHT = 320
 BALANCED = "Your classes are uneven, so the score counts a rare class as much as a common one."
 
-_MOST_HEIGHT = 520
-_PIXELS_A_TASK = 14
 _MOST_READ_OUT = 12
 _R2 = "R² is the share of a task's variance that is explained."
 #: The headers of columns that hold scores, and of the others.
@@ -37,11 +35,6 @@ _HEADERS = {
     "rmse_alone": "Typical error alone",
     "rmse_together": "Typical error together",
 }
-
-
-def name_tasks(split: TaskSplit) -> None:
-    """Say which tasks the view learns."""
-    st.caption(shell.literal(split.description))
 
 
 def headline(sentence: str, split: TaskSplit) -> None:
@@ -134,12 +127,10 @@ def matrix_chart(
     The rows of a ``directed`` matrix are targets, and its columns are sources.
     """
     draw = heatmap if directed else task_heatmap
-    height = max(HEIGHT, min(_PIXELS_A_TASK * len(matrix), _MOST_HEIGHT))
     pairs = matrix.where(~np.eye(len(matrix), dtype=bool)).rename_axis(index=None, columns=None)
     values = pd.Series(pairs.stack()).dropna().sort_values()
     alt = f"{heading}, for each pair of tasks."
     extremes = {"greatest": -1, "least": 0} if len(values) else {}
     for word, at in extremes.items():
         alt += f" The {word} is {values.iloc[at]:z.2f}, for {' and '.join(values.index[at])}."
-    figure = draw(matrix, heading, height=height)
-    shell.chart(figure, key, alt=alt, title=title, tasks=split.caption)
+    shell.chart(draw(matrix, heading), key, alt=alt, title=title, tasks=split.caption)

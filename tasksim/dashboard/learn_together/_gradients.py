@@ -9,12 +9,8 @@ import streamlit as st
 from tasksim._base import Floats, to_csv, tracked
 from tasksim.dashboard import shell
 from tasksim.dashboard.learn_together import _gains as gains
-from tasksim.dashboard.learn_together._tasks import (
-    TaskSplit,
-    pick_tasks,
-    usable_split,
-    view_setting,
-)
+from tasksim.dashboard.learn_together import _tasks as tasks
+from tasksim.dashboard.learn_together._tasks import TaskSplit
 from tasksim.dashboard.shell import Code, Computation, Link
 from tasksim.multitask import (
     AGGREGATORS,
@@ -57,8 +53,8 @@ _TRUNKS = {"shared": "One for all tasks", "similarity": "One for each similar gr
 
 def main_control(link: Link) -> None:
     """Show the choice of view and method, and that view's settings."""
-    view = link[view_setting(link)]
-    shell.pick_option(link, view_setting(link), "Show", _VIEWS)
+    view = link[tasks.view_setting(link)]
+    shell.pick_option(link, tasks.view_setting(link), "Show", _VIEWS)
     shell.pick_option(link, "gradients.method", "Combine gradients by", _METHODS)
     if view == "arrows":
         shell.pick_number(link, "gradients.angle", "Angle between them", 5, format="%d°")
@@ -73,22 +69,22 @@ def main_control(link: Link) -> None:
 
 def controls(link: Link) -> None:
     """Show the choice of tasks, in the one view that learns any."""
-    if link[view_setting(link)] == "network":
-        pick_tasks(link)
+    if link[tasks.view_setting(link)] == "network":
+        tasks.pick_tasks(link)
     else:
         st.caption("This view uses no tables. “Shared network” learns your own.")
 
 
 def show(link: Link) -> Code | None:
     """Show how gradients are combined: in one step, along a path, and in a network."""
-    view, method = link[view_setting(link)], link["gradients.method"]
+    view, method = link[tasks.view_setting(link)], link["gradients.method"]
     if view == "arrows":
         st.caption("Two tasks share their weights, and each wants a step along its own arrow.")
         return _arrows(method, link["gradients.angle"], link["gradients.length"])
     if view == "paths":
         st.caption("Two tasks share two weights, and one task's loss is ten times the other's.")
         return _paths(method, link["gradients.rival"])
-    split = usable_split(link)
+    split = tasks.usable_split(link)
     return None if split is None else _network(split, method, link["gradients.trunks"])
 
 
@@ -191,7 +187,6 @@ def _descents(method: str) -> list[Floats]:
 
 
 def _network(split: TaskSplit, method: str, structure: str) -> Code | None:
-    gains.name_tasks(split)
     grouped, cells = structure == "similarity", split.rows * split.train[0].X.shape[1]
     prior = split.prior() if grouped else None
     if grouped and prior is None:

@@ -33,11 +33,6 @@ _PENALTIES = {
     "schatten": "Little borrowing",
     "prior": "Near the similarity",
 }
-_PENALTY_MEANINGS = {
-    "trace": "favours a few functions that all tasks share, tr A = T",
-    "schatten": "keeps the entries small, γ tr(A²)",
-    "prior": "keeps the matrix near a prior, γ tr(A₀⁻¹A + A⁻¹A₀)",
-}
 
 
 def main_control(link: Link) -> None:
@@ -58,7 +53,6 @@ def show(link: Link) -> Code | None:
     split = usable_split(link, numbers=True)
     if split is None:
         return None
-    gains.name_tasks(split)
     prior = split.prior()
     if prior is None:
         return None
@@ -95,13 +89,13 @@ def show(link: Link) -> Code | None:
 
 def _explain(result: KernelGains, split: TaskSplit) -> None:
     settings = result.settings
-    penalty = _PENALTY_MEANINGS.get(settings["penalty"])
+    penalty = _PENALTIES.get(settings["penalty"])
     st.markdown(
         "One ridge model covers all tasks, with the kernel *k*(*x*, *x′*) *A*[*s*, *t*]. "
         "*A* is the task matrix, shown with its diagonal scaled to 1; *alone* is the same "
         "model with *A* = *I*. Cross-validation on the training rows chose the regularisation "
         f"{settings['regularisation']:.2g} and the RBF width gamma = {settings['gamma']:.2g}."
-        + (f" The penalty {penalty}." if penalty else "")
+        + (f" The pattern favoured is “{penalty}”." if penalty else "")
     )
     left, right = st.columns(2)
     with left:

@@ -118,20 +118,23 @@ class TaskSplit:
 
 
 @lru_cache(maxsize=8)
-def toy_split(seed: int) -> TaskSplit:
-    """Return the toy family, with few rows to learn from and many to test on."""
-    tasks = toy_family(_TOY_TRAINING_ROWS + _TOY_TEST_ROWS, seed=seed)
-    train, test = split_tasks(tasks, _TOY_TRAINING_ROWS, seed)
+def toy_split(seed: int, rows: int = _TOY_TRAINING_ROWS, noise: int = 0) -> TaskSplit:
+    """Return the toy family, with ``rows`` to learn from and ``noise`` columns that say nothing."""
+    tasks = toy_family(rows + _TOY_TEST_ROWS, noise_columns=noise, seed=seed)
+    train, test = split_tasks(tasks, rows, seed)
     code = (
-        f"tasks = multitask.toy_family({len(tasks[0])}, seed={seed})\n"
-        f"train, test = multitask.split_tasks(tasks, {_TOY_TRAINING_ROWS}, seed={seed})"
+        f"tasks = multitask.toy_family({len(tasks[0])}, noise_columns={noise}, seed={seed})\n"
+        f"train, test = multitask.split_tasks(tasks, {rows}, seed={seed})"
     )
+    hidden = f" Their two columns hide among {noise} of noise." if noise else ""
     description = (
-        f"The toy family: six XOR patterns, turned by the angles shown, with {_TOY_TRAINING_ROWS} "
-        "rows each to learn from."
+        f"The toy family: six XOR patterns, turned by the angles shown, with {rows} rows each to "
+        f"learn from.{hidden}"
     )
     parts = tuple(tasks), tuple(train), tuple(test)
-    return TaskSplit(*parts, True, seed, f"toy-{seed}", code, description)
+    plain = tuple(toy_family(rows, seed=seed)) if noise else ()
+    key = f"toy-{seed}-{rows}-{noise}"
+    return TaskSplit(*parts, True, seed, key, code, description, measured=plain)
 
 
 def uploaded_split(uploads: ChosenTasks, seed: int) -> TaskSplit:
@@ -181,22 +184,23 @@ def pick_tasks(link: Link) -> None:
     shell.pick_seed(link)
 
 
-def chosen_split(link: Link) -> TaskSplit:
+def chosen_split(link: Link, **toy: int) -> TaskSplit:
     """Return the tasks in use, or refuse with the reason why there are none."""
     if uploads_were_lost(link) and not link["toy"]:
         raise InputError(_LOST)
     uploads = None if link["toy"] else uploaded_tasks()
-    return toy_split(link["seed"]) if uploads is None else uploaded_split(uploads, link["seed"])
+    seed = link["seed"]
+    return toy_split(seed, **toy) if uploads is None else uploaded_split(uploads, seed)
 
 
-def usable_split(link: Link, *, numbers: bool = False) -> TaskSplit | None:
-    """Return the tasks in use, or None after saying what stands in the way and how to go on.
+def usable_split(link: Link, *, numbers: bool = False, **toy: int) -> TaskSplit | None:
+    """Name and return the tasks in use, or say what stands in the way and return None.
 
-    ``numbers`` says whether the view can learn a numeric outcome.
+    ``numbers`` says whether the view can learn a numeric outcome. ``toy`` is for ``toy_split``.
     """
     shell.offer(CONTROL_TITLES, "on the Compare page")
     try:
-        split = chosen_split(link)
+        split = chosen_split(link, **toy)
     except InputError as error:
         if has_uploads():
             st.error(shell.message(Note("Your uploads cannot be used yet. ", error)))
@@ -204,6 +208,7 @@ def usable_split(link: Link, *, numbers: bool = False) -> TaskSplit | None:
             st.warning(shell.message(error))
     else:
         if numbers or not split.numeric:
+            st.caption(shell.literal(split.description))
             return split
         st.info(shell.message(_needs_classes(split)))
     with st.container(horizontal=True, vertical_alignment="center"):

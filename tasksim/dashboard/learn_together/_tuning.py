@@ -9,15 +9,11 @@ import streamlit as st
 from tasksim._base import InputError, listing, to_csv
 from tasksim.dashboard import shell
 from tasksim.dashboard.learn_together import _gains as gains
-from tasksim.dashboard.learn_together._tasks import (
-    TaskSplit,
-    chosen_split,
-    pick_tasks,
-    usable_split,
-)
+from tasksim.dashboard.learn_together import _tasks as tasks
+from tasksim.dashboard.learn_together._tasks import TaskSplit
 from tasksim.dashboard.shell import Code, Link
 from tasksim.multitask import EARLIER_EVALUATIONS, Tuning, tune_machine
-from tasksim.plots import helpers_figure, posterior_figure, tuning_figure
+from tasksim.plots import posterior_figure, tuning_figure
 
 _TITLE = "Tuning a support vector machine, together and alone"
 #: Roughly what one step of the joint search costs, and how many rows add a second to the whole.
@@ -55,11 +51,11 @@ def main_control(link: Link) -> None:
 
 def controls(link: Link) -> None:
     """Show the choice of tasks, the target, and the cost of the cheap task."""
-    pick_tasks(link)
+    tasks.pick_tasks(link)
     mode = link["tuning.mode"]
     if mode != "average":
         with suppress(InputError):  # the tab shows why the tasks cannot be used
-            names = [task.name for task in chosen_split(link).tasks]
+            names = [task.name for task in tasks.chosen_split(link).tasks]
             shell.pick_task(link, "tuning.target", "Target", names)
     if mode == "cost_aware":
         shell.pick_number(link, "tuning.cost", "Supposed cost of the cheap task", 0.05)
@@ -67,10 +63,9 @@ def controls(link: Link) -> None:
 
 def show(link: Link) -> Code | None:
     """Tune a support vector machine with the other tasks' help, and without."""
-    split = usable_split(link)
+    split = tasks.usable_split(link)
     if split is None:
         return None
-    gains.name_tasks(split)
     prior = split.prior()
     if prior is None:
         return None
@@ -143,9 +138,10 @@ def _explain(link: Link, split: TaskSplit, result: Tuning, judged: list[str]) ->
     best, spent = result.together.parameters, result.spent
     choice = f"Together chose C = {best['C']:.4g} and gamma = {best['gamma']:.3g}."
     st.markdown(
-        f"{_MODES[link['tuning.mode']][1]} Alone spent {spent['Alone']:.3g} evaluations and "
-        f"together {spent['Together']:.3g}. {choice} A larger C fits the rows more tightly, and a "
-        "larger gamma draws finer boundaries."
+        f"{_MODES[link['tuning.mode']][1]} The helpers are the tasks most like the target: "
+        f"{shell.literal(listing(result.tasks[1:], quoted=False))}. Alone spent "
+        f"{spent['Alone']:.3g} evaluations and together {spent['Together']:.3g}. {choice} A larger "
+        "C fits the rows more tightly, and a larger gamma draws finer boundaries."
     )
     left, right = st.columns(2)
     with left:
@@ -156,12 +152,5 @@ def _explain(link: Link, split: TaskSplit, result: Tuning, judged: list[str]) ->
         shell.chart(figure, "posterior", alt=alt, title=_TITLE, tasks=split.caption)
         st.toggle("Show the uncertainty", **link.bind("tuning.uncertainty"))
     with right:
-        listed = "; ".join(
-            f"{name}, {row['similarity']:z.2f} ({row['low']:z.2f} to {row['high']:z.2f})"
-            for name, row in result.helpers.iterrows()
-        )
-        alt = f"Similarity to {result.tasks[0]}, with 90% intervals: {listed}."
-        shell.chart(helpers_figure(result, gains.HEIGHT), "helpers", alt=alt, title=_TITLE)
-        st.caption("Where the intervals overlap, the choice of helpers is partly luck.")
-    heading = "Learned correlation of their errors"
-    gains.matrix_chart(result.task_matrix, heading, "tuning_matrix", split, _TITLE)
+        heading = "Learned correlation of their errors"
+        gains.matrix_chart(result.task_matrix, heading, "tuning_matrix", split, _TITLE)

@@ -26,13 +26,8 @@ _FIELDS = {
 }
 #: Roughly what one replication of the miniature costs.
 _SECONDS_A_REPLICATION = 0.18
+_TITLE = "Can ETS tell which pretrained network is best?"
 _COMMAND = "tasksim reproduce figure2"
-_MEASURES = {
-    "ets": "ETS on held-out rows",
-    "transfer_efficiency": "Transfer efficiency",
-    "accuracy": "Accuracy",
-    "ets_in_sample": "ETS on the training rows",
-}
 
 
 def open_link() -> Link:
@@ -181,14 +176,10 @@ def _charts(
             f"{rows:,} rows, {row['similar']:.2f} against {row['dissimilar']:.2f}"
             for rows, row in values.iterrows()
         )
+        figure = pretraining_curves(summary, measure)
+        alt = f"{figure.layout.title.text}, similar against dissimilar source: {points}."
         with slot:
-            shell.chart(
-                pretraining_curves(summary, measure),
-                f"{key}_{measure}",
-                alt=f"{_MEASURES[measure]}, similar against dissimilar source: {points}.",
-                title="Can ETS tell which pretrained network is best?",
-                numbers=facts,
-            )
+            shell.chart(figure, f"{key}_{measure}", alt=alt, title=_TITLE, numbers=facts)
 
 
 def _leads(result: Pretraining, method: str) -> pd.DataFrame:

@@ -47,7 +47,6 @@ def test_two_languages_are_judged_against_the_others(open_app, codes, alike):
 
 def with_table(open_app, frame):
     app = open_app("languages", tab="classes", **{"classes.rule": "forest:16"})
-    assert "digit" in app.get("plotly_chart")[0].proto.alt  # a picture while the example waits
     app.selectbox("classes.rule").set_value("tree")
     app.file_uploader[0].upload("mine.csv", frame.to_csv(index=False).encode())
     return app.run()
