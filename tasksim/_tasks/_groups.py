@@ -166,7 +166,7 @@ def _common_times(
         days = [column_values(X, encoder.features, date) for X in encoded]
         start = np.max([np.fmin.reduce(own) for own in days])
         if start < np.min([np.fmax.reduce(own) for own in days]):
-            return [np.nan_to_num(own, nan=np.nanmin(own)) for own in days]
+            return [np.nan_to_num(own, nan=float(np.nanmin(own))) for own in days]
     times = [own.times[0] for own in alone]
     return [None if own is None else stats.rankdata(own) / len(own) for own in times]
 

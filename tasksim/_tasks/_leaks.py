@@ -37,6 +37,8 @@ _RESIDUAL_RUNS = 0.2
 _LONG_RUNS = 0.7
 #: More long runs than this for each class are not due to sorting.
 _MANY_RUNS = 4
+#: A file may be sorted by its label within this many blocks, such as sites.
+_MOST_BLOCKS = 12
 #: Time is cut into this many periods, and matters if they hold this share of a variance.
 _PERIODS = 6
 _PERIOD_SHARE = 0.1
@@ -205,7 +207,7 @@ def _by_order(trial: Trial) -> Dependence | None:
     """Try the order of the rows, if it tells the label and does not come of sorting."""
     positions = np.arange(len(trial.task), dtype=float)
     chosen = trial.sample(positions, one_a_group=True)
-    if len(chosen) < _FEWEST_ROWS or _is_sorted(trial.task):
+    if len(chosen) < _FEWEST_ROWS or _is_sorted(trial.task, trial.rows):
         return None
     X, Y = trial.columns(chosen)
     if _is_sorted_by_a_column(trial.rows):
@@ -283,11 +285,15 @@ def _standardised(X: Floats) -> Floats:
     return np.asarray((X - X.mean(axis=0)) / np.where(spread > 0, spread, 1))
 
 
-def _is_sorted(task: Task) -> bool:
-    """Return whether the rows were merely sorted by their label."""
+def _is_sorted(task: Task, rows: RowValues) -> bool:
+    """Return whether the rows were merely sorted by their label, as a whole or in a few blocks."""
     if task.outcome == "number":
         return bool(np.all(np.diff(task.y) >= 0) or np.all(np.diff(task.y) <= 0))
-    return bool(np.count_nonzero(np.diff(task.codes)) < len(task.classes))
+    changes, edges = np.diff(task.codes) != 0, np.diff(rows.levels) != 0
+    # A column marks such blocks if the label starts afresh at most of its few changes.
+    counts = edges.sum(axis=1)
+    marks = (counts < _MOST_BLOCKS) & (2 * (edges & changes).sum(axis=1) > counts)
+    return bool(changes.sum() < len(task.classes) * (1 + counts[marks].max(initial=0)))
 
 
 def _residuals(Y: Floats, X: Floats) -> Floats:

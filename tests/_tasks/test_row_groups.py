@@ -260,7 +260,7 @@ def test_independent_rows_keep_their_folds_though_dated_or_sorted():
     rng = np.random.default_rng(0)
     X = rng.normal(size=(400, 4))
     rows = frame(X, site=rng.choice(list("abcdef"), 400), label=X[:, 0] * X[:, 1] > 0)
-    tables = [rows.sort_values(key) for key in ("x0", "label", ["site", "x1"])]
+    tables = [rows.sort_values(key) for key in ("x0", "label", ["site", "x1"], ["site", "label"])]
     for table in [*tables, rows.assign(seen=pd.date_range("2024", periods=400))]:
         found = find(*read_tasks(table, "label"))
         assert (size(found), found.times, found.warnings) == (400, [None], ())
