@@ -16,7 +16,7 @@ from tasksim.cli._options import (
     add_task_options,
     tasks_from,
 )
-from tasksim.cli._output import print_json, print_notes, progress_bar
+from tasksim.cli._output import print_json, print_notes, progress_bar, wrapped
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -75,6 +75,7 @@ def run(args: argparse.Namespace) -> None:
     if args.json:
         print_json(result.to_dict())
     else:
+        print(wrapped(result.headline), end="\n\n")
         print_neighbours(result.ets)
 
 

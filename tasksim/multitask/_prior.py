@@ -25,7 +25,7 @@ from tasksim._columns import all_classes, matching_classes
 from tasksim._tasks import Task, check_tasks
 from tasksim.multitask._task_matrix import check_task_matrix, correlation, spectral
 from tasksim.multitask._wording import note
-from tasksim.similarity import ClassSimilarity, RuleMatrix, SimilarityMatrix, rule_matrix
+from tasksim.similarity import ALIKE, ClassSimilarity, RuleMatrix, SimilarityMatrix, rule_matrix
 
 #: The identity's share of the prior. It keeps the matrix invertible.
 _SHRINKAGE = 0.1
@@ -46,7 +46,8 @@ class SimilarityPrior(Result):
     directed : DataFrame
         The ``similarity`` of :func:`tasksim.similarity_matrix`, targets in rows.
     similarity : DataFrame
-        Both directions averaged, and negative where two tasks' labels run opposite ways.
+        Both directions averaged, and negative where two tasks' labels run opposite ways. A
+        pair that is too small to measure gets 0.8 if it is of one family, and 0 otherwise.
     matrix : DataFrame
         ``similarity`` made positive definite, with a unit diagonal: the prior for predictions.
     unsigned : DataFrame
@@ -174,8 +175,9 @@ def similarity_prior(
         agreement = np.zeros_like(unsigned)
         for i, j in permutations(range(len(names)), 2):
             agreement[i, j] = found.pairs[names[i], names[j]].covariance[-1, -1]
-        signed = np.where(agreement + agreement.T < 0, -unsigned, unsigned) + 0.0
+        signed = np.where(agreement + agreement.T < 0, -unsigned, unsigned)
         columns = [np.arange(len(task.classes)) for task in listed]
+    signed = np.where(signed == 0, _within_families(listed, found), signed)
     matrix, correction = make_prior(signed)
     if correction >= _NOTED_CORRECTION:
         notes.append(note("repaired matrix", change=correction))
@@ -187,7 +189,7 @@ def similarity_prior(
         directed=directed,
         similarity=frame(signed),
         matrix=frame(matrix),
-        unsigned=frame(_non_negative_prior(unsigned)),
+        unsigned=frame(_non_negative_prior(np.abs(signed))),
         columns={
             name: dict(zip(task.classes.tolist(), own.tolist(), strict=True))
             for name, task, own in zip(names, listed, columns, strict=True)
@@ -241,6 +243,17 @@ def _non_negative_prior(similarity: Floats) -> Floats:
     matrix = np.maximum(make_prior(similarity)[0], 0)
     shortfall = max(_SHRINKAGE - np.linalg.eigvalsh(matrix)[0], 0)
     return correlation(matrix + shortfall * np.eye(len(matrix)))
+
+
+def _within_families(tasks: Sequence[Task], found: RuleMatrix) -> Floats:
+    """Return ±ALIKE for tasks of one family that have the same labels, and 0 for other pairs."""
+    families = {name: k for k, family in enumerate(found.families) for name in family}
+    kinds = [
+        (families[name], *task.classes.tolist())
+        for name, task in zip(found.names, tasks, strict=True)
+    ]
+    signs = np.where(np.isin(found.names, found.swapped), -1, 1)
+    return np.array([[a == b for b in kinds] for a in kinds]) * ALIKE * np.outer(signs, signs) + 0.0
 
 
 def _match_labels(tasks: Sequence[Task], found: RuleMatrix, similarity: Floats) -> list[Integers]:

@@ -253,10 +253,8 @@ class _FeatureMap(Transformer):
         dense = features.toarray() if hasattr(features, "toarray") else features
         return np.asarray(dense, dtype=float).reshape(len(X), -1)
 
-    def fit_voter(
-        self, Z: Array, codes: Integers, n_classes: int, *, balanced: bool = False
-    ) -> Voter:
-        return NeighbourVoter(Z, codes, n_classes, balanced=balanced, k=self._k)
+    def fit_voter(self, Z: Array, codes: Integers, n_classes: int) -> Voter:
+        return NeighbourVoter(Z, codes, n_classes, k=self._k)
 
     def mean_votes(self, Z: Array, values: Floats, asked: Array) -> Floats:
         return neighbour_mean_votes(Z, values, asked, self._k)

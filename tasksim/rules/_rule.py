@@ -24,11 +24,9 @@ class Transformer(ABC):
     def transform(self, X: Floats) -> Array:
         """Return each row's cells, of shape (rows, partitions): a forest has many partitions."""
 
-    def fit_voter(
-        self, Z: Array, codes: Integers, n_classes: int, *, balanced: bool = False
-    ) -> Voter:
-        """Let transformed rows ``Z`` vote; with ``balanced``, all classes weigh the same."""
-        return CellVoter(Z, codes, n_classes, balanced=balanced)
+    def fit_voter(self, Z: Array, codes: Integers, n_classes: int) -> Voter:
+        """Let transformed rows ``Z`` vote."""
+        return CellVoter(Z, codes, n_classes)
 
     def mean_votes(self, Z: Array, values: Floats, asked: Array) -> Floats:
         """Return the means that transformed rows ``Z`` with these values vote for ``asked``."""

@@ -20,11 +20,9 @@ _TIE = 1e-12
 class Voter(ABC):
     """Class shares learned from labelled, transformed rows."""
 
-    def __init__(self, codes: Integers, n_classes: int, balanced: bool) -> None:
-        counts = np.bincount(codes, minlength=n_classes)
+    def __init__(self, codes: Integers, n_classes: int) -> None:
         self.n_classes = n_classes
-        self._class_weight = 1 / np.maximum(counts, 1) if balanced else np.ones(n_classes)
-        self._prior = counts * self._class_weight / (counts @ self._class_weight)
+        self._prior = np.bincount(codes, minlength=n_classes) / len(codes)
 
     @abstractmethod
     def vote(self, Z: Array) -> Floats:
@@ -46,13 +44,12 @@ class CellVoter(Voter):
     Cells that hold no rows abstain. A row with only such cells gets the overall shares.
     """
 
-    def __init__(self, Z: Integers, codes: Integers, n_classes: int, *, balanced: bool) -> None:
-        super().__init__(codes, n_classes, balanced)
+    def __init__(self, Z: Integers, codes: Integers, n_classes: int) -> None:
+        super().__init__(codes, n_classes)
         self._keys, cells = np.unique(Z.ravel(), return_inverse=True)
         labels = np.repeat(codes, Z.shape[1])
-        weights = self._class_weight[labels]
         self._shares = sparse.csr_array(
-            (weights / np.bincount(cells, weights)[cells], (cells, labels)),
+            (1 / np.bincount(cells)[cells], (cells, labels)),
             shape=(len(self._keys), n_classes),
         )
 
@@ -71,10 +68,8 @@ class CellVoter(Voter):
 class NeighbourVoter(Voter):
     """For features in place of cells: the class shares of the nearest voting rows."""
 
-    def __init__(
-        self, Z: Floats, codes: Integers, n_classes: int, *, balanced: bool, k: int | None = None
-    ) -> None:
-        super().__init__(codes, n_classes, balanced)
+    def __init__(self, Z: Floats, codes: Integers, n_classes: int, k: int | None = None) -> None:
+        super().__init__(codes, n_classes)
         self._index = _index(Z, k)
         self._codes = codes
 
@@ -82,7 +77,7 @@ class NeighbourVoter(Voter):
         labels = self._codes[self._index.kneighbors(Z, return_distance=False)]
         slots = labels + self.n_classes * np.arange(len(Z))[:, None]
         counts = np.bincount(slots.ravel(), minlength=len(Z) * self.n_classes)
-        shares = counts.reshape(len(Z), self.n_classes) * self._class_weight
+        shares = counts.reshape(len(Z), self.n_classes)
         return np.asarray(shares / shares.sum(axis=1, keepdims=True))
 
 

@@ -45,5 +45,6 @@ from ._rule._families import RuleMatrix as RuleMatrix
 from ._rule._families import rule_matrix as rule_matrix
 from ._rule._pairs import RuleSimilarity as RuleSimilarity
 from ._rule._pairs import rule_similarity as rule_similarity
+from ._rule._wording import ALIKE as ALIKE
 from ._rule._wording import CELLS_OR_RULE as CELLS_OR_RULE
 from ._rule._wording import SIMILARITY_CAPTION as SIMILARITY_CAPTION

@@ -7,6 +7,7 @@ from tasksim import InputError, Task
 from tasksim.multitask import kernel_gains, similarity_prior, toy_family
 from tasksim.multitask._prior import _non_negative_prior, make_prior
 from tests.multitask.notes import kinds
+from tests.similarity.test_rule import turned
 
 
 @pytest.fixture(scope="module")
@@ -56,3 +57,9 @@ def test_one_class_task_is_like_no_other():
     assert ("constant task", "flat") in kinds(result.notes)
     with pytest.raises(InputError, match="at least two tasks"):
         similarity_prior([first])
+
+
+def test_tasks_too_small_to_measure_are_coupled_by_their_family():
+    result = similarity_prior([turned(0, 20, 500 + k, noise=1.5) for k in range(12)])
+    assert (result.directed == 0).any(axis=None)
+    assert (result.similarity > 0).all(axis=None)

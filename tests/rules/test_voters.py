@@ -9,26 +9,21 @@ from tasksim.rules._voters import CellVoter, NeighbourVoter, majority_by_task
 
 def test_votes_are_averaged_over_partitions_and_empty_cells_abstain():
     cells = np.array([[0, 10], [0, 11], [0, 11], [1, 11]])
-    voter = CellVoter(cells, np.array([0, 0, 1, 1]), 2, balanced=False)
+    voter = CellVoter(cells, np.array([0, 0, 1, 1]), 2)
     shares = voter.vote(np.array([[0, 10], [1, 99], [7, 99]]))
     np.testing.assert_allclose(shares, [[5 / 6, 1 / 6], [0, 1], [0.5, 0.5]])
 
 
-def test_balanced_votes_weigh_classes_equally():
-    cells, codes = np.array([[0], [0], [0], [1], [1]]), np.array([1, 0, 0, 0, 0])
-    assert CellVoter(cells, codes, 2, balanced=False).decide(cells[:1]) == 0
-    np.testing.assert_allclose(
-        CellVoter(cells, codes, 2, balanced=True).vote(cells[:1]), [[1 / 3, 2 / 3]]
-    )
-    near = NeighbourVoter(cells.astype(float), codes, 2, balanced=True, k=3)
-    np.testing.assert_allclose(near.vote(np.zeros((1, 1))), [[1 / 3, 2 / 3]])
+def test_neighbours_vote_their_shares():
+    near = NeighbourVoter(np.array([[0.0], [0], [0], [1]]), np.array([1, 0, 0, 0]), 2, k=3)
+    np.testing.assert_allclose(near.vote(np.zeros((1, 1))), [[2 / 3, 1 / 3]])
 
 
 @given(st.integers(0, 10_000))
 def test_counting_all_tasks_at_once_equals_voting_task_by_task(seed):
     cells, codes = np.random.default_rng(seed).integers(4, size=(2, 40))
     expected = [
-        CellVoter(cells[rows, None], codes[rows], 4, balanced=False).decide(cells[rows, None])
+        CellVoter(cells[rows, None], codes[rows], 4).decide(cells[rows, None])
         for rows in (slice(0, 15), slice(15, 40))
     ]
     together = majority_by_task(cells, 4, codes, np.array([0, 15, 40]))

@@ -82,8 +82,9 @@ def test_choices_survive_tabs_and_files_and_the_link_holds_no_upload(open_with):
     assert (query(app)["uploads"], len(app.info)) == ("0", 0)
 
 
+@pytest.mark.slow
 def test_a_pair_has_one_similarity_wherever_it_is_asked_for(open_with, command):
-    tasks = {"a": risk(70, 1), "b": risk(90, 2), "c": risk(80, 3)}
+    tasks = {"a": risk(200, 4), "b": risk(200, 2), "c": risk(80, 3)}
     tasks["b"].X["a"] *= -1
     tasks["c"].X = tasks["c"].X.drop(columns="f")
     app = open_with({name: as_csv(task) for name, task in tasks.items()}, seed="3")
@@ -98,7 +99,7 @@ def test_a_pair_has_one_similarity_wherever_it_is_asked_for(open_with, command):
     matrices = tasksim.similarity_matrix([b, a], seed=3), run_python(app)["found"]
     for found in (
         *({end: getattr(each, end).loc["a", "b"] for end in ends} for each in matrices),
-        tasksim.compare(a, b, max_rows=40, seed=3).table.loc["b"],
+        tasksim.compare(a, b, max_rows=100, seed=3).table.loc["b"],
         next(source for source in printed if source["name"] == "b"),
     ):
         assert [found[end] for end in ends] == pytest.approx(expected)
