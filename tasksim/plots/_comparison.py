@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 import plotly.graph_objects as go
 
-from tasksim._base import InputError, check_choice, count, shorten
+from tasksim._base import count, shorten
 from tasksim.plots._theme import (
     ACCENT,
     CLASS_COLOURS,
@@ -20,7 +19,6 @@ from tasksim.plots._theme import (
     plain,
     translucent,
 )
-from tasksim.transfer import BASELINES
 
 if TYPE_CHECKING:
     from tasksim.transfer import Comparison, Explanation
@@ -31,84 +29,50 @@ _LONGEST_NAME = 20
 MOST_CELLS = 8
 
 
-@dataclass(frozen=True)
-class _Line:
-    """A line of a figure: a name at the left, a value with its interval, and words at the right."""
-
-    name: str
-    value: float
-    low: float
-    high: float
-    words: str
-    colour: str = NEUTRAL
-    bold: bool = False
-
-
-def comparison_figure(result: Comparison, kind: str = "errors") -> go.Figure:
-    """Draw the expected ``"errors"``, the ``"baselines"`` or each source's ``"similarity"``.
-
-    If the target has no labels to measure by, the only figure is each source's weight.
-    """
-    figures = {"errors": _errors, "baselines": _baselines, "similarity": _similarities}
-    check_choice("kind", kind, figures)
-    if result.measured:
-        return figures[kind](result)
-    if kind != "errors":
-        raise InputError(f"{result.tasks[0].name} has too few labels to measure the {kind}.")
-    return _weights(result)
-
-
-def _errors(result: Comparison) -> go.Figure:
+def comparison_figure(result: Comparison) -> go.Figure:
+    """Draw the errors to expect, with 90% intervals, or else each source's weight."""
+    if not result.measured:
+        return _weights(result)
     found, rows = result.recommendation, result.expected_errors.head(1 + MOST_SOURCES)
     (_, *alone), *singly = rows.itertuples(name=None)
     same_digits = result.format_error(alone[0]) == result.format_error(found.error)
     finer = int(same_digits and alone[0] != found.error)
-
-    def line(name: str, error: Sequence[Any], colour: str, bold: bool = False) -> _Line:
-        value, low, high = error
-        return _Line(name, value, low, high, result.format_error(value, finer), colour, bold)
-
-    lines = [line("Target alone", alone, NEUTRAL if found.sources else ACCENT, not found.sources)]
+    # Each line has a name, an error with its interval, and a colour. The accent is recommended.
+    lines: list[tuple[str, Sequence[Any], str]] = [
+        ("Target alone", alone, NEUTRAL if found.sources else ACCENT)
+    ]
     if found.sources:
-        error = found.error, found.error_low, found.error_high
-        lines.append(line("Recommended", error, ACCENT, bold=True))
+        lines.append(("Recommended", (found.error, found.error_low, found.error_high), ACCENT))
     if len(singly) > 1 or not found.sources:
-        for name, *own in singly:
+        for name, *error in singly:
             colour = translucent(ACCENT if name in found.sources else NEUTRAL, 0.6)
-            lines.append(line(f"With {_short(name)}", own, colour))
-    figure = _intervals(lines)
+            lines.append((f"With {plain(_short(name))}", error, colour))
+    figure = _listed(
+        [f"<b>{name}</b>" if colour == ACCENT else name for name, _, colour in lines],
+        [result.format_error(error[0], finer) for _, error, _ in lines],
+    )
+    for row, (_, (value, low, high), colour) in enumerate(lines):
+        size = 16 if colour == ACCENT else 10
+        figure.add_scatter(
+            x=[low, value, high],
+            y=[row] * 3,
+            mode="lines+markers",
+            line={"color": colour, "width": size / 3},
+            marker={"size": [0, size, 0], "opacity": 1, "line_width": 0},
+            cliponaxis=False,
+            hoverinfo="x",
+        )
     figure.add_vline(alone[0], line={"color": NEUTRAL, "dash": "dot", "width": 1.5})
     return figure.update_xaxes(title=f"Expected {result.error_name}", **_error_axis(result))
-
-
-def _similarities(result: Comparison) -> go.Figure:
-    lines = []
-    for name, found in list(result.similarities.items())[:MOST_SOURCES]:
-        words, colour = (
-            ("cannot tell", NEUTRAL) if found.cannot_tell else (f"{found.value:.2f}", ACCENT)
-        )
-        lines.append(_Line(_short(name), found.value, found.low, found.high, words, colour))
-    return _intervals(lines).update_xaxes(title="Similarity", range=[-0.05, 1.05])
-
-
-def _baselines(result: Comparison) -> go.Figure:
-    table = result.baselines.sort_values("error", kind="stable")
-    if not result.recommendation.sources:  # the recommended model is then the target's own
-        table = table.loc[[name for name in table.index if BASELINES[name][1] != "recommended"]]
-    words = [f"{result.format_error(error, 1)}" for error in table["error"]]
-    models = [BASELINES[name] for name in table.index]
-    colours = [ACCENT if kind == "tasksim" else NEUTRAL for kind, _ in models]
-    names = [f"{kind}, {'alone' if rows == 'target alone' else rows}" for kind, rows in models]
-    figure = _bars(names, table["error"].tolist(), words, colours)
-    return figure.update_xaxes(title=f"Measured {result.error_name}", **_error_axis(result))
 
 
 def _weights(result: Comparison) -> go.Figure:
     weights = result.recommendation.weights
     names = result.details.index[:MOST_SOURCES].tolist()
-    shares = [weights.get(name, 0.0) for name in names]
     words = [f"{weights[name]:.0%}" if name in weights else "left out" for name in names]
-    figure = _bars(list(map(_short, names)), shares, words, [ACCENT] * len(names))
+    figure = _listed([plain(_short(name)) for name in names], words)
+    shares = [weights.get(name, 0.0) for name in names]
+    figure.add_bar(x=shares, orientation="h", marker_color=ACCENT, width=0.6, hoverinfo="skip")
     return figure.update_xaxes(title="Share of the evidence", tickformat=".0%", rangemode="tozero")
 
 
@@ -134,36 +98,7 @@ def _listed(names: Sequence[str], words: Sequence[str]) -> go.Figure:
         fixedrange=True,
     )
     figure.update_xaxes(zeroline=False, fixedrange=True, showline=True)
-    longest = max(len(text.removeprefix("<b>").removesuffix("</b>")) for text in words)
-    return figure.update_layout(showlegend=False, margin_r=16 + 9 * longest)
-
-
-def _intervals(lines: Sequence[_Line]) -> go.Figure:
-    forms = ["<b>{}</b>" if line.bold else "{}" for line in lines]
-    figure = _listed(
-        [form.format(plain(line.name)) for form, line in zip(forms, lines, strict=True)],
-        [form.format(line.words) for form, line in zip(forms, lines, strict=True)],
-    )
-    for row, line in enumerate(lines):
-        figure.add_scatter(
-            x=[line.low, line.value, line.high],
-            y=[row] * 3,
-            mode="lines+markers",
-            line={"color": line.colour, "width": 5 if line.bold else 2.5},
-            marker={"size": [0, 16 if line.bold else 10, 0], "opacity": 1, "line_width": 0},
-            cliponaxis=False,
-            hoverinfo="x",
-        )
-    return figure
-
-
-def _bars(
-    names: Sequence[str], values: Sequence[float], words: Sequence[str], colours: Sequence[str]
-) -> go.Figure:
-    figure = _listed(list(map(plain, names)), words)
-    return figure.add_bar(
-        x=values, orientation="h", marker_color=colours, width=0.6, hoverinfo="skip"
-    )
+    return figure.update_layout(showlegend=False, margin_r=16 + 9 * max(map(len, words)))
 
 
 def _short(name: object) -> str:

@@ -1,5 +1,4 @@
 from ._baselines import BASELINES as BASELINES
-from ._classifier import TransferClassifier as TransferClassifier
 from ._companions import all_pairs as all_pairs
 from ._companions import comparison_fields as comparison_fields
 from ._companions import comparison_script as comparison_script
@@ -8,6 +7,8 @@ from ._companions import recover_comparison as recover_comparison
 from ._companions import source_figures as source_figures
 from ._compare import MAX_ROWS as MAX_ROWS
 from ._compare import compare as compare
+from ._estimators import TransferClassifier as TransferClassifier
+from ._estimators import TransferRegressor as TransferRegressor
 from ._explain import Explanation as Explanation
 from ._ranking._rank_models import ModelRanking as ModelRanking
 from ._ranking._rank_models import rank_models as rank_models
@@ -19,5 +20,4 @@ from ._ranking._scores import nce as nce
 from ._ranking._scores import regularised_h_score as regularised_h_score
 from ._ranking._scores import transrate as transrate
 from ._recommendation import Recommendation as Recommendation
-from ._regressor import TransferRegressor as TransferRegressor
 from ._result import Comparison as Comparison

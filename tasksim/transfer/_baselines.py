@@ -11,7 +11,7 @@ from sklearn import ensemble, linear_model
 from tasksim._base import Floats, Progress, run_jobs
 from tasksim._tasks import Split
 from tasksim.rules import seeded_clone
-from tasksim.transfer._estimates import measure
+from tasksim.transfer._errors import measure
 from tasksim.transfer._features import Rows
 from tasksim.transfer._learners import predictions
 from tasksim.transfer._outcomes import Classes, Numbers, Outcome, columns_by_name, joined

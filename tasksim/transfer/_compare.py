@@ -22,7 +22,7 @@ from tasksim._base import (
 from tasksim._tasks import RAISE_MAX_ROWS, PreparedTasks, Task, check_tasks, prepare
 from tasksim.rules import as_rule
 from tasksim.transfer import _wording
-from tasksim.transfer._estimates import Judgement, estimate_error
+from tasksim.transfer._errors import Judgement, estimate_error
 from tasksim.transfer._learners import Settings, check_estimator, fitting
 from tasksim.transfer._problem import Problem, balances, check_holdout, check_target
 from tasksim.transfer._ranking._scores import FEATURE_SCORES, PROBABILITY_SCORES, logme

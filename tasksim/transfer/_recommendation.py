@@ -11,7 +11,7 @@ import pandas as pd
 
 from tasksim._base import Progress, run_jobs
 from tasksim._tasks import Task, draw_rows, t_quantile
-from tasksim.transfer._estimates import Judgement, judge, measure
+from tasksim.transfer._errors import Judgement, judge, measure
 from tasksim.transfer._links import Link
 from tasksim.transfer._stand_ins import StandIn, stand_ins
 from tasksim.transfer._validation import Validation

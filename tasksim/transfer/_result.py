@@ -21,13 +21,12 @@ from tasksim.rules import Rule
 from tasksim.similarity import RuleSimilarity, ets_with_chance, rule_matrix, rule_similarity
 from tasksim.transfer import _wording
 from tasksim.transfer._baselines import baseline_figures
-from tasksim.transfer._classifier import TransferClassifier
-from tasksim.transfer._estimates import Interval, is_guessing
+from tasksim.transfer._errors import Interval, is_guessing
+from tasksim.transfer._estimators import TransferClassifier, TransferRegressor
 from tasksim.transfer._explain import Explanation, explain
 from tasksim.transfer._learners import fitting
 from tasksim.transfer._ranking._scores import TITLES
 from tasksim.transfer._recommendation import Recommendation, learning_curve
-from tasksim.transfer._regressor import TransferRegressor
 from tasksim.transfer._validation import Validation
 
 COLUMNS = (

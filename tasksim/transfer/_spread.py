@@ -104,10 +104,10 @@ class Spread:
 
     def reach(self, X: Floats, means: Floats, confidence: float) -> Floats:
         """Return half of each row's interval, in the outcome's own units."""
-        # A quantile from few independent rows or groups is unsure, so it is widened as a normal
-        # prediction interval is: by t / z · √(1 + 1 / n).
-        level = np.clip(confidence, _LEVELS[1], _LEVELS[-2])
-        widening = t_quantile(max(self._draws - 1, 1), level) / special.ndtri((1 + level) / 2)
-        widening *= np.sqrt(1 + 1 / self._draws)
-        quantile = np.interp(confidence, _LEVELS, self._quantiles)
+        # From n independent rows or groups, the conformal quantile is at confidence · (1 + 1 / n).
+        # It is itself unsure, so it is widened as a normal interval is, by t / z.
+        usual = np.clip(confidence, _LEVELS[1], _LEVELS[-2])
+        widening = t_quantile(max(self._draws - 1, 1), usual) / special.ndtri((1 + usual) / 2)
+        level = min(confidence * (1 + 1 / self._draws), (1 + confidence) / 2)
+        quantile = np.interp(level, _LEVELS, self._quantiles)
         return np.asarray(widening * quantile * self._sigma(X, means))

@@ -10,7 +10,7 @@ import pandas as pd
 
 from tasksim._base import Note, count, listing, quote
 from tasksim._tasks import Task
-from tasksim.transfer._estimates import Judgement
+from tasksim.transfer._errors import Judgement
 from tasksim.transfer._links import Link
 from tasksim.transfer._outcomes import Classes, ClassSummary
 from tasksim.transfer._problem import Problem

@@ -33,4 +33,4 @@ def test_the_report_carries_every_answer_as_text_and_pictures(tmp_path, kind):
     assert tasksim.differences(*PAIRS[kind]).headline in html.unescape(prose)
     figures = set(re.findall(r'<div id="(\w+)" class="plotly-graph-div"', prose))
     assert figures >= {"errors", "plane", tasksim.differences(*PAIRS[kind]).figures[0] + "1"}
-    assert (figures >= {"baselines", "curve", "similarity", "ets", "cells"}) == result.measured
+    assert (figures >= {"curve", "similarity", "ets", "cells"}) == result.measured

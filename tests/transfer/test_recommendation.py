@@ -13,7 +13,7 @@ from tasksim import InputError, Task
 from tasksim._base._output import to_json
 from tasksim._tasks import prepare
 from tasksim.transfer import Recommendation, _wording
-from tasksim.transfer._estimates import gain_interval
+from tasksim.transfer._errors import gain_interval
 from tasksim.transfer._problem import _outlier_warning
 from tests.transfer.tasks import measured, risk, square
 
