@@ -103,8 +103,8 @@ def find_pools(sources: Sequence[Source], skills: Floats) -> list[Pool]:
     if len(sources) > 1:
         own, sizes = np.maximum(np.diag(skills), 0), np.array([len(s.rows) for s in sources])
         standard_error = np.sqrt(np.add.outer(1 / sizes, 1 / sizes)) / 2
-        least = _AGREEMENT * np.add.outer(own, own) / 2 - _STANDARD_ERRORS * standard_error
-        shortfall = least - (skills + skills.T) / 2
+        usual = np.add.outer(own * sizes, own * sizes) / np.add.outer(sizes, sizes)
+        shortfall = _AGREEMENT * usual - _STANDARD_ERRORS * standard_error - (skills + skills.T) / 2
         poolable = [s.coverage >= _LEAST_SHARED and np.any(s.allowed) for s in sources]
         alike = np.array([[_alike(a.outcome, b.outcome) for b in sources] for a in sources])
         allowed = np.outer(poolable, poolable) & alike & alike.T
