@@ -129,7 +129,8 @@ def find_body(
     whole = len(kept) == kept[-1] - kept[0] + 1
     cells = grid.cells.iloc[kept[0] : kept[-1] + 1] if whole else grid.cells.iloc[kept]
     columns = _name_columns(grid, cells, top, name, notes, every_row)
-    shown, odd_rows = kept, [row.position for row in odd]
+    shown: Integers = kept
+    odd_rows = [row.position for row in odd]
     if every_row:
         shown = _with_blank_rows(grid, np.union1d(kept, odd_rows).astype(int), blank, len(columns))
         columns = {

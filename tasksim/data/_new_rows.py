@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any
@@ -134,7 +134,7 @@ class TaskFile:
         """Name rows without a header, which have this file's columns or only the used ones."""
         columns = list(self.sample.columns)
         features = {columns[k] for k in match_names(needed, columns).values()}
-        absent = [set(), set(self.labels), {*self.labels, self.by}]
+        absent: list[Collection[str | None]] = [set(), set(self.labels), {*self.labels, self.by}]
         absent += [set(columns) - features - {self.label}, set(columns) - features]
         layouts = [[name for name in columns if name not in some] for some in absent]
         return named_by_position(table, layouts, self.sample, features, self.label)

@@ -141,7 +141,7 @@ def _settings(setup: Setup | None, choice: ChosenTasks | None, unlabelled: bool)
         st.session_state[_OPENED_BY_VISITOR] = True
     st.session_state[_FOLD] = choice is None or st.session_state.get(_OPENED_BY_VISITOR, False)
     title = "**Your files**" + ("" if choice is None else f": {shell.literal(choice.description)}")
-    if choice is not None and setup is not None and setup.outcome_is_guessed:
+    if setup is not None and not st.session_state[_FOLD] and setup.outcome_is_guessed:
         title += " :gray[(open to change that, or to cut it)]"
     fold = st.expander(title, key=_FOLD, on_change=toggled)
     if not fold.open:

@@ -308,7 +308,7 @@ def _choose_label(setup: Setup) -> None:
     setup.offered |= {"label": columns, "by": columns}
     setup.options |= {"label": label, "by": by}
     outcomes = sorted({each for name in setup.labels for each in outcome_choices(tables, name)})
-    setup.offered["outcome"] = outcomes
+    setup.offered["outcome"] = list(outcomes)
     cut = chosen(setup.label_key("cut"), "").strip() if setup.quantitative else ""
     outcome = None if cut else one_of(setup.label_key("outcome"), outcomes)
     if chosen(setup.label_key("within")) and can_cut_within(cut):

@@ -38,7 +38,7 @@ def read_parquet(data: bytes, name: str) -> pd.DataFrame:
             f"{name} is a damaged Parquet file ({str(error).strip()[:80]!r}). Save or download "
             "it again."
         ) from error
-    levels = [column for column in frame if column.startswith("__index_level_")]
+    levels = [column for column in frame if str(column).startswith("__index_level_")]
     return frame.set_index(levels).rename_axis([None] * len(levels)) if levels else frame
 
 
