@@ -49,7 +49,8 @@ def headline(sentence: str, split: TaskSplit) -> None:
 
 def how_it_works(explain: Callable[[], None], *, expanded: bool = False) -> None:
     """Show a fold that ``explain`` fills once it is open, since charts are slow to draw."""
-    fold = st.expander("How it works", expanded, key="how", on_change="rerun")
+    st.session_state.setdefault("how", expanded)  # as an argument, a change would reset the fold
+    fold = st.expander("How it works", key="how", on_change="rerun")
     if fold.open:
         with fold:
             explain()
