@@ -191,7 +191,7 @@ def _landmarks(source: Distribution, bounds: Bounds) -> tuple[dict[int, Floats],
     seen = np.flatnonzero(~shapely.is_empty(polygons))
     centres = shapely.get_coordinates(shapely.point_on_surface(polygons[seen]))
     if len(seen) <= _MOST_LABELS:
-        centres = _to_unit(np.array([cells[number].centre for number in seen]), bounds)
+        centres = _to_unit(np.array([cells[number].centre for number in seen.tolist()]), bounds)
     hotspots = np.concatenate([grid_points(_HOTSPOT_GRID), centres])
     numbers = source.cell_index(_from_unit(hotspots, bounds))
     return dict(zip(seen.tolist(), centres, strict=True)), hotspots, numbers

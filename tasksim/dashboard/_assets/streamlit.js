@@ -18,6 +18,7 @@ function takeOver() {
     // The drawing pad asks these, since Streamlit drops what is sent while it is not connected.
     connected: () => document.querySelector(".stApp").dataset.testConnectionState === "CONNECTED",
     idle: () => document.querySelector(".stApp").dataset.testScriptState === "notRunning",
+    drawn: () => own.idle() && !document.querySelector('[data-testid="stSkeleton"]'),
   };
   history.pushState = history.replaceState = () => {};
   addEventListener("popstate", (event) => {
