@@ -12,7 +12,7 @@ import streamlit as st
 
 from tasksim.dashboard.shell._charts import image_captions
 from tasksim.dashboard.shell._controls import lazy_tabs
-from tasksim.dashboard.shell._link import Link
+from tasksim.dashboard.shell._link import Link, mark_controls_sent
 from tasksim.dashboard.shell._messages import forget_offers, guard
 from tasksim.dashboard.shell._site import HOME
 from tasksim.dashboard.shell._web import component, watch_window
@@ -90,6 +90,7 @@ def frame(
             code = body(link)
             if code is not None and not link.presenting:
                 _show_python(code)
+    mark_controls_sent()
 
 
 def _show_python(code: Code) -> None:

@@ -23,6 +23,7 @@ from tasksim.dashboard.shell._web import run_script
 FORMAT_VERSION = "1"
 
 _LONGEST_QUOTE = 40
+_UNSENT = "unsent_controls"
 
 
 class Field(ABC):
@@ -146,10 +147,21 @@ def write_query(fields: Mapping[str, Field], values: Mapping[str, Any]) -> dict[
 
 
 def controlled(key: str, value: Any, change: Callable[[Any], None]) -> dict[str, Any]:
-    """Return the arguments that make a widget show ``value`` and report to ``change``."""
-    if key not in st.session_state or st.session_state[key] != value:
+    """Return the arguments that make a widget show ``value`` and report to ``change``.
+
+    Streamlit sends a value only in the run that assigns it. If that run is cut short, a new widget
+    would show its first option and report that as a choice, so the next run assigns it again.
+    """
+    unsent = st.session_state.setdefault(_UNSENT, set())
+    if key in unsent or key not in st.session_state or st.session_state[key] != value:
         st.session_state[key] = value
+        unsent.add(key)
     return {"key": key, "on_change": lambda: change(st.session_state[key])}
+
+
+def mark_controls_sent() -> None:
+    """Record that a run has come to its end, so that every widget has had its value."""
+    st.session_state.pop(_UNSENT, None)
 
 
 @dataclass

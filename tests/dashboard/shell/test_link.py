@@ -3,6 +3,7 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as some
+from streamlit.testing.v1 import AppTest
 
 from tasksim.dashboard.explore._settings import FIELDS
 from tasksim.dashboard.shell._link import read_query, write_query
@@ -63,3 +64,24 @@ def test_a_link_cut_short_is_read_or_refused(spec, data):
     text = DistributionField("xor").format(spec)
     values, faults = read_query(FIELDS, {"target": text[: data.draw(some.integers(0, len(text)))]})
     assert faults or values["target"].family == spec.family
+
+
+def test_a_control_gets_its_value_again_until_a_run_reaches_its_end():
+    def page():
+        import streamlit as st
+
+        from tasksim.dashboard import shell
+
+        def body(link):
+            shell.pick_option(link, "letter", "Letter")
+            if not st.session_state.get("finishes"):
+                st.stop()
+
+        link = shell.Link("lessons", {"letter": shell.OneOf("b", ("a", "b"))})
+        shell.frame(link, title="", lead="", controls=lambda link: None, body=body)
+
+    app, sent = AppTest.from_function(page, default_timeout=60), []
+    for finishes in (False, True, True):
+        app.session_state["finishes"] = finishes
+        sent.append(app.run().selectbox[0].proto.set_value)
+    assert sent == [True, True, False]
