@@ -23,9 +23,9 @@ _MEASUREMENT_ADVICE = Note(
     Option("cut"),
     ".",
 )
-#: With more values than this, a label that has fractions may be a measurement.
+#: With more values than this, a label that has fractions is a measurement.
 _FEW_VALUES = 5
-#: With more than this, any label may be.
+#: With more than this, any label may be one.
 _MANY_VALUES = 20
 #: With more than this, a numeric label is one.
 _MOST_NUMBERS = 100
@@ -76,12 +76,12 @@ class _LabelColumn:
 
     @property
     def quantity(self) -> bool:
-        """Whether it measures or counts: its numbers are crowded, or thin out as they grow."""
+        """Whether it measures or counts: it has fractions, is crowded, or thins out upward."""
         if not self.numeric:
             return False
         shares = self.table.frame[self.column].value_counts(normalize=True).sort_index()
         tail = shares.iloc[3 * len(shares) // 4 :].sum()
-        return self.crowded or (len(shares) > _MOST_GRADES and tail < _THIN_TAIL)
+        return self.fractional or self.crowded or (len(shares) > _MOST_GRADES and tail < _THIN_TAIL)
 
 
 def outcome_choices(tables: Sequence[Table], label: str | int) -> list[Outcome]:
@@ -175,8 +175,7 @@ def _quantities(labels: list[_LabelColumn]) -> tuple[list[_LabelColumn], list[st
         )
         for each in clear.values()
     ]
-    alike = [each for each in labels if each.numeric and name_key(each.column) in clear]
-    return [each for each in labels if each in alike or each.fractional], notes
+    return [each for each in labels if each.numeric and name_key(each.column) in clear], notes
 
 
 def _check_value_count(label: _LabelColumn, *, insisted: bool) -> list[str]:
@@ -199,7 +198,7 @@ def _check_value_count(label: _LabelColumn, *, insisted: bool) -> list[str]:
             Option("outcome", "number"),
             ".",
         )
-    if label.fractional or (label.numeric and distinct > _MANY_VALUES):
+    if label.numeric and distinct > _MANY_VALUES:
         return [opening + _MEASUREMENT_ADVICE]
     return []
 

@@ -203,7 +203,7 @@ def test_a_first_name_is_not_taken_for_a_file_signature(first, encoding):
 
 
 def test_a_wrong_encoding_is_refused_with_its_remedy():
-    with pytest.raises(InputError, match=r"set encoding.*cp1252"):
+    with pytest.raises(InputError, match=r"encoding=.*cp1252"):
         read_table("n,town\n21,Zürich\n24,Genève\n".encode("cp1252"), encoding="utf-8")
 
 

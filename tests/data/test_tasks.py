@@ -277,9 +277,9 @@ def test_a_task_is_found_by_the_first_words_of_its_name():
             tasks.named(unclear)
 
 
-def test_a_label_of_a_few_fractions_is_not_silently_classes():
+def test_a_label_of_a_few_fractions_is_a_number():
     frame = pd.DataFrame({"x": np.sin(np.arange(80)), "dose": np.arange(80) % 8 / 4})
-    assert noted(read_tasks({"a": frame}, "dose").notes, "many classes", "8 values", "cut=")
+    assert read_tasks({"a": frame}, "dose")[0].outcome == "number"
     assert not mentions(read_tasks({"a": frame}, "dose", cut="none").notes, "cut=")
 
 
