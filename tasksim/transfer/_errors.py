@@ -154,7 +154,7 @@ def judge(model: Combination) -> Judgement:
     # The posterior variance is w times the measurement's. Folds share training rows, which
     # doubles it as the measurement takes over.
     sd = np.sqrt(weight * measured.variance * (1 + weight))
-    probability = related * float(special.ndtr(mean / sd)) if sd else 0.0
+    probability = related * float(special.stdtr(measured.freedom, mean / sd)) if sd else 0.0
     ends = np.array([mean, *gain_interval(mean, sd, probability)])
     if isinstance(outcome, Classes):
         gain = Interval(*np.clip(ends, -error.expected, 1 - error.expected).tolist())

@@ -470,7 +470,8 @@ class TransferRegressor(RegressorMixin, TransferModel):  # type: ignore[misc]
         batches, level = self._batches(X), check_number("confidence", confidence, 0, 1)
         summary, bounds = self._summary, [np.empty((0, 2))]
         for columns, scores in batches:
-            reach = self._spread.reach(columns, summary.means(scores), level)
+            with single_threaded():
+                reach = self._spread.reach(columns, summary.means(scores), level)
             bounds.append(summary.predictions(scores)[:, None] + np.outer(reach, [-1, 1]))
         index = X.index if isinstance(X, pd.DataFrame) else None
         return pd.DataFrame(

@@ -1,8 +1,8 @@
 """Prediction intervals that widen where the outcome varies more.
 
-A small forest learns the size of the held-out residuals, σ(x), from the target's rows and the
+Quantile boosting learns how large held-out residuals get, σ(x), from the target's rows and the
 sources'. An interval is the prediction ± q · σ(x), where q is a quantile of the target's held-out
-|residual| / σ(x): normalised cross-conformal prediction (Papadopoulos et al. 2008; Vovk 2015).
+|residual| / σ(x): normalised cross-conformal prediction (Vovk 2015).
 """
 
 from __future__ import annotations
@@ -12,20 +12,19 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import special
-from sklearn.ensemble import ExtraTreesRegressor
+from sklearn.ensemble import HistGradientBoostingRegressor
 
 from tasksim._base import Array, Floats
-from tasksim._tasks import t_quantile
+from tasksim._tasks import CONFIDENCE, t_quantile
 from tasksim.transfer._outcomes import Numbers
 from tasksim.transfer._stand_ins import StandIn
 from tasksim.transfer._validation import Combination
 
-_TREES = 20
-#: A leaf has at least this many rows, and this share of them, since a spread is slow to learn.
-_LEAF_ROWS = 15
-_LEAF_SHARE = 0.01
-#: No row's σ is below this share of the mean σ.
-_LEAST_SIGMA = 0.1
+#: A row's σ is at least this share of the mean residual.
+_LEAST_SIGMA = 0.01
+#: Residuals are also calibrated within bands of the predictions that have this many rows each.
+_BAND_ROWS = 25
+_MOST_BANDS = 5
 #: The normalised residuals are kept as these quantiles, not one for each row.
 _LEVELS = np.linspace(0, 1, 201)
 
@@ -46,24 +45,34 @@ class _Sigma:
     """The relative size of a row's residual. Each task's residuals are scaled to a mean of 1."""
 
     def __init__(self, tasks: Sequence[_Residuals], amounts: bool, seed: int) -> None:
-        self._amounts, self._forest = amounts, None
+        self._amounts, self._model = amounts, None
         sizes = [np.abs(task.y - task.means) / self._usual(task.means) for task in tasks]
         kept = [(task, size) for task, size in zip(tasks, sizes, strict=True) if size.any()]
-        if kept:
-            X = np.concatenate([np.column_stack([task.X, task.means]) for task, _ in kept])
-            leaf = max(_LEAF_ROWS, round(_LEAF_SHARE * len(X)))
-            self._forest = ExtraTreesRegressor(_TREES, min_samples_leaf=leaf, random_state=seed)
-            self._forest.fit(X, np.concatenate([size / size.mean() for _, size in kept]))
+        if not kept:
+            return
+        X = np.concatenate([np.column_stack([task.X, task.means]) for task, _ in kept])
+        relative = np.concatenate([size / size.mean() for _, size in kept])
+        self._model = HistGradientBoostingRegressor(
+            loss="quantile",
+            quantile=CONFIDENCE,
+            learning_rate=0.2,
+            max_iter=15,
+            max_leaf_nodes=4,
+            min_samples_leaf=30,
+            max_bins=31,
+            early_stopping=False,
+            random_state=seed,
+        ).fit(X, np.log(relative + _LEAST_SIGMA))
 
     def __call__(self, X: Floats, means: Floats) -> Floats:
-        if self._forest is None or not len(X):
+        if self._model is None or not len(X):
             return self._usual(means)
-        learned = self._forest.predict(np.column_stack([X, means]))
-        return np.asarray(np.maximum(learned, _LEAST_SIGMA) * self._usual(means))
+        logs = self._model.predict(np.column_stack([X, means]))
+        return np.asarray(np.exp(logs) * self._usual(means))
 
     def _usual(self, means: Floats) -> Floats:
         """An amount's standard deviation grows at least as the root of its mean."""
-        return np.sqrt(np.maximum(means, _LEAST_SIGMA**2)) if self._amounts else np.ones(len(means))
+        return np.sqrt(np.maximum(means, _LEAST_SIGMA)) if self._amounts else np.ones(len(means))
 
 
 class Spread:
@@ -89,18 +98,26 @@ class Spread:
         tested = np.any([split.test for split in problem.splits], axis=0) & problem.measured
         self._sigma = _Sigma([target[tested], *lent], scale.amounts, seed)
 
-        ratios = []
+        ratios, places = [], []
         if problem.measured:
             misses = np.sqrt(outcome.losses(model.scores.natural))
             for split in problem.splits:
                 sigma = _Sigma([target[split.train & tested], *lent], scale.amounts, seed)
-                ratios.append(misses[split.test] / sigma(target.X[split.test], means[split.test]))
+                places.append(means[split.test])
+                ratios.append(misses[split.test] / sigma(target.X[split.test], places[-1]))
         for found in stand_ins:
-            rows = sources[found.position]
-            ratios.append(np.sqrt(found.losses) / self._sigma(rows.X, np.nan_to_num(rows.means)))
-        every = np.concatenate(ratios)
-        self._quantiles = np.nanquantile(every, _LEVELS)
+            rows = sources[found.position][np.isfinite(found.losses)]
+            places.append(np.nan_to_num(rows.means))
+            misses = np.sqrt(found.losses[np.isfinite(found.losses)])
+            ratios.append(misses / self._sigma(rows.X, places[-1]))
+        every, place = np.concatenate(ratios), np.concatenate(places)
         self._draws = problem.draws(tested) if problem.measured else len(every)
+        # Rows that are easily covered, such as sure zeros, must not narrow the others' intervals.
+        # So each band of predictions has its own quantiles, if they are greater.
+        bands = np.array_split(np.argsort(place), np.clip(len(place) // _BAND_ROWS, 1, _MOST_BANDS))
+        self._band_starts = [place[band[0]] for band in bands[1:]]
+        own = [np.quantile(every[band], _LEVELS) for band in bands]
+        self._quantiles = np.maximum(own, np.quantile(every, _LEVELS))
 
     def reach(self, X: Floats, means: Floats, confidence: float) -> Floats:
         """Return half of each row's interval, in the outcome's own units."""
@@ -109,5 +126,6 @@ class Spread:
         usual = np.clip(confidence, _LEVELS[1], _LEVELS[-2])
         widening = t_quantile(max(self._draws - 1, 1), usual) / special.ndtri((1 + usual) / 2)
         level = min(confidence * (1 + 1 / self._draws), (1 + confidence) / 2)
-        quantile = np.interp(level, _LEVELS, self._quantiles)
+        by_band = np.array([np.interp(level, _LEVELS, band) for band in self._quantiles])
+        quantile = by_band[np.searchsorted(self._band_starts, means)]
         return np.asarray(widening * quantile * self._sigma(X, means))
