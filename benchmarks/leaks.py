@@ -136,10 +136,10 @@ def leaks(seeds: range) -> None:
         cases = {seed: make(np.random.default_rng(seed)) for seed in seeds}
         runs = [_run(case, seed, drop="key") for seed, case in cases.items()]
         stated, true, helps = np.array(runs).T
-        off = [_run(c, seed, drop="key", group="none", time="none") for seed, c in cases.items()]
+        off = _run(cases[seeds[0]], seeds[0], drop="key", group="none", time="none")[0]
         print(
             f"{name}: stated {stated.mean():.0%}, true {true.mean():.0%}; "
-            f"stated with detection off {np.mean(off, axis=0)[0]:.0%}"
+            f"the first run states {off:.0%} with detection off"
         )
         report(f"{name}: mean miss", abs(np.mean(true - stated)), at_most=0.1)
         helped += helps.tolist() * random

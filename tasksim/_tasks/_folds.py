@@ -24,6 +24,8 @@ _SLIVER = 1 / 6
 _GIANT = 0.5
 #: Caps the labels' autocorrelation, and so a stretch of time at about 65 rows.
 _MOST_AUTOCORRELATION = 0.97
+#: An autocorrelation that is measured on this few pairs of times is halved.
+_FEW_PAIRS = 3
 
 
 def deal_folds(
@@ -56,7 +58,7 @@ def deal_folds(
 
 @dataclass(frozen=True, eq=False)
 class Split:
-    """The rows that a model learns from, the rows that judge it, and when the latter begin."""
+    """The rows that a model learns from, the rows that judge it, and when the former end."""
 
     train: Booleans
     test: Booleans
@@ -111,17 +113,26 @@ class Holdout:
         starts, splits = period_starts(self.times), []
         period = np.searchsorted(starts, self.times, side="right") - 1
         for number, start in enumerate(starts):
-            earlier, tests = self.times < start, [period == number]
-            if earlier.mean() < _SLIVER:
-                earlier = self.times <= start
+            before, tests = self._purged(self.times, start), [period == number]
+            earlier = self.times < before
+            if np.mean(self.times < start) < _SLIVER:
+                before, earlier = start, self.times <= start
                 tests = [tests[0] & (folds == fold) for fold in np.unique(folds)]
             # Where groups last through time, testing all at once would leave none to learn from.
             elif np.isin(self.groups[earlier], self.groups[tests[0]]).mean() > FEW_SHARED:
                 tests = [tests[0] & (folds % 2 == half) for half in (0, 1)]
             for test in filter(np.any, tests):
                 other_groups = ~np.isin(self.groups, self.groups[test])
-                splits.append(Split(earlier & other_groups, test, start))
+                splits.append(Split(earlier & other_groups, test, before))
         return splits
+
+    def _purged(self, times: Floats, start: float) -> float:
+        """Return when learning must stop for a test from ``start``, so that no spell spans both."""
+        earlier = np.sort(times[times < start])
+        gap = min(self._spell(times) - 1, len(earlier) // 4) if len(earlier) else 0
+        if not gap or np.sum(earlier >= earlier[-gap]) > len(earlier) / 2:
+            return start
+        return float(earlier[-gap])
 
     def allowed(self, split: Split, groups: Integers, times: Floats | None = None) -> Booleans:
         """Return which rows of another task may be learned from when ``split`` is tested.
@@ -139,14 +150,24 @@ class Holdout:
         """Rows that count as one draw: a group or, if labels come in spells, a stretch of time."""
         if self.times is None or not np.ptp(self.times):
             return self.groups
-        order = np.argsort(self.times, kind="stable")
-        codes, shares = self.codes[order], np.bincount(self.codes) / len(order)
-        chance, apart = shares @ shares, np.diff(self.times[order]) > 0
-        repeats = np.mean((codes[1:] == codes[:-1])[apart])
-        # With a lag-one autocorrelation r, (1 + r) / (1 − r) rows are worth one independent row.
-        r = np.clip((repeats - chance) / max(1 - chance, 1e-9), 0, _MOST_AUTOCORRELATION)
-        stretches = np.argsort(order) // round((1 + r) / (1 - r))
+        stretches = np.argsort(np.argsort(self.times, kind="stable")) // self._spell(self.times)
         return stretches if stretches.max() < self.groups.max() else self.groups
+
+    def _spell(self, times: Floats) -> int:
+        """Return how many rows in a row are worth one independent row."""
+        order = np.argsort(times, kind="stable")
+        codes, shares = self.codes[order], np.bincount(self.codes) / len(order)
+        chance, apart = shares @ shares, np.diff(times[order]) > 0
+        repeats = np.mean((codes[1:] == codes[:-1])[apart])
+        # With a lag-one autocorrelation r, that is (1 + r) / (1 − r).
+        r = (repeats - chance) / max(1 - chance, 1e-9)
+        r = np.clip(r * apart.sum() / (apart.sum() + _FEW_PAIRS), 0, _MOST_AUTOCORRELATION)
+        return round(float((1 + r) / (1 - r)))
+
+    @property
+    def at_random(self) -> bool:
+        """Whether rows are held out without regard to time, and most of them singly."""
+        return self.times is None and 2 * (self.groups.max() + 1) > len(self.groups)
 
     @property
     def class_sizes(self) -> Integers:

@@ -142,8 +142,8 @@ class Trial:
         groups = pd.factorize(self.groups[chosen])[0]
         holdout = Holdout.plan(self.task.codes[chosen], groups, 0, times[chosen])
         # The latest periods say most about the rows that are still to come.
-        start = period_starts(times[chosen])[-_TRIAL_FOLDS:][0]
-        return self._rise(chosen, [split for split in holdout.splits() if split.before >= start])
+        late = times[chosen] >= period_starts(times[chosen])[-_TRIAL_FOLDS:][0]
+        return self._rise(chosen, [split for split in holdout.splits() if late[split.test].all()])
 
     def rise_in_groups(self, keys: Array) -> float:
         """Return how much harder new groups are to predict, or 0 if they cannot be judged."""

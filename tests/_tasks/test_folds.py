@@ -65,3 +65,12 @@ def test_copies_share_a_fold_whatever_the_labels_are_called(rows):
     assert np.array_equal(plain(codes).folds, plain(codes.max() - codes).folds)
     for code in np.unique(codes):
         assert np.ptp(np.bincount(plain(codes).folds[0, codes == code], minlength=FOLDS)) <= 1
+    assert Holdout.plan(np.zeros(300, int), np.arange(300), 0, years).clusters.max() > 100
+
+
+def test_no_spell_of_one_label_spans_learning_and_testing():
+    days = np.arange(600.0)
+    spells = Holdout.plan(np.arange(600) // 9 % 2, np.arange(600), 0, days)
+    assert all(days[s.test].min() - days[s.train].max() > 7 for s in spells.splits())
+    singles = Holdout.plan(np.arange(600) % 2, np.arange(600), 0, days)
+    assert all(days[s.test].min() - days[s.train].max() == 1 for s in singles.splits())
