@@ -139,10 +139,11 @@ def family_heatmap(
     names, size = found.order, len(found.order)
     value, low, high = (found.frame(end).loc[names, names] for end in ("value", "low", "high"))
     unknown = found.frame("cannot_tell", False).loc[names, names].to_numpy()
-    height = height or int(np.clip(200 + 30 * size, 380, 720))
+    height = height or int(np.clip(200 + 30 * size, 380, 540))
     figure = heatmap(value.mask(unknown), doubtful=unknown, height=height)
     if size > _MOST_VALUED:
         figure.data = figure.data[:1]
+        figure.update_yaxes(scaleanchor=False)
     labels = np.array([plain(name) for name in names], dtype=object)
     figure.data[0].update(
         showscale=size > _MOST_VALUED,

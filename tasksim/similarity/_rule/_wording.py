@@ -83,4 +83,5 @@ def families_headline(
 
 
 def _names(names: Sequence[str]) -> str:
-    return listing(names, _MOST_NAMED, quoted=False) if names else ""
+    shown = _MOST_NAMED if len(names) <= _MOST_NAMED else _MOST_NAMED // 2
+    return listing(names, shown, quoted=False) if names else ""
