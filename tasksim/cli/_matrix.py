@@ -91,7 +91,7 @@ def _paragraphs(result: SimilarityMatrix) -> list[str]:
     width = max(map(len, labels.values()))
 
     def line(name: str) -> str:
-        blocks = ("".join(digits.loc[name][sources]) for sources in sections)
+        blocks = ("".join(digits.T[name][sources]) for sources in sections)
         return f"{labels[name]:<{width}}  {' '.join(blocks)}"
 
     blocks = ["\n".join([title, *map(line, names)]) for title, names in found.sections.items()]

@@ -253,7 +253,8 @@ def _within_families(tasks: Sequence[Task], found: RuleMatrix) -> Floats:
         for name, task in zip(found.names, tasks, strict=True)
     ]
     signs = np.where(np.isin(found.names, found.swapped), -1, 1)
-    return np.array([[a == b for b in kinds] for a in kinds]) * ALIKE * np.outer(signs, signs) + 0.0
+    together = np.array([[a == b for b in kinds] for a in kinds])
+    return np.where(together, ALIKE * np.outer(signs, signs), 0.0)
 
 
 def _match_labels(tasks: Sequence[Task], found: RuleMatrix, similarity: Floats) -> list[Integers]:

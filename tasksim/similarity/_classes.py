@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import combinations
 from typing import Any
@@ -207,25 +207,19 @@ def class_similarity(
     notes += trivial_notes([names[code] for code in sorted(trivial)]) + tie_notes(frame)
     one_against_rest = prepared.X[0], (prepared.tasks[0].codes == chosen[0]).astype(int)
     notes = [*prepared.notes, *rule_notes(rule, one_against_rest, seed), *notes]
-    shuffled = prepared.X[0], np.random.default_rng(seed).permutation(shared[1]), *shared[2:]
-    records = [
-        (
-            names[a],
-            names[b],
-            (ets[a, b] + ets[b, a]) / 2,
-            _measure_pair((a, b), *shuffled)[0].mean(),
-            *found,
-        )
-        for (a, b), found in _closest(prepared, pairs).items()
-    ]
+    shuffled, records = np.random.default_rng(seed).permutation(prepared.tasks[0].codes), []
+    for a, b, distance, alike in _closest(prepared, pairs):
+        chance = _measure_pair((a, b), prepared.X[0], shuffled, rule, max_rows, repeats, seed)[0]
+        mean = (ets[a, b] + ets[b, a]) / 2
+        records.append((names[a], names[b], mean, chance.mean(), distance, alike))
     columns = ["first", "second", "ets", "chance", "distance", "alike"]
     return ClassSimilarity(frame, tuple(notes), closest=pd.DataFrame(records, columns=columns))
 
 
 def _closest(
     prepared: PreparedTasks, pairs: list[tuple[int, int]]
-) -> dict[tuple[int, int], tuple[float, bool]]:
-    """Return the closest pairs' relative distances, and whether they are small beyond noise.
+) -> Iterator[tuple[int, int, float, bool]]:
+    """Yield the closest pairs, their relative distance, and whether it is small beyond noise.
 
     ETS cannot say this: any two classes that are easy to tell from their pool score high.
     """
@@ -233,21 +227,15 @@ def _closest(
     common = np.argsort(-counts, kind="stable")[: min(MOST_CLASSES, np.sum(counts >= FEWEST_ROWS))]
     classes = np.union1d(common, pairs).tolist()
     draws = _energy_distances(prepared, classes)
-    places = {pair: k for k, pair in enumerate(combinations(classes, 2))}
-    found = {}
-    for pair in sorted(pairs, key=lambda pair: draws[0, places[min(pair), max(pair)]])[
-        :_PAIRS_TESTED
-    ]:
-        place = places[min(pair), max(pair)]
+    places = {frozenset(pair): k for k, pair in enumerate(combinations(classes, 2))}
+    ranked = sorted(pairs, key=lambda pair: draws[0, places[frozenset(pair)]])
+    for a, b in ranked[:_PAIRS_TESTED]:
+        place = places[frozenset((a, b))]
         others = np.delete(draws, place, axis=1) if len(places) > 1 else draws
         own, usual = draws[:, place], np.quantile(others, 0.5, axis=1, method="lower")
-        lead = _CLOSER * usual - own
-        alike = lead[0] > -ndtri(_FALSE_ALARMS / len(pairs)) * np.std(usual - own)
-        found[pair] = (
-            float(np.clip(own[0] / usual[0], 0, None)) if usual[0] > 0 else 1.0,
-            bool(alike),
-        )
-    return found
+        margin = -ndtri(_FALSE_ALARMS / len(pairs)) * np.std(usual - own)
+        distance = max(own[0] / usual[0], 0) if usual[0] > 0 else 1
+        yield a, b, float(distance), bool(max(own[0], 0) + margin < _CLOSER * usual[0])
 
 
 def _energy_distances(prepared: PreparedTasks, classes: list[int]) -> Floats:

@@ -212,7 +212,7 @@ class _Pools:
         """Return the smaller side of a family whose labels run two ways."""
         against = [k for k in family if self._runs_against(k, family[0])]
         rest = [k for k in family if k not in against]
-        return sorted(min(against, rest, key=len))
+        return sorted(against if len(against) <= len(rest) else rest)
 
     def _runs_against(self, k: int, first: int) -> bool:
         tasks = self.study.prepared.tasks

@@ -46,7 +46,8 @@ _EXPECTED_SQUARE = 12.0
 _STRONGEST_RULE = 0.7
 #: The places of the 5%, 50% and 95% quantiles among the sorted draws.
 _QUANTILES = [_DRAWS // 20 - 1, _DRAWS // 2, -_DRAWS // 20]
-_NORMAL_QUANTILES = special.ndtri((np.arange(_DRAWS) + 0.5) / _DRAWS)
+_LEVELS = (np.arange(_DRAWS) + 0.5) / _DRAWS
+_NORMAL_QUANTILES = special.ndtri(_LEVELS)
 #: The error from what the basis misses. With it, intervals covered on every tuning table.
 _MISFIT = 0.1
 _ROUNDING = 1e-9
@@ -89,11 +90,18 @@ class WeightedRows:
 class Correlation:
     """The posterior of the similarity, given that both tasks have a rule.
 
-    ``quantiles`` are those of 5%, 50% and 95%, and ``chance_alike`` is the probability of
-    reaching ``ALIKE``. ``covariance`` is between the fitted rules, and has
-    the shape (target outcomes, source outcomes). ``evidence`` holds the log Bayes factors that
-    the target, and that the source, has a rule at all. ``fit`` is the log likelihood ratio of the
-    target's outcomes under the source's fitted rule, as strong as it is there, against no rule.
+    Attributes
+    ----------
+    quantiles : ndarray
+        Those of 5%, 50% and 95%.
+    chance_alike : float
+        The probability that the similarity reaches ``ALIKE``.
+    covariance : ndarray of shape (target outcomes, source outcomes)
+        Between the fitted rules.
+    evidence : ndarray
+        The log Bayes factors that the target, and that the source, has a rule at all.
+    fit : float
+        The log likelihood ratio of the target's outcomes under the source's rule, against none.
     """
 
     quantiles: Floats
@@ -248,10 +256,9 @@ def _fit(own: _RidgeFit, other: _RidgeFit) -> float:
     f is the other task's standardised rule, and r its correlation with the outcomes there.
     """
     rule = other.strongest
-    r = min(np.sqrt(rule @ other.gram @ rule / other.size), _STRONGEST_RULE)
-    here = np.linalg.norm(rule @ own.moments) / np.sqrt(
-        own.size * rule @ own.gram @ rule + _ROUNDING
-    )
+    r = min(float(np.sqrt(rule @ other.gram @ rule / other.size)), _STRONGEST_RULE)
+    length = np.sqrt(own.size * rule @ own.gram @ rule + _ROUNDING)
+    here = np.linalg.norm(rule @ own.moments) / length
     return float(-own.size / 2 * (np.log1p(-(r**2)) + 2 * r * (r - here) / (1 - r**2)))
 
 
@@ -313,7 +320,7 @@ def _widened(draws: Floats, rows: float) -> Floats:
     z = np.arctanh(np.sort(draws) * (1 - _ROUNDING))
     variance = 1 / rows + _MISFIT**2
     spread = z.std()
-    return np.tanh(z + (np.sqrt(spread**2 + variance) - spread) * _NORMAL_QUANTILES)
+    return np.asarray(np.tanh(z + (np.sqrt(spread**2 + variance) - spread) * _NORMAL_QUANTILES))
 
 
 def _observed(fit: _RidgeFit, mixture: Floats) -> tuple[Floats, Floats, Floats]:
@@ -322,7 +329,7 @@ def _observed(fit: _RidgeFit, mixture: Floats) -> tuple[Floats, Floats, Floats]:
     The outcome is this mixture of the outputs. Its sign is fixed by the data, so that the names
     of the classes cannot change a draw.
     """
-    moments = fit.moments @ mixture / max(np.linalg.norm(mixture), _ROUNDING**2)
+    moments = fit.moments @ mixture / (np.linalg.norm(mixture) + _ROUNDING**2)
     moments *= np.sign(moments[np.abs(moments).argmax()])
     (squares, vectors), scale = fit.spectrum, fit.scale(moments[:, None])
     growth = 1 + scale.ratio * squares
@@ -343,8 +350,7 @@ def _draws(
     x, y, r = P.T @ u1, Qt @ u2, np.outer(_RHO, d)
     logs = -np.sum(np.log1p(-(r**2)) + (x**2 + y**2 - 2 * r * x * y) / (1 - r**2), axis=1) / 2
     logs[[0, -1]] += np.log(_END_WEIGHT)
-    levels = (np.arange(_DRAWS) + 0.5) / _DRAWS
-    rho = _RHO[np.searchsorted(np.cumsum(special.softmax(logs)), levels)]
+    rho = _RHO[np.searchsorted(np.cumsum(special.softmax(logs)), _LEVELS)]
 
     # Matheron's rule: draw from the prior, and correct by the regression on what was observed.
     beta1, independent, e1, e2 = noise.transpose(1, 0, 2)
