@@ -240,7 +240,7 @@ def _decide(split: Split, found: Representation, codes: Integers) -> Integers:
     """Return the classes that the split's training rows vote for its test rows."""
     Z: Array = found.features if found.cells is None else found.cells
     kind = NeighbourVoter if found.cells is None else CellVoter
-    voter = kind(Z[split.train], codes[split.train], int(codes.max()) + 1, balanced=False)
+    voter = kind(Z[split.train], codes[split.train], int(codes.max()) + 1)
     return voter.decide(Z[split.test])
 
 
