@@ -45,6 +45,7 @@ from ._text import listing as listing
 from ._text import printable as printable
 from ._text import quote as quote
 from ._text import shorten as shorten
+from ._text import shorten_apart as shorten_apart
 from ._types import Array as Array
 from ._types import Booleans as Booleans
 from ._types import Floats as Floats

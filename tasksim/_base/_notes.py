@@ -6,6 +6,7 @@ their own way, so no message has to be rewritten by pattern.
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import partial
@@ -52,7 +53,8 @@ def as_argument(option: Option) -> str:
 def as_flag(option: Option) -> str:
     """Word an option for the command: ``--header yes``."""
     owner = "" if option.file is None else f"{option.file}="
-    return f"--{option.name.replace('_', '-')} {owner}{option.typed_value}".rstrip()
+    value = owner + option.typed_value
+    return f"--{option.name.replace('_', '-')} {shlex.quote(value) if value else ''}".rstrip()
 
 
 class Note(str):

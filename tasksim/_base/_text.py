@@ -7,6 +7,8 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 _LONGEST_QUOTE = 40
+#: A run of letters up to the next capital, a run of digits, or any other character.
+_WORD = re.compile(r"[A-Z]+[^\W\d_A-Z]*|[^\W\d_A-Z]+|\d+|.", re.DOTALL)
 
 
 def shorten(value: object, longest: int, *, keep_end: bool = False) -> str:
@@ -22,6 +24,27 @@ def shorten(value: object, longest: int, *, keep_end: bool = False) -> str:
         return text
     end = (longest - 1) // 2 if keep_end else 0
     return f"{text[: longest - 1 - end]}…{text[len(text) - end :]}"
+
+
+def shorten_apart(names: Sequence[str], longest: int) -> list[str]:
+    """Cut names to about ``longest`` characters, first losing the words that most of them share.
+
+    Examples
+    --------
+    >>> shorten_apart(["survey_north_2024_final", "survey_south_2024_final", "pilot"], 12)
+    ['…north…final', '…south…final', 'pilot']
+    """
+    split = [_WORD.findall(name) for name in names]
+    uses = Counter(word for words in split for word in set(words))
+    short = []
+    for name, words in zip(names, split, strict=True):
+        shared = [word for word in words if uses[word] > 1 and word.isalnum()]
+        for word in sorted(shared, key=lambda word: -uses[word]):
+            if len(name) > longest:
+                words[words.index(word)] = "…"
+                name = re.sub(r"[\W_]*…[\W_]*", "…", "".join(words))
+        short.append(shorten(name, longest, keep_end=True))
+    return distinct_names(short)
 
 
 def distinct_names(names: Sequence[str]) -> list[str]:

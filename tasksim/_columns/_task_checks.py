@@ -39,7 +39,6 @@ _GAP_DIFFERENCE = 0.3
 _USUAL_LEVEL = 0.1
 #: Beyond this many columns with one kind of fault, the rest are only counted.
 MOST_NOTES = 6
-_DROP = Option("drop", function="read_tasks")
 
 
 @dataclass(frozen=True)
@@ -123,7 +122,7 @@ def _constant_note(
         f"{column_title(name)} is constant in {listing((t.name for t in flat), quoted=False)}"
         f"{shown} but varies elsewhere. If it was not measured there, leave it out with "
     )
-    return [Note(text, _DROP, ".", kind="constant in a task")]
+    return [Note(text, Option("drop", name, function="read_tasks"), ".", kind="constant in a task")]
 
 
 def _unit_note(tasks: Sequence[TaskColumns], name: str, column: int, apart: bool) -> list[str]:
@@ -195,7 +194,8 @@ def leak_notes(tasks: Sequence[TaskColumns], names: Sequence[str]) -> list[str]:
             f"{column_title(name)} gives the label away in {listing(where, quoted=False)}: it "
             "predicts it almost perfectly alone. If it is derived from the label, leave it "
         )
-        notes.append(Note(text, "out with ", _DROP, ".", kind="label leak"))
+        drop = Option("drop", name, function="read_tasks")
+        notes.append(Note(text, "out with ", drop, ".", kind="label leak"))
     return _capped(notes, "columns give the label away")
 
 

@@ -1,8 +1,7 @@
 from ._classes import classes_report as classes_report
 from ._comparison import ReportParts as ReportParts
-from ._comparison import contrasts as contrasts
 from ._comparison import render_report as render_report
-from ._comparison import unless_refused as unless_refused
+from ._comparison import report_fields as report_fields
 from ._differences import column_findings as column_findings
 from ._differences import differences_report as differences_report
 from ._differences import size_and_p_value as size_and_p_value
@@ -16,6 +15,7 @@ from ._wording import against_baselines as against_baselines
 from ._wording import baseline_table as baseline_table
 from ._wording import cells_caption as cells_caption
 from ._wording import curve_sources as curve_sources
+from ._wording import describe_model as describe_model
 from ._wording import errors_caption as errors_caption
 from ._wording import family_table as family_table
 from ._wording import finding_title as finding_title

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -16,8 +16,8 @@ from tasksim._differences import Differences, differences
 from tasksim._reports import _wording as text
 from tasksim._reports._document import render_document
 from tasksim.plots import difference_caption, explanation_figure
-from tasksim.similarity import CellPlane, RecoveredSources, RuleMatrix, cell_plane
-from tasksim.transfer import Comparison, Explanation, all_pairs
+from tasksim.similarity import CellPlane, RecoveredSources, SimilarityMatrix, cell_plane
+from tasksim.transfer import Comparison, Explanation, all_pairs, comparison_fields
 
 Part = TypeVar("Part")
 
@@ -29,13 +29,14 @@ _MOST_DIFFERENCES = 3
 class ReportParts:
     """The finished work that a report shows beside a comparison.
 
-    ``plane`` and ``explanation`` are those of the source called ``source``. A part is None if it
-    does not apply or was refused, and ``omissions`` gives the refusals.
+    ``plane`` and ``explanation`` are those of the source called ``source``, and the model learns
+    from the sources ``use``. A part is None if it does not apply or was refused, and
+    ``omissions`` gives the refusals.
     """
 
     source: str
-    similarity: RuleMatrix | None
-    ets: pd.DataFrame | None
+    use: Sequence[str]
+    matrix: SimilarityMatrix | None
     plane: CellPlane | None
     differences: Mapping[str, Differences]
     explanation: Explanation | None
@@ -48,46 +49,48 @@ class ReportParts:
         cls,
         result: Comparison,
         source: str | None = None,
+        use: Sequence[str] | None = None,
+        columns: tuple[str, str] | None = None,
         *,
+        max_rows: int = 10_000,
         recovered: RecoveredSources | None = None,
         n_jobs: int | None = None,
         progress: Progress | None = None,
     ) -> ReportParts:
-        """Work out the parts and the baselines. ``source`` is by default the first."""
-        names, target = result.table.index.tolist(), result.tasks[0]
+        """Work out the parts and the baselines.
+
+        ``source`` is by default the first, and ``use`` as recommended. ``columns`` are those of
+        the plane, and ``max_rows`` is that of the differences.
+        """
+        names, target, seed = result.table.index.tolist(), result.whole_tasks[0], result.seed
         source = check_choice("source", names[0] if source is None else source, names)
-        tasks, contrasted = {task.name: task for task in result.tasks}, contrasts(result, source)
+        tasks = {task.name: task for task in result.whole_tasks}
+        contrasted = list(dict.fromkeys([source, *result.recommendation.left_out]))
+        del contrasted[_MOST_DIFFERENCES:]
         plain, pairs, curve, *each = stages(progress, 3, 2, 2, *[1] * len(contrasted))
         omissions: list[str] = []
         attempt = partial(unless_refused, omissions)
+        contrast = partial(differences, target, max_rows=max_rows, seed=seed)
 
         result.measure_baselines(n_jobs=n_jobs, progress=plain)
-        matrices = attempt(lambda: all_pairs(result, n_jobs=n_jobs, progress=pairs))
-        similarity, ets = matrices or (None, None)
+        matrix = attempt(lambda: all_pairs(result, n_jobs=n_jobs, progress=pairs))
         found = {
-            name: attempt(
-                partial(differences, target, tasks[name], seed=result.seed, progress=step)
-            )
+            name: attempt(partial(contrast, tasks[name], progress=step))
             for name, step in zip(contrasted, each, strict=True)
         }
         return cls(
             source,
-            similarity,
-            ets,
-            attempt(lambda: cell_plane(target, tasks[source], None, result.rule, result.seed)),
+            result.recommendation.sources if use is None else use,
+            matrix,
+            attempt(lambda: cell_plane(target, tasks[source], columns, result.rule, seed)),
             {name: part for name, part in found.items() if part is not None},
             result.explain(source) if result.measured else None,
-            result.learning_curve(text.curve_sources(result), n_jobs=n_jobs, progress=curve)
+            result.learning_curve(use or text.curve_sources(result), n_jobs=n_jobs, progress=curve)
             if result.measured
             else None,
             recovered,
             tuple(omissions),
         )
-
-
-def contrasts(result: Comparison, source: str) -> list[str]:
-    """Return the sources whose differences a report shows: ``source``, then those left out."""
-    return list(dict.fromkeys([source, *result.recommendation.left_out]))[:_MOST_DIFFERENCES]
 
 
 def unless_refused(omissions: list[str], work: Callable[[], Part]) -> Part | None:
@@ -97,6 +100,15 @@ def unless_refused(omissions: list[str], work: Callable[[], Part]) -> Part | Non
     except InputError as error:
         omissions.append(Note("A part of this report is missing. ", error))
         return None
+
+
+def report_fields(result: Comparison, parts: ReportParts) -> dict[str, Any]:
+    """Return the comparison's dictionary, with the report's other answers."""
+    return comparison_fields(result, parts.recovered) | {
+        "model": {"sources": list(parts.use), "headline": text.describe_model(result, parts.use)},
+        "matrix": None if parts.matrix is None else parts.matrix.to_dict(),
+        "differences": [found.to_dict() for found in parts.differences.values()],
+    }
 
 
 def render_report(result: Comparison, parts: ReportParts, code: str | None = None) -> str:
@@ -123,14 +135,14 @@ def render_report(result: Comparison, parts: ReportParts, code: str | None = Non
 def _figures(result: Comparison, parts: ReportParts) -> Iterator[tuple[str, go.Figure]]:
     yield "errors", plots.comparison_figure(result)
     if parts.curve is not None:
-        yield "curve", plots.learning_curves(result, parts.curve, text.curve_sources(result))
+        sources = parts.use or text.curve_sources(result)
+        yield "curve", plots.learning_curves(result, parts.curve, sources)
     if parts.plane is not None:
         yield "plane", parts.plane.plot(height=460)
-    if parts.similarity is not None:
-        yield "similarity", plots.family_heatmap(parts.similarity)
-        if parts.ets is not None:
-            order = parts.similarity.order
-            yield "ets", plots.heatmap(parts.ets.loc[order, order], "ETS")
+    if parts.matrix is not None:
+        rules = parts.matrix.measure_rules()
+        yield "similarity", plots.family_heatmap(rules)
+        yield "ets", plots.heatmap(parts.matrix.ets.loc[rules.order, rules.order], "ETS")
     if parts.explanation is not None:
         yield "cells", explanation_figure(parts.explanation)
     for number, found in enumerate(parts.differences.values(), 1):

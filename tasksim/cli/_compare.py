@@ -128,9 +128,9 @@ def run(args: argparse.Namespace) -> None:
         source = use[0] if use else None
         with progress_bar("Writing the report") as advance:
             parts = ReportParts.compute(
-                result, source, recovered=recovered, n_jobs=args.n_jobs, progress=advance
+                result, source, use, recovered=recovered, n_jobs=args.n_jobs, progress=advance
             )
-        code = transfer.comparison_script(result, tasks.code, args.rule)
+        code = transfer.comparison_script(result, tasks.code, args.rule, use)
         args.report.write(render_report(result, parts, code))
 
     print_notes(note for note in notes if args.json or note not in result.warnings)

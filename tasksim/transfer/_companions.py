@@ -7,7 +7,12 @@ from typing import Any
 import pandas as pd
 
 from tasksim._base import Progress, distinct_notes, stages
-from tasksim.similarity import RecoveredSources, RuleMatrix, recover_sources, similarity_matrix
+from tasksim.similarity import (
+    RecoveredSources,
+    SimilarityMatrix,
+    recover_sources,
+    similarity_matrix,
+)
 from tasksim.transfer._result import Comparison
 from tasksim.transfer._wording import chance
 
@@ -33,7 +38,7 @@ def source_figures(result: Comparison) -> pd.DataFrame:
 
 def all_pairs(
     result: Comparison, *, n_jobs: int | None = None, progress: Progress | None = None
-) -> tuple[RuleMatrix, pd.DataFrame] | None:
+) -> SimilarityMatrix | None:
     """Return similarity and ETS for all pairs of the tasks that have labels, if two have."""
     tasks = result.whole_tasks[0 if result.measured else 1 :]
     if len(tasks) < 2:
@@ -43,7 +48,8 @@ def all_pairs(
     found = similarity_matrix(
         tasks, result.rule, n_jobs, max_rows=rows, seed=result.seed, progress=first
     )
-    return found.measure_rules(second), found.ets
+    found.measure_rules(second)
+    return found
 
 
 def recover_comparison(result: Comparison, progress: Progress | None = None) -> RecoveredSources:
@@ -65,7 +71,9 @@ def comparison_fields(result: Comparison, recovered: RecoveredSources | None) ->
     return fields
 
 
-def comparison_script(result: Comparison, read: str, rule: str | None) -> str:
+def comparison_script(
+    result: Comparison, read: str, rule: str | None, use: list[str] | None
+) -> str:
     """Return a script that gives these numbers; ``read`` is a statement that sets ``tasks``."""
     options = f"rule={rule!r}, " * (rule is not None)
     options += f"balanced={result.balanced}, " * (result.outcome == "class")
@@ -78,5 +86,5 @@ def comparison_script(result: Comparison, read: str, rule: str | None) -> str:
         "print(result.headline, result.advice)\n"
         "print(result.table.to_string())\n"
         "print(result.baselines.to_string())\n"
-        "model = result.model()  # model.predict(new_rows) predicts the target's outcome\n"
+        f"model = result.model({'' if use is None else use})  # model.predict(new_rows) predicts\n"
     )

@@ -58,7 +58,7 @@ def test_advice_on_a_bare_task_names_the_function_that_has_the_option():
     tasks = [tasksim.Task(frame.assign(extra=y), y, "a"), tasksim.Task(frame, y, "b")]
     notes = Encoder(tasks).notes
     for python, flag in [
-        ("read_tasks(drop=...)", "--drop"),
+        ("read_tasks(drop=", "--drop"),
         ("read_tasks(rename=...)", "--rename"),
         ("read_tasks(dates='day-first')", "--dates day-first"),
     ]:

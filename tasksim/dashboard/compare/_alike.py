@@ -9,7 +9,7 @@ from tasksim._base import InputError
 from tasksim._columns import column_names
 from tasksim._tasks import Task
 from tasksim.dashboard import shell
-from tasksim.dashboard.compare._parts import headline, table, warn
+from tasksim.dashboard.compare._parts import Answer, fold, table
 from tasksim.dashboard.compare._settings import Choices
 from tasksim.dashboard.compare._work import Work
 from tasksim.similarity import (
@@ -22,20 +22,18 @@ from tasksim.similarity import (
 
 #: A heatmap of more tasks takes the whole width, above the cells.
 _MOST_SIDE_BY_SIDE = 7
-_PICTURE_HEIGHT = 388
+_PICTURE_HEIGHT = 360
 _SLIDE_HEIGHT = 470
 #: The row of pickers takes this much from a picture that has them above it.
 _PICKERS_HEIGHT = 50
-_CELL_LIST = "compare_cell_list"
 
 
-def show(work: Work, source: Task, choices: Choices) -> None:
+def show(work: Work, source: Task, choices: Choices, answer: Answer) -> None:
     """Draw the tab. Each picture is sent as soon as it is ready, the cheapest first."""
     learnable = work.chosen.learnable
     if not learnable:
         st.info("Similarity needs labels. Without them, “What differs” compares the columns.")
         return
-    top = st.container(key="compare_headline", gap=None)
     narrow = 2 < len(learnable) <= _MOST_SIDE_BY_SIDE
     pairs, cells = st.columns([4, 5], gap="medium") if narrow else (st.container(), st.container())
     plane, found = None, None
@@ -46,13 +44,17 @@ def show(work: Work, source: Task, choices: Choices) -> None:
             found = work.similarity().run()
             if found is not None and len(learnable) > 2:
                 _heatmap(work, source, found)
-    with top, shell.guard():
-        _sentences(work, source, found, plane)
+    with answer.top, shell.guard():
+        _sentences(work, source, found, plane, answer)
+    answer.warn(() if found is None else found.warnings)
+    answer.notes += [note for part in (plane, found) if part is not None for note in part.notes]
     if not work.link.presenting:
         _details(work, plane, found)
 
 
-def _sentences(work: Work, source: Task, found: RuleMatrix | None, plane: CellPlane | None) -> None:
+def _sentences(
+    work: Work, source: Task, found: RuleMatrix | None, plane: CellPlane | None, answer: Answer
+) -> None:
     """Lead with the families if there are any to find, and then say how alike the pair is."""
     sentences = [found.headline] if found is not None and len(found.names) > 2 else []
     if work.target in work.chosen.learnable and source in work.chosen.learnable:
@@ -62,12 +64,11 @@ def _sentences(work: Work, source: Task, found: RuleMatrix | None, plane: CellPl
     elif plane is not None:
         sentences.append(plane.headline)
     if sentences:
-        headline(sentences[0])
+        answer.say(sentences[0])
     for sentence in sentences[1:]:
         st.markdown(shell.literal(sentence))
     if found is not None and len(found.names) == 2:
         st.caption(SIMILARITY_CAPTION)
-    warn(work, () if found is None else found.warnings)
 
 
 def chosen_columns(work: Work, source: Task, choices: Choices) -> tuple[str, str] | None:
@@ -112,7 +113,7 @@ def _cells(work: Work, source: Task, choices: Choices, *, narrow: bool) -> CellP
     cell = cell if clicked == computation.key else None
     figure = plane.plot(
         cell=cell,
-        numbered=bool(st.session_state.get(_CELL_LIST)),
+        numbered=bool(st.session_state.get("compare_cell_list")),
         height=_height(work) - (_PICKERS_HEIGHT if narrow else 0),
         type_size=shell.type_size(work.link) - 1,
     )
@@ -177,23 +178,17 @@ def _heatmap(work: Work, source: Task, found: RuleMatrix) -> None:
 def _details(work: Work, plane: CellPlane | None, found: RuleMatrix | None) -> None:
     if found is not None and len(found.names) > 2:
         title = "Every task's family, and its similarity with an interval"
-        pairs = st.expander(title, key="compare_pair_list", on_change="rerun")
-        if pairs.open:
-            with pairs:
-                table(_reports.family_table(found, work.target.name))
+        fold(title, "pair_list", lambda: table(_reports.family_table(found, work.target.name)))
     if plane is not None:
-        cells = st.expander("The cells, in words", key=_CELL_LIST, on_change="rerun")
-        if cells.open:
-            with cells:
-                st.markdown(shell.literal(f"{plane.headline} {plane.caption}"))
-                table(_reports.plane_cells(plane))
+        fold("The cells, in words", "cell_list", lambda: _cells_in_words(plane))
     if found is not None:
         title = "The paper's measures: ETS, and recovered TS and ATS"
-        paper = st.expander(title, key="compare_paper", on_change="rerun")
-        if paper.open:
-            with paper, shell.guard():
-                _paper_measures(work, found.order)
-    shell.notes([note for part in (plane, found) if part is not None for note in part.notes])
+        fold(title, "paper", lambda: _paper_measures(work, found.order))
+
+
+def _cells_in_words(plane: CellPlane) -> None:
+    st.markdown(shell.literal(f"{plane.headline} {plane.caption}"))
+    table(_reports.plane_cells(plane))
 
 
 def _paper_measures(work: Work, order: list[str]) -> None:

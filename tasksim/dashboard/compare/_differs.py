@@ -6,38 +6,30 @@ import pandas as pd
 import streamlit as st
 
 from tasksim import _reports, plots
-from tasksim._base import InputError
 from tasksim._differences import Differences
 from tasksim._tasks import Task
 from tasksim.dashboard import shell
-from tasksim.dashboard.compare._parts import headline, table, warn
+from tasksim.dashboard.compare._parts import Answer, fold, table
 from tasksim.dashboard.compare._settings import Choices
 from tasksim.dashboard.compare._work import Work
 
 _HEIGHT = 340
 
 
-def show(work: Work, source: Task, choices: Choices) -> None:
+def show(work: Work, source: Task, choices: Choices, answer: Answer) -> None:
     """Draw the tab."""
     found = work.differences(source).run()
     if found is None:
         return
-    headline(found.headline)
-    warn(work, found.further_warnings)
+    answer.say(found.headline)
+    answer.warnings = list(found.further_warnings)  # those of other tasks do not bear on this pair
+    answer.notes += found.notes
     _picture(found)
     if work.link.presenting:
         return
-    fold = st.expander("The tests, and every column", key="compare_tests", on_change="rerun")
-    if fold.open:
-        with fold:
-            _tests(found)
+    fold("The tests, and every column", "tests", lambda: _tests(found))
     if len(work.chosen.tasks) > 2:
-        title = f"Every source against {shell.literal(work.target.name)}"
-        fold = st.expander(title, key="compare_every_fold", on_change="rerun")
-        if fold.open:
-            with fold:
-                _every_source(work)
-    shell.notes(found.notes)
+        fold(f"Every source against {work.target.name}", "every_fold", lambda: _every_source(work))
 
 
 def _picture(found: Differences) -> None:
@@ -48,7 +40,9 @@ def _picture(found: Differences) -> None:
     picture = st.container()
     caption, choice = st.columns([3, 1], vertical_alignment="center")
     key = f"compare_view_{hash((found.target, found.source, *views))}"
-    title = choice.selectbox("Picture", list(views), key=key, label_visibility="collapsed")
+    title = next(iter(views))
+    if len(views) > 1:
+        title = choice.selectbox("Picture", list(views), key=key, label_visibility="collapsed")
     kind, column = views[title]
     alt = found.headline if column is None else str(found.effects.loc[column, "sentence"])
     tasks = {"Target": found.target, "Source": found.source}
@@ -71,11 +65,7 @@ def _every_source(work: Work) -> None:
     """List what differs most in each of the other tasks, so that the odd one is easy to find."""
     parts = {t.name: work.differences(t) for t in work.chosen.tasks if t is not work.target}
     label, button = "Looking at every source", "Look at every source"
-    try:
-        if not shell.run_all("compare_every", list(parts.values()), label=label, button=button):
-            return
-    except InputError as error:
-        st.info(shell.message(error))
+    if not shell.run_all("compare_every", list(parts.values()), label=label, button=button):
         return
     briefs = {name: part.get().brief or "no difference found" for name, part in parts.items()}
     table(pd.Series(briefs, name="What differs").rename_axis("Source").to_frame())

@@ -2,41 +2,38 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
 import streamlit as st
 
 from tasksim import _reports, plots
 from tasksim._base import count, to_csv
 from tasksim._tasks import Task
 from tasksim.dashboard import shell
-from tasksim.dashboard.compare._parts import headline, table, warn
-from tasksim.dashboard.compare._settings import Choices
+from tasksim.dashboard.compare._parts import Answer, fold, table
+from tasksim.dashboard.compare._settings import Choices, pick_task
 from tasksim.dashboard.compare._work import Work
 from tasksim.transfer import Comparison
 
 
-def compared(work: Work) -> Comparison | None:
+def compared(work: Work, answer: Answer) -> Comparison | None:
     """Return the comparison, or None while it waits for its button under a question."""
-    comparison, question = work.comparison(), st.empty()
+    comparison = work.comparison()
     if not comparison.ready:
         sources = work.sources
         who = sources[0].name if len(sources) == 1 else f"the {count(len(sources), 'other task')}"
-        with question:
-            headline(f"Will {who} help to learn {work.target.name}?")
+        answer.say(f"Will {who} help to learn {work.target.name}?")
     result = comparison.run()
     if result is not None:
-        question.empty()
+        answer.warn(result.warnings)
     return result
 
 
-def show(work: Work, source: Task, choices: Choices) -> None:
-    """Draw the tab. A fold computes nothing until it is opened."""
-    result = compared(work)
+def show(work: Work, source: Task, choices: Choices, answer: Answer) -> None:
+    """Draw the tab."""
+    result = compared(work, answer)
     if result is None:
         return
-    headline(result.headline)
-    warn(work, result.warnings)
+    answer.say(result.headline)
+    answer.notes += result.notes
     shell.chart(
         result.plot(),
         "compare_help_errors",
@@ -47,21 +44,12 @@ def show(work: Work, source: Task, choices: Choices) -> None:
     st.caption(_reports.errors_caption(result))
     if work.link.presenting:
         return
-    _fold("How sure this is, and each source", "sources", lambda: _sources(result))
+    fold("How sure this is, and each source", "fold_sources", lambda: _sources(result))
     if result.measured:
-        _fold("Beside plain models", "baselines", lambda: _baselines(work, result))
-        _fold("With fewer target rows", "curve", lambda: _curve(work, result))
-        if source in work.sources:
-            title = f"{work.target.name} in the cells of {source.name}"
-            _fold(title, "cells", lambda: _explain(work, result, source.name, title))
-    shell.notes(result.notes)
-
-
-def _fold(title: str, key: str, draw: Callable[[], None]) -> None:
-    fold = st.expander(shell.literal(title), key=f"compare_fold_{key}", on_change="rerun")
-    if fold.open:
-        with fold, shell.guard():
-            draw()
+        fold("Beside plain models", "fold_baselines", lambda: _baselines(work, result))
+        fold("With fewer target rows", "fold_curve", lambda: _curve(work, result))
+        title = f"{work.target.name} in the cells of a source"
+        fold(title, "fold_cells", lambda: _explain(work, result, source, choices))
 
 
 def _sources(result: Comparison) -> None:
@@ -97,8 +85,10 @@ def _curve(work: Work, result: Comparison) -> None:
     st.caption(_reports.CURVE)
 
 
-def _explain(work: Work, result: Comparison, source: str, title: str) -> None:
-    explanation = work.explanation(result, source).run()
+def _explain(work: Work, result: Comparison, source: Task, choices: Choices) -> None:
+    if len(work.chosen.tasks) > 2:
+        pick_task(choices, "source", work.target.name, source.name)
+    explanation = work.explanation(result, source.name).run()
     if explanation is None:
         return
     st.markdown(
@@ -109,4 +99,5 @@ def _explain(work: Work, result: Comparison, source: str, title: str) -> None:
         table(_reports.largest_cells(explanation))
     with picture:
         alt = "The target's rows in each of the cells that the table beside it lists."
+        title = f"{work.target.name} in the cells of {source.name}"
         shell.chart(explanation.plot(), "compare_why", alt=alt, title=title)

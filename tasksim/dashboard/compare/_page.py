@@ -6,14 +6,16 @@ from functools import partial
 
 import streamlit as st
 
+from tasksim._base import distinct_notes
 from tasksim.dashboard import shell
 from tasksim.dashboard.compare import _alike, _differs, _help, _predict
 from tasksim.dashboard.compare._downloads import offer_report
+from tasksim.dashboard.compare._parts import Answer
 from tasksim.dashboard.compare._script import script
-from tasksim.dashboard.compare._settings import TABS, Choices, choose_pair
+from tasksim.dashboard.compare._settings import TABS, Choices, choose_pair, tab_controls
 from tasksim.dashboard.compare._work import Work
 from tasksim.dashboard.shell import Code, Link
-from tasksim.dashboard.uploads import FORMATS_HELP, choose_tasks, uploads_were_lost
+from tasksim.dashboard.uploads import FORMATS_HELP, choose_tasks, show_warnings, uploads_were_lost
 
 _VIEWS = {"alike": _alike, "differs": _differs, "help": _help, "predict": _predict}
 _INVITATION = "Bring two or more tables, or one with a task column."
@@ -34,7 +36,7 @@ def show(link: Link) -> Code | None:
     shell.add_style("compare")
     story = partial(_introduce_example, link)
     chosen = choose_tasks(
-        link["example"], unlabelled=True, presenting=link.presenting, beside=story
+        link["example"], unlabelled=True, presenting=link.presenting, beside=story, warn=False
     )
     if chosen is None:
         return None
@@ -42,11 +44,21 @@ def show(link: Link) -> Code | None:
     with st.container(gap="xsmall", key="compare_answers"):
         target, source = choose_pair(choices)
         work = Work(chosen, target, link)
+        if not link.presenting:
+            with st.sidebar:
+                tab_controls(choices, target)
         with shell.lazy_tabs(TABS, link) as tab:
-            _VIEWS[tab].show(work, source, choices)
+            answer = Answer(chosen.tasks.warnings)
+            with shell.guard():
+                _VIEWS[tab].show(work, source, choices, answer)
+            warnings = distinct_notes(answer.warnings)
+            with answer.top:
+                show_warnings(warnings, presenting=link.presenting)
+            if not link.presenting:
+                shell.notes(distinct_notes([*warnings, *answer.notes])[len(warnings) :])
     if not link.presenting and work.sources:
         offer_report(work, source, choices)
-    return partial(script, work, source, choices)
+    return partial(script, work, source, choices, [link["tab"]])
 
 
 def _introduce_example(link: Link) -> None:

@@ -2,31 +2,41 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable
 
 import pandas as pd
 import streamlit as st
 
 from tasksim.dashboard import shell
-from tasksim.dashboard.compare._work import Work
 
-_MOST_WARNINGS = 3
 #: A longer table scrolls in a grid; a shorter one is written out, and its sentences wrap.
 _MOST_WRITTEN_ROWS = 15
 
 
-def headline(sentence: str) -> None:
-    """Show the sentence that answers a tab's question."""
-    st.markdown(f"#### {shell.message(sentence)}", anchors=False)
+class Answer:
+    """The top of a tab, and the warnings and notes that the page shows when the tab is drawn."""
+
+    def __init__(self, warnings: tuple[str, ...]) -> None:
+        self.top = st.container(key="compare_headline")
+        self._headline = self.top.empty()
+        self.warnings = list(warnings)
+        self.notes: list[str] = []
+
+    def say(self, sentence: str) -> None:
+        """Show the sentence that answers the tab's question, in place of any earlier one."""
+        self._headline.markdown(f"#### {shell.message(sentence)}", anchors=False)
+
+    def warn(self, warnings: tuple[str, ...]) -> None:
+        """Put warnings before those that there are."""
+        self.warnings = [*warnings, *self.warnings]
 
 
-def warn(work: Work, warnings: Iterable[str]) -> None:
-    """Show what casts doubt on a headline, unless the upload panel shows it just above."""
-    above = () if work.chosen.is_example else work.chosen.tasks.warnings[:1]
-    own = [warning for warning in warnings if warning not in above]
-    for warning in own[:_MOST_WARNINGS]:
-        st.warning(shell.message(warning))
-    shell.notes(own[_MOST_WARNINGS:], title="More warnings")
+def fold(title: str, key: str, draw: Callable[[], None]) -> None:
+    """Show a fold that computes and draws nothing until it is opened."""
+    box = st.expander(shell.literal(title), key=f"compare_{key}", on_change="rerun")
+    if box.open:
+        with box, shell.guard():
+            draw()
 
 
 def table(frame: pd.DataFrame) -> None:

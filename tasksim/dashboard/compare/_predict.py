@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import pandas as pd
 import streamlit as st
 
-from tasksim._base import Progress, as_note, count, listing, to_csv
+from tasksim._base import Progress, as_note, count, to_csv
+from tasksim._reports import describe_model
 from tasksim._tasks import Task
 from tasksim.dashboard import shell
 from tasksim.dashboard.compare._help import compared
-from tasksim.dashboard.compare._parts import headline, warn
+from tasksim.dashboard.compare._parts import Answer
 from tasksim.dashboard.compare._settings import Choices
 from tasksim.dashboard.compare._work import Work
 from tasksim.dashboard.shell import Computation
@@ -25,7 +26,7 @@ from tasksim.data import (
     predictions,
     upload_limit,
 )
-from tasksim.transfer import Comparison, error_words
+from tasksim.transfer import Comparison
 
 _PREVIEW_ROWS = 200
 _PREVIEW_COLUMNS = 200
@@ -41,28 +42,24 @@ def chosen_sources(work: Work, choices: Choices) -> list[str] | None:
     return None if names is None or not there.issuperset(names) else list(names)
 
 
-def show(work: Work, source: Task, choices: Choices) -> None:
+def show(work: Work, source: Task, choices: Choices, answer: Answer) -> None:
     """Draw the tab."""
-    result = compared(work)
+    result = compared(work, answer)
     if result is None:
         return
-    top = st.container(key="compare_headline")
     left, right = st.columns(2, gap="medium")
     with left:
         names = _pick_sources(work, result, choices)
     with right:
         new = _new_rows(work)
-    with top:
-        headline(_describe_model(result, names))
-        warn(work, result.warnings)
+    answer.say(describe_model(result, names))
     if not names and not result.measured:
         return
     fitting = work.model(result, names)
     model = fitting.run()
     if model is None:
         return
-    with top:
-        warn(work, [caveat for caveat in model.caveats_ if caveat not in result.warnings])
+    answer.warn(model.caveats_)
     row = st.container()
     files: dict[str, tuple[str, Callable[[], str | bytes]]] = {
         "The model (joblib)": ("model.joblib", lambda: model_file(model))
@@ -81,7 +78,9 @@ def show(work: Work, source: Task, choices: Choices) -> None:
             if found is not None:
                 if new[2] is None:
                     st.caption("Until you upload rows, these are new rows of the example.")
-                _show_predictions(found, [*result.warnings, *model.caveats_])
+                _show_predictions(found)
+                answer.warn(found.warnings)
+                answer.notes += found.notes
                 label = f"{count(len(found.frame), 'prediction')} (CSV)"
                 files = {label: ("predictions.csv", lambda: found.csv), **files}
         kinds = [as_note(note).kind for note in found.notes] if found else []
@@ -106,24 +105,6 @@ def _pick_sources(work: Work, result: Comparison, choices: Choices) -> list[str]
         **shell.controlled("compare_learn_from", names, choose),
     )
     return names
-
-
-def _describe_model(result: Comparison, names: Sequence[str]) -> str:
-    """Say which model predicts, and what error to expect of it if that is known."""
-    found, target = result.recommendation, result.tasks[0].name
-    if not names and not result.measured:
-        return f"{target} has too few labels to learn from alone. Choose a source."
-    if set(names) == set(found.sources):
-        subject, error = "The recommended model", [found.error, found.error_low, found.error_high]
-    elif len(names) > 1 or not result.measured:
-        return f"The model with {listing(names, quoted=False)} has not been cross-validated."
-    else:
-        subject = f"The model with {names[0]}" if names else f"The model of {target} alone"
-        error = result.expected_errors.loc[names[0] if names else target].tolist()
-    caveat = "" if result.measured else f", if {target} is like its sources"
-    return (
-        f"{subject} has an expected {result.error_name} of {error_words(result, *error)}{caveat}."
-    )
 
 
 def _new_rows(work: Work) -> tuple[str, bytes, str | None] | None:
@@ -173,13 +154,10 @@ def _predicting(
     )
 
 
-def _show_predictions(found: Predictions, shown_above: Sequence[str]) -> None:
+def _show_predictions(found: Predictions) -> None:
     rows, flag = found.frame.head(_PREVIEW_ROWS), found.added[-1]
     if found.score:
         st.markdown(shell.literal(found.score))
-    warnings = [warning for warning in found.warnings if warning not in shown_above]
-    if warnings:
-        st.warning("  \n".join(map(shell.message, warnings)))
     ours = found.added[:-1]
     if found.frame[flag].ne("").any():
         ours.insert(0, flag)
@@ -193,5 +171,3 @@ def _show_predictions(found: Predictions, shown_above: Sequence[str]) -> None:
     )
     if len(found.frame) > _PREVIEW_ROWS:
         st.caption(f"The first {_PREVIEW_ROWS} rows are shown. The download has them all.")
-    notes = [note for note in found.notes if note not in found.warnings]
-    shell.notes(notes, title="Notes on the new rows", expanded=True)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
+
 from tasksim._tasks import Task
 from tasksim.dashboard.compare._alike import chosen_columns
 from tasksim.dashboard.compare._predict import chosen_sources
@@ -9,51 +11,50 @@ from tasksim.dashboard.compare._settings import BALANCED, Choices
 from tasksim.dashboard.compare._work import Work
 
 
-def script(work: Work, source: Task, choices: Choices) -> str:
-    """Return a script that reads the tasks, and computes and prints what the open tab shows."""
-    tab, seed = work.link["tab"], f"seed={work.link['seed']}"
-    rule = "" if work.rule is None else f"rule={work.rule!r}, "
-    pair = f"source = tasks.named({source.name!r})"
-    if tab == "alike":
-        columns = chosen_columns(work, source, choices)
-        across = f"columns={list(columns)!r}, " if columns else ""
-        rows = f"max_rows={work.all_rows}, "
-        lines = [
-            pair,
-            f"cells = tasksim.similarity.cell_plane(target, source, {across}{rule}{seed})",
-            "print(cells.to_frame().to_string())  # cells.plot() draws the picture",
+def script(work: Work, source: Task, choices: Choices, tabs: Collection[str]) -> str:
+    """Return a script that reads the tasks, and computes and prints what these tabs show."""
+    seed = f"seed={work.link['seed']}"
+    lines = ["import tasksim", "", work.chosen.code, f"target = tasks.named({work.target.name!r})"]
+    if "alike" in tabs or "differs" in tabs:
+        lines.append(f"source = tasks.named({source.name!r})")
+    if "alike" in tabs:
+        lines += _likeness(work, source, choices)
+    if "differs" in tabs:
+        rows = f"max_rows={work.contrasted_rows}"
+        lines += [
+            f"changes = tasksim.differences(target, source, {rows}, {seed})",
+            "print(changes.headline)  # changes.plot() draws the pictures",
+            "print(changes.to_frame().to_string())",
         ]
-        if len(work.chosen.learnable) > 1:
-            lines += [
-                f"found = tasksim.similarity_matrix({_tasks(work)}, {rule}{rows}{seed})",
-                "print(found.headline)  # found.plot(kind='similarity') draws the heatmap",
-                "print(found.similarity.round(2).to_string())",
-            ]
-    elif tab == "differs":
-        lines = [
-            pair,
-            f"found = tasksim.differences(target, source, max_rows={work.contrasted_rows}, {seed})",
-            "print(found.headline)  # found.plot() draws the pictures",
-            "print(found.to_frame().to_string())",
-        ]
-    else:
-        lines = _comparison(work)
-    if tab == "predict":
+    if "help" in tabs or "predict" in tabs:
+        lines += _comparison(work)
+    if "predict" in tabs:
         names = chosen_sources(work, choices)
         lines += [
             f"model = result.model({'' if names is None else names})",
             "# model.predict(tasks.read_rows('new_rows.csv', target=target)) predicts new rows",
         ]
-    return _opening(work) + "\n".join(lines) + "\n"
+    return "\n".join(lines) + "\n"
 
 
-def report_script(work: Work) -> str:
-    """Return the script of the comparison, whichever tab is open."""
-    return _opening(work) + "\n".join(_comparison(work)) + "\n"
-
-
-def _opening(work: Work) -> str:
-    return f"import tasksim\n\n{work.chosen.code}\ntarget = tasks.named({work.target.name!r})\n"
+def _likeness(work: Work, source: Task, choices: Choices) -> list[str]:
+    seed, learnable, lines = f"seed={work.link['seed']}", work.chosen.learnable, []
+    options = seed if work.rule is None else f"rule={work.rule!r}, {seed}"
+    if len(learnable) > 1:
+        rows = f"max_rows={work.all_rows}"
+        lines += [
+            f"found = tasksim.similarity_matrix({_tasks(work)}, {rows}, {options})",
+            "print(found.headline)  # found.plot(kind='similarity') draws the heatmap",
+            "print(found.similarity.round(2).to_string())  # targets are in rows",
+        ]
+    if source in learnable:
+        columns = chosen_columns(work, source, choices)
+        across = f"columns={list(columns)!r}, " if columns else ""
+        lines += [
+            f"cells = tasksim.similarity.cell_plane(target, source, {across}{options})",
+            "print(cells.to_frame().to_string())  # cells.plot() draws the picture",
+        ]
+    return lines
 
 
 def _tasks(work: Work) -> str:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import streamlit as st
 
-from tasksim._base import InputError, count
+from tasksim._base import InputError, count, shorten_apart
 from tasksim._columns import column_names
 from tasksim._tasks import Task
 from tasksim.dashboard import shell
@@ -29,8 +29,8 @@ BALANCED = {"auto": None, "yes": True, "no": False}
 
 _EXAMPLES = {"clinics": "Five clinics (generated)", "digits": "Handwritten digits"}
 _WEIGHING = {"auto": "If they are uneven", "yes": "Always", "no": "Never"}
-_WEIGHING_HELP = "A rare class then counts as much as a common one. Numeric outcomes ignore this."
-_TITLES = {"balanced": "Weigh classes equally", "max_rows": "Max rows"}
+_WEIGHING_HELP = "A rare class then counts as much as a common one."
+_MAX_ROWS = (2_000, 5_000, MAX_ROWS, 100_000)
 #: An example's task or column by its position from 1, or 0 for the usual one.
 _POSITION = IntegerField(0, 0, 100)
 _POSITIONS = ("target", "source", "across", "up")
@@ -40,10 +40,12 @@ _FIELDS = {
     **dict.fromkeys(_POSITIONS, _POSITION),
     "rule": RuleField(USUAL_RULE),
     "balanced": OneOf("auto", _WEIGHING),
-    "max_rows": OneOf(MAX_ROWS, (2_000, 5_000, MAX_ROWS, 100_000)),
+    "max_rows": OneOf(MAX_ROWS, _MAX_ROWS),
     "seed": SEED,
     "uploads": Flag(),  # whether the address was written while the page showed uploads
 }
+#: This many characters of a name fit in a picker, on a phone too.
+_LONGEST_NAME = 20
 _LONGEST_SIZED_NAME = 10
 
 
@@ -53,8 +55,7 @@ def open_link() -> Link:
 
 
 def controls(link: Link) -> None:
-    """Show the settings that do not depend on the tasks."""
-    shell.offer(_TITLES)
+    """Show the choice of example. The other settings depend on the tasks."""
     if not has_uploads():
 
         def choose(name: str) -> None:
@@ -62,10 +63,21 @@ def controls(link: Link) -> None:
 
         bound = shell.controlled("example", link["example"], choose)
         st.radio("**Example**", list(_EXAMPLES), format_func=_EXAMPLES.__getitem__, **bound)
-    shell.pick_rule(link, "rule", hint="how cells are cut")
-    shell.pick_option(link, "balanced", _TITLES["balanced"], _WEIGHING, help=_WEIGHING_HELP)
-    hint = "A larger task is sampled down to about this many rows."
-    shell.pick_size(link, "max_rows", _TITLES["max_rows"], help=hint)
+
+
+def tab_controls(choices: Choices, target: Task) -> None:
+    """Show the settings that can change what the open tab says of these tasks."""
+    link, tab = choices.link, choices.link["tab"]
+    if tab in ("alike", "help"):
+        shell.pick_rule(link, "rule", hint="how cells are cut")
+    if tab in ("help", "predict") and target.outcome == "class":
+        title = "Weigh classes equally"
+        shell.offer({"balanced": title})
+        shell.pick_option(link, "balanced", title, _WEIGHING, help=_WEIGHING_HELP)
+    shell.offer({"max_rows": "Max rows"})
+    if max(map(len, choices.chosen.tasks)) > min(_MAX_ROWS):
+        hint = "A larger task is sampled down to about this many rows."
+        shell.pick_size(link, "max_rows", "Max rows", help=hint)
     shell.pick_seed(link)
 
 
@@ -108,39 +120,49 @@ class Choices:
 
 
 def choose_pair(choices: Choices) -> tuple[Task, Task]:
-    """Draw the target, the source that the pictures show and Swap, and return the two tasks."""
-    tasks = {task.name: task for task in choices.chosen.tasks}
-    target = _current(choices, "target", list(tasks))
+    """Return the target and the source, and draw the pickers that the open tab has a use for."""
+    tasks = choices.chosen.tasks
+    target = _current(choices, "target", tasks.names)
+    source = _current(choices, "source", _others(choices, target))
+    if not choices.chosen.is_example:  # so that other files' coming and going is noticed
+        choices.set(target=target, source=source)
+    with st.container(horizontal=True, gap="xsmall", key="compare_pair"):
+        pick_task(choices, "target", target, source)
+        if choices.link["tab"] in ("alike", "differs"):
+            st.button(
+                "Swap", "compare_swap", on_click=lambda: choices.set(target=source, source=target)
+            )
+            pick_task(choices, "source", target, source)
+    return tasks.named(target), tasks.named(source)
+
+
+def pick_task(choices: Choices, role: str, target: str, source: str) -> None:
+    """Draw the picker of the "target" or the "source". Choosing the source as target swaps them."""
+    tasks = choices.chosen.tasks
+    short = dict(zip(tasks.names, shorten_apart(tasks.names, _LONGEST_NAME), strict=True))
+
+    def title(name: str) -> str:
+        rows = count(len(tasks.named(name)), "row")
+        size = f" ({rows})" if len(name) <= _LONGEST_SIZED_NAME else ""
+        return f"{role.capitalize()}: {short[name]}{size}"
+
+    def choose(name: str) -> None:
+        choices.set(**{"source": target if name == source else source, role: name})
+
+    st.selectbox(
+        role.capitalize(),
+        tasks.names if role == "target" else _others(choices, target),
+        format_func=title,
+        label_visibility="collapsed",
+        **shell.controlled(f"compare_{role}", target if role == "target" else source, choose),
+    )
+
+
+def _others(choices: Choices, target: str) -> list[str]:
+    """Return the tasks that can be the source, those with labels first."""
     learnable = [task.name for task in choices.chosen.learnable]
-    others = sorted((name for name in tasks if name != target), key=lambda n: n not in learnable)
-    source = _current(choices, "source", others)
-    if not choices.chosen.is_example:
-        choices.set(
-            target=target, source=source
-        )  # so that other files' coming and going is noticed
-
-    def choose_target(name: str) -> None:
-        choices.set(target=name, source=target if name == source else source)
-
-    def pick(role: str, names: Sequence[str], value: str, change: Callable[[str], None]) -> None:
-        st.selectbox(
-            role,
-            names,
-            format_func=lambda name: f"{role}: {name}{_rows(tasks[name])}",
-            label_visibility="collapsed",
-            **shell.controlled(f"compare_{role.lower()}", value, change),
-        )
-
-    with st.container(horizontal=True, gap="xsmall", wrap=False, key="compare_pair"):
-        pick("Target", list(tasks), target, choose_target)
-        st.button("Swap", "compare_swap", on_click=choose_target, args=(source,))
-        pick("Source", others, source, lambda name: choices.set(source=name))
-    return tasks[target], tasks[source]
-
-
-def _rows(task: Task) -> str:
-    """Give a task's size, if there is room for it beside its name."""
-    return f" ({count(len(task), 'row')})" if len(task.name) <= _LONGEST_SIZED_NAME else ""
+    others = [name for name in choices.chosen.tasks.names if name != target]
+    return sorted(others, key=lambda name: name not in learnable)
 
 
 def _current(choices: Choices, role: str, names: Sequence[str]) -> str:

@@ -217,6 +217,25 @@ class Work:
             keep=2,
         )
 
+    def report(
+        self,
+        result: Comparison,
+        source: str,
+        columns: tuple[str, str] | None,
+        use: list[str] | None,
+    ) -> Computation[_reports.ReportParts]:
+        rows = self.contrasted_rows
+        return self._part(
+            "report",
+            (self._compared, source, columns, None if use is None else tuple(use)),
+            lambda progress: _reports.ReportParts.compute(
+                result, source, use, columns, max_rows=rows, n_jobs=_ALL_CORES, progress=progress
+            ),
+            ("Preparing the report", "Prepare the report"),
+            self._seconds("curve", result.tasks) + self._seconds("differences", result.tasks),
+            keep=1,
+        )
+
     @property
     def _compared(self) -> Hashable:
         return self.target.name, self.rule, self.link["balanced"], self.link["max_rows"]

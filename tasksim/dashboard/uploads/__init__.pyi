@@ -7,6 +7,7 @@ from ._link import upload_digests as upload_digests
 from ._link import uploads_were_lost as uploads_were_lost
 from ._panel import FORMATS_HELP as FORMATS_HELP
 from ._panel import choose_tasks as choose_tasks
+from ._panel import show_warnings as show_warnings
 from ._setup import ENCODINGS as ENCODINGS
 from ._tasks import ChosenTasks as ChosenTasks
 from ._tasks import has_uploads as has_uploads

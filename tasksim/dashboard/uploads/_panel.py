@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import TypeAlias
 
 import streamlit as st
 
-from tasksim._base import InputError, Note, Option, as_note, count, listing, quote
+from tasksim._base import InputError, Note, Option, as_note, count, distinct_notes, listing, quote
 from tasksim.dashboard import shell
 from tasksim.dashboard.uploads._controls import (
     CONTROL_TITLES,
@@ -20,7 +22,6 @@ from tasksim.dashboard.uploads._files import TABLES, remove_buttons, show_replac
 from tasksim.dashboard.uploads._setup import (
     ChoiceNeeded,
     Setup,
-    Unmatched,
     choices_made,
     current_setup,
 )
@@ -32,6 +33,9 @@ from tasksim.dashboard.uploads._tasks import (
 )
 from tasksim.data import EXTENSIONS, Table
 
+#: What each button does, by its title.
+_Buttons: TypeAlias = dict[str, Callable[[], None]]
+
 _FOLD = "uploads_fold"
 _OPENED_BY_VISITOR = "uploads_fold_by_visitor"
 #: What can be uploaded, and what becomes of it. The format is found from a file's content.
@@ -42,6 +46,9 @@ FORMATS_HELP = (
 )
 
 _SECTIONS = {"label": "Label", "columns": "Columns and tasks", "files": "How the files were read"}
+#: The section of each option's control. Those of the reader are under "files".
+_SECTION_OF = dict.fromkeys(("label", "by", "group", "time", "cut", "outcome"), "label")
+_SECTION_OF |= dict.fromkeys(("drop", "keep", "text", "rename"), "columns")
 #: Values of this many words are sentences, even if so few are distinct that they pass as levels.
 _LEAST_WORDS = 3
 _ROWS_LOOKED_AT = 500
@@ -55,6 +62,7 @@ def choose_tasks(
     check: Callable[[ChosenTasks], None] | None = None,
     presenting: bool = False,
     beside: Callable[[], None] | None = None,
+    warn: bool = True,
 ) -> ChosenTasks | None:
     """Draw the panel and return its tasks, or None after saying what is still needed.
 
@@ -70,11 +78,13 @@ def choose_tasks(
         Whether to draw only a line on what is in use, and no control.
     beside : callable or None
         Draws what stands beside the uploader until something is uploaded.
+    warn : bool
+        False if the caller, once it has tasks, calls :func:`show_warnings` itself.
     """
     # One container, so that what follows keeps its place however many warnings there are.
     with st.container(gap="xsmall", key="uploads_panel"):
         if has_uploads():
-            return _from_uploads(fewest, unlabelled, check, presenting)
+            return _from_uploads(fewest, unlabelled, check, presenting, warn)
         choices_made().clear()
         st.session_state.pop(_OPENED_BY_VISITOR, None)
         with st.container(horizontal=True, vertical_alignment="center", key="uploads_invitation"):
@@ -90,7 +100,11 @@ def _uploader() -> None:
 
 
 def _from_uploads(
-    fewest: int, unlabelled: bool, check: Callable[[ChosenTasks], None] | None, presenting: bool
+    fewest: int,
+    unlabelled: bool,
+    check: Callable[[ChosenTasks], None] | None,
+    presenting: bool,
+    warn: bool,
 ) -> ChosenTasks | None:
     shell.offer(CONTROL_TITLES, "when you stop presenting" if presenting else "")
     needed, top = st.empty(), st.container()
@@ -102,29 +116,23 @@ def _from_uploads(
             check(choice)
     except InputError as error:
         choice, refusal = None, error
-    offered = False
     if refusal is not None:  # above the settings, which are open and tall
         with needed.container():
-            # If the files hold nothing but sentences, the button is the whole remedy.
-            if setup is not None and not presenting and Option("text") in Note(refusal).options:
-                offered = _offer_to_embed(setup)
-            if not offered:
+            # If the files hold nothing but sentences, the warning's button is the whole remedy.
+            wants_text = Option("text") in Note(refusal).options
+            if not (wants_text and setup and _offer_to_embed(setup)):
                 show = st.info if isinstance(refusal, ChoiceNeeded) else st.error
                 show(shell.message(refusal))
+            if setup is not None:
+                show_warnings([], presenting=presenting)
     with top:
         if not presenting:
             show_replacements(TABLES)
             _settings(setup, choice, unlabelled)
         elif choice is not None:
             st.caption(shell.literal(choice.description))
-    if setup is None:
-        return None
-    _warn_of_files(setup)
-    asked = not presenting and _propose_matches(setup)
-    if not presenting and not offered:
-        _offer_to_embed(setup)
-    if choice is not None:
-        _warn_of_tasks(choice, asked_to_rename=asked)
+    if warn and choice is not None:
+        show_warnings(choice.tasks.warnings, presenting=presenting)
     return choice
 
 
@@ -166,18 +174,61 @@ def _settings(setup: Setup | None, choice: ChosenTasks | None, unlabelled: bool)
                     show_tasks(choice, setup)
 
 
-def _warn_of_files(setup: Setup) -> None:
+def show_warnings(warnings: Iterable[str], *, presenting: bool) -> None:
+    """Show one line of warning with the buttons that settle it, and fold the other warnings.
+
+    Those about the files themselves come before ``warnings``.
+    """
+    setup = current_setup() if has_uploads() else None
+    lines = {} if setup is None else _file_warnings(setup)
+    renaming = setup is not None and bool(_propose_matches(setup))
+    for warning in distinct_notes(warnings):
+        if not (renaming and Option("rename") in as_note(warning).options):
+            lines[warning] = {} if setup is None else _remedies(warning, setup)
+
+    def show(number: int, warning: str) -> None:
+        st.warning(shell.message(warning))
+        for place, (title, act) in enumerate({} if presenting else lines[warning].items()):
+            st.button(shell.literal(title), f"uploads_remedy_{number}_{place}", on_click=act)
+
+    if not lines:
+        return
+    first, *others = lines
+    with st.container(horizontal=True, vertical_alignment="center", key="uploads_warning_0"):
+        show(0, first)
+        if others:
+            with st.popover(f"{len(others)} more"):
+                for number, warning in enumerate(others, 1):
+                    with st.container(horizontal=True, key=f"uploads_warning_{number}"):
+                        show(number, warning)
+
+
+def _file_warnings(setup: Setup) -> dict[str, _Buttons]:
+    """Warn of files left out, of columns that wait for a decision, and of ambiguous values."""
     rest = " The other files are used without it." if setup.used else ""
-    show = st.warning if setup.used else st.error
-    for reason in setup.aside:
-        show(shell.message(reason + rest))
+    aside = {reason + rest: _remedies(reason, setup) for reason in setup.aside}
     notes = [as_note(note) for table in setup.tables for note in table.notes]
-    ambiguous = [note for note in notes if note.kind == "ambiguous"]
-    if ambiguous:
-        st.warning(shell.message(ambiguous[0]))
+    ambiguous: dict[str, _Buttons]
+    ambiguous = {note: _remedies(note, setup) for note in notes if note.kind == "ambiguous"}
+    return aside | _propose_matches(setup) | _offer_to_embed(setup) | ambiguous
 
 
-def _propose_matches(setup: Setup) -> bool:
+def _remedies(warning: str, setup: Setup) -> _Buttons:
+    """Return a button for the option that a warning names: it sets it, or else opens it."""
+    option = next((o for o in as_note(warning).options if o.name in CONTROL_TITLES), None)
+    if option is None:
+        return {}
+    name, title = option.name, CONTROL_TITLES[option.name]
+    if option.value in setup.offered.get(name, ()) and name != "outcome":
+        now = setup.options[name]
+        value = [*now, option.value] if isinstance(now, list) else option.value
+        return {f"{title}: {option.typed_value}": partial(choices_made().update, {name: value})}
+    section = _SECTIONS[_SECTION_OF.get(name, "files")]
+    opened = {_OPENED_BY_VISITOR: True, f"uploads_section_{len(_SECTIONS)}": section}
+    return {f"{title}…": partial(st.session_state.update, opened)}
+
+
+def _propose_matches(setup: Setup) -> dict[str, _Buttons]:
     """Warn of columns whose names differ, until the visitor has matched them or declined to."""
     taken = {*setup.options["rename"].values(), *setup.options["label"]}
     used = {file.upload.name for file in setup.used}
@@ -190,7 +241,7 @@ def _propose_matches(setup: Setup) -> bool:
         and (each.file in used or each.likely)
     ]
     if not pending:
-        return False
+        return {}
     likely = [each for each in pending if each.likely and each.likely not in taken]
     files = listing(dict.fromkeys(each.file for each in pending), 3, quoted=False)
     text = (
@@ -199,44 +250,16 @@ def _propose_matches(setup: Setup) -> bool:
     )
     pairs = [f"{quote(each.column)} is {quote(each.likely)}" for each in likely]
     text += f"It looks as if {listing(pairs, 12, quoted=False)}. " if likely else ""
-    text += f"You can match columns yourself under “{_SECTIONS['columns']}”."
-
-    def settle(columns: list[Unmatched], *, accept: bool) -> None:
-        for each in columns:
-            choices_made()[each.key] = each.likely if accept else None
-
-    with st.container(horizontal=True, vertical_alignment="center", key="uploads_matches"):
-        st.warning(shell.literal(text))
-        if likely:
-            st.button(
-                "Accept the matches" if len(likely) > 1 else "Accept the match",
-                "uploads_accept",
-                type="primary",
-                on_click=lambda: settle(likely, accept=True),
-            )
-        st.button("Keep apart", "uploads_decline", on_click=lambda: settle(pending, accept=False))
-    return True
+    accept = partial(choices_made().update, {each.key: each.likely for each in likely})
+    decline = partial(choices_made().update, {each.key: None for each in pending})
+    buttons = {"Accept": accept} if likely else _remedies(Note(Option("rename")), setup)
+    return {text: {**buttons, "Keep apart": decline}}
 
 
-def _warn_of_tasks(choice: ChosenTasks, *, asked_to_rename: bool) -> None:
-    """Show the first warning in full, and the others behind a button beside it."""
-    warnings = choice.tasks.warnings
-    if asked_to_rename:
-        warnings = tuple(each for each in warnings if Option("rename") not in Note(each).options)
-    if not warnings:
-        return
-    with st.container(horizontal=True, vertical_alignment="center", key="uploads_warnings"):
-        st.warning(shell.message(warnings[0]))
-        others = warnings[1:]
-        if others:
-            with st.popover(count(len(others), "more warning")):
-                st.markdown("\n".join(f"- {shell.message(each)}" for each in others))
-
-
-def _offer_to_embed(setup: Setup) -> bool:
-    """Offer to embed the uploads' columns of sentences, and return whether there are any."""
+def _offer_to_embed(setup: Setup) -> dict[str, _Buttons]:
+    """Offer to embed the uploads' columns of sentences, if there are any."""
     if not setup.used or choices_made().get("embed_declined"):
-        return False
+        return {}
     settled = {name for key in ("text", "drop", "keep") for name in setup.options[key]}
     columns = [
         name
@@ -244,23 +267,12 @@ def _offer_to_embed(setup: Setup) -> bool:
         if name not in settled and any(_holds_sentences(table, name) for table in setup.tables)
     ]
     if not columns:
-        return False
-    with st.container(horizontal=True, vertical_alignment="center", key="uploads_sentences"):
-        st.warning(
-            shell.literal(f"The words in {listing(columns)} are not used until you embed them.")
-        )
-        st.button(
-            "Embed the text",
-            "uploads_embed",
-            type="primary",
-            on_click=lambda: choices_made().update(text=[*setup.options["text"], *columns]),
-        )
-        st.button(
-            "Not now",
-            "uploads_no_embed",
-            on_click=lambda: choices_made().update(embed_declined=True),
-        )
-    return True
+        return {}
+    buttons: _Buttons = {
+        "Embed the text": partial(choices_made().update, text=[*setup.options["text"], *columns]),
+        "Not now": partial(choices_made().update, embed_declined=True),
+    }
+    return {f"The words in {listing(columns)} are not used until you embed them.": buttons}
 
 
 def _holds_sentences(table: Table, name: str) -> bool:

@@ -139,6 +139,8 @@ def _describe(setup: Setup, tasks: Tasks) -> str:
     ]
     if tasks.guessed_group is not None:
         keys.insert(0, f"group {quote(tasks.guessed_group)} (detected)")
+    if options["drop"]:
+        keys.append(f"without {listing(options['drop'], 3)}")
     return " · ".join([origin, *keys, label])
 
 

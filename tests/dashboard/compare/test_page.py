@@ -1,11 +1,13 @@
+import html
 import json
-from collections import Counter
+import re
 
 import pytest
 from streamlit.testing.v1 import AppTest
 
 import tasksim
-from tasksim.dashboard.compare import _work
+from tasksim._base import to_json
+from tasksim.dashboard import shell
 from tasksim.dashboard.compare._settings import TABS
 from tests.dashboard.helpers import give_uploads, query, run_python, text
 from tests.transfer.tasks import as_csv, measured, risk, square
@@ -75,7 +77,7 @@ def test_choices_survive_tabs_and_files_and_the_link_holds_no_upload(open_with):
     assert "The model of secret alone" in plain(go_to(app, "predict"))
     assert len(app.dataframe[0].value) == 1
 
-    app.button("compare_swap").click().run()
+    go_to(app, "alike").button("compare_swap").click().run()
     assert app.selectbox("compare_source").value == "secret"
     go_to(app, "alike").button("uploads_files_clear").click().run()
     assert not app.session_state["uploads_held"]["compare_new_rows"].files
@@ -112,27 +114,56 @@ def test_a_reload_says_that_the_uploads_are_gone(open_with, open_app):
 
 
 @pytest.mark.slow
-def test_the_report_waits_for_its_button_and_reuses_what_the_tabs_computed(open_with, monkeypatch):
-    calls = Counter()
-    for name in ("compare", "rule_matrix", "cell_plane", "differences", "recover_sources"):
-        real = getattr(_work, name)
-
-        def counted(*args, name=name, real=real, **options):
-            calls[name] += 1
-            return real(*args, **options)
-
-        monkeypatch.setattr(_work, name, counted)
-
-    app = open_with({"xor": as_csv(XOR), "quads": as_csv(QUADS)}, seed="3", rule="tree:3")
-    assert calls == {"cell_plane": 1, "rule_matrix": 1}
-    assert not app.get("download_button")
+def test_the_downloads_follow_the_page_and_agree_with_their_python(open_with, monkeypatch):
+    files = {}
+    monkeypatch.setattr(shell, "downloads", files.update)
+    tables = {"quads": as_csv(QUADS), "xor": as_csv(XOR)}
+    app = open_with(tables, seed="3", rule="tree:3")
+    app.button("compare_swap").click().run()
+    for column in "ab":
+        app.selectbox("compare_across").set_value(column).run()
+    shown = plain(app)
+    go_to(app, "predict").multiselect("compare_learn_from").set_value([]).run()
+    assert "JSON" not in files
     app.button("compare_report_start").click().run()
-    assert {button.proto.label for button in app.get("download_button")} == {
-        "Report (HTML)",
-        "JSON",
-    }
-    assert run_python(go_to(app, "help"))["result"].headline in plain(app)
-    assert calls == {"cell_plane": 1, "rule_matrix": 1, "compare": 1, "differences": 1}
+    fields, report = json.loads(files["JSON"][1]()), html.unescape(files["Report (HTML)"][1]())
+    assert (fields["recommendation"]["sources"], fields["model"]["sources"]) == (["quads"], [])
+    assert fields["model"]["headline"] in plain(app)
+    assert fields["model"]["headline"] in report
+    assert fields["matrix"]["headline"] in shown
+    assert fields["matrix"]["similarity"][0][1] == pytest.approx(fields["sources"][0]["similarity"])
+
+    printed = {}
+    exec(re.search(r"import tasksim\n[^<]*", report)[0], printed)
+    assert printed["cells"].columns == ("b", "a")
+    assert printed["model"].source is None
+    assert printed["result"].headline == fields["headline"]
+    assert [json.loads(to_json(printed["changes"].to_dict()))] == fields["differences"]
+
+    app.multiselect("compare_learn_from").set_value(["quads"]).run()
+    assert app.button("compare_report_start")
+
+
+def test_a_warning_is_shown_once_and_its_button_settles_it(open_with):
+    tasks = {"ours": risk(60, 0), "theirs": risk(60, 1)}
+    tasks["theirs"].X[["b", "c"]] = 0.0
+    app = open_with({name: as_csv(task) for name, task in tasks.items()}, tab="differs")
+    for tab in ("differs", "alike"):
+        shown = plain(go_to(app, tab))
+        assert len(app.warning) == len({each.value for each in app.warning}) <= 2
+        assert "varies elsewhere" not in shown
+    assert len(app.get("popover")[-1].warning) == len(app.warning) - 1 == 1
+    app.button("uploads_remedy_0_0").click().run()
+    assert len(app.warning) == 1
+    assert [column in run_python(app)["target"].X for column in "bc"] == [False, True]
+
+
+def test_a_tab_shows_only_the_controls_that_change_it(open_with):
+    app = open_with({"ours": as_csv(measured(40, 0)), "theirs": as_csv(measured(80, 1))})
+    for tab, settings, pickers in [("alike", 2, 2), ("differs", 0, 2), ("predict", 0, 1)]:
+        go_to(app, tab)
+        assert len(app.sidebar.selectbox) + len(app.sidebar.select_slider) == settings
+        assert sum(box.label in ("Target", "Source") for box in app.selectbox) == pickers
 
 
 TARGETS = {

@@ -181,7 +181,7 @@ def test_names_that_differ_are_warned_of_and_matched_only_once_accepted():
     assert "3 columns of b.csv cannot be compared" in warnings(app)
     assert "'Weight (kg)' is 'weight' and 'place' is 'town'" in warnings(app)
     assert "weight" not in choice(app).tasks[1].X
-    app.button("uploads_accept").click().run()
+    app.button("uploads_remedy_0_0").click().run()
     assert choice(app).tasks[1].X["weight"].tolist() == B["weight"].tolist()
     assert "1 column of b.csv" in warnings(app)
     open_settings(app, "Columns and tasks").selectbox("uploads_rename_pay").set_value("income")
