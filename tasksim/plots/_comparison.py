@@ -33,8 +33,8 @@ def comparison_figure(result: Comparison) -> go.Figure:
     """Draw the errors to expect, with 90% intervals, or else each source's weight."""
     if not result.measured:
         return _weights(result)
-    found, rows = result.recommendation, result.expected_errors.head(1 + MOST_SOURCES)
-    (_, *alone), *singly = rows.itertuples(name=None)
+    found = result.recommendation
+    (_, *alone), *singly = result.expected_errors.itertuples(name=None)
     same_digits = result.format_error(alone[0]) == result.format_error(found.error)
     finer = int(same_digits and alone[0] != found.error)
     # Each line has a name, an error with its interval, and a colour. The accent is recommended.
@@ -43,10 +43,12 @@ def comparison_figure(result: Comparison) -> go.Figure:
     ]
     if found.sources:
         lines.append(("Recommended", (found.error, found.error_low, found.error_high), ACCENT))
-    if len(singly) > 1 or not found.sources:
-        for name, *error in singly:
-            colour = translucent(ACCENT if name in found.sources else NEUTRAL, 0.6)
-            lines.append((f"With {plain(_short(name))}", error, colour))
+    if len(found.sources) != 1:
+        drawn = [row for row in singly if row[0] in found.sources or not found.sources]
+        colour = translucent(ACCENT if found.sources else NEUTRAL, 0.6)
+        lines += [
+            (f"With {plain(_short(row[0]))} only", row[1:], colour) for row in drawn[:MOST_SOURCES]
+        ]
     figure = _listed(
         [f"<b>{name}</b>" if colour == ACCENT else name for name, _, colour in lines],
         [result.format_error(error[0], finer) for _, error, _ in lines],

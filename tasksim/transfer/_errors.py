@@ -33,9 +33,10 @@ from tasksim.transfer._validation import Combination, Scores
 
 #: The verdict is "helps" if a gain is at least this probable.
 LIKELY = 0.8
-#: An implied figure is as precise as a measurement on this many rows, of classes and of numbers.
+#: An implied figure is as precise as a measurement on this many rows. An implied gain is rougher
+#: for numbers, and where rows are held out by group or time.
 _PRIOR_ROWS = 200
-_PRIOR_ROWS_OF_NUMBERS = 40
+_ROUGH_PRIOR_ROWS = 40
 #: The prior is Student's t with this freedom, so a measurement far from it is trusted more.
 _PRIOR_FREEDOM = 3
 #: Besides its sampling error, a gain is off by a factor whose log has this standard deviation.
@@ -121,11 +122,12 @@ def estimate_error(model: Combination) -> Error:
     measured = _mean(problem, problem.outcome.losses(scores.deciding))
     if isinstance(problem.outcome, Numbers):
         return Error(error, score, error, factor=_rmse_factor(model, measured))
-    # Only sources whose labels correspond calibrate the probabilities.
+    # Only sources whose labels correspond calibrate the probabilities, and only for rows like
+    # their own, which new groups and later times may not be.
     shares = link_shares(model.links, problem, model.validation.rows)
-    lent = shares[[link.columns is not None for link in model.links]].sum() if model.links else 0
+    lent = shares @ [link.columns is not None for link in model.links] * problem.holdout.at_random
     implied = _implied_error(problem, scores, scores)
-    weight = _weight(measured, implied, _PRIOR_ROWS * lent)
+    weight = _weight(measured, implied, _PRIOR_ROWS * float(lent))
     # An implied error rests partly on the same rows, so it has half a measurement's variance.
     trials = max(measured.rows, error * (1 - error) / measured.variance)
     trials /= (1 + weight) / 2
@@ -143,12 +145,12 @@ def judge(model: Combination) -> Judgement:
     if isinstance(outcome, Classes):
         measured = _mean(problem, outcome.losses(alone.deciding) - outcome.losses(helped.deciding))
         implied = _implied_error(problem, helped, alone) - _implied_error(problem, helped, helped)
-        prior_rows, unit = _PRIOR_ROWS, 1.0
+        prior_rows, unit = _PRIOR_ROWS if problem.holdout.at_random else _ROUGH_PRIOR_ROWS, 1.0
     else:  # squared errors of the capped outcome, so that one wild value cannot decide
         ours, theirs = (outcome.summary.means(scores.natural) for scores in (helped, alone))
         measured = _mean(problem, (theirs - outcome.y) ** 2 - (ours - outcome.y) ** 2)
         implied = _mean(problem, (theirs - ours) ** 2).mean
-        prior_rows, unit = _PRIOR_ROWS_OF_NUMBERS, error.measured
+        prior_rows, unit = _ROUGH_PRIOR_ROWS, error.measured
     weight = _weight(measured, related * implied, prior_rows)
     mean = weight * measured.mean + (1 - weight) * related * implied
     # The posterior variance is w times the measurement's. Folds share training rows, which

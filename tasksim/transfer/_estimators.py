@@ -468,7 +468,8 @@ class TransferRegressor(RegressorMixin, TransferModel):  # type: ignore[misc]
             The columns ``low`` and ``high``, and the index of ``X`` if it has one.
         """
         batches, level = self._batches(X), check_number("confidence", confidence, 0, 1)
-        summary, bounds = self._summary, [np.empty((0, 2))]
+        summary = self._summary
+        bounds: list[Floats] = [np.empty((0, 2))]
         for columns, scores in batches:
             with single_threaded():
                 reach = self._spread.reach(columns, summary.means(scores), level)

@@ -105,7 +105,7 @@ def find_pools(sources: Sequence[Source], skills: Floats) -> list[Pool]:
         standard_error = np.sqrt(np.add.outer(1 / sizes, 1 / sizes)) / 2
         usual = np.add.outer(own * sizes, own * sizes) / np.add.outer(sizes, sizes)
         shortfall = _AGREEMENT * usual - _STANDARD_ERRORS * standard_error - (skills + skills.T) / 2
-        poolable = [s.coverage >= _LEAST_SHARED and np.any(s.allowed) for s in sources]
+        poolable = np.array([s.coverage >= _LEAST_SHARED and np.any(s.allowed) for s in sources])
         alike = np.array([[_alike(a.outcome, b.outcome) for b in sources] for a in sources])
         allowed = np.outer(poolable, poolable) & alike & alike.T
         # Distances below 1 are agreement. One forbidden pair must outweigh all the others.

@@ -196,7 +196,7 @@ class Comparison(Result):
     @property
     def similarities(self) -> dict[str, RuleSimilarity]:
         """Each source's ``similarity`` in full, with its sentence, in the order of the table."""
-        names = self.table.index if self.measured else []
+        names = self.table.index.tolist() if self.measured else []
         return {name: self._study.likeness[name]["alike"] for name in names}
 
     @property

@@ -60,7 +60,9 @@ def test_the_chart_draws_the_headlines_errors_with_their_own_intervals(clinics):
     found, (alone, recommended, *singly) = clinics.recommendation, clinics.plot().data
     assert recommended.x == (found.error_low, found.error, found.error_high)
     assert alone.x[0] < alone.x[1] == found.error_alone < alone.x[2]
-    assert [line.x[1] for line in singly] == clinics.details["expected_error"].tolist()
+    assert [line.x[1] for line in singly] == clinics.details.query("used")[
+        "expected_error"
+    ].tolist()
     assert clinics.details["reason"][list(found.left_out)].to_dict() == found.left_out
 
 
