@@ -35,6 +35,8 @@ _MOST_CHANGED = 6
 _PARAMETER = 2.0
 #: One account is clearly better than another by this much deviance: two standard errors.
 _CLEARLY = 4.0
+#: A change of the whole rule must beat changed effects by about three.
+_WIDELY = 9.0
 #: A region's condition is chosen among about this many independent cuts of each column.
 _CUTS = 5
 #: The normal quantile of a 90% interval.
@@ -308,14 +310,15 @@ class EffectSearch:
         if unswapped is not None:
             swap = _cost(replace(model, y=unswapped[:, k]).fit() for k, model in models.items())
             # Where only one column matters, its reversal and a swap are the same thing.
-            if len(self.changed) == 1 and abs(swap - effects) < _CLEARLY + _PARAMETER:
+            if len(self.changed) == 1 and -_WIDELY < swap - effects < _CLEARLY:
                 return "effect or swap", -1.0
             if swap < effects + _CLEARLY:
                 return "swap", -1.0
         whole = [model.fit_regions([rows.in_target]) for model in models.values()]
+        # A factor can imitate a change in the strongest effect, and a region one in its column.
         costs: dict[Account, float] = {
             "effects": effects,
-            "factor": _cost(fit for fit, _ in whole) + _PARAMETER * len(models) + _CLEARLY,
+            "factor": _cost(fit for fit, _ in whole) + _PARAMETER * len(models) + _WIDELY,
         }
         if regions:
             masks = [inside(region, rows.values) & rows.in_target for region in regions]
@@ -324,6 +327,7 @@ class EffectSearch:
                 + _PARAMETER * len(models)
                 + (named + 2 * np.log(_CUTS)) * sum(map(len, regions))
                 - named
+                + _CLEARLY
             )
         account, factor = min(costs, key=costs.__getitem__), np.mean([each for _, each in whole])
         if account == "factor" and factor < 0 and unswapped is not None:
