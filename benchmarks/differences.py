@@ -35,6 +35,7 @@ CASES = {
 #: The tables, the rows of the target and the source, the outcome, and the problems for each table.
 FAMILIES = {
     "sites": (lambda: site_tables(numeric=False), (600, 600), "class", 4),
+    "larger source": (lambda: site_tables(numeric=False), (600, 1500), "class", 4),
     "100 rows": (lambda: site_tables(numeric=False), (100, 100), "class", 2),
     "26 classes": (letters, (600, 600), "class", 4),
     "numbers": (lambda: site_tables(numeric=True), (600, 600), "number", 4),
@@ -56,7 +57,7 @@ SHOWN = {
     "changed rule, two columns": {"rule": {}, "IoU": {}, "drift": {}},
     "swapped labels": {"labels": {}, "rule": {}, "drift": {}},
     "parted inputs": {"inputs": {}, "rule": RARE, "effect": RARE, "interaction alarm": {}},
-    "reversed effect": NAMED | {"named": {"at_least": 0.9}, "labels": {}},
+    "reversed effect": NAMED | {"named": {"at_least": 0.9}, "labels": RARE},
     "halved effect": NAMED,
     "removed effect": NAMED,
 }

@@ -53,7 +53,7 @@ class Finding:
 
     @property
     def differs(self) -> bool:
-        """Whether a difference was found, which is when the p-value is below 0.03."""
+        """Whether a difference was found, which is when the p-value is below 0.02."""
         return self.p_value is not None and bool(self.p_value < LEVEL)
 
     @property

@@ -15,8 +15,8 @@ from scipy import sparse, special
 
 from tasksim._base import Array, Booleans, Floats, Integers
 
-#: A difference is reported below this p-value, which keeps false alarms safely under 5%.
-LEVEL = 0.03
+#: A difference is reported below this p-value, so three questions raise at most 6% false alarms.
+LEVEL = 0.02
 #: A difference "could have been missed" if it would be found less often than this.
 _POWER = 0.8
 #: A direction with less than this share of the greatest variance is rounding error.

@@ -28,8 +28,8 @@ _WEAK = 0.5
 _NEARLY_ALL = 0.9
 #: A smaller share of the target outside the source is what similar data give.
 _FEW_OUTSIDE = 0.03
-#: A region is described by how well one rule fits, if that differs this much more than the mix.
-_TELLING_FIT = 0.15
+#: A region is described by how well one rule fits, if that differs this many times as much.
+_TELLING_FIT = 2
 #: The gap over all rows is mentioned if it is this share of a region's.
 _TELLING_GAP = 0.6
 _MOST_NAMED = 3
@@ -451,7 +451,7 @@ class Narrator:
         means = counts.means[:, shown]
         gap = abs(means[0] - means[1])
         own, lent = counts.fits[rows.larger], counts.fits[1 - rows.larger]
-        if own - lent > gap / ((outcomes.Y.std() or 1.0) if numeric else 1.0) + _TELLING_FIT:
+        if own - lent > _TELLING_FIT * gap / ((outcomes.Y.std() or 1.0) if numeric else 1.0):
             whose, other = rows.names[rows.larger], rows.names[1 - rows.larger]
             fit = "is right for {} of the rows of {}, against {} of its own"
             texts = _percents(lent, own)

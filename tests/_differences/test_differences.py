@@ -103,7 +103,7 @@ def test_no_difference_says_what_could_have_been_missed():
     # The textbook formula for two proportions, at 80% power.
     share = np.mean(np.concatenate([SAME.y, SOURCE.y]) == "paid")
     error = np.sqrt(share * (1 - share) * (1 / 500 + 1 / 700))
-    assert case("same").shares.detectable == pytest.approx((2.170 + 0.842) * error, rel=0.02)
+    assert case("same").shares.detectable == pytest.approx((2.326 + 0.842) * error, rel=0.02)
 
 
 def test_columns_and_shares_agree_with_scipy():
