@@ -80,7 +80,7 @@ class Basis:
             # A lone flag is of a box that is ticked, or of a constant that is missing.
             other = "empty" if features[0].level else "given"
             names.append(other if len(flags) == 1 else "any other")
-            members = np.column_stack([values[:, flags], ~values[:, flags].any(axis=1)])
+            members = np.column_stack([values[:, flags], 1 - values[:, flags].sum(axis=1)])
             present = weights @ members > 0
             if present.sum() < 2:
                 return None
@@ -159,11 +159,9 @@ class AdditiveModel:
             return self._solve(np.column_stack([levels, scaled]))
 
         # A number with little noise can show a far smaller change of factor than classes can.
-        options = {"xatol": 0.005 if self.numeric else 0.15}
-        best = optimize.minimize_scalar(
-            lambda factor: fit(factor).deviance, bounds=_FACTORS, options=options
-        )
-        return fit(best.x), float(best.x)
+        tolerance = 0.005 if self.numeric else 0.15
+        best = optimize.fminbound(lambda factor: fit(factor).deviance, *_FACTORS, xtol=tolerance)
+        return fit(float(best)), float(best)
 
     def _solve(self, design: Floats, start: ArrayLike = ()) -> Fit:
         """Maximise the posterior by Newton's method, from ``start`` and then zeros."""

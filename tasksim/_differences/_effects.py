@@ -252,7 +252,7 @@ class EffectSearch:
         sides = shared + change / 2, shared - change / 2
         values = [side @ fit.coefficients for side in sides]
 
-        curves = {}
+        curves: dict[str, Floats] = {}
         for k, name in enumerate(("target", "source")):
             own = fit.coefficients[place] + (0.5 - k) * fit.coefficients[-width:]
             with_level = sides[k].copy()
@@ -266,7 +266,7 @@ class EffectSearch:
         steps = [self.units[1] * (side[last] - side[first]) for side in sides]
         points = basis.points
         if basis.feature is not None and basis.feature.kind == "date":
-            points = from_days(points + basis.feature.first_day)
+            points = from_days(points + basis.feature.first_day).to_numpy()
         return Effect(
             column,
             evidence.watched,
@@ -337,7 +337,8 @@ class EffectSearch:
 
 def _cost(fits: Iterable[Fit]) -> float:
     """Return Akaike's criterion. A coefficient counts as far as the data outweigh its prior."""
-    return sum(fit.deviance + _PARAMETER * np.sum(1 - fit.covariance.diagonal()) for fit in fits)
+    costs = [fit.deviance + _PARAMETER * np.sum(1 - fit.covariance.diagonal()) for fit in fits]
+    return float(np.sum(costs))
 
 
 def _watched(outcomes: Outcomes, weights: Floats, in_target: Booleans) -> list[int]:
@@ -369,7 +370,7 @@ def _bases(
 
     ranked = sorted(bases, key=association, reverse=True)[:_MOST_COLUMNS]
     terms = np.cumsum([bases[column].terms.shape[1] for column in ranked])
-    kept = ranked[: np.sum(terms <= _MOST_TERMS)]
+    kept = ranked[: int(np.sum(terms <= _MOST_TERMS))]
     return {column: basis for column, basis in bases.items() if column in kept}, len(bases)
 
 
@@ -387,7 +388,7 @@ def _ends(fit: Fit, basis: Basis, curve: Floats) -> tuple[int, int]:
     return int(first), int(last)
 
 
-def _kind(values: list[Floats], errors: list[Floats]) -> tuple[Kind, float]:
+def _kind(values: Sequence[Floats], errors: Sequence[Floats]) -> tuple[Kind, float]:
     """Say how the target's curve differs from the source's, and give the ratio of the two."""
     precision = 1 / (np.square(errors).sum(axis=0) + 1e-12)
     products = np.cov(values, aweights=precision, ddof=0) + 1e-18

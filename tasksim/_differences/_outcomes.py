@@ -63,9 +63,9 @@ class Outcomes:
                 ours = [self.classes.index(label) for label in change.target]
                 places = match_values(change.source, self.classes)
                 theirs = [places[label] for label in change.source]
-                Y = self.Y.copy()
-                Y[np.ix_(in_target, theirs)] = self.Y[np.ix_(in_target, ours)]
-                return Y
+                order = np.arange(len(self.classes))
+                order[theirs] = ours
+                return np.where(in_target[:, None], self.Y[:, order], self.Y)
         return None
 
     @classmethod
