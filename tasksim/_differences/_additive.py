@@ -54,12 +54,15 @@ class Basis:
     at_points : ndarray of shape (points, terms)
     feature : Feature or None
         What ``points`` are values of; None if they are categories.
+    gaps : ndarray of shape (rows, 0 or 1)
+        The flag of a number's gaps. It is no part of the effect; a change there makes a region.
     """
 
     terms: Floats
     points: np.ndarray
     at_points: Floats
     feature: Feature | None
+    gaps: Floats
 
     @classmethod
     def of(cls, values: Floats, features: Sequence[Feature], weights: Floats) -> Basis | None:
@@ -71,9 +74,7 @@ class Basis:
             points = np.unique(distinct[np.searchsorted(below, _DRAWN)])
             points = points if len(points) > 1 else distinct[[0, -1]]
             terms, at_points = (_curve_terms(at, first[known]) for at in (first, points))
-            terms = np.column_stack([terms, _SLOPE_SD * values[:, 1:]])
-            at_points = np.pad(at_points, ((0, 0), (0, values.shape[1] - 1)))
-            feature = features[0]
+            feature, gaps = features[0], values[:, 1:]
         else:
             flags = [k for k, each in enumerate(features) if each.kind in ("level", "missing")]
             names = [features[k].level or "empty" for k in flags]
@@ -86,8 +87,9 @@ class Basis:
                 return None
             terms, at_points = _SLOPE_SD * members[:, present], _SLOPE_SD * np.eye(present.sum())
             points, feature = np.array(names, dtype=object)[present], None
+            gaps = values[:, :0]
         centre = np.average(terms, axis=0, weights=weights)
-        return cls(terms - centre, points, at_points - centre, feature)
+        return cls(terms - centre, points, at_points - centre, feature, _SLOPE_SD * gaps)
 
 
 def _curve_terms(at: Floats, sample: Floats) -> Floats:
@@ -126,8 +128,9 @@ class AdditiveModel:
 
     @cached_property
     def shared(self) -> Floats:
-        """The terms of every f_j."""
-        return np.column_stack([basis.terms for basis in self.bases.values()])
+        """The terms of every f_j, and then the flags of gaps."""
+        bases = self.bases.values()
+        return np.column_stack([*(each.terms for each in bases), *(each.gaps for each in bases)])
 
     @cached_property
     def places(self) -> dict[str, slice]:

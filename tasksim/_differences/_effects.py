@@ -397,7 +397,8 @@ def _kind(values: Sequence[Floats], errors: Sequence[Floats]) -> tuple[Kind, flo
     correlation = products[0, 1] / np.sqrt(products[0, 0] * products[1, 1])
     ratio = float(1 / share if weak else share)
     flat = np.all(np.abs(values[weak]) < _CLEAR_Z * errors[weak])
-    if flat and share < _SLIGHT:
+    slight = products[weak, weak] < _SLIGHT**2 * products[1 - weak, 1 - weak]
+    if (flat and share < _SLIGHT) or (slight and abs(correlation) < _ONE_SHAPE):
         return "new" if weak else "gone", ratio
     if correlation < -_ONE_SHAPE:
         return "reversed", ratio

@@ -100,8 +100,8 @@ def compare_rules(
             for region, p_value in regions.items()
             if all(features[condition.feature].column in changed for condition in region)
         }
-        # It says more than "of another shape" does.
-        if regions and effects[0].kind == "reshaped":
+        # One region says more than that one effect has another shape.
+        if len(regions) == len(changed) == 1 and effects[0].kind == "reshaped":
             account = "regions"
     counts = [_count(rows, outcomes, *entry) for entry in regions.items()]
     covered = float(contrast.used[rows.in_target & rows.scored].mean())

@@ -33,6 +33,7 @@ _TELLING_FIT = 2
 #: The gap over all rows is mentioned if it is this share of a region's.
 _TELLING_GAP = 0.6
 _MOST_NAMED = 3
+_SIDES = ("target", "source")
 _YEARS = range(1800, 2100)
 _MULTIPLES = {1 / 4: "a quarter", 1 / 3: "a third", 1 / 2: "half", 2 / 3: "two thirds"}
 _MULTIPLES |= {3 / 4: "three quarters", 1.5: "1.5 times", 2: "twice", 3: "three times"}
@@ -201,7 +202,7 @@ class Narrator:
         if len(clauses) > _MOST_NAMED:
             return f"{clauses[0]}, and at least {len(clauses) - 1} other effects differ."
         if len(clauses) == 1 and changed[0].kind == "new" and changed[0].differs:
-            return f"{clauses[0]}: it had no clear effect in {self._source}."
+            return f"The effect of {changed[0].column} is new: {self._source} shows none."
         return ", and ".join(filter(None, [", ".join(clauses[:-1]), clauses[-1]])) + "."
 
     @staticmethod
@@ -426,11 +427,11 @@ class Narrator:
         """Say what one step in a column does to the outcome of each table."""
         ends = effect.curves.iloc[effect.ends]
         start, end = (cell_text(value, quoted=True) for value in ends.index)
-        if self._answers.numeric:
-            subject, write = "the mean outcome", _amounts
-        else:
-            subject, write = f"the chance of {quote(self.classes[effect.watched])}", _percents
-        ours, theirs = (" to ".join(write(*ends[side])) for side in ("target", "source"))
+        subject, steps = "the mean outcome", [_amounts(*ends[side]) for side in _SIDES]
+        if not self._answers.numeric:
+            subject = f"the chance of {quote(self.classes[effect.watched])}"
+            steps = [[_percents(chance)[0] for chance in ends[side]] for side in _SIDES]
+        ours, theirs = map(" to ".join, steps)
         sentence = (
             f"As {effect.column} goes from {start} to {end}, {subject} goes from {ours} in "
             f"{self._target}, and from {theirs} in {self._source}."

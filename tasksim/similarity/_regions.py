@@ -43,15 +43,18 @@ def describe_box(
     bounded = {k: ends for k, ends in box.items() if ends != (-np.inf, np.inf)}
     plain = {k: ends for k, ends in bounded.items() if k < len(features)}
     named_columns = {features[k].column for k, (_, high) in plain.items() if high == np.inf}
-    conditions = []
+    conditions, excluded = [], dict[str, list[str]]()
     for position, (low, high) in plain.items():
         feature = features[position]
         if position in value_names:
             conditions.append(_some_values(feature, value_names[position], low, high))
-        elif feature.kind == "level" and high < np.inf and feature.column in named_columns:
-            continue  # "site is York" makes "site is not Leeds" needless
+        elif feature.kind == "level" and high < np.inf:
+            excluded.setdefault(feature.column, []).append(str(feature.level))
         else:
             conditions.append(_condition(feature, low, high, digits))
+    for column, levels in excluded.items():
+        if column not in named_columns:  # "site is York" makes "site is not Leeds" needless
+            conditions.append(f"{column} is not {_any_of(levels)}")
     has = {words[k - len(features)]: box[k][1] == np.inf for k in bounded if k not in plain}
     if has:
         conditions.append(_text_condition(has))
@@ -61,7 +64,7 @@ def describe_box(
 def _condition(feature: Feature, low: float, high: float, digits: int) -> str:
     above = high == np.inf
     if feature.kind == "level":
-        return f"{feature.column} {'is' if above else 'is not'} {feature.level}"
+        return f"{feature.column} is {feature.level}"
     if feature.kind == "missing":
         return f"{feature.column} is {'missing' if above else 'present'}"
     if feature.kind == "date":

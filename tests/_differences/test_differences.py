@@ -264,7 +264,7 @@ def amounts(seed, change=lambda y, X: y, **options):
             [False, True, False],
             "A different spread",
         ),
-        (lambda y, X: -y - 1.7, [False, False, True], "The whole rule is reversed"),
+        (lambda y, X: -y - 1.7, [False, False, True], "The effect of debt is reversed"),
     ],
 )
 def test_a_numeric_outcome_has_a_level_a_spread_and_a_rule(change, expected, opening):

@@ -66,6 +66,18 @@ def test_a_category_that_has_come_to_differ():
     assert found.curves["day"]["target"].to_numpy() == pytest.approx(means.to_numpy(), abs=0.4)
 
 
+def test_a_change_among_the_gaps_of_a_column_is_a_region():
+    def gappy(seed, rise):
+        task = trial(seed, outcome="number")
+        gaps = np.arange(len(task)) % 5 == 0
+        X = task.X.assign(age=task.X["age"].mask(gaps))
+        return Task(X, task.y + rise * gaps, outcome="number")
+
+    found = differences(gappy(1, 3), gappy(2, 0))
+    assert found.regions["conditions"].tolist() == ["age is missing"]
+    assert not found.effects["differs"].any()
+
+
 def test_two_changed_effects_are_not_a_swap_while_a_third_stays():
     def twice(seed, sign):
         return trial(seed, age=0.1 * sign, dose=0.2 * sign, saturday=2)

@@ -21,7 +21,7 @@ SITES = {1: dict(enumerate("ABCD"))}
         ({0: (1.23456, np.inf)}, {}, "dose > 1.235"),
         ({0: (1.23456, np.inf)}, {"digits": 15}, "dose > 1.23456"),
         ({1: NO, 2: YES}, {}, "site is Leeds"),
-        ({1: NO, 2: NO}, {}, "site is not York and site is not Leeds"),
+        ({1: NO, 2: NO}, {}, "site is not York or Leeds"),
         ({1: (0.5, 2.5)}, {"value_names": SITES}, "site is B or C"),
         ({1: YES}, {"value_names": SITES}, "site is not A"),
         ({1: (-1, 9)}, {"value_names": SITES}, "all rows"),
