@@ -51,6 +51,7 @@ def test_rows_of_one_time_with_little_before_them_are_split_by_fold():
     splits = Holdout.plan(np.arange(300) % 2, np.arange(300), 0, years).splits()
     assert np.array_equal(sum(split.test for split in splits), years == 2024)
     assert all(np.array_equal(split.train, ~split.test) for split in splits)
+    assert Holdout.plan(np.arange(300) // 10 % 2, np.arange(300), 0, years).clusters.max() > 100
 
 
 def plain(codes):
@@ -65,7 +66,6 @@ def test_copies_share_a_fold_whatever_the_labels_are_called(rows):
     assert np.array_equal(plain(codes).folds, plain(codes.max() - codes).folds)
     for code in np.unique(codes):
         assert np.ptp(np.bincount(plain(codes).folds[0, codes == code], minlength=FOLDS)) <= 1
-    assert Holdout.plan(np.zeros(300, int), np.arange(300), 0, years).clusters.max() > 100
 
 
 def test_no_spell_of_one_label_spans_learning_and_testing():
