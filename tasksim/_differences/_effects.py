@@ -163,15 +163,12 @@ class EffectSearch:
         models = {0: replace(self.models[0], y=y / unit)}
         return EffectSearch(self.rows, self.Y, models, self.tested, (unit * factor, unit))
 
-    def fits(self, changed: Sequence[str]) -> dict[int, Fit]:
-        """Return each watched class's fit in which these columns have changed."""
-        return {k: model.fit(changed) for k, model in self.models.items()}
-
     def _evidence(self, changed: Sequence[str]) -> dict[str, _Evidence]:
         """Test each further column, allowing for the columns, classes and shapes tried."""
         key = tuple(changed)
         if key not in self._tests:
-            self._tests[key], fits = {}, self.fits(changed)
+            self._tests[key] = {}
+            fits = {k: model.fit(changed) for k, model in self.models.items()}
             for column in (name for name in self.columns if name not in changed):
                 tests = [
                     (statistic - _PARAMETER * freedom, special.chdtrc(freedom, statistic), k)
@@ -306,7 +303,8 @@ class EffectSearch:
         """
         rows, models = self.rows, self.models
         named = 2 * np.log(self.tested)
-        effects = _cost(self.fits(self.changed).values()) + named * (len(self.changed) - 1)
+        effects = _cost(model.fit(self.changed) for model in models.values())
+        effects += named * (len(self.changed) - 1)
         if unswapped is not None:
             swap = _cost(replace(model, y=unswapped[:, k]).fit() for k, model in models.items())
             # Where only one column matters, its reversal and a swap are the same thing.

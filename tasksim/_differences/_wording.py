@@ -37,6 +37,7 @@ _SIDES = ("target", "source")
 _YEARS = range(1800, 2100)
 _MULTIPLES = {1 / 4: "a quarter", 1 / 3: "a third", 1 / 2: "half", 2 / 3: "two thirds"}
 _MULTIPLES |= {3 / 4: "three quarters", 1.5: "1.5 times", 2: "twice", 3: "three times"}
+_KINDS = {"reversed": "reversed", "new": "new", "gone": "gone", "reshaped": "of another shape"}
 _HIDING = {"id": "identifying rows", "text": "free text"}
 
 
@@ -104,13 +105,13 @@ class Narrator:
 
     def _absent(self) -> str:
         """Name the columns that only one table has."""
-        clauses = []
+        sentences = []
         for name, state in ((self._target, "gone from"), (self._source, "new in")):
             columns = [each.column for each in self._rows.encoder.left_out if each.task == name]
             if columns:
                 subject = "column {} is" if len(columns) == 1 else "columns {} are"
-                clauses.append(f"the {subject.format(_names(columns))} {state} {self._target}")
-        return _sentence(", and ".join(clauses))
+                sentences.append(f"The {subject.format(_names(columns))} {state} {self._target}.")
+        return _joined(*sentences)
 
     def _unread(self) -> str:
         """Name the columns that both tables have, and that some test could not use."""
@@ -193,7 +194,8 @@ class Narrator:
             columns = [effect.column, *effect.rivals]
             told.update(columns)
             kinds = {each.kind for each in changed if each.column in columns}
-            change = self._change(effect) if len(kinds) == 1 else "different"
+            change = _KINDS.get(effect.kind) or _as_strong(effect.ratio)
+            change = change if len(kinds) == 1 else "different"
             subject = listing(columns, _MOST_NAMED, quoted=False, conjunction="or")
             if clauses:
                 clauses.append(f"that of {subject} is {change}")
@@ -204,12 +206,6 @@ class Narrator:
         if len(clauses) == 1 and changed[0].kind == "new" and changed[0].differs:
             return f"The effect of {changed[0].column} is new: {self._source} shows none."
         return ", and ".join(filter(None, [", ".join(clauses[:-1]), clauses[-1]])) + "."
-
-    @staticmethod
-    def _change(effect: Effect) -> str:
-        if effect.kind in ("stronger", "weaker"):
-            return _as_strong(effect.ratio)
-        return "of another shape" if effect.kind == "reshaped" else effect.kind
 
     @property
     def _same_rule(self) -> str:
@@ -549,10 +545,6 @@ def cell_text(value: Any, *, quoted: bool = False) -> str:
 
 def _names(names: Sequence[str], most: int = _MOST_NAMED) -> str:
     return listing(names, most, quoted=False)
-
-
-def _sentence(clause: str) -> str:
-    return f"{clause[0].upper()}{clause[1:]}." if clause else ""
 
 
 def _joined(*sentences: str) -> str:

@@ -100,6 +100,7 @@ def _effect(found: Differences, column: str | None = None) -> go.Figure:
         clarity = (curves["target"] - curves["source"]).abs() / span
         curves = curves[clarity.rank(method="first", ascending=False) <= _MOST_CLASSES]
         figure.update_xaxes(name_ticks(curves.index.astype(str).str.removesuffix(".0")))
+        figure.update_xaxes(range=[-0.5, len(curves) - 0.5])
     for side, name, colour, symbol in _looks(found):
         mean, low, high = (curves[side + suffix].to_numpy() for suffix in ("", "_low", "_high"))
         if paired:
