@@ -82,6 +82,8 @@ def find_dependence(
     task = trial.task
     if len(task) < _FEWEST_ROWS or not trial.rows.names or not np.ptp(task.codes):
         return None, None
+    if task.hints.independent:  # runs of rows may be individuals, so their order is declined too
+        return (None if timed or task.hints.order else _by_date(trial, X, features)), None
     by_group = _by_column(trial, X, features) if task.groups is None else None
     if alike is not None and not by_group:
         by_group = _by_closeness(trial, alike)
@@ -92,10 +94,7 @@ def find_dependence(
     if task.groups is None and alike is None and not (timed or by_time or by_group):
         by_group = _by_closeness(trial, None)
     # Declining what was found must not bring the next candidate in its place.
-    return (
-        None if task.hints.order == "none" else by_time,
-        None if task.hints.independent else by_group,
-    )
+    return (None if task.hints.order == "none" else by_time), by_group
 
 
 def column_values(X: Floats, features: Sequence[Feature], name: str) -> Floats:
