@@ -51,3 +51,4 @@ from ._types import Booleans as Booleans
 from ._types import Floats as Floats
 from ._types import Integers as Integers
 from ._types import Progress as Progress
+from ._types import ProgressOption as ProgressOption

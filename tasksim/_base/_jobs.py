@@ -16,7 +16,7 @@ from threadpoolctl import ThreadpoolController
 
 from tasksim._base._cluster import active_client, iterate_remotely
 from tasksim._base._errors import InputError
-from tasksim._base._types import Progress
+from tasksim._base._types import Progress, ProgressOption
 
 Item = TypeVar("Item")
 Output = TypeVar("Output")
@@ -61,7 +61,7 @@ def run_jobs(
     *shared: Any,
     n_jobs: int | None = None,
     prefer: Literal["threads", "processes"] = "threads",
-    progress: Progress | bool | None = None,
+    progress: ProgressOption = None,
 ) -> list[Output]:
     """Collect :func:`iterate_jobs`, calling ``progress`` in the caller's thread."""
     results, report = [], as_progress(progress)
@@ -71,7 +71,7 @@ def run_jobs(
     return results
 
 
-def as_progress(progress: Progress | bool | None) -> Progress:
+def as_progress(progress: ProgressOption) -> Progress:
     """Resolve ``progress=``: a callback, True for a bar, or None or False for silence."""
     if callable(progress):
         return progress
@@ -90,7 +90,7 @@ def as_progress(progress: Progress | bool | None) -> Progress:
     return advance
 
 
-def stages(progress: Progress | bool | None, *weights: float) -> list[Progress]:
+def stages(progress: ProgressOption, *weights: float) -> list[Progress]:
     """Return a callback for each stage, which moves ``progress`` through that stage's share.
 
     Examples
@@ -112,7 +112,7 @@ def stages(progress: Progress | bool | None, *weights: float) -> list[Progress]:
     return list(map(stage, accumulate(weights, initial=0), weights))
 
 
-def tracked(items: Sequence[Item], progress: Progress | bool | None) -> Iterator[Item]:
+def tracked(items: Sequence[Item], progress: ProgressOption) -> Iterator[Item]:
     """Yield the items of a loop, and report each once the loop's body is through with it."""
     report = as_progress(progress)
     for done, item in enumerate(items, 1):

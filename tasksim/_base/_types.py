@@ -13,3 +13,5 @@ Booleans: TypeAlias = NDArray[np.bool_]
 
 #: Called with (steps done, steps in all). An exception raised in it cancels the work.
 Progress: TypeAlias = Callable[[int, int], None]
+#: What ``progress=`` accepts: such a callback, True for a bar, or False or None for silence.
+ProgressOption: TypeAlias = Progress | bool | None

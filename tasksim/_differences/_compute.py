@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tasksim._base import InputError, Progress, distinct_notes, stages
+from tasksim._base import InputError, ProgressOption, distinct_notes, stages
 from tasksim._differences._inputs import InputShift
 from tasksim._differences._labels import LabelChange
 from tasksim._differences._outcomes import Outcomes, centred_outcome
@@ -29,7 +29,7 @@ def differences(
     *,
     max_rows: int | None = 10_000,
     seed: int = 0,
-    progress: Progress | None = None,
+    progress: ProgressOption = None,
 ) -> Differences:
     """Find how two tables differ: in their inputs, their class shares and their rule.
 
@@ -41,8 +41,8 @@ def differences(
         A larger task is sampled down to this many rows, with a note.
     seed : int
         Seeds the folds, the halves and the models.
-    progress : callable, optional
-        Called with the steps done and their total.
+    progress : callable, bool or None
+        Called with (steps done, steps in all). True shows a bar.
 
     Returns
     -------
@@ -114,7 +114,7 @@ class Answers:
         return tuple(change for change in changes if stands or change.kind != "swapped")
 
 
-def _answer(tasks: list[Task], rows: PooledRows, seed: int, progress: Progress | None) -> Answers:
+def _answer(tasks: list[Task], rows: PooledRows, seed: int, progress: ProgressOption) -> Answers:
     advance = stages(progress, 2, 2, 1)
     predictor = Predictor.prepare(rows.X)
     inputs = InputShift.measure(rows, predictor, seed)

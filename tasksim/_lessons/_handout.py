@@ -16,7 +16,7 @@ from mdit_py_plugins.dollarmath import dollarmath_plugin
 from plotly.offline import get_plotlyjs
 
 import tasksim
-from tasksim._base import Progress, stages, tracked
+from tasksim._base import Progress, ProgressOption, stages, tracked
 from tasksim._lessons._catalogue import LESSONS, numbered
 from tasksim._lessons._lesson import Chart, Job, Lesson, Size
 from tasksim.plots import NEUTRAL, class_colour
@@ -28,7 +28,7 @@ _SECONDS_A_SLIDE = 0.05
 def render_handout(
     lessons: Sequence[Lesson] = tuple(LESSONS.values()),
     *,
-    progress: Progress | None = None,
+    progress: ProgressOption = None,
     run: Callable[[Job, Progress], Any] = lambda job, progress: job.run(progress),
 ) -> str:
     """Work out each lesson at every position of its main control, and return them as a page.

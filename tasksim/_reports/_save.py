@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from tasksim._base import InputError, Progress, check_writable, stages, write_file
+from tasksim._base import InputError, ProgressOption, check_writable, stages, write_file
 from tasksim.transfer import Comparison, recover_comparison
 
 
@@ -15,7 +15,7 @@ def write_report(
     source: str | None = None,
     recovered: bool = True,
     n_jobs: int | None = None,
-    progress: Progress | None = None,
+    progress: ProgressOption = None,
 ) -> None:
     """Write a comparison, with its pictures, as one HTML file that opens offline.
 

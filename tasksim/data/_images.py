@@ -17,7 +17,7 @@ from tasksim._base import (
     Floats,
     InputError,
     Note,
-    Progress,
+    ProgressOption,
     as_progress,
     import_extra,
     protect_input,
@@ -49,7 +49,7 @@ def read_images(
     model: str | os.PathLike[str] = DEFAULT_MODEL,
     *,
     name: str | None = None,
-    progress: Progress | None = None,
+    progress: ProgressOption = None,
 ) -> Task:
     """Embed images with a pretrained vision model. Needs the ``embed`` extra.
 
@@ -63,8 +63,8 @@ def read_images(
         A vision model for ``transformers``, named from the model hub or a local folder.
     name : str or None
         The task's name; by default the path's stem.
-    progress : callable or None
-        Called with (images done, images in all).
+    progress : callable, bool or None
+        Called with (images done, images in all). True shows a bar.
 
     Returns
     -------

@@ -13,7 +13,7 @@ from tasksim import distributions as d
 from tasksim._base import (
     SEED_LIMIT,
     InputError,
-    Progress,
+    ProgressOption,
     Result,
     about,
     as_note,
@@ -145,7 +145,7 @@ class Figure1(Result):
         return f"Figure 1: exact TS and ATS, and ETS under {self.coarse!r} and {self.fine!r}"
 
     def recover(
-        self, *, n_jobs: int | None = None, progress: Progress | None = None
+        self, *, n_jobs: int | None = None, progress: ProgressOption = None
     ) -> RecoveredMatrices:
         """Estimate TS and ATS from the same samples, as ``recovered_similarity`` does.
 
@@ -153,8 +153,8 @@ class Figure1(Result):
         ----------
         n_jobs : int or None
             Workers, as in scikit-learn. The result does not depend on it.
-        progress : callable or None
-            Called with (samples done, samples in all).
+        progress : callable, bool or None
+            Called with (samples done, samples in all). True shows a bar.
 
         Returns
         -------
@@ -184,7 +184,7 @@ def figure1(
     fine: Any = FINE_RULE,
     seed: int = 0,
     n_jobs: int | None = None,
-    progress: Progress | None = None,
+    progress: ProgressOption = None,
 ) -> Figure1:
     """Compute TS, ATS and ETS under two rules, for every ordered pair of some distributions.
 
@@ -202,8 +202,8 @@ def figure1(
         that a distribution is compared with a fresh sample of itself.
     n_jobs : int or None
         Workers, as in scikit-learn. The result does not depend on it.
-    progress : callable or None
-        Called with (steps done, steps in all).
+    progress : callable, bool or None
+        Called with (steps done, steps in all). True shows a bar.
 
     Returns
     -------

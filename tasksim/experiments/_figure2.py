@@ -17,7 +17,7 @@ from tasksim._base import (
     Floats,
     InputError,
     Integers,
-    Progress,
+    ProgressOption,
     as_progress,
     check_integer,
     check_seed,
@@ -56,7 +56,7 @@ def figure2(
     device: str | None = None,
     seed: int = 0,
     n_jobs: int | None = None,
-    progress: Progress | None = None,
+    progress: ProgressOption = None,
 ) -> Pretraining:
     """Pretrain on a similar and a dissimilar source, and measure ETS and accuracy on a target.
 
@@ -81,8 +81,8 @@ def figure2(
         Seeds the tasks and the networks.
     n_jobs : int or None
         Replications run at once. The result does not depend on it.
-    progress : callable or None
-        Called with (replications done, replications in all).
+    progress : callable, bool or None
+        Called with (replications done, replications in all). True shows a bar.
 
     Returns
     -------
@@ -183,7 +183,7 @@ def figure2_miniature(
     width: int = 32,
     seed: int = 0,
     n_jobs: int | None = None,
-    progress: Progress | None = None,
+    progress: ProgressOption = None,
 ) -> Pretraining:
     """Run Figure 2's design on 8 × 8 digits, in seconds and without PyTorch.
 
@@ -203,8 +203,8 @@ def figure2_miniature(
         Seeds the tasks and the networks.
     n_jobs : int or None
         Workers, as in scikit-learn. The result does not depend on it.
-    progress : callable or None
-        Called with (replications done, replications in all).
+    progress : callable, bool or None
+        Called with (replications done, replications in all). True shows a bar.
 
     Returns
     -------

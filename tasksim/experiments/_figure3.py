@@ -17,7 +17,7 @@ from tasksim._base import (
     InputError,
     Integers,
     Option,
-    Progress,
+    ProgressOption,
     check_integer,
     check_number,
     check_seed,
@@ -120,7 +120,7 @@ def figure3(
     save_vectors: str | os.PathLike[str] | None = None,
     seed: int = 0,
     n_jobs: int | None = None,
-    progress: Progress | None = None,
+    progress: ProgressOption = None,
 ) -> LanguageSimilarity:
     """Set each language against the pooled remaining ones, and measure ETS between these tasks.
 
@@ -148,8 +148,8 @@ def figure3(
         Seeds the draws, the embedding and the rule.
     n_jobs : int or None
         Workers, as in scikit-learn. The result does not depend on it.
-    progress : callable or None
-        Called with (steps done, steps in all).
+    progress : callable, bool or None
+        Called with (steps done, steps in all). True shows a bar.
 
     Returns
     -------

@@ -15,7 +15,7 @@ from tasksim._base import (
     InputError,
     Integers,
     Note,
-    Progress,
+    ProgressOption,
     about,
     as_note,
     check_integer,
@@ -149,7 +149,7 @@ def sweep_rules(
     draws: int = 10,
     seed: int = 0,
     n_jobs: int | None = None,
-    progress: Progress | bool | None = None,
+    progress: ProgressOption = None,
 ) -> RuleSweep:
     """Measure ETS and transfer under each rule and sample size, on the same repeated draws.
 

@@ -13,14 +13,7 @@ from scipy.cluster import hierarchy
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import squareform
 
-from tasksim._base import (
-    Floats,
-    InputError,
-    Integers,
-    Progress,
-    Result,
-    check_number,
-)
+from tasksim._base import Floats, InputError, Integers, ProgressOption, Result, check_number
 from tasksim._columns import all_classes, matching_classes
 from tasksim._tasks import Task, check_tasks
 from tasksim.multitask._task_matrix import check_task_matrix, correlation, spectral
@@ -124,7 +117,7 @@ def similarity_prior(
     rule: Any = None,
     seed: int = 0,
     n_jobs: int | None = None,
-    progress: Progress | None = None,
+    progress: ProgressOption = None,
 ) -> SimilarityPrior:
     """Measure how alike ``tasks`` are, in the form that multi-task methods need.
 
@@ -143,8 +136,8 @@ def similarity_prior(
         Seeds the samples and the posterior draws.
     n_jobs : int or None
         The number of workers that measure similarity, or -1 for all cores.
-    progress : callable or None
-        Called with (steps done, steps in all).
+    progress : callable, bool or None
+        Called with (steps done, steps in all). True shows a bar.
 
     Returns
     -------

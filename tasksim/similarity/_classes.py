@@ -18,7 +18,7 @@ from tasksim._base import (
     InputError,
     Integers,
     Note,
-    Progress,
+    ProgressOption,
     Result,
     check_integer,
     check_seed,
@@ -141,7 +141,7 @@ def class_similarity(
     repeats: int = 3,
     seed: int = 0,
     n_jobs: int | None = None,
-    progress: Progress | None = None,
+    progress: ProgressOption = None,
 ) -> ClassSimilarity:
     """Measure how alike the classes of one task are.
 
@@ -165,8 +165,8 @@ def class_similarity(
         Seeds the draws and the rule.
     n_jobs : int or None
         Workers, as in scikit-learn. The result does not depend on it.
-    progress : callable or None
-        Called with (pairs done, pairs in all).
+    progress : callable, bool or None
+        Called with (pairs done, pairs in all). True shows a bar.
 
     Returns
     -------

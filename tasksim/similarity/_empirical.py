@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tasksim._base import Array, Floats, Note, Progress, Result, run_jobs
+from tasksim._base import Array, Floats, Note, ProgressOption, Result, run_jobs
 from tasksim._columns import winsorised
 from tasksim._tasks import Task, check_tasks, prepare
 from tasksim.rules import (
@@ -100,7 +100,7 @@ def empirical_similarity(
     *,
     seed: int = 0,
     n_jobs: int | None = None,
-    progress: Progress | bool | None = None,
+    progress: ProgressOption = None,
 ) -> EmpiricalSimilarity:
     """Measure how well cells learned from ``source`` reproduce the rule learned on ``target``.
 

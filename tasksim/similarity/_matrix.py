@@ -11,15 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tasksim._base import (
-    Array,
-    InputError,
-    Note,
-    Progress,
-    Result,
-    listing,
-    run_jobs,
-)
+from tasksim._base import Array, InputError, Note, ProgressOption, Result, listing, run_jobs
 from tasksim._tasks import Task, check_tasks, prepare
 from tasksim.rules import Estimator, OwnRule, Rule, as_rule, is_numeric
 from tasksim.similarity._cells import target_by_source
@@ -59,18 +51,18 @@ class SimilarityMatrix(Result):
 
     ets: pd.DataFrame
     notes: tuple[str, ...]
-    _measure: Callable[[Progress | None], RuleMatrix] = field(repr=False)
+    _measure: Callable[[ProgressOption], RuleMatrix] = field(repr=False)
     _measured: list[RuleMatrix] = field(default_factory=list, repr=False)
 
     _figure = "matrix_heatmap"
 
-    def measure_rules(self, progress: Progress | None = None) -> RuleMatrix:
+    def measure_rules(self, progress: ProgressOption = None) -> RuleMatrix:
         """Compute the similarities and families now, unless that has been done.
 
         Parameters
         ----------
-        progress : callable or None
-            Called with (pairs done, pairs in all).
+        progress : callable, bool or None
+            Called with (pairs done, pairs in all). True shows a bar.
 
         Returns
         -------
@@ -141,7 +133,7 @@ def similarity_matrix(
     *,
     max_rows: int | None = None,
     seed: int = 0,
-    progress: Progress | None = None,
+    progress: ProgressOption = None,
 ) -> SimilarityMatrix:
     """Compute ETS and similarity for every ordered pair of ``tasks``, and find their families.
 
@@ -158,8 +150,8 @@ def similarity_matrix(
         rows. Similarity always uses about 5,000 at most, so that a pair has one value everywhere.
     seed : int
         Seeds the rule and the samples.
-    progress : callable or None
-        Called with (tasks done, tasks in all) while ETS is computed.
+    progress : callable, bool or None
+        Called with (tasks done, tasks in all) while ETS is computed. True shows a bar.
 
     Returns
     -------

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 from sklearn import ensemble, linear_model
 
-from tasksim._base import Floats, Progress, run_jobs
+from tasksim._base import Floats, ProgressOption, run_jobs
 from tasksim._tasks import Split
 from tasksim.rules import seeded_clone
 from tasksim.transfer._errors import measure
@@ -29,7 +29,7 @@ BASELINES = {
 
 
 def baseline_figures(
-    problem: Problem, n_jobs: int | None, progress: Progress | None
+    problem: Problem, n_jobs: int | None, progress: ProgressOption
 ) -> dict[str, tuple[float, float]]:
     """Return each plain model's error and AUC or R².
 

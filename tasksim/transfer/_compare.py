@@ -14,6 +14,7 @@ from tasksim._base import (
     Floats,
     InputError,
     Progress,
+    ProgressOption,
     check_integer,
     check_seed,
     run_jobs,
@@ -49,7 +50,7 @@ def compare(
     max_rows: int | None = MAX_ROWS,
     seed: int = 0,
     n_jobs: int | None = None,
-    progress: Progress | None = None,
+    progress: ProgressOption = None,
 ) -> Comparison:
     """Find which sources help to learn ``target``, by how much and how surely.
 
@@ -76,8 +77,8 @@ def compare(
         Seeds the folds, the shuffles and the models.
     n_jobs : int or None
         Workers, as in scikit-learn. The result does not depend on it.
-    progress : callable or None
-        Called with (steps done, steps in all).
+    progress : callable, bool or None
+        Called with (steps done, steps in all). True shows a bar.
 
     Returns
     -------

@@ -21,7 +21,7 @@ from tasksim._base import (
     Array,
     Floats,
     InputError,
-    Progress,
+    ProgressOption,
     check_number,
     check_seed,
     clear_tree_padding,
@@ -52,7 +52,7 @@ class Ensemble:
     It holds models and summaries, and none of the rows that it learned from.
     """
 
-    def __init__(self, model: Combination, progress: Progress | None) -> None:
+    def __init__(self, model: Combination, progress: ProgressOption) -> None:
         validation, problem = model.validation, model.validation.problem
         self.outcome, self.stack = problem.outcome.summary, model.stack
         self.own_features, self.shared_features = problem.own_features, problem.shared_features
@@ -161,7 +161,7 @@ class TransferModel(BaseEstimator):  # type: ignore[misc]
     def _sources(self) -> list[Task]:
         return [] if self.source is None else check_tasks(self.source, numbers=True)
 
-    def _fit(self, task: Task, progress: Progress | None = None, n_jobs: int | None = None) -> Self:
+    def _fit(self, task: Task, progress: ProgressOption = None, n_jobs: int | None = None) -> Self:
         sources, seed = self._sources(), self.random_state
         check_target(task, sources)
         if not isinstance(seed, Integral):

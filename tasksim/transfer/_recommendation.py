@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from tasksim._base import Progress, run_jobs
+from tasksim._base import ProgressOption, run_jobs
 from tasksim._tasks import Task, draw_rows, t_quantile
 from tasksim.transfer._errors import Judgement, judge, measure
 from tasksim.transfer._links import Link
@@ -120,7 +120,7 @@ def choose_links(
 
 
 def recommend(
-    validation: Validation, n_jobs: int | None, progress: Progress | None
+    validation: Validation, n_jobs: int | None, progress: ProgressOption
 ) -> tuple[Recommendation, Judgement, list[Link], dict[int, Cause]]:
     """Judge the related sources together. ``left_out`` is for the wording to fill in."""
     sources = validation.problem.sources
@@ -156,7 +156,7 @@ def recommend(
 
 
 def recommend_unmeasured(
-    validation: Validation, tasks: Sequence[Task], n_jobs: int | None, progress: Progress | None
+    validation: Validation, tasks: Sequence[Task], n_jobs: int | None, progress: ProgressOption
 ) -> tuple[Recommendation, dict[str, StandIn], dict[int, Cause]]:
     """Take the largest pool of the source ``tasks``, and leave each of them out in turn."""
     problem = validation.problem
@@ -182,7 +182,7 @@ def recommend_unmeasured(
 
 
 def learning_curve(
-    validation: Validation, sources: Sequence[int], n_jobs: int | None, progress: Progress | None
+    validation: Validation, sources: Sequence[int], n_jobs: int | None, progress: ProgressOption
 ) -> pd.DataFrame:
     """Repeat the cross-validation with fewer rows to learn from; every row is still judged."""
     codes = validation.problem.holdout.codes

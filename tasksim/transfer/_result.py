@@ -8,14 +8,7 @@ from typing import Any, ClassVar
 
 import pandas as pd
 
-from tasksim._base import (
-    InputError,
-    Progress,
-    Result,
-    check_choice,
-    distinct_notes,
-    run_jobs,
-)
+from tasksim._base import InputError, ProgressOption, Result, check_choice, distinct_notes, run_jobs
 from tasksim._tasks import PreparedTasks, Task, prepare
 from tasksim.rules import Rule
 from tasksim.similarity import RuleSimilarity, ets_with_chance, rule_matrix, rule_similarity
@@ -167,7 +160,7 @@ class Comparison(Result):
         return self.measure_similarities()
 
     def measure_similarities(
-        self, *, n_jobs: int | None = None, progress: Progress | None = None
+        self, *, n_jobs: int | None = None, progress: ProgressOption = None
     ) -> pd.DataFrame:
         """Measure how alike the target and each source are, which the errors do not need.
 
@@ -291,7 +284,7 @@ class Comparison(Result):
         return self.measure_baselines()
 
     def measure_baselines(
-        self, *, n_jobs: int | None = None, progress: Progress | None = None
+        self, *, n_jobs: int | None = None, progress: ProgressOption = None
     ) -> pd.DataFrame:
         """Judge plain models, alone and pooled, on the folds that judged ours.
 
@@ -327,7 +320,7 @@ class Comparison(Result):
         source: str | Iterable[str] | None = None,
         *,
         n_jobs: int | None = None,
-        progress: Progress | None = None,
+        progress: ProgressOption = None,
     ) -> Any:
         """Fit a model that takes the target's raw columns and predicts its outcome.
 
@@ -389,7 +382,7 @@ class Comparison(Result):
         source: str | Iterable[str] | None = None,
         *,
         n_jobs: int | None = None,
-        progress: Progress | None = None,
+        progress: ProgressOption = None,
     ) -> pd.DataFrame:
         """Measure the errors again with fewer target rows to learn from.
 
@@ -411,9 +404,7 @@ class Comparison(Result):
         with fitting():
             return learning_curve(self._study.validation, numbers, n_jobs, progress)
 
-    def matrix(
-        self, *, n_jobs: int | None = None, progress: Progress | None = None
-    ) -> pd.DataFrame:
+    def matrix(self, *, n_jobs: int | None = None, progress: ProgressOption = None) -> pd.DataFrame:
         """Measure ``similarity`` for all pairs of the tasks that have labels.
 
         Parameters

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tasksim._base import Floats, Progress, run_jobs
+from tasksim._base import Floats, ProgressOption, run_jobs
 from tasksim._columns import matching_classes
 from tasksim._tasks import Task, prepare
 from tasksim.transfer._learners import Settings
@@ -33,7 +33,7 @@ def stand_ins(
     balanced: bool,
     settings: Settings,
     n_jobs: int | None = None,
-    progress: Progress | None = None,
+    progress: ProgressOption = None,
 ) -> list[StandIn]:
     """Leave each source out in turn, up to six. A lone source is cross-validated instead."""
     generator = np.random.default_rng(settings.seed)

@@ -12,7 +12,7 @@ from functools import cached_property
 
 import numpy as np
 
-from tasksim._base import Booleans, Floats, Progress, run_jobs
+from tasksim._base import Booleans, Floats, ProgressOption, run_jobs
 from tasksim._tasks import Split
 from tasksim.transfer._features import Rows
 from tasksim.transfer._links import Link, Pool, find_link, find_pools, mean_over, pool_of
@@ -100,7 +100,7 @@ class Validation:
 
     @classmethod
     def run(
-        cls, problem: Problem, n_jobs: int | None = None, progress: Progress | None = None
+        cls, problem: Problem, n_jobs: int | None = None, progress: ProgressOption = None
     ) -> Validation:
         """Fit each source's own models."""
         n = len(problem.sources)
@@ -143,7 +143,7 @@ class Validation:
         *,
         pooled: bool = True,
         n_jobs: int | None = None,
-        progress: Progress | None = None,
+        progress: ProgressOption = None,
     ) -> Combination:
         """Cross-validate the base models of these links. ``pooled=False`` spares the slow ones."""
         parts = []

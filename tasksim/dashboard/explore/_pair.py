@@ -15,7 +15,7 @@ import pandas as pd
 
 import tasksim
 from tasksim import plots
-from tasksim._base import Progress, stages, to_csv
+from tasksim._base import ProgressOption, stages, to_csv
 from tasksim._tasks import Task
 from tasksim.dashboard import shell
 from tasksim.dashboard.toys import RECOVERY_COST, TOY_ROWS_A_SECOND
@@ -85,7 +85,7 @@ class SamplePair:
         cost = shell.rule_cost(self.rule) + (RECOVERY_COST if recovered else 0)
         return cost * (self.target.rows + self.source.rows) / TOY_ROWS_A_SECOND
 
-    def learn(self, recovered: bool, progress: Progress | None = None) -> Learned:
+    def learn(self, recovered: bool, progress: ProgressOption = None) -> Learned:
         """Return what the rule, and if asked the recovery, find in the samples."""
         target, source = self.target, self.source
         fitting, recovering = stages(

@@ -19,7 +19,7 @@ from weakref import WeakValueDictionary
 
 import streamlit as st
 
-from tasksim._base import InputError, Progress, stages
+from tasksim._base import InputError, Progress, ProgressOption, stages
 from tasksim.dashboard.shell._worker import run_in_worker
 
 Value = TypeVar("Value")
@@ -132,7 +132,7 @@ class Computation(Generic[Value]):
         with _progress_bar(slot, self.label) as progress:
             return self.get(progress)
 
-    def get(self, progress: Progress | None = None) -> Value:
+    def get(self, progress: ProgressOption = None) -> Value:
         """Return the result without drawing, as other work needs it.
 
         A download's callback cannot see a visitor's results, so call this before, not in it.

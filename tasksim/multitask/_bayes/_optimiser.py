@@ -13,7 +13,7 @@ from tasksim._base import (
     Floats,
     InputError,
     Option,
-    Progress,
+    ProgressOption,
     Result,
     check_choice,
     check_integer,
@@ -239,7 +239,7 @@ class BayesianOptimiser(Result):
         objective: Callable[[Any, dict[str, Any]], float],
         evaluations: int,
         *,
-        progress: Progress | None = None,
+        progress: ProgressOption = None,
     ) -> Self:
         """Ask for trials, evaluate them and record their values.
 
@@ -249,8 +249,8 @@ class BayesianOptimiser(Result):
             Called as ``objective(task, parameters)``. What it raises is recorded as a failure.
         evaluations : int
             How many times to call it.
-        progress : callable or None
-            Called with (steps done, steps in all).
+        progress : callable, bool or None
+            Called with (steps done, steps in all). True shows a bar.
 
         Returns
         -------

@@ -16,6 +16,7 @@ from tasksim._base import (
     Floats,
     InputError,
     Progress,
+    ProgressOption,
     Result,
     check_choice,
     check_integer,
@@ -158,7 +159,7 @@ def tune_machine(
     budget: int,
     cheap_cost: float = 0.25,
     seed: int = 0,
-    progress: Progress | None = None,
+    progress: ProgressOption = None,
 ) -> Tuning:
     """Choose a support vector machine's C and gamma with the help of similar tasks, and without.
 
@@ -182,8 +183,8 @@ def tune_machine(
         For "cost_aware", the cost of the other task as a share of the target's.
     seed : int
         Seeds the searches and the choice of rows.
-    progress : callable or None
-        Called with (steps done, steps in all).
+    progress : callable, bool or None
+        Called with (steps done, steps in all). True shows a bar.
 
     Returns
     -------

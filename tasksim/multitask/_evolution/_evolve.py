@@ -13,7 +13,7 @@ import pandas as pd
 from tasksim._base import (
     Floats,
     InputError,
-    Progress,
+    ProgressOption,
     Result,
     as_progress,
     check_choice,
@@ -133,7 +133,7 @@ def evolve(
     prior: Any = None,
     baseline: bool = True,
     seed: int = 0,
-    progress: Progress | None = None,
+    progress: ProgressOption = None,
 ) -> Evolution:
     """Minimise several objectives with one population, so that they can share discoveries.
 
@@ -163,8 +163,8 @@ def evolve(
         Whether to search alone as well, which spends ``evaluations`` a second time.
     seed : int
         Seeds both searches, which start from the same first generation.
-    progress : callable or None
-        Called with (evaluations spent, evaluations in all).
+    progress : callable, bool or None
+        Called with (evaluations spent, evaluations in all). True shows a bar.
 
     Returns
     -------

@@ -22,7 +22,7 @@ from tasksim._base import (
     Floats,
     InputError,
     Integers,
-    Progress,
+    ProgressOption,
     check_choice,
     check_integer,
     check_number,
@@ -100,7 +100,7 @@ def select_features(
     prior: Any = None,
     seed: int = 0,
     n_jobs: int | None = None,
-    progress: Progress | None = None,
+    progress: ProgressOption = None,
 ) -> FeatureSelection:
     """Find the columns that each task needs, by :func:`evolve` over sets of columns.
 
@@ -129,8 +129,8 @@ def select_features(
         Seeds the split and the searches.
     n_jobs : int or None
         The number of workers that measure the similarity. The search itself uses one.
-    progress : callable or None
-        Called with (evaluations spent, evaluations in all).
+    progress : callable, bool or None
+        Called with (evaluations spent, evaluations in all). True shows a bar.
 
     Returns
     -------

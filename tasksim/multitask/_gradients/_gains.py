@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from tasksim._base import Progress, check_seed, stages
+from tasksim._base import ProgressOption, check_seed, stages
 from tasksim._columns import without_warnings
 from tasksim._tasks import Task
 from tasksim.multitask._gains import Gains, hold_out, measure_gains
@@ -58,7 +58,7 @@ def network_gains(
     test: Iterable[Task] | None = None,
     *,
     seed: int = 0,
-    progress: Progress | None = None,
+    progress: ProgressOption = None,
     **options: Any,
 ) -> NetworkGains:
     """Test a :class:`NetworkClassifier` against the same network fitted to each task alone.
@@ -71,8 +71,8 @@ def network_gains(
         Each task's test rows. None holds out 30% of ``tasks``.
     seed : int
         Seeds the split and the networks.
-    progress : callable or None
-        Called with (steps done, steps in all).
+    progress : callable, bool or None
+        Called with (steps done, steps in all). True shows a bar.
     **options
         Parameters of :class:`NetworkClassifier`, such as ``method``.
 

@@ -21,6 +21,7 @@ from tasksim._base import (
     Integers,
     Option,
     Progress,
+    ProgressOption,
     check_choice,
     check_integer,
     check_number,
@@ -131,7 +132,7 @@ class NetworkClassifier(MultiTaskMixin, ClassifierMixin, BaseEstimator):  # type
         y: ArrayLike,
         task: ArrayLike | None = None,
         *,
-        progress: Progress | None = None,
+        progress: ProgressOption = None,
     ) -> Self:
         """Fit all tasks at once.
 
@@ -143,8 +144,8 @@ class NetworkClassifier(MultiTaskMixin, ClassifierMixin, BaseEstimator):  # type
             Each row's class.
         task : array of shape (rows,) or None
             Each row's task id. None means one task, unless ``task_column`` is set.
-        progress : callable or None
-            Called with (steps done, steps in all).
+        progress : callable, bool or None
+            Called with (steps done, steps in all). True shows a bar.
 
         Returns
         -------

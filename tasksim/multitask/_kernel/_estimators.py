@@ -16,7 +16,7 @@ from tasksim._base import (
     Floats,
     InputError,
     Integers,
-    Progress,
+    ProgressOption,
     check_choice,
     check_integer,
     check_number,
@@ -92,7 +92,7 @@ class KernelModel(MultiTaskMixin):
         *,
         groups: ArrayLike | None = None,
         times: ArrayLike | None = None,
-        progress: Progress | None = None,
+        progress: ProgressOption = None,
     ) -> Self:
         """Fit all tasks at once.
 
@@ -106,8 +106,8 @@ class KernelModel(MultiTaskMixin):
             Each row's task id. None means one task, unless ``task_column`` is set.
         groups, times : array of shape (rows,) or None
             As in :class:`tasksim.Task`. The cross-validation that chooses settings respects them.
-        progress : callable or None
-            Called with (steps done, steps in all).
+        progress : callable, bool or None
+            Called with (steps done, steps in all). True shows a bar.
 
         Returns
         -------

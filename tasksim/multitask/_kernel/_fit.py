@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tasksim._base import Floats, InputError, Progress, as_progress
+from tasksim._base import Floats, InputError, ProgressOption, as_progress
 from tasksim._tasks import Split
 from tasksim.multitask._kernel._barrier import (
     Descent,
@@ -85,7 +85,7 @@ class KernelFitter:
         rows: StackedTasks,
         splits: list[Split],
         seed: int,
-        progress: Progress | None,
+        progress: ProgressOption,
     ) -> None:
         self.model, self.rows, self.splits, self.seed = model, rows, splits, seed
         self._progress, self._steps = as_progress(progress), 0

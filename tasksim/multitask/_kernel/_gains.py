@@ -10,13 +10,7 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import root_mean_squared_error
 
-from tasksim._base import (
-    Array,
-    Floats,
-    Progress,
-    check_seed,
-    stages,
-)
+from tasksim._base import Array, Floats, ProgressOption, check_seed, stages
 from tasksim._columns import all_classes, matching_classes, winsorised, without_warnings
 from tasksim._tasks import PreparedTasks, Task
 from tasksim.multitask._gains import Gains, HeldOut, hold_out, measure_gains
@@ -65,7 +59,7 @@ def kernel_gains(
     test: Iterable[Task] | None = None,
     *,
     seed: int = 0,
-    progress: Progress | None = None,
+    progress: ProgressOption = None,
     **options: Any,
 ) -> KernelGains:
     """Test a kernel multi-task model against the same model fitted to each task alone.
@@ -81,8 +75,8 @@ def kernel_gains(
         Each task's test rows. None holds out 30% of ``tasks`` with :func:`split_tasks`.
     seed : int
         Seeds the split and the models.
-    progress : callable or None
-        Called with (steps done, steps in all).
+    progress : callable, bool or None
+        Called with (steps done, steps in all). True shows a bar.
     **options
         Parameters of :class:`KernelClassifier`, such as ``structure``.
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from tasksim._base import Floats, Integers, Note, Progress, run_jobs
+from tasksim._base import Floats, Integers, Note, ProgressOption, run_jobs
 from tasksim._columns import Encoder
 from tasksim._tasks import PreparedTasks, Task, check_tasks, prepare
 from tasksim.similarity._recovered._columns import MOST_COLUMNS, choose_weights
@@ -141,7 +141,7 @@ def recover_tasks(
     *,
     seed: int = 0,
     n_jobs: int | None = None,
-    progress: Progress | None = None,
+    progress: ProgressOption = None,
 ) -> list[RecoveredTask]:
     """Fit each task once, with one encoding of the columns, for :func:`recovered_pair`."""
     listed = check_tasks(tasks, one_class=True)

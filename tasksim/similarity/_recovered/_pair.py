@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tasksim._base import Integers, Note, Progress, Result, listing, stages
+from tasksim._base import Integers, Note, ProgressOption, Result, listing, stages
 from tasksim._tasks import Task
 from tasksim.similarity._cells import CellTable, pair_frame
 from tasksim.similarity._recovered._fit import RecoveredTask, recover_tasks
@@ -143,7 +143,7 @@ def recovered_similarity(
     *,
     seed: int = 0,
     n_jobs: int | None = None,
-    progress: Progress | None = None,
+    progress: ProgressOption = None,
 ) -> RecoveredSimilarity:
     """Estimate the true TS and ATS (Eq. 1 and 2) from rows.
 
@@ -161,8 +161,8 @@ def recovered_similarity(
         Seeds the resampling.
     n_jobs : int or None
         Workers, as in scikit-learn. The result does not depend on it.
-    progress : callable or None
-        Called with (steps done, steps in all).
+    progress : callable, bool or None
+        Called with (steps done, steps in all). True shows a bar.
 
     Returns
     -------

@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from tasksim._base import Note, Progress, as_note, distinct_notes, tracked
+from tasksim._base import Note, ProgressOption, as_note, distinct_notes, tracked
 from tasksim._tasks import Task, check_tasks
 from tasksim.similarity._recovered._fit import RecoveredTask, prepare_recovery
 from tasksim.similarity._recovered._pair import (
@@ -101,7 +101,7 @@ def recover_sources(
     sources: Sequence[Task],
     *,
     seed: int = 0,
-    progress: Progress | None = None,
+    progress: ProgressOption = None,
 ) -> RecoveredSources:
     """Estimate each source's similarity to ``target``, fitting no source if that is hopeless."""
     tasks = check_tasks([target, *sources], one_class=True, numbers=True, unlabelled=True)

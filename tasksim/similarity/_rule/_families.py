@@ -16,16 +16,11 @@ import pandas as pd
 from scipy.cluster import hierarchy
 from scipy.special import comb, logit, softmax
 
-from tasksim._base import Floats, Integers, Progress, distinct_notes, run_jobs
+from tasksim._base import Floats, Integers, ProgressOption, distinct_notes, run_jobs
 from tasksim._tasks import Task
 from tasksim.similarity._cells import target_by_source
 from tasksim.similarity._rule._dependence import deal
-from tasksim.similarity._rule._pairs import (
-    CLEAR_EVIDENCE,
-    RuleSimilarity,
-    TaskPairs,
-    reading,
-)
+from tasksim.similarity._rule._pairs import CLEAR_EVIDENCE, RuleSimilarity, TaskPairs, reading
 from tasksim.similarity._rule._posterior import Correlation, WeightedRows, correlations
 from tasksim.similarity._rule._wording import ALIKE, families_headline
 
@@ -91,7 +86,7 @@ def rule_matrix(
     tasks: Iterable[Task],
     seed: int = 0,
     n_jobs: int | None = None,
-    progress: Progress | None = None,
+    progress: ProgressOption = None,
 ) -> RuleMatrix:
     """Return :func:`rule_similarity` for all pairs of two or more tasks, and their families."""
     study = TaskPairs.of(tasks, seed)

@@ -15,7 +15,7 @@ from tasksim._base import (
     Integers,
     Note,
     Option,
-    Progress,
+    ProgressOption,
     Result,
     check_choice,
     check_seed,
@@ -106,7 +106,7 @@ def rank_models(
     rule: Any = None,
     seed: int = 0,
     n_jobs: int | None = None,
-    progress: Progress | None = None,
+    progress: ProgressOption = None,
 ) -> ModelRanking:
     """Rank fitted models by how well their representation suits the target. None is changed.
 
@@ -130,8 +130,8 @@ def rank_models(
         Seeds the rule and the folds.
     n_jobs : int or None
         Workers for the folds; the models run one at a time. The result does not depend on it.
-    progress : callable or None
-        Called with (models done, models in all).
+    progress : callable, bool or None
+        Called with (models done, models in all). True shows a bar.
 
     Returns
     -------
