@@ -26,7 +26,7 @@ def shorten(value: object, longest: int, *, keep_end: bool = False) -> str:
     return f"{text[: longest - 1 - end]}…{text[len(text) - end :]}"
 
 
-def shorten_apart(names: Sequence[str], longest: int) -> list[str]:
+def shorten_apart(values: Iterable[object], longest: int) -> list[str]:
     """Cut names to about ``longest`` characters, first losing the words that most of them share.
 
     Examples
@@ -34,6 +34,7 @@ def shorten_apart(names: Sequence[str], longest: int) -> list[str]:
     >>> shorten_apart(["survey_north_2024_final", "survey_south_2024_final", "pilot"], 12)
     ['…north…final', '…south…final', 'pilot']
     """
+    names = [str(value) for value in values]
     split = [_WORD.findall(name) for name in names]
     uses = Counter(word for words in split for word in set(words))
     short = []

@@ -10,12 +10,12 @@ from ._wording import CURVE as CURVE
 from ._wording import ETS_CAPTION as ETS_CAPTION
 from ._wording import MATRIX_CAPTION as MATRIX_CAPTION
 from ._wording import RANKING as RANKING
+from ._wording import RECOVERED as RECOVERED
 from ._wording import SCORES as SCORES
 from ._wording import against_baselines as against_baselines
 from ._wording import baseline_table as baseline_table
 from ._wording import cells_caption as cells_caption
 from ._wording import curve_sources as curve_sources
-from ._wording import describe_model as describe_model
 from ._wording import errors_caption as errors_caption
 from ._wording import family_table as family_table
 from ._wording import finding_title as finding_title

@@ -17,7 +17,7 @@ from tasksim._reports import _wording as text
 from tasksim._reports._document import render_document
 from tasksim.plots import difference_caption, explanation_figure
 from tasksim.similarity import CellPlane, RecoveredSources, SimilarityMatrix, cell_plane
-from tasksim.transfer import Comparison, Explanation, all_pairs, comparison_fields
+from tasksim.transfer import Comparison, Explanation, all_pairs, comparison_fields, describe_model
 
 Part = TypeVar("Part")
 
@@ -105,7 +105,7 @@ def unless_refused(omissions: list[str], work: Callable[[], Part]) -> Part | Non
 def report_fields(result: Comparison, parts: ReportParts) -> dict[str, Any]:
     """Return the comparison's dictionary, with the report's other answers."""
     return comparison_fields(result, parts.recovered) | {
-        "model": {"sources": list(parts.use), "headline": text.describe_model(result, parts.use)},
+        "model": {"sources": list(parts.use), "headline": describe_model(result, parts.use)},
         "matrix": None if parts.matrix is None else parts.matrix.to_dict(),
         "differences": [found.to_dict() for found in parts.differences.values()],
     }
@@ -128,6 +128,7 @@ def render_report(result: Comparison, parts: ReportParts, code: str | None = Non
         target=result.tasks[0],
         parts=parts,
         text=text,
+        model=describe_model(result, parts.use),
         caption=difference_caption,
     )
 

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from tasksim._base import amount, count, listing, quote
+from tasksim._base import amount, count, quote
 from tasksim.plots import MOST_CELLS, MOST_SOURCES
 from tasksim.similarity import CELLS_OR_RULE, SIMILARITY_CAPTION
-from tasksim.transfer import BASELINES, TITLES, error_words, source_figures
+from tasksim.transfer import BASELINES, TITLES, source_figures
 
 if TYPE_CHECKING:
     from tasksim._differences import Differences
@@ -51,18 +51,11 @@ def task_size(task: Task) -> str:
 
 def family_table(found: RuleMatrix, target: str) -> pd.DataFrame:
     """List each task's family, and its similarity as a source for the target."""
-
-    def similarity(source: str) -> str:
-        pair = found.pairs.get((target, source))
-        if pair is None:
-            return _NOT_MEASURED
-        if pair.cannot_tell:
-            return "cannot tell"
-        swapped = ", labels swapped" if pair.swapped else ""
-        return f"{pair.value:.2f} ({pair.low:.2f} to {pair.high:.2f}){swapped}"
-
+    alike = {source: pair.brief for (name, source), pair in found.pairs.items() if name == target}
     rows = [
-        (name, title, similarity(name)) for title, own in found.sections.items() for name in own
+        (name, title, alike.get(name, _NOT_MEASURED))
+        for title, own in found.sections.items()
+        for name in own
     ]
     columns = ["Task", "Family", f"Similarity to {target} (90% interval)"]
     return pd.DataFrame(rows, columns=columns).set_index("Task")
@@ -78,25 +71,6 @@ def errors_caption(result: Comparison) -> str:
     if len(result.details) > MOST_SOURCES:
         text += f" The first {MOST_SOURCES} of {len(result.details)} sources are drawn."
     return text
-
-
-def describe_model(result: Comparison, names: Sequence[str]) -> str:
-    """Say which model predicts, and what error to expect of it if that is known."""
-    found, target = result.recommendation, result.tasks[0].name
-    if not names and not result.measured:
-        return f"{target} has too few labels to learn from alone. Choose a source."
-    subject = f"with {listing(names, quoted=False)}" if names else f"of {target} alone"
-    if set(names) == set(found.sources):
-        subject, error = "The recommended model", [found.error, found.error_low, found.error_high]
-    elif len(names) > 1 or not result.measured:
-        return f"The model {subject} is not the recommended one, and has no estimate of its error."
-    else:
-        subject = f"The model {subject}"
-        error = result.expected_errors.loc[names[0] if names else target].tolist()
-    caveat = "" if result.measured else f", if {target} is like its sources"
-    return (
-        f"{subject} has an expected {result.error_name} of {error_words(result, *error)}{caveat}."
-    )
 
 
 def against_baselines(result: Comparison) -> str:

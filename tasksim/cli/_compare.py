@@ -96,16 +96,11 @@ def run(args: argparse.Namespace) -> None:
     use = None if args.use is None else _chosen_sources(args.use, tasks, target)
     rows = None if args.predict is None else tasks.read_rows(args.predict, target=target)
 
+    sources = [task for task in tasks if task is not target]
+    options = {"balanced": args.balanced, "max_rows": max_rows, "seed": args.seed}
     with progress_bar("Comparing") as advance:
         result = transfer.compare(
-            target,
-            [task for task in tasks if task is not target],
-            rule=rule,
-            balanced=args.balanced,
-            max_rows=max_rows,
-            seed=args.seed,
-            n_jobs=args.n_jobs,
-            progress=advance,
+            target, sources, rule=rule, **options, n_jobs=args.n_jobs, progress=advance
         )
     with progress_bar("Measuring similarity") as advance:
         result.measure_similarities(n_jobs=args.n_jobs, progress=advance)
@@ -130,7 +125,8 @@ def run(args: argparse.Namespace) -> None:
             parts = ReportParts.compute(
                 result, source, use, recovered=recovered, n_jobs=args.n_jobs, progress=advance
             )
-        code = transfer.comparison_script(result, tasks.code, args.rule, use)
+        code = f"import tasksim\n\n{tasks.code}\ntarget = tasks.named({target.name!r})\n"
+        code += transfer.comparison_script("tasks", use, rule=args.rule, **options)
         args.report.write(render_report(result, parts, code))
 
     print_notes(note for note in notes if args.json or note not in result.warnings)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 import plotly.graph_objects as go
 
-from tasksim._base import count, shorten
+from tasksim._base import count, shorten, shorten_apart
 from tasksim.plots._theme import (
     ACCENT,
     CLASS_COLOURS,
@@ -46,9 +46,8 @@ def comparison_figure(result: Comparison) -> go.Figure:
     if len(found.sources) != 1:
         drawn = [row for row in singly if row[0] in found.sources or not found.sources]
         colour = translucent(ACCENT if found.sources else NEUTRAL, 0.6)
-        lines += [
-            (f"With {plain(_short(row[0]))} only", row[1:], colour) for row in drawn[:MOST_SOURCES]
-        ]
+        short = _short(result)
+        lines += [(f"With {short[row[0]]} only", row[1:], colour) for row in drawn[:MOST_SOURCES]]
     figure = _listed(
         [f"<b>{name}</b>" if colour == ACCENT else name for name, _, colour in lines],
         [result.format_error(error[0], finer) for _, error, _ in lines],
@@ -72,7 +71,7 @@ def _weights(result: Comparison) -> go.Figure:
     weights = result.recommendation.weights
     names = result.details.index[:MOST_SOURCES].tolist()
     words = [f"{weights[name]:.0%}" if name in weights else "left out" for name in names]
-    figure = _listed([plain(_short(name)) for name in names], words)
+    figure = _listed([_short(result)[name] for name in names], words)
     shares = [weights.get(name, 0.0) for name in names]
     figure.add_bar(x=shares, orientation="h", marker_color=ACCENT, width=0.6, hoverinfo="skip")
     return figure.update_xaxes(title="Share of the evidence", tickformat=".0%", rangemode="tozero")
@@ -103,14 +102,15 @@ def _listed(names: Sequence[str], words: Sequence[str]) -> go.Figure:
     return figure.update_layout(showlegend=False, margin_r=16 + 9 * max(map(len, words)))
 
 
-def _short(name: object) -> str:
-    return shorten(name, _LONGEST_NAME, keep_end=True)
+def _short(result: Comparison) -> dict[str, str]:
+    names = result.details.index
+    return dict(zip(names, map(plain, shorten_apart(names, _LONGEST_NAME)), strict=True))
 
 
 def learning_curves(result: Comparison, curve: pd.DataFrame, sources: Sequence[str]) -> go.Figure:
     """Draw error against target rows, alone and with these sources."""
     figure = new_figure(320)
-    helpers = _short(sources[0]) if len(sources) == 1 else count(len(sources), "source")
+    helpers = _short(result)[sources[0]] if len(sources) == 1 else count(len(sources), "source")
     lines = (
         ("error_alone", "alone", NEUTRAL, "dash"),
         ("error_with", f"with {helpers}", ACCENT, None),
@@ -120,7 +120,7 @@ def learning_curves(result: Comparison, curve: pd.DataFrame, sources: Sequence[s
             x=curve.index,
             y=curve[column],
             mode="lines+markers",
-            name=plain(name),
+            name=name,
             line={"color": colour, "dash": dash, "width": 3},
         )
     figure.update_xaxes(title="Target rows learned from", type="log", tickvals=curve.index)

@@ -11,7 +11,7 @@ import plotly.graph_objects as go
 from plotly.io import templates
 from plotly.subplots import make_subplots
 
-from tasksim._base import Array, shorten
+from tasksim._base import Array, shorten_apart
 
 #: What a page can show. A plain dictionary is far quicker to make, but ``plot()`` never gives one.
 Figure: TypeAlias = go.Figure | dict[str, Any]
@@ -72,7 +72,7 @@ def plain(text: object) -> str:
 
 def name_ticks(names: Iterable[object]) -> dict[str, object]:
     """Return the settings of an axis that shows users' names at 0, 1, 2 and so on."""
-    texts = [plain(shorten(name, _LONGEST_TICK, keep_end=True)) for name in names]
+    texts = [plain(name) for name in shorten_apart(names, _LONGEST_TICK)]
     return {"tickvals": list(range(len(texts))), "ticktext": texts}
 
 

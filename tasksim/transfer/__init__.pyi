@@ -2,7 +2,7 @@ from ._baselines import BASELINES as BASELINES
 from ._companions import all_pairs as all_pairs
 from ._companions import comparison_fields as comparison_fields
 from ._companions import comparison_script as comparison_script
-from ._companions import error_words as error_words
+from ._companions import describe_model as describe_model
 from ._companions import recover_comparison as recover_comparison
 from ._companions import source_figures as source_figures
 from ._compare import MAX_ROWS as MAX_ROWS

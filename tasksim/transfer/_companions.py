@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
 
-from tasksim._base import Progress, distinct_notes, stages
+from tasksim._base import Progress, distinct_notes, listing, stages
 from tasksim.similarity import (
     RecoveredSources,
     SimilarityMatrix,
@@ -17,20 +18,38 @@ from tasksim.transfer._result import Comparison
 from tasksim.transfer._wording import chance
 
 
-def error_words(result: Comparison, error: float, low: float | None, high: float | None) -> str:
-    """Write an error with its interval, as the headline does."""
-    return result.format_error(error) + result._study.units.interval(low, high)
+def describe_model(result: Comparison, names: Sequence[str]) -> str:
+    """Say which model predicts, and what error to expect of it if that is known."""
+    found, target, units = result.recommendation, result.tasks[0].name, result._study.units
+    if not names and not result.measured:
+        return f"{target} has too few labels to learn from alone. Choose a source."
+    model = "The model " + (
+        f"with {listing(names, quoted=False)}" if names else f"of {target} alone"
+    )
+    if set(names) == set(found.sources):
+        model, error, ends = (
+            "The recommended model",
+            found.error,
+            [found.error_low, found.error_high],
+        )
+    elif len(names) > 1 or not result.measured:
+        return f"{model} is not the recommended one, and has no estimate of its error."
+    else:
+        error, *ends = result.expected_errors.loc[names[0] if names else target]
+    finer = units.finer(found.error_alone, found.error) if result.measured else 0
+    figure = units.error(error, finer) + units.interval(*ends)
+    caveat = "" if result.measured else f", if {target} is like its sources"
+    return f"{model} has an expected {result.error_name} of {figure}{caveat}."
 
 
 def source_figures(result: Comparison) -> pd.DataFrame:
     """Write each measured source's expected error, chance of a gain and similarity."""
     rows, errors = {}, result.expected_errors.map(result.format_error)
     for name, alike in result.similarities.items():
-        similarity = f"{alike.value:.2f} ({alike.low:.2f} to {alike.high:.2f})"
         rows[name] = (
             "{} ({} to {})".format(*errors.loc[name]),
             chance(result.details["probability"][name]),
-            "cannot tell" if alike.cannot_tell else similarity,
+            alike.brief,
         )
     columns = [f"Expected {result.error_name}", "Chance of a gain", "Similarity"]
     return pd.DataFrame.from_dict(rows, orient="index", columns=columns)
@@ -71,20 +90,15 @@ def comparison_fields(result: Comparison, recovered: RecoveredSources | None) ->
     return fields
 
 
-def comparison_script(
-    result: Comparison, read: str, rule: str | None, use: list[str] | None
-) -> str:
-    """Return a script that gives these numbers; ``read`` is a statement that sets ``tasks``."""
-    options = f"rule={rule!r}, " * (rule is not None)
-    options += f"balanced={result.balanced}, " * (result.outcome == "class")
-    options += f"max_rows={result._study.max_rows}, seed={result.seed}"
+def comparison_script(tasks: str, use: list[str] | None, **options: object) -> str:
+    """Return Python that compares ``target`` with the rest of the expression ``tasks``."""
+    given = ", ".join(f"{name}={value!r}" for name, value in options.items())
     return (
-        f"import tasksim\n\n{read}\n"
-        f"target = tasks.named({result.tasks[0].name!r})\n"
-        "sources = [task for task in tasks if task is not target]\n"
-        f"result = tasksim.compare(\n    target, sources, {options}\n)\n"
+        f"sources = [task for task in {tasks} if task is not target]\n"
+        f"result = tasksim.compare(target, sources, {given})\n"
         "print(result.headline, result.advice)\n"
         "print(result.table.to_string())\n"
         "print(result.baselines.to_string())\n"
-        f"model = result.model({'' if use is None else use})  # model.predict(new_rows) predicts\n"
+        f"model = result.model({'' if use is None else use})\n"
+        "# model.predict(tasks.read_rows('new_rows.csv', target=target)) predicts new rows"
     )

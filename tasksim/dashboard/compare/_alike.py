@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 import streamlit as st
 
 from tasksim import _reports, plots
@@ -12,15 +14,9 @@ from tasksim.dashboard import shell
 from tasksim.dashboard.compare._parts import Answer, fold, table
 from tasksim.dashboard.compare._settings import Choices
 from tasksim.dashboard.compare._work import Work
-from tasksim.similarity import (
-    SIMILARITY_CAPTION,
-    CellPlane,
-    RecoveredSimilarity,
-    RecoveredSources,
-    RuleMatrix,
-)
+from tasksim.similarity import SIMILARITY_CAPTION, CellPlane, RecoveredSources, RuleMatrix
 
-#: A heatmap of more tasks takes the whole width, above the cells.
+#: A heatmap of more tasks takes the whole width, and the cells are folded.
 _MOST_SIDE_BY_SIDE = 7
 _PICTURE_HEIGHT = 360
 _SLIDE_HEIGHT = 470
@@ -32,13 +28,16 @@ def show(work: Work, source: Task, choices: Choices, answer: Answer) -> None:
     """Draw the tab. Each picture is sent as soon as it is ready, the cheapest first."""
     learnable = work.chosen.learnable
     if not learnable:
-        st.info("Similarity needs labels. Without them, “What differs” compares the columns.")
+        answer.say("Similarity needs labels. Without them, “What differs” compares the columns.")
         return
     narrow = 2 < len(learnable) <= _MOST_SIDE_BY_SIDE
     pairs, cells = st.columns([4, 5], gap="medium") if narrow else (st.container(), st.container())
     plane, found = None, None
-    with cells, shell.guard():
-        plane = _cells(work, source, choices, narrow=narrow)
+    if len(learnable) > _MOST_SIDE_BY_SIDE:
+        cells = st.expander("The source's cells", key="compare_plane", on_change="rerun")
+    if len(learnable) <= _MOST_SIDE_BY_SIDE or st.session_state["compare_plane"]:
+        with cells, shell.guard():
+            plane = _cells(work, source, choices, narrow=narrow)
     if len(learnable) > 1:
         with pairs, shell.guard():
             found = work.similarity().run()
@@ -139,21 +138,20 @@ def _height(work: Work) -> int:
 
 
 def _column_pickers(plane: CellPlane, choices: Choices, *, chosen: bool) -> None:
-    across, up = plane.columns
+    shown = dict(zip(("across", "up"), plane.columns, strict=True))
 
-    def choose_across(name: str) -> None:
-        choices.set(across=name, up=across if name == up else up)
+    def choose(side: str, name: str) -> None:
+        """Put a column on one side. If it is on the other, the two change places."""
+        kept = {key: shown[side] if column == name else column for key, column in shown.items()}
+        choices.set(**kept | {side: name})
 
-    def choose_up(name: str) -> None:
-        choices.set(up=name, across=up if name == across else across)
-
-    for side, column, choose in (("Across", across, choose_across), ("Up", up, choose_up)):
+    for side, column in shown.items():
         st.selectbox(
-            side,
+            side.capitalize(),
             plane.choices,
-            format_func=f"{side}: {{}}".format,
+            format_func=f"{side.capitalize()}: {{}}".format,
             label_visibility="collapsed",
-            **shell.controlled(f"compare_{side.lower()}", column, choose),
+            **shell.controlled(f"compare_{side}", column, partial(choose, side)),
         )
     if chosen:
         _reset_button(choices)
@@ -210,33 +208,10 @@ def _paper_measures(work: Work, order: list[str]) -> None:
 def show_recovered(found: RecoveredSources) -> None:
     """Show the estimates that are reliable, and why the others are not."""
     if found.reliable:
-        name = max(found.reliable, key=lambda name: found.reliable[name].ts)
-        values = [
-            f"{name}: TS {one.ts:.2f}, ATS {one.ats:.2f}." for name, one in found.reliable.items()
-        ]
-        alt = f"Recovered similarity of each source, with intervals. {' '.join(values)}"
+        alt = "Recovered TS and ATS of each source, with intervals. The table below has them."
         shell.chart(plots.interval_figure(found.reliable), "recovered-similarity", alt=alt)
-        st.markdown(_recovered_sentence(name, found.reliable[name]))
+        st.caption(_reports.RECOVERED)
         shell.dataframe(found.frame())
-    if found.withheld:
-        reasons = "\n".join(f"- None for {shell.message(reason)}" for reason in found.reasons)
-        st.info(
-            "No estimate is shown where it would not be reliable. The comparison does not "
-            f"depend on it.\n\n{reasons}"
-        )
-    shell.notes(found.remarks, title="Notes on these estimates")
-
-
-def _recovered_sentence(name: str, result: RecoveredSimilarity) -> str:
-    cells, tied = len(result.cells), int(result.cells.tied.sum())
-    ties = (
-        f"In {tied} of them no target class clearly leads; without those, the adjusted "
-        f"similarity (ATS) is **{result.ats:.2f}**."
-        if tied
-        else "None is tied between target classes, so the adjusted similarity (ATS) is the same."
-    )
-    return (
-        f"TS is highest for **{shell.literal(name)}**: relabelled, its {cells} cells give "
-        f"**{result.ts:.0%}** of the target's rows their likeliest class. {ties} "
-        "Lines are approximate 95% intervals."
-    )
+    withheld = [f"No reliable estimate for {reason}" for reason in found.reasons]
+    title = "Notes on these estimates"
+    shell.notes([*withheld, *found.remarks], title=title, expanded=bool(withheld))

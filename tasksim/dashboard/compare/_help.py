@@ -72,13 +72,10 @@ def _curve(work: Work, result: Comparison) -> None:
     curve = work.curve(result).run()
     if curve is None:
         return
-    first = curve.iloc[0]
-    alone, helped = (result.format_error(first[key]) for key in ("error_alone", "error_with"))
     shell.chart(
         plots.learning_curves(result, curve, _reports.curve_sources(result)),
         "compare_curve",
-        alt=f"A learning curve. With {curve.index[0]:,} target rows, the {result.error_name} is "
-        f"{alone} alone and {helped} with the sources.",
+        alt=f"The {result.error_name} alone and with the sources, by the number of target rows.",
         title="The learning curve",
         tasks={"Target": work.target.name},
     )

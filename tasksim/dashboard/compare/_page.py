@@ -36,7 +36,7 @@ def show(link: Link) -> Code | None:
     shell.add_style("compare")
     story = partial(_introduce_example, link)
     chosen = choose_tasks(
-        link["example"], unlabelled=True, presenting=link.presenting, beside=story, warn=False
+        link["example"], unlabelled=True, presenting=link.presenting, beside=story
     )
     if chosen is None:
         return None

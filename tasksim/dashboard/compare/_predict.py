@@ -9,7 +9,6 @@ import pandas as pd
 import streamlit as st
 
 from tasksim._base import Progress, as_note, count, to_csv
-from tasksim._reports import describe_model
 from tasksim._tasks import Task
 from tasksim.dashboard import shell
 from tasksim.dashboard.compare._help import compared
@@ -26,7 +25,7 @@ from tasksim.data import (
     predictions,
     upload_limit,
 )
-from tasksim.transfer import Comparison
+from tasksim.transfer import Comparison, describe_model
 
 _PREVIEW_ROWS = 200
 _PREVIEW_COLUMNS = 200

@@ -7,39 +7,33 @@ from collections.abc import Collection
 from tasksim._tasks import Task
 from tasksim.dashboard.compare._alike import chosen_columns
 from tasksim.dashboard.compare._predict import chosen_sources
-from tasksim.dashboard.compare._settings import BALANCED, Choices
+from tasksim.dashboard.compare._settings import Choices
 from tasksim.dashboard.compare._work import Work
+from tasksim.transfer import comparison_script
 
 
 def script(work: Work, source: Task, choices: Choices, tabs: Collection[str]) -> str:
     """Return a script that reads the tasks, and computes and prints what these tabs show."""
-    seed = f"seed={work.link['seed']}"
     lines = ["import tasksim", "", work.chosen.code, f"target = tasks.named({work.target.name!r})"]
     if "alike" in tabs or "differs" in tabs:
         lines.append(f"source = tasks.named({source.name!r})")
     if "alike" in tabs:
         lines += _likeness(work, source, choices)
     if "differs" in tabs:
-        rows = f"max_rows={work.contrasted_rows}"
+        options = f"max_rows={work.contrasted_rows}, seed={work.link['seed']}"
         lines += [
-            f"changes = tasksim.differences(target, source, {rows}, {seed})",
+            f"changes = tasksim.differences(target, source, {options})",
             "print(changes.headline)  # changes.plot() draws the pictures",
             "print(changes.to_frame().to_string())",
         ]
     if "help" in tabs or "predict" in tabs:
-        lines += _comparison(work)
-    if "predict" in tabs:
-        names = chosen_sources(work, choices)
-        lines += [
-            f"model = result.model({'' if names is None else names})",
-            "# model.predict(tasks.read_rows('new_rows.csv', target=target)) predicts new rows",
-        ]
+        lines.append(comparison_script(_tasks(work), chosen_sources(work, choices), **work.options))
     return "\n".join(lines) + "\n"
 
 
 def _likeness(work: Work, source: Task, choices: Choices) -> list[str]:
-    seed, learnable, lines = f"seed={work.link['seed']}", work.chosen.learnable, []
-    options = seed if work.rule is None else f"rule={work.rule!r}, {seed}"
+    learnable, lines = work.chosen.learnable, []
+    options = f"rule={work.link['rule']!r}, seed={work.link['seed']}"
     if len(learnable) > 1:
         rows = f"max_rows={work.all_rows}"
         lines += [
@@ -61,17 +55,3 @@ def _tasks(work: Work) -> str:
     """Return an expression for the tasks that have something to learn from."""
     unusable = [task.name for task in work.chosen.tasks if task not in work.chosen.learnable]
     return f"[task for task in tasks if task.name not in {unusable!r}]" if unusable else "tasks"
-
-
-def _comparison(work: Work) -> list[str]:
-    link, balanced = work.link, BALANCED[work.link["balanced"]]
-    options = "" if work.rule is None else f"rule={work.rule!r}, "
-    options += "" if balanced is None else f"balanced={balanced}, "
-    options += f"max_rows={link['max_rows']}, seed={link['seed']}"
-    return [
-        f"sources = [task for task in {_tasks(work)} if task is not target]",
-        f"result = tasksim.compare(target, sources, {options})",
-        "print(result.headline, result.advice)",
-        "print(result.table.to_string())",
-        "print(result.baselines.to_string())",
-    ]

@@ -23,7 +23,6 @@ TABS = {
     "help": "Will it help",
     "predict": "Predict",
 }
-USUAL_RULE = rule_text("pruned")
 #: The value of ``balanced`` that each setting stands for.
 BALANCED = {"auto": None, "yes": True, "no": False}
 
@@ -38,7 +37,7 @@ _FIELDS = {
     "tab": OneOf("alike", TABS),
     "example": OneOf("clinics", _EXAMPLES),
     **dict.fromkeys(_POSITIONS, _POSITION),
-    "rule": RuleField(USUAL_RULE),
+    "rule": RuleField(rule_text("pruned")),
     "balanced": OneOf("auto", _WEIGHING),
     "max_rows": OneOf(MAX_ROWS, _MAX_ROWS),
     "seed": SEED,

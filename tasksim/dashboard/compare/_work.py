@@ -17,7 +17,7 @@ from tasksim._base import InputError, Progress, stages
 from tasksim._differences import Differences, differences
 from tasksim._tasks import Task
 from tasksim.dashboard import shell
-from tasksim.dashboard.compare._settings import BALANCED, USUAL_RULE
+from tasksim.dashboard.compare._settings import BALANCED
 from tasksim.dashboard.shell import ON_REQUEST, Computation, Link
 from tasksim.dashboard.uploads import ChosenTasks
 from tasksim.similarity import (
@@ -67,9 +67,10 @@ class Work:
         return [task for task in self.chosen.learnable if task is not self.target]
 
     @property
-    def rule(self) -> str | None:
-        """The rule as ``rule=`` takes it."""
-        return None if self.link["rule"] == USUAL_RULE else str(self.link["rule"])
+    def options(self) -> dict[str, Any]:
+        """The settings as ``compare`` takes them."""
+        given = {name: self.link[name] for name in ("rule", "max_rows", "seed")}
+        return given | {"balanced": BALANCED[self.link["balanced"]]}
 
     @property
     def all_rows(self) -> int:
@@ -82,13 +83,13 @@ class Work:
         return min(int(self.link["max_rows"]), _MOST_CONTRASTED_ROWS)
 
     def plane(self, source: Task, columns: tuple[str, str] | None) -> Computation[CellPlane]:
-        pair, rule, seed = (self.target, source), self.rule, self.link["seed"]
+        pair, rule, seed = (self.target, source), self.link["rule"], self.link["seed"]
         return self._part(
             "plane",
             (pair[0].name, source.name, columns, rule),
             lambda _: cell_plane(*pair, columns, rule, seed),
             ("Cutting the cells", "Draw the cells"),
-            self._seconds("plane", pair, _SAMPLED_ROWS) * shell.rule_cost(self.link["rule"]) ** 0.5,
+            self._seconds("plane", pair, _SAMPLED_ROWS) * shell.rule_cost(rule) ** 0.5,
         )
 
     def similarity(self) -> Computation[RuleMatrix]:
@@ -114,7 +115,8 @@ class Work:
         )
 
     def ets(self) -> Computation[pd.DataFrame]:
-        tasks, rows, rule, seed = self.chosen.learnable, self.all_rows, self.rule, self.link["seed"]
+        tasks, rows = self.chosen.learnable, self.all_rows
+        rule, seed = self.link["rule"], self.link["seed"]
         return self._part(
             "ets",
             (rows, rule),
@@ -124,7 +126,7 @@ class Work:
                 ).ets
             ),
             ("Measuring ETS", "Measure ETS"),
-            self._seconds("ets", tasks, rows) * shell.rule_cost(self.link["rule"]),
+            self._seconds("ets", tasks, rows) * shell.rule_cost(rule),
         )
 
     def recovered(self) -> Computation[RecoveredSources]:
@@ -155,15 +157,13 @@ class Work:
                 f"No task other than {self.target.name} has labels to learn from. Choose another "
                 "target, or upload a labelled file."
             )
-        target, sources, link = self.target, self.sources, self.link
-        options = {"rule": self.rule, "balanced": BALANCED[link["balanced"]], "seed": link["seed"]}
-        options |= {"max_rows": link["max_rows"], "n_jobs": _ALL_CORES}
+        target, sources, options = self.target, self.sources, self.options
         tasks = [target, *sources]
-        cells = self._seconds("ets", tasks) * (shell.rule_cost(link["rule"]) - 1)
+        cells = self._seconds("ets", tasks) * (shell.rule_cost(self.link["rule"]) - 1)
 
         def work(progress: Progress) -> Comparison:
             first, second = stages(progress, 2, 1)
-            result = compare(target, sources, **options, progress=first)
+            result = compare(target, sources, **options, n_jobs=_ALL_CORES, progress=first)
             result.measure_similarities(n_jobs=_ALL_CORES, progress=second)
             return result
 
@@ -238,7 +238,7 @@ class Work:
 
     @property
     def _compared(self) -> Hashable:
-        return self.target.name, self.rule, self.link["balanced"], self.link["max_rows"]
+        return self.target.name, *self.options.values()
 
     def _seconds(self, kind: str, tasks: Sequence[Task], rows: int | None = None) -> float:
         """Estimate some work's cost. Trees look at some columns only, so width counts less."""

@@ -11,7 +11,7 @@ from tasksim._base import InputError, Option, count, listing, to_csv, to_json
 from tasksim._tasks import Task
 from tasksim.dashboard import shell
 from tasksim.dashboard.shell import Code, Computation, Link
-from tasksim.dashboard.uploads import ChosenTasks, choose_tasks, has_uploads
+from tasksim.dashboard.uploads import ChosenTasks, choose_tasks, has_uploads, show_warnings
 from tasksim.plots import READING, class_figures
 from tasksim.similarity import ClassSimilarity, class_similarity
 
@@ -73,6 +73,7 @@ def _choose(link: Link) -> tuple[Task, Hashable, str] | None:
         return _digits(), None, _DIGITS
     if chosen is None:
         return None
+    show_warnings(chosen.tasks.warnings, presenting=link.presenting)
     names = [task.name for task in chosen.tasks if _has_classes(task)]
     if len(names) > 1:
         shell.pick_task(link, "classes.task", "Look into the classes of", names, width=330)

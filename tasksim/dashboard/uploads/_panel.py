@@ -62,9 +62,10 @@ def choose_tasks(
     check: Callable[[ChosenTasks], None] | None = None,
     presenting: bool = False,
     beside: Callable[[], None] | None = None,
-    warn: bool = True,
 ) -> ChosenTasks | None:
     """Draw the panel and return its tasks, or None after saying what is still needed.
+
+    A caller that gets tasks then calls :func:`show_warnings`.
 
     Parameters
     ----------
@@ -78,13 +79,10 @@ def choose_tasks(
         Whether to draw only a line on what is in use, and no control.
     beside : callable or None
         Draws what stands beside the uploader until something is uploaded.
-    warn : bool
-        False if the caller, once it has tasks, calls :func:`show_warnings` itself.
     """
-    # One container, so that what follows keeps its place however many warnings there are.
     with st.container(gap="xsmall", key="uploads_panel"):
         if has_uploads():
-            return _from_uploads(fewest, unlabelled, check, presenting, warn)
+            return _from_uploads(fewest, unlabelled, check, presenting)
         choices_made().clear()
         st.session_state.pop(_OPENED_BY_VISITOR, None)
         with st.container(horizontal=True, vertical_alignment="center", key="uploads_invitation"):
@@ -100,29 +98,24 @@ def _uploader() -> None:
 
 
 def _from_uploads(
-    fewest: int,
-    unlabelled: bool,
-    check: Callable[[ChosenTasks], None] | None,
-    presenting: bool,
-    warn: bool,
+    fewest: int, unlabelled: bool, check: Callable[[ChosenTasks], None] | None, presenting: bool
 ) -> ChosenTasks | None:
     shell.offer(CONTROL_TITLES, "when you stop presenting" if presenting else "")
     needed, top = st.empty(), st.container()
-    setup, choice, refusal = None, None, None
+    setup = choice = None
     try:
         setup = current_setup()
         choice = uploaded_tasks(fewest=fewest, unlabelled=unlabelled)
         if check is not None and choice is not None:
             check(choice)
     except InputError as error:
-        choice, refusal = None, error
-    if refusal is not None:  # above the settings, which are open and tall
-        with needed.container():
+        choice = None
+        with needed.container():  # above the settings, which are open and tall
             # If the files hold nothing but sentences, the warning's button is the whole remedy.
-            wants_text = Option("text") in Note(refusal).options
+            wants_text = Option("text") in Note(error).options
             if not (wants_text and setup and _offer_to_embed(setup)):
-                show = st.info if isinstance(refusal, ChoiceNeeded) else st.error
-                show(shell.message(refusal))
+                show = st.info if isinstance(error, ChoiceNeeded) else st.error
+                show(shell.message(error))
             if setup is not None:
                 show_warnings([], presenting=presenting)
     with top:
@@ -131,8 +124,6 @@ def _from_uploads(
             _settings(setup, choice, unlabelled)
         elif choice is not None:
             st.caption(shell.literal(choice.description))
-    if warn and choice is not None:
-        show_warnings(choice.tasks.warnings, presenting=presenting)
     return choice
 
 
@@ -208,9 +199,8 @@ def _file_warnings(setup: Setup) -> dict[str, _Buttons]:
     rest = " The other files are used without it." if setup.used else ""
     aside = {reason + rest: _remedies(reason, setup) for reason in setup.aside}
     notes = [as_note(note) for table in setup.tables for note in table.notes]
-    ambiguous: dict[str, _Buttons]
-    ambiguous = {note: _remedies(note, setup) for note in notes if note.kind == "ambiguous"}
-    return aside | _propose_matches(setup) | _offer_to_embed(setup) | ambiguous
+    lines = aside | _propose_matches(setup) | _offer_to_embed(setup)
+    return lines | {note: _remedies(note, setup) for note in notes if note.kind == "ambiguous"}
 
 
 def _remedies(warning: str, setup: Setup) -> _Buttons:

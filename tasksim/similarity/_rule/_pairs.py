@@ -64,6 +64,14 @@ class RuleSimilarity:
         """One sentence that says how alike the two rules are."""
         return _wording.pair_headline(self)
 
+    @property
+    def brief(self) -> str:
+        """The value and its interval, for a table."""
+        figures = f"{self.value:.2f} ({self.low:.2f} to {self.high:.2f})"
+        if self.cannot_tell:
+            return "cannot tell"
+        return f"{figures}, labels swapped" if self.swapped else figures
+
 
 def rule_similarity(target: Task, source: Task, seed: int = 0) -> RuleSimilarity:
     """Estimate the correlation between the target's rule and the best relabelling of the source's.

@@ -16,5 +16,5 @@ def test_the_panel_shows_reliable_estimates_and_reasons_for_the_rest():
     app = AppTest.from_function(page, default_timeout=60).run()
     assert not app.exception
     assert list(app.dataframe[0].value.index) == ["*good*"]
-    assert any(r"**\*good\***" in text.value and "4 cells" in text.value for text in app.markdown)
-    assert "too few rows" in app.info[0].value
+    assert app.dataframe[0].value["cells"].item() == 4
+    assert "too few rows" in app.expander[0].markdown[0].value

@@ -23,7 +23,7 @@ def page():
     from tasksim.dashboard.shell._computing import Computation
     from tasksim.dashboard.shell._messages import guard
     from tasksim.dashboard.uploads._files import single_file
-    from tasksim.dashboard.uploads._panel import choose_tasks
+    from tasksim.dashboard.uploads._panel import choose_tasks, show_warnings
     from tasksim.dashboard.uploads._tasks import uploaded_tasks
 
     elsewhere = st.session_state.get("elsewhere")
@@ -35,6 +35,7 @@ def page():
     if not elsewhere:
         st.session_state["single"] = single_file("One file", "one")
     if (choice := st.session_state["choice"]) is not None:
+        show_warnings(choice.tasks.warnings, presenting=False)
         work = Computation("any", choice.digest, lambda _: np.zeros(1), label="Working")
         st.session_state["result"] = work.run()
 
