@@ -131,7 +131,11 @@ def estimate_error(model: Combination) -> Error:
     # An implied error rests partly on the same rows, so it has half a measurement's variance.
     trials = max(measured.rows, error * (1 - error) / measured.variance)
     trials /= (1 + weight) / 2
-    return Error(error, score, weight * error + (1 - weight) * implied, trials)
+    # Cross-validation can come out worse than guessing at the classes' shares, by the luck of its
+    # folds. That is not to be expected of new rows.
+    mass = np.bincount(problem.holdout.codes, row_weights(problem.holdout, problem.balanced))
+    expected = min(weight * error + (1 - weight) * implied, float(1 - mass @ mass))
+    return Error(error, score, expected, trials)
 
 
 def judge(model: Combination) -> Judgement:

@@ -200,10 +200,10 @@ def test_the_headline_has_the_interval_and_is_no_bolder_than_the_evidence():
     assert ("falls" in helps, "falls" in unclear) == (True, False)
 
 
-def test_no_source_is_said_to_help_while_a_leak_is_suspected():
+def test_labels_that_only_come_in_spells_are_stated_to_be_a_guess():
     rng = np.random.default_rng(0)
     X, y = rng.normal(size=(400, 3)).cumsum(axis=0), rng.integers(2, size=40).repeat(10)
     result = tasksim.compare(Task(X[::2], y[::2], "even"), Task(X[1::2], y[1::2], "odd"))
     assert result.warnings
     assert result.recommendation.verdict == result.table["verdict"].iloc[0] == "unclear"
-    assert "settle the warning" in result.advice
+    assert result.recommendation.error == pytest.approx(0.5, abs=0.05)
