@@ -36,7 +36,7 @@ LIKELY = 0.8
 #: An implied figure is as precise as a measurement on this many rows. An implied gain is rougher
 #: for numbers, and where rows are held out by group or time.
 _PRIOR_ROWS = 200
-_ROUGH_PRIOR_ROWS = 40
+_ROUGH_PRIOR_ROWS = 70
 #: The prior is Student's t with this freedom, so a measurement far from it is trusted more.
 _PRIOR_FREEDOM = 3
 #: Besides its sampling error, a gain is off by a factor whose log has this standard deviation.

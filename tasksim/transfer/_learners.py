@@ -244,6 +244,8 @@ def _unfitted(
     classes, seed = isinstance(outcome, Classes), settings.seed
     amounts = isinstance(outcome, Numbers) and outcome.scale.amounts
     loss = {"loss": "poisson"} if amounts else {}
+    # A Poisson loss overrates rows whose variance is above their mean, so penalties grow with it.
+    dispersion = max(float(outcome.y.var() / outcome.y.mean()), 1.0) if amounts else 1.0
     if kind == "estimator":
         return seeded_clone(settings.estimator, seed)
     if kind in ("linear", "words"):
@@ -251,7 +253,7 @@ def _unfitted(
             return logistic(0.2, tol=1e-4) if kind == "words" else logistic(_PENALTY, tol=1e-3)
         penalty = 1.0 if kind == "words" else 2 * _PENALTY
         if amounts:  # its loss is a mean over the rows, where the others' is a sum
-            return linear_model.PoissonRegressor(alpha=penalty / len(outcome))
+            return linear_model.PoissonRegressor(alpha=penalty * dispersion / len(outcome))
         return linear_model.Ridge(penalty)
     if kind == "forest":
         least = 1 if bagged and classes else 2  # bagging already smooths a source's probabilities
@@ -275,7 +277,7 @@ def _unfitted(
         return (neural_network.MLPClassifier if classes else neural_network.MLPRegressor)(
             hidden_layer_sizes=(32,),
             solver="lbfgs",
-            alpha=8,
+            alpha=8 * dispersion,
             max_iter=60,
             random_state=seed,
             **loss,
@@ -291,7 +293,7 @@ def _unfitted(
         max_iter=rounds,
         learning_rate=5 / rounds,
         max_leaf_nodes=8 if len(outcome) < 5_000 else 16,
-        l2_regularization=5,
+        l2_regularization=5 * dispersion,
         max_features=0.5,
         max_bins=63,
         early_stopping=False,

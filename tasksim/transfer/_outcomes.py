@@ -115,7 +115,7 @@ class NumberSummary:
 
     def evidence(self, predictions: Floats) -> Floats:
         """Convert a fitted model's predictions, held near the range that it learned from."""
-        margin = (self.high - self.low) / 2
+        margin = 0 if self.scale.amounts else (self.high - self.low) / 2  # a log link overshoots
         held = np.clip(predictions.ravel(), self.low - margin, self.high + margin)
         return np.asarray(self.link(held[:, None]) - self.link(self.base), dtype=np.float32)
 
