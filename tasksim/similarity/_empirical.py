@@ -212,7 +212,7 @@ def trivial_note(name: str, target: Task, own_labels: Array) -> list[str]:
         prediction = f"one class ({target.classes.tolist()[own_labels[0]]!r})"
         ets = "1, or close to it"
     remark = (
-        f"its own rule predicts {prediction} for every row, so ETS with it as the target is "
+        f"the fitted rule predicts {prediction} for every row, so ETS with such a target is "
         f"trivially {ets}, and says nothing about any source."
     )
     return [Note(remark, kind="trivial target", subject=name)]

@@ -83,5 +83,7 @@ def families_headline(
 
 
 def _names(names: Sequence[str]) -> str:
+    """List tasks. Those that are named by numbers are marked, or they would read as counts."""
     shown = _MOST_NAMED if len(names) <= _MOST_NAMED else _MOST_NAMED // 2
-    return listing(names, shown, quoted=False) if names else ""
+    marked = [f"#{name}" if name.isdigit() else name for name in names]
+    return listing(marked, shown, quoted=False)
