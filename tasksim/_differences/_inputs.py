@@ -219,8 +219,10 @@ def _only_in(rows: PooledRows, cells: pd.Series[Any], side: int, tests: int) -> 
     table, known = rows.tables[side], codes >= 0
     counts = np.bincount(codes[known], minlength=len(values))
     alone = ~np.isin(np.arange(len(values)), codes[~table])
-    pairs = np.unique(np.column_stack([codes, rows.groups])[known], axis=0)
-    groups = np.bincount(pairs[:, 0], minlength=len(values))
+    # Each pair of a value and a group is counted once.
+    stride = rows.groups.max() + 1
+    pairs = np.unique(codes[known] * stride + rows.groups[known])
+    groups = np.bincount(pairs // stride, minlength=len(values))
     own, other = (len(np.unique(rows.groups[part])) for part in (table, ~table))
     log_chance = groups[:, None] * np.log(own / (own + other))
     moments = np.logaddexp(np.log1p(-np.exp(log_chance)), log_chance + groups[:, None] * _EXPONENTS)
