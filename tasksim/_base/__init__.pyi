@@ -17,6 +17,7 @@ from ._notes import as_argument as as_argument
 from ._notes import as_flag as as_flag
 from ._notes import as_note as as_note
 from ._notes import distinct_notes as distinct_notes
+from ._notes import merged_notes as merged_notes
 from ._notes import worded as worded
 from ._output import EXPORT_VERSION as EXPORT_VERSION
 from ._output import check_writable as check_writable

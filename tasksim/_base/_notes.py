@@ -12,6 +12,8 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, Self, TypeAlias
 
+from tasksim._base._text import listing
+
 
 @dataclass(frozen=True)
 class Option:
@@ -154,3 +156,11 @@ def distinct_notes(notes: Iterable[str]) -> tuple[str, ...]:
         known = as_note(note)
         first.setdefault((known.kind, known.subject, known.topic) if known.topic else note, note)
     return tuple(dict.fromkeys(first.values()))
+
+
+def merged_notes(notes: Iterable[str]) -> list[Note]:
+    """Return the distinct notes, with one for all the subjects of the same remark."""
+    subjects: dict[Note, list[str]] = {}
+    for note in map(as_note, distinct_notes(notes)):
+        subjects.setdefault(note.remark, []).extend([note.subject] if note.subject else [])
+    return [about(listing(names, quoted=False), remark) for remark, names in subjects.items()]

@@ -31,17 +31,18 @@ def shorten_apart(values: Iterable[object], longest: int) -> list[str]:
 
     Examples
     --------
-    >>> shorten_apart(["survey_north_2024_final", "survey_south_2024_final", "pilot"], 12)
-    ['…north…final', '…south…final', 'pilot']
+    >>> shorten_apart(["survey_north_2024_final", "survey_south_2024_final"], 12)
+    ['…north…', '…south…']
     """
     names = [str(value) for value in values]
     split = [_WORD.findall(name) for name in names]
     uses = Counter(word for words in split for word in set(words))
-    short = []
+    short, crowded = [], any(len(name) > longest for name in names)
     for name, words in zip(names, split, strict=True):
         shared = [word for word in words if uses[word] > 1 and word.isalnum()]
+        has_own = any(uses[word] == 1 for word in words)
         for word in sorted(shared, key=lambda word: -uses[word]):
-            if len(name) > longest:
+            if len(name) > longest or (crowded and has_own and uses[word] == len(names)):
                 words[words.index(word)] = "…"
                 name = re.sub(r"[\W_]*…[\W_]*", "…", "".join(words))
         short.append(shorten(name, longest, keep_end=True))

@@ -65,8 +65,7 @@ class ReportParts:
         names, target, seed = result.table.index.tolist(), result.whole_tasks[0], result.seed
         source = check_choice("source", names[0] if source is None else source, names)
         tasks = {task.name: task for task in result.whole_tasks}
-        contrasted = list(dict.fromkeys([source, *result.recommendation.left_out]))
-        del contrasted[_MOST_DIFFERENCES:]
+        contrasted = [*dict.fromkeys([source, *result.recommendation.left_out])][:_MOST_DIFFERENCES]
         plain, pairs, curve, *each = stages(progress, 3, 2, 2, *[1] * len(contrasted))
         omissions: list[str] = []
         attempt = partial(unless_refused, omissions)

@@ -11,7 +11,7 @@ from plotly.io import templates
 from plotly.offline import get_plotlyjs
 
 import tasksim
-from tasksim._base import Option, distinct_notes, worded
+from tasksim._base import Option, merged_notes, worded
 
 
 def render_document(
@@ -37,7 +37,7 @@ def render_document(
     return environment.get_template(template).render(
         title=title,
         figures={name: _embed(name, figure) for name, figure in figures.items()},
-        notes=distinct_notes(notes),
+        notes=merged_notes(notes),
         code=code,
         plotly=get_plotlyjs(),
         version=tasksim.__version__,

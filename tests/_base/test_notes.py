@@ -11,7 +11,8 @@ import pandas as pd
 import pytest
 
 import tasksim
-from tasksim._base._notes import Note, Option, about, as_flag, worded
+from tasksim._base._notes import Note, Option, about, as_flag, merged_notes, worded
+from tasksim._base._text import shorten_apart
 from tasksim._columns._encoder import Encoder
 
 PACKAGE = Path(tasksim.__file__).parent
@@ -83,3 +84,25 @@ def test_a_note_keeps_its_kind_subject_and_options_when_extended_or_pickled():
     assert (copied.kind, copied.subject) == ("no header", "a: b.csv")
     assert copied.remark == "set header=True."
     assert worded(copied, as_flag) == "a: b.csv: set --header yes."
+
+
+def test_one_remark_on_several_subjects_is_one_note_that_keeps_its_option():
+    notes = [Note("see ", Option("drop", "x"), subject=name) for name in "aba"]
+    merged, other = merged_notes([*notes, "other"])
+    assert (merged.subject, merged.options, other) == ("a and b", (Option("drop", "x"),), "other")
+
+
+@pytest.mark.parametrize(
+    ("names", "short"),
+    [
+        (["winequality-red", "winequality-white"], ["…red", "…white"]),
+        (
+            ["ChurnNorthExport2024", "ChurnSouthExport2024", "x"],
+            ["…North…2024", "…South…2024", "x"],
+        ),
+        (["data", "data_of_the_west"], ["data", "…of_the_west"]),
+        (["site 1", "site 2"], ["site 1", "site 2"]),
+    ],
+)
+def test_names_lose_what_they_share(names, short):
+    assert shorten_apart(names, 12) == short

@@ -22,7 +22,7 @@ def test_the_report_carries_every_answer_as_text_and_pictures(tmp_path, kind):
     result = tasksim.compare(*PAIRS[kind])
     note = Note("Set ", Option("header", True), " or ", Option("max_rows"), ".")
     path = tmp_path / "report.html"
-    tasksim.write_report(replace(result, notes=(note,)), path, recovered=False)
+    tasksim.write_report(replace(result, _notes=(note,)), path, recovered=False)
     report = path.read_text("utf-8")
     prose = re.sub(r"<script.*?</script>", "", report, flags=re.DOTALL)
 

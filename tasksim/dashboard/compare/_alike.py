@@ -43,8 +43,10 @@ def show(work: Work, source: Task, choices: Choices, answer: Answer) -> None:
             found = work.similarity().run()
             if found is not None and len(learnable) > 2:
                 _heatmap(work, source, found)
+    if len(learnable) == 2:
+        st.caption(SIMILARITY_CAPTION)
     with answer.top, shell.guard():
-        _sentences(work, source, found, plane, answer)
+        answer.say(*_sentences(work, source, found, plane))
     answer.warn(() if found is None else found.warnings)
     answer.notes += [note for part in (plane, found) if part is not None for note in part.notes]
     if not work.link.presenting:
@@ -52,8 +54,8 @@ def show(work: Work, source: Task, choices: Choices, answer: Answer) -> None:
 
 
 def _sentences(
-    work: Work, source: Task, found: RuleMatrix | None, plane: CellPlane | None, answer: Answer
-) -> None:
+    work: Work, source: Task, found: RuleMatrix | None, plane: CellPlane | None
+) -> list[str]:
     """Lead with the families if there are any to find, and then say how alike the pair is."""
     sentences = [found.headline] if found is not None and len(found.names) > 2 else []
     if work.target in work.chosen.learnable and source in work.chosen.learnable:
@@ -62,12 +64,7 @@ def _sentences(
         sentences += [] if pair is None else [pair.headline]
     elif plane is not None:
         sentences.append(plane.headline)
-    if sentences:
-        answer.say(sentences[0])
-    for sentence in sentences[1:]:
-        st.markdown(shell.literal(sentence))
-    if found is not None and len(found.names) == 2:
-        st.caption(SIMILARITY_CAPTION)
+    return sentences
 
 
 def chosen_columns(work: Work, source: Task, choices: Choices) -> tuple[str, str] | None:
@@ -84,8 +81,8 @@ def _cells(work: Work, source: Task, choices: Choices, *, narrow: bool) -> CellP
         )
         return None
     columns = chosen_columns(work, source, choices)
+    computation = work.plane(source, columns)
     try:
-        computation = work.plane(source, columns)
         plane = computation.run()
     except InputError as error:
         st.info(shell.message(error))
@@ -213,5 +210,4 @@ def show_recovered(found: RecoveredSources) -> None:
         st.caption(_reports.RECOVERED)
         shell.dataframe(found.frame())
     withheld = [f"No reliable estimate for {reason}" for reason in found.reasons]
-    title = "Notes on these estimates"
-    shell.notes([*withheld, *found.remarks], title=title, expanded=bool(withheld))
+    shell.notes([*withheld, *found.remarks], expanded=bool(withheld))

@@ -70,16 +70,12 @@ def _baselines(work: Work, result: Comparison) -> None:
 
 def _curve(work: Work, result: Comparison) -> None:
     curve = work.curve(result).run()
-    if curve is None:
-        return
-    shell.chart(
-        plots.learning_curves(result, curve, _reports.curve_sources(result)),
-        "compare_curve",
-        alt=f"The {result.error_name} alone and with the sources, by the number of target rows.",
-        title="The learning curve",
-        tasks={"Target": work.target.name},
-    )
-    st.caption(_reports.CURVE)
+    if curve is not None:
+        figure = plots.learning_curves(result, curve, _reports.curve_sources(result))
+        alt = f"The {result.error_name} alone and with the sources, by the number of target rows."
+        tasks = {"Target": work.target.name}
+        shell.chart(figure, "compare_curve", alt=alt, title="The learning curve", tasks=tasks)
+        st.caption(_reports.CURVE)
 
 
 def _explain(work: Work, result: Comparison, source: Task, choices: Choices) -> None:

@@ -22,9 +22,10 @@ class Answer:
         self.warnings = list(warnings)
         self.notes: list[str] = []
 
-    def say(self, sentence: str) -> None:
-        """Show the sentence that answers the tab's question, in place of any earlier one."""
-        self._headline.markdown(f"#### {shell.message(sentence)}", anchors=False)
+    def say(self, *sentences: str) -> None:
+        """Show the answer in place of any earlier one. Its first sentence is the heading."""
+        text = "\n\n".join(map(shell.message, sentences))
+        self._headline.markdown(text and f"#### {text}", anchors=False)
 
     def warn(self, warnings: tuple[str, ...]) -> None:
         """Put warnings before those that there are."""

@@ -35,7 +35,7 @@ def _likeness(work: Work, source: Task, choices: Choices) -> list[str]:
     learnable, lines = work.chosen.learnable, []
     options = f"rule={work.link['rule']!r}, seed={work.link['seed']}"
     if len(learnable) > 1:
-        rows = f"max_rows={work.all_rows}"
+        rows = f"max_rows={work.link['max_rows']}"
         lines += [
             f"found = tasksim.similarity_matrix({_tasks(work)}, {rows}, {options})",
             "print(found.headline)  # found.plot(kind='similarity') draws the heatmap",

@@ -73,8 +73,8 @@ def tab_controls(choices: Choices, target: Task) -> None:
         title = "Weigh classes equally"
         shell.offer({"balanced": title})
         shell.pick_option(link, "balanced", title, _WEIGHING, help=_WEIGHING_HELP)
-    shell.offer({"max_rows": "Max rows"})
     if max(map(len, choices.chosen.tasks)) > min(_MAX_ROWS):
+        shell.offer({"max_rows": "Max rows"})
         hint = "A larger task is sampled down to about this many rows."
         shell.pick_size(link, "max_rows", "Max rows", help=hint)
     shell.pick_seed(link)

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, TypeVar
 
 import pandas as pd
@@ -73,11 +73,6 @@ class Work:
         return given | {"balanced": BALANCED[self.link["balanced"]]}
 
     @property
-    def all_rows(self) -> int:
-        """How many rows of each task a comparison uses."""
-        return min(int(self.link["max_rows"]), max(map(len, self.chosen.tasks)))
-
-    @property
     def contrasted_rows(self) -> int:
         """How many rows of each task the differences use."""
         return min(int(self.link["max_rows"]), _MOST_CONTRASTED_ROWS)
@@ -115,16 +110,12 @@ class Work:
         )
 
     def ets(self) -> Computation[pd.DataFrame]:
-        tasks, rows = self.chosen.learnable, self.all_rows
-        rule, seed = self.link["rule"], self.link["seed"]
+        tasks, rule, rows = self.chosen.learnable, self.link["rule"], self.link["max_rows"]
+        measure = partial(similarity_matrix, max_rows=rows, seed=self.link["seed"])
         return self._part(
             "ets",
             (rows, rule),
-            lambda progress: (
-                similarity_matrix(
-                    tasks, rule, _ALL_CORES, max_rows=rows, seed=seed, progress=progress
-                ).ets
-            ),
+            lambda progress: measure(tasks, rule, _ALL_CORES, progress=progress).ets,
             ("Measuring ETS", "Measure ETS"),
             self._seconds("ets", tasks, rows) * shell.rule_cost(rule),
         )
@@ -244,7 +235,7 @@ class Work:
         """Estimate some work's cost. Trees look at some columns only, so width counts less."""
         each, by_size = _COSTS[kind]
         size = sum(
-            min(len(task), rows or self.all_rows) * max(task.X.shape[1] / 10, 1) ** 0.5
+            min(len(task), rows or self.link["max_rows"]) * max(task.X.shape[1] / 10, 1) ** 0.5
             for task in tasks
         )
         return each * len(tasks) + by_size * size / 1000

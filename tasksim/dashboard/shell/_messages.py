@@ -12,7 +12,7 @@ from contextlib import contextmanager
 
 import streamlit as st
 
-from tasksim._base import InputError, Option, as_argument, distinct_notes, worded
+from tasksim._base import InputError, Option, as_argument, merged_notes, worded
 
 #: The measures that a page spells out where it first uses them.
 MEASURES = {
@@ -87,7 +87,7 @@ def message(note: object) -> str:
 
 def notes(lines: Iterable[str], *, title: str = "Notes", expanded: bool = False) -> None:
     """Show a result's notes as a folded list."""
-    listed = distinct_notes(lines)
+    listed = merged_notes(lines)
     if listed:
         with st.expander(f"{title} ({len(listed)})", expanded=expanded):
             st.markdown("\n".join(f"- {message(line)}" for line in listed))

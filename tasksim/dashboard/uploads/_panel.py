@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 import streamlit as st
 
-from tasksim._base import InputError, Note, Option, as_note, count, distinct_notes, listing, quote
+from tasksim._base import InputError, Note, Option, as_note, count, listing, merged_notes, quote
 from tasksim.dashboard import shell
 from tasksim.dashboard.uploads._controls import (
     CONTROL_TITLES,
@@ -173,7 +173,7 @@ def show_warnings(warnings: Iterable[str], *, presenting: bool) -> None:
     setup = current_setup() if has_uploads() else None
     lines = {} if setup is None else _file_warnings(setup)
     renaming = setup is not None and bool(_propose_matches(setup))
-    for warning in distinct_notes(warnings):
+    for warning in merged_notes(warnings):
         if not (renaming and Option("rename") in as_note(warning).options):
             lines[warning] = {} if setup is None else _remedies(warning, setup)
 
