@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from tasksim.transfer import Comparison
 
 _LEGEND = """\
+advice      whether to use it beside the other sources
 gain        the chance that this one source lowers the error
 similarity  0 is unrelated rules, and 1 is the same rule
 ets         the paper's ETS, and in brackets what shuffled source labels score"""
@@ -31,10 +32,11 @@ def _sources(result: Comparison) -> str:
     from tasksim.transfer import source_figures
 
     target, figures = result.tasks[0], source_figures(result)
-    rows = [["source", "verdict", f"expected {result.error_name}", "gain", "similarity", "ets"]]
+    rows = [["source", "advice", f"expected {result.error_name}", "gain", "similarity", "ets"]]
     for (name, row), (_, table) in zip(figures.iterrows(), result.table.iterrows(), strict=True):
         ets = f"{table['ets']:.3f} ({table['ets_chance']:.3f})"
-        rows.append([str(name), table["verdict"], *row, ets])
+        advice = "use" if name in result.recommendation.sources else "leave out"
+        rows.append([str(name), advice, *row, ets])
     title = f"Each source by itself, for {printable(target.name)} ({len(target):,} rows)"
     return f"{title}, with 90% intervals:\n{_aligned(rows)}"
 
