@@ -9,6 +9,7 @@ from ._dates import DATE as DATE
 from ._dates import from_days as from_days
 from ._encoder import Encoder as Encoder
 from ._features import Feature as Feature
+from ._features import with_gaps as with_gaps
 from ._features import word_flags as word_flags
 from ._frames import as_rows as as_rows
 from ._frames import column_names as column_names

@@ -51,6 +51,15 @@ class Feature:
     first_day: float = 0.0
 
 
+def with_gaps(X: Floats, features: Sequence[Feature]) -> Floats:
+    """Return encoded rows with NaN in place of the numbers that the encoder filled in."""
+    values = X.copy()
+    for position, feature in enumerate(features):
+        if feature.kind == "missing" and features[position - 1].kind in ("number", "date"):
+            values[X[:, position] > 0, position - 1] = np.nan
+    return values
+
+
 @dataclass(frozen=True)
 class NumberSpelling:
     """How a column of numbers was written: its unit, and whether it holds only 0 and 1.

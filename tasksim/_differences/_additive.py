@@ -42,7 +42,7 @@ _FACTORS = (-2.0, 3.0)
 
 
 @dataclass(frozen=True, eq=False)
-class Basis:
+class ColumnBasis:
     """The functions of one column that its effect is made of, scaled so that the prior is N(0, 1).
 
     Attributes
@@ -65,7 +65,7 @@ class Basis:
     gaps: Floats
 
     @classmethod
-    def of(cls, values: Floats, features: Sequence[Feature], weights: Floats) -> Basis | None:
+    def of(cls, values: Floats, features: Sequence[Feature], weights: Floats) -> ColumnBasis | None:
         """Expand one column's features. Return None if it is constant in the weighted rows."""
         first, known = values[:, 0], (weights > 0) & ~np.isnan(values[:, 0])
         if features[0].kind != "level" and len(np.unique(first[known])) > 1:
@@ -109,7 +109,7 @@ def _curve_terms(at: Floats, sample: Floats) -> Floats:
 class AdditiveModel:
     """The data of the model: ``y`` is 0/1 for one class, or a standardised number."""
 
-    bases: dict[str, Basis]
+    bases: dict[str, ColumnBasis]
     y: Floats
     numeric: bool
     in_target: Booleans

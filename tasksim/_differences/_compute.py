@@ -88,7 +88,7 @@ def differences(
 
 
 @dataclass(frozen=True, eq=False)
-class Answers:
+class Measurements:
     """All that was measured. What needs outcomes is None if they cannot be compared.
 
     ``follows_shares`` says that the inputs differ only because the class shares do.
@@ -114,7 +114,9 @@ class Answers:
         return tuple(change for change in changes if stands or change.kind != "swapped")
 
 
-def _answer(tasks: list[Task], rows: PooledRows, seed: int, progress: ProgressOption) -> Answers:
+def _answer(
+    tasks: list[Task], rows: PooledRows, seed: int, progress: ProgressOption
+) -> Measurements:
     advance = stages(progress, 2, 2, 1)
     predictor = Predictor.prepare(rows.X)
     inputs = InputShift.measure(rows, predictor, seed)
@@ -122,7 +124,7 @@ def _answer(tasks: list[Task], rows: PooledRows, seed: int, progress: ProgressOp
     if not all(task.labelled for task in tasks) or tasks[0].outcome != tasks[1].outcome:
         advance[2](1, 1)
         empty = pd.DataFrame(columns=["target", "source"], dtype=float)
-        return Answers(tasks, inputs, Shares(empty))
+        return Measurements(tasks, inputs, Shares(empty))
     numeric = tasks[0].outcome == "number"
     ground = CommonGround.find(inputs, predictor, centred_outcome(tasks), seed)
     outcomes = (Outcomes.of_numbers if numeric else Outcomes.of_classes)(tasks, rows, ground, seed)
@@ -132,10 +134,10 @@ def _answer(tasks: list[Task], rows: PooledRows, seed: int, progress: ProgressOp
     follows = follows and inputs.p_value(outcomes.codes) >= LEVEL
     rule = compare_rules(rows, ground, outcomes, seed)
     advance[2](1, 1)
-    return Answers(tasks, inputs, shares, ground, outcomes, rule, follows)
+    return Measurements(tasks, inputs, shares, ground, outcomes, rule, follows)
 
 
-def _result(answers: Answers) -> Differences:
+def _result(answers: Measurements) -> Differences:
     rows, rule, words = answers.inputs.rows, answers.rule, Narrator(answers)
     headline, brief = words.headline()
     warnings = distinct_notes([*(change.sentence for change in answers.labels), *rows.warnings])
@@ -174,7 +176,7 @@ def _finding(sentence: str, measured: Measurement | None) -> Finding:
     return Finding(sentence, **asdict(measured)) if measured else Finding(sentence)
 
 
-def _figures(answers: Answers) -> list[str]:
+def _figures(answers: Measurements) -> list[str]:
     """Return the figures that show a difference, in the headline's order, and the shares."""
     rule, kinds = answers.rule, []
     if rule and rule.account in ("regions", "throughout"):
@@ -190,7 +192,7 @@ def _figures(answers: Answers) -> list[str]:
     return list(dict.fromkeys(kinds)) or ["columns"]
 
 
-def _column_table(answers: Answers, words: Narrator) -> pd.DataFrame:
+def _column_table(answers: Measurements, words: Narrator) -> pd.DataFrame:
     records = {}
     for shift in answers.inputs.columns:
         direction, sentence = words.shift(shift)
@@ -207,7 +209,7 @@ def _column_table(answers: Answers, words: Narrator) -> pd.DataFrame:
     return pd.DataFrame.from_dict(records, orient="index").rename_axis("column")
 
 
-def _effect_table(answers: Answers, words: Narrator) -> pd.DataFrame:
+def _effect_table(answers: Measurements, words: Narrator) -> pd.DataFrame:
     names = ["column", "class", "start", "end", "target", "source", "change", "change_low"]
     names += ["change_high", "p_value", "differs", "verdict", "direction", "sentence"]
     records = []
@@ -232,7 +234,7 @@ def _effect_table(answers: Answers, words: Narrator) -> pd.DataFrame:
     return pd.DataFrame(records, columns=names).astype({"differs": bool}).set_index("column")
 
 
-def _region_table(answers: Answers, words: Narrator) -> pd.DataFrame:
+def _region_table(answers: Measurements, words: Narrator) -> pd.DataFrame:
     measures = ("rows", "mean" if answers.numeric else "mix", "fit")
     paired = [f"{side}_{measure}" for measure in measures for side in ("target", "source")]
     records = []

@@ -101,12 +101,3 @@ def _cuts(column: Floats, parts: int) -> list[float]:
     below = np.cumsum(counts)[:-1] / counts.sum()
     nearest = np.abs(below - np.arange(1, parts)[:, None] / parts).argmin(axis=1)
     return list(distinct[np.unique(nearest)].tolist())
-
-
-def with_gaps(X: Floats, features: Sequence[Feature]) -> Floats:
-    """Return encoded rows with NaN in place of the numbers that the encoder filled in."""
-    values = X.copy()
-    for position, feature in enumerate(features):
-        if feature.kind == "missing" and features[position - 1].kind in ("number", "date"):
-            values[X[:, position] > 0, position - 1] = np.nan
-    return values

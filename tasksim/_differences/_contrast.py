@@ -3,7 +3,7 @@
 If two tables follow one rule up to a change of class shares, the log odds that a row is the
 target's is a function of its inputs plus a number for its class. So the rules differ exactly
 where inputs and outcome together tell the tables apart better than the two do separately. The
-evidence is the product of two surprises: in a row's table, and in its outcome. It has a mean of
+score is the product of two residuals: of a row's table, and of its outcome. It has a mean of
 0 if either is modelled well.
 """
 
@@ -37,7 +37,7 @@ _CLEARLY_NEARER = 0.8
 
 @dataclass(frozen=True, eq=False)
 class Contrast:
-    """The evidence of each row on whether the rules differ.
+    """Each row's score for whether the rules differ.
 
     Attributes
     ----------
@@ -67,7 +67,7 @@ class Contrast:
 
     @classmethod
     def build(cls, rows: PooledRows, ground: CommonGround, outcomes: Outcomes) -> Contrast | None:
-        """Return the evidence, or None if the tables have too little in common."""
+        """Return the scores, or None if the tables have too little in common."""
         if rows.fewest_groups(ground.shared) < FEWEST_GROUPS:
             return None
         builder = cls._of_classes if outcomes.numbers is None else cls._of_numbers
@@ -123,10 +123,10 @@ def _test(rows: PooledRows, ground: CommonGround, used: Booleans, terms: list[Fl
     allowed = np.column_stack([ground.logit, *terms])
     chance = special.expit(table_logit(rows, allowed, used))
     allowed = np.column_stack([np.ones(len(used)), allowed])
-    surprise, weight = (rows.in_target - chance) * used, chance * (1 - chance) * used
+    residuals, weight = (rows.in_target - chance) * used, chance * (1 - chance) * used
     shift = ground.chance[used].var() / rows.in_target[used].var()
     inflation = 1 + (_LEFT_OVER * shift) ** 2 * weight.sum()
-    return ScoreTest(surprise, weight, allowed, rows.clusters, float(inflation))
+    return ScoreTest(residuals, weight, allowed, rows.clusters, float(inflation))
 
 
 def _residuals(Y: Floats, predicted: list[Floats], ground: CommonGround, test: ScoreTest) -> Floats:

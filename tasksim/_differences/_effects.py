@@ -18,7 +18,7 @@ from scipy import special
 
 from tasksim._base import Booleans, Floats
 from tasksim._columns import from_days
-from tasksim._differences._additive import AdditiveModel, Basis, Fit
+from tasksim._differences._additive import AdditiveModel, ColumnBasis, Fit
 from tasksim._differences._conditions import Region, inside
 from tasksim._differences._outcomes import Outcomes
 from tasksim._differences._rows import PooledRows
@@ -92,7 +92,7 @@ class Effect:
 
 
 @dataclass(frozen=True)
-class _Evidence:
+class _ColumnTest:
     """The test of one column. ``gain`` is its chi-squared statistic less what it must pay."""
 
     gain: float
@@ -114,7 +114,7 @@ class EffectSearch:
     tested: int
     units: tuple[float, float] = (1.0, 1.0)
     changed: list[str] = field(default_factory=list)
-    _tests: dict[tuple[str, ...], dict[str, _Evidence]] = field(default_factory=dict)
+    _tests: dict[tuple[str, ...], dict[str, _ColumnTest]] = field(default_factory=dict)
 
     @classmethod
     def run(
@@ -163,7 +163,7 @@ class EffectSearch:
         models = {0: replace(self.models[0], y=y / unit)}
         return EffectSearch(self.rows, self.Y, models, self.tested, (unit * factor, unit))
 
-    def _evidence(self, changed: Sequence[str]) -> dict[str, _Evidence]:
+    def _test_columns(self, changed: Sequence[str]) -> dict[str, _ColumnTest]:
         """Test each further column, allowing for the columns, classes and shapes tried."""
         key = tuple(changed)
         if key not in self._tests:
@@ -179,7 +179,7 @@ class EffectSearch:
                 share = self._shares[column]
                 gain += 2 * np.log(share)
                 p_value = min(p for _, p, _ in tests) * len(tests) / (share * EFFECTS_SHARE)
-                self._tests[key][column] = _Evidence(gain, min(float(p_value), 1.0), watched)
+                self._tests[key][column] = _ColumnTest(gain, min(float(p_value), 1.0), watched)
         return self._tests[key]
 
     @cached_property
@@ -202,14 +202,14 @@ class EffectSearch:
 
     def _select(self) -> EffectSearch:
         while len(self.changed) < _MOST_CHANGED:
-            found = self._evidence(self.changed)
+            found = self._test_columns(self.changed)
             significant = [column for column in found if found[column].p_value < LEVEL]
             if not significant:
                 break
             self.changed.append(max(significant, key=lambda column: found[column].gain))
         # A column may have stood in for two that entered later.
         for column in list(self.changed):
-            if self._evidence(self._others(column))[column].p_value >= LEVEL:
+            if self._test_columns(self._others(column))[column].p_value >= LEVEL:
                 self.changed.remove(column)
         return self
 
@@ -218,27 +218,27 @@ class EffectSearch:
 
     def _rivals(self, column: str) -> tuple[str, ...]:
         """Return the columns that gain nearly as much, and lose most of it to this one."""
-        before, after = self._evidence(self._others(column)), self._evidence(self.changed)
+        before, after = self._test_columns(self._others(column)), self._test_columns(self.changed)
         least = before[column].gain - _CLEARLY
         near = [other for other in after if before[other].gain > max(least, 2 * after[other].gain)]
         return tuple(sorted(near, key=lambda other: -before[other].gain))
 
     def effects(self) -> list[Effect]:
-        """Describe every column: the changed ones, their rivals, and the rest by their evidence."""
+        """Describe every column: the changed ones, their rivals, and the rest by their gain."""
         rivals = {column: self._rivals(column) for column in self.changed}
         stands_for = {rival: column for column in self.changed for rival in rivals[column]}
         found = []
         for column in self.columns:
             others = self._others(stands_for.get(column, column))
-            evidence = self._evidence(others)[column]
-            fit = self.models[evidence.watched].fit([*others, column])
+            test = self._test_columns(others)[column]
+            fit = self.models[test.watched].fit([*others, column])
             own = (stands_for[column],) if column in stands_for else rivals.get(column, ())
-            rank = column in self.changed, bool(own), evidence.gain
-            found.append((rank, self._describe(column, fit, evidence, own)))
+            rank = column in self.changed, bool(own), test.gain
+            found.append((rank, self._describe(column, fit, test, own)))
         return [effect for _, effect in sorted(found, key=lambda entry: entry[0], reverse=True)]
 
     def _describe(
-        self, column: str, fit: Fit, evidence: _Evidence, rivals: tuple[str, ...]
+        self, column: str, fit: Fit, test: _ColumnTest, rivals: tuple[str, ...]
     ) -> Effect:
         """Read a column's effect from a fit whose last coefficients are its change."""
         basis, place = fit.model.bases[column], fit.model.places[column]
@@ -256,9 +256,9 @@ class EffectSearch:
             with_level[:, :2] = fit.model.levels[self.rows.tables[k].argmax()]
             margin = _INTERVAL * fit.errors(with_level)
             bands = np.array([values[k], values[k] - margin, values[k] + margin])
-            means = self._mean_outcome(fit, evidence.watched, k, basis.terms @ own, bands)
+            means = self._mean_outcome(fit, test.watched, k, basis.terms @ own, bands)
             curves.update(zip((name, f"{name}_low", f"{name}_high"), means, strict=True))
-        suspected = column in self.changed or bool(rivals) or evidence.p_value < LEVEL
+        suspected = column in self.changed or bool(rivals) or test.p_value < LEVEL
         first, last = _ends(fit, basis, change if suspected else shared)
         steps = [self.units[1] * (side[last] - side[first]) for side in sides]
         points = basis.points
@@ -266,8 +266,8 @@ class EffectSearch:
             points = from_days(points + basis.feature.first_day).to_numpy()
         return Effect(
             column,
-            evidence.watched,
-            evidence.p_value,
+            test.watched,
+            test.p_value,
             suspected,
             rivals,
             pd.DataFrame(curves, index=pd.Index(points, name=column)),
@@ -352,12 +352,14 @@ def _watched(outcomes: Outcomes, weights: Floats, in_target: Booleans) -> list[i
 
 def _bases(
     rows: PooledRows, usable: Booleans, weights: Floats, Y: Floats
-) -> tuple[dict[str, Basis], int]:
+) -> tuple[dict[str, ColumnBasis], int]:
     """Expand the columns that go most with the outcome in either table, and count all that vary."""
     features, bases = rows.encoder.features, {}
     for column, positions in rows.positions.items():
         if usable[positions[0]] and features[positions[0]].kind != "text":
-            basis = Basis.of(rows.values[:, positions], [features[k] for k in positions], weights)
+            basis = ColumnBasis.of(
+                rows.values[:, positions], [features[k] for k in positions], weights
+            )
             if basis is not None:
                 bases[column] = basis
 
@@ -372,7 +374,7 @@ def _bases(
     return {column: basis for column, basis in bases.items() if column in kept}, len(bases)
 
 
-def _ends(fit: Fit, basis: Basis, curve: Floats) -> tuple[int, int]:
+def _ends(fit: Fit, basis: ColumnBasis, curve: Floats) -> tuple[int, int]:
     """Return the two points between which a curve differs most clearly.
 
     They are the ends of a number's range, unless the curve clearly turns between them.

@@ -22,8 +22,9 @@ _CLEAR = 2.5
 #: A swapped class lies at least this far along the way from its namesake to the other class.
 _SWAPPED = 0.7
 #: A renamed class's squared distance from its match is at most this share of that from any other.
+_RENAMED = 0.1
 #: Where the tables have different numbers of classes, the match may be just a part of it.
-_RENAMED, _PART = 0.1, 0.5
+_PART = 0.5
 #: With no name in common, matches are at most this share as far apart as they are from the rest.
 _REGROUPED = 0.2
 #: A merged class exceeds one of its parts by at least this share of the other.
@@ -32,7 +33,8 @@ _TAKEN_IN = 0.3
 #: rows lies where both tables have rows.
 _COVERED = 0.5
 #: A class is recognised by its rows if it has so many, and is among so many of the commonest.
-_FEWEST_ROWS, _MOST_KNOWN = 5, 100
+_FEWEST_ROWS = 5
+_MOST_KNOWN = 100
 
 
 @dataclass(frozen=True)
@@ -182,8 +184,10 @@ def _swapped(profiles: _Profiles, pairs: list[tuple[int, int]]) -> list[tuple[in
     while best:
         start, match = best.popitem()
         cycle = [(start, match)]
-        while (following := owner[cycle[-1][1]]) in best:
-            cycle.append((following, best.pop(following)))
+        while owner[match] in best:
+            following = owner[match]
+            match = best.pop(following)
+            cycle.append((following, match))
         if len(cycle) > 1:
             z = [profiles.closer([j], [k], [namesake[j]]) for j, k in cycle]
             far = all(profiles.closer([j], [k], [namesake[j]], _SWAPPED) > 0 for j, k in cycle)

@@ -10,8 +10,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from tasksim._base import Booleans, Result
-from tasksim._columns import Encoder
-from tasksim._differences._conditions import Region, inside, with_gaps
+from tasksim._columns import Encoder, with_gaps
+from tasksim._differences._conditions import Region, inside
 from tasksim._differences._labels import LabelChange
 from tasksim._differences._rows import rounded
 from tasksim._differences._score_tests import LEVEL

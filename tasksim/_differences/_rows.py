@@ -10,8 +10,7 @@ import pandas as pd
 from scipy import stats
 
 from tasksim._base import Booleans, Floats, Integers
-from tasksim._columns import Encoder
-from tasksim._differences._conditions import with_gaps
+from tasksim._columns import Encoder, with_gaps
 from tasksim._differences._score_tests import Clusters
 from tasksim._tasks import FOLDS, Holdout, PreparedTasks, Split, deal_folds
 

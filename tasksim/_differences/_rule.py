@@ -29,7 +29,9 @@ _HALVES_SHARE = 0.25 * (1 - EFFECTS_SHARE)
 #: A region is confirmed if the half that did not find it gives less than this p-value.
 _CONFIRMED = 0.025
 _HALVINGS = 2
-_SCAN_PARTS, _SEARCH_PARTS = 5, 10
+#: A column is cut into so many equal parts for the scan of single conditions, and for the search.
+_SCAN_PARTS = 5
+_SEARCH_PARTS = 10
 _MOST_CONDITIONS = 800
 _MOST_CHECKED = 5
 
@@ -78,7 +80,9 @@ def compare_rules(
     contrast = Contrast.build(rows, ground, outcomes)
     if contrast is None:
         return None
-    search = EffectSearch.run(rows, ground.features, np.abs(contrast.test.surprise), outcomes)
+    search = EffectSearch.run(
+        rows, ground.features, np.abs(contrast.test.table_residuals), outcomes
+    )
     effects = search.effects() if search else []
     least = min((effect.p_value for effect in effects), default=1.0)
     measured, regions, throughout = _test_regions(rows, contrast, ground.features, least, seed)
@@ -201,7 +205,7 @@ def _propose(
     quantities = directions * inside(region, search.values)[:, None]
     test = contrast.test.among(finder & search.active)
     left = test.residuals(quantities)
-    change = np.linalg.lstsq(left.T * test.weight @ left, test.surprise @ left, 1e-3)[0]
+    change = np.linalg.lstsq(left.T * test.weight @ left, test.table_residuals @ left, 1e-3)[0]
     z = contrast.test.among(judge & search.active).z_scores(quantities @ change[:, None])[0]
     return region, float(special.ndtr(-z))
 
@@ -244,7 +248,7 @@ def _size(contrast: Contrast, values: Floats, regions: dict[Region, float]) -> f
 def _detectable(contrast: Contrast, tests: int) -> float:
     """Return the change in a class's share, or in the mean, that a typical region would show."""
     test, residuals = contrast.test, contrast.residuals
-    measured = test.clusters.variance(residuals * test.surprise[:, None])
+    measured = test.clusters.variance(residuals * test.table_residuals[:, None])
     error = np.sqrt(np.max([test.weight @ np.square(residuals), measured])) / test.weight.sum()
     worst = error * np.sqrt(test.inflation / (REGION_SHARE * (1 - REGION_SHARE)))
     missed = detectable(worst, max(tests, 1) / _SCAN_SHARE, contrast.directions.shape[1])

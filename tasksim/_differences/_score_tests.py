@@ -60,17 +60,17 @@ class ScoreTest:
 
     Attributes
     ----------
-    surprise : ndarray
+    table_residuals : ndarray
         1 for a target row and 0 for a source row, less its chance. It is 0 for rows left out.
     weight : ndarray
-        The variance of ``surprise``.
+        The variance of ``table_residuals``.
     allowed : ndarray of shape (rows, terms)
         What the account was fitted with. Tests ignore whatever these terms explain.
     inflation : float
         A factor on every variance, which allows for errors in the account.
     """
 
-    surprise: Floats
+    table_residuals: Floats
     weight: Floats
     allowed: Floats
     clusters: Clusters
@@ -88,7 +88,7 @@ class ScoreTest:
 
     def among(self, rows: Booleans) -> ScoreTest:
         """Return the test that uses these rows only."""
-        return replace(self, surprise=self.surprise * rows, weight=self.weight * rows)
+        return replace(self, table_residuals=self.table_residuals * rows, weight=self.weight * rows)
 
     def residuals(self, quantities: Array) -> Floats:
         """Return the columns of ``quantities`` less what the allowed terms explain."""
@@ -101,11 +101,11 @@ class ScoreTest:
         left, total = self.residuals(quantities), max(self.weight.sum(), _NEGLIGIBLE)
         least = _NEGLIGIBLE * (self.weight @ np.square(quantities, dtype=float) + _NEGLIGIBLE)
         error = np.sqrt(self.inflation * np.maximum(self.variance(left), least))
-        return self.surprise @ left / total, error / total
+        return self.table_residuals @ left / total, error / total
 
     def variance(self, quantities: Floats) -> Floats:
         """Return the variance of each column's score."""
-        measured = self.clusters.variance(quantities * self.surprise[:, None])
+        measured = self.clusters.variance(quantities * self.table_residuals[:, None])
         return np.asarray(np.maximum(self.weight @ np.square(quantities), measured))
 
     def z_scores(self, quantities: Array) -> Floats:
@@ -120,7 +120,7 @@ class ScoreTest:
         kept = variances > _NEGLIGIBLE * (self.weight @ np.square(quantities).sum(axis=1) + 1)
         if not kept.any():
             return 0.0, 1
-        terms = left @ (axes[:, kept] / np.sqrt(variances[kept])) * self.surprise[:, None]
+        terms = left @ (axes[:, kept] / np.sqrt(variances[kept])) * self.table_residuals[:, None]
         score = terms.sum(axis=0)
         measured = [score @ np.linalg.pinv(c.T @ c) @ score for c in self.clusters.totals(terms)]
         return float(max(min(score @ score, *measured), 0) / self.inflation), int(kept.sum())

@@ -18,7 +18,8 @@ FEWEST_ROWS = 5
 LEAST_MERIT = 10.0
 #: Costs are a fixed part of a chi-squared statistic and a share of it. Each condition has one,
 #: and so has a region's size: of two that explain as much, the smaller says more.
-_CONDITION_COST, _SIZE_COST = (10.0, 0.02), (2.0, 0.1)
+_CONDITION_COST = (10.0, 0.02)
+_SIZE_COST = (2.0, 0.1)
 #: What a change of shares must add, for each class, to be taken as part of the explanation.
 _OFFSET_COST = 5.0
 #: So many regions of one condition, and then of two, are tried with a further one.
@@ -62,7 +63,7 @@ class Search:
         directions, typical = contrast.directions[:, chosen], contrast.typical[:, chosen]
         # The change of shares is put back, for each region to explain in its own way.
         moved = test.weight * (typical[:, :n_levels] @ contrast.offset)
-        scores = directions * test.surprise[:, None] + typical * moved[:, None]
+        scores = directions * test.table_residuals[:, None] + typical * moved[:, None]
         scale = np.sqrt(test.weight @ np.square(typical))
         scale[scale < _NEGLIGIBLE] = np.inf
         unit = typical / scale
@@ -88,9 +89,8 @@ class Search:
         beyond = _statistics(
             score - shared @ total[levels], information - shared @ information[:, levels] + ridge
         )
-        gains = np.maximum(beyond + offset, _statistics(score, information + ridge)) - max(
-            offset, 0
-        )
+        plain = _statistics(score, information + ridge)
+        gains = np.maximum(beyond + offset, plain) - max(offset, 0)
         share = sums[:, -2:].sum(axis=1) / max(self.active.sum(), 1)
         gains -= share * _cost(_SIZE_COST, gains)
         return np.where(sums[:, -2:].min(axis=1) >= FEWEST_ROWS, np.round(gains, 6), -np.inf)
@@ -119,9 +119,12 @@ class Search:
                         found[kind] = gains[k], longer
             ranked = sorted(found.values(), key=lambda entry: -entry[0])[:width]
             beam = [region for _, region in ranked]
-            if beam and (merit := _merit(*ranked[0])) > record:
+            if not beam:
+                break
+            merit = _merit(*ranked[0])
+            if merit > record:
                 winner, record = beam[0], merit
-            elif not beam or merit < record - LEAST_MERIT / 2:
+            elif merit < record - LEAST_MERIT / 2:
                 break
         return winner
 

@@ -16,7 +16,7 @@ from tasksim._differences._overlap import FEWEST_GROUPS, PARTING
 from tasksim._differences._score_tests import Measurement
 
 if TYPE_CHECKING:
-    from tasksim._differences._compute import Answers
+    from tasksim._differences._compute import Measurements
     from tasksim._differences._effects import Effect
     from tasksim._differences._inputs import ColumnShift
     from tasksim._differences._labels import LabelChange
@@ -44,7 +44,7 @@ _HIDING = {"id": "identifying rows", "text": "free text"}
 class Narrator:
     """Writes the sentences of one result."""
 
-    def __init__(self, answers: Answers) -> None:
+    def __init__(self, answers: Measurements) -> None:
         self._answers, self._rows, self._rule = answers, answers.inputs.rows, answers.rule
         self._target, self._source = self._rows.names
         self.classes = answers.outcomes.classes if answers.outcomes else []
@@ -55,7 +55,7 @@ class Narrator:
     def label_change(self) -> LabelChange | None:
         """The change of labels that the headline gives, if it gives one."""
         answers = self._answers
-        if self._in_doubt:
+        if self._effect_or_swap:
             return answers.labels[0]
         if not answers.labels:
             return None
@@ -69,7 +69,7 @@ class Narrator:
         """What the headline is about."""
         answers = self._answers
         found = {
-            "labels": self.label_change and not self._in_doubt,
+            "labels": self.label_change and not self._effect_or_swap,
             "rule": self._rule_differs,
             "inputs": self._inputs_differ,
             "shares": answers.shares.shown,
@@ -77,7 +77,7 @@ class Narrator:
         return next((question for question in found if found[question]), None)
 
     @property
-    def _in_doubt(self) -> bool:
+    def _effect_or_swap(self) -> bool:
         return self._rule is not None and self._rule.account == "effect or swap"
 
     @property
@@ -375,7 +375,7 @@ class Narrator:
         if rule is None:
             return Note("The rules cannot be compared, because ", self._untested())
         if rule.measured.differs:
-            sentence = self._evidence(rule)
+            sentence = self._figures(rule)
         else:
             where = " in a fifth of the rows"
             sentence = _none_found(rule.measured, where, numeric=self._answers.numeric)
@@ -384,7 +384,7 @@ class Narrator:
             sentence += f"{self._source} to compare with."
         return sentence
 
-    def _evidence(self, rule: RuleTest) -> str:
+    def _figures(self, rule: RuleTest) -> str:
         """Give the figures behind the account."""
         if rule.account == "swap":
             return "As the labels stand, the rule differs."

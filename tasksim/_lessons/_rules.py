@@ -55,10 +55,8 @@ Each band runs from the 5th to the 95th percentile of the repeated draws."""
         by_size, by_rows = results
         ts = exact(self.target, self.source).ts
         position, rule = self.rules.index(self.rule), rule_title(self.rule)
-        means, growing = (
-            by_size.groupby("rule")["ets"].mean(),
-            by_rows.groupby("rows")["ets"].mean(),
-        )
+        means = by_size.groupby("rule")["ets"].mean()
+        growing = by_rows.groupby("rows")["ets"].mean()
         numbers = {
             "Exact TS": f"{ts:.3f}",
             f"Mean ETS ({rule}, {self.rows:,} rows)": f"{means[position]:.3f}",

@@ -11,7 +11,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from tasksim import plots
-from tasksim._base import InputError, Note, Progress, check_choice, stages
+from tasksim._base import InputError, Note, ProgressOption, check_choice, stages
 from tasksim._differences import Differences, differences
 from tasksim._reports import _wording as text
 from tasksim._reports._document import render_document
@@ -55,7 +55,7 @@ class ReportParts:
         max_rows: int = 10_000,
         recovered: RecoveredSources | None = None,
         n_jobs: int | None = None,
-        progress: Progress | None = None,
+        progress: ProgressOption = None,
     ) -> ReportParts:
         """Work out the parts and the baselines.
 

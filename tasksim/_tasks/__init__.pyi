@@ -7,9 +7,7 @@ from ._groups import number_groups as number_groups
 from ._intervals import CONFIDENCE as CONFIDENCE
 from ._intervals import CROSS_VALIDATION_INFLATION as CROSS_VALIDATION_INFLATION
 from ._intervals import WeightedMean as WeightedMean
-from ._intervals import paired_gain as paired_gain
 from ._intervals import row_weights as row_weights
-from ._intervals import sample_design as sample_design
 from ._intervals import t_quantile as t_quantile
 from ._intervals import weighted_mean as weighted_mean
 from ._intervals import wilson_interval as wilson_interval

@@ -1,4 +1,4 @@
-"""Confidence intervals for a mean over rows, for a share, and for a paired gain."""
+"""Confidence intervals for a mean over rows and for a share."""
 
 from __future__ import annotations
 
@@ -37,29 +37,6 @@ class WeightedMean:
     variance: float
     freedom: float
     rows: float
-
-
-@dataclass(frozen=True)
-class Gain:
-    """How much better one model is than another on the same rows.
-
-    Attributes
-    ----------
-    mean, low, high : float
-        The gain and its interval, widened for the number of comparisons.
-    clear_by_itself : bool
-        Whether the interval would lie above 0 if this were the only comparison.
-    """
-
-    mean: float
-    low: float
-    high: float
-    clear_by_itself: bool
-
-    @property
-    def verdict(self) -> str:
-        """The word for an interval above 0, below 0 or around it."""
-        return "helps" if self.low > 0 else "hurts" if self.high < 0 else "unclear"
 
 
 def weighted_mean(
@@ -113,55 +90,14 @@ def weighted_mean(
     return WeightedMean(mean, variance, float(freedom), 1 / squared_weights)
 
 
-def paired_gain(
-    differences: Floats,
-    weights: Floats | None = None,
-    groups: Integers | None = None,
-    strata: Integers | None = None,
-    *,
-    confidence: float = CONFIDENCE,
-    comparisons: int = 1,
-    inflation: float = 1.0,
-    pseudo_rows: float = _PSEUDO_ROWS,
-) -> Gain:
-    """Return the mean of paired differences, with Student's t interval.
-
-    Parameters
-    ----------
-    differences : ndarray of shape (rows,)
-        Each row's loss under the baseline minus its loss under the model in question.
-    weights, groups, strata, pseudo_rows
-        As in :func:`weighted_mean`.
-    confidence : float
-        The probability that the intervals of all the comparisons hold together.
-    comparisons : int
-        How many models face this baseline. Bonferroni's correction widens the interval for them.
-    inflation : float
-        Multiplies the variance. Pass ``CROSS_VALIDATION_INFLATION`` for cross-validated losses.
-
-    Examples
-    --------
-    >>> gain = paired_gain(np.array([1.0] * 8 + [0.0] * 32), confidence=0.95)
-    >>> gain.verdict, round(gain.low, 2), round(gain.high, 2)
-    ('helps', 0.07, 0.33)
-    """
-    found = weighted_mean(differences, weights, groups, strata, pseudo_rows=pseudo_rows)
-    standard_error = float(np.sqrt(inflation * found.variance))
-    single = standard_error * t_quantile(found.freedom, confidence)
-    joint = standard_error * t_quantile(found.freedom, 1 - (1 - confidence) / comparisons)
-    return Gain(found.mean, found.mean - joint, found.mean + joint, found.mean > single)
-
-
 def t_quantile(freedom: float, confidence: float = CONFIDENCE) -> float:
     """Return how many standard errors a two-sided t interval reaches on each side."""
     return float(-special.stdtrit(freedom, (1 - confidence) / 2))
 
 
-def wilson_interval(
-    share: float, trials: float, confidence: float = CONFIDENCE
-) -> tuple[float, float]:
+def wilson_interval(share: float, trials: float) -> tuple[float, float]:
     """Return Wilson's score interval for the share of successes in independent trials."""
-    z_squared_per_trial = special.ndtri((1 - confidence) / 2) ** 2 / trials
+    z_squared_per_trial = special.ndtri((1 - CONFIDENCE) / 2) ** 2 / trials
     centre = share + z_squared_per_trial / 2
     margin = np.sqrt(z_squared_per_trial * (max(share * (1 - share), 0) + z_squared_per_trial / 4))
     scale = 1 + z_squared_per_trial
@@ -173,8 +109,3 @@ def row_weights(holdout: Holdout, balanced: bool) -> Floats:
     sizes = np.maximum(np.bincount(holdout.codes, holdout.scored), 1)
     weights = holdout.scored / (sizes[holdout.codes] if balanced else 1)
     return np.asarray(weights / weights.sum())
-
-
-def sample_design(holdout: Holdout, balanced: bool) -> tuple[Floats, Integers, Integers | None]:
-    """Return the weights, groups and strata of held-out rows. Balanced classes are strata."""
-    return row_weights(holdout, balanced), holdout.groups, holdout.codes if balanced else None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
 from pathlib import PurePath
@@ -134,11 +134,11 @@ def renamed(table: Table, rename: Mapping[str, str]) -> Table:
     return table._renamed(names)._noted(Note(f"renamed {pairs}.", kind="renamed"))
 
 
-def suggest_renames(tables: Sequence[Table], taken: Collection[str] = ()) -> dict[str, str]:
+def suggest_renames(tables: Sequence[Table]) -> dict[str, str]:
     """Propose ``rename`` for ``read_tasks``: later files' names, to the first file's.
 
     Two columns are proposed if each lacks a match, both are of one type, and they have similar
-    names or the same categories. Columns that are ``taken``, such as labels, are passed over.
+    names or the same categories.
 
     Examples
     --------
@@ -148,10 +148,8 @@ def suggest_renames(tables: Sequence[Table], taken: Collection[str] = ()) -> dic
     >>> suggest_renames([one, other])
     {'Weight (kg)': 'weight', 'gender': 'sex'}
     """
-    frames = [table.frame.drop(columns=list(taken), errors="ignore") for table in tables]
-    return {
-        old: new for frame in frames[1:] for old, new in _likely_matches(frames[0], frame).items()
-    }
+    first, *others = (table.frame for table in tables)
+    return {old: new for frame in others for old, new in _likely_matches(first, frame).items()}
 
 
 def unmatched_warning(first: pd.DataFrame, other: pd.DataFrame, *owners: str) -> list[str]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -10,15 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from tasksim._base import (
-    Array,
-    Floats,
-    InputError,
-    Integers,
-    Option,
-    Result,
-    distinct_notes,
-)
+from tasksim._base import Array, Floats, InputError, Integers, Option, Result, distinct_notes
 from tasksim._columns import matching_classes
 from tasksim._tasks import (
     Outcome,
@@ -26,9 +19,9 @@ from tasksim._tasks import (
     Task,
     check_tasks,
     is_imbalanced,
-    paired_gain,
     prepare,
     t_quantile,
+    weighted_mean,
 )
 from tasksim.multitask._split import split_tasks
 from tasksim.multitask._wording import gain_verdict, note, score_name
@@ -281,15 +274,9 @@ def gain_interval(held: HeldOut, changes: Mapping[int, Floats]) -> tuple[float, 
         # A group that several tasks test is one draw, so the strata's means are taken off by hand.
         means = np.array([held.score(k, own) for k, own in changes.items()])
         rows, strata = rows - means[task_of] + means.mean(), None
-    gain = paired_gain(
-        rows,
-        np.concatenate([held.weights(k) for k in changes]),
-        numbers,
-        strata,
-        confidence=_CONFIDENCE,
-        inflation=_INFLATION,
-        pseudo_rows=_PSEUDO_ROWS,
-    )
+    weights = np.concatenate([held.weights(k) for k in changes])
+    gain = weighted_mean(rows, weights, numbers, strata, pseudo_rows=_PSEUDO_ROWS)
+    margin = math.sqrt(_INFLATION * gain.variance) * t_quantile(gain.freedom, _CONFIDENCE)
     # With very few test rows a t interval reaches beyond any possible change in accuracy.
     limit = 1.0 if held.test[0].outcome == "class" else np.inf
-    return max(gain.low, -limit), min(gain.high, limit)
+    return max(gain.mean - margin, -limit), min(gain.mean + margin, limit)

@@ -192,7 +192,7 @@ def similarity_prior(
     )
 
 
-def check_affinity(name: str, similarity: Any, tasks: Sequence[Hashable]) -> Floats:
+def check_affinity(similarity: Any, tasks: Sequence[Hashable]) -> Floats:
     """Return the sizes of the similarities, in the order of ``tasks``.
 
     Signs are dropped, since tasks with swapped labels want the same columns and the same trunk.
@@ -200,16 +200,16 @@ def check_affinity(name: str, similarity: Any, tasks: Sequence[Hashable]) -> Flo
     """
     if isinstance(similarity, SimilarityMatrix | ClassSimilarity):
         raise InputError(
-            f"{name} cannot be raw ETS, which is high even for unrelated tasks. Pass "
+            "prior cannot be raw ETS, which is high even for unrelated tasks. Pass "
             "multitask.similarity_prior(tasks)."
         )
     if isinstance(similarity, SimilarityPrior):
         similarity = similarity.similarity
-    sizes = np.abs(check_task_matrix(name, similarity, tasks, psd=False))
+    sizes = np.abs(check_task_matrix("prior", similarity, tasks, psd=False))
     np.fill_diagonal(sizes, 1)
     if sizes.max() > 1 + 1e-9:  # beyond rounding
         raise InputError(
-            f"{name} must hold similarities from -1 to 1; one has size {sizes.max():.3g}. "
+            f"prior must hold similarities from -1 to 1; one has size {sizes.max():.3g}. "
             "Rescale the matrix to a unit diagonal."
         )
     return np.minimum(sizes, 1)

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 import pandas as pd
 import plotly.graph_objects as go
 from scipy.cluster import hierarchy
-from scipy.cluster.hierarchy import leaves_list
 
 from tasksim._base import Floats, InputError, check_choice
 from tasksim.plots._heatmap import heatmap
@@ -40,14 +39,13 @@ def class_figures(result: ClassSimilarity) -> tuple[go.Figure, go.Figure]:
     linkage, names = result.linkage, list(result.ets.index)
     tree = dendrogram(linkage, names, "Classes of greater ETS join first")
     height = min(max(400, 120 + 26 * len(names)), 900)
-    order = leaves_list(linkage).tolist()
+    order = hierarchy.leaves_list(linkage).tolist()
     alike = [
         (row["first"], row["second"]) for row in result.closest.to_dict("records") if row["alike"]
     ]
     pairs = alike + [(second, first) for first, second in alike]
-    return _outlined_heatmap(
-        result.ets.iloc[order, order], "ETS between classes", pairs, height
-    ), tree
+    matrix = _outlined_heatmap(result.ets.iloc[order, order], "ETS between classes", pairs, height)
+    return matrix, tree
 
 
 def class_figure(result: ClassSimilarity, kind: str = "heatmap") -> go.Figure:

@@ -14,6 +14,7 @@ from tasksim._base import InputError, amount, check_choice, quote, shorten
 from tasksim.plots._theme import (
     ACCENT,
     NEUTRAL,
+    add_band,
     class_colour,
     class_slots,
     combined,
@@ -114,15 +115,7 @@ def _effect(found: Differences, column: str | None = None) -> go.Figure:
                 hoverinfo="y",
             )
             continue
-        figure.add_scatter(
-            x=[*curves.index, *curves.index[::-1]],
-            y=[*low, *high[::-1]],
-            fill="toself",
-            fillcolor=translucent(colour, 0.2),
-            mode="none",
-            hoverinfo="skip",
-            showlegend=False,
-        )
+        add_band(figure, curves.index, low, high, translucent(colour, 0.2))
         line = {"color": colour, "width": 3, "dash": "dash" if side == "source" else "solid"}
         figure.add_scatter(x=curves.index, y=mean, name=name, mode="lines", line=line)
     figure.update_xaxes(title=plain(shorten(column, 60)), zeroline=False)

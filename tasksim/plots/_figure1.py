@@ -55,12 +55,12 @@ def heatmap_width(names: Sequence[str]) -> int:
 
 
 def choosable_heatmap(
-    matrix: pd.DataFrame, title: str, type_size: int, doubtful: Booleans | None = None
+    matrix: pd.DataFrame, title: str, type_size: int, uncertain: Booleans | None = None
 ) -> go.Figure:
-    """Draw similarities. A click reports x = column and y = row; ``doubtful`` entries get a ?."""
+    """Draw similarities. A click reports x = column and y = row; ``uncertain`` entries get a ?."""
     size = len(matrix)
     short = matrix.rename(index=_short, columns=_short)
-    figure = heatmap(short, title, doubtful=doubtful, height=max(20 * type_size, 130 + 34 * size))
+    figure = heatmap(short, title, uncertain=uncertain, height=max(20 * type_size, 130 + 34 * size))
     figure.update_traces(hoverinfo="skip")  # Plotly sizes the values to fit their entries
     rows, columns = np.indices(matrix.shape).reshape(2, -1).tolist()
     figure.add_scatter(
@@ -99,10 +99,10 @@ def figure1_heatmaps(result: Figure1, measure: str | None = None) -> go.Figure:
 
 def recovered_heatmaps(result: RecoveredMatrices, measure: str | None = None) -> go.Figure:
     """Draw recovered TS and ATS, or just one. Estimates that are not reliable get a ?."""
-    both, doubtful = ("ts", "ats"), ~result.reliable.to_numpy()
+    both, uncertain = ("ts", "ats"), ~result.reliable.to_numpy()
     return combined(
         [
-            heatmap(getattr(result, name), f"{name.upper()}, recovered", doubtful=doubtful)
+            heatmap(getattr(result, name), f"{name.upper()}, recovered", uncertain=uncertain)
             for name in (both if measure is None else [check_choice("measure", measure, both)])
         ]
     )

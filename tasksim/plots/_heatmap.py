@@ -50,13 +50,13 @@ def heatmap(
     signed: bool = False,
     axes: tuple[str, str] = ("Target", "Source"),
     marked: Sequence[tuple[int, int]] = (),
-    doubtful: Booleans | None = None,
+    uncertain: Booleans | None = None,
     height: int | None = None,
 ) -> go.Figure:
     """Draw values from 0 to 1, or from -1 to 1 if ``signed``. Any negative one is orange.
 
     ``axes`` names the rows and the columns, and ``marked`` outlines (row, column) entries.
-    ``doubtful`` entries get a ?. Entries sit at x = column number and y = row number.
+    ``uncertain`` entries get a ?. Entries sit at x = column number and y = row number.
     """
     values = matrix.to_numpy(dtype=float)
     rows, columns = ([plain(name) for name in names] for names in matrix.axes)
@@ -64,8 +64,8 @@ def heatmap(
     printed = [["" if np.isnan(v) else f"{v:z.2f}" for v in row] for row in values]
     if size > _MOST_IN_FULL:
         printed = [[v.replace("0.", ".").replace("1.00", "1") for v in row] for row in printed]
-    if doubtful is not None:
-        printed = np.char.add(printed, np.where(doubtful, "?", "")).tolist()
+    if uncertain is not None:
+        printed = np.char.add(printed, np.where(uncertain, "?", "")).tolist()
     negative = bool((values < 0).any())
     unsigned_scale = _WITH_NEGATIVES if negative else SIMILARITY_SCALE
     figure = new_figure(height or min(220 + 40 * len(rows), 900), title)
@@ -140,7 +140,7 @@ def family_heatmap(
     value, low, high = (found.frame(end).loc[names, names] for end in ("value", "low", "high"))
     unknown = found.frame("cannot_tell", False).loc[names, names].to_numpy()
     height = height or int(np.clip(200 + 30 * size, 380, 540))
-    figure = heatmap(value.mask(unknown), doubtful=unknown, height=height)
+    figure = heatmap(value.mask(unknown), uncertain=unknown, height=height)
     if size > _MOST_VALUED:
         figure.data = figure.data[:1]
         figure.update_yaxes(scaleanchor=False)

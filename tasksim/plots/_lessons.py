@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 import plotly.graph_objects as go
 
-from tasksim._base import Progress
+from tasksim._base import Progress, tracked
 from tasksim._tasks import Task
 from tasksim.plots._panels import Dots, Panel, partition_figure
 from tasksim.plots._partitions import Bounds, common_bounds, overlay_panel, true_panel
@@ -17,8 +17,8 @@ from tasksim.plots._theme import (
     ACCENT,
     CONTRAST,
     NEUTRAL,
+    add_band,
     axis_style,
-    new_figure,
     titled_figure,
     translucent,
 )
@@ -93,15 +93,7 @@ def band_figure(
     for column, (name, colour) in lines.items():
         groups = table.groupby(by)[column]
         low, high = (groups.quantile((1 + side * _BAND) / 2).tolist() for side in (-1, 1))
-        figure.add_scatter(
-            x=x + x[::-1],
-            y=low + high[::-1],
-            mode="none",
-            fill="toself",
-            fillcolor=translucent(colour, 0.2),
-            showlegend=False,
-            hoverinfo="skip",
-        )
+        add_band(figure, x, low, high, translucent(colour, 0.2))
         figure.add_scatter(
             x=x,
             y=groups.mean().tolist(),
@@ -125,17 +117,9 @@ def convergence_figure(
 
     ``curves`` has the columns ets, ts, ts_low, ts_high and reliable, and is indexed by rows.
     """
-    figure = new_figure(height)
+    figure = titled_figure(height, type_size, "Rows a task", "Similarity")
     rows, sure = curves.index.tolist(), curves[curves["reliable"]]
-    figure.add_scatter(
-        x=[*sure.index, *sure.index[::-1]],
-        y=[*sure["ts_low"], *sure["ts_high"][::-1]],
-        mode="none",
-        fill="toself",
-        fillcolor=translucent(CONTRAST, 0.18),
-        hoverinfo="skip",
-        showlegend=False,
-    )
+    add_band(figure, sure.index, sure["ts_low"], sure["ts_high"], translucent(CONTRAST, 0.18))
     figure.add_scatter(
         x=[rows[0], rows[-1]],
         y=[truth, truth],
@@ -158,12 +142,8 @@ def convergence_figure(
             hovertemplate="%{y:.2f} from %{x:,} rows",
             cliponaxis=False,
         )
-    figure.update_xaxes(
-        axis_style("Rows a task", type_size), type="log", tickvals=rows, tickformat=","
-    )
-    figure.update_yaxes(axis_style("Similarity", type_size), range=[0, 1.03], dtick=0.25)
-    legend = {"font": {"size": type_size}, "y": 1, "yanchor": "top"}
-    return figure.update_layout(font_size=type_size, legend=legend)
+    figure.update_xaxes(type="log", tickvals=rows, tickformat=",")
+    return figure.update_yaxes(range=[0, 1.03], dtick=0.25)
 
 
 @dataclass(frozen=True, eq=False)
@@ -179,10 +159,9 @@ def draw_turning(results: Sequence[ExactSimilarity], progress: Progress) -> Turn
     """Draw each result's source cells over its target."""
     bounds = common_bounds(*(result.source for result in results))
     frames = []
-    for done, result in enumerate(results, 1):
+    for result in tracked(results, progress):
         panel = overlay_panel("", result.target, result.source, result, bounds=bounds)
         frames.append(_shapes(panel.layers))
-        progress(done, len(results))
     # Frames are merged into the layout by position, so each must overwrite the last in full.
     most = max(map(len, frames))
     return Turning(results, bounds, [f + [{"visible": False}] * (most - len(f)) for f in frames])

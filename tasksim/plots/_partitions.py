@@ -49,14 +49,14 @@ Bounds: TypeAlias = tuple[float, float, float, float]
 MOST_DOTS = 750
 
 _TINT = 0.22
-_MOST_LABELS = 16
+MOST_LABELS = 16
 #: A tree of up to this many leaves is drawn box by box. Beyond it, most are too thin to see.
 _MOST_BOXES = 300
 #: Other learned cells are traced on a grid: coarser where cells overlap, since each point then
 #: costs many look-ups.
 _GRID = 160
 _COARSE_GRID = 80
-_HOTSPOT_GRID = 48
+HOTSPOT_GRID = 48
 #: How many distributions' shapes are kept, to be drawn again under another sample.
 _KEPT = 64
 _THUMBNAIL_PIXELS = 64
@@ -167,7 +167,7 @@ def overlay_panel(
     labels = [
         (x, y, str(number + 1))
         for number, (x, y) in centres.items()
-        if len(centres) <= _MOST_LABELS or number == chosen
+        if len(centres) <= MOST_LABELS or number == chosen
     ]
     return Panel(title, layers, labels, hotspots, numbers)
 
@@ -190,9 +190,9 @@ def _landmarks(source: Distribution, bounds: Bounds) -> tuple[dict[int, Floats],
     cells, polygons, _ = _cells(source, bounds)
     seen = np.flatnonzero(~shapely.is_empty(polygons))
     centres = shapely.get_coordinates(shapely.point_on_surface(polygons[seen]))
-    if len(seen) <= _MOST_LABELS:
+    if len(seen) <= MOST_LABELS:
         centres = _to_unit(np.array([cells[number].centre for number in seen.tolist()]), bounds)
-    hotspots = np.concatenate([grid_points(_HOTSPOT_GRID), centres])
+    hotspots = np.concatenate([grid_points(HOTSPOT_GRID), centres])
     numbers = source.cell_index(_from_unit(hotspots, bounds))
     return dict(zip(seen.tolist(), centres, strict=True)), hotspots, numbers
 
@@ -268,17 +268,15 @@ def _voted(
 
 def thumbnail(distribution: Distribution) -> str:
     """Return a PNG data address: Bayes labels over the support, or a sample if it has no edge."""
-    left, bottom, right, _ = distribution.bounds
+    bounds = distribution.bounds
     slots = np.array(class_slots(distribution.classes)) % len(CLASS_COLOURS)
     pixels = np.full(_THUMBNAIL_PIXELS**2, _BLANK, dtype=np.uint8)
     if distribution.support is None:
         task = distribution.sample(_THUMBNAIL_ROWS)
-        boxes = ((np.asarray(task.X) - (left, bottom)) / (right - left) * _THUMBNAIL_PIXELS).astype(
-            int
-        )
+        boxes = (_to_unit(np.asarray(task.X), bounds) * _THUMBNAIL_PIXELS).astype(int)
         places, labels = boxes.clip(0, _THUMBNAIL_PIXELS - 1) @ (1, _THUMBNAIL_PIXELS), task.y
     else:
-        points = grid_points(_THUMBNAIL_PIXELS) * (right - left) + (left, bottom)
+        points = _grid(_THUMBNAIL_PIXELS, bounds)
         # The test prepares its shape in place, which is not safe in one that threads share.
         places = np.flatnonzero(shapely.intersects_xy(copy.copy(distribution.support), points))
         labels = distribution.bayes_label(points[places])

@@ -23,7 +23,7 @@ from tasksim.plots._panels import (
     trace_borders,
     trace_region,
 )
-from tasksim.plots._partitions import MOST_DOTS
+from tasksim.plots._partitions import HOTSPOT_GRID, MOST_DOTS, MOST_LABELS
 from tasksim.plots._theme import CHOSEN, NEUTRAL, class_colour, class_slots, plain, translucent
 
 if TYPE_CHECKING:
@@ -31,8 +31,6 @@ if TYPE_CHECKING:
 
 _TINT = 0.3
 _AMBIGUOUS_TINT = 0.12
-_MOST_LABELS = 16
-_HOTSPOT_GRID = 48
 #: A numeric outcome is drawn in this many steps of a scale whose ends show on both themes.
 _STEPS = 16
 _SCALE = ["rgb(94,79,190)", "rgb(42,140,190)", "rgb(53,183,121)", "rgb(240,190,30)"]
@@ -102,9 +100,9 @@ def plane_figure(
     labels = [
         (*anchors[number], str(number))
         for number in anchors
-        if numbered and (number == cell or (len(numbers) <= _MOST_LABELS and number in roomy))
+        if numbered and (number == cell or (len(numbers) <= MOST_LABELS and number in roomy))
     ]
-    lattice = grid_points(_HOTSPOT_GRID)
+    lattice = grid_points(HOTSPOT_GRID)
     column, row = (lattice * len(drawing.grid)).astype(np.intp).T
     hotspots = np.concatenate([lattice, list(anchors.values())])
     clicked = np.concatenate([drawing.grid[row, column], list(anchors)])
@@ -150,13 +148,7 @@ def _scale_palette(plane: CellPlane) -> _Palette:
 
 def _key(**settings: Any) -> dict[str, Any]:
     """Return a trace that appears in the legend only."""
-    return {
-        "type": "scatter",
-        "x": [None],
-        "y": [None],
-        "mode": "markers",
-        "hoverinfo": "skip",
-    } | settings
+    return {"x": [None], "y": [None], "mode": "markers", "hoverinfo": "skip", **settings}
 
 
 def _rings(plane: CellPlane, chosen: Booleans) -> list[Floats]:

@@ -14,6 +14,7 @@ from tasksim.plots._theme import CLASS_COLOURS, NEUTRAL, combined, new_figure
 if TYPE_CHECKING:
     from tasksim.experiments import Pretraining
 
+_HEIGHT = 330
 _TITLES = {
     "ets": "ETS on held-out rows",
     "ets_in_sample": "ETS on the training rows",
@@ -38,11 +39,11 @@ def pretraining_figure(
     return combined([pretraining_curves(part, name) for name in ("ets", "transfer_efficiency")])
 
 
-def pretraining_curves(summary: pd.DataFrame, measure: str, height: int = 330) -> go.Figure:
+def pretraining_curves(summary: pd.DataFrame, measure: str) -> go.Figure:
     """Draw means and intervals from one method's summary, indexed by rows and source."""
     sizes = summary.index.unique("rows").tolist()
     places = np.arange(len(sizes))
-    figure = new_figure(height, _TITLES[measure])
+    figure = new_figure(_HEIGHT, _TITLES[measure])
     for source, (name, colour, symbol, shift) in _STYLES.items():
         part = summary.xs(source, level="source")
         figure.add_scatter(

@@ -96,6 +96,22 @@ def new_figure(height: int = 380, title: str | None = None) -> go.Figure:
     )
 
 
+def add_band(
+    figure: go.Figure, x: Iterable[float], low: Iterable[float], high: Iterable[float], fill: str
+) -> None:
+    """Shade the area between two curves."""
+    places = list(x)
+    figure.add_scatter(
+        x=places + places[::-1],
+        y=list(low) + list(high)[::-1],
+        mode="none",
+        fill="toself",
+        fillcolor=fill,
+        hoverinfo="skip",
+        showlegend=False,
+    )
+
+
 def class_slots(classes: Array) -> list[int]:
     """Return each class's place in the palette. Numbered classes keep their own colours."""
     labels = classes.tolist()

@@ -39,7 +39,8 @@ class TreeScale:
     def fit(cls, X: Array) -> TreeScale:
         """Read the scale from some rows."""
         centre, spread = _middle(X[:: 1 + len(X) // _SAMPLED_ROWS])
-        if len(X) >= _SAMPLED_ROWS and (flat := spread == 0).any():
+        flat = spread == 0
+        if len(X) >= _SAMPLED_ROWS and flat.any():
             centre[flat], spread[flat] = _middle(X[:, flat])
         return cls(centre, spread / _SPREAD)
 
@@ -124,7 +125,8 @@ def standard_outcome(outcome: Array) -> Array:
     if not is_numeric(outcome):
         return outcome
     values = winsorised(outcome.astype(float))
-    if not (span := np.ptp(values)):
+    span = np.ptp(values)
+    if not span:
         return np.zeros(len(values))
     values = (values - values.mean()) / span
     steps = np.round(values / values.std() / _STEP)

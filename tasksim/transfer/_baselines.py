@@ -18,7 +18,9 @@ from tasksim.transfer._outcomes import Classes, Numbers, Outcome, columns_by_nam
 from tasksim.transfer._problem import Problem
 from tasksim.transfer._validation import Scores
 
-_LINEAR, _FOREST, _OWN = "linear model", "random forest", "your estimator"
+_LINEAR = "linear model"
+_FOREST = "random forest"
+_OWN = "your estimator"
 _FLOOR = 1e-6
 #: For each row that ``Comparison.baselines`` can have: the kind of model, and what it learns from.
 BASELINES = {
@@ -36,7 +38,7 @@ def baseline_figures(
     Pooling takes the sources that have a class of the same name, or a numeric outcome too, and
     adds a flag for each task, as an analyst would.
     """
-    kinds = [_LINEAR, _FOREST] + [_OWN] * (problem.settings.estimator is not None)
+    kinds = [_LINEAR, _FOREST] if problem.settings.estimator is None else [_LINEAR, _FOREST, _OWN]
     summary = problem.outcome.summary
     poolable = [
         number
@@ -81,7 +83,8 @@ def _held_out(job: tuple[str, list[int], int], problem: Problem) -> Floats:
 
 def _joined(outcomes: list[Outcome]) -> Outcome:
     """Pool outcomes as they stand: numbers stay in their own units, which are then the target's."""
-    if isinstance(target := outcomes[0], Classes):
+    target = outcomes[0]
+    if isinstance(target, Classes):
         return joined(outcomes)
     values = np.concatenate([each.values for each in outcomes if isinstance(each, Numbers)])
     return Numbers((values - target.scale.centre) / target.scale.unit, values, target.scale)

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from tasksim._base import Progress, distinct_notes, listing, stages
+from tasksim._base import ProgressOption, distinct_notes, listing, stages
 from tasksim.similarity import (
     RecoveredSources,
     SimilarityMatrix,
@@ -56,7 +56,7 @@ def source_figures(result: Comparison) -> pd.DataFrame:
 
 
 def all_pairs(
-    result: Comparison, *, n_jobs: int | None = None, progress: Progress | None = None
+    result: Comparison, *, n_jobs: int | None = None, progress: ProgressOption = None
 ) -> SimilarityMatrix | None:
     """Return similarity and ETS for all pairs of the tasks that have labels, if two have."""
     tasks = result.whole_tasks[0 if result.measured else 1 :]
@@ -71,7 +71,7 @@ def all_pairs(
     return found
 
 
-def recover_comparison(result: Comparison, progress: Progress | None = None) -> RecoveredSources:
+def recover_comparison(result: Comparison, progress: ProgressOption = None) -> RecoveredSources:
     """Return the recovered TS and ATS of each source, in the order of the ranking."""
     names, tasks = result.details.index.tolist(), {task.name: task for task in result.tasks}
     if not result.measured:

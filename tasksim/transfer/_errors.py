@@ -21,7 +21,6 @@ from tasksim._tasks import (
     CONFIDENCE,
     WeightedMean,
     row_weights,
-    sample_design,
     t_quantile,
     weighted_mean,
     wilson_interval,
@@ -37,7 +36,7 @@ LIKELY = 0.8
 #: for numbers, and where rows are held out by group or time.
 _PRIOR_ROWS = 200
 _ROUGH_PRIOR_ROWS = 70
-#: The prior is Student's t with this freedom, so a measurement far from it is trusted more.
+#: The prior is Student's t with this freedom, so a measurement far from it weighs more.
 _PRIOR_FREEDOM = 3
 #: Besides its sampling error, a gain is off by a factor whose log has this standard deviation.
 _GAIN_LOG_SD = 0.5
@@ -168,8 +167,8 @@ def judge(model: Combination) -> Judgement:
         roots = np.sqrt(np.maximum(error.measured**2 + ends * outcome.scale.unit**2, 0))
         gain = Interval(*(roots - error.measured).tolist())
     worthwhile, verdict = gain.value > _LEAST_GAIN * unit, "unclear"
-    trusted = not problem.leaking and not is_guessing(error.score, problem)
-    if worthwhile and trusted and probability >= LIKELY:
+    can_help = not problem.leaking and not is_guessing(error.score, problem)
+    if worthwhile and can_help and probability >= LIKELY:
         verdict = "helps"
     elif gain.high < 0:
         verdict = "hurts"
@@ -188,9 +187,10 @@ def gain_interval(mean: float, sd: float, probability: float) -> tuple[float, fl
 
 
 def _mean(problem: Problem, values: Floats) -> WeightedMean:
-    weights, _, strata = sample_design(problem.holdout, problem.balanced)
+    holdout, balanced = problem.holdout, problem.balanced
+    weights, strata = row_weights(holdout, balanced), holdout.codes if balanced else None
     pseudo_rows = 0.5 if isinstance(problem.outcome, Classes) else 0.0
-    return weighted_mean(values, weights, problem.holdout.clusters, strata, pseudo_rows=pseudo_rows)
+    return weighted_mean(values, weights, holdout.clusters, strata, pseudo_rows=pseudo_rows)
 
 
 def _weight(measured: WeightedMean, implied: float, prior_rows: float) -> float:
@@ -223,8 +223,7 @@ def _rmse_factor(model: Combination, measured: WeightedMean) -> float:
     if not measured.mean:
         return 1.0
     problem = model.validation.problem
-    linked = [n for link in model.links if link.columns is not None for n in link.pool.sizes]
-    outcomes = [problem.outcome.y, *(problem.sources[number].outcome.y for number in linked)]
+    outcomes = [problem.outcome.y, *(problem.sources[n].outcome.y for n in model.corresponding)]
     kurtosis = np.concatenate([((y - y.mean()) / y.std()) ** 4 for y in outcomes]).mean()
     relative = max(measured.variance / measured.mean**2, (kurtosis - 1) / measured.rows)
     return float(np.exp(t_quantile(measured.freedom) * np.sqrt(np.log1p(relative)) / 2))

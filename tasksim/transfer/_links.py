@@ -121,7 +121,7 @@ def _alike(one: Outcome, other: Outcome) -> bool:
 
 
 @dataclass(frozen=True, eq=False)
-class Link:
+class PoolLink:
     """One way to read a pool for the target.
 
     Attributes
@@ -162,7 +162,7 @@ def find_link(
     target_skill: float,
     problem: Problem,
     rows: Booleans,
-) -> Link:
+) -> PoolLink:
     """Return the reading of a pool that these target rows support best.
 
     ``direct`` is the pool's evidence on its own outcome, and ``revoted`` that on the target's.
@@ -171,12 +171,12 @@ def find_link(
     # It counts against a pool if it has rows enough to show a rule, and shows none.
     signal = min(_log_bayes_factor(pool.z, expected * np.sqrt(pool.rows)), 0.0)
 
-    def link(reading: Reading, columns: Integers | None, log_choices: float = 0.0) -> Link:
+    def link(reading: Reading, columns: Integers | None, log_choices: float = 0.0) -> PoolLink:
         evidence = revoted if columns is None else take_columns(direct, columns)
         log_odds = _PRIOR_LOG_ODDS[reading] - log_choices + signal
         if reading != "named" and not pool.shows_rule:  # only names earn the benefit of the doubt
             log_odds = -np.inf
-        return Link(pool, reading, columns, evidence, log_odds, expected)
+        return PoolLink(pool, reading, columns, evidence, log_odds, expected)
 
     links = [link("revoted", None)]
     named = _named_columns(pool, direct[rows], outcome)

@@ -16,7 +16,7 @@ import numpy as np
 from tasksim._base import Array, Booleans, Floats, Integers
 from tasksim.transfer._features import Rows
 from tasksim.transfer._learners import SINGLE, WITH_TARGET, WITHOUT_TARGET, Committee
-from tasksim.transfer._links import Link, mean_over
+from tasksim.transfer._links import PoolLink, mean_over
 from tasksim.transfer._outcomes import Classes, columns_by_name, joined, take_columns
 from tasksim.transfer._problem import Problem
 from tasksim.transfer._revoting import OutputMap, Revote
@@ -92,7 +92,7 @@ class Member(ABC):
     weights: Sequence[tuple[str, float]]
 
     @abstractmethod
-    def __init__(self, training: Training, links: Sequence[Link]) -> None: ...
+    def __init__(self, training: Training, links: Sequence[PoolLink]) -> None: ...
 
     @abstractmethod
     def evidence(self, inputs: Inputs) -> Floats: ...
@@ -101,7 +101,7 @@ class Member(ABC):
 class Own(Member):
     """The target's rows alone."""
 
-    def __init__(self, training: Training, links: Sequence[Link]) -> None:
+    def __init__(self, training: Training, links: Sequence[PoolLink]) -> None:
         problem = training.problem
         data = training.inputs.own, problem.outcome[training.rows]
         self._models = Committee(SINGLE, *data, problem.settings, trees=training.trees)
@@ -117,7 +117,7 @@ class AsItIs(Member):
     learns_from_target = False
     weights = (("the source's model as it is", 1.0),)
 
-    def __init__(self, training: Training, links: Sequence[Link]) -> None:
+    def __init__(self, training: Training, links: Sequence[PoolLink]) -> None:
         (link,) = links
         self._sizes = link.pool.sizes
         self._columns = {n: _source_columns(link, n, training.problem) for n in self._sizes}
@@ -132,7 +132,7 @@ class Pooled(Member):
 
     kinds: ClassVar[Mapping[str, float]] = WITH_TARGET
 
-    def __init__(self, training: Training, links: Sequence[Link]) -> None:
+    def __init__(self, training: Training, links: Sequence[PoolLink]) -> None:
         (link,), problem = links, training.problem
         own = np.full(len(training.inputs.own), self.learns_from_target)
         parts, outcomes = [training.inputs.shared[own]], [problem.outcome[training.rows][own]]
@@ -170,7 +170,7 @@ class Revoted(Member):
 
     weights = (("the source's cells, re-voted", 0.5), ("the source's model, relabelled", 0.5))
 
-    def __init__(self, training: Training, links: Sequence[Link]) -> None:
+    def __init__(self, training: Training, links: Sequence[PoolLink]) -> None:
         (link,), outcome = links, training.problem.outcome[training.rows]
         self._sizes, answers = link.pool.sizes, training.inputs.answers
         self._votes = {
@@ -191,13 +191,11 @@ class JointRevote(Member):
         ("the source's model, relabelled", 0.3),
     )
 
-    def __init__(self, training: Training, links: Sequence[Link]) -> None:
+    def __init__(self, training: Training, links: Sequence[PoolLink]) -> None:
         problem, inputs = training.problem, training.inputs
         self._sources = [number for link in links for number in link.pool.sizes]
-        outcome, settings = (
-            problem.outcome[training.rows],
-            replace(problem.settings, estimator=None),
-        )
+        outcome = problem.outcome[training.rows]
+        settings = replace(problem.settings, estimator=None)
         self._forest = Committee(
             {"forest": 1}, self._extended(inputs), outcome, settings, trees=training.trees
         )
@@ -217,7 +215,7 @@ class JointRevote(Member):
         return Rows(np.column_stack([X, np.tile(outputs, copies)]).astype(np.float32))
 
 
-def _source_columns(link: Link, number: int, problem: Problem) -> Integers:
+def _source_columns(link: PoolLink, number: int, problem: Problem) -> Integers:
     """Return one source's column for each of the target's, or -1."""
     assert link.columns is not None
     of_pool = columns_by_name(link.pool.outcome, problem.sources[number].outcome.summary)

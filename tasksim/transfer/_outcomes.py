@@ -2,7 +2,8 @@
 
 Models answer with *scores* of shape (rows, width): a logit for each class, or one standardised
 number, which for skewed amounts is the logarithm of the mean. *Evidence* is a score less that of
-a model that ignores the columns, so it is 0 where a model knows nothing.
+a model that ignores the columns, so it is 0 where a model knows nothing. For classes it is the
+log-likelihood ratio, Good's "weight of evidence".
 """
 
 from __future__ import annotations

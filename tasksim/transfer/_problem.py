@@ -109,13 +109,9 @@ class Problem:
             allowed, paired = [np.ones(len(task), dtype=bool)], replace(holdout, groups=ours)
             if measured:
                 allowed = [paired.allowed(split, theirs, found.times[place]) for split in splits]
-            rows, overlap = (
-                shared.transform(wide.tasks[k].X, wide.X[k]),
-                np.isin(ours, theirs).sum(),
-            )
-            scaled_sources.append(
-                Source(task.name, rows, own_outcome, coverage, allowed, int(overlap))
-            )
+            rows = shared.transform(wide.tasks[k].X, wide.X[k])
+            overlap = int(np.isin(ours, theirs).sum())
+            scaled_sources.append(Source(task.name, rows, own_outcome, coverage, allowed, overlap))
         return cls(
             own,
             own_rows,

@@ -12,7 +12,7 @@ import pandas as pd
 from tasksim._base import ProgressOption, run_jobs
 from tasksim._tasks import Task, draw_rows, t_quantile
 from tasksim.transfer._errors import Judgement, judge, measure
-from tasksim.transfer._links import Link
+from tasksim.transfer._links import PoolLink
 from tasksim.transfer._stand_ins import StandIn, stand_ins
 from tasksim.transfer._validation import Validation
 
@@ -93,10 +93,10 @@ class Recommendation:
 
 def choose_links(
     validation: Validation, sources: Sequence[int]
-) -> tuple[list[Link], dict[int, Cause]]:
+) -> tuple[list[PoolLink], dict[int, Cause]]:
     """Return the links of these sources that bear on the target, and why the others do not."""
     problem, rows = validation.problem, validation.rows
-    kept: list[Link] = []
+    kept: list[PoolLink] = []
     causes: dict[int, Cause] = {}
     for link in validation.links(sources):
         cause: Cause | None = None
@@ -121,7 +121,7 @@ def choose_links(
 
 def recommend(
     validation: Validation, n_jobs: int | None, progress: ProgressOption
-) -> tuple[Recommendation, Judgement, list[Link], dict[int, Cause]]:
+) -> tuple[Recommendation, Judgement, list[PoolLink], dict[int, Cause]]:
     """Judge the related sources together. ``left_out`` is for the wording to fill in."""
     sources = validation.problem.sources
     links, causes = choose_links(validation, range(len(sources)))
@@ -211,9 +211,8 @@ def _errors(validation: Validation, sources: Sequence[int]) -> tuple[float, floa
     if len(sources) == 1:  # as in the table
         helped = judge_quickly(validation, sources).error.measured
     else:
-        helped = measure(problem, validation.combine(choose_links(validation, sources)[0]).scores)[
-            0
-        ]
+        links = choose_links(validation, sources)[0]
+        helped = measure(problem, validation.combine(links).scores)[0]
     return measure(problem, validation.alone.scores)[0], helped
 
 

@@ -96,7 +96,7 @@ class Comparison(Result):
     balanced : bool
         Whether the errors weigh every class equally.
     warnings : tuple of str
-        Doubts that belong beside the headline, such as a suspected leak.
+        Notes that belong beside the headline, such as a suspected leak.
 
     Examples
     --------

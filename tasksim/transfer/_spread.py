@@ -91,8 +91,7 @@ class Spread:
             for number, source in enumerate(problem.sources)
             if source.outcome.width == 1
         }
-        linked = [n for link in model.links if link.columns is not None for n in link.pool.sizes]
-        lent = [sources[n][np.isfinite(sources[n].means)] for n in linked]
+        lent = [sources[n][np.isfinite(sources[n].means)] for n in model.corresponding]
         means = outcome.summary.means(model.scores.natural)
         target = _Residuals(problem.shared_rows.X, means, outcome.y)
         tested = np.any([split.test for split in problem.splits], axis=0) & problem.measured

@@ -14,7 +14,7 @@ import numpy as np
 from scipy import optimize, special
 
 from tasksim._base import Booleans, Floats
-from tasksim.transfer._links import Link
+from tasksim.transfer._links import PoolLink
 from tasksim.transfer._outcomes import IMPOSSIBLE, Classes, Outcome
 from tasksim.transfer._problem import Problem
 
@@ -35,7 +35,7 @@ _OFFSET_FREEDOM = 4.0
 _MOST_SCORES = 400_000
 
 
-def link_shares(links: Sequence[Link], problem: Problem, rows: Booleans) -> Floats:
+def link_shares(links: Sequence[PoolLink], problem: Problem, rows: Booleans) -> Floats:
     """Return each link's share of the prior weight. The rest is the target's own.
 
     Together they get the sources' share of all rows, times the chance that any is related. They
@@ -54,7 +54,7 @@ def link_shares(links: Sequence[Link], problem: Problem, rows: Booleans) -> Floa
     return np.asarray(shares)
 
 
-def prior_level(links: Sequence[Link], shares: Floats, outcome: Outcome) -> Floats:
+def prior_level(links: Sequence[PoolLink], shares: Floats, outcome: Outcome) -> Floats:
     """Return the prior scores of an average row, from the target's and the pools' base rates."""
     own = outcome.summary.base
     base = (1 - shares.sum()) * own

@@ -15,7 +15,7 @@ import numpy as np
 from tasksim._base import Booleans, Floats, ProgressOption, run_jobs
 from tasksim._tasks import Split
 from tasksim.transfer._features import Rows
-from tasksim.transfer._links import Link, Pool, find_link, find_pools, mean_over, pool_of
+from tasksim.transfer._links import Pool, PoolLink, find_link, find_pools, mean_over, pool_of
 from tasksim.transfer._members import (
     Answers,
     AsItIs,
@@ -50,7 +50,7 @@ class Part:
     """
 
     kind: type[Member]
-    links: Sequence[Link] = ()
+    links: Sequence[PoolLink] = ()
     owner: int | None = None
     share: float = 1.0
 
@@ -60,7 +60,7 @@ class Part:
 
 
 @dataclass(frozen=True, eq=False)
-class HeldOut:
+class HeldOutPart:
     """A part's evidence for all the target's rows, with each column's strategy and weight."""
 
     part: Part
@@ -119,7 +119,7 @@ class Validation:
         return [replace(split, train=split.train & self.rows) for split in self.problem.splits]
 
     @cached_property
-    def own(self) -> HeldOut:
+    def own(self) -> HeldOutPart:
         return _held_out(Part(Own), self)
 
     @cached_property
@@ -127,7 +127,7 @@ class Validation:
         """The model of the target alone."""
         return self.combine([])
 
-    def links(self, sources: Sequence[int]) -> list[Link]:
+    def links(self, sources: Sequence[int]) -> list[PoolLink]:
         """Pool these sources as far as they agree, and read each pool. The best link is first."""
         problem, chosen = self.problem, set(sources)
         groups = [[n for n in pool.sizes if n in chosen] for pool in self._pools]
@@ -139,7 +139,7 @@ class Validation:
 
     def combine(
         self,
-        links: Sequence[Link],
+        links: Sequence[PoolLink],
         *,
         pooled: bool = True,
         n_jobs: int | None = None,
@@ -197,7 +197,7 @@ class Validation:
             found.append(self.assemble(parts))
         return found
 
-    def _link(self, pool: Pool) -> Link:
+    def _link(self, pool: Pool) -> PoolLink:
         problem, rows = self.problem, self.rows
         direct = [
             take_columns(
@@ -217,8 +217,13 @@ class Combination:
     """The held-out evidence of the target's own models and of some links' models."""
 
     validation: Validation
-    links: Sequence[Link]
-    parts: Sequence[HeldOut]
+    links: Sequence[PoolLink]
+    parts: Sequence[HeldOutPart]
+
+    @property
+    def corresponding(self) -> list[int]:
+        """The sources whose outcomes correspond to the target's, and so are not re-voted."""
+        return [n for link in self.links if link.columns is not None for n in link.pool.sizes]
 
     @cached_property
     def stack(self) -> Stack:
@@ -266,7 +271,7 @@ class Combination:
         return Stack(self._evidence[rows], outcome, problem.draws(rows), np.array(weights), level)
 
 
-def _held_out(part: Part, validation: Validation) -> HeldOut:
+def _held_out(part: Part, validation: Validation) -> HeldOutPart:
     problem, sources, found = validation.problem, list(part.sizes), []
     fitted: dict[bytes, Member] = {}  # by the rows that it learns from
     for number, split in enumerate(validation.splits):
@@ -277,7 +282,7 @@ def _held_out(part: Part, validation: Validation) -> HeldOut:
             training = Training(problem, split.train, inputs[split.train], number)
             fitted = {key: part.kind(training, part.links)}
         found.append(fitted[key].evidence(inputs[split.test]))
-    return HeldOut(part, validation.assemble(found), fitted[key].weights)
+    return HeldOutPart(part, validation.assemble(found), fitted[key].weights)
 
 
 def _fit_source(

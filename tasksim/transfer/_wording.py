@@ -11,7 +11,7 @@ import pandas as pd
 from tasksim._base import Note, count, listing, quote
 from tasksim._tasks import Task
 from tasksim.transfer._errors import Judgement
-from tasksim.transfer._links import Link
+from tasksim.transfer._links import PoolLink
 from tasksim.transfer._outcomes import Classes, ClassSummary
 from tasksim.transfer._problem import Problem
 from tasksim.transfer._recommendation import Cause, Recommendation
@@ -210,12 +210,14 @@ def holdout_notes(target: Task, problem: Problem) -> list[str]:
             f"its classes have from {sizes.min():,} to {sizes.max():,} rows. Errors are balanced "
             "errors, the mean of the classes' error rates, and the model weighs classes equally."
         )
-    if target.outcome == "class" and (single := target.classes[holdout.class_sizes < 2].tolist()):
+    single = target.classes[holdout.class_sizes < 2].tolist() if target.outcome == "class" else []
+    if single:
         remarks["classes not judged"] = (
             "a class with one distinct row cannot be held out, so the errors leave "
             f"out {listing(single)}."
         )
-    if target.groups is None and (repeats := len(target) - int(holdout.groups.max()) - 1):
+    repeats = len(target) - int(holdout.groups.max()) - 1
+    if target.groups is None and repeats:
         remarks["repeated rows"] = (
             f"{count(repeats, 'row repeats', 'rows repeat')} an earlier one, or nearly. Such rows "
             "are held out together."
@@ -229,7 +231,8 @@ def holdout_notes(target: Task, problem: Problem) -> list[str]:
             "source rows are used."
         )
     notes: list[str] = [Note(remarks[kind], kind=kind, subject=target.name) for kind in remarks]
-    if shared := [f"{s.name} ({s.overlap:,})" for s in problem.sources if s.overlap]:
+    shared = [f"{s.name} ({s.overlap:,})" for s in problem.sources if s.overlap]
+    if shared:
         remark = (
             f"Rows of {target.name}, or of their groups, also appear in "
             f"{listing(shared, quoted=False)}. Except in ETS, no row is judged by anything learned "
@@ -239,7 +242,7 @@ def holdout_notes(target: Task, problem: Problem) -> list[str]:
     return notes
 
 
-def class_notes(target: Task, problem: Problem, links: Sequence[Link]) -> list[str]:
+def class_notes(target: Task, problem: Problem, links: Sequence[PoolLink]) -> list[str]:
     """Say which labels the model reads differently, and which classes only its sources have."""
     notes: list[str] = []
     for link in links:
@@ -270,7 +273,8 @@ def class_notes(target: Task, problem: Problem, links: Sequence[Link]) -> list[s
 def chance_notes(frame: pd.DataFrame) -> list[str]:
     """Warn where ETS looks like a finding and is not."""
     close = frame["ets_chance"] >= frame["ets"] - _CLOSE_TO_CHANCE
-    if (hollow := frame[(frame["ets"] >= _HIGH_ETS) & close]).empty:
+    hollow = frame[(frame["ets"] >= _HIGH_ETS) & close]
+    if hollow.empty:
         return []
     remark = (
         f"ETS is high for {listing(hollow.index, quoted=False)}, but about as high with the labels "

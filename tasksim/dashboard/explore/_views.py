@@ -48,9 +48,7 @@ def show(link: Link) -> Code:
     """Draw the numbers, the pictures and any drawing pads."""
     pair = chosen_pair(link)
     learned = _learning(link, pair).run()
-    if (
-        link.presenting
-    ):  # the numbers and captions move aside to leave the pictures the whole height
+    if link.presenting:  # numbers and captions move aside, to leave the pictures the whole height
         left, right = st.columns([1, 4])
         numbers, pictures = left.container(key="slide_measures"), right.container(key="pictures")
     elif shell.on_phone():  # the main picture comes first, to be in sight of its controls

@@ -235,19 +235,19 @@ def _matrices(link: Link, result: Figure1) -> None:
 
 def _recovered_matrices(link: Link, result: Figure1, recovered: RecoveredMatrices) -> None:
     """Show the estimates of TS and ATS, under the exact ones."""
-    doubtful, row = ~recovered.reliable.to_numpy(), _row(result, "recovered_matrices")
+    uncertain, row = ~recovered.reliable.to_numpy(), _row(result, "recovered_matrices")
     for name, estimate, truth in (
         ("TS", recovered.ts, result.ts),
         ("ATS", recovered.ats, result.ats),
     ):
         worst = (estimate - truth).abs().to_numpy().max()
         sentence = f"From the samples' connected cells; at worst {worst:.2f} from exact {name}."
-        if doubtful.any():
+        if uncertain.any():
             sentence += " Entries with ? are not reliable; the notes say why."
         key, title = f"recovered_{name.lower()}", f"{name}, recovered"
         with row:
             _matrix(
-                link, key, estimate, title, sentence, doubtful, rule=link["coarse"], recovered=True
+                link, key, estimate, title, sentence, uncertain, rule=link["coarse"], recovered=True
             )
 
 
@@ -257,7 +257,7 @@ def _matrix(
     matrix: pd.DataFrame,
     title: str,
     sentence: str,
-    doubtful: Booleans | None = None,
+    uncertain: Booleans | None = None,
     **settings: object,
 ) -> None:
     """Show a matrix, and open a clicked pair in Explore with these further ``settings``."""
@@ -266,13 +266,13 @@ def _matrix(
         for target, values in matrix.iterrows()
     ]
     guide = {"Rows": "targets", "Columns": "sources"}
-    if doubtful is not None and doubtful.any():
+    if uncertain is not None and uncertain.any():
         guide["Entries with ?"] = "not reliable"
     type_size = shell.type_size(link)
     figure = Computation(
         f"figure1_{key}_heatmap",
         (Figure1Settings.of(link), type_size),
-        lambda progress: choosable_heatmap(matrix, title, type_size, doubtful).to_dict(),
+        lambda progress: choosable_heatmap(matrix, title, type_size, uncertain).to_dict(),
         label="",
         shared=True,
         keep=_KEPT,

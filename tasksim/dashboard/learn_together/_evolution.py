@@ -142,7 +142,7 @@ def _selection(split: TaskSplit, link: Link) -> Code | None:
     if prior is None:
         return None
     cells = split.rows * split.train[0].X.shape[1]
-    work = split.computation(
+    result = split.run(
         "evolution",
         ("selection", method, informed),
         lambda progress: select_features(
@@ -157,7 +157,6 @@ def _selection(split: TaskSplit, link: Link) -> Code | None:
         seconds=_SECONDS_A_TASK * len(split.tasks) + cells / _CELLS_A_SECOND,
         button="Select columns",
     )
-    result = work.run()
     if result is None:
         return None
     explain = partial(_explain_selection, result, split)

@@ -191,7 +191,7 @@ def _network(split: TaskSplit, method: str, structure: str) -> Code | None:
     prior = split.prior() if grouped else None
     if grouped and prior is None:
         return None
-    work = split.computation(
+    result = split.run(
         "gradients",
         (method, structure),
         lambda advance: network_gains(
@@ -207,7 +207,6 @@ def _network(split: TaskSplit, method: str, structure: str) -> Code | None:
         seconds=_SECONDS_A_TASK * len(split.tasks) + cells / _CELLS_A_SECOND,
         button="Train the networks",
     )
-    result = work.run()
     if result is None:
         return None
     notes = () if prior is None else prior.notes

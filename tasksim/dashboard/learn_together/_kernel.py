@@ -58,7 +58,7 @@ def show(link: Link) -> Code | None:
         return None
     name = link["kernel.structure"]
     chosen = link["kernel.penalty"] if name == "learned" else "auto"
-    work = split.computation(
+    result = split.run(
         "kernel",
         (name, chosen),
         lambda progress: kernel_gains(
@@ -74,7 +74,6 @@ def show(link: Link) -> Code | None:
         seconds=split.rows / _ROWS_A_SECOND,
         button="Fit the tasks together",
     )
-    result = work.run()
     if result is None:
         return None
     gains.show_gains(result, split, "kernel", _TITLE, lambda: _explain(result, split), prior.notes)

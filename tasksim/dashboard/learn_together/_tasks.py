@@ -56,7 +56,7 @@ class TaskSplit:
     code: str
     #: Plain text that says which tasks these are, and where they came from.
     description: str
-    #: Doubts about the tasks, which belong beside any result.
+    #: Warnings about the tasks, which belong beside any result.
     warnings: tuple[str, ...] = ()
     #: The rows on which similarity is measured, if they are not ``train``.
     measured: tuple[Task, ...] = ()
@@ -85,7 +85,7 @@ class TaskSplit:
     def prior(self) -> SimilarityPrior | None:
         """Return the similarity prior of the training rows, or None while it waits to be run."""
         seconds = len(self.tasks) * (_PRIOR_SECONDS_A_TASK + self.rows / _PRIOR_ROWS_A_SECOND)
-        return self.computation(
+        return self.run(
             "prior",
             (),
             lambda progress: similarity_prior(
@@ -94,9 +94,9 @@ class TaskSplit:
             label="Measuring how alike the tasks are",
             seconds=seconds,
             button="Measure how alike the tasks are",
-        ).run()
+        )
 
-    def computation(
+    def run(
         self,
         name: str,
         settings: Hashable,
@@ -105,12 +105,12 @@ class TaskSplit:
         label: str,
         seconds: float,
         button: str,
-    ) -> Computation[Value]:
-        """Describe work on these tasks. Only results on toys are shared between visitors."""
+    ) -> Value | None:
+        """Run a ``Computation`` on these tasks. Only results on toys are shared by visitors."""
         key = self.key, settings
         return Computation(
             name, key, work, label=label, seconds=seconds, button=button, shared=self.toy
-        )
+        ).run()
 
     def script(self, body: str) -> str:
         """Return ``body`` after the Python that makes ``train`` and ``test``."""

@@ -83,7 +83,7 @@ def show(link: Link) -> Code | None:
         "average": min(len(names), _MOST_AVERAGED),
         "cost_aware": 1 / settings["cheap_cost"],
     }
-    work = split.computation(
+    result = split.run(
         "tuning",
         tuple(settings.values()),
         lambda progress: tune_machine(
@@ -93,7 +93,6 @@ def show(link: Link) -> Code | None:
         seconds=_SECONDS_A_STEP * settings["budget"] * steps[mode] + split.rows / _ROWS_A_SECOND,
         button="Tune",
     )
-    result = work.run()
     if result is None:
         return None
     judged = result.tasks if mode == "average" else [target]

@@ -207,7 +207,7 @@ def evolve(
             f"evaluations must cover two generations: {2 * size * len(listed)} for {len(listed)} "
             f"objectives with a population of {size}; got {budget}. Raise it, or lower population."
         )
-    prior = None if prior is None else check_affinity("prior", prior, names)
+    prior = None if prior is None else check_affinity(prior, names)
     methods = [method, "alone"] if baseline and method != "alone" else [method]
     overall = as_progress(progress)
 

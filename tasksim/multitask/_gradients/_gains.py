@@ -94,7 +94,7 @@ def network_gains(
     held = hold_out(tasks, test, check_seed(seed), one_class=True)
     train, names = held.train.tasks, held.train.names
     if options.get("prior") is not None:
-        options["prior"] = check_affinity("prior", options["prior"], names)
+        options["prior"] = check_affinity(options["prior"], names)
     # Each head has its own classes, so tasks need not agree on what their labels are.
     y = np.concatenate([task.codes for task in train])
     ids = np.repeat(np.arange(len(train)), [len(task) for task in train])

@@ -228,7 +228,7 @@ class NetworkClassifier(MultiTaskMixin, ClassifierMixin, BaseEstimator):  # type
         labels: Integers = varied if self.structure == "independent" else np.zeros_like(varied)
         if self.structure == "similarity" and len(varied) > 1:
             prior = self._measure_prior(X, codes, tasks) if self.prior is None else self.prior
-            alike = check_affinity("prior", prior, self.tasks_.tolist())
+            alike = check_affinity(prior, self.tasks_.tolist())
             labels = group_tasks(alike[np.ix_(varied, varied)], self.threshold)
         return [varied[labels == label] for label in pd.unique(labels)]
 

@@ -20,7 +20,7 @@ from tasksim._base import Floats, Integers, ProgressOption, distinct_notes, run_
 from tasksim._tasks import Task
 from tasksim.similarity._cells import target_by_source
 from tasksim.similarity._rule._dependence import deal
-from tasksim.similarity._rule._pairs import CLEAR_EVIDENCE, RuleSimilarity, TaskPairs, reading
+from tasksim.similarity._rule._pairs import CLEAR_LOG_FACTOR, RuleSimilarity, TaskPairs, reading
 from tasksim.similarity._rule._posterior import Correlation, WeightedRows, correlations
 from tasksim.similarity._rule._wording import ALIKE, families_headline
 
@@ -132,12 +132,12 @@ def _place(cores: list[Members], pools: _Pools) -> tuple[list[Members], list[int
     """Return the families, the largest first, and the tasks that cannot be placed."""
     # Early choices are made against small pools, so the families are then placed again as cores.
     for _ in range(_PASSES):
-        evidence = {core: pools.evidence(core) for core in cores}
+        factors = {core: pools.log_factor(core) for core in cores}
         families: list[Members] = []
         unplaced: list[Members] = []
-        for core in sorted(cores, key=lambda core: -evidence[core]):
+        for core in sorted(cores, key=lambda core: -factors[core]):
             found = [pools.correlate(core, family) for family in families]
-            place = _choose(found, len(core), np.array(list(map(len, families))), evidence[core])
+            place = _choose(found, len(core), np.array(list(map(len, families))), factors[core])
             if place is None:
                 unplaced.append(core)
             elif place < len(families):
@@ -147,13 +147,13 @@ def _place(cores: list[Members], pools: _Pools) -> tuple[list[Members], list[int
         cores = families + unplaced
     if not families:  # no core shows a rule alone, but all together they may
         together = tuple(k for core in cores if pools.fits_the_rest(core) for k in core)
-        if len(together) > 1 and pools.evidence(together) >= CLEAR_EVIDENCE:
+        if len(together) > 1 and pools.log_factor(together) >= CLEAR_LOG_FACTOR:
             families, unplaced = [together], [core for core in cores if core[0] not in together]
     families.sort(key=lambda family: (-len(family), min(family)))
     return families, sorted(k for core in unplaced for k in core)
 
 
-def _choose(found: list[Correlation], size: int, sizes: Integers, evidence: float) -> int | None:
+def _choose(found: list[Correlation], size: int, sizes: Integers, log_factor: float) -> int | None:
     """Return the family that a core joins, one past the last if it founds one, or None.
 
     A core with a clear rule is weighed by its chance of being alike. The more ways there are to
@@ -163,10 +163,10 @@ def _choose(found: list[Correlation], size: int, sizes: Integers, evidence: floa
     Any other core is weighed by how the family's rule fits its rows, against having some other
     rule or none. The prior odds are the family's size, as in a Chinese restaurant process.
     """
-    if evidence >= CLEAR_EVIDENCE:
+    if log_factor >= CLEAR_LOG_FACTOR:
         chances = np.minimum([one.chance_alike for one in found], _SUREST)
         return int(np.argmax([*(logit(chances) + np.log(comb(size + sizes, size)) / 2), 0]))
-    odds = np.array([one.fit for one in found]) - np.logaddexp(0, evidence) + np.log(2)
+    odds = np.array([one.fit for one in found]) - np.logaddexp(0, log_factor) + np.log(2)
     chances = softmax([*(odds + np.log(sizes)), 0])[:-1]
     return int(chances.argmax()) if np.any(chances >= _LIKELY) else None
 
@@ -187,12 +187,12 @@ class _Pools:
             )[0]
         return self.known[target, source]
 
-    def evidence(self, core: Members) -> float:
+    def log_factor(self, core: Members) -> float:
         """Return the log Bayes factor that a core has a rule, helped by the other tasks' rows."""
         others = self._rest(core)
         if not others:
-            return float(self.correlate(core[::2], core[1::2]).evidence.min())
-        return float(self.correlate(core, others).evidence[0])
+            return float(self.correlate(core[::2], core[1::2]).log_factors.min())
+        return float(self.correlate(core, others).log_factors[0])
 
     def fits_the_rest(self, core: Members) -> bool:
         """Return whether a core with no clear rule would join a family of all the other tasks."""

@@ -10,7 +10,7 @@ import pandas as pd
 from scipy.optimize import linear_sum_assignment
 
 from tasksim._base import Floats, InputError, Integers, as_note
-from tasksim._columns import match_values, name_key, value_key, winsorised
+from tasksim._columns import match_values, name_key, value_key, winsorised, with_gaps
 from tasksim._tasks import PreparedTasks, Task, check_tasks, prepare
 from tasksim.similarity._rule import _wording
 from tasksim.similarity._rule._dependence import RowIdentities, cluster_weights, deal
@@ -21,8 +21,8 @@ _MOST_ROWS = 5_000
 _MOST_CELLS = 2_500_000
 #: The Bayes factors for a rule from which a value, and an interval, are given. Shuffled labels
 #: reach the first about 3 times in 100, and the second less than once.
-_EVIDENCE_FOR_VALUE = np.log(4)
-CLEAR_EVIDENCE = np.log(12)
+_LOG_FACTOR_FOR_VALUE = np.log(4)
+CLEAR_LOG_FACTOR = np.log(12)
 #: Labels are swapped if, taken by name, they keep less than this share of the rules' covariance.
 _KEPT_BY_NAME = 0.75
 
@@ -148,11 +148,11 @@ def _capped(task: Task, seed: int) -> Task:
 def reading(found: Correlation, target: Task, source: Task) -> RuleSimilarity:
     """Return the posterior's quantiles, as far as both tasks are known to have a rule."""
     low, value, high = found.quantiles.tolist()
-    tasks = zip((target, source), found.evidence, strict=True)
-    unlearned = tuple(task.name for task, evidence in tasks if evidence < CLEAR_EVIDENCE)
+    tasks = zip((target, source), found.log_factors, strict=True)
+    unlearned = tuple(task.name for task, log_factor in tasks if log_factor < CLEAR_LOG_FACTOR)
     if unlearned:
         low, high = 0.0, 1.0
-    if min(found.evidence) < _EVIDENCE_FOR_VALUE:
+    if min(found.log_factors) < _LOG_FACTOR_FOR_VALUE:
         value = 0.0
     swapped = low > 0 and _are_swapped(found.covariance, target, source)
     names = target.name, source.name
@@ -179,10 +179,8 @@ def _outcomes(task: Task) -> Floats:
 
 def _features(prepared: PreparedTasks) -> tuple[list[Floats], Integers]:
     """Return the features in order of name with their gaps restored, and their columns' numbers."""
-    features, X = prepared.encoder.features, np.concatenate(prepared.X)
-    for k, feature in enumerate(features):
-        if feature.kind == "missing" and features[k - 1].kind in ("number", "date"):
-            X[X[:, k] == 1, k - 1] = np.nan
+    features = prepared.encoder.features
+    X = with_gaps(np.concatenate(prepared.X), features)
     keys = [(name_key(each.column), each.kind, value_key(each.level or "")) for each in features]
     order = sorted(range(len(keys)), key=keys.__getitem__)
     columns = pd.factorize(np.array([features[k].column for k in order]))[0]

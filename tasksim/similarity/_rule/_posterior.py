@@ -98,7 +98,7 @@ class Correlation:
         The probability that the similarity reaches ``ALIKE``.
     covariance : ndarray of shape (target outcomes, source outcomes)
         Between the fitted rules.
-    evidence : ndarray
+    log_factors : ndarray
         The log Bayes factors that the target, and that the source, has a rule at all.
     fit : float
         The log likelihood ratio of the target's outcomes under the source's rule, against none.
@@ -107,7 +107,7 @@ class Correlation:
     quantiles: Floats
     chance_alike: float
     covariance: Floats
-    evidence: Floats
+    log_factors: Floats
     fit: float = -np.inf
 
 
@@ -134,13 +134,15 @@ def correlations(
         blocks = np.append(basis.blocks, basis.blocks.max() + 1 + np.arange(extra.shape[1]))
         basis = Expansion(np.hstack([basis.values, extra]), blocks)
         fits = regressions(basis.values)
-    evidence = np.array([_evidence(fits[0], fits[1]), _evidence(fits[1], fits[0])])
+    log_factors = np.array(
+        [_log_bayes_factor(fits[0], fits[1]), _log_bayes_factor(fits[1], fits[0])]
+    )
     deviations = np.sqrt(_variances(fits, basis.blocks))
     one, other = (replace(fit, design=fit.design * deviations) for fit in fits)
     noise = np.random.default_rng(seed).standard_normal((len(basis.blocks), 4, _DRAWS))
     return (
-        Correlation(*_correlation(one, other, noise), evidence, _fit(one, other)),
-        Correlation(*_correlation(other, one, noise), evidence[::-1], _fit(other, one)),
+        Correlation(*_correlation(one, other, noise), log_factors, _fit(one, other)),
+        Correlation(*_correlation(other, one, noise), log_factors[::-1], _fit(other, one)),
     )
 
 
@@ -227,14 +229,14 @@ class _Scale:
 
     ratio: float
     noise: float
-    evidence: float
+    log_factor: float
 
 
 def _log_mean_exp(logs: Floats) -> float:
     return float(np.logaddexp.reduce(logs) - np.log(len(logs)))
 
 
-def _evidence(own: _RidgeFit, other: _RidgeFit) -> float:
+def _log_bayes_factor(own: _RidgeFit, other: _RidgeFit) -> float:
     """Return the log Bayes factor that a task has a rule.
 
     The rule may be spread over the basis, lie in one function, or be the other task's. None of
@@ -247,7 +249,7 @@ def _evidence(own: _RidgeFit, other: _RidgeFit) -> float:
     squares = ((functions.T @ own.outputs) ** 2 / variances).sum(axis=1)
     gain = _EXPECTED_SQUARE / own.outputs.shape[1]
     logs = (squares * gain / (1 + gain) - own.outputs.shape[1] * np.log1p(gain)) / 2
-    return _log_mean_exp(np.array([own.whole.evidence, _log_mean_exp(logs[1:]), logs[0]]))
+    return _log_mean_exp(np.array([own.whole.log_factor, _log_mean_exp(logs[1:]), logs[0]]))
 
 
 def _fit(own: _RidgeFit, other: _RidgeFit) -> float:
