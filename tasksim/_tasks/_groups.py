@@ -14,7 +14,7 @@ from tasksim._columns import Encoder, column_names, find_ids, has_names, id_colu
 from tasksim._tasks._clusters import are_classes, counterparts
 from tasksim._tasks._copies import RowValues, are_coincidences
 from tasksim._tasks._folds import period_starts, too_coarse
-from tasksim._tasks._leaks import Dependence, Trial, column_values, find_dependence
+from tasksim._tasks._leaks import Dependence, HoldoutTrial, column_values, find_dependence
 from tasksim._tasks._near_copies import alike_rows, merged
 from tasksim._tasks._task import Task, row_option
 
@@ -63,7 +63,7 @@ def own_groups(task: Task, X: Floats, encoder: Encoder) -> RowGroups:
     times = task.times
     if times is None and task.hints.order == "row":
         times = np.arange(len(task), dtype=float)
-    trial, timed = Trial(task, rows, found.numbers), times is not None
+    trial, timed = HoldoutTrial(task, rows, found.numbers), times is not None
     by_time, by_group = find_dependence(trial, X, encoder.features, alike, timed=timed)
     if by_time:
         times = by_time.values

@@ -76,7 +76,12 @@ class Dependence:
 
 
 def find_dependence(
-    trial: Trial, X: Floats, features: Sequence[Feature], alike: Integers | None, *, timed: bool
+    trial: HoldoutTrial,
+    X: Floats,
+    features: Sequence[Feature],
+    alike: Integers | None,
+    *,
+    timed: bool,
 ) -> tuple[Dependence | None, Dependence | None]:
     """Return the times and the groups by which to hold rows out. ``alike`` numbers near copies."""
     task = trial.task
@@ -111,7 +116,7 @@ def column_values(X: Floats, features: Sequence[Feature], name: str) -> Floats:
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
+class HoldoutTrial:
     """A task's rows and their known groups, on which ways of holding out are tried."""
 
     task: Task
@@ -184,7 +189,7 @@ def _errors(X: Floats, Y: Floats, splits: list[Split]) -> Floats:
     return errors
 
 
-def _by_date(trial: Trial, X: Floats, features: Sequence[Feature]) -> Dependence | None:
+def _by_date(trial: HoldoutTrial, X: Floats, features: Sequence[Feature]) -> Dependence | None:
     """Try the dates along which the label comes in runs, or drifts, or follows another rule."""
     for feature in features:
         words = name_words(feature.column)
@@ -202,7 +207,7 @@ def _by_date(trial: Trial, X: Floats, features: Sequence[Feature]) -> Dependence
     return None
 
 
-def _by_order(trial: Trial) -> Dependence | None:
+def _by_order(trial: HoldoutTrial) -> Dependence | None:
     """Try the order of the rows, if it tells the label and does not come of sorting."""
     positions = np.arange(len(trial.task), dtype=float)
     chosen = trial.sample(positions, one_a_group=True)
@@ -231,7 +236,9 @@ def _is_sorted_by_a_column(rows: RowValues) -> bool:
     return False
 
 
-def _by_column(trial: Trial, encoded: Floats, features: Sequence[Feature]) -> Dependence | None:
+def _by_column(
+    trial: HoldoutTrial, encoded: Floats, features: Sequence[Feature]
+) -> Dependence | None:
     """Try the columns from each of whose values to the next the label and another column jump."""
     lots = np.random.default_rng(0).random(len(trial.task))
     chosen = trial.sample(lots, one_a_group=True)
@@ -254,7 +261,7 @@ def _by_column(trial: Trial, encoded: Floats, features: Sequence[Feature]) -> De
     return None
 
 
-def _by_closeness(trial: Trial, alike: Integers | None) -> Dependence | None:
+def _by_closeness(trial: HoldoutTrial, alike: Integers | None) -> Dependence | None:
     """Try small clusters of rows that share a label, together with any near copies."""
     Y = _label_columns(trial.task, np.arange(len(trial.task)))
     groups = trial.groups

@@ -23,21 +23,17 @@ def describe_model(result: Comparison, names: Sequence[str]) -> str:
     found, target, units = result.recommendation, result.tasks[0].name, result._study.units
     if not names and not result.measured:
         return f"{target} has too few labels to learn from alone. Choose a source."
-    model = "The model " + (
-        f"with {listing(names, quoted=False)}" if names else f"of {target} alone"
-    )
+    which = f"with {listing(names, quoted=False)}" if names else f"of {target} alone"
+    model = f"The model {which}"
     if set(names) == set(found.sources):
-        model, error, ends = (
-            "The recommended model",
-            found.error,
-            [found.error_low, found.error_high],
-        )
+        model = "The recommended model"
+        error, low, high = found.error, found.error_low, found.error_high
     elif len(names) > 1 or not result.measured:
         return f"{model} is not the recommended one, and has no estimate of its error."
     else:
-        error, *ends = result.expected_errors.loc[names[0] if names else target]
-    finer = units.finer(found.error_alone, found.error) if result.measured else 0
-    figure = units.error(error, finer) + units.interval(*ends)
+        error, low, high = result.expected_errors.T[names[0] if names else target]
+    finer = 0 if found.error_alone is None else units.finer(found.error_alone, found.error)
+    figure = units.error(error, finer) + units.interval(low, high)
     caveat = "" if result.measured else f", if {target} is like its sources"
     return f"{model} has an expected {result.error_name} of {figure}{caveat}."
 

@@ -19,7 +19,7 @@ from weakref import WeakValueDictionary
 
 import streamlit as st
 
-from tasksim._base import InputError, Progress, ProgressOption, stages
+from tasksim._base import InputError, Progress, ProgressOption, as_progress, stages
 from tasksim.dashboard.shell._worker import run_in_worker
 
 Value = TypeVar("Value")
@@ -137,7 +137,7 @@ class Computation(Generic[Value]):
 
         A download's callback cannot see a visitor's results, so call this before, not in it.
         """
-        return self._cache.fetch(self, progress or (lambda done, total: None))
+        return self._cache.fetch(self, as_progress(progress))
 
     def prefetch(self) -> None:
         """Start shared work in the background, so that it is ready when it is asked for."""

@@ -177,7 +177,6 @@ def single_file(
     key: str,
     *,
     types: Sequence[str] | None = None,
-    help: str | None = None,
     with_tables: bool = False,
     hidden: bool = False,
 ) -> Upload | None:
@@ -188,6 +187,6 @@ def single_file(
     """
     state = held(key)
     state.with_tables = with_tables
-    if not hidden and uploader(label, key, several=False, types=types, help=help):
+    if not hidden and uploader(label, key, several=False, types=types):
         remove_buttons(key)
     return next(iter(state.files), None)
