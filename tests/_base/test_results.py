@@ -110,6 +110,7 @@ def test_every_kind_of_result_has_a_builder():
         for module in pkgutil.walk_packages(path, f"tasksim.{package}."):
             import_module(module.name)
     kinds = {kind for kind in descendants(Result) if not kind.__abstractmethods__}
+    kinds.remove(multitask.Gains)  # only a base
     assert kinds == {type(built(name)) for name in BUILDERS}
 
 

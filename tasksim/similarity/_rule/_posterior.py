@@ -189,11 +189,11 @@ class _RidgeFit:
         return self.design.T @ self.outputs
 
     @cached_property
-    def whole(self) -> _Scale:
+    def whole(self) -> _SignalFit:
         """One scale for all the outputs."""
         return self.scale(self.moments)
 
-    def scale(self, moments: Floats) -> _Scale:
+    def scale(self, moments: Floats) -> _SignalFit:
         """Weigh the ratios t = s² / σ² for outputs of unit variance that have these moments."""
         (squares, vectors), n, outputs = self.spectrum, self.size, moments.shape[1]
         energy = np.mean((vectors.T @ moments) ** 2, axis=1)
@@ -204,7 +204,7 @@ class _RidgeFit:
         logs = -outputs / 2 * (np.log(growth).sum(axis=1) + (n - 1) * np.log(unexplained))
         posterior = special.softmax(logs)
         ratio = np.exp(posterior @ np.log(ratios))
-        return _Scale(ratio, posterior @ unexplained, _log_mean_exp(logs))
+        return _SignalFit(ratio, posterior @ unexplained, _log_mean_exp(logs))
 
     @cached_property
     def coefficients(self) -> Floats:
@@ -224,7 +224,7 @@ class _RidgeFit:
 
 
 @dataclass(frozen=True)
-class _Scale:
+class _SignalFit:
     """The ratio s² / σ², the noise σ², and the log Bayes factor against s = 0."""
 
     ratio: float
