@@ -124,8 +124,6 @@ class Differences(Result):
     left_out : dict of str to str
         The columns that were not compared, and why: "absent" from one table, "empty", "constant",
         "id" or "text".
-    figures : list of str
-        The kinds of figure that are worth drawing, the most telling first.
     warnings : tuple of str
         What looks like a fault in the data, to be shown beside the headline.
     further_warnings : tuple of str
@@ -167,10 +165,10 @@ class Differences(Result):
     regions: pd.DataFrame
     labels: tuple[LabelChange, ...]
     left_out: dict[str, str]
-    figures: list[str]
     warnings: tuple[str, ...]
     further_warnings: tuple[str, ...]
     notes: tuple[str, ...]
+    _figures: tuple[str, ...]
     _encoder: Encoder
     _decimals: dict[int, int]
     _regions: tuple[Region, ...]
@@ -182,6 +180,11 @@ class Differences(Result):
     def findings(self) -> dict[str, Finding]:
         """The three answers, under the names "inputs", "shares" and "rule"."""
         return {"inputs": self.inputs, "shares": self.shares, "rule": self.rule}
+
+    @property
+    def figures(self) -> list[str]:
+        """The kinds of figure that are worth drawing, the most telling first."""
+        return list(self._figures)
 
     def in_regions(self, X: ArrayLike | pd.DataFrame) -> Booleans:
         """Say which rows lie in a region where the rule differs.

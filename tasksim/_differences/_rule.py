@@ -19,6 +19,8 @@ from tasksim._differences._search import LEAST_MERIT, Search
 from tasksim._tasks import CROSS_VALIDATION_INFLATION
 
 MOST_REGIONS = 3
+#: On less of the target than this, a test that could miss any change has compared nothing.
+_LEAST_COVERED = 0.5
 #: "Could have been missed" speaks of a region that holds this share of the rows.
 REGION_SHARE = 0.2
 #: The effects leave half of the level to three tests: of the whole tables, of each single
@@ -109,6 +111,8 @@ def compare_rules(
             account = "regions"
     counts = [_count(rows, outcomes, *entry) for entry in regions.items()]
     covered = float(contrast.used[rows.in_target & rows.scored].mean())
+    if not measured.differs and measured.detectable >= 1 and covered < _LEAST_COVERED:
+        return None
     return RuleTest(measured, covered, effects, counts, account, factor)
 
 

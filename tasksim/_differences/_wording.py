@@ -210,7 +210,9 @@ class Narrator:
     @property
     def _same_rule(self) -> str:
         rule = self._rule
-        known = rule is not None and rule.covered >= _WEAK and not _weak(rule.measured)
+        if rule is None:
+            return ", and the rules could not be compared" if self._answers.outcomes else ""
+        known = rule.covered >= _WEAK and not _weak(rule.measured)
         return ", and no sign of a different rule" if known else ""
 
     def _inputs_headline(self) -> tuple[str, str]:
@@ -404,7 +406,8 @@ class Narrator:
             return self._incomparable()
         if rows.fewest_groups(rows.scored) < FEWEST_GROUPS:
             return f"that takes {FEWEST_GROUPS} distinct rows or groups in each table."
-        if rows.fewest_groups(ground.shared) >= FEWEST_GROUPS:
+        in_both = self._answers.shares.table[list(_SIDES)].all(axis=1)
+        if not self._answers.numeric and in_both.sum() < 2:
             return "that takes two classes that both tables have."
         words, column = "the tables have too few similar rows.", first.feature.column
         if first.size < PARTING:
@@ -502,7 +505,7 @@ def _none_found(measured: Measurement, where: str = "", *, numeric: bool = False
         size = f"up to {max(measured.detectable, 0.1):.1f} standard deviations"
     elif measured.detectable < 1:
         size = f"up to {count(max(1, round(100 * measured.detectable)), 'point')}"
-    return f"No change was found, though one of {size}{where} could have been missed."
+    return f"A change of {size}{where} could have been missed."
 
 
 def _as_strong(ratio: float) -> str:

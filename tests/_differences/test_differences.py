@@ -398,3 +398,9 @@ def test_figures_show_the_results_numbers_and_keep_text_as_text():
     first = found.regions.loc[1]
     shown = found.plot(kind="regions").data[0].x[:2]
     assert list(shown) == [first[side]["default<b>x"] for side in ("target_mix", "source_mix")]
+
+
+def test_a_sliver_of_similar_rows_gives_no_verdict_on_the_rule():
+    X = SAME.X.assign(debt=SAME.X["debt"] + 94)
+    found = differences(Task(X, defaults(X, 1, risk(X) - 4)), SOURCE)
+    assert not found.rule.tested
