@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,7 @@ from tasksim._base import (
     stages,
 )
 from tasksim._tasks import RAISE_MAX_ROWS, PreparedTasks, Task, check_tasks, prepare
-from tasksim.rules import as_rule
+from tasksim.rules import Estimator, OwnRule, as_rule
 from tasksim.transfer import _wording
 from tasksim.transfer._errors import Judgement, estimate_error
 from tasksim.transfer._learners import Settings, check_estimator, fitting
@@ -100,7 +101,11 @@ def compare(
     target, sources = _checked(target, sources)
     balanced, rule = balances(balanced, target, sources), as_rule(rule)
     settings = Settings(check_seed(seed), check_estimator(estimator, target.outcome))
-    prepared = _sampled([target, *sources], max_rows, seed)
+    # A user's own model may rely on the order of the table's columns.
+    as_given = estimator is not None or isinstance(rule, Estimator | OwnRule)
+    prepared = _sampled(
+        [target, *sources], max_rows, partial(prepare, seed=seed, as_given=as_given)
+    )
     validating, answering = stages(progress, 1, 3)
     with fitting():
         problem = Problem.of(prepared, balanced, settings)
@@ -129,12 +134,14 @@ def _checked(target: Task, sources: Task | Iterable[Task]) -> tuple[Task, list[T
     return target, listed
 
 
-def _sampled(tasks: list[Task], max_rows: int | None, seed: int) -> PreparedTasks:
+def _sampled(
+    tasks: list[Task], max_rows: int | None, preparing: Callable[..., PreparedTasks]
+) -> PreparedTasks:
     """Cap each task's rows, and more tightly where features or classes make rows costly."""
     if max_rows is None:
-        return prepare(tasks, seed)
+        return preparing(tasks)
     check_integer("max_rows", max_rows, _FEWEST_SAMPLED)
-    prepared = prepare(tasks, seed, max_rows=max_rows, remark=RAISE_MAX_ROWS)
+    prepared = preparing(tasks, max_rows=max_rows, remark=RAISE_MAX_ROWS)
     if max(map(len, tasks)) * 10 < max_rows:  # too few rows to be costly at any width
         return prepared
     features = len(prepared.select(0).encoder.features) if len(tasks[0]) > 1 else 1
@@ -142,7 +149,7 @@ def _sampled(tasks: list[Task], max_rows: int | None, seed: int) -> PreparedTask
     if cost <= 1:
         return prepared
     remark = "With so many features or classes, more would be slow. " + RAISE_MAX_ROWS
-    return prepare(tasks, seed, max_rows=max(int(max_rows / cost), _FEWEST_SAMPLED), remark=remark)
+    return preparing(tasks, max_rows=max(int(max_rows / cost), _FEWEST_SAMPLED), remark=remark)
 
 
 def _measured(study: Study, n_jobs: int | None, progress: Progress) -> Comparison:
@@ -187,7 +194,6 @@ def _measured(study: Study, n_jobs: int | None, progress: Progress) -> Compariso
         notes=(
             *_wording.holdout_notes(target, problem),
             *_wording.class_notes(target, problem, links),
-            *([_wording.NUMERIC_SCORES_NOTE] if target.outcome == "number" else []),
         ),
         study=study,
     )

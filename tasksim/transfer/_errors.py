@@ -19,6 +19,7 @@ from scipy import special
 from tasksim._base import Floats
 from tasksim._tasks import (
     CONFIDENCE,
+    CROSS_VALIDATION_INFLATION,
     WeightedMean,
     row_weights,
     t_quantile,
@@ -27,13 +28,13 @@ from tasksim._tasks import (
 )
 from tasksim.transfer._outcomes import Classes, Numbers
 from tasksim.transfer._problem import Problem
-from tasksim.transfer._stacking import link_shares
+from tasksim.transfer._stacking import link_shares, prior_level
 from tasksim.transfer._validation import Combination, Scores
 
 #: The verdict is "helps" if a gain is at least this probable.
 LIKELY = 0.8
 #: An implied figure is as precise as a measurement on this many rows. An implied gain is rougher
-#: for numbers, and where rows are held out by group or time.
+#: for numbers, for re-voted sources, and where rows are held out by group or time.
 _PRIOR_ROWS = 200
 _ROUGH_PRIOR_ROWS = 70
 #: The prior is Student's t with this freedom, so a measurement far from it weighs more.
@@ -121,15 +122,17 @@ def estimate_error(model: Combination) -> Error:
     measured = _mean(problem, problem.outcome.losses(scores.deciding))
     if isinstance(problem.outcome, Numbers):
         return Error(error, score, error, factor=_rmse_factor(model, measured))
-    # Only sources whose labels correspond calibrate the probabilities, and only for rows like
-    # their own, which new groups and later times may not be.
+    # Sources calibrate the probabilities only if their labels correspond, and only for rows like
+    # their own. New groups and later times may not be, nor rows with other class shares.
     shares = link_shares(model.links, problem, model.validation.rows)
-    lent = shares @ [link.columns is not None for link in model.links] * problem.holdout.at_random
+    pooled = np.exp(prior_level(model.links, shares, problem.outcome))
+    alike = float(np.minimum(pooled, problem.outcome.summary.base).sum())
+    lent = float(shares @ [link.columns is not None for link in model.links])
     implied = _implied_error(problem, scores, scores)
-    weight = _weight(measured, implied, _PRIOR_ROWS * float(lent))
-    # An implied error rests partly on the same rows, so it has half a measurement's variance.
+    weight = _weight(measured, implied, _PRIOR_ROWS * lent * alike * problem.holdout.at_random)
+    # An implied error rests partly on the same rows, so at best it halves the variance.
     trials = max(measured.rows, error * (1 - error) / measured.variance)
-    trials /= (1 + weight) / 2
+    trials /= 1 - alike * (1 - weight) / 2
     # Cross-validation can come out worse than guessing at the classes' shares, by the luck of its
     # folds. That is not to be expected of new rows.
     mass = np.bincount(problem.holdout.codes, row_weights(problem.holdout, problem.balanced))
@@ -148,7 +151,8 @@ def judge(model: Combination) -> Judgement:
     if isinstance(outcome, Classes):
         measured = _mean(problem, outcome.losses(alone.deciding) - outcome.losses(helped.deciding))
         implied = _implied_error(problem, helped, alone) - _implied_error(problem, helped, helped)
-        prior_rows, unit = _PRIOR_ROWS if problem.holdout.at_random else _ROUGH_PRIOR_ROWS, 1.0
+        calibrated = problem.holdout.at_random and model.links[0].columns is not None
+        prior_rows, unit = _PRIOR_ROWS if calibrated else _ROUGH_PRIOR_ROWS, 1.0
     else:  # squared errors of the capped outcome, so that one wild value cannot decide
         ours, theirs = (outcome.summary.means(scores.natural) for scores in (helped, alone))
         measured = _mean(problem, (theirs - outcome.y) ** 2 - (ours - outcome.y) ** 2)
@@ -226,4 +230,5 @@ def _rmse_factor(model: Combination, measured: WeightedMean) -> float:
     outcomes = [problem.outcome.y, *(problem.sources[n].outcome.y for n in model.corresponding)]
     kurtosis = np.concatenate([((y - y.mean()) / y.std()) ** 4 for y in outcomes]).mean()
     relative = max(measured.variance / measured.mean**2, (kurtosis - 1) / measured.rows)
-    return float(np.exp(t_quantile(measured.freedom) * np.sqrt(np.log1p(relative)) / 2))
+    log_sd = np.sqrt(np.log1p(CROSS_VALIDATION_INFLATION * relative))
+    return float(np.exp(t_quantile(measured.freedom) * log_sd / 2))

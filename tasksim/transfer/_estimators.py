@@ -169,7 +169,7 @@ class TransferModel(BaseEstimator):  # type: ignore[misc]
         settings = Settings(check_seed(seed), check_estimator(self.estimator, task.outcome))
         first, second, third = stages(progress, 1, 2, 2)
         with fitting():
-            prepared = prepare([task, *sources], settings.seed)
+            prepared = prepare([task, *sources], settings.seed, as_given=self.estimator is not None)
             problem = Problem.of(prepared, self._balances(task), settings)
             validation = Validation.run(problem, n_jobs, first)
             links = validation.links(range(len(sources)))

@@ -44,6 +44,9 @@ _KEPT_SKILL = np.array([0.25, 0.5, 0.75, 1.0])
 _LEAST_EXPECTED_SKILL = 0.2
 #: A pool shows a rule of its own above this z-score, which noise reaches once in fifty.
 _CLEAR_Z = 2.0
+#: Sources' models are tried on about this many rows of all the sources together.
+_ROWS_FOR_SKILLS = 3_000
+_FEWEST_FOR_A_SKILL = 50
 #: Readings and pools compete by their likelihood on at most this many of the target's rows.
 _ROWS_IN_COMPETITION = 30
 #: Names correspond only if the pool puts at most this share of the target in further classes.
@@ -62,6 +65,8 @@ class Pool:
         Of the members' rows together.
     skill, z : float
         The mean skill of the members' models on the members' rows, and its z-score.
+    tried : int
+        On how many rows those were measured.
     coverage : float
         The members' mean share of the target's columns.
     available : bool
@@ -72,6 +77,7 @@ class Pool:
     outcome: Summary
     skill: float
     z: float
+    tried: int
     coverage: float
     available: bool
 
@@ -85,23 +91,32 @@ class Pool:
         return self.z > _CLEAR_Z
 
 
+def tried_rows(sources: Sequence[Source]) -> Integers:
+    """Return on how many rows of each source the others' models are tried."""
+    most = max(_ROWS_FOR_SKILLS // max(len(sources), 1), _FEWEST_FOR_A_SKILL)
+    return np.array([min(len(source.rows), most) for source in sources], dtype=int)
+
+
 def pool_of(members: Sequence[int], sources: Sequence[Source], skills: Floats) -> Pool:
     """Join sources. ``skills[i, j]`` is that of source ``i``'s model on source ``j``'s rows."""
     sizes = {member: len(sources[member].rows) for member in members}
     within, n = skills[np.ix_(members, members)], len(members)
     # By chance each term is standard normal, and (i, j) is at worst a copy of (j, i).
-    z = np.sum(within * np.sqrt(list(sizes.values()))) / np.sqrt(2 * n**2 - n)
+    tried = tried_rows(sources)[list(members)]
+    z = np.sum(within * np.sqrt(tried)) / np.sqrt(2 * n**2 - n)
     outcome = joined([sources[member].outcome for member in members]).summary
     coverage = float(np.mean([sources[member].coverage for member in members]))
     available = any(np.any(sources[member].allowed) for member in members)
-    return Pool(sizes, outcome, float(within.mean()), float(z), coverage, available)
+    return Pool(
+        sizes, outcome, float(within.mean()), float(z), int(tried.sum()), coverage, available
+    )
 
 
 def find_pools(sources: Sequence[Source], skills: Floats) -> list[Pool]:
     """Cluster the sources by average linkage, keeping apart those that clearly disagree."""
     labels = np.zeros(len(sources), dtype=int)
     if len(sources) > 1:
-        own, sizes = np.maximum(np.diag(skills), 0), np.array([len(s.rows) for s in sources])
+        own, sizes = np.maximum(np.diag(skills), 0), tried_rows(sources)
         standard_error = np.sqrt(np.add.outer(1 / sizes, 1 / sizes)) / 2
         usual = np.add.outer(own * sizes, own * sizes) / np.add.outer(sizes, sizes)
         shortfall = _AGREEMENT * usual - _STANDARD_ERRORS * standard_error - (skills + skills.T) / 2
@@ -169,7 +184,7 @@ def find_link(
     """
     outcome, expected = problem.outcome[rows], max(pool.skill, target_skill, _LEAST_EXPECTED_SKILL)
     # It counts against a pool if it has rows enough to show a rule, and shows none.
-    signal = min(_log_bayes_factor(pool.z, expected * np.sqrt(pool.rows)), 0.0)
+    signal = min(_log_bayes_factor(pool.z, expected * np.sqrt(pool.tried)), 0.0)
 
     def link(reading: Reading, columns: Integers | None, log_choices: float = 0.0) -> PoolLink:
         evidence = revoted if columns is None else take_columns(direct, columns)

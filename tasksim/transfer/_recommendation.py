@@ -20,6 +20,10 @@ Cause = Literal["unavailable", "noise", "unrelated", "outdone", "not needed", "m
 
 #: A pool is left out if its log-likelihood on the target is this far below the leading pool's.
 _MOST_BEHIND = 2.0
+#: Pooled sources are kept down to this chance of a gain.
+_LEAST_CHANCE = 1 / 3
+#: A target may have rows enough if sources lower its error by at most this share.
+_SMALL_GAIN = 0.05
 #: The learning curve has this many points below the target's own size.
 _POINTS = 4
 _FEWEST_ROWS = 10
@@ -111,7 +115,9 @@ def choose_links(
         # Re-voted pools may each know something else, so they do not compete with each other.
         elif kept and {kept[0].reading, link.reading} != {"revoted"}:
             behind = kept[0].log_likelihood(problem, rows) - link.log_likelihood(problem, rows)
-            cause = "outdone" if behind > _MOST_BEHIND else None
+            # Re-voting is itself fitted to the target, so it gets no allowance.
+            allowance = 0 if link.reading == "revoted" else _MOST_BEHIND
+            cause = "outdone" if behind > allowance else None
         if cause is None:
             kept.append(link)
         else:
@@ -128,12 +134,15 @@ def recommend(
     model = validation.combine(links, n_jobs=n_jobs, progress=progress)
     together = found = judge(model)
     related = [number for link in links for number in link.pool.sizes]
-    if not found.worthwhile:
+    # Sources with the target's labels stay pooled unless a loss is clearly the likelier.
+    pooled = bool(links) and links[0].reading == "named" and found.probability > _LEAST_CHANCE
+    measured_alone, score_alone = measure(validation.problem, validation.alone.scores)
+    if not found.worthwhile and not (pooled and measured_alone > 0):
         causes |= dict.fromkeys(related, "not needed")
         model, found = validation.alone, judge(validation.alone)
     weights = {sources[number].name: share for number, share in model.influence()[1].items()}
     error = found.error.around(found.error.expected)
-    measured_alone, score_alone = measure(validation.problem, validation.alone.scores)
+    rows_enough = found.verdict != "helps" and found.gain.value <= _SMALL_GAIN * error.value
     recommendation = Recommendation(
         sources=tuple(weights),
         weights=weights,
@@ -150,7 +159,7 @@ def recommend(
         measured_error_alone=measured_alone,
         score=found.error.score,
         score_alone=score_alone,
-        helped_up_to=None if found.verdict == "helps" else _helped_size(validation, related),
+        helped_up_to=_helped_size(validation, related) if rows_enough else None,
     )
     return recommendation, together, list(model.links), causes
 

@@ -15,7 +15,15 @@ import numpy as np
 from tasksim._base import Booleans, Floats, ProgressOption, run_jobs
 from tasksim._tasks import Split
 from tasksim.transfer._features import Rows
-from tasksim.transfer._links import Pool, PoolLink, find_link, find_pools, mean_over, pool_of
+from tasksim.transfer._links import (
+    Pool,
+    PoolLink,
+    find_link,
+    find_pools,
+    mean_over,
+    pool_of,
+    tried_rows,
+)
 from tasksim.transfer._members import (
     Answers,
     AsItIs,
@@ -37,9 +45,6 @@ from tasksim.transfer._stacking import Stack, link_shares, prior_level
 #: How the leading link's prior weight is shared, if it is pooled and if it is re-voted.
 _POOLED_SHARES: dict[type[Member], float] = {Pooled: 0.5, PooledSources: 0.35, AsItIs: 0.15}
 _REVOTED_SHARES: dict[type[Member], float] = {JointRevote: 0.65, Revoted: 0.35}
-#: Sources' models are tried on about this many rows of all the sources together.
-_ROWS_FOR_SKILLS = 3_000
-_FEWEST_FOR_A_SKILL = 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,10 +109,9 @@ class Validation:
     ) -> Validation:
         """Fit each source's own models."""
         n = len(problem.sources)
-        most = max(_ROWS_FOR_SKILLS // max(n, 1), _FEWEST_FOR_A_SKILL)
         samples = []
-        for source in problem.sources:
-            spaced = np.linspace(0, len(source.rows) - 1, min(most, len(source.rows))).astype(int)
+        for source, size in zip(problem.sources, tried_rows(problem.sources), strict=True):
+            spaced = np.linspace(0, len(source.rows) - 1, size).astype(int)
             samples.append((source.rows[spaced], source.outcome[spaced]))
         done = run_jobs(_fit_source, range(n), problem, samples, n_jobs=n_jobs, progress=progress)
         skills = np.reshape([row for _, row, _ in done], (n, n))

@@ -27,11 +27,6 @@ _CAUSES: dict[Cause, str] = {
     "minority": "it disagrees with the larger sources",
 }
 NO_LABELS = "the target has no labels to judge by"
-NUMERIC_SCORES_NOTE = Note(
-    "LEEP, NCE, the H-scores and TransRate are about classes, so they are left out for a numeric "
-    "outcome. LogME takes its regression form.",
-    kind="numeric scores",
-)
 _HIGH_ETS = 0.8
 #: ETS is no finding if shuffled labels come this close to it.
 _CLOSE_TO_CHANCE = 0.03
@@ -91,7 +86,8 @@ def headline(found: Recommendation, target: str, units: Units, guessing: bool) -
     elif found.verdict == "helps":
         claim = f"{name} falls from about {units.error(found.error_alone, finer)} to {error}"
     elif found.sources and not guessing:
-        claim = f"{expect}, not clearly below the {units.error(found.error_alone, finer)} alone"
+        relation = "not clearly below" if found.error < found.error_alone else "much the same as"
+        claim = f"{expect}, {relation} the {units.error(found.error_alone, finer)} alone"
     else:
         claim = expect
     if guessing:
@@ -140,8 +136,8 @@ def _gain(found: Recommendation, units: Units) -> str:
     assert found.gain_low is not None
     assert found.gain_high is not None
     return (
-        f"The chance of a gain is {chance(found.probability)} (90% interval "
-        f"{units.range(found.gain_low, found.gain_high)}), and {units.score_name} goes from "
+        f"The chance of a gain is {chance(found.probability)}, and the gain's 90% interval is "
+        f"{units.range(found.gain_low, found.gain_high)}. {units.score_name} goes from "
         f"{found.score_alone:z.2f} to {found.score:z.2f}."
     )
 
@@ -176,7 +172,8 @@ def left_out(causes: Mapping[int, Cause], sources: Sequence[Task]) -> dict[str, 
 
 def reason(found: Judgement, why_left_out: str | None) -> str:
     """Say in a clause why a source is left out, or else how sure its gain is."""
-    return why_left_out or f"by itself, its chance of a gain is {chance(found.probability)}"
+    by_itself = f"by itself, its chance of a gain is {chance(found.probability)}"
+    return by_itself if why_left_out is None else f"left out: {why_left_out}"
 
 
 def chance(probability: float) -> str:

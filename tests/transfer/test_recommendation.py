@@ -63,7 +63,7 @@ def test_the_chart_draws_the_headlines_errors_with_their_own_intervals(clinics):
     assert [line.x[1] for line in singly] == clinics.details.query("used")[
         "expected_error"
     ].tolist()
-    assert clinics.details["reason"][list(found.left_out)].to_dict() == found.left_out
+    assert all(why in clinics.details["reason"][name] for name, why in found.left_out.items())
 
 
 def test_many_sites_too_small_to_learn_from_are_pooled():
