@@ -10,7 +10,7 @@ link = compare.open_link()
 frame(
     link,
     title="Compare",
-    lead="" if has_uploads() else _LEAD,
+    lead="" if has_uploads() or link.presenting else _LEAD,
     controls=compare.controls,
     body=compare.show,
 )

@@ -212,8 +212,9 @@ class Narrator:
         rule = self._rule
         if rule is None:
             return ", and the rules could not be compared" if self._answers.outcomes else ""
-        known = rule.covered >= _WEAK and not _weak(rule.measured)
-        return ", and no sign of a different rule" if known else ""
+        if rule.covered < _WEAK:
+            return ", with too few similar rows to test the rules"
+        return "" if _weak(rule.measured) else ", and no sign of a different rule"
 
     def _inputs_headline(self) -> tuple[str, str]:
         moved, shares = self._answers.inputs.moved, self._answers.shares

@@ -19,7 +19,7 @@ from tasksim.similarity import SIMILARITY_CAPTION, CellPlane, RecoveredSources, 
 #: A heatmap of more tasks takes the whole width, and the cells are folded.
 _MOST_SIDE_BY_SIDE = 7
 _PICTURE_HEIGHT = 360
-_SLIDE_HEIGHT = 470
+_SLIDE_HEIGHT = 455
 #: The row of pickers takes this much from a picture that has them above it.
 _PICKERS_HEIGHT = 50
 

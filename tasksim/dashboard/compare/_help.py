@@ -34,13 +34,8 @@ def show(work: Work, source: Task, choices: Choices, answer: Answer) -> None:
         return
     answer.say(result.headline)
     answer.notes += result.notes
-    shell.chart(
-        result.plot(),
-        "compare_help_errors",
-        alt=result.headline,
-        title="The error to expect",
-        tasks={"Target": work.target.name},
-    )
+    title, tasks = "The error to expect", {"Target": work.target.name}
+    shell.chart(result.plot(), "compare_help_errors", alt=result.headline, title=title, tasks=tasks)
     st.caption(_reports.errors_caption(result))
     if work.link.presenting:
         return

@@ -173,9 +173,9 @@ def show_warnings(warnings: Iterable[str], *, presenting: bool) -> None:
     setup = current_setup() if has_uploads() else None
     lines = {} if setup is None else _file_warnings(setup)
     renaming = setup is not None and bool(_propose_matches(setup))
-    for warning in merged_notes(warnings):
-        if not (renaming and Option("rename") in as_note(warning).options):
-            lines[warning] = {} if setup is None else _remedies(warning, setup)
+    for note in merged_notes(warnings):
+        if not (renaming and Option("rename") in note.options):
+            lines[note] = {} if setup is None else _remedies(note, setup)
 
     def show(number: int, warning: str) -> None:
         st.warning(shell.message(warning))
@@ -214,8 +214,13 @@ def _remedies(warning: str, setup: Setup) -> _Buttons:
         value = [*now, option.value] if isinstance(now, list) else option.value
         return {f"{title}: {option.typed_value}": partial(choices_made().update, {name: value})}
     section = _SECTIONS[_SECTION_OF.get(name, "files")]
-    opened = {_OPENED_BY_VISITOR: True, f"uploads_section_{len(_SECTIONS)}": section}
-    return {f"{title}…": partial(st.session_state.update, opened)}
+
+    def open_control() -> None:
+        choices_made()["preview"] = as_note(warning).subject
+        st.session_state[_OPENED_BY_VISITOR] = True
+        st.session_state[f"uploads_section_{len(_SECTIONS)}"] = section
+
+    return {f"{title}…": open_control}
 
 
 def _propose_matches(setup: Setup) -> dict[str, _Buttons]:
