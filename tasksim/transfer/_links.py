@@ -38,7 +38,7 @@ _STANDARD_ERRORS = 1.5
 _LEAST_SHARED = 0.6
 #: The prior log odds that a pool is related to the target with its labels as they are named, with
 #: its classes matched one to one (shared among all matchings), or through re-voting.
-_PRIOR_LOG_ODDS: dict[Reading, float] = {"named": 2.0, "matched": 0.0, "revoted": -2.5}
+PRIOR_LOG_ODDS: dict[Reading, float] = {"named": 2.0, "matched": 0.0, "revoted": -2.5}
 #: A related pool is equally likely to keep each of these shares of the skill expected of it.
 _KEPT_SKILL = np.array([0.25, 0.5, 0.75, 1.0])
 _LEAST_EXPECTED_SKILL = 0.2
@@ -188,7 +188,7 @@ def find_link(
 
     def link(reading: Reading, columns: Integers | None, log_choices: float = 0.0) -> PoolLink:
         evidence = revoted if columns is None else take_columns(direct, columns)
-        log_odds = _PRIOR_LOG_ODDS[reading] - log_choices + signal
+        log_odds = PRIOR_LOG_ODDS[reading] - log_choices + signal
         if reading != "named" and not pool.shows_rule:  # only names earn the benefit of the doubt
             log_odds = -np.inf
         return PoolLink(pool, reading, columns, evidence, log_odds, expected)

@@ -14,7 +14,7 @@ import numpy as np
 from scipy import optimize, special
 
 from tasksim._base import Booleans, Floats
-from tasksim.transfer._links import PoolLink
+from tasksim.transfer._links import PRIOR_LOG_ODDS, PoolLink
 from tasksim.transfer._outcomes import IMPOSSIBLE, Classes, Outcome
 from tasksim.transfer._problem import Problem
 
@@ -39,14 +39,14 @@ def link_shares(links: Sequence[PoolLink], problem: Problem, rows: Booleans) -> 
     """Return each link's share of the prior weight. The rest is the target's own.
 
     Together they get the sources' share of all rows, times the chance that any is related. They
-    divide that by probability × rows × likelihood on the target, and each keeps the part that
-    matches its share of the target's columns.
+    divide that by probability × rows × likelihood on the target, favouring labels that hold as
+    they are named. Each keeps the part that matches its share of the target's columns.
     """
     if not links:
         return np.empty(0)
     chances = np.maximum([link.probability(problem, rows) for link in links], _LEAST_PROBABILITY)
     sizes = np.array([link.pool.rows for link in links])
-    fits = np.array([link.log_likelihood(problem, rows) for link in links])
+    fits = np.array([PRIOR_LOG_ODDS[k.reading] + k.log_likelihood(problem, rows) for k in links])
     shares = special.softmax(np.log(chances * sizes) + fits)
     if rows.any():
         shares *= (1 - _LEAST_OWN) * chances.max() * sizes.sum() / (sizes.sum() + rows.sum())

@@ -42,7 +42,7 @@ from tasksim.transfer._problem import Problem
 from tasksim.transfer._revoting import Revote
 from tasksim.transfer._stacking import Stack, link_shares, prior_level
 
-#: How the leading link's prior weight is shared, if it is pooled and if it is re-voted.
+#: How the prior weight is shared of the leading link if it is pooled, and of the first re-voted.
 _POOLED_SHARES: dict[type[Member], float] = {Pooled: 0.5, PooledSources: 0.35, AsItIs: 0.15}
 _REVOTED_SHARES: dict[type[Member], float] = {JointRevote: 0.65, Revoted: 0.35}
 
@@ -150,10 +150,10 @@ class Validation:
         progress: ProgressOption = None,
     ) -> Combination:
         """Cross-validate the base models of these links. ``pooled=False`` spares the slow ones."""
-        parts = []
+        parts, revoted = [], [link for link in links if link.columns is None]
         for owner, link in enumerate(links):
             shares: dict[type[Member], float] = {Revoted if link.columns is None else AsItIs: 1.0}
-            if owner == 0 and link.columns is None:
+            if link in revoted[:1]:
                 shares = _REVOTED_SHARES
             elif owner == 0 and pooled:
                 shares = _POOLED_SHARES
