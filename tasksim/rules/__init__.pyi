@@ -3,7 +3,6 @@ from ._catalogue import as_rule as as_rule
 from ._catalogue import rule_text as rule_text
 from ._catalogue import rule_title as rule_title
 from ._estimator import Estimator as Estimator
-from ._estimator import OwnRule as OwnRule
 from ._estimator import seeded_clone as seeded_clone
 from ._geometric import Histogram as Histogram
 from ._geometric import Neighbors as Neighbors

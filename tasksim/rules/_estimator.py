@@ -61,6 +61,7 @@ class Estimator(Rule):
 
     estimator: Any
     k: int | None = None
+    users_own = True
 
     def __post_init__(self) -> None:
         fits = hasattr(self.estimator, "fit") and not isinstance(self.estimator, type)
@@ -98,6 +99,7 @@ class OwnRule(Rule):
     """A user's subclass of :class:`Rule`, whose ``fit`` returns anything with ``transform``."""
 
     rule: Rule
+    users_own = True
 
     def __repr__(self) -> str:
         return _describe(self.rule)

@@ -79,6 +79,8 @@ class Rule(ABC):
 
     #: False where the cells come from the rows' positions alone.
     uses_labels: ClassVar[bool] = True
+    #: True where a user's code finds the cells, so it needs the columns in the user's order.
+    users_own: ClassVar[bool] = False
 
     @abstractmethod
     def fit(self, X: Floats, codes: Array, seed: int = 0) -> Transformer:

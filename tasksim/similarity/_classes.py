@@ -28,7 +28,7 @@ from tasksim._base import (
     run_jobs,
 )
 from tasksim._tasks import PreparedTasks, Task, check_tasks, prepare
-from tasksim.rules import Estimator, Rule, Tree, as_rule
+from tasksim.rules import Rule, Tree, as_rule
 from tasksim.similarity._cells import target_by_source
 from tasksim.similarity._empirical import agreement, revote, rule_notes
 
@@ -194,7 +194,7 @@ def class_similarity(
     repeats = check_integer("repeats", repeats, 1)
     names = distinct_names([str(label) for label in task.classes.tolist()])
     chosen, notes = _choose(task, names, classes)
-    prepared = prepare([task], seed, as_given=isinstance(rule, Estimator)).within_memory()
+    prepared = prepare([task], seed, as_given=rule.users_own).within_memory()
     pairs = list(combinations(chosen, 2))
     shared = prepared.X[0], prepared.tasks[0].codes, rule, max_rows, repeats, seed
     scores = run_jobs(_measure_pair, pairs, *shared, n_jobs=n_jobs, progress=progress)

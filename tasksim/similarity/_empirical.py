@@ -12,8 +12,6 @@ from tasksim._base import Array, Floats, Note, ProgressOption, Result, run_jobs
 from tasksim._columns import winsorised
 from tasksim._tasks import Task, check_tasks, prepare
 from tasksim.rules import (
-    Estimator,
-    OwnRule,
     Rule,
     Transformer,
     as_rule,
@@ -137,7 +135,7 @@ def empirical_similarity(
     """
     tasks = check_tasks([target, source], one_class=True, numbers=True)
     rule = as_rule(rule)
-    prepared = prepare(tasks, seed, as_given=isinstance(rule, Estimator | OwnRule)).within_memory()
+    prepared = prepare(tasks, seed, as_given=rule.users_own).within_memory()
     samples = list(zip(prepared.X, map(outcome_of, prepared.tasks), strict=True))
     own, borrowed = run_jobs(
         fit_cells, samples, rule, prepared.seed, n_jobs=n_jobs, progress=progress
@@ -229,7 +227,7 @@ def rule_notes(rule: Rule, sample: tuple[Floats, Array], seed: int) -> list[str]
         "and where the source's rows lie, not how alike the labels are.",
         kind="rule ignores labels",
     )
-    if not isinstance(rule, Estimator | OwnRule):
+    if not rule.users_own:
         return [] if rule.uses_labels else [ignores]
     X, outcome = sample
 

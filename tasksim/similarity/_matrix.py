@@ -13,7 +13,7 @@ import pandas as pd
 
 from tasksim._base import Array, InputError, Note, ProgressOption, Result, listing, run_jobs
 from tasksim._tasks import Task, check_tasks, prepare
-from tasksim.rules import Estimator, OwnRule, Rule, as_rule, is_numeric
+from tasksim.rules import Rule, as_rule, is_numeric
 from tasksim.similarity._cells import target_by_source
 from tasksim.similarity._empirical import agreement, outcome_of, rule_notes, trivial_note
 from tasksim.similarity._rule._families import RuleMatrix, rule_matrix
@@ -175,8 +175,7 @@ def similarity_matrix(
     if len(listed) < 2:
         raise InputError(f"A similarity matrix needs at least two tasks; got {len(listed)}.")
     rule, measure = as_rule(rule), partial(rule_matrix, listed, seed, n_jobs)
-    as_given = isinstance(rule, Estimator | OwnRule)
-    prepared = prepare(listed, seed, max_rows=max_rows, as_given=as_given).within_memory()
+    prepared = prepare(listed, seed, max_rows=max_rows, as_given=rule.users_own).within_memory()
     listed, names = prepared.tasks, prepared.names
     scaled_rule, X = rule.prepare(prepared.X)
     outcomes = [outcome_of(task) for task in listed]

@@ -22,7 +22,7 @@ from tasksim._base import (
     stages,
 )
 from tasksim._tasks import RAISE_MAX_ROWS, PreparedTasks, Task, check_tasks, prepare
-from tasksim.rules import Estimator, OwnRule, as_rule
+from tasksim.rules import as_rule
 from tasksim.transfer import _wording
 from tasksim.transfer._errors import Judgement, estimate_error
 from tasksim.transfer._learners import Settings, check_estimator, fitting
@@ -102,7 +102,7 @@ def compare(
     balanced, rule = balances(balanced, target, sources), as_rule(rule)
     settings = Settings(check_seed(seed), check_estimator(estimator, target.outcome))
     # A user's own model may rely on the order of the table's columns.
-    as_given = estimator is not None or isinstance(rule, Estimator | OwnRule)
+    as_given = estimator is not None or rule.users_own
     prepared = _sampled(
         [target, *sources], max_rows, partial(prepare, seed=seed, as_given=as_given)
     )

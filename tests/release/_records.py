@@ -19,6 +19,8 @@ CHECKOUT = Path(tasksim.__file__).resolve().parent.parent
 
 #: Arithmetic and geometry differ between libraries only by rounding.
 EXACT = 1e-5
+#: Entries that are findings and not fields: a remark, and a source that was left out.
+_FINDINGS = r"notes\[\]$|\.recommendation\.left_out\."
 
 
 def unpermitted(faults):
@@ -103,7 +105,7 @@ def changed_fields(old, new):
     lines = []
     for path, kinds in old.items():
         if path not in new:
-            if not path.endswith("notes[]"):  # there may be nothing left to remark on
+            if not re.search(_FINDINGS, path):
                 lines.append(f"{path} is gone")
             continue
         was, now = set(kinds) - {"null"}, set(new[path]) - {"null"}

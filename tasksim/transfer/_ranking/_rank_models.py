@@ -25,7 +25,7 @@ from tasksim._base import (
     tracked,
 )
 from tasksim._tasks import FOLDS, Holdout, Split, Task, check_tasks, prepare
-from tasksim.rules import CellVoter, Estimator, NeighbourVoter, OwnRule, as_rule
+from tasksim.rules import CellVoter, NeighbourVoter, as_rule
 from tasksim.similarity import agreement, revote, trivial_note
 from tasksim.transfer._ranking._representations import Representation, represent
 from tasksim.transfer._ranking._scores import FEATURE_SCORES, PROBABILITY_SCORES
@@ -156,7 +156,7 @@ def rank_models(
     named = _name(models)
     X, task, readable = _unpack(target)
     if readable:
-        prepared = prepare([task], seed, as_given=isinstance(rule, Estimator | OwnRule))
+        prepared = prepare([task], seed, as_given=rule.users_own)
         rows, holdout = prepared.X[0], prepared.holdout(0)
         own = revote(rule.fit(rows, task.codes, seed), rows, task.codes)
         notes = [*prepared.groups.warnings, *task.notes, *prepared.groups.notes]
