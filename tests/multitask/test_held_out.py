@@ -115,7 +115,7 @@ def test_numeric_tasks_with_categories_gain_in_r2_whatever_their_units():
     assert (result.score_name, table.loc["small", "gain_low"] > 0) == ("R²", True)
     np.testing.assert_allclose(table["together"], 1 - table["rmse_together"] ** 2 / variances)
     np.testing.assert_allclose(rescaled.table["gain"], table["gain"], atol=1e-6)
-    assert "R²" in result.plot().layout.xaxis.title.text
+    assert "R²" in result.plot().layout.yaxis.title.text
 
 
 def test_a_prior_of_numeric_tasks_has_signs():
