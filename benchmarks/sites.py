@@ -61,7 +61,7 @@ def measure(problem: Problem, seed: int, controls: bool) -> dict[str, float]:
         low, high = model.predict_interval(unseen.X).to_numpy().T
         held, order = (low <= unseen.y) & (unseen.y <= high), np.argsort(model.predict(unseen.X))
         figures |= dict(zip(_FIFTHS, map(np.mean, np.array_split(held[order], 5)), strict=True))
-    elif len(model.classes_) == 2:
+    elif len(np.unique(forest.y)) == len(unseen.classes) == 2:
         auc = roc_auc_score(unseen.y, model.predict_proba(unseen.X)[:, 1])
         figures["auc below"] = roc_auc_score(unseen.y, forest.logistic_scores()) - auc
     if controls:
