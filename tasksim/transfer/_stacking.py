@@ -15,7 +15,7 @@ from scipy import optimize, special
 
 from tasksim._base import Booleans, Floats
 from tasksim.transfer._links import PRIOR_LOG_ODDS, PoolLink
-from tasksim.transfer._outcomes import IMPOSSIBLE, Classes, Outcome
+from tasksim.transfer._outcomes import IMPOSSIBLE, Classes, Numbers, Outcome
 from tasksim.transfer._problem import Problem
 
 #: The target's own models have at least this share of the prior weight.
@@ -93,6 +93,7 @@ class Stack:
     ) -> None:
         self.possible = (level > IMPOSSIBLE) | np.all(level <= IMPOSSIBLE)
         self._weights, self._offsets, self._log_shares, sizes = weights, level, level, weights
+        self._amounts = isinstance(outcome, Numbers) and outcome.scale.amounts
         if draws:
             some = np.arange(0, len(outcome), 1 + evidence[..., 0].size // _MOST_SCORES)
             self._fit(evidence[some].astype(float), outcome[some], draws / len(outcome))
@@ -105,11 +106,22 @@ class Stack:
 
     def scores(self, evidence: Floats) -> Floats:
         """Return scores at the target's own class shares."""
-        return np.asarray(evidence @ self._weights + self._offsets)
+        return np.asarray(self._blend(evidence) + self._offsets)
 
     def balanced(self, scores: Floats) -> Floats:
         """Return scores as they would be if all classes were equally common."""
         return np.where(self.possible, scores - self._log_shares, IMPOSSIBLE)
+
+    def _blend(self, evidence: Floats) -> Floats:
+        """Return the weighted sum of the evidence or, for amounts, the log of the mean ratio.
+
+        A sum of logs multiplies the members' ratios, and so can overshoot every one of them.
+        Weight that is left over goes to a ratio of 1, which is the average row's.
+        """
+        if not self._amounts:
+            return np.asarray(evidence @ self._weights)
+        shares = self._weights / max(self._weights.sum(), 1)
+        return np.asarray(np.log1p(np.expm1(evidence.astype(float)) @ shares))
 
     def _fit(self, evidence: Floats, outcome: Outcome, draws_a_row: float) -> None:
         """Move to the posterior mode. The unknowns are measured in prior standard deviations."""
@@ -142,3 +154,6 @@ class Stack:
         ).x
         self._weights = weights + weight_sds * moves[:members]
         self._offsets = level + offset_sd * moves[members:]
+        if self._amounts:  # keep the mean prediction that was fitted
+            fitted, blended = evidence @ self._weights, self._blend(evidence)
+            self._offsets += special.logsumexp(fitted) - special.logsumexp(blended)

@@ -12,6 +12,8 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from tasksim import InputError, NewRowsWarning, Task
 from tasksim.transfer import TransferClassifier, TransferRegressor, _members
+from tasksim.transfer._outcomes import Numbers, Scale
+from tasksim.transfer._stacking import Stack
 from tests.transfer.tasks import measured, risk, square
 
 
@@ -78,6 +80,18 @@ def test_amounts_are_never_negative_and_their_intervals_hold_at_every_size(zeros
     assert predicted.min() > 0 <= low.min()
     held = ((low <= new.y) & (new.y <= high))[np.argsort(predicted)].reshape(5, -1).mean(axis=1)
     assert held.min() > 0.8
+
+
+def test_a_blend_of_amounts_does_not_overshoot_its_members():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=300)
+    y = rng.poisson(np.exp(1.5 * x)).astype(float)
+    outcome = Numbers.of(y, Scale.of(y, amounts=True))
+    timid = np.repeat(x[:, None, None] / 2, 2, axis=2)  # invites weights that sum to about 3
+    stack = Stack(timid, outcome, 300, np.array([0.5, 0.5]), np.zeros(1))
+    usual, extreme = stack.scores(np.array([[[0.0, 0.0]], [[4.0, 4.0]]]))[:, 0]
+    assert extreme - usual == pytest.approx(4)
+    assert np.exp(stack.scores(timid)).mean() == pytest.approx(outcome.y.mean(), rel=0.1)
 
 
 def test_intervals_widen_where_the_noise_does_though_the_mean_is_level():
