@@ -487,7 +487,7 @@ def label_sentence(
     first, second = listing(ours), listing(theirs)
     if kind == "unmatched":
         sides = ((ours, first, target), (theirs, second, source))
-        only = [f"{name} has {text}" for labels, text, name in sides if labels]
+        only = [f"{name} has rows labelled {text}" for labels, text, name in sides if labels]
         return f"Only {', and only '.join(only)}."
     look = "looks" if len(ours) == 1 else "look"
     if kind in ("swapped", "renamed"):

@@ -81,8 +81,10 @@ class LanguageSimilarity(ClassSimilarity):
         The pairs that are each other's only nearest neighbour: ``first``, ``second``, their mean
         ``ets``, the median ETS that other languages reach as their source (``chance``), and
         whether they are ``alike``, which is to lie a third of the way from that to 1, both ways.
+    closeness : DataFrame
+        Empty, since the paper's figure judges by ETS alone.
     by_share : dict
-        Such a matrix for each share of the target's rows.
+        A matrix of ETS for each share of the target's rows.
 
     Notes
     -----

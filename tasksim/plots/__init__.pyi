@@ -1,9 +1,9 @@
 from ._cells import cell_bars as cell_bars
 from ._cells import cell_means as cell_means
 from ._cells import empirical_bars as empirical_bars
-from ._classes import READING as READING
+from ._classes import CLOSENESS_READING as CLOSENESS_READING
+from ._classes import ETS_READING as ETS_READING
 from ._classes import class_figure as class_figure
-from ._classes import class_figures as class_figures
 from ._classes import dendrogram as dendrogram
 from ._classes import language_figure as language_figure
 from ._classes import share_heatmap as share_heatmap

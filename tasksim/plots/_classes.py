@@ -17,10 +17,13 @@ from tasksim.similarity import ClassSimilarity, all_nearest
 if TYPE_CHECKING:
     from tasksim.experiments import LanguageSimilarity
 
-READING = (
-    "Pairs whose rows lie clearly closer than usual are alike, and are outlined. ETS is how often "
-    "what was learned to spot the source reproduces the decisions learned for the target. It is "
-    "also high for any two classes that are easy to spot."
+CLOSENESS_READING = (
+    "Closeness is 1 if two classes have the same rows, and 0.5 for a typical pair. Pairs that are "
+    "closer than that beyond noise are outlined, up to three."
+)
+ETS_READING = (
+    "ETS is how often what was learned to spot the source reproduces the decisions learned for the "
+    "target. It is also high for any two classes that are easy to spot, so it names no pair."
 )
 
 
@@ -34,24 +37,24 @@ def _outlined_heatmap(
     return figure.update_yaxes(scaleanchor=None)  # entries may be wide, to fill the page
 
 
-def class_figures(result: ClassSimilarity) -> tuple[go.Figure, go.Figure]:
-    """Return the heatmap and the dendrogram, with the classes in the same order."""
+def class_figure(result: ClassSimilarity, kind: str = "heatmap") -> go.Figure:
+    """Draw ETS as a heatmap or a tree, or the classes' closeness. All have one order."""
+    kinds = ["heatmap", "dendrogram"] + ([] if result.closeness.empty else ["closeness"])
     linkage, names = result.linkage, list(result.ets.index)
-    tree = dendrogram(linkage, names, "Classes of greater ETS join first")
+    if check_choice("kind", kind, kinds) == "dendrogram":
+        return dendrogram(linkage, names, "Classes of greater ETS join first")
     height = min(max(400, 120 + 26 * len(names)), 900)
     order = hierarchy.leaves_list(linkage).tolist()
     alike = [
         (row["first"], row["second"]) for row in result.closest.to_dict("records") if row["alike"]
     ]
     pairs = alike + [(second, first) for first, second in alike]
-    matrix = _outlined_heatmap(result.ets.iloc[order, order], "ETS between classes", pairs, height)
-    return matrix, tree
-
-
-def class_figure(result: ClassSimilarity, kind: str = "heatmap") -> go.Figure:
-    """Return the heatmap or the dendrogram."""
-    kinds = ("heatmap", "dendrogram")
-    return class_figures(result)[kinds.index(check_choice("kind", kind, kinds))]
+    if kind == "heatmap":
+        ets = result.ets.iloc[order, order]
+        return _outlined_heatmap(ets, "ETS between classes", pairs, height)
+    closeness = result.closeness.iloc[order, order]
+    figure = _outlined_heatmap(closeness, "How close the classes' rows lie", pairs, height)
+    return figure.update_xaxes(title=None).update_yaxes(title=None)
 
 
 def share_heatmap(ets: pd.DataFrame, share: float, height: int | None = None) -> go.Figure:

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.spatial.distance import squareform
 from scipy.special import ndtri
 from sklearn.metrics import euclidean_distances
 from sklearn.preprocessing import StandardScaler
@@ -68,12 +69,15 @@ class ClassSimilarity(Result):
         The three pairs whose rows lie closest: ``first``, ``second``, their mean ``ets`` both ways,
         the ``chance`` level that shuffled labels give it, their energy ``distance`` as a share of
         the other pairs' median, and whether they are ``alike``: closer than that beyond noise.
+    closeness : DataFrame
+        For each pair, m / (m + its energy distance), with m the median pair's. So 1 is the same
+        rows, and 0.5 is typical.
 
     Notes
     -----
-    ``plot()`` draws the heatmap with the alike pairs outlined, and
-    ``plot(kind="dendrogram")`` the tree of ``linkage``. ``to_dict()`` is what ``tasksim classes
-    --json`` prints.
+    ``plot()`` draws ETS with the alike pairs outlined, ``plot(kind="closeness")`` the closeness by
+    which they are named, and ``plot(kind="dendrogram")`` the tree of ``linkage``. ``to_dict()`` is
+    what ``tasksim classes --json`` prints.
 
     Examples
     --------
@@ -86,6 +90,7 @@ class ClassSimilarity(Result):
     ets: pd.DataFrame
     notes: tuple[str, ...]
     closest: pd.DataFrame = field(default_factory=pd.DataFrame, kw_only=True)
+    closeness: pd.DataFrame = field(default_factory=pd.DataFrame, kw_only=True)
 
     _figure = "class_figure"
 
@@ -129,6 +134,7 @@ class ClassSimilarity(Result):
             "nearest": self.nearest.to_dict(),
             "linkage": self.linkage,
             "closest": self.closest.to_dict("records"),
+            "closeness": self.closeness.to_numpy(),
         }
 
 
@@ -208,25 +214,40 @@ def class_similarity(
     one_against_rest = prepared.X[0], (prepared.tasks[0].codes == chosen[0]).astype(int)
     notes = [*prepared.notes, *rule_notes(rule, one_against_rest, seed), *notes]
     shuffled, records = np.random.default_rng(seed).permutation(prepared.tasks[0].codes), []
-    for a, b, distance, alike in _closest(prepared, pairs):
+    measured = _measured_classes(prepared, chosen)
+    draws = _energy_distances(prepared, measured)
+    for a, b, distance, alike in _closest(draws, measured, pairs):
         chance = _measure_pair((a, b), prepared.X[0], shuffled, rule, max_rows, repeats, seed)[0]
         mean = (ets[a, b] + ets[b, a]) / 2
         records.append((names[a], names[b], mean, chance.mean(), distance, alike))
     columns = ["first", "second", "ets", "chance", "distance", "alike"]
-    return ClassSimilarity(frame, tuple(notes), closest=pd.DataFrame(records, columns=columns))
+    places = np.searchsorted(measured, chosen)
+    closeness = target_by_source(_closeness(draws[0])[np.ix_(places, places)], list(frame.index))
+    closest = pd.DataFrame(records, columns=columns)
+    return ClassSimilarity(frame, tuple(notes), closest=closest, closeness=closeness)
+
+
+def _measured_classes(prepared: PreparedTasks, chosen: list[int]) -> list[int]:
+    """Return the chosen classes and the common ones, which show how far apart pairs usually are."""
+    counts = np.bincount(prepared.tasks[0].codes)
+    common = np.argsort(-counts, kind="stable")[: min(MOST_CLASSES, np.sum(counts >= FEWEST_ROWS))]
+    return sorted({*common.tolist(), *chosen})
+
+
+def _closeness(distances: Floats) -> Floats:
+    """Turn the distances of all pairs into a square matrix that is 0.5 at their median."""
+    distances = np.maximum(distances, np.finfo(float).tiny)
+    usual = np.median(distances)
+    return np.asarray(usual / (usual + squareform(distances)))
 
 
 def _closest(
-    prepared: PreparedTasks, pairs: list[tuple[int, int]]
+    draws: Floats, classes: list[int], pairs: list[tuple[int, int]]
 ) -> Iterator[tuple[int, int, float, bool]]:
     """Yield the closest pairs, their relative distance, and whether it is small beyond noise.
 
     ETS cannot say this: any two classes that are easy to tell from their pool score high.
     """
-    counts = np.bincount(prepared.tasks[0].codes)
-    common = np.argsort(-counts, kind="stable")[: min(MOST_CLASSES, np.sum(counts >= FEWEST_ROWS))]
-    classes = np.union1d(common, pairs).tolist()
-    draws = _energy_distances(prepared, classes)
     places = {frozenset(pair): k for k, pair in enumerate(combinations(classes, 2))}
     ranked = sorted(pairs, key=lambda pair: draws[0, places[frozenset(pair)]])
     for a, b in ranked[:_PAIRS_TESTED]:

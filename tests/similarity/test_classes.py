@@ -6,7 +6,6 @@ import pytest
 from scipy.cluster.hierarchy import fcluster
 
 from tasksim import InputError, Task, class_similarity, read_tasks
-from tasksim.plots._classes import class_figures
 from tests.experiments import corpora
 
 
@@ -29,7 +28,14 @@ def test_a_tie_for_the_nearest_is_noted():
     result = class_similarity(Task(x[:, None], x), "tree:1", repeats=1)
     assert result.ets.iloc[1, [0, 2]].tolist() == [1, 1]
     assert any(note.startswith("Several sources tie") for note in result.notes)
-    assert len(class_figures(result)[0].layout.shapes) > len(result.ets)
+    assert len(result.plot().layout.shapes) > len(result.ets)
+
+
+def test_the_named_pairs_are_the_darkest_in_the_picture():
+    result = class_similarity(twins(), repeats=1)
+    pairs = result.closeness.stack().drop([(name, name) for name in result.ets.index])
+    assert {"".join(sorted(pair)) for pair in pairs.nlargest(6).index} == {"ax", "by", "cz"}
+    assert pairs.median() == pytest.approx(0.5)
 
 
 def test_twins_are_alike_beyond_chance():
@@ -104,7 +110,7 @@ def test_what_cannot_be_compared_is_refused():
 
 def test_the_figures_mark_the_nearest_in_the_dendrograms_order():
     result = class_similarity(twins(), repeats=1)
-    heatmap, tree = class_figures(result)
+    heatmap, tree = result.plot(), result.plot(kind="dendrogram")
     names = heatmap.layout.yaxis.ticktext
     assert names == tree.layout.yaxis.ticktext
     marked = {names[round(box.y0)]: names[round(box.x0)] for box in heatmap.layout.shapes}

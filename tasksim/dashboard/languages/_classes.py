@@ -12,7 +12,7 @@ from tasksim._tasks import Task
 from tasksim.dashboard import shell
 from tasksim.dashboard.shell import Code, Computation, Link
 from tasksim.dashboard.uploads import ChosenTasks, choose_tasks, has_uploads, show_warnings
-from tasksim.plots import READING, class_figures
+from tasksim.plots import CLOSENESS_READING, ETS_READING
 from tasksim.similarity import ClassSimilarity, class_similarity
 
 #: One pair of classes takes a tree about so long, and a second more for so many rows × columns.
@@ -119,20 +119,22 @@ def _digits() -> Task:
 
 def _show(result: ClassSimilarity, name: str) -> None:
     st.markdown(f"**{shell.literal(result.headline)}**")
-    (matrix, tree), title = class_figures(result), f"Which classes of {name} are alike"
-    alt = f"ETS between all classes. {result.headline}"
-    shell.chart(matrix, "classes_ets", alt=alt, title=title)
-    st.caption(shell.spell_out(READING))
-    fold = st.expander("The family tree", key="tree", on_change="rerun")
+    title = f"Which classes of {name} are alike"
+    alt = f"The closeness of all classes. {result.headline}"
+    shell.chart(result.plot(kind="closeness"), "classes_closeness", alt=alt, title=title)
+    st.caption(CLOSENESS_READING)
+    fold = st.expander("The paper's ETS, and its family tree", key="tree", on_change="rerun")
     if fold.open:
         with fold:
+            shell.chart(result.plot(), "classes_ets", alt="ETS between all classes.", title=title)
+            st.caption(shell.spell_out(ETS_READING))
             names = listing(result.ets.index, _MOST_READ_OUT, quoted=False)
             alt = f"A tree that joins the classes {names}, by their ETS."
-            shell.chart(tree, "classes_dendrogram", alt=alt, title=title)
+            shell.chart(result.plot(kind="dendrogram"), "classes_dendrogram", alt=alt, title=title)
     shell.notes(result.notes)
     shell.downloads(
         {
-            "Download CSV": ("classes.csv", lambda: to_csv(result.ets)),
+            "Download ETS as CSV": ("classes.csv", lambda: to_csv(result.ets)),
             "Download JSON": ("classes.json", lambda: to_json(result.to_dict())),
         }
     )

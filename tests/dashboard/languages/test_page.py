@@ -57,8 +57,9 @@ def test_sentences_that_repeat_are_offered_for_embedding(open_app):
     frame = pd.concat([frame.groupby("label").head(12).replace("aa1", "![a](b)")] * 10)
     app = with_table(open_app, frame)
     app.button("uploads_remedy_0_0").click().run()
-    assert "![a](b)" not in text_of(app)
-    drawn = json.loads(app.get("plotly_chart")[0].proto.spec)["data"][0]["z"]
+    app.session_state["tree"] = True
+    assert "![a](b)" not in text_of(app.run())
+    drawn = json.loads(app.get("plotly_chart")[1].proto.spec)["data"][0]["z"]
     ets = np.frombuffer(base64.b64decode(drawn["bdata"]))
     assert np.sum(ets > 0.95) >= 7 + 4  # the diagonal, and two pairs of twins both ways
 
